@@ -1,0 +1,34 @@
+/* A task as a worker sees it, and the names that it gives to templates. */
+#ifndef TASKFARM_CALC_TASK_H
+#define TASKFARM_CALC_TASK_H
+
+#include "data/json.h"
+#include "project/project.h"
+
+typedef struct {
+    long dispatch;
+    int step;         /* index of a prepare step, or -1 */
+    char *list;       /* if not NULL, only read this product of earlier steps */
+    char *last_error; /* of the attempt before, or NULL */
+    char *text;       /* the task's JSON */
+    size_t size;
+
+    /* From task_parse. */
+    cJSON *json;
+    task_id_t id;
+    id_text_t id_text;
+    int attempt;
+    long seed;
+    positions_t positions;
+    const program_t *program;
+    const char *project_dir, *task_file, *positions_file; /* borrowed */
+} task_t;
+
+int task_parse(task_t *task, const project_t *project, err_t *err);
+/* A lookup_fn whose context is a parsed task. */
+bool task_lookup(void *task, const char *name, value_t *value);
+/* Renders the command. `variables` is as for template_render. */
+int task_command(task_t *task, strings_t *argv, strings_t *variables, err_t *err);
+void task_destroy(task_t *task);
+
+#endif

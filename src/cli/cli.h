@@ -1,0 +1,60 @@
+/* The command line. Commands return the exit code. */
+#ifndef TASKFARM_CLI_CLI_H
+#define TASKFARM_CLI_CLI_H
+
+#include "farm/farm.h"
+#include "report/sheet.h"
+#include "report/view.h"
+
+typedef struct {
+    strings_t words, sets;
+    const char *out_dir, *study, *curves;
+    format_t format;
+    long best;
+    bool fresh, retry_failed, quiet, verbose, json, watch, tasks, now;
+} options_t;
+
+int command_run(const options_t *options);
+int command_init(const options_t *options);
+int command_check(const options_t *options);
+int command_try(const options_t *options);
+int command_status(const options_t *options);
+int command_results(const options_t *options);
+int command_log(const options_t *options);
+int command_report(const options_t *options);
+int command_stop(const options_t *options);
+int command_state(const options_t *options);
+
+/* Prints text with its control characters made harmless. */
+void say(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Prints an error and returns `code`. One that begins with a place gets no prefix. */
+int complain(int code, const err_t *err);
+
+/* Loads the project that the first word names. PROJECT_WHOLE also checks its search. */
+project_t *open_project(const options_t *options, project_depth_t depth, err_t *err);
+/* The caller frees it. */
+char *output_dir(const options_t *options, const project_t *project);
+
+/* A project's stored results. */
+typedef struct {
+    project_t *project; /* whole, if it loads so far */
+    char *out_dir;
+    store_t *store; /* NULL if nothing is stored */
+    study_t study;  /* --study; else the project's own; else the latest */
+    bool own;       /* the study is that of the project as it is now */
+    view_t view;
+} results_t;
+
+/* Returns 0, or an exit code after complaining. Close it in any case. */
+int results_open(results_t *results, const options_t *options, bool required);
+void results_close(results_t *results);
+
+/* A file of an example that is built into the program. The list ends with a NULL path. */
+typedef struct {
+    const char *path;
+    const unsigned char *data;
+    size_t size;
+} example_file_t;
+extern const example_file_t example_files[];
+
+#endif

@@ -1,0 +1,46 @@
+/* Numbers as text, exactly. */
+#ifndef TASKFARM_DATA_NUMBER_H
+#define TASKFARM_DATA_NUMBER_H
+
+#include "util/buf.h"
+
+/* Reads a whole string as one finite decimal number. Takes Fortran's forms too: 1.5D+02, and
+ * 0.577-104 for a three-digit exponent. */
+bool number_parse(const char *text, double *value);
+/* The length of the number that `text` starts with, or 0. */
+size_t number_span(const char *text);
+/* Whether it is what programs print in place of a number: NaN, Infinity, or Fortran's *****. */
+bool number_is_breakdown(const char *text);
+/* Why number_parse refused: a phrase such as "is not a number". */
+const char *number_fault(const char *text);
+
+/* The shortest text that reads back exactly; whole numbers have no point. */
+typedef struct {
+    char text[32];
+} number_text_t;
+number_text_t number_text(double value);
+void buf_number(buf_t *buf, double value);
+
+/* first + steps * step as a person would work it out in decimals: 0.3, not 0.30000000000000004. */
+double number_step(double first, double step, double steps);
+/* Point `index` of `count` that are evenly spaced from `first` to `last`, likewise. */
+double number_between(double first, double last, double index, double count);
+double number_round(double value, int digits);
+
+/* How finely a column of numbers was printed. Start zeroed, and show it each number's text. */
+typedef struct {
+    int digits; /* most significant digits in any number */
+    int place;  /* power of ten of the finest digit in any number */
+} precision_t;
+void precision_see(precision_t *precision, const char *text);
+/* The most by which printing can have changed a number of the column. */
+double precision_error(const precision_t *precision, double value);
+
+/* For qsort. */
+int number_compare(const void *a, const void *b);
+/* Sorts, removes repeats, and returns how many are left. */
+size_t numbers_distinct(double *values, size_t count);
+/* In sorted values, the first position whose value is not below `wanted`; may be `count`. */
+size_t numbers_search(const double *values, size_t count, double wanted);
+
+#endif

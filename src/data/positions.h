@@ -1,0 +1,29 @@
+/* Points in a space of named axes. */
+#ifndef TASKFARM_DATA_POSITIONS_H
+#define TASKFARM_DATA_POSITIONS_H
+
+#include <stddef.h>
+
+#include "data/bounds.h"
+
+/* Borrows its names and arrays. */
+typedef struct {
+    int axes;
+    size_t count;
+    const char *names[MAX_AXES];
+    double *values[MAX_AXES]; /* values[axis][point] */
+} positions_t;
+
+/* The index of an axis, or -1. */
+int positions_axis(const positions_t *positions, const char *name);
+/* The points' indices, for the caller to free, sorted by every axis in turn with `last_axis` last
+ * (-1: in their own order), and then by `ties` unless it is NULL. */
+size_t *positions_order(const positions_t *positions, int last_axis, const double *ties);
+/* An axis's distinct values, ascending, for the caller to free. */
+double *positions_distinct(const positions_t *positions, int axis, size_t *count);
+/* The axis that changes most often from one point to the next. */
+int positions_fastest_axis(const positions_t *positions);
+/* How many axes have more than one value; `which` gets the last of them, or 0. */
+int positions_varying(const positions_t *positions, int *which);
+
+#endif

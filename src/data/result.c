@@ -1,0 +1,112 @@
+#include "data/result.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+
+const char *const model_status_names[] = {"ok", "failed", "skipped", NULL};
+
+void result_fail(result_t *result, const char *format, ...) {
+    err_t err;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err.text, sizeof err.text, format, args);
+    va_end(args);
+    free(result->error);
+    result->error = xstrdup(err.text);
+}
+
+double *result_find(const result_t *result, const char *name) {
+    for (int i = 0; i < result->value_count; i++)
+        if (streq(result->values[i].name, name)) return &result->values[i].value;
+    return NULL;
+}
+
+void result_add_value(result_t *result, const char *name, double value) {
+    result->values = xgrow(result->values, (size_t)result->value_count, sizeof *result->values);
+    result->values[result->value_count++] = (result_value_t){xstrdup(name), value};
+}
+
+void result_values_json(const result_t *result, buf_t *out) {
+    buf_putc(out, '{');
+    for (int i = 0; i < result->value_count; i++) json_put_number(out, result->values[i].name, result->values[i].value);
+    buf_putc(out, '}');
+}
+
+void result_add_values(result_t *result, const cJSON *object) {
+    JSON_EACH(item, object) {
+        if (item->string && cJSON_IsNumber(item)) result_add_value(result, item->string, item->valuedouble);
+    }
+}
+
+static char *copy_or_null(const char *text) { return text ? xstrdup(text) : NULL; }
+
+result_t result_copy(const result_t *result) {
+    result_t copy = {.error = copy_or_null(result->error), .list = copy_or_null(result->list), .points = result->points, .noise = result->noise};
+    if (result->curve) copy.curve = xmemdup(result->curve, result->points * sizeof(double));
+    for (int i = 0; i < result->value_count; i++) result_add_value(&copy, result->values[i].name, result->values[i].value);
+    return copy;
+}
+
+void result_clear(result_t *result) {
+    for (int i = 0; i < result->value_count; i++) free(result->values[i].name);
+    free(result->values);
+    free(result->error);
+    free(result->curve);
+    free(result->list);
+    free(result->out_tail);
+    free(result->err_tail);
+    *result = (result_t){0};
+}
+
+static void put_if_there(buf_t *out, const char *name, const char *text) {
+    if (text) json_put_string(out, name, text);
+}
+
+void result_to_json(const result_t *result, buf_t *out) {
+    /* Times travel as whole microseconds, which are much cheaper to print than doubles. */
+    json_put_long(out, "started_us", (long)(result->started * 1e6));
+    json_put_long(out, "us", (long)(result->seconds * 1e6 + 0.5));
+    if (result->slot) json_put_long(out, "slot", result->slot);
+    if (result->value_count) {
+        json_key(out, "values");
+        result_values_json(result, out);
+    }
+    if (result->curve) {
+        json_put_number(out, "noise", result->noise);
+        json_key(out, "i");
+        json_numbers(out, result->curve, result->points);
+    }
+    put_if_there(out, "error", result->error);
+    put_if_there(out, "list", result->list);
+    put_if_there(out, "stdout", result->out_tail);
+    put_if_there(out, "stderr", result->err_tail);
+}
+
+void result_from_json(result_t *result, const cJSON *object) {
+    *result = (result_t){
+        .started = json_get_number(object, "started_us", 0) / 1e6,
+        .seconds = json_get_number(object, "us", 0) / 1e6,
+        .slot = (int)json_get_long(object, "slot", 0),
+        .noise = json_get_number(object, "noise", 0),
+        .error = copy_or_null(json_get_string(object, "error", NULL)),
+        .list = copy_or_null(json_get_string(object, "list", NULL)),
+        .out_tail = copy_or_null(json_get_string(object, "stdout", NULL)),
+        .err_tail = copy_or_null(json_get_string(object, "stderr", NULL)),
+    };
+    result_add_values(result, json_get(object, "values"));
+    result->curve = json_get_numbers(json_get(object, "i"), &result->points);
+}
+
+void model_record_json(const model_record_t *record, buf_t *out) {
+    json_put_long(out, "model", record->model);
+    json_put_string(out, "status", model_status_names[record->status]);
+    json_put_number(out, "objective", record->objective);
+    json_put_raw(out, "parameters", record->parameters);
+    json_put_raw(out, "values", record->values);
+    json_put_raw(out, "scans", record->scans);
+    json_put_number(out, "seconds", record->seconds);
+    json_put_string(out, "error", record->error);
+}

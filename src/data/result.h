@@ -1,0 +1,62 @@
+/* What a task, or a folded part of the tree, has produced; and the record of a finished model. */
+#ifndef TASKFARM_DATA_RESULT_H
+#define TASKFARM_DATA_RESULT_H
+
+#include "data/id.h"
+#include "data/json.h"
+
+typedef struct {
+    char *name;
+    double value;
+} result_value_t;
+
+/* Owns everything that it points to. Zeroed, it is an empty success. */
+typedef struct {
+    char *error; /* NULL on success */
+    result_value_t *values;
+    int value_count;
+    double *curve; /* an intensity per position, or NULL */
+    size_t points;
+    double noise;              /* rounding in the printed curve, relative to its size */
+    char *list;                /* the text of an entry list that a prepare step made */
+    char *out_tail, *err_tail; /* the ends of standard output and error, or NULL */
+    double started, seconds;
+    int slot;
+} result_t;
+
+void result_fail(result_t *result, const char *format, ...) PRINTF_LIKE(2, 3);
+/* NULL if there is no such value. */
+double *result_find(const result_t *result, const char *name);
+void result_add_value(result_t *result, const char *name, double value);
+/* Appends the named values as a JSON object. */
+void result_values_json(const result_t *result, buf_t *out);
+/* Adds the numbers of a JSON object to the named values. */
+void result_add_values(result_t *result, const cJSON *object);
+/* Copies what was calculated, without logs and times. */
+result_t result_copy(const result_t *result);
+void result_clear(result_t *result);
+
+/* Appends members to an open JSON object; result_from_json reads them back bit for bit. */
+void result_to_json(const result_t *result, buf_t *out);
+void result_from_json(result_t *result, const cJSON *object);
+
+typedef enum { MODEL_OK, MODEL_FAILED, MODEL_SKIPPED, MODEL_STATUSES } model_status_t;
+extern const char *const model_status_names[];
+
+/* Borrows what it points to. */
+typedef struct {
+    long model;
+    model_status_t status;
+    double objective;                        /* NaN if there is none */
+    const char *parameters, *values, *scans; /* JSON objects */
+    double seconds, noise;
+    const char *error;
+    const double *curves; /* the folded curves of all scans, one after another */
+    size_t points;
+    long sequence, asked; /* its place among finished models, and how many had been proposed */
+} model_record_t;
+
+/* Appends the members that `results --format jsonl` shows to an open JSON object. */
+void model_record_json(const model_record_t *record, buf_t *out);
+
+#endif

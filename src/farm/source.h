@@ -1,0 +1,28 @@
+/* The models that a study has yet to calculate: its search, brought up to date with the store. */
+#ifndef TASKFARM_FARM_SOURCE_H
+#define TASKFARM_FARM_SOURCE_H
+
+#include "farm/ledger.h"
+#include "search/search.h"
+
+typedef struct source source_t;
+
+/* Replays the stored models. Returns NULL with *diverged set if the search no longer proposes them. */
+source_t *source_open(ledger_t *ledger, bool *diverged, err_t *err);
+void source_close(source_t *source);
+search_t *source_search(source_t *source);
+
+/* The number of the model that source_next would give. */
+long source_peek(const source_t *source);
+/* The values last until the next call. */
+ask_t source_next(source_t *source, long *model, const value_t **values, err_t *err);
+/* Tells the search about a finished model, and fills in the record's `sequence` and `asked`. */
+void source_tell(source_t *source, const tree_t *tree, model_record_t *record);
+/* Whether an earlier run finished the model. */
+bool source_was_finished(const source_t *source, long model);
+/* What an earlier run stored of an unfinished model: a task's result, or any task's failure. The
+ * caller may take the contents. NULL if there is none. */
+result_t *source_earlier_result(source_t *source, task_id_t id);
+const char *source_earlier_failure(const source_t *source, long model);
+
+#endif

@@ -1,0 +1,216 @@
+/* A validated project. It is read-only, and owns everything that it points to. */
+#ifndef TASKFARM_PROJECT_PROJECT_H
+#define TASKFARM_PROJECT_PROJECT_H
+
+#include <regex.h>
+
+#include "data/id.h"
+#include "data/modulation.h"
+#include "data/rfactor.h"
+#include "data/table.h"
+#include "project/sources.h"
+#include "project/template.h"
+#include "project/ynode.h"
+#include "util/hash.h"
+
+typedef enum { PARAMETER_CONSTANT, PARAMETER_RANGE, PARAMETER_CHOICE, PARAMETER_COLUMN } parameter_kind_t;
+
+typedef struct {
+    const char *name;
+    place_t place;
+    parameter_kind_t kind;
+    value_t start;
+    bool has_start; /* otherwise it is the middle of the range, or the first choice */
+    double min, max; /* infinite if left out */
+    double step, delta; /* 0 if left out, like count */
+    long count;
+    bool integer, log;
+    value_t *values; /* the choices, or a table's column */
+    size_t value_count;
+} parameter_t;
+
+typedef struct {
+    const char *name;
+    const expr_t *expr;
+} derived_t;
+
+typedef struct {
+    const ynode_t *node; /* NULL if the project has no `model` */
+    const char *mode;
+    parameter_t *parameters;
+    int parameter_count;
+    derived_t *derived;
+    int derived_count;
+    const expr_t **constraints;
+    int constraint_count;
+    const expr_t *objective; /* NULL for the default */
+    bool maximize, reproducible, polish, lines;
+    const char *file, *sampler;
+    size_t rows; /* of the table */
+    long seed;
+    long population; /* 0 for the mode's default */
+    char **command;  /* of an external search, or NULL */
+} model_spec_t;
+
+typedef enum { OUTPUT_DEFAULT, OUTPUT_NUMBER, OUTPUT_JSON, OUTPUT_COLUMNS, OUTPUT_VALUES } output_kind_t;
+
+typedef struct {
+    const char *name, *source;
+    regex_t regex;
+} pattern_t;
+
+typedef struct {
+    output_kind_t kind;
+    const template_t *file; /* NULL for standard output */
+    table_form_t form;
+    column_t *columns;
+    int column_count;
+    pattern_t *patterns;
+    int pattern_count;
+} output_spec_t;
+
+typedef struct {
+    const char *name;
+    const template_t *template;
+} named_template_t;
+
+/* A file or directory whose contents count towards a program's identity. */
+typedef struct {
+    const char *name; /* as the project writes it */
+    const char *path; /* absolute */
+    const char *copy; /* its name in a task's directory, or NULL if it is not copied */
+    place_t place;
+    bool watched; /* a change during a run ends the run */
+} dependency_t;
+
+/* A calculator or a prepare step. */
+typedef struct {
+    const ynode_t *node;
+    bool shell; /* the command is one template for sh -c */
+    const template_t **command;
+    int argc;
+    named_template_t *inputs, *env;
+    int input_count, env_count;
+    dependency_t *dependencies;
+    int dependency_count;
+    const char *stdin_name; /* "task", an input's name, or NULL */
+    output_spec_t output;
+    bool success[256];
+    double timeout, stall; /* infinite if left out */
+    int cores, retries;
+    bool in_project, reuse, persistent;
+    level_t per; /* LEVEL_REGION for a calculator */
+    const char **produces; /* NULL-terminated; NULL for a calculator */
+} program_t;
+
+typedef struct entries entries_t;
+
+typedef struct {
+    const char *name;
+    const expr_t *weight; /* NULL for 1 */
+    vars_t vars;
+    const entries_t *emitter; /* a symmetry's own, or NULL */
+} entry_t;
+
+/* The children at the symmetry or emitter level: a list, `count` replicas, or `from` a file. */
+struct entries {
+    entry_t *items; /* NULL unless it is a list */
+    int count;
+    const char *from;
+    place_t place;
+};
+
+typedef struct {
+    const ynode_t *node; /* NULL: one slice */
+    const char *axis;    /* NULL: the one with the most values */
+    long count, size;    /* both 0: auto */
+} region_spec_t;
+
+/* What the templates that a scan's tasks go through refer to. */
+typedef struct {
+    bool id[LEVELS], seed, region, spacing;
+} usage_t;
+
+typedef struct {
+    const ynode_t *node;
+    entry_t entry;
+    const entries_t *symmetry, *emitter;
+    region_spec_t region;
+    const program_t *calculator;
+    positions_t positions; /* no axes: the scan has no curve */
+    const double *intensity, *sigma; /* as measured; NULL without them */
+    measurement_t data; /* what is compared: after the modulation */
+    modulation_t modulation;
+    bool fit_scale;
+    rfactor_kind_t rfactor;
+    usage_t usage;
+    hash_t identity; /* of its calculator and the prepare steps */
+} scan_t;
+
+typedef enum { KEEP_ALL, KEEP_BEST, KEEP_FAILED } keep_for_t;
+
+typedef struct {
+    const char **match; /* NULL-terminated */
+    keep_for_t when;
+} keep_rule_t;
+
+typedef struct {
+    int best, failed;
+    keep_rule_t *rules;
+    int rule_count;
+} keep_spec_t;
+
+typedef struct {
+    int slots; /* 0 for auto */
+    const char **gpus;
+    int gpu_count;
+    int spare, max_errors; /* max_errors is 0 for none */
+    double silence;
+    const char *scratch;
+} workers_spec_t;
+
+/* A limit that is left out is NaN, or 0 for a count. */
+typedef struct {
+    double time, target;
+    long models, tasks, failures;
+    const char *finish_file;
+    size_t state_size;
+} limits_spec_t;
+
+typedef struct {
+    arena_t arena;
+    sources_t *sources;
+    const ynode_t *root;
+    const char *name, *dir;
+    model_spec_t model;
+    scan_t *scans; /* at least one */
+    int scan_count;
+    bool measured; /* some scan has a measurement */
+    program_t *steps;
+    int step_count;
+    workers_spec_t workers;
+    limits_spec_t limits;
+    keep_spec_t keep;
+    const char *state;    /* a JSON object */
+    const char *manifest; /* a line per part of the study: its hash and what it is */
+    hash_t fingerprint;   /* of the manifest */
+} project_t;
+
+/* Each depth includes those before it. */
+typedef enum {
+    PROJECT_NAME,     /* enough to find the output */
+    PROJECT_SETTINGS, /* enough to run tasks */
+    PROJECT_DATA,     /* the scans' positions and measurements */
+    PROJECT_WHOLE,    /* the model table, checks of names and programs, identities */
+} project_depth_t;
+
+/* Takes over the sources, also when it fails. */
+project_t *project_load(sources_t *sources, project_depth_t depth, err_t *err);
+void project_destroy(project_t *project);
+/* Reads the JSON lines that a prepare step made for `from`. The arena owns the result. */
+const entries_t *project_read_entries(const char *name, const char *text, level_t level, arena_t *arena, err_t *err);
+void program_each_template(const program_t *program, void (*visit)(void *, const template_t *), void *context);
+/* Where a key of `model` is, or else `model` itself, for errors. */
+place_t project_model_place(const project_t *project, const char *key);
+
+#endif

@@ -1,0 +1,14 @@
+/* What `taskfarm results` prints, and models.csv. All of it streams. */
+#ifndef TASKFARM_REPORT_LISTING_H
+#define TASKFARM_REPORT_LISTING_H
+
+#include "report/sheet.h"
+#include "report/view.h"
+
+/* In order of id, or if `best` is not 0, that many of the best first. */
+int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err);
+int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t *err);
+/* A row per point of each scan. */
+int list_curves(const view_t *view, long model, format_t format, FILE *out, err_t *err);
+
+#endif

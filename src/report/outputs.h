@@ -1,0 +1,12 @@
+/* The files that a run leaves beside its store. Each is replaced whole. */
+#ifndef TASKFARM_REPORT_OUTPUTS_H
+#define TASKFARM_REPORT_OUTPUTS_H
+
+#include "report/view.h"
+
+/* models.csv, best.json and report.html. */
+int outputs_write(const view_t *view, const char *out_dir, err_t *err);
+/* Whether those files were written from this very state of this study. */
+bool outputs_are_current(const view_t *view, const char *out_dir);
+
+#endif

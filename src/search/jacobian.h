@@ -1,0 +1,33 @@
+/* The Jacobian of the residuals: difference steps that suit the calculator's precision, steps of the
+ * linearised problem, and the covariance. */
+#ifndef TASKFARM_SEARCH_JACOBIAN_H
+#define TASKFARM_SEARCH_JACOBIAN_H
+
+#include "search/batch.h"
+
+typedef struct {
+    int n, m;            /* parameters and residuals */
+    double *fit, *plain; /* column by column, for the two kinds of residual */
+    double *steps;       /* the next difference steps, signed */
+    int *tries;          /* per column in this Jacobian; -1 once it is done */
+    bool *dead;          /* no step brought a response */
+    int *columns;        /* of the batch's points */
+    bool central;
+} jacobian_t;
+
+void jacobian_init(jacobian_t *j, batch_t *batch, int residuals);
+/* Starts differences at `x`, whose typical sizes are `scale`. `noise` is relative. */
+void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, double noise);
+/* Adds a point, or two, for each column that is missing. Returns whether there was one. */
+bool jacobian_propose(jacobian_t *j, batch_t *batch, const double *x);
+/* Reads those points. A column that failed, or drowned in the noise, stays missing. */
+void jacobian_take(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, const outcome_t *at_x);
+/* Broyden's update after a step that changed the residuals from `before` to `after`. */
+void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after);
+/* The step that most reduces the linearised squares, within low <= step <= high and a radius that is
+ * measured in `scale`. Returns the reduction. */
+double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius, const double *low, const double *high, double *step);
+/* Writes the search's `fit`: standard deviations and correlations at `x`. */
+void jacobian_report(const jacobian_t *j, context_t *context, const double *x, const outcome_t *at_x);
+
+#endif

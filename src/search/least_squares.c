@@ -1,0 +1,244 @@
+/* Mode least-squares: a trust region method on the scans' residuals, with bounds.
+ *
+ * A Jacobian costs a model per parameter, so while steps go well it is kept up by Broyden's update,
+ * which costs none. Only a Jacobian from differences can shrink the region or end the search.
+ */
+#include <float.h>
+#include <gsl/gsl_cblas.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/jacobian.h"
+#include "search/trust.h"
+
+static const double STEP_TOLERANCE = 1e-5;  /* of a parameter's value */
+static const double NEGLIGIBLE = 0.05;      /* of a standard deviation */
+static const double COARSE = 1e-10;         /* noise that calls for central differences at the end */
+enum { MAX_TRIALS = 16, MAX_ESCAPES = 4, MAX_JACOBIANS = 2000 };
+
+typedef enum { START, DIFFERENCES, TRIALS } round_t;
+
+typedef struct {
+    batch_t batch;
+    jacobian_t jacobian;
+    round_t round;
+    int n, escapes, jacobians, setbacks;
+    outcome_t here;
+    double *x, *scale, *floor, *step, *low, *high;
+    double radius, predicted[MAX_TRIALS];
+    bool fresh; /* the Jacobian is from differences at x */
+} fit_t;
+
+static void move_to(fit_t *f, int index) {
+    outcome_t *outcome = &f->batch.outcomes[index];
+    residuals_clear(&f->here.residuals);
+    f->here = *outcome;
+    outcome->residuals = (residuals_t){0};
+    for (int i = 0; i < f->n; i++) {
+        line_axis_t line = space_line(&f->batch.context->space, i);
+        f->x[i] = batch_point(&f->batch, index)[i];
+        f->low[i] = fmin(0, line.low - f->x[i]);
+        f->high[i] = fmax(0, line.high - f->x[i]);
+        f->scale[i] = space_parameter(&f->batch.context->space, i)->log ? 1 : fmin(line.high - line.low, fmax(fabs(f->x[i]), f->floor[i]));
+    }
+}
+
+static void differentiate(fit_t *f) {
+    f->round = DIFFERENCES;
+    f->jacobians++;
+    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise);
+    jacobian_propose(&f->jacobian, &f->batch, f->x);
+}
+
+static void give_up(fit_t *f, const char *why) {
+    f->batch.context->gave_up = true;
+    err_set(&f->batch.context->reason, "%s", why);
+}
+
+static void conclude(fit_t *f) {
+    buf_t dead = {0};
+    if (!f->jacobian.central && f->here.noise > COARSE) {
+        f->jacobian.central = true;
+        f->radius = fmax(f->radius, 0.01);
+        differentiate(f);
+        return;
+    }
+    for (int i = 0; i < f->n; i++)
+        if (f->jacobian.dead[i]) buf_printf(&dead, "%s'%s'", dead.len ? ", " : "the output does not respond to ", space_parameter(&f->batch.context->space, i)->name);
+    if (dead.len) {
+        buf_puts(&dead, "; check that the calculator reads it and prints enough digits, set 'delta', or choose another start");
+        give_up(f, dead.data);
+    }
+    buf_free(&dead);
+}
+
+static double solve(fit_t *f, double radius) { return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high, f->step); }
+
+static double step_length(const fit_t *f) {
+    double length = 0;
+    for (int i = 0; i < f->n; i++) length = hypot(length, f->step[i] / f->scale[i]);
+    return length;
+}
+
+/* The reduction of the objective that a step of one standard deviation brings. */
+static double one_deviation(const fit_t *f) { return f->here.objective / fmax(1, f->jacobian.m - f->n); }
+
+/* Whether the full step is too small to matter, or its gain too small to see through the noise. */
+static bool is_settled(fit_t *f) {
+    double gain = solve(f, 1e3), rounding = fmax(f->here.noise, DBL_EPSILON) * f->here.residuals.size;
+    bool small = true;
+    for (int i = 0; i < f->n; i++) small &= fabs(f->step[i]) <= STEP_TOLERANCE * (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
+    return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= rounding * (rounding + sqrt(one_deviation(f))) / 2;
+}
+
+/* After a setback, or whenever slots would idle, shorter and longer steps are tried alongside. */
+static int trial_count(const fit_t *f) {
+    const context_t *c = f->batch.context;
+    long count = c->population ? c->population : !c->reproducible ? c->slots : f->setbacks > 1 ? 3 : 1;
+    return (int)(count > MAX_TRIALS ? MAX_TRIALS : count < 1 ? 1 : count);
+}
+
+static void try_steps(fit_t *f) {
+    double radius = f->radius, shortest = radius;
+    bool capped = false;
+    f->round = TRIALS;
+    for (int k = 0; k < trial_count(f); k++) {
+        f->predicted[k] = solve(f, radius);
+        double *point = batch_add(&f->batch), length = step_length(f);
+        for (int i = 0; i < f->n; i++) {
+            line_axis_t line = space_line(&f->batch.context->space, i);
+            point[i] = f->step[i] < 0 && f->step[i] <= f->low[i] ? line.low : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high : f->x[i] + f->step[i];
+        }
+        if (k == 0) capped = length > 0.99 * radius && !f->setbacks;
+        shortest = fmin(shortest, length);
+        radius = k == 1 && capped ? 3 * f->radius : shortest / 3;
+    }
+}
+
+static void after_differences(fit_t *f) {
+    f->fresh = true;
+    jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
+    if (is_settled(f)) conclude(f);
+    else if (f->jacobians > MAX_JACOBIANS) give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the correlation between the parameters");
+    else try_steps(f);
+}
+
+static int best_of(const batch_t *b) {
+    int best = 0;
+    for (int k = 1; k < b->count; k++)
+        if (batch_objective(b, k) < batch_objective(b, best)) best = k;
+    return best;
+}
+
+static double measure_step(fit_t *f, int index) {
+    for (int i = 0; i < f->n; i++) f->step[i] = batch_point(&f->batch, index)[i] - f->x[i];
+    return step_length(f);
+}
+
+static void after_setback(fit_t *f) {
+    double gain = f->predicted[0], length = INFINITY;
+    for (int k = 0; k < f->batch.count; k++) length = fmin(length, measure_step(f, k));
+    batch_clear(&f->batch);
+    if (!f->fresh) {
+        differentiate(f);
+        return;
+    }
+    f->radius = length / 3;
+    /* A calculator may be noisier than its digits show; then a tiny step fails for no other cause. */
+    double negligible = pow(f->here.noise > COARSE ? NEGLIGIBLE : 1e-5, 2) * one_deviation(f);
+    if (gain <= negligible || f->radius < 1e-13) conclude(f);
+    else {
+        f->setbacks++;
+        try_steps(f);
+    }
+}
+
+static void after_trials(fit_t *f) {
+    batch_t *b = &f->batch;
+    int best = best_of(b);
+    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best], length = measure_step(f, best);
+    if (!(gain > 0)) {
+        after_setback(f);
+        return;
+    }
+    if (ratio > 0.6) f->radius = fmax(f->setbacks ? 0 : f->radius, 2 * length);
+    else if (f->fresh) f->radius = ratio < 0.25 ? length / 2 : length;
+    jacobian_update(&f->jacobian, f->step, f->scale, f->here.residuals.fit, b->outcomes[best].residuals.fit);
+    move_to(f, best);
+    batch_clear(b);
+    f->fresh = false;
+    f->setbacks = 0;
+    if (ratio > 0.3 && !is_settled(f) && solve(f, f->radius) > 1e-3 * gain) try_steps(f);
+    else differentiate(f);
+}
+
+/* If the start values give nothing, models ever farther along each axis are tried. */
+static void after_start(fit_t *f) {
+    batch_t *b = &f->batch;
+    int best = b->count ? best_of(b) : 0;
+    bool found = b->count && isfinite(batch_objective(b, best)), first = b->count == 0;
+    if (found) {
+        move_to(f, best);
+        jacobian_init(&f->jacobian, b, (int)f->here.residuals.count);
+    }
+    batch_clear(b);
+    if (found) differentiate(f);
+    else if (!first && f->escapes++ == MAX_ESCAPES) give_up(f, "no model near the start values had an objective; choose another start");
+    else
+        for (int k = 0; k < (first ? 1 : 2 * f->n); k++) {
+            double *point = batch_add(b);
+            for (int i = 0; i < f->n; i++) {
+                line_axis_t line = space_line(&b->context->space, i);
+                point[i] = fmin(line.high, fmax(line.low, line.start + (first || i != k / 2 ? 0 : (k % 2 ? -0.01 : 0.01) * pow(3, f->escapes) * line.size)));
+            }
+        }
+}
+
+static void advance(void *state) {
+    fit_t *f = state;
+    if (f->round == START) after_start(f);
+    else if (f->round == TRIALS) after_trials(f);
+    else {
+        jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
+        batch_clear(&f->batch);
+        if (!jacobian_propose(&f->jacobian, &f->batch, f->x)) after_differences(f);
+    }
+}
+
+static int fit_check(const project_t *p, err_t *err) {
+    if (!p->measured) return place_fail(project_model_place(p, "mode"), err, "least-squares needs a scan with a measured 'file'; add one, or use mode local");
+    if (p->model.maximize || (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
+        return place_fail(project_model_place(p, p->model.maximize ? "goal" : "objective"), err, "least-squares minimises the R-factor and nothing else; remove this, or use mode local");
+    for (int i = 0; i < p->scan_count; i++)
+        if (p->scans[i].intensity && p->scans[i].rfactor == RFACTOR_ABSOLUTE)
+            return place_fail(ynode_get(p->scans[i].node, "rfactor")->place, err, "the absolute R-factor is no sum of squares; choose another, or use mode local");
+    return 0;
+}
+
+/* 0: the number of trial steps follows the state of the search. */
+static long fit_population(const project_t *project, int dimensions) {
+    (void)project;
+    (void)dimensions;
+    return 0;
+}
+
+static void *fit_create(context_t *context, err_t *err) {
+    fit_t *f = xcalloc(1, sizeof *f);
+    int n = context->space.count;
+    (void)err;
+    *f = (fit_t){.batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = 0.5};
+    double **vectors[] = {&f->x, &f->scale, &f->floor, &f->step, &f->low, &f->high};
+    for (int i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = batch_array(&f->batch, 1, n);
+    for (int i = 0; i < n; i++) {
+        line_axis_t line = space_line(&context->space, i);
+        f->floor[i] = line.start == 0 ? line.size : fmax(fabs(line.start), 0.01 * line.size);
+    }
+    return f;
+}
+
+static void fit_destroy(void *state) {
+    residuals_clear(&((fit_t *)state)->here.residuals);
+    batch_destroy(state);
+}
+
+const method_t least_squares_method = {.name = "least-squares", .traits = METHOD_RESIDUALS, .check = fit_check, .population = fit_population, .create = fit_create, .ask = batch_ask, .tell = batch_tell, .destroy = fit_destroy};

@@ -1,0 +1,50 @@
+/* Searches propose models and hear how good they were.
+ *
+ * What a search proposes depends only on the project and on the order of the calls made here, so a
+ * study resumes by replaying them. A reproducible search goes further: it holds results back until
+ * it needs them, and then takes them in model order, so the order of the calls does not matter.
+ */
+#ifndef TASKFARM_SEARCH_SEARCH_H
+#define TASKFARM_SEARCH_SEARCH_H
+
+#include "project/project.h"
+#include "tree/score.h"
+
+typedef struct search search_t;
+
+typedef enum { ASK_MODEL, ASK_WAIT, ASK_DONE, ASK_ERROR } ask_t;
+
+typedef struct {
+    double objective; /* NaN if the model failed or was skipped */
+    double noise;     /* as in result_t */
+    residuals_t residuals;
+} outcome_t;
+
+/* Whether the project's mode exists and can take its parameters and keys. */
+int search_check(const project_t *project, err_t *err);
+/* The rest need a checked project. A sweep proposes the same models whatever their results. */
+bool search_is_sweep(const project_t *project);
+bool search_needs_residuals(const project_t *project);
+/* Whether two models can be equal. */
+bool search_may_repeat(const project_t *project);
+/* How many models a sweep has; 0 if that is not known. */
+long search_total(const project_t *project);
+/* How many models can usually run at once. */
+long search_width(const project_t *project);
+
+/* `slots` matters only to a search that is not reproducible. */
+search_t *search_create(const project_t *project, long slots, err_t *err);
+void search_destroy(search_t *search);
+/* Fills in a value per parameter. Models are numbered from 0 in the order of asking. */
+ask_t search_ask(search_t *search, value_t *values, err_t *err);
+/* Takes over the outcome's residuals. */
+void search_tell(search_t *search, long model, outcome_t *outcome);
+/* After ASK_WAIT: a descriptor whose readiness may end the wait, or -1. */
+int search_fd(const search_t *search);
+/* After ASK_DONE: why, whether the search counts that as success, and a JSON object with `errors`
+ * and `correlations`, or "". */
+const char *search_reason(const search_t *search);
+bool search_succeeded(const search_t *search);
+const char *search_fit(const search_t *search);
+
+#endif

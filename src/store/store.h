@@ -1,0 +1,115 @@
+/* results.sqlite: studies, their models and tasks, and the shared map.
+ *
+ * Writes are collected, and store_flush hands them over as a unit that is stored whole or not at
+ * all. A run first reads what it needs and then calls store_start; from there to store_stop a thread
+ * owns the database, commits in groups, and answers look-ups, so the run never waits for the disk.
+ */
+#ifndef TASKFARM_STORE_STORE_H
+#define TASKFARM_STORE_STORE_H
+
+#include "data/result.h"
+#include "util/hash.h"
+
+typedef struct store store_t;
+
+typedef struct {
+    long models[MODEL_STATUSES];
+    long tasks_ok, tasks_failed, tasks_reused; /* the reused are among the ok */
+    long best;                                 /* a model, or -1 */
+} tally_t;
+
+/* Texts are never NULL. study_clear frees a study that the store filled in. */
+typedef struct {
+    long id; /* from 1; 0 if there is none */
+    const char *fingerprint, *manifest, *name, *mode;
+    bool maximize;
+    long reuse_from;           /* the oldest study whose results it may use */
+    const char *cut_key, *cut; /* a number: the regions that `auto` wants */
+    long slots;                /* of its first run */
+    const char *sources;
+    size_t sources_size;
+    bool complete;      /* under `limits`, or under any limits if that is "" */
+    const char *limits;
+    const char *reason; /* why its last run ended */
+    const char *fit;    /* JSON: errors and correlations, or "" */
+    tally_t tally;
+    arena_t arena;
+} study_t;
+
+/* Borrows what it points to. */
+typedef struct {
+    task_id_t id;
+    hash_t key;
+    bool reused;
+    int attempt, rank;
+    const result_t *result;
+} task_record_t;
+
+/* With `write`, the caller must hold the lease, and a missing store is made. */
+store_t *store_open(const char *dir, bool write, err_t *err);
+bool store_exists(const char *dir);
+/* Does not commit. */
+void store_close(store_t *store);
+
+/* Writing. */
+void store_put_study(store_t *store, const study_t *study);
+/* Stores complete, limits, reason and fit. */
+void store_put_ending(store_t *store, const study_t *study);
+void store_put_tally(store_t *store, long study, const tally_t *tally);
+void store_put_model(store_t *store, long study, const model_record_t *model);
+/* Also takes an entry list, which is no task and is kept only for reuse. */
+void store_put_task(store_t *store, long study, const task_record_t *task);
+/* NULL deletes the entry. */
+void store_put_state(store_t *store, long study, const char *key, const char *json);
+void store_forget_failures(store_t *store, long study);
+/* Fails if the store has failed, now or earlier. */
+int store_flush(store_t *store, err_t *err);
+
+/* Running. Look-ups need an index, which is made only for those who ask. */
+int store_start(store_t *store, bool lookups, err_t *err);
+/* Asks for the newest success with this key, among all that has been put so far. */
+void store_lookup(store_t *store, hash_t key, bool list, long reuse_from, void *ticket);
+/* Readable when answers wait, or the store has failed. */
+int store_fd(const store_t *store);
+/* Hands over the answers in order. `found` is NULL, or a result for the callback to take. */
+void store_answers(store_t *store, void (*answer)(void *context, void *ticket, result_t *found), void *context);
+/* Whether so much is unwritten that no more work should start. */
+bool store_is_behind(store_t *store);
+/* Writes everything and ends the thread. Returns 1 if a reader held the database to the end; the
+ * results are then in a side file, which every later store_open takes in. */
+int store_stop(store_t *store, err_t *err);
+
+/* Reading. Rows come in pages, so a slow callback does not hold the database. A callback that
+ * returns non-zero ends the reading with that value. */
+typedef enum { STUDY_LATEST, STUDY_BY_ID, STUDY_BY_FINGERPRINT, STUDY_BY_CUT_KEY } study_by_t;
+int store_get_study(store_t *store, study_by_t by, const char *key, study_t *study, err_t *err);
+void study_clear(study_t *study);
+
+typedef enum { MODELS_BY_ID, MODELS_BY_SEQUENCE, MODELS_LOWEST, MODELS_HIGHEST } model_order_t;
+typedef struct {
+    long study;
+    model_order_t order;
+    long from;  /* the first id, for MODELS_BY_ID */
+    long limit; /* 0: all */
+    bool curves;
+} model_query_t;
+typedef int model_fn(void *context, const model_record_t *model);
+int store_each_model(store_t *store, model_query_t query, model_fn *visit, void *context, err_t *err);
+/* Only the ids, ascending; much faster. */
+int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id), void *context, err_t *err);
+
+typedef struct {
+    long study;
+    long from, to; /* models; both included */
+    bool failed;   /* only failures */
+    bool whole;    /* with curves and logs */
+} task_query_t;
+typedef int task_fn(void *context, const task_record_t *task);
+int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *context, err_t *err);
+/* Parents come before their children. */
+int store_each_state(store_t *store, long study, int (*visit)(void *context, const char *key, const char *json), void *context, err_t *err);
+/* Failures grouped by their message without its numbers, commonest first. `example` is one of the
+ * group. Models that failed in folding come as tasks with a model's id. */
+int store_each_error(store_t *store, long study, int limit, void (*visit)(void *context, long count, const task_record_t *example), void *context, err_t *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* 128-bit content hashes (XXH3). They are stored, so their values must never change. */
+#ifndef TASKFARM_UTIL_HASH_H
+#define TASKFARM_UTIL_HASH_H
+
+#include <stdint.h>
+
+#include "util/buf.h"
+#include "util/err.h"
+
+typedef struct {
+    unsigned char bytes[16];
+} hash_t;
+
+typedef struct {
+    char text[33];
+} hash_text_t;
+
+hash_t hash_bytes(const void *data, size_t size);
+uint64_t hash_word(const void *data, size_t size, uint64_t seed);
+bool hash_equal(hash_t a, hash_t b);
+hash_text_t hash_text(hash_t hash);
+/* Hashes a file's contents, or the names and contents below a directory. Python's bytecode caches,
+ * Git's data and taskfarm's output directories change by themselves and are left out. */
+int hash_path(const char *path, hash_t *hash, err_t *err);
+
+#endif

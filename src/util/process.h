@@ -1,0 +1,29 @@
+/* Processes on this host, from Linux's /proc. */
+#ifndef TASKFARM_UTIL_PROCESS_H
+#define TASKFARM_UTIL_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid, parent, group;
+    bool dead;
+    unsigned long long started, cpu; /* in clock ticks; cpu includes children that it waited for */
+    char name[20];
+} process_t;
+
+bool process_read(pid_t pid, process_t *process);
+/* All descendants of this process, parents before their children, for the caller to free. */
+process_t *process_descendants(size_t *count);
+/* A number from a process's initial environment, or -1. */
+long process_variable(pid_t pid, const char *name);
+/* Kills all descendants of this process, which should be a subreaper, and waits a moment for them. */
+void process_kill_descendants(void);
+
+typedef struct {
+    char text[72];
+} host_name_t;
+host_name_t process_host(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* Text from users: encodings, safe display, and suggestions for misspelt words. */
+#ifndef TASKFARM_UTIL_TEXT_H
+#define TASKFARM_UTIL_TEXT_H
+
+#include <string.h>
+
+#include "util/buf.h"
+
+static inline bool streq(const char *a, const char *b) { return strcmp(a, b) == 0; }
+
+static inline bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+
+/* The length of the valid UTF-8 sequence at `text`, or 0. */
+size_t utf8_length(const char *text, size_t available);
+/* Appends a text file as UTF-8 with \n line ends and no byte-order mark. Reads UTF-8, UTF-16 and,
+ * for bytes that are neither, Windows-1252. NUL bytes become spaces. */
+void text_decode(const char *data, size_t size, buf_t *out);
+/* Appends text with control characters, apart from newline and tab, shown as '?'. */
+void text_printable(const char *text, buf_t *out);
+/* Removes white space from both ends, in place. */
+char *text_trim(char *text);
+/* Whether it is a letter or underscore followed by letters, digits and underscores. */
+bool text_is_name(const char *text);
+/* The position of `word` in a NULL-terminated list, or -1. */
+int text_index(const char *word, const char *const *list);
+
+/* "did you mean 'x'?" if a word of the list is near, else "use one of: x, y". */
+typedef struct {
+    char text[512];
+} hint_t;
+hint_t text_hint(const char *word, const char *const *list);
+
+#endif
