@@ -60,8 +60,16 @@ libfarm_a_SOURCES = \
 	src/util/text.c src/util/text.h src/util/waitset.c src/util/waitset.h
 
 example_files = \
+	examples/circuit/circuit.yaml examples/circuit/filter.cir.in examples/circuit/response.csv \
+	examples/commands/commands.txt examples/commands/commands.yaml examples/commands/job.sh \
 	examples/copper/copper.yaml examples/copper/feff.inp.in examples/decay/decay.csv \
-	examples/decay/decay.yaml examples/decay/simulate
+	examples/decay/decay.yaml examples/decay/simulate examples/early/early.yaml \
+	examples/early/misfit examples/molecule/molecule.yaml examples/molecule/water.mop.in \
+	examples/optuna/optuna.yaml examples/optuna/propose.py examples/persistent/persistent.yaml \
+	examples/persistent/serve.py examples/photoelectron/Makefile \
+	examples/photoelectron/cluster.c examples/photoelectron/normal.etpi \
+	examples/photoelectron/photoelectron.yaml examples/photoelectron/ring.etpi \
+	examples/photoelectron/scatter.c examples/replicas/replicas.yaml examples/replicas/walk.awk
 
 examples.c: $(example_files) build-aux/embed Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(example_files) >$@.new && mv $@.new $@
@@ -69,3 +77,5 @@ examples.c: $(example_files) build-aux/embed Makefile
 CLEANFILES = examples.c
 EXTRA_DIST = $(example_files) \
 	build-aux/embed
+
+include tests/tests.mk

@@ -14,7 +14,7 @@ static double *column(const jacobian_t *j, double *matrix, int index) { return m
 
 void jacobian_init(jacobian_t *j, batch_t *b, int residuals) {
     size_t n = (size_t)b->n;
-    *j = (jacobian_t){.n = b->n, .m = residuals, .fit = batch_array(b, b->n, residuals), .plain = batch_array(b, b->n, residuals), .steps = batch_array(b, 1, b->n),
+    *j = (jacobian_t){.n = b->n, .m = residuals, .fit = batch_array(b, b->n, residuals), .plain = batch_array(b, b->n, residuals), .steps = batch_array(b, 1, b->n), .taken = batch_array(b, 1, b->n),
                       .tries = arena_calloc(&b->arena, n, sizeof(int)), .dead = arena_calloc(&b->arena, n, sizeof(bool)), .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
 }
 
@@ -67,6 +67,7 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
     else {
         j->dead[i] = response == 0;
         j->tries[i] = -1;
+        j->taken[i] = fabs(h);
         j->steps[i] = slope > 0 ? size / slope : 0;
     }
 }
@@ -80,13 +81,29 @@ void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const doubl
     }
 }
 
-void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after) {
-    double *error = xmemdup(after, (size_t)j->m * sizeof(double)), norm = 0;
+/* The change of the residuals less the predicted one, for the caller to free. */
+static double *surprise(const jacobian_t *j, const double *step, const double *before, const double *after) {
+    double *error = xmemdup(after, (size_t)j->m * sizeof(double));
     cblas_daxpy(j->m, -1, before, 1, error, 1);
+    for (int i = 0; i < j->n; i++) cblas_daxpy(j->m, -step[i], column(j, j->fit, i), 1, error, 1);
+    return error;
+}
+
+double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before, const outcome_t *after) {
+    double *error = surprise(j, step, before->residuals.fit, after->residuals.fit), size = before->residuals.size;
+    double wrong = cblas_dnrm2(j->m, error, 1), change = 0, reach = 0, leverage = 1;
+    free(error);
     for (int i = 0; i < j->n; i++) {
-        cblas_daxpy(j->m, -step[i], column(j, j->fit, i), 1, error, 1);
-        norm += pow(step[i] / scale[i], 2);
+        change += fabs(step[i]) * cblas_dnrm2(j->m, column(j, j->fit, i), 1);
+        reach = fmax(reach, fabs(step[i]) / scale[i]);
+        leverage += j->taken[i] > 0 ? fabs(step[i]) / j->taken[i] : 0; /* noise in a difference is magnified */
     }
+    return reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) ? wrong / leverage / size : 0;
+}
+
+void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after) {
+    double *error = surprise(j, step, before, after), norm = 0;
+    for (int i = 0; i < j->n; i++) norm += pow(step[i] / scale[i], 2);
     for (int i = 0; norm > 0 && i < j->n; i++) cblas_daxpy(j->m, step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, j->fit, i), 1);
     free(error);
 }

@@ -9,6 +9,7 @@ typedef struct {
     int n, m;            /* parameters and residuals */
     double *fit, *plain; /* column by column, for the two kinds of residual */
     double *steps;       /* the next difference steps, signed */
+    double *taken;       /* the steps that were used */
     int *tries;          /* per column in this Jacobian; -1 once it is done */
     bool *dead;          /* no step brought a response */
     int *columns;        /* of the batch's points */
@@ -22,6 +23,8 @@ void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const 
 bool jacobian_propose(jacobian_t *j, batch_t *batch, const double *x);
 /* Reads those points. A column that failed, or drowned in the noise, stays missing. */
 void jacobian_take(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, const outcome_t *at_x);
+/* The relative noise that explains what the Jacobian got wrong about a step, or 0 if curvature can. */
+double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before, const outcome_t *after);
 /* Broyden's update after a step that changed the residuals from `before` to `after`. */
 void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after);
 /* The step that most reduces the linearised squares, within low <= step <= high and a radius that is

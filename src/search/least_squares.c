@@ -14,9 +14,12 @@
 static const double STEP_TOLERANCE = 1e-5;  /* of a parameter's value */
 static const double NEGLIGIBLE = 0.05;      /* of a standard deviation */
 static const double COARSE = 1e-10;         /* noise that calls for central differences at the end */
+static const double FIRST_RADIUS = 0.5;
+static const double PLATEAU = 1e-3; /* of the residuals: the effect of doubling a parameter */
+enum { HALVINGS = 12, DOUBLINGS = 3 };
 enum { MAX_TRIALS = 16, MAX_ESCAPES = 4, MAX_JACOBIANS = 2000 };
 
-typedef enum { START, DIFFERENCES, TRIALS } round_t;
+typedef enum { START, DIFFERENCES, TRIALS, LEAPS } round_t;
 
 typedef struct {
     batch_t batch;
@@ -26,6 +29,8 @@ typedef struct {
     outcome_t here;
     double *x, *scale, *floor, *step, *low, *high;
     double radius, predicted[MAX_TRIALS];
+    double noise; /* that has been seen, beyond what the printed digits show */
+    
     bool fresh; /* the Jacobian is from differences at x */
 } fit_t;
 
@@ -33,6 +38,7 @@ static void move_to(fit_t *f, int index) {
     outcome_t *outcome = &f->batch.outcomes[index];
     residuals_clear(&f->here.residuals);
     f->here = *outcome;
+    f->here.noise = fmax(f->here.noise, f->noise);
     outcome->residuals = (residuals_t){0};
     for (int i = 0; i < f->n; i++) {
         line_axis_t line = space_line(&f->batch.context->space, i);
@@ -55,8 +61,28 @@ static void give_up(fit_t *f, const char *why) {
     err_set(&f->batch.context->reason, "%s", why);
 }
 
+/* Where a parameter hardly matters, as a decay rate that is far too high, the slope says nothing
+ * about where it belongs. Returns whether there is one, and leaps were proposed for it. */
+static bool leap(fit_t *f) {
+    f->round = LEAPS;
+    for (int i = 0; i < f->n; i++) {
+        line_axis_t line = space_line(&f->batch.context->space, i);
+        bool log = space_parameter(&f->batch.context->space, i)->log;
+        if (cblas_dnrm2(f->jacobian.m, f->jacobian.fit + (size_t)i * (size_t)f->jacobian.m, 1) * f->scale[i] > PLATEAU * sqrt(f->here.objective)) continue;
+        for (int k = -HALVINGS; k <= DOUBLINGS; k++) {
+            double value = log ? f->x[i] + k * M_LN2 : ldexp(f->x[i], k);
+            if (value == f->x[i] || value < line.low || value > line.high) continue;
+            double *point = batch_add(&f->batch);
+            cblas_dcopy(f->n, f->x, 1, point, 1);
+            point[i] = value;
+        }
+    }
+    return f->batch.count;
+}
+
 static void conclude(fit_t *f) {
     buf_t dead = {0};
+    if (f->round != LEAPS && leap(f)) return;
     if (!f->jacobian.central && f->here.noise > COARSE) {
         f->jacobian.central = true;
         f->radius = fmax(f->radius, 0.01);
@@ -83,12 +109,18 @@ static double step_length(const fit_t *f) {
 /* The reduction of the objective that a step of one standard deviation brings. */
 static double one_deviation(const fit_t *f) { return f->here.objective / fmax(1, f->jacobian.m - f->n); }
 
+/* How much the noise moves the objective. */
+static double blur(const fit_t *f) {
+    double rounding = fmax(f->here.noise, DBL_EPSILON) * f->here.residuals.size;
+    return rounding * (rounding + sqrt(one_deviation(f)));
+}
+
 /* Whether the full step is too small to matter, or its gain too small to see through the noise. */
 static bool is_settled(fit_t *f) {
-    double gain = solve(f, 1e3), rounding = fmax(f->here.noise, DBL_EPSILON) * f->here.residuals.size;
+    double gain = solve(f, 1e3);
     bool small = true;
     for (int i = 0; i < f->n; i++) small &= fabs(f->step[i]) <= STEP_TOLERANCE * (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
-    return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= rounding * (rounding + sqrt(one_deviation(f))) / 2;
+    return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= blur(f) / 2;
 }
 
 /* After a setback, or whenever slots would idle, shorter and longer steps are tried alongside. */
@@ -136,16 +168,21 @@ static double measure_step(fit_t *f, int index) {
 }
 
 static void after_setback(fit_t *f) {
-    double gain = f->predicted[0], length = INFINITY;
-    for (int k = 0; k < f->batch.count; k++) length = fmin(length, measure_step(f, k));
+    double gain = f->predicted[0], length = INFINITY, noise = 0;
+    for (int k = 0; k < f->batch.count; k++) {
+        length = fmin(length, measure_step(f, k));
+        if (f->fresh && isfinite(batch_objective(&f->batch, k))) noise = jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
+    }
     batch_clear(&f->batch);
-    if (!f->fresh) {
+    /* A calculator may be noisier than its digits show. Then the differences were too short. */
+    bool noisier = noise > 10 * fmax(f->here.noise, DBL_EPSILON);
+    if (noisier) f->here.noise = f->noise = noise;
+    if (!f->fresh || noisier) {
         differentiate(f);
         return;
     }
     f->radius = length / 3;
-    /* A calculator may be noisier than its digits show; then a tiny step fails for no other cause. */
-    double negligible = pow(f->here.noise > COARSE ? NEGLIGIBLE : 1e-5, 2) * one_deviation(f);
+    double negligible = fmax(1e-10 * one_deviation(f), 10 * blur(f));
     if (gain <= negligible || f->radius < 1e-13) conclude(f);
     else {
         f->setbacks++;
@@ -163,13 +200,29 @@ static void after_trials(fit_t *f) {
     }
     if (ratio > 0.6) f->radius = fmax(f->setbacks ? 0 : f->radius, 2 * length);
     else if (f->fresh) f->radius = ratio < 0.25 ? length / 2 : length;
+    
     jacobian_update(&f->jacobian, f->step, f->scale, f->here.residuals.fit, b->outcomes[best].residuals.fit);
     move_to(f, best);
     batch_clear(b);
     f->fresh = false;
     f->setbacks = 0;
-    if (ratio > 0.3 && !is_settled(f) && solve(f, f->radius) > 1e-3 * gain) try_steps(f);
+    if (ratio > 0.3 &&  !is_settled(f) && solve(f, f->radius) > 1e-3 * gain) try_steps(f);
     else differentiate(f);
+}
+
+static void after_leaps(fit_t *f) {
+    int best = best_of(&f->batch);
+    bool better = batch_objective(&f->batch, best) < f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
+    if (better) move_to(f, best);
+    batch_clear(&f->batch);
+    if (!better) {
+        conclude(f);
+        return;
+    }
+    f->radius = FIRST_RADIUS;
+    f->setbacks = 0;
+    memset(f->jacobian.steps, 0, (size_t)f->n * sizeof(double));
+    differentiate(f);
 }
 
 /* If the start values give nothing, models ever farther along each axis are tried. */
@@ -196,8 +249,10 @@ static void after_start(fit_t *f) {
 
 static void advance(void *state) {
     fit_t *f = state;
+
     if (f->round == START) after_start(f);
     else if (f->round == TRIALS) after_trials(f);
+    else if (f->round == LEAPS) after_leaps(f);
     else {
         jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
         batch_clear(&f->batch);
@@ -226,7 +281,7 @@ static void *fit_create(context_t *context, err_t *err) {
     fit_t *f = xcalloc(1, sizeof *f);
     int n = context->space.count;
     (void)err;
-    *f = (fit_t){.batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = 0.5};
+    *f = (fit_t){.batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = FIRST_RADIUS};
     double **vectors[] = {&f->x, &f->scale, &f->floor, &f->step, &f->low, &f->high};
     for (int i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = batch_array(&f->batch, 1, n);
     for (int i = 0; i < n; i++) {

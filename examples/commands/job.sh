@@ -1,0 +1,12 @@
+#!/bin/sh
+#SBATCH --ntasks=3
+#SBATCH --time=00:30:00
+
+# A job that submits itself again until no work remains. Arguments go to taskfarm,
+# which reads the job's end from Slurm and stops in time. To break the chain: touch finish
+
+mpiexec taskfarm commands.yaml "$@" || exit
+taskfarm status commands.yaml
+if [ $? = 3 ] && [ ! -e finish ]; then
+    sbatch job.sh "$@"
+fi

@@ -1,0 +1,14 @@
+# Give up on hopeless models early, by reading farm.best from the shared map.
+
+model:
+  mode: grid
+  parameters:
+    x: {min: 0, max: 10, step: 0.5}
+  objective: misfit
+
+state:
+  abandoned: 0
+
+calculator:
+  command: [./misfit, "{{ x }}"]
+  output: json

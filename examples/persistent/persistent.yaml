@@ -1,0 +1,11 @@
+# A Python calculator that starts once per slot, and then serves task after task.
+
+model:
+  mode: local
+  parameters:
+    x: {start: -1.2}
+    y: {start: 1}
+
+calculator:
+  command: [python3, serve.py]
+  persistent: true

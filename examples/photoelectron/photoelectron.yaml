@@ -1,0 +1,42 @@
+# Photoelectron diffraction: an adsorbate's height and domains, with all five levels.
+#
+# Build the two programs with `make` first. The data are synthetic: this
+# calculator's result for height 1.85 and share 0.7, with 1 % of noise.
+
+model:
+  mode: grid                # diffraction has many local minima, so look everywhere first
+  polish: true              # then least squares, which gives the errors
+  parameters:
+    height: {min: 1.4, max: 2.4, step: 0.04}    # above the top layer, in angstroms
+    share: {min: 0, max: 1, count: 3}           # of the surface in domain A
+
+# The extension names the columns: energy, theta, phi, intensity.
+scan:
+  - name: energy
+    file: normal.etpi
+    modulation: loess
+    region: {axis: e, count: 2}
+  - name: azimuth
+    file: ring.etpi
+    modulation: mean
+    weight: 2
+
+symmetry:
+  - {name: A, weight: share, vars: {rotation: 0}}
+  - {name: B, weight: 1 - share, vars: {rotation: 60}}
+
+# Once per model: the cluster, and the list of its atoms that emit.
+prepare:
+  - per: model
+    command: [./cluster, "{{ height }}", "5.2"]
+    produces: [cluster.xyz, emitters.jsonl]
+
+emitter: {from: emitters.jsonl}
+
+calculator:
+  command: [./scatter, cluster.xyz, "{{ emitter.atom }}", "{{ symmetry.rotation }}", "{{ positions_file }}"]
+
+keep:
+  best: 3
+  files:
+    clusters: {match: [cluster.xyz], for: best}

@@ -1,0 +1,13 @@
+# A random walk averaged over seeds: the mean squared distance equals the steps.
+
+model:
+  mode: grid
+  parameters:
+    steps: {values: [10, 40, 160]}
+
+# Twenty replicas of each model. Each has its own task.seed; their values are averaged.
+symmetry: {count: 20}
+
+calculator:
+  command: [awk, -f, walk.awk, -v, "steps={{ steps }}", -v, "seed={{ task.seed }}"]
+  output: json

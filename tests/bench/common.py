@@ -1,0 +1,67 @@
+"""Running taskfarm and reading its results, for the benchmarks."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+
+def timed(command, **options):
+    """Returns the wall time, and the peak memory in KB of the largest process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        print("  exit", process.returncode, "from", *command[:6])
+    return time.perf_counter() - start, usage.ru_maxrss
+
+
+class Project:
+    """A project in a temporary directory. JSON is YAML."""
+
+    def __init__(self, settings, files=None):
+        self.dir = Path(tempfile.mkdtemp(prefix="taskfarm-bench."))
+        self.path = self.dir / "bench.yaml"
+        self.path.write_text(json.dumps(settings))
+        for name, text in (files or {}).items():
+            (self.dir / name).write_text(text)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.dir)
+
+    def command(self, ranks, *flags):
+        launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
+        return [*launcher, "taskfarm", str(self.path), "-q", *flags]
+
+    def run(self, ranks=1, *flags):
+        return timed(self.command(ranks, *flags), stderr=subprocess.DEVNULL)
+
+    def results(self, *flags):
+        command = ["taskfarm", "results", self.path, "--format", "jsonl", *flags]
+        return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+
+    def best(self):
+        return json.loads((self.dir / "bench.out" / "best.json").read_text())
+
+    def busy(self, slots):
+        """The share of slot time in use, from when all slots have begun to the last start."""
+        tasks = self.results("--tasks")
+        starts = sorted(task["started"] for task in tasks)
+        begin, end = starts[slots - 1], starts[-1]
+        spans = [(t["started"], t["started"] + t["seconds"]) for t in tasks]
+        return sum(max(0, min(b, end) - max(a, begin)) for a, b in spans) / slots / (end - begin)
+
+
+def sweep(count, command, **calculator):
+    grid = {"x": {"min": 1, "max": count, "step": 1}}
+    return {
+        "model": {"mode": "grid", "parameters": grid},
+        "calculator": {"command": command, **calculator},
+    }

@@ -1,0 +1,77 @@
+"""The NIST nonlinear regression sets in NIST_DIR, through the real executable.
+
+With the arguments FORMULA DIGITS, this file is the persistent calculator.
+"""
+
+import json
+import math
+import os
+import re
+import statistics
+import sys
+from pathlib import Path
+
+from common import Project
+
+
+def serve(formula, digits):
+    code = compile(formula, "formula", "eval")
+    for line in sys.stdin:
+        task = json.loads(line)
+        names = {**vars(math), "arctan": math.atan, **task["model"]}
+        axes = task["positions"]
+        try:
+            points = (dict(zip(axes, p, strict=True)) for p in zip(*axes.values(), strict=True))
+            answer = {"i": [float(f"{float(eval(code, names, p)):.{digits}g}") for p in points]}
+        except (ArithmeticError, ValueError, TypeError) as error:
+            answer = {"error": str(error)}
+        print(json.dumps(answer), flush=True)
+
+
+def fit(path, start, digits):
+    """Returns the number of models, the digits of the worst parameter, and its deviation's error."""
+    text = path.read_text()
+    model = text[text.index("Model:") :]
+    left, formula = re.search(r"(log\[y\]|y) +=(.*?)\+ +e\s", model, re.DOTALL).groups()
+    formula = " ".join(formula.replace("[", "(").replace("]", ")").split())
+    rows = re.findall(r"^ +(b\d+) += +(\S+) +(\S+) +(\S+) +(\S+)", text, re.MULTILINE)
+    scan = {"file": "data", "skip": 60, "columns": ["i", *text.splitlines()[59].split()[2:]]}
+    if left != "y":
+        scan["transform"] = "log(i)"
+    parameters = {row[0]: {"start": float(row[start])} for row in rows}
+    command = [sys.executable, __file__, formula, str(digits)]
+    settings = {
+        "model": {"mode": "least-squares", "parameters": parameters},
+        "scan": [scan],
+        "calculator": {"command": command, "persistent": True},
+    }
+    with Project(settings, {"data": text}) as project:
+        project.run()
+        best, models = project.best(), len(project.results())
+    value = max(abs(best["parameters"][r[0]] / float(r[3]) - 1) for r in rows)
+    error = max(abs((best["errors"][r[0]] or 0) / float(r[4]) - 1) for r in rows)
+    return models, -math.log10(value + 1e-16), error
+
+
+def main():
+    if "NIST_DIR" not in os.environ:
+        print("skipped: NIST_DIR is not set")
+        return 0
+    missed = 0
+    for digits in [int(d) for d in os.environ.get("NIST_DIGITS", "17 6").split()]:
+        print(f"the calculator prints {digits} digits; models, correct digits, error of deviations")
+        cases = []
+        for path in sorted(Path(os.environ["NIST_DIR"]).glob("*.dat")):
+            cases += [fit(path, start, digits) for start in (1, 2)]
+            print(f"  {path.stem:10}", *(f"{m:6} {d:5.1f} {e:8.2%}" for m, d, e in cases[-2:]))
+        good = sum(d >= 4 and e <= 0.01 for _, d, e in cases)
+        median = statistics.median(m for m, _, _ in cases)
+        print(f"  {good} of {len(cases)} to four digits and 1 %, median {median} models")
+        missed += digits == 17 and good < len(cases)
+    return missed
+
+
+if len(sys.argv) == 3:
+    serve(*sys.argv[1:])
+else:
+    sys.exit(main())
