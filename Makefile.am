@@ -76,6 +76,6 @@ examples.c: $(example_files) build-aux/embed Makefile
 
 CLEANFILES = examples.c
 EXTRA_DIST = $(example_files) \
-	build-aux/embed
+	build-aux/embed build-aux/setup
 
 include tests/tests.mk

@@ -1,10 +1,47 @@
+# Included by the top Makefile.am.
+
+cli_tests = tests/cli/t01-tree.t tests/cli/t02-stop.t tests/cli/t03-store.t \
+	tests/cli/t04-calculator.t tests/cli/t05-workers.t tests/cli/t06-hosts.t tests/cli/t07-chaos.t \
+	tests/cli/t08-search.t tests/cli/t09-input.t tests/cli/t10-examples.t tests/cli/t11-slurm.t
+
+if CAN_TEST
+check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
+TESTS = $(check_PROGRAMS) $(cli_tests)
+else
+check-local:
+	@echo "make check needs the packages:$(MISSING_FOR_TESTS); install them and configure again" >&2; exit 1
+endif
+
+tests_unit_unit_SOURCES = tests/unit/unit.h tests/unit/main.c tests/unit/data.c tests/unit/sched.c \
+	tests/unit/tree.c
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_unit_unit_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_mpi_mpi_SOURCES = tests/mpi/ranks.h tests/mpi/ranks.c tests/mpi/mpi.c
+tests_mpi_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_mpi_mpi_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c
+
+TEST_EXTENSIONS = .t
+T_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+T_LOG_COMPILER = timeout -k 10 $${TEST_TIMEOUT:-600} $(SHELL)
+AM_TESTS_ENVIRONMENT = export TOP_SRCDIR='$(abs_top_srcdir)' TOP_BUILDDIR='$(abs_top_builddir)' \
+	SHARNESS='$(SHARNESS)' MPIEXEC='$(MPIEXEC)'; unset MAKEFLAGS MFLAGS MAKELEVEL;
+
 EXTRA_PROGRAMS = tests/bench/bench-work tests/bench/bench-sched tests/bench/bench-comm
 tests_bench_bench_work_SOURCES = tests/bench/work.c
 tests_bench_bench_work_LDADD = -lm
 tests_bench_bench_sched_SOURCES = tests/bench/sched.c
 tests_bench_bench_comm_SOURCES = tests/bench/comm.c
-CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: bench
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
+
+EXTRA_DIST += $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/fixtures tests/fuzz/corpus \
+	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
+	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
+	tests/bench/scale.py tests/bench/searches.py
+CLEANFILES += $(EXTRA_PROGRAMS) tests/nolocks.so
+
+clean-local:
+	rm -rf tests/cli/test-results tests/cli/trash*

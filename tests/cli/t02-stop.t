@@ -1,0 +1,67 @@
+#!/bin/sh
+test_description='every way to stop, and resuming'
+. "$(dirname "$0")/lib.sh"
+
+# Two tasks are done, and two hang.
+begin() {
+    sweep p 8 "$(gated 2)" "  output: number" && launch 3 p.yaml "$@" && await status p ".tasks.ok == 2" && await lines "$MARKS/runs" 4
+}
+
+graceful() {
+    await status p ".reason != null" && touch "$MARKS/go" && land 0 && has out "work remains" && runs 4 && holds p "length == 4" &&
+        test_expect_code 3 taskfarm status p.yaml
+}
+
+resume() { touch "$MARKS/go" && farm 2 p.yaml && runs "$1" && holds p "map(.objective) == [1,2,3,4,5,6,7,8]" && taskfarm status p.yaml; }
+
+test_expect_success 'the finish file stops a run, and keeps the next from starting' '
+    begin && touch finish && graceful && farm 2 p.yaml && has out "nothing was started" && runs 4 && rm finish && resume 8'
+
+test_expect_success 'SIGUSR1 to mpiexec' 'begin && kill -USR1 $job && graceful && resume 8'
+test_expect_success HYDRA 'SIGTERM to mpiexec' 'begin && kill -TERM $job && graceful'
+test_expect_success 'SIGUSR2 to one worker' 'begin && kill -USR2 "$(status p ".workers[1].pid")" && graceful'
+test_expect_success 'taskfarm stop' 'begin && taskfarm stop p.yaml && graceful'
+
+test_expect_success 'stop --now kills the running tasks, which are no failures' '
+    begin && taskfarm stop p.yaml --now && land 130 && no_survivors && status p ".tasks.failed == 0" && resume 10'
+
+test_expect_success 'SIGINT' 'begin && kill -INT "$(status p .pid)" && land 130 && holds p "length == 2"'
+
+test_expect_success 'a calculator that the batch signal reached first is no failure' '
+    sweep p 1 "kill -TERM \$PPID \$\$" && farm 2 p.yaml && status p ".tasks.failed == 0 and .state == \"stopped\""'
+
+test_expect_success 'the time limit kills what is left' '
+    sweep p 3 "sleep 1000" "limits: {time: 1}" && farm 2 p.yaml && has out "time limit" && no_survivors && status p ".tasks.failed == 0"'
+
+test_expect_success 'tasks that would not finish are not started' '
+    sweep p 9 "echo >>\"\$MARKS/runs\"; sleep 1" && farm 1 p.yaml --set limits.models=1 &&
+    farm 1 p.yaml --set limits.time=0.9 && runs 1 && has out "time limit"'
+
+test_expect_success 'limits on models, tasks and the target end a run, and can be raised' '
+    sweep p 50 "$(gated 50)" "  output: number" && farm 3 p.yaml --set limits.models=5 && runs 5 &&
+    taskfarm status p.yaml --set limits.models=5 && test_expect_code 3 taskfarm status p.yaml &&
+    farm 3 p.yaml --set limits.tasks=7 && runs 7 && farm 3 p.yaml --set limits.target=1 && runs 7 && has out target'
+
+test_expect_success 'limits.failures ends a hopeless run' '
+    sweep p 5000 "exit 1" && test_expect_code 1 farm 3 p.yaml && has err limits.failures && status p ".tasks.failed < 100"'
+
+test_expect_success 'a bad project or command line is reported once, with exit 2' '
+    sweep p 1 true "limit: 3" && test_expect_code 2 farm 3 p.yaml && equal "$(grep -c "unknown key" err)" 1 &&
+    test_expect_code 2 farm 3 p.yaml --frsh && equal "$(grep -c "did you mean .fresh" err)" 1 && test ! -e p.out'
+
+test_expect_success 'a second run is refused; after SIGKILL nothing survives, and the next resumes' '
+    begin && test_expect_code 1 taskfarm p.yaml 2>second && has second "another run" && await holds p "length == 2" &&
+    kill -9 $job && land any && await no_survivors && status p ".state == \"stopped\"" && resume 10'
+
+test_expect_success 'a run resumes in the middle of a model, without repeating a step' '
+    project p <<-\EOF &&
+	emitter: {count: 6}
+	prepare: {command: "echo >>\"$MARKS/runs\"; echo 2 >two", produces: [two]}
+	calculator: {command: "echo >>\"$MARKS/runs\"; cat two", output: number, reuse: false}
+	EOF
+    farm 2 p.yaml --set limits.tasks=4 && runs 5 && farm 3 p.yaml && runs 7 && best p ".objective == 12"'
+
+test_expect_success 'progress is a bar in a terminal, also under mpiexec' '
+    sweep p 2 "sleep 0.6" && TERM=xterm script -qec "$MPIEXEC -n 2 taskfarm p.yaml" /dev/null >out && has out "....] "'
+
+test_done

@@ -1,0 +1,77 @@
+#!/bin/sh
+test_description='the searches'
+. "$(dirname "$0")/lib.sh"
+
+bowl() {
+    project p <<EOF
+model:
+  mode: $1
+  parameters: {x: {start: 0.1, min: -5, max: 5}, y: {start: 3, min: 0.01, max: 100, scale: log}}
+  constraints: [x < 4]
+scan: {file: line.csv}
+calculator:
+  command: 'test {{ x > -4 }} = 1 && printf "%s\\n" {{ x }} {{ x + y }} {{ x + 2 * y }} {{ x + 3 * y }}'
+EOF
+}
+printf 't,i\n0,1.1\n1,2.9\n2,4.9\n3,7.1\n' >line.csv
+
+for mode in sample swarm genetic cmaes local least-squares; do
+    test_expect_success "$mode starts at the start, and gives the same models on 1, 3 and 8 ranks and across stops" '
+        bowl $mode && farm 1 p.yaml --set limits.models=70 && outcomes p >first && holds p ".[0].parameters == {x: 0.1, y: 3}" &&
+        bowl $mode && farm 3 p.yaml --set limits.models=5 && farm 8 p.yaml --set limits.models=70 && has out "study 1" &&
+        outcomes p >second && test_cmp first second'
+done
+
+for mode in swarm genetic cmaes local; do
+    test_expect_success "$mode finds the minimum past failed and skipped models" '
+        bowl $mode && farm 1 p.yaml -j 2 --set limits.target=0.0401 && best p ".objective <= 0.0401"'
+done
+
+test_expect_success 'least squares gives the errors of a straight line' '
+    bowl least-squares && farm 2 p.yaml &&
+    best p "[.parameters.x - 1, .parameters.y - 2, .errors.x - (0.014 | sqrt), .errors.y - (0.004 | sqrt), .correlations.x.y + (9 / 14 | sqrt)] | all(fabs < 1e-4)"'
+
+test_expect_success 'deviations in the data set the errors, and a polish reports them' '
+    sed "1s/\$/,s/; 2,\$s/\$/,0.5/" line.csv >sigma.csv && bowl sample &&
+    farm 2 p.yaml --set scan.file=sigma.csv --set model.polish=true && best p ".errors.y - (0.05 | sqrt) | fabs < 1e-4"'
+
+test_expect_success 'no response is not convergence; a bound and a singular fit are reported' '
+    bowl least-squares && test_expect_code 1 farm 1 p.yaml --set model.parameters.z.start=1 && has err "does not respond to" && best p ".errors.z == null" &&
+    farm 1 p.yaml --set model.parameters.x.max=0.5 && has err "upper bound of x" && best p ".parameters.x == 0.5"'
+
+test_expect_success 'integers, choices and maximising' '
+    for mode in swarm genetic; do
+        project p <<-EOF &&
+	model: {mode: $mode, goal: maximize, parameters: {n: {min: 1, max: 40, type: integer}, m: {values: [a, b, c]}}}
+	calculator: {command: [echo, "{{ (m == '"'c'"') - (n - 7)^2 }}"], output: number}
+	EOF
+        farm 1 p.yaml && best p ".parameters == {n: 7, m: \"c\"}" || return 1
+    done &&
+    farm 1 p.yaml --set model.mode=cmaes --set model.parameters.m=c && best p ".parameters.n == 7" &&
+    test_expect_code 2 farm 1 p.yaml --set model.mode=cmaes && has err "use genetic or swarm"'
+
+test_expect_success 'a Latin hypercube and Sobol points fill every stratum' '
+    for sampler in latin sobol; do
+        bowl sample && farm 1 p.yaml --set "model={mode: sample, sampler: $sampler, population: 16, parameters: {x: {min: 0, max: 16}, y: 1}}" &&
+        holds p "map(.parameters.x | floor) | sort == [range(16)]" || return 1
+    done'
+
+test_expect_success 'a search that is not reproducible resumes too; one that is warns of idle slots' '
+    bowl swarm && farm 3 p.yaml -j 9 --set model.reproducible=false --set limits.models=60 &&
+    farm 2 p.yaml --set model.reproducible=false --set limits.models=90 && has out "resuming after 60" &&
+    farm 3 p.yaml -j 9 --set limits.models=1 && has err "cannot fill 27 slots"'
+
+cat >propose <<'EOF'
+#!/bin/sh
+n=$(cat "$MARKS/first")
+while read -r line; do
+    case $line in *ask*) [ $((n += 1)) -gt 3 ] && echo '{"done": true}' || echo "{\"parameters\": {\"x\": $n, \"y\": 2}}" ;; esac
+done
+EOF
+chmod +x propose
+
+test_expect_success 'an external search; if its replay differs, a new study reuses the results' '
+    bowl external && echo 0 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && best p ".parameters.x == 1" &&
+    echo -1 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && has out "no longer proposes" && has out "(3 reused)"'
+
+test_done
