@@ -76,6 +76,10 @@ examples.c: $(example_files) build-aux/embed Makefile
 
 CLEANFILES = examples.c
 EXTRA_DIST = $(example_files) \
-	build-aux/embed build-aux/setup
+	build-aux/embed build-aux/setup src/README
+
+dist_man_MANS = man/taskfarm.1 man/taskfarm.yaml.5 man/taskfarm-guide.7
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = build-aux/completion/taskfarm
 
 include tests/tests.mk

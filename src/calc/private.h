@@ -12,9 +12,9 @@ enum { STREAM_OUT, STREAM_ERR, STREAMS };
 typedef struct {
     pid_t pid; /* 0 if it is not running */
     long owner;
-    double born;                /* on the clock of /proc */
-    int in, from[STREAMS];      /* our ends of its pipes */
-    int held[STREAMS];          /* its ends, held open so that only its exit wakes us */
+    double born;           /* on the clock of /proc */
+    int in, from[STREAMS]; /* our ends of its pipes */
+    int held[STREAMS];     /* its ends, held open so that only its exit wakes us */
     char *dir;
     bool clean;  /* the directory is there, and empty */
     bool served; /* a persistent calculator has answered */

@@ -9,15 +9,22 @@
 #include "util/process.h"
 #include "util/text.h"
 
-static char *model_dir(const shelf_t *s, long model, const char *below) { return xprintf("%s/work/%ld/%ld/%s", s->out_dir, s->study, model, below); }
-
-static char *step_dir(const shelf_t *s, task_id_t id, int step) {
-    return xprintf("%s/work/%ld/%ld/%s/%d", s->out_dir, s->study, id.at[0], id_text(id_parent(id, s->project->steps[step].per)).text, step);
+static char *model_dir(const shelf_t *s, long model, const char *below) {
+    return xprintf("%s/work/%ld/%ld/%s", s->out_dir, s->study, model, below);
 }
 
-static char *kept_path(const shelf_t *s, const char *name) { return xprintf("%s/files/%ld/%s", s->out_dir, s->study, name); }
+static char *step_dir(const shelf_t *s, task_id_t id, int step) {
+    return xprintf("%s/work/%ld/%ld/%s/%d", s->out_dir, s->study, id.at[0],
+                   id_text(id_parent(id, s->project->steps[step].per)).text, step);
+}
 
-static char *best_list(const shelf_t *s, long model) { return xprintf("%s/files/%ld/.best/%ld", s->out_dir, s->study, model); }
+static char *kept_path(const shelf_t *s, const char *name) {
+    return xprintf("%s/files/%ld/%s", s->out_dir, s->study, name);
+}
+
+static char *best_list(const shelf_t *s, long model) {
+    return xprintf("%s/files/%ld/.best/%ld", s->out_dir, s->study, model);
+}
 
 static void remove_and_free(char *path) {
     tree_remove(path);
@@ -32,7 +39,8 @@ bool shelf_has_products(const shelf_t *s, const task_t *step) {
 }
 
 int shelf_publish(const shelf_t *s, const task_t *step, const char *dir, err_t *err) {
-    char *final = step_dir(s, step->id, step->step), *draft = xprintf("%s.%s.%d", final, process_host().text, (int)getpid());
+    char *final = step_dir(s, step->id, step->step),
+         *draft = xprintf("%s.%s.%d", final, process_host().text, (int)getpid());
     int rc = dir_make(draft, err);
     for (const char **name = step->program->produces; rc == 0 && *name; name++) {
         char *from = path_join(dir, *name), *to = path_join(draft, *name);
@@ -41,7 +49,8 @@ int shelf_publish(const shelf_t *s, const task_t *step, const char *dir, err_t *
         free(to);
     }
     /* A worker that was given up for lost may have got there first. */
-    if (rc == 0 && rename(draft, final) < 0 && !path_is_dir(final)) rc = errf(err, "cannot make %s", final);
+    if (rc == 0 && rename(draft, final) < 0 && !path_is_dir(final))
+        rc = errf(err, "cannot make %s", final);
     remove_and_free(draft);
     free(final);
     return rc;
@@ -49,7 +58,8 @@ int shelf_publish(const shelf_t *s, const task_t *step, const char *dir, err_t *
 
 static bool comes_before(const shelf_t *s, int step, const task_t *task) {
     level_t level = s->project->steps[step].per;
-    if (task->step < 0) return task->id.at[level] >= 0;
+    if (task->step < 0)
+        return task->id.at[level] >= 0;
     return level < task->program->per || (level == task->program->per && step < task->step);
 }
 
@@ -57,7 +67,8 @@ int shelf_fetch(const shelf_t *s, const task_t *task, const char *dir, err_t *er
     int rc = 0;
     for (int level = 0; level < LEVELS; level++)
         for (int i = 0; rc == 0 && i < s->project->step_count; i++) {
-            if ((int)s->project->steps[i].per != level || !comes_before(s, i, task)) continue;
+            if ((int)s->project->steps[i].per != level || !comes_before(s, i, task))
+                continue;
             char *from = step_dir(s, task->id, i);
             rc = tree_copy(from, dir, err);
             free(from);
@@ -70,13 +81,16 @@ static int producer(const shelf_t *s, const task_t *task, const char *name) {
     const program_t *steps = s->project->steps;
     int found = -1;
     for (int i = 0; i < s->project->step_count; i++)
-        if (comes_before(s, i, task) && text_index(name, steps[i].produces) >= 0 && (found < 0 || steps[i].per >= steps[found].per)) found = i;
+        if (comes_before(s, i, task) && text_index(name, steps[i].produces) >= 0 &&
+            (found < 0 || steps[i].per >= steps[found].per))
+            found = i;
     return found;
 }
 
 int shelf_read_list(const shelf_t *s, const task_t *task, buf_t *text, err_t *err) {
     int step = producer(s, task, task->list);
-    if (step < 0) return errf(err, "no prepare step produces %s", task->list);
+    if (step < 0)
+        return errf(err, "no prepare step produces %s", task->list);
     char *dir = step_dir(s, task->id, step), *path = path_join(dir, task->list);
     buf_t raw = {0};
     int rc = file_read(path, MAX_PROJECT_BYTES, &raw, err);
@@ -93,18 +107,23 @@ static unsigned matching_rules(const shelf_t *s, const char *name, bool log) {
     for (int i = 0; i < s->project->keep.rule_count; i++) {
         const keep_rule_t *rule = &s->project->keep.rules[i];
         for (const char **glob = rule->match; *glob; glob++)
-            if (log ? streq(*glob, name) : fnmatch(*glob, name, FNM_PATHNAME) == 0) found |= 1U << rule->when;
+            if (log ? streq(*glob, name) : fnmatch(*glob, name, FNM_PATHNAME) == 0)
+                found |= 1U << rule->when;
     }
     return found;
 }
 
 bool shelf_wants(const shelf_t *s, const char *name) { return matching_rules(s, name, true); }
 
-static int keep_file(const shelf_t *s, const task_t *task, const char *path, const char *name, unsigned rules, bool failed, err_t *err) {
+static int keep_file(const shelf_t *s, const task_t *task, const char *path, const char *name, unsigned rules,
+                     bool failed, err_t *err) {
     bool always = rules & 1U << KEEP_ALL || (failed && rules & 1U << KEEP_FAILED);
-    if (!always && (failed || !(rules & 1U << KEEP_BEST))) return 0;
-    char *label = xprintf("best/%s_%s.%s", s->project->name, id_text(task->id).text, name), *flat = label + strlen("best/");
-    for (char *p = flat; (p = strpbrk(p, "/\n"));) *p = '_';
+    if (!always && (failed || !(rules & 1U << KEEP_BEST)))
+        return 0;
+    char *label = xprintf("best/%s_%s.%s", s->project->name, id_text(task->id).text, name),
+         *flat = label + strlen("best/");
+    for (char *p = flat; (p = strpbrk(p, "/\n"));)
+        *p = '_';
     char *to = always ? kept_path(s, flat) : model_dir(s, task->id.at[0], label);
     int rc = tree_copy(path, to, err);
     free(label);
@@ -112,16 +131,20 @@ static int keep_file(const shelf_t *s, const task_t *task, const char *path, con
     return rc;
 }
 
-static int keep_below(const shelf_t *s, const task_t *task, const char *dir, const char *prefix, bool failed, err_t *err) {
+static int keep_below(const shelf_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,
+                      err_t *err) {
     strings_t names = {0};
     int rc = 0;
     dir_list(dir, &names);
     for (int i = 0; rc == 0 && i < names.count; i++) {
-        char *path = path_join(dir, names.items[i]), *name = xprintf("%s%s", prefix, names.items[i]), *deeper = xprintf("%s/", name);
+        char *path = path_join(dir, names.items[i]), *name = xprintf("%s%s", prefix, names.items[i]),
+             *deeper = xprintf("%s/", name);
         unsigned rules = matching_rules(s, name, false);
         /* A product is kept once, under the id of the step that made it. */
-        if (rules && path_exists(path) && producer(s, task, name) < 0) rc = keep_file(s, task, path, name, rules, failed, err);
-        else if (!rules && path_is_dir(path) && strlen(deeper) < 256) rc = keep_below(s, task, path, deeper, failed, err);
+        if (rules && path_exists(path) && producer(s, task, name) < 0)
+            rc = keep_file(s, task, path, name, rules, failed, err);
+        else if (!rules && path_is_dir(path) && strlen(deeper) < 256)
+            rc = keep_below(s, task, path, deeper, failed, err);
         free(path);
         free(name);
         free(deeper);
@@ -130,9 +153,11 @@ static int keep_below(const shelf_t *s, const task_t *task, const char *dir, con
     return rc;
 }
 
-int shelf_keep(const shelf_t *s, const task_t *task, const char *dir, const char *logs, bool failed, err_t *err) {
+int shelf_keep(const shelf_t *s, const task_t *task, const char *dir, const char *logs, bool failed,
+               err_t *err) {
     static const char *const streams[] = {"stdout", "stderr"};
-    if (s->project->keep.rule_count == 0) return 0;
+    if (s->project->keep.rule_count == 0)
+        return 0;
     int rc = dir ? keep_below(s, task, dir, "", failed, err) : 0;
     for (int i = 0; rc == 0 && i < COUNT_OF(streams); i++) {
         char *path = path_join(logs, streams[i]);
@@ -143,7 +168,8 @@ int shelf_keep(const shelf_t *s, const task_t *task, const char *dir, const char
 }
 
 void shelf_keep_failure(const shelf_t *s, const task_t *task, const char *dir) {
-    char *root = xprintf("%s/failed/%ld", s->out_dir, s->study), *to = path_join(root, id_text(task->id).text);
+    char *root = xprintf("%s/failed/%ld", s->out_dir, s->study),
+         *to = path_join(root, id_text(task->id).text);
     err_t ignored;
     bool place = path_is_dir(to);
     /* Workers claim the places without asking each other, by making numbered files. */
@@ -164,11 +190,14 @@ void shelf_keep_failure(const shelf_t *s, const task_t *task, const char *dir) {
 
 bool shelf_keeps_best(const shelf_t *s) {
     for (int i = 0; i < s->project->keep.rule_count; i++)
-        if (s->project->keep.rules[i].when == KEEP_BEST) return true;
+        if (s->project->keep.rules[i].when == KEEP_BEST)
+            return true;
     return false;
 }
 
-void shelf_end_node(const shelf_t *s, task_id_t id) { remove_and_free(model_dir(s, id.at[0], id_text(id).text)); }
+void shelf_end_node(const shelf_t *s, task_id_t id) {
+    remove_and_free(model_dir(s, id.at[0], id_text(id).text));
+}
 
 static void promote(const shelf_t *s, long model) {
     char *dir = model_dir(s, model, "best"), *list = best_list(s, model);
@@ -177,8 +206,10 @@ static void promote(const shelf_t *s, long model) {
     err_t ignored;
     dir_list(dir, &names);
     file_read(list, MAX_TABLE_BYTES, &text, &ignored);
-    for (int i = 0; i < names.count; i++) buf_printf(&text, "%s\n", names.items[i]);
-    if (names.count) file_write(list, text.data, text.len, &ignored);
+    for (int i = 0; i < names.count; i++)
+        buf_printf(&text, "%s\n", names.items[i]);
+    if (names.count)
+        file_write(list, text.data, text.len, &ignored);
     for (int i = 0; i < names.count; i++) {
         char *from = path_join(dir, names.items[i]), *to = kept_path(s, names.items[i]);
         tree_move(from, to, &ignored);
@@ -192,7 +223,8 @@ static void promote(const shelf_t *s, long model) {
 }
 
 void shelf_end_model(const shelf_t *s, long model, bool among_best) {
-    if (among_best) promote(s, model);
+    if (among_best)
+        promote(s, model);
     remove_and_free(xprintf("%s/work/%ld/%ld", s->out_dir, s->study, model));
 }
 
@@ -202,24 +234,30 @@ void shelf_evict(const shelf_t *s, long model) {
     err_t ignored;
     file_read(list, MAX_TABLE_BYTES, &text, &ignored);
     for (char *rest = text.data, *name; (name = strsep(&rest, "\n"));)
-        if (!strchr(name, '/') && path_stays_inside(name)) remove_and_free(kept_path(s, name));
+        if (!strchr(name, '/') && path_stays_inside(name))
+            remove_and_free(kept_path(s, name));
     buf_free(&text);
     remove_and_free(list);
 }
 
-void shelf_tidy(const shelf_t *s, bool (*is_finished)(void *, long), bool (*is_best)(void *, long), void *context) {
-    char *work = xprintf("%s/work/%ld", s->out_dir, s->study), *lists = kept_path(s, ".best"), *top = path_parent(work);
+void shelf_tidy(const shelf_t *s, bool (*is_finished)(void *, long), bool (*is_best)(void *, long),
+                void *context) {
+    char *work = xprintf("%s/work/%ld", s->out_dir, s->study), *lists = kept_path(s, ".best"),
+         *top = path_parent(work);
     strings_t names = {0};
     dir_list(work, &names);
     for (int i = 0; i < names.count; i++) {
         long model = strtol(names.items[i], NULL, 10);
-        if (is_finished(context, model)) shelf_end_model(s, model, is_best(context, model));
+        if (is_finished(context, model))
+            shelf_end_model(s, model, is_best(context, model));
     }
     strings_free(&names);
-    if (shelf_keeps_best(s)) dir_list(lists, &names);
+    if (shelf_keeps_best(s))
+        dir_list(lists, &names);
     for (int i = 0; i < names.count; i++) {
         long model = strtol(names.items[i], NULL, 10);
-        if (is_finished(context, model) && !is_best(context, model)) shelf_evict(s, model);
+        if (is_finished(context, model) && !is_best(context, model))
+            shelf_evict(s, model);
     }
     strings_free(&names);
     rmdir(work);

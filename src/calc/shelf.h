@@ -25,7 +25,8 @@ int shelf_read_list(const shelf_t *shelf, const task_t *task, buf_t *text, err_t
 /* Whether any rule of `keep` matches this name. */
 bool shelf_wants(const shelf_t *shelf, const char *name);
 /* Copies what `keep` asks for from `dir`, unless NULL, and the logs in `logs`. */
-int shelf_keep(const shelf_t *shelf, const task_t *task, const char *dir, const char *logs, bool failed, err_t *err);
+int shelf_keep(const shelf_t *shelf, const task_t *task, const char *dir, const char *logs, bool failed,
+               err_t *err);
 /* Moves a failed task's directory here, if fewer than keep.failed are. */
 void shelf_keep_failure(const shelf_t *shelf, const task_t *task, const char *dir);
 
@@ -35,6 +36,7 @@ void shelf_end_node(const shelf_t *shelf, task_id_t id);
 void shelf_end_model(const shelf_t *shelf, long model, bool among_best);
 void shelf_evict(const shelf_t *shelf, long model);
 /* Finishes what a killed run left half done. */
-void shelf_tidy(const shelf_t *shelf, bool (*is_finished)(void *, long), bool (*is_best)(void *, long), void *context);
+void shelf_tidy(const shelf_t *shelf, bool (*is_finished)(void *, long), bool (*is_best)(void *, long),
+                void *context);
 
 #endif

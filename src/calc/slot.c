@@ -28,9 +28,11 @@ void child_close(child_t *child) {
 }
 
 static char *take_tail(buf_t *tail) {
-    if (tail->len > LOG_TAIL_BYTES) buf_drop(tail, tail->len - LOG_TAIL_BYTES);
+    if (tail->len > LOG_TAIL_BYTES)
+        buf_drop(tail, tail->len - LOG_TAIL_BYTES);
     for (size_t i = 0; i < tail->len; i++)
-        if (!tail->data[i]) tail->data[i] = ' ';
+        if (!tail->data[i])
+            tail->data[i] = ' ';
     return tail->len ? buf_take(tail) : NULL;
 }
 
@@ -40,28 +42,37 @@ static void save_files(slot_t *s, task_end_t end) {
     bool failed = s->result.error, last = s->task->attempt > program->retries;
     err_t err;
     if (config->trial) {
-        if (!failed && program->produces && shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0) result_fail(&s->result, "%s", err.text);
+        if (!failed && program->produces && shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0)
+            result_fail(&s->result, "%s", err.text);
         s->child->clean = false;
         return;
     }
     if (end != END_KILLED && (!failed || last)) {
         /* Files are kept first: published products mean that a step need not run again. */
-        if ((shelf_keep(&config->shelf, s->task, program->in_project ? NULL : s->child->dir, s->home, failed, &err) < 0 ||
-             (!failed && program->produces && shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0)) && !failed)
+        if ((shelf_keep(&config->shelf, s->task, program->in_project ? NULL : s->child->dir, s->home, failed,
+                        &err) < 0 ||
+             (!failed && program->produces &&
+              shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0)) &&
+            !failed)
             result_fail(&s->result, "%s", err.text);
     }
-    if (s->child->pid || program->in_project) return;
-    if (s->result.error && last && end != END_KILLED) shelf_keep_failure(&config->shelf, s->task, s->child->dir);
+    if (s->child->pid || program->in_project)
+        return;
+    if (s->result.error && last && end != END_KILLED)
+        shelf_keep_failure(&config->shelf, s->task, s->child->dir);
     launch_tidy(s->child, !s->result.error && !s->untidy);
 }
 
 static void finish(slot_t *s, task_end_t end) {
     task_t *task = s->task;
-    for (int i = 0; i < STREAMS; i++) fd_close(&s->logs[i]);
+    for (int i = 0; i < STREAMS; i++)
+        fd_close(&s->logs[i]);
     s->result.seconds = clock_now() - s->began;
-    if (s->child) save_files(s, end);
+    if (s->child)
+        save_files(s, end);
     result_t result = s->result;
-    if (result.error && task->step >= 0) result_fail(&result, "prepare step %d: %s", task->step + 1, result.error);
+    if (result.error && task->step >= 0)
+        result_fail(&result, "prepare step %d: %s", task->step + 1, result.error);
     result.out_tail = take_tail(&s->tails[STREAM_OUT]);
     result.err_tail = take_tail(&s->tails[STREAM_ERR]);
     output_clear(&s->output);
@@ -80,10 +91,12 @@ static void fail(slot_t *s, const err_t *err, task_end_t end) {
 
 static void log_bytes(slot_t *s, int stream, const char *data, size_t size) {
     buf_t *tail = &s->tails[stream];
-    if (s->logs[stream] >= 0 && fd_write(s->logs[stream], data, size) < 0) fd_close(&s->logs[stream]);
+    if (s->logs[stream] >= 0 && fd_write(s->logs[stream], data, size) < 0)
+        fd_close(&s->logs[stream]);
     size_t skipped = size > LOG_TAIL_BYTES ? size - LOG_TAIL_BYTES : 0;
     buf_add(tail, data + skipped, size - skipped);
-    if (tail->len > (size_t)4 * LOG_TAIL_BYTES) buf_drop(tail, tail->len - LOG_TAIL_BYTES);
+    if (tail->len > (size_t)4 * LOG_TAIL_BYTES)
+        buf_drop(tail, tail->len - LOG_TAIL_BYTES);
 }
 
 /* A line of a persistent calculator. Returns whether it was the answer. */
@@ -92,10 +105,16 @@ static bool take_line(slot_t *s, const char *line, size_t size) {
     size_t indent = strspn(line, " \t");
     cJSON *json = line[indent] == '{' ? json_parse(line, size, &err) : NULL;
     /* Python writes NaN into JSON. Such a line is an answer, and waiting for another would hang. */
-    bool answer = json || (starts_with(line + indent, "{\"") && (memmem(line, size, "NaN", 3) || memmem(line, size, "Infinity", 8) || memmem(line, size, "nan", 3) || memmem(line, size, "inf}", 4)));
-    int rc = !answer ? 0 : json ? output_json(json, &s->task->positions, &s->result, &err) : errf(&err, "the answer has a number that is not finite");
-    if (rc < 0 && !s->result.error) result_fail(&s->result, "%s", err.text);
-    if (!answer || rc < 0) log_bytes(s, STREAM_OUT, line, size);
+    bool answer = json || (starts_with(line + indent, "{\"") &&
+                           (memmem(line, size, "NaN", 3) || memmem(line, size, "Infinity", 8) ||
+                            memmem(line, size, "nan", 3) || memmem(line, size, "inf}", 4)));
+    int rc = !answer ? 0
+             : json  ? output_json(json, &s->task->positions, &s->result, &err)
+                     : errf(&err, "the answer has a number that is not finite");
+    if (rc < 0 && !s->result.error)
+        result_fail(&s->result, "%s", err.text);
+    if (!answer || rc < 0)
+        log_bytes(s, STREAM_OUT, line, size);
     cJSON_Delete(json);
     return answer;
 }
@@ -104,15 +123,19 @@ static bool take_lines(slot_t *s, const char *data, size_t size) {
     bool answered = false;
     for (const char *end = data + size; data < end;) {
         const char *newline = memchr(data, '\n', (size_t)(end - data)), *stop = newline ? newline + 1 : end;
-        if (s->line.len < (buf_text(&s->line)[0] == '{' ? MAX_TABLE_BYTES : MAX_LINE_BYTES)) buf_add(&s->line, data, (size_t)(stop - data));
+        if (s->line.len < (buf_text(&s->line)[0] == '{' ? MAX_TABLE_BYTES : MAX_LINE_BYTES))
+            buf_add(&s->line, data, (size_t)(stop - data));
         data = stop;
-        if (!newline) break;
+        if (!newline)
+            break;
         if (answered && buf_text(&s->line)[0] == '{') {
             /* Its next answer could belong to either task, so it is started afresh. */
             result_fail(&s->result, "the calculator gave two answers to one task");
             s->untidy = true;
-        } else if (answered) log_bytes(s, STREAM_OUT, s->line.data, s->line.len);
-        else answered = take_line(s, buf_text(&s->line), s->line.len);
+        } else if (answered)
+            log_bytes(s, STREAM_OUT, s->line.data, s->line.len);
+        else
+            answered = take_line(s, buf_text(&s->line), s->line.len);
         buf_cut(&s->line, 0);
     }
     return answered;
@@ -124,14 +147,18 @@ static int read_stream(slot_t *s, int stream, int chunks) {
     char chunk[CHUNK];
     for (; chunks; chunks--) {
         ssize_t n = read(s->child->from[stream], chunk, sizeof chunk);
-        if (n <= 0) return n == 0 ? -1 : 0;
-        if (isfinite(program->stall)) s->active = clock_now();
+        if (n <= 0)
+            return n == 0 ? -1 : 0;
+        if (isfinite(program->stall))
+            s->active = clock_now();
         if (stream == STREAM_OUT && program->persistent) {
-            if (take_lines(s, chunk, (size_t)n)) return 1;
+            if (take_lines(s, chunk, (size_t)n))
+                return 1;
             continue;
         }
         log_bytes(s, stream, chunk, (size_t)n);
-        if (stream == STREAM_OUT && !program->output.file && !program->produces) output_feed(&s->output, chunk, (size_t)n);
+        if (stream == STREAM_OUT && !program->output.file && !program->produces)
+            output_feed(&s->output, chunk, (size_t)n);
     }
     return 0;
 }
@@ -147,7 +174,8 @@ static void send_task(slot_t *s) {
 
 static void open_logs(slot_t *s) {
     for (int i = 0; i < STREAMS; i++) {
-        if (s->logs[i] >= 0 || !shelf_wants(&s->runner->config.shelf, stream_names[i])) continue;
+        if (s->logs[i] >= 0 || !shelf_wants(&s->runner->config.shelf, stream_names[i]))
+            continue;
         char *path = path_join(s->home, stream_names[i]);
         s->logs[i] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         free(path);
@@ -157,23 +185,30 @@ static void open_logs(slot_t *s) {
 static void run(slot_t *s) {
     const program_t *program = s->task->program;
     err_t err;
-    int rc = s->child->pid ? shelf_fetch(&s->runner->config.shelf, s->task, s->child->dir, &err) : launch(s, &err);
+    int rc =
+        s->child->pid ? shelf_fetch(&s->runner->config.shelf, s->task, s->child->dir, &err) : launch(s, &err);
     open_logs(s);
     if (rc < 0) {
-        if (!s->child->pid) child_close(s->child);
+        if (!s->child->pid)
+            child_close(s->child);
         fail(s, &err, END_DONE);
         return;
     }
-    s->output = (output_t){.spec = &program->output, .name = program->output.file ? buf_text(&s->output_name) : "standard output", .positions = &s->task->positions};
+    s->output = (output_t){.spec = &program->output,
+                           .name = program->output.file ? buf_text(&s->output_name) : "standard output",
+                           .positions = &s->task->positions};
     s->sent = program->persistent ? 0 : s->task->size + 1;
-    if (program->persistent) send_task(s);
+    if (program->persistent)
+        send_task(s);
 }
 
 static child_t *child_for(slot_t *s) {
     const scan_t *scans = s->runner->config.shelf.project->scans;
     int index = 0;
-    if (!s->task->program->persistent) return &s->children[0];
-    while (scans[index].calculator != s->task->program) index++;
+    if (!s->task->program->persistent)
+        return &s->children[0];
+    while (scans[index].calculator != s->task->program)
+        index++;
     return &s->children[1 + index];
 }
 
@@ -190,14 +225,18 @@ void slot_start(slot_t *s, task_t *task) {
     memset(s->tickets, 0, sizeof s->tickets);
     task->task_file = s->task_file;
     task->positions_file = s->positions_file;
-    if (task_parse(task, shelf->project, &err) < 0) fail(s, &err, END_DONE);
+    if (task_parse(task, shelf->project, &err) < 0)
+        fail(s, &err, END_DONE);
     else if (task->list) {
         buf_t text = {0};
-        if (shelf_read_list(shelf, task, &text, &err) < 0) result_fail(&s->result, "%s", err.text);
+        if (shelf_read_list(shelf, task, &text, &err) < 0)
+            result_fail(&s->result, "%s", err.text);
         s->result.list = buf_take(&text);
         finish(s, END_DONE);
-    } else if (task->step >= 0 && shelf_has_products(shelf, task)) finish(s, END_DONE);
-    else if (!child_for(s)->pid && launch_check_files(s->runner, task->program, &err) < 0) fail(s, &err, END_CHANGED);
+    } else if (task->step >= 0 && shelf_has_products(shelf, task))
+        finish(s, END_DONE);
+    else if (!child_for(s)->pid && launch_check_files(s->runner, task->program, &err) < 0)
+        fail(s, &err, END_CHANGED);
     else {
         s->child = child_for(s);
         run(s);
@@ -206,29 +245,43 @@ void slot_start(slot_t *s, task_t *task) {
 
 static int read_output(slot_t *s, err_t *err) {
     const program_t *program = s->task->program;
-    if (program->produces) return 0;
+    if (program->produces)
+        return 0;
     if (program->output.file) {
         char *path = path_join(launch_dir(s), s->output.name);
         const struct stat *old = &s->old_output;
         struct stat now;
-        bool stale = old->st_ino && stat(path, &now) == 0 && now.st_ino == old->st_ino && memcmp(&now.st_ctim, &old->st_ctim, sizeof now.st_ctim) == 0;
-        int rc = stale ? errf(err, "the output file %s was not written; the one there is from before", s->output.name) : output_feed_file(&s->output, path, err);
+        bool stale = old->st_ino && stat(path, &now) == 0 && now.st_ino == old->st_ino &&
+                     memcmp(&now.st_ctim, &old->st_ctim, sizeof now.st_ctim) == 0;
+        int rc = stale ? errf(err, "the output file %s was not written; the one there is from before",
+                              s->output.name)
+                       : output_feed_file(&s->output, path, err);
         free(path);
-        if (rc < 0) return -1;
+        if (rc < 0)
+            return -1;
     }
     return output_finish(&s->output, &s->result, err);
 }
 
 static task_end_t judge_exit(slot_t *s, int status) {
     const program_t *program = s->task->program;
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1, signal = code < 0 ? WTERMSIG(status) : code - 128;
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+        signal = code < 0 ? WTERMSIG(status) : code - 128;
     err_t err;
-    if (s->killed || s->result.error) return s->killed ? END_KILLED : END_DONE;
-    if (code < 0) result_fail(&s->result, "killed by signal %d (%s)", signal, strsignal(signal));
-    else if (program->persistent) result_fail(&s->result, "exited with status %d before it answered", code);
-    else if (!program->success[code]) result_fail(&s->result, "exited with status %d%s", code, program->shell && (code == 126 || code == 127) ? ": the shell could not start a command" : "");
-    else if (read_output(s, &err) < 0) result_fail(&s->result, "%s", err.text);
-    bool from_outside = signal == SIGTERM || signal == SIGINT || signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGHUP || signal == SIGKILL;
+    if (s->killed || s->result.error)
+        return s->killed ? END_KILLED : END_DONE;
+    if (code < 0)
+        result_fail(&s->result, "killed by signal %d (%s)", signal, strsignal(signal));
+    else if (program->persistent)
+        result_fail(&s->result, "exited with status %d before it answered", code);
+    else if (!program->success[code])
+        result_fail(&s->result, "exited with status %d%s", code,
+                    program->shell && (code == 126 || code == 127) ? ": the shell could not start a command"
+                                                                   : "");
+    else if (read_output(s, &err) < 0)
+        result_fail(&s->result, "%s", err.text);
+    bool from_outside = signal == SIGTERM || signal == SIGINT || signal == SIGUSR1 || signal == SIGUSR2 ||
+                        signal == SIGHUP || signal == SIGKILL;
     return s->result.error && from_outside ? END_SIGNALLED : END_DONE;
 }
 
@@ -242,15 +295,19 @@ void slot_exited(slot_t *s, int status) {
         s->untidy |= rc == 0; /* something that it left behind holds the pipe */
     }
     child_close(child);
-    if (s->untidy) runner_sweep(s->runner);
-    if (s->task->program->persistent && !answered && child->served && status == 0 && !s->result.error && !s->killed) {
+    if (s->untidy)
+        runner_sweep(s->runner);
+    if (s->task->program->persistent && !answered && child->served && status == 0 && !s->result.error &&
+        !s->killed) {
         launch_tidy(child, false); /* it had left after its last answer, and never saw this task */
         run(s);
-    } else finish(s, answered && !s->killed ? END_DONE : judge_exit(s, status));
+    } else
+        finish(s, answered && !s->killed ? END_DONE : judge_exit(s, status));
 }
 
 static void terminate(slot_t *s) {
-    if (isfinite(s->kill_at) || isnan(s->kill_at)) return;
+    if (isfinite(s->kill_at) || isnan(s->kill_at))
+        return;
     spawn_signal_tree(s->child->pid, s->child->owner, SIGTERM);
     kill(-s->child->pid, SIGCONT);
     s->kill_at = clock_now() + TERM_GRACE;
@@ -261,10 +318,16 @@ void slot_kill(slot_t *s) {
     terminate(s);
 }
 
-static double cpu_check_due(const slot_t *s) { return fmax(s->active, s->cpu_checked) + s->task->program->stall / 4; }
+static double cpu_check_due(const slot_t *s) {
+    return fmax(s->active, s->cpu_checked) + s->task->program->stall / 4;
+}
 
 /* kill_at is infinite until SIGTERM has been sent, and NaN once SIGKILL has. */
-static double next_deadline(const slot_t *s) { return isinf(s->kill_at) ? fmin(s->began + s->task->program->timeout, cpu_check_due(s)) : isnan(s->kill_at) ? INFINITY : s->kill_at; }
+static double next_deadline(const slot_t *s) {
+    return isinf(s->kill_at)   ? fmin(s->began + s->task->program->timeout, cpu_check_due(s))
+           : isnan(s->kill_at) ? INFINITY
+                               : s->kill_at;
+}
 
 static void on_deadline(slot_t *s, double now) {
     const program_t *program = s->task->program;
@@ -273,31 +336,43 @@ static void on_deadline(slot_t *s, double now) {
         s->kill_at = NAN;
         return;
     }
-    if (now >= s->began + program->timeout) result_fail(&s->result, "timed out after %s", duration_text(program->timeout).text);
+    if (now >= s->began + program->timeout)
+        result_fail(&s->result, "timed out after %s", duration_text(program->timeout).text);
     else {
         unsigned long long cpu = spawn_signal_tree(s->child->pid, s->child->owner, 0);
-        if (cpu != s->cpu) s->active = now;
+        if (cpu != s->cpu)
+            s->active = now;
         s->cpu = cpu;
         s->cpu_checked = now;
-        if (now - s->active >= program->stall) result_fail(&s->result, "stalled: no output and no CPU use for %s", duration_text(program->stall).text);
+        if (now - s->active >= program->stall)
+            result_fail(&s->result, "stalled: no output and no CPU use for %s",
+                        duration_text(program->stall).text);
     }
-    if (s->result.error) terminate(s);
+    if (s->result.error)
+        terminate(s);
 }
 
 void slot_watch(slot_t *s, waitset_t *set) {
-    for (int i = 0; i < STREAMS; i++) s->tickets[i] = waitset_add(set, s->child->from[i], POLLIN);
+    for (int i = 0; i < STREAMS; i++)
+        s->tickets[i] = waitset_add(set, s->child->from[i], POLLIN);
     s->tickets[STREAMS] = s->sent <= s->task->size ? waitset_add(set, s->child->in, POLLOUT) : 0;
     waitset_deadline(set, next_deadline(s));
 }
 
 void slot_step(slot_t *s, const waitset_t *set) {
-    if (waitset_ready(set, s->tickets[STREAMS])) send_task(s);
-    if (waitset_ready(set, s->tickets[STREAM_ERR])) read_stream(s, STREAM_ERR, CHUNKS_PER_STEP);
-    if (waitset_ready(set, s->tickets[STREAM_OUT]) && read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 && isinf(s->kill_at)) {
+    if (waitset_ready(set, s->tickets[STREAMS]))
+        send_task(s);
+    if (waitset_ready(set, s->tickets[STREAM_ERR]))
+        read_stream(s, STREAM_ERR, CHUNKS_PER_STEP);
+    if (waitset_ready(set, s->tickets[STREAM_OUT]) && read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 &&
+        isinf(s->kill_at)) {
         s->child->served = true;
         if (s->untidy || s->sent <= s->task->size) {
-            if (!s->result.error) result_fail(&s->result, "the calculator answered before it had read its task");
+            if (!s->result.error)
+                result_fail(&s->result, "the calculator answered before it had read its task");
             terminate(s);
-        } else finish(s, END_DONE);
-    } else if (isfinite(next_deadline(s)) && clock_now() >= next_deadline(s)) on_deadline(s, clock_now());
+        } else
+            finish(s, END_DONE);
+    } else if (isfinite(next_deadline(s)) && clock_now() >= next_deadline(s))
+        on_deadline(s, clock_now());
 }

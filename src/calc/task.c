@@ -6,30 +6,36 @@
 #include "util/text.h"
 
 int task_parse(task_t *t, const project_t *project, err_t *err) {
-    if (!(t->json = json_parse(t->text, t->size, err))) return -1;
+    if (!(t->json = json_parse(t->text, t->size, err)))
+        return -1;
     const cJSON *id = json_get(t->json, "id");
-    for (int level = 0; level < LEVELS; level++) t->id.at[level] = json_get_long(id, level_names[level], -1);
+    for (int level = 0; level < LEVELS; level++)
+        t->id.at[level] = json_get_long(id, level_names[level], -1);
     t->attempt = (int)json_get_long(t->json, "attempt", 1);
     t->seed = json_get_long(t->json, "seed", 1);
     t->project_dir = project->dir;
     long scan = t->id.at[LEVEL_SCAN];
-    if (scan >= project->scan_count || t->step >= project->step_count || (t->step < 0 && scan < 0)) return errf(err, "the task is not of this project");
+    if (scan >= project->scan_count || t->step >= project->step_count || (t->step < 0 && scan < 0))
+        return errf(err, "the task is not of this project");
     t->program = t->step < 0 ? project->scans[scan].calculator : &project->steps[t->step];
     positions_t *at = &t->positions;
-    JSON_EACH(axis, json_get(t->json, "positions")) {
+    JSON_EACH (axis, json_get(t->json, "positions")) {
         size_t count = 0;
         double *values = at->axes < MAX_AXES && axis->string ? json_get_numbers(axis, &count) : NULL;
-        if (!values) return errf(err, "the task's positions are malformed");
+        if (!values)
+            return errf(err, "the task's positions are malformed");
         at->names[at->axes] = axis->string;
         at->values[at->axes++] = values;
-        if (count == 0 || (at->count && count != at->count)) return errf(err, "the task's axes differ in length");
+        if (count == 0 || (at->count && count != at->count))
+            return errf(err, "the task's axes differ in length");
         at->count = count;
     }
     return 0;
 }
 
 static bool from_json(const cJSON *item, value_t *value) {
-    if (item) *value = (value_t){.text = item->valuestring, .number = item->valuedouble};
+    if (item)
+        *value = (value_t){.text = item->valuestring, .number = item->valuedouble};
     return item;
 }
 
@@ -38,11 +44,16 @@ static bool region_value(const task_t *t, const char *name, double *number) {
     size_t length = strcspn(name, "."), count;
     snprintf(axis_name, sizeof axis_name, "%.*s", (int)length, name);
     int axis = positions_axis(&t->positions, axis_name);
-    if (axis < 0) return false;
+    if (axis < 0)
+        return false;
     double *v = positions_distinct(&t->positions, axis, &count);
     if (streq(name + length, ".step"))
-        *number = count > 1 ? number_round((v[count - 1] - v[0]) / (double)(count - 1), 12) : json_get_number(json_get(t->json, "spacing"), axis_name, 1);
-    else *number = streq(name + length, ".count") ? (double)count : streq(name + length, ".first") ? v[0] : v[count - 1];
+        *number = count > 1 ? number_round((v[count - 1] - v[0]) / (double)(count - 1), 12)
+                            : json_get_number(json_get(t->json, "spacing"), axis_name, 1);
+    else
+        *number = streq(name + length, ".count")   ? (double)count
+                  : streq(name + length, ".first") ? v[0]
+                                                   : v[count - 1];
     free(v);
     return true;
 }
@@ -52,11 +63,17 @@ bool task_lookup(void *task, const char *name, value_t *value) {
     const char *dot = strchr(name, '.');
     *value = (value_t){0};
     if (!dot) {
-        if (streq(name, "id")) t->id_text = id_text(t->id);
-        value->text = streq(name, "id") ? t->id_text.text : streq(name, "project_dir") ? t->project_dir : streq(name, "task_file") ? t->task_file : streq(name, "positions_file") ? t->positions_file : NULL;
+        if (streq(name, "id"))
+            t->id_text = id_text(t->id);
+        value->text = streq(name, "id")               ? t->id_text.text
+                      : streq(name, "project_dir")    ? t->project_dir
+                      : streq(name, "task_file")      ? t->task_file
+                      : streq(name, "positions_file") ? t->positions_file
+                                                      : NULL;
         return value->text || from_json(json_get(json_get(t->json, "model"), name), value);
     }
-    if (starts_with(name, "region.")) return region_value(t, dot + 1, &value->number);
+    if (starts_with(name, "region."))
+        return region_value(t, dot + 1, &value->number);
     char group[16];
     snprintf(group, sizeof group, "%.*s", (int)(dot - name), name);
     return from_json(json_get(streq(group, "task") ? t->json : json_get(t->json, group), dot + 1), value);
@@ -77,8 +94,10 @@ int task_command(task_t *t, strings_t *argv, strings_t *variables, err_t *err) {
 }
 
 void task_destroy(task_t *t) {
-    if (!t) return;
-    for (int axis = 0; axis < t->positions.axes; axis++) free(t->positions.values[axis]);
+    if (!t)
+        return;
+    for (int axis = 0; axis < t->positions.axes; axis++)
+        free(t->positions.values[axis]);
     cJSON_Delete(t->json);
     free(t->list);
     free(t->last_error);

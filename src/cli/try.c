@@ -38,7 +38,8 @@ static void on_finished(void *trial, task_t *task, result_t *result, task_end_t 
 static void describe_farm(void *context, bool workers, buf_t *out) {
     (void)context;
     (void)workers;
-    buf_puts(out, "{\"started\":1,\"succeeded\":0,\"failed\":0,\"best\":null,\"best_model\":null,\"stop\":false}");
+    buf_puts(out,
+             "{\"started\":1,\"succeeded\":0,\"failed\":0,\"best\":null,\"best_model\":null,\"stop\":false}");
 }
 
 static void serve_state(void *trial, long ticket, const buf_t *text) {
@@ -65,7 +66,8 @@ static void execute(trial_t *t, task_t *task) {
         state_server_watch(t->server, &set);
         waitset_wait(&set);
         int number = signals_next(signals);
-        if (number && number != SIGCHLD) runner_kill(t->runner);
+        if (number && number != SIGCHLD)
+            runner_kill(t->runner);
         state_server_step(t->server, &set);
         runner_step(t->runner, &set, true);
     }
@@ -76,7 +78,8 @@ static void execute(trial_t *t, task_t *task) {
 static void show_text(const char *title, const char *text) {
     buf_t lines = {0};
     words_tail(text, SHOWN_LINES, &lines);
-    if (lines.len) say(stdout, "%s:\n%s", title, lines.data);
+    if (lines.len)
+        say(stdout, "%s:\n%s", title, lines.data);
     buf_free(&lines);
 }
 
@@ -89,7 +92,9 @@ static void show_file(const char *kind, const char *dir, const char *name) {
         text_decode(raw.data, raw.len, &text);
         say(stdout, "%s %s:\n", kind, name);
         const char *p = buf_text(&text);
-        for (int line = 0; *p && line < SHOWN_LINES; line++, p += strcspn(p, "\n") + (strchr(p, '\n') != NULL)) say(stdout, "    | %.*s\n", (int)fmin(200, (double)strcspn(p, "\n")), p);
+        for (int line = 0; *p && line < SHOWN_LINES;
+             line++, p += strcspn(p, "\n") + (strchr(p, '\n') != NULL))
+            say(stdout, "    | %.*s\n", (int)fmin(200, (double)strcspn(p, "\n")), p);
         show_text("  and its end", p);
     }
     buf_free(&raw);
@@ -100,14 +105,23 @@ static void show_file(const char *kind, const char *dir, const char *name) {
 static void show_expectation(const scan_t *scan) {
     const output_spec_t *out = &scan->calculator->output;
     say(stdout, "expected in %s: ", out->file ? template_source(out->file) : "standard output");
-    if (out->form.after) say(stdout, "after the line with '%s', ", out->form.after);
-    if (out->kind == OUTPUT_NUMBER) say(stdout, "a number alone on the last line that is not empty");
-    else if (out->kind == OUTPUT_JSON) say(stdout, "a JSON object of numbers, or {\"i\": [...]} with a value per position");
-    else if (out->kind == OUTPUT_VALUES) for (int i = 0; i < out->pattern_count; i++) say(stdout, "%sa line that matches %s", i ? "; " : "", out->patterns[i].source);
-    else if (!scan->positions.axes) say(stdout, "nothing; only the exit status counts");
-    else say(stdout, "a table that covers the positions, with the columns");
-    for (int i = 0; i < out->column_count; i++) say(stdout, " %s", out->columns[i].name);
-    for (int i = 0; out->kind == OUTPUT_DEFAULT && scan->positions.axes && i <= scan->positions.axes; i++) say(stdout, " %s", i < scan->positions.axes ? scan->positions.names[i] : "i");
+    if (out->form.after)
+        say(stdout, "after the line with '%s', ", out->form.after);
+    if (out->kind == OUTPUT_NUMBER)
+        say(stdout, "a number alone on the last line that is not empty");
+    else if (out->kind == OUTPUT_JSON)
+        say(stdout, "a JSON object of numbers, or {\"i\": [...]} with a value per position");
+    else if (out->kind == OUTPUT_VALUES)
+        for (int i = 0; i < out->pattern_count; i++)
+            say(stdout, "%sa line that matches %s", i ? "; " : "", out->patterns[i].source);
+    else if (!scan->positions.axes)
+        say(stdout, "nothing; only the exit status counts");
+    else
+        say(stdout, "a table that covers the positions, with the columns");
+    for (int i = 0; i < out->column_count; i++)
+        say(stdout, " %s", out->columns[i].name);
+    for (int i = 0; out->kind == OUTPUT_DEFAULT && scan->positions.axes && i <= scan->positions.axes; i++)
+        say(stdout, " %s", i < scan->positions.axes ? scan->positions.names[i] : "i");
     say(stdout, "\n");
 }
 
@@ -115,20 +129,25 @@ static void show_reading(const trial_t *t, const node_t *leaf) {
     const positions_t *at = &t->preview.project->scans[leaf->id.at[LEVEL_SCAN]].positions;
     const slice_t *slice = &t->preview.cuts[leaf->id.at[LEVEL_SCAN]].slices[leaf->id.at[LEVEL_REGION]];
     const result_t *r = &t->result;
-    say(stdout, "ok, in %s; read:%s\n", duration_text(r->seconds).text, r->value_count || r->curve ? "" : " only the exit status");
-    for (int i = 0; i < r->value_count; i++) say(stdout, "  %s = %s\n", r->values[i].name, number_text(r->values[i].value).text);
+    say(stdout, "ok, in %s; read:%s\n", duration_text(r->seconds).text,
+        r->value_count || r->curve ? "" : " only the exit status");
+    for (int i = 0; i < r->value_count; i++)
+        say(stdout, "  %s = %s\n", r->values[i].name, number_text(r->values[i].value).text);
     for (size_t i = 0; i < r->points && i < SHOWN_POINTS; i++) {
-        for (int axis = 0; axis < at->axes; axis++) say(stdout, "  %s = %-8g", at->names[axis], at->values[axis][slice->points[i]]);
+        for (int axis = 0; axis < at->axes; axis++)
+            say(stdout, "  %s = %-8g", at->names[axis], at->values[axis][slice->points[i]]);
         say(stdout, "  i = %s\n", number_text(r->curve[i]).text);
     }
-    if (r->points > SHOWN_POINTS) say(stdout, "  ... %zu points in all\n", r->points);
+    if (r->points > SHOWN_POINTS)
+        say(stdout, "  ... %zu points in all\n", r->points);
 }
 
 static void show_output_file(const trial_t *t, const node_t *node, const char *dir) {
     task_t *task = preview_task(&t->preview, node, -1);
     buf_t name = {0};
     err_t ignored;
-    if (task_parse(task, t->preview.project, &ignored) == 0 && task->program->output.file && template_render(task->program->output.file, task_lookup, task, &name, NULL, &ignored) == 0)
+    if (task_parse(task, t->preview.project, &ignored) == 0 && task->program->output.file &&
+        template_render(task->program->output.file, task_lookup, task, &name, NULL, &ignored) == 0)
         show_file("output", dir, buf_text(&name));
     buf_free(&name);
     task_destroy(task);
@@ -140,17 +159,24 @@ static int run_program(trial_t *t, const node_t *node, int step, err_t *err) {
     const char *dir = program->in_project ? p->dir : program->persistent ? t->home : t->dir;
     buf_t command = {0};
     int rc = preview_command(&t->preview, node, step, t->home, &command, err);
-    if (rc == 0) say(stdout, "%s %s: %s\n", step < 0 ? "task" : "prepare step", id_text(node->id).text, buf_text(&command));
+    if (rc == 0)
+        say(stdout, "%s %s: %s\n", step < 0 ? "task" : "prepare step", id_text(node->id).text,
+            buf_text(&command));
     buf_free(&command);
-    if (rc < 0) return -1;
+    if (rc < 0)
+        return -1;
     execute(t, preview_task(&t->preview, node, step));
-    if (t->interrupted) return errf(err, "interrupted");
-    if (step >= 0 && !t->result.error) return 0;
+    if (t->interrupted)
+        return errf(err, "interrupted");
+    if (step >= 0 && !t->result.error)
+        return 0;
     say(stdout, "directory: %s\n", dir);
-    for (int i = 0; i < program->input_count; i++) show_file("input", dir, program->inputs[i].name);
+    for (int i = 0; i < program->input_count; i++)
+        show_file("input", dir, program->inputs[i].name);
     show_text("standard output", t->result.out_tail);
     show_text("standard error", t->result.err_tail);
-    if (!t->result.error) show_reading(t, node);
+    if (!t->result.error)
+        show_reading(t, node);
     else if (step < 0) {
         show_output_file(t, node, dir);
         show_expectation(&p->scans[node->id.at[LEVEL_SCAN]]);
@@ -162,18 +188,24 @@ static int descend(trial_t *t, task_id_t wanted, err_t *err) {
     const project_t *p = t->preview.project;
     for (node_t *node = &t->preview.tree.root;;) {
         for (int i = 0; i < p->step_count; i++)
-            if (p->steps[i].per == node->level && run_program(t, node, i, err) < 0) return -1;
-        if (node->level == LEVEL_REGION) return run_program(t, node, -1, err);
+            if (p->steps[i].per == node->level && run_program(t, node, i, err) < 0)
+                return -1;
+        if (node->level == LEVEL_REGION)
+            return run_program(t, node, -1, err);
         const char *list = tree_list_file(&t->preview.tree, node);
         if (list) {
             task_t *task = preview_task(&t->preview, node, -1);
             task->list = xstrdup(list);
             execute(t, task);
-            if (t->result.error) return errf(err, "%s", t->result.error);
+            if (t->result.error)
+                return errf(err, "%s", t->result.error);
         }
-        if (tree_expand(&t->preview.tree, node, t->result.list, err) < 0) return -1;
+        if (tree_expand(&t->preview.tree, node, t->result.list, err) < 0)
+            return -1;
         long index = wanted.at[node->level + 1];
-        if (index >= node->child_count) return errf(err, "there is no %s %ld; there are %d, counted from 0", level_names[node->level + 1], index, node->child_count);
+        if (index >= node->child_count)
+            return errf(err, "there is no %s %ld; there are %d, counted from 0", level_names[node->level + 1],
+                        index, node->child_count);
         node = &node->children[index < 0 ? 0 : index];
     }
 }
@@ -186,10 +218,18 @@ static int run_trial(trial_t *t, task_id_t wanted, err_t *err) {
     strings_t devices = {0};
     int rc = roster_devices(p, (duty_t){.slots = 1}, &devices, err);
     t->map = statemap_open(block, p->limits.state_size, true);
-    JSON_EACH(item, seed) rc = rc < 0 ? rc : statemap_set(t->map, item->string, item, err);
+    JSON_EACH (item, seed)
+        rc = rc < 0 ? rc : statemap_set(t->map, item->string, item, err);
     statemap_commit(t->map, NULL, NULL);
     if (rc == 0 && (t->server = state_server_create(socket, serve_state, t, err))) {
-        t->runner = runner_create(&(runner_config_t){.shelf = {p, t->root, 0}, .scratch = t->root, .state_socket = socket, .slots = 1, .devices = devices.items, .trial = true, .finished = on_finished, .context = t});
+        t->runner = runner_create(&(runner_config_t){.shelf = {p, t->root, 0},
+                                                     .scratch = t->root,
+                                                     .state_socket = socket,
+                                                     .slots = 1,
+                                                     .devices = devices.items,
+                                                     .trial = true,
+                                                     .finished = on_finished,
+                                                     .context = t});
         rc = descend(t, wanted, err);
     }
     runner_destroy(t->runner);
@@ -206,7 +246,9 @@ int command_try(const options_t *o) {
     task_id_t wanted = {{-1, -1, -1, -1, -1}};
     trial_t t = {0};
     err_t err;
-    if (o->words.count > 1 && !id_parse(o->words.items[1], &wanted)) return err_set(&err, "'%s' is not a task; give an id such as 0_1_0_0_0", o->words.items[1]), complain(EXIT_USAGE, &err);
+    if (o->words.count > 1 && !id_parse(o->words.items[1], &wanted))
+        return err_set(&err, "'%s' is not a task; give an id such as 0_1_0_0_0", o->words.items[1]),
+               complain(EXIT_USAGE, &err);
     int code = preview_open(&t.preview, o, wanted.at[0]);
     if (code == 0) {
         char *out_dir = output_dir(o, t.preview.project);
@@ -217,7 +259,8 @@ int command_try(const options_t *o) {
         tree_remove(t.root);
         signals_block();
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-        if (run_trial(&t, wanted, &err) < 0) code = complain(t.interrupted ? EXIT_INTERRUPTED : EXIT_FAILED, &err);
+        if (run_trial(&t, wanted, &err) < 0)
+            code = complain(t.interrupted ? EXIT_INTERRUPTED : EXIT_FAILED, &err);
     }
     result_clear(&t.result);
     preview_close(&t.preview);

@@ -11,11 +11,15 @@ void comm_wait(MPI_Request *request) {
     double began = clock_now();
     for (int done = 0;; clock_sleep(fmin(0.01, (clock_now() - began) / 20)))
         for (int tries = 0; tries < 8; tries++)
-            if (MPI_Test(request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done) return;
+            if (MPI_Test(request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done)
+                return;
 }
 
 static peer_t describe_self(const comm_t *c) {
-    peer_t self = {.host = process_host(), .pid = getpid(), .node = c->rank, .host_cores = (int)sysconf(_SC_NPROCESSORS_ONLN)};
+    peer_t self = {.host = process_host(),
+                   .pid = getpid(),
+                   .node = c->rank,
+                   .host_cores = (int)sysconf(_SC_NPROCESSORS_ONLN)};
     cpu_set_t cores;
     MPI_Request request;
     CPU_ZERO(&cores);
@@ -40,7 +44,8 @@ comm_t *comm_adopt(MPI_Comm world) {
     c->peers = xcalloc((size_t)c->size, sizeof self);
     MPI_Iallgather(&self, sizeof self, MPI_BYTE, c->peers, sizeof self, MPI_BYTE, world, &request);
     comm_wait(&request);
-    if (getrandom(&c->token, sizeof c->token, 0) < 0) c->token = (uint64_t)(clock_wall() * 1e6);
+    if (getrandom(&c->token, sizeof c->token, 0) < 0)
+        c->token = (uint64_t)(clock_wall() * 1e6);
     MPI_Ibcast(&c->token, 1, MPI_UINT64_T, 0, world, &request);
     comm_wait(&request);
     mail_open(c);
@@ -68,7 +73,8 @@ void comm_broadcast(comm_t *c, buf_t *bytes) {
         *bytes = (buf_t){.data = xcalloc(size + 1, 1), .len = size, .cap = size + 1};
     }
     for (uint64_t at = 0; at < size; at += piece) {
-        MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0, c->world, &request);
+        MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0, c->world,
+                   &request);
         comm_wait(&request);
     }
 }
@@ -82,15 +88,39 @@ bool comm_agree(comm_t *c, bool ok) {
 }
 
 void comm_finish(comm_t *c) {
-    if (!c) return;
+    if (!c)
+        return;
     mail_close(c);
     MPI_Comm_free(&c->node);
-    if (c->owns_mpi) MPI_Finalize();
+    if (c->owns_mpi)
+        MPI_Finalize();
     free(c->peers);
     free(c);
 }
 
 void comm_abort(comm_t *c, int code) { MPI_Abort(c->world, code); }
+
+typedef struct {
+    double seconds;
+    int code;
+} fuse_t;
+
+static void *burn(void *context) {
+    fuse_t fuse = *(fuse_t *)context;
+    free(context);
+    clock_sleep(fuse.seconds);
+    MPI_Abort(MPI_COMM_WORLD, fuse.code);
+    return NULL;
+}
+
+void comm_abort_later(double seconds, int code) {
+    pthread_t thread;
+    fuse_t *fuse = xmemdup(&(fuse_t){seconds, code}, sizeof *fuse);
+    if (pthread_create(&thread, NULL, burn, fuse) == 0)
+        pthread_detach(thread);
+    else
+        free(fuse);
+}
 
 int comm_rank(const comm_t *c) { return c->rank; }
 

@@ -65,20 +65,25 @@ void mail_open(comm_t *c) {
     MPI_Win_allocate_shared(sizeof *own, 1, MPI_INFO_NULL, c->node, &own, &c->bell_window);
     memset(own, 0, sizeof *own);
     c->bell_fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool *works = agree_on_bells(c, c->bell_fd >= 0 && bind(c->bell_fd, (struct sockaddr *)&self.address, self.size) == 0);
+    bool *works = agree_on_bells(c, c->bell_fd >= 0 &&
+                                        bind(c->bell_fd, (struct sockaddr *)&self.address, self.size) == 0);
     for (int rank = 0, local = 0; rank < c->size; local += c->peers[rank++].node == 0) {
         MPI_Aint size;
         int unit;
-        if (c->rank && rank && rank != c->rank) continue;
-        if (works[rank] && works[c->rank]) MPI_Win_shared_query(c->bell_window, local, &size, &unit, &c->bells[rank]);
-        else c->polling |= rank != c->rank;
+        if (c->rank && rank && rank != c->rank)
+            continue;
+        if (works[rank] && works[c->rank])
+            MPI_Win_shared_query(c->bell_window, local, &size, &unit, &c->bells[rank]);
+        else
+            c->polling |= rank != c->rank;
     }
     free(works);
     c->last_traffic = clock_now();
 }
 
 static transfer_t *append(transfer_t **list, int peer) {
-    while (*list) list = &(*list)->next;
+    while (*list)
+        list = &(*list)->next;
     *list = xcalloc(1, sizeof **list);
     **list = (transfer_t){.request = MPI_REQUEST_NULL, .peer = peer};
     return *list;
@@ -104,8 +109,10 @@ static bool is_over(transfer_t *t) {
 
 static void retire_sends(comm_t *c) {
     for (transfer_t **link = &c->sending; *link;)
-        if (is_over(*link)) remove_transfer(link);
-        else link = &(*link)->next;
+        if (is_over(*link))
+            remove_transfer(link);
+        else
+            link = &(*link)->next;
 }
 
 void comm_send(comm_t *c, int to, buf_t *message) {
@@ -113,15 +120,21 @@ void comm_send(comm_t *c, int to, buf_t *message) {
     bell_t *bell = to == c->rank ? NULL : c->bells[to];
     t->bytes = *message;
     *message = (buf_t){0};
-    if (to == c->rank) return;
-    if (bell) atomic_fetch_add(&bell->posted, 1);
-    if (MPI_Isend(t->bytes.data, (int)t->bytes.len, MPI_BYTE, to, TAG, c->world, &t->request) != MPI_SUCCESS) t->request = MPI_REQUEST_NULL;
-    if (bell && atomic_exchange(&bell->asleep, 0)) ring(c, to);
+    if (to == c->rank)
+        return;
+    if (bell)
+        atomic_fetch_add(&bell->posted, 1);
+    if (MPI_Isend(t->bytes.data, (int)t->bytes.len, MPI_BYTE, to, TAG, c->world, &t->request) != MPI_SUCCESS)
+        t->request = MPI_REQUEST_NULL;
+    if (bell && atomic_exchange(&bell->asleep, 0))
+        ring(c, to);
     c->last_traffic = clock_now();
     retire_sends(c);
 }
 
-static bool is_awaited(const comm_t *c) { return c->bells[c->rank] && atomic_load(&c->bells[c->rank]->posted) > c->received; }
+static bool is_awaited(const comm_t *c) {
+    return c->bells[c->rank] && atomic_load(&c->bells[c->rank]->posted) > c->received;
+}
 
 /* Receiving does not wait for the body: its sender may die before that has come. */
 static bool begin_receive(comm_t *c) {
@@ -130,11 +143,14 @@ static bool begin_receive(comm_t *c) {
     int found = 0, size = 0;
     /* MPICH's probe looks first and makes progress afterwards. */
     for (int tries = is_awaited(c) ? 4 : 2; !found && tries; tries--)
-        if (MPI_Improbe(MPI_ANY_SOURCE, TAG, c->world, &found, &handle, &status) != MPI_SUCCESS) return false;
-    if (!found) return false;
+        if (MPI_Improbe(MPI_ANY_SOURCE, TAG, c->world, &found, &handle, &status) != MPI_SUCCESS)
+            return false;
+    if (!found)
+        return false;
     MPI_Get_count(&status, MPI_BYTE, &size);
     transfer_t *t = append(&c->receiving, status.MPI_SOURCE);
-    t->bytes = (buf_t){.data = xrealloc(NULL, (size_t)size + 1), .len = (size_t)size, .cap = (size_t)size + 1};
+    t->bytes =
+        (buf_t){.data = xrealloc(NULL, (size_t)size + 1), .len = (size_t)size, .cap = (size_t)size + 1};
     t->bytes.data[size] = '\0';
     MPI_Imrecv(t->bytes.data, size, MPI_BYTE, &handle, &t->request);
     c->received += c->bells[t->peer] != NULL;
@@ -145,8 +161,10 @@ static bool begin_receive(comm_t *c) {
 static int deliver(comm_t *c, buf_t *message) {
     for (transfer_t **link = &c->receiving; *link; link = &(*link)->next) {
         const transfer_t *first = c->receiving;
-        while (first->peer != (*link)->peer) first = first->next;
-        if (first != *link || !is_over(*link)) continue;
+        while (first->peer != (*link)->peer)
+            first = first->next;
+        if (first != *link || !is_over(*link))
+            continue;
         int peer = first->peer;
         buf_t old = *message;
         *message = (*link)->bytes;
@@ -158,28 +176,35 @@ static int deliver(comm_t *c, buf_t *message) {
 }
 
 /* Rank 0 always looks: its calls to MPI are what completes the others' one-sided operations. */
-bool comm_has_news(comm_t *c) { return c->rank == 0 || c->polling || c->sending || c->receiving || is_awaited(c); }
+bool comm_has_news(comm_t *c) {
+    return c->rank == 0 || c->polling || c->sending || c->receiving || is_awaited(c);
+}
 
 int comm_receive(comm_t *c, buf_t *message) {
     int from;
     retire_sends(c);
-    while ((from = deliver(c, message)) < 0 && c->size > 1 && begin_receive(c)) continue;
+    while ((from = deliver(c, message)) < 0 && c->size > 1 && begin_receive(c))
+        continue;
     return from;
 }
 
 static bool in_flight(const comm_t *c, const transfer_t *t) {
     for (; t; t = t->next)
-        if (!c->forgotten[t->peer]) return true;
+        if (!c->forgotten[t->peer])
+            return true;
     return false;
 }
 
 void comm_watch(comm_t *c, waitset_t *set) {
-    if (c->bells[c->rank]) atomic_store(&c->bells[c->rank]->asleep, 1);
+    if (c->bells[c->rank])
+        atomic_store(&c->bells[c->rank]->asleep, 1);
     c->bell_ticket = waitset_add(set, c->bell_fd, POLLIN);
     for (const transfer_t *t = c->receiving; t; t = t->next)
-        if (t->peer == c->rank) waitset_deadline(set, 0);
+        if (t->peer == c->rank)
+            waitset_deadline(set, 0);
     bool moving = in_flight(c, c->sending) || in_flight(c, c->receiving);
-    if (!moving && !c->polling && !is_awaited(c)) return;
+    if (!moving && !c->polling && !is_awaited(c))
+        return;
     /* A large message advances only while both ends call MPI. */
     double now = clock_now(), pause = (now - c->last_traffic) / (moving ? 1000 : 10);
     waitset_deadline(set, now + fmin(LONGEST_POLL, fmax(SHORTEST_POLL, pause)));
@@ -187,8 +212,10 @@ void comm_watch(comm_t *c, waitset_t *set) {
 
 void comm_woke(comm_t *c, const waitset_t *set) {
     char ignored;
-    if (c->bells[c->rank]) atomic_store(&c->bells[c->rank]->asleep, 0);
-    if (waitset_ready(set, c->bell_ticket)) recv(c->bell_fd, &ignored, 1, MSG_DONTWAIT);
+    if (c->bells[c->rank])
+        atomic_store(&c->bells[c->rank]->asleep, 0);
+    if (waitset_ready(set, c->bell_ticket))
+        recv(c->bell_fd, &ignored, 1, MSG_DONTWAIT);
 }
 
 void comm_forget(comm_t *c, int rank) { c->forgotten[rank] = true; }

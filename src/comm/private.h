@@ -25,8 +25,8 @@ struct comm {
 
     MPI_Win bell_window;
     int bell_fd, bell_ticket;
-    bell_t **bells; /* per rank; NULL where there is no doorbell between us */
-    bool polling;   /* some partner has none */
+    bell_t **bells;    /* per rank; NULL where there is no doorbell between us */
+    bool polling;      /* some partner has none */
     uint64_t received; /* from partners with a doorbell */
     double last_traffic;
     transfer_t *sending, *receiving;

@@ -10,7 +10,7 @@
 /* The start of the window. The workers' table follows, and then the map. */
 typedef struct {
     int64_t counters[COUNTERS];
-    board_t board; /* each word is meaningful by itself */
+    board_t board;                 /* each word is meaningful by itself */
     _Atomic int64_t table_version; /* odd while the table changes */
 } head_t;
 
@@ -30,25 +30,31 @@ struct window {
 
 static bool has_one_node(const comm_t *c) {
     for (int rank = 0; rank < c->size; rank++)
-        if (c->peers[rank].node != 0) return false;
+        if (c->peers[rank].node != 0)
+            return false;
     return true;
 }
 
 window_t *window_create(comm_t *c, size_t map_size) {
     window_t *w = xcalloc(1, sizeof *w);
-    *w = (window_t){.comm = c, .table_size = (size_t)c->size * sizeof(worker_row_t), .view.board = {.best = NAN, .best_model = -1}};
+    *w = (window_t){.comm = c,
+                    .table_size = (size_t)c->size * sizeof(worker_row_t),
+                    .view.board = {.best = NAN, .best_model = -1}};
     w->adding = w->reading = w->copying = MPI_REQUEST_NULL;
     MPI_Aint exposed = (MPI_Aint)(sizeof(head_t) + w->table_size), size;
     void *base;
     int unit;
-    MPI_Win_allocate_shared(c->rank ? 0 : exposed + (MPI_Aint)map_size, 1, MPI_INFO_NULL, c->node, &base, &w->shared);
-    if (c->peers[c->rank].node == 0) MPI_Win_shared_query(w->shared, 0, &size, &unit, &w->head);
+    MPI_Win_allocate_shared(c->rank ? 0 : exposed + (MPI_Aint)map_size, 1, MPI_INFO_NULL, c->node, &base,
+                            &w->shared);
+    if (c->peers[c->rank].node == 0)
+        MPI_Win_shared_query(w->shared, 0, &size, &unit, &w->head);
     if (c->rank == 0 && w->head) {
         memset(w->head, 0, (size_t)exposed);
         w->head->board = w->view.board;
     }
     w->all = w->shared;
-    if (!has_one_node(c)) MPI_Win_create(c->rank ? NULL : base, c->rank ? 0 : exposed, 1, MPI_INFO_NULL, c->world, &w->all);
+    if (!has_one_node(c))
+        MPI_Win_create(c->rank ? NULL : base, c->rank ? 0 : exposed, 1, MPI_INFO_NULL, c->world, &w->all);
     MPI_Win_set_errhandler(w->all, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, w->all);
     comm_agree(c, true);
@@ -56,13 +62,15 @@ window_t *window_create(comm_t *c, size_t map_size) {
 }
 
 void window_destroy(window_t *w) {
-    if (!w) return;
+    if (!w)
+        return;
     comm_wait(&w->adding);
     comm_wait(&w->reading);
     comm_wait(&w->copying);
     comm_agree(w->comm, true);
     MPI_Win_unlock_all(w->all);
-    if (w->all != w->shared) MPI_Win_free(&w->all);
+    if (w->all != w->shared)
+        MPI_Win_free(&w->all);
     MPI_Win_free(&w->shared);
     free(w->copy);
     free(w);
@@ -72,7 +80,8 @@ void window_add(window_t *w, counter_t counter, int64_t amount) { w->added[count
 
 static bool is_done(MPI_Request *request) {
     int done = 1;
-    return *request == MPI_REQUEST_NULL || (MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done);
+    return *request == MPI_REQUEST_NULL ||
+           (MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done);
 }
 
 static bool has_additions(const window_t *w) {
@@ -81,16 +90,21 @@ static bool has_additions(const window_t *w) {
 }
 
 void window_progress(window_t *w) {
-    if (w->reading != MPI_REQUEST_NULL && is_done(&w->reading)) memcpy(&w->view, &w->incoming, VIEW_WORDS * sizeof(int64_t));
-    if (!has_additions(w) || !is_done(&w->adding)) return;
+    if (w->reading != MPI_REQUEST_NULL && is_done(&w->reading))
+        memcpy(&w->view, &w->incoming, VIEW_WORDS * sizeof(int64_t));
+    if (!has_additions(w) || !is_done(&w->adding))
+        return;
     memcpy(w->sending, w->added, sizeof w->added);
     memset(w->added, 0, sizeof w->added);
-    MPI_Raccumulate(w->sending, COUNTERS, MPI_INT64_T, 0, 0, COUNTERS, MPI_INT64_T, MPI_SUM, w->all, &w->adding);
-    if (w->comm->rank == 0) MPI_Win_flush(0, w->all);
+    MPI_Raccumulate(w->sending, COUNTERS, MPI_INT64_T, 0, 0, COUNTERS, MPI_INT64_T, MPI_SUM, w->all,
+                    &w->adding);
+    if (w->comm->rank == 0)
+        MPI_Win_flush(0, w->all);
 }
 
 static void fetch_words(window_t *w, void *into, size_t offset, int count, MPI_Request *request) {
-    MPI_Rget_accumulate(NULL, 0, MPI_INT64_T, into, count, MPI_INT64_T, 0, (MPI_Aint)offset, count, MPI_INT64_T, MPI_NO_OP, w->all, request);
+    MPI_Rget_accumulate(NULL, 0, MPI_INT64_T, into, count, MPI_INT64_T, 0, (MPI_Aint)offset, count,
+                        MPI_INT64_T, MPI_NO_OP, w->all, request);
 }
 
 void window_settle(window_t *w) {
@@ -106,7 +120,8 @@ void window_settle(window_t *w) {
 
 void window_refresh(window_t *w) {
     window_progress(w);
-    if (!w->head && w->reading == MPI_REQUEST_NULL) fetch_words(w, &w->incoming, 0, VIEW_WORDS, &w->reading);
+    if (!w->head && w->reading == MPI_REQUEST_NULL)
+        fetch_words(w, &w->incoming, 0, VIEW_WORDS, &w->reading);
 }
 
 static const volatile head_t *current(window_t *w) {
@@ -117,32 +132,42 @@ static const volatile head_t *current(window_t *w) {
 board_t window_board(window_t *w) { return current(w)->board; }
 
 void window_counters(window_t *w, int64_t counters[COUNTERS]) {
-    for (int i = 0; i < COUNTERS; i++) counters[i] = current(w)->counters[i];
+    for (int i = 0; i < COUNTERS; i++)
+        counters[i] = current(w)->counters[i];
 }
 
 static bool await_copy(window_t *w, double end) {
-    while (!is_done(&w->copying) && clock_now() < end) clock_sleep(1e-4);
+    while (!is_done(&w->copying) && clock_now() < end)
+        clock_sleep(1e-4);
     return w->copying == MPI_REQUEST_NULL;
 }
 
 /* Odd if it cannot be had. */
 static int64_t table_version(window_t *w, double end) {
-    if (w->head) return current(w)->table_version;
-    if (!await_copy(w, end)) return 1;
+    if (w->head)
+        return current(w)->table_version;
+    if (!await_copy(w, end))
+        return 1;
     fetch_words(w, &w->version, offsetof(head_t, table_version), 1, &w->copying);
     return await_copy(w, end) ? w->version : 1;
 }
 
 bool window_workers(window_t *w, worker_row_t *rows, double patience) {
-    if (!w->head && !w->copy) w->copy = xcalloc(1, w->table_size);
+    if (!w->head && !w->copy)
+        w->copy = xcalloc(1, w->table_size);
     for (double end = clock_now() + patience;; clock_sleep(1e-5)) {
         int64_t version = table_version(w, end);
         if (version % 2 == 0) {
-            if (!w->head) MPI_Rget(w->copy, (int)w->table_size, MPI_BYTE, 0, sizeof(head_t), (int)w->table_size, MPI_BYTE, w->all, &w->copying);
-            if (await_copy(w, end)) memcpy(rows, w->head ? (void *)(w->head + 1) : (void *)w->copy, w->table_size);
-            if (w->copying == MPI_REQUEST_NULL && table_version(w, end) == version) return true;
+            if (!w->head)
+                MPI_Rget(w->copy, (int)w->table_size, MPI_BYTE, 0, sizeof(head_t), (int)w->table_size,
+                         MPI_BYTE, w->all, &w->copying);
+            if (await_copy(w, end))
+                memcpy(rows, w->head ? (void *)(w->head + 1) : (void *)w->copy, w->table_size);
+            if (w->copying == MPI_REQUEST_NULL && table_version(w, end) == version)
+                return true;
         }
-        if (clock_now() >= end) return false;
+        if (clock_now() >= end)
+            return false;
     }
 }
 

@@ -5,13 +5,13 @@
 enum {
     MAX_PROJECT_BYTES = 4 << 20,
     MAX_PROJECT_DEPTH = 32,
-    MAX_PROJECT_NODES = 500000,   /* after aliases are expanded */
-    MAX_PROJECT_TEXT = 64 << 20,  /* likewise */
+    MAX_PROJECT_NODES = 500000,  /* after aliases are expanded */
+    MAX_PROJECT_TEXT = 64 << 20, /* likewise */
     MAX_MAP_KEYS = 10000,
     MAX_TEMPLATE_BYTES = 16 << 20,
-    MAX_EXPRESSIONS = 20000,      /* that need a parser; plain names are free */
+    MAX_EXPRESSIONS = 20000, /* that need a parser; plain names are free */
     MAX_EXPRESSION_BYTES = 4000,
-    MAX_TABLE_BYTES = 256 << 20,  /* also the part of a calculator's output that is parsed */
+    MAX_TABLE_BYTES = 256 << 20, /* also the part of a calculator's output that is parsed */
     MAX_TABLE_CELLS = 32 << 20,
     MAX_LINE_BYTES = 1 << 20,
     MAX_PARAMETERS = 1000,

@@ -10,7 +10,8 @@ enum { SAMPLE_LINES = 40 };
 
 bool cells_ignorable(const char *line, bool numeric) {
     const char *start = line + strspn(line, " \t");
-    if (*start == '#' || (numeric && (*start == '%' || *start == '!' || starts_with(start, "//")))) return true;
+    if (*start == '#' || (numeric && (*start == '%' || *start == '!' || starts_with(start, "//"))))
+        return true;
     char after = start[strspn(start, " \t,;\"\f\x1a")];
     return after == '\0' || after == '\n';
 }
@@ -18,9 +19,11 @@ bool cells_ignorable(const char *line, bool numeric) {
 bool cell_is_number(const char *cell) {
     char copy[80];
     double value;
-    if (number_parse(cell, &value)) return true;
+    if (number_parse(cell, &value))
+        return true;
     size_t length = strlen(cell), comma = strcspn(cell, ",");
-    if (length >= sizeof copy || comma == length) return false;
+    if (length >= sizeof copy || comma == length)
+        return false;
     memcpy(copy, cell, length + 1);
     copy[comma] = '.';
     return number_parse(copy, &value);
@@ -43,10 +46,12 @@ static bool is_spaced_numbers(const char *line, const char *ends) {
     for (line += strspn(line, " \t"); *line && !strchr(ends, *line); line += strspn(line, " ")) {
         char word[80];
         size_t n = strcspn(line, " \t\n");
-        if (n == 0 || n >= sizeof word || line[0] == ',' || line[n - 1] == ',') return false;
+        if (n == 0 || n >= sizeof word || line[0] == ',' || line[n - 1] == ',')
+            return false;
         memcpy(word, line, n);
         word[n] = '\0';
-        if (!cell_is_number(word)) return false;
+        if (!cell_is_number(word))
+            return false;
         count++;
         line += n;
     }
@@ -58,8 +63,10 @@ static int sample_lines(const char *text, bool numeric, const char **sample) {
     int count = 0;
     for (const char *end = text + strlen(text); end > text && count < SAMPLE_LINES;) {
         const char *line = end - 1;
-        while (line > text && line[-1] != '\n') line--;
-        if (!cells_ignorable(line, numeric)) sample[count++] = line;
+        while (line > text && line[-1] != '\n')
+            line--;
+        if (!cells_ignorable(line, numeric))
+            sample[count++] = line;
         end = line;
     }
     return count;
@@ -77,10 +84,13 @@ char cells_guess_delimiter(const char *text, bool numeric) {
             spaced += n > 0 && is_spaced_numbers(sample[i], "\t\n");
         }
         bool last_has_it = count && occurrences(sample[0], *c);
-        if (2 * having <= count && !(last_has_it && (having > 1 || count < 4))) continue;
+        if (2 * having <= count && !(last_has_it && (having > 1 || count < 4)))
+            continue;
         /* Tabs that only line columns up are white space, and commas between spaces are decimal. */
-        if (*c == '\t' && numeric && 2 * even <= count) return ' ';
-        if ((*c == '\t' || *c == ',') && 2 * spaced > having) return ' ';
+        if (*c == '\t' && numeric && 2 * even <= count)
+            return ' ';
+        if ((*c == '\t' || *c == ',') && 2 * spaced > having)
+            return ' ';
         return *c;
     }
     return ' ';
@@ -96,7 +106,8 @@ static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
     size_t n;
     int parts = 0;
     const char *p = cell;
-    for (; (n = number_span(p)) && memchr(p, '.', n) && (!p[n] || p[n] == '-' || p[n] == '+'); p += n) parts++;
+    for (; (n = number_span(p)) && memchr(p, '.', n) && (!p[n] || p[n] == '-' || p[n] == '+'); p += n)
+        parts++;
     if (*p || parts < 2) {
         add_cell(cells, cell);
         return;
@@ -121,7 +132,8 @@ static char *unquote(char *p, int *line) {
 }
 
 /* Splits one row and returns the start of the next. */
-static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool numeric, arena_t *arena, err_t *err) {
+static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool numeric, arena_t *arena,
+                       err_t *err) {
     const bool spaces = delimiter == ' ';
     const char stops[] = {'\n', delimiter, spaces ? '\t' : '\0', '\0'};
     const char *padding = delimiter == '\t' ? " " : " \t";
@@ -134,33 +146,43 @@ static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool 
         char *cell = p;
         int opened = *line;
         bool quoted = *p == '"';
-        if (quoted && !(p = unquote(p, line))) return errp(err, "%d: a quote is never closed", opened);
+        if (quoted && !(p = unquote(p, line)))
+            return errp(err, "%d: a quote is never closed", opened);
         size_t n = strcspn(p, stops);
-        if (quoted && n > strspn(p, " \t")) return errp(err, "%d: text follows a closing quote; write a quote inside a cell as \"\"", *line);
+        if (quoted && n > strspn(p, " \t"))
+            return errp(err, "%d: text follows a closing quote; write a quote inside a cell as \"\"", *line);
         stop = p[n];
         p[n] = '\0';
         p += n + (stop != '\0');
-        if (numeric && spaces) add_touching(cells, cell, arena);
-        else add_cell(cells, quoted && !numeric ? cell : text_trim(cell));
+        if (numeric && spaces)
+            add_touching(cells, cell, arena);
+        else
+            add_cell(cells, quoted && !numeric ? cell : text_trim(cell));
     }
     return p;
 }
 
-int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena, err_t *err) {
+int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena,
+                err_t *err) {
     for (; *text; line++) {
         size_t length = strcspn(text, "\n");
-        if (length > MAX_LINE_BYTES) return errf(err, "%d: the line is longer than the limit of %d MB", line, MAX_LINE_BYTES >> 20);
+        if (length > MAX_LINE_BYTES)
+            return errf(err, "%d: the line is longer than the limit of %d MB", line, MAX_LINE_BYTES >> 20);
         if (cells_ignorable(text, numeric)) {
             text += length + (text[length] != '\0');
             continue;
         }
         cell_row_t row = {.first = cells->cell_count, .line = line};
-        if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err))) return -1;
-        if (cells->cell_count > MAX_TABLE_CELLS) return errf(err, "%d: the table has more cells than the limit of %d", line, MAX_TABLE_CELLS);
-        while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1]) cells->cell_count--;
+        if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err)))
+            return -1;
+        if (cells->cell_count > MAX_TABLE_CELLS)
+            return errf(err, "%d: the table has more cells than the limit of %d", line, MAX_TABLE_CELLS);
+        while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1])
+            cells->cell_count--;
         row.count = (int)(cells->cell_count - row.first);
         cells->rows = xgrow(cells->rows, cells->row_count, sizeof *cells->rows);
-        if (row.count) cells->rows[cells->row_count++] = row;
+        if (row.count)
+            cells->rows[cells->row_count++] = row;
     }
     return 0;
 }

@@ -25,7 +25,8 @@ bool cells_ignorable(const char *line, bool numeric);
 char cells_guess_delimiter(const char *text, bool numeric);
 /* Appends the rows of `text`, which it cuts up in place and whose first line has number `line`.
  * In a `numeric` table, numbers that touch (1.5-2.5) are parted; `arena` owns those cells. */
-int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena, err_t *err);
+int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena,
+                err_t *err);
 void cells_free(cells_t *cells);
 /* Whether a cell is a number, with a decimal point or comma. */
 bool cell_is_number(const char *cell);

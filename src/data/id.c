@@ -8,7 +8,8 @@ const char *const level_names[] = {"model", "scan", "symmetry", "emitter", "regi
 
 id_text_t id_text(task_id_t id) {
     id_text_t out;
-    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[0], id.at[1], id.at[2], id.at[3], id.at[4]);
+    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[0], id.at[1], id.at[2], id.at[3],
+             id.at[4]);
     return out;
 }
 
@@ -16,20 +17,23 @@ bool id_parse(const char *text, task_id_t *id) {
     for (int level = 0; level < LEVELS; level++) {
         char *end;
         id->at[level] = strtol(text, &end, 10);
-        if (end == text || id->at[level] < -1 || *end != (level == LEVEL_REGION ? '\0' : '_')) return false;
+        if (end == text || id->at[level] < -1 || *end != (level == LEVEL_REGION ? '\0' : '_'))
+            return false;
         text = end + 1;
     }
     return true;
 }
 
 task_id_t id_parent(task_id_t id, level_t level) {
-    for (int below = (int)level + 1; below < LEVELS; below++) id.at[below] = -1;
+    for (int below = (int)level + 1; below < LEVELS; below++)
+        id.at[below] = -1;
     return id;
 }
 
 int id_compare(task_id_t a, task_id_t b) {
     for (int level = 0; level < LEVELS; level++)
-        if (a.at[level] != b.at[level]) return a.at[level] < b.at[level] ? -1 : 1;
+        if (a.at[level] != b.at[level])
+            return a.at[level] < b.at[level] ? -1 : 1;
     return 0;
 }
 
@@ -43,6 +47,7 @@ static uint64_t mix(uint64_t x) {
 
 long id_seed(task_id_t id, long seed) {
     uint64_t state = mix((uint64_t)seed);
-    for (int level = 0; level < LEVELS; level++) state = mix(state ^ (uint64_t)id.at[level]);
+    for (int level = 0; level < LEVELS; level++)
+        state = mix(state ^ (uint64_t)id.at[level]);
     return (long)(state % INT32_MAX) + 1;
 }

@@ -6,10 +6,10 @@
 
 typedef struct {
     const printed_curve_t *printed;
-    positions_t wanted;        /* on the printed axes, in their order */
-    double *levels[MAX_AXES];  /* each printed axis's distinct values */
+    positions_t wanted;       /* on the printed axes, in their order */
+    double *levels[MAX_AXES]; /* each printed axis's distinct values */
     size_t level_count[MAX_AXES];
-    size_t *order;             /* of the rows */
+    size_t *order; /* of the rows */
 } match_t;
 
 /* How far a position may lie from a printed value and still be it. A calculator's own grid looks
@@ -17,7 +17,8 @@ typedef struct {
 static double tolerance(const match_t *m, int axis, size_t level, double share) {
     const double *v = m->levels[axis];
     double allowed = 1.000001 * precision_error(&m->printed->precision[axis], v[level]);
-    double gap = fmin(level ? v[level] - v[level - 1] : INFINITY, level + 1 < m->level_count[axis] ? v[level + 1] - v[level] : INFINITY);
+    double gap = fmin(level ? v[level] - v[level - 1] : INFINITY,
+                      level + 1 < m->level_count[axis] ? v[level + 1] - v[level] : INFINITY);
     double span = fmax(fabs(v[0]), fabs(v[m->level_count[axis] - 1]));
     allowed = fmin(allowed, isfinite(gap) ? share * gap : share * fmax(fabs(v[level]), allowed));
     /* The first term is for single precision, the second for sums such as first + n * step. */
@@ -27,7 +28,8 @@ static double tolerance(const match_t *m, int axis, size_t level, double share) 
 static bool snap(const match_t *m, int axis, double x, double share, double *snapped) {
     const double *v = m->levels[axis];
     size_t n = m->level_count[axis], level = numbers_search(v, n, x);
-    if (level == n || (level && x - v[level - 1] < v[level] - x)) level--;
+    if (level == n || (level && x - v[level - 1] < v[level] - x))
+        level--;
     *snapped = v[level];
     return v[level] == x || fabs(v[level] - x) <= tolerance(m, axis, level, share);
 }
@@ -36,11 +38,14 @@ static const double ECHO_SHARE = 0.2, GRID_SHARE = 0.01;
 
 static bool rows_are_the_positions(const match_t *m) {
     const positions_t *rows = &m->printed->at;
-    if (rows->count != m->wanted.count) return false;
+    if (rows->count != m->wanted.count)
+        return false;
     for (int axis = 0; axis < rows->axes; axis++)
         for (size_t i = 0; i < rows->count; i++) {
             double snapped, x = m->wanted.values[axis][i];
-            if (x != rows->values[axis][i] && !(snap(m, axis, x, ECHO_SHARE, &snapped) && snapped == rows->values[axis][i])) return false;
+            if (x != rows->values[axis][i] &&
+                !(snap(m, axis, x, ECHO_SHARE, &snapped) && snapped == rows->values[axis][i]))
+                return false;
         }
     return true;
 }
@@ -48,7 +53,8 @@ static bool rows_are_the_positions(const match_t *m) {
 static int compare_row(const match_t *m, size_t row, const double *point) {
     for (int axis = 0; axis < m->wanted.axes; axis++) {
         int order = number_compare(&m->printed->at.values[axis][row], &point[axis]);
-        if (order) return order;
+        if (order)
+            return order;
     }
     return 0;
 }
@@ -58,8 +64,10 @@ static size_t search_rows(const match_t *m, const double *point) {
     size_t low = 0, high = m->printed->at.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_row(m, m->order[middle], point) < 0) low = middle + 1;
-        else high = middle;
+        if (compare_row(m, m->order[middle], point) < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
@@ -67,7 +75,8 @@ static size_t search_rows(const match_t *m, const double *point) {
 static int fail_at(const match_t *m, size_t i, const char *what, const char *more, err_t *err) {
     buf_t place = {0};
     for (int axis = 0; axis < m->wanted.axes; axis++)
-        buf_printf(&place, "%s%s = %s", axis ? ", " : "", m->wanted.names[axis], number_text(m->wanted.values[axis][i]).text);
+        buf_printf(&place, "%s%s = %s", axis ? ", " : "", m->wanted.names[axis],
+                   number_text(m->wanted.values[axis][i]).text);
     err_set(err, "the output %s %s%s", what, buf_text(&place), more);
     buf_free(&place);
     return -1;
@@ -76,8 +85,10 @@ static int fail_at(const match_t *m, size_t i, const char *what, const char *mor
 /* 1 if a row is at the point, 0 if none is, -1 if several disagree. */
 static int look_up(const match_t *m, const double *point, double *value) {
     int found = 0;
-    for (size_t k = search_rows(m, point); k < m->printed->at.count && compare_row(m, m->order[k], point) == 0; k++) {
-        if (found && m->printed->intensity[m->order[k]] != *value) return -1;
+    for (size_t k = search_rows(m, point);
+         k < m->printed->at.count && compare_row(m, m->order[k], point) == 0; k++) {
+        if (found && m->printed->intensity[m->order[k]] != *value)
+            return -1;
         *value = m->printed->intensity[m->order[k]];
         found = 1;
     }
@@ -91,7 +102,8 @@ static int interpolate(const match_t *m, int axis, double *point, double x, doub
     point[axis] = v[above - 1];
     int found = look_up(m, point, &low);
     point[axis] = v[above];
-    if (found < 0 || look_up(m, point, &high) < 0) return -1;
+    if (found < 0 || look_up(m, point, &high) < 0)
+        return -1;
     *value = low + (high - low) * (x - v[above - 1]) / (v[above] - v[above - 1]);
     return 1;
 }
@@ -101,18 +113,21 @@ static int match_point(const match_t *m, size_t i, int along, double *value, err
     double point[MAX_AXES], x = 0;
     bool between = false;
     for (int axis = 0; axis < m->wanted.axes; axis++) {
-        double wanted = m->wanted.values[axis][i], first = m->levels[axis][0], last = m->levels[axis][m->level_count[axis] - 1];
+        double wanted = m->wanted.values[axis][i], first = m->levels[axis][0],
+               last = m->levels[axis][m->level_count[axis] - 1];
         bool near = snap(m, axis, wanted, axis == along ? GRID_SHARE : ECHO_SHARE, &point[axis]);
         if (axis == along && wanted > first && wanted < last) {
             between = point[axis] != wanted;
             x = wanted;
         } else if (!near) {
-            err_set(err, " (it has %s from %s to %s)", m->wanted.names[axis], number_text(first).text, number_text(last).text);
+            err_set(err, " (it has %s from %s to %s)", m->wanted.names[axis], number_text(first).text,
+                    number_text(last).text);
             return fail_at(m, i, "does not cover", err->text, err);
         }
     }
     int found = between ? interpolate(m, along, point, x, value) : look_up(m, point, value);
-    if (found < 0) return fail_at(m, i, "has rows that disagree at", "; print the axes with more digits", err);
+    if (found < 0)
+        return fail_at(m, i, "has rows that disagree at", "; print the axes with more digits", err);
     return found ? 0 : fail_at(m, i, "does not cover", "", err);
 }
 
@@ -121,7 +136,8 @@ static bool echoes_axis(const match_t *m, int axis) {
     size_t count;
     double *values = positions_distinct(&m->wanted, axis, &count), snapped;
     bool echo = count == m->level_count[axis];
-    for (size_t i = 0; echo && i < count; i++) echo = snap(m, axis, values[i], ECHO_SHARE, &snapped) && snapped == m->levels[axis][i];
+    for (size_t i = 0; echo && i < count; i++)
+        echo = snap(m, axis, values[i], ECHO_SHARE, &snapped) && snapped == m->levels[axis][i];
     free(values);
     return echo;
 }
@@ -132,17 +148,23 @@ static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t 
         memcpy(out, m->printed->intensity, rows->count * sizeof *out);
         return 0;
     }
-    if (rows->axes == 0) return errf(err, "the output has %zu values for %zu positions; print one per position, or add an axis column", rows->count, wanted->count);
+    if (rows->axes == 0)
+        return errf(
+            err, "the output has %zu values for %zu positions; print one per position, or add an axis column",
+            rows->count, wanted->count);
     int along;
     for (int axis = 0; axis < wanted->axes; axis++) {
         positions_t one = {.axes = 1, .count = wanted->count, .values = {wanted->values[axis]}};
         if (positions_axis(rows, wanted->names[axis]) < 0 && positions_varying(&one, &along))
-            return errf(err, "the output has no column '%s', and its rows are not the positions in order", wanted->names[axis]);
+            return errf(err, "the output has no column '%s', and its rows are not the positions in order",
+                        wanted->names[axis]);
     }
-    if (positions_varying(rows, &along) != 1 || echoes_axis(m, along)) along = -1;
+    if (positions_varying(rows, &along) != 1 || echoes_axis(m, along))
+        along = -1;
     m->order = positions_order(rows, -1, NULL);
     for (size_t i = 0; i < wanted->count; i++)
-        if (match_point(m, i, along, &out[i], err) < 0) return -1;
+        if (match_point(m, i, along, &out[i], err) < 0)
+            return -1;
     return 0;
 }
 
@@ -150,13 +172,16 @@ int curve_match(const printed_curve_t *printed, const positions_t *wanted, doubl
     match_t m = {.printed = printed, .wanted = {.axes = printed->at.axes, .count = wanted->count}};
     for (int axis = 0; axis < m.wanted.axes; axis++) {
         int index = positions_axis(wanted, printed->at.names[axis]);
-        if (index < 0) return errf(err, "the output's column '%s' is not an axis of the scan", printed->at.names[axis]);
+        if (index < 0)
+            return errf(err, "the output's column '%s' is not an axis of the scan", printed->at.names[axis]);
         m.wanted.names[axis] = wanted->names[index];
         m.wanted.values[axis] = wanted->values[index];
     }
-    for (int axis = 0; axis < m.wanted.axes; axis++) m.levels[axis] = positions_distinct(&printed->at, axis, &m.level_count[axis]);
+    for (int axis = 0; axis < m.wanted.axes; axis++)
+        m.levels[axis] = positions_distinct(&printed->at, axis, &m.level_count[axis]);
     int rc = match_rows(&m, wanted, out, err);
-    for (int axis = 0; axis < MAX_AXES; axis++) free(m.levels[axis]);
+    for (int axis = 0; axis < MAX_AXES; axis++)
+        free(m.levels[axis]);
     free(m.order);
     return rc;
 }

@@ -15,6 +15,7 @@ typedef struct {
 } modulation_t;
 
 /* Replaces `curve` by its modulation, and divides `sigma`, unless NULL, by |I0|. */
-int modulation_apply(const modulation_t *how, const positions_t *at, double *curve, double *sigma, err_t *err);
+int modulation_apply(const modulation_t *how, const positions_t *at, double *curve, double *sigma,
+                     err_t *err);
 
 #endif

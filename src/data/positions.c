@@ -7,7 +7,8 @@
 
 int positions_axis(const positions_t *p, const char *name) {
     for (int axis = 0; axis < p->axes; axis++)
-        if (streq(p->names[axis], name)) return axis;
+        if (streq(p->names[axis], name))
+            return axis;
     return -1;
 }
 
@@ -20,18 +21,23 @@ static int by_keys(const void *a, const void *b, void *context) {
     const sort_keys_t *sort = context;
     size_t i = *(const size_t *)a, j = *(const size_t *)b;
     for (int k = 0; k < sort->count; k++)
-        if (sort->keys[k][i] != sort->keys[k][j]) return sort->keys[k][i] < sort->keys[k][j] ? -1 : 1;
+        if (sort->keys[k][i] != sort->keys[k][j])
+            return sort->keys[k][i] < sort->keys[k][j] ? -1 : 1;
     return (i > j) - (i < j);
 }
 
 size_t *positions_order(const positions_t *p, int last_axis, const double *ties) {
     sort_keys_t sort = {0};
     for (int axis = 0; axis < p->axes; axis++)
-        if (axis != last_axis) sort.keys[sort.count++] = p->values[axis];
-    if (last_axis >= 0) sort.keys[sort.count++] = p->values[last_axis];
-    if (ties) sort.keys[sort.count++] = ties;
+        if (axis != last_axis)
+            sort.keys[sort.count++] = p->values[axis];
+    if (last_axis >= 0)
+        sort.keys[sort.count++] = p->values[last_axis];
+    if (ties)
+        sort.keys[sort.count++] = ties;
     size_t *order = xcalloc(p->count, sizeof *order);
-    for (size_t i = 0; i < p->count; i++) order[i] = i;
+    for (size_t i = 0; i < p->count; i++)
+        order[i] = i;
     qsort_r(order, p->count, sizeof *order, by_keys, &sort);
     return order;
 }
@@ -44,14 +50,16 @@ double *positions_distinct(const positions_t *p, int axis, size_t *count) {
 
 static size_t changes(const positions_t *p, int axis) {
     size_t count = 0;
-    for (size_t i = 1; i < p->count; i++) count += p->values[axis][i] != p->values[axis][i - 1];
+    for (size_t i = 1; i < p->count; i++)
+        count += p->values[axis][i] != p->values[axis][i - 1];
     return count;
 }
 
 int positions_fastest_axis(const positions_t *p) {
     int fastest = 0;
     for (int axis = 1; axis < p->axes; axis++)
-        if (changes(p, axis) >= changes(p, fastest)) fastest = axis;
+        if (changes(p, axis) >= changes(p, fastest))
+            fastest = axis;
     return fastest;
 }
 

@@ -20,7 +20,8 @@ void result_fail(result_t *result, const char *format, ...) {
 
 double *result_find(const result_t *result, const char *name) {
     for (int i = 0; i < result->value_count; i++)
-        if (streq(result->values[i].name, name)) return &result->values[i].value;
+        if (streq(result->values[i].name, name))
+            return &result->values[i].value;
     return NULL;
 }
 
@@ -31,27 +32,35 @@ void result_add_value(result_t *result, const char *name, double value) {
 
 void result_values_json(const result_t *result, buf_t *out) {
     buf_putc(out, '{');
-    for (int i = 0; i < result->value_count; i++) json_put_number(out, result->values[i].name, result->values[i].value);
+    for (int i = 0; i < result->value_count; i++)
+        json_put_number(out, result->values[i].name, result->values[i].value);
     buf_putc(out, '}');
 }
 
 void result_add_values(result_t *result, const cJSON *object) {
-    JSON_EACH(item, object) {
-        if (item->string && cJSON_IsNumber(item)) result_add_value(result, item->string, item->valuedouble);
+    JSON_EACH (item, object) {
+        if (item->string && cJSON_IsNumber(item))
+            result_add_value(result, item->string, item->valuedouble);
     }
 }
 
 static char *copy_or_null(const char *text) { return text ? xstrdup(text) : NULL; }
 
 result_t result_copy(const result_t *result) {
-    result_t copy = {.error = copy_or_null(result->error), .list = copy_or_null(result->list), .points = result->points, .noise = result->noise};
-    if (result->curve) copy.curve = xmemdup(result->curve, result->points * sizeof(double));
-    for (int i = 0; i < result->value_count; i++) result_add_value(&copy, result->values[i].name, result->values[i].value);
+    result_t copy = {.error = copy_or_null(result->error),
+                     .list = copy_or_null(result->list),
+                     .points = result->points,
+                     .noise = result->noise};
+    if (result->curve)
+        copy.curve = xmemdup(result->curve, result->points * sizeof(double));
+    for (int i = 0; i < result->value_count; i++)
+        result_add_value(&copy, result->values[i].name, result->values[i].value);
     return copy;
 }
 
 void result_clear(result_t *result) {
-    for (int i = 0; i < result->value_count; i++) free(result->values[i].name);
+    for (int i = 0; i < result->value_count; i++)
+        free(result->values[i].name);
     free(result->values);
     free(result->error);
     free(result->curve);
@@ -62,14 +71,16 @@ void result_clear(result_t *result) {
 }
 
 static void put_if_there(buf_t *out, const char *name, const char *text) {
-    if (text) json_put_string(out, name, text);
+    if (text)
+        json_put_string(out, name, text);
 }
 
 void result_to_json(const result_t *result, buf_t *out) {
     /* Times travel as whole microseconds, which are much cheaper to print than doubles. */
     json_put_long(out, "started_us", (long)(result->started * 1e6));
     json_put_long(out, "us", (long)(result->seconds * 1e6 + 0.5));
-    if (result->slot) json_put_long(out, "slot", result->slot);
+    if (result->slot)
+        json_put_long(out, "slot", result->slot);
     if (result->value_count) {
         json_key(out, "values");
         result_values_json(result, out);

@@ -45,15 +45,19 @@ static double weighted_sum(const measurement_t *data, term_fn *term, const doubl
 int rfactor_fit_scale(const measurement_t *data, double *calculated, double *factor, err_t *err) {
     double norm = weighted_sum(data, product, calculated, calculated);
     *factor = weighted_sum(data, product, calculated, data->measured) / norm;
-    if (!isfinite(*factor) || !isfinite(norm)) return errf(err, "no scale can be fitted: the calculated curve is zero, or too large");
-    for (size_t i = 0; i < data->count; i++) calculated[i] *= *factor;
+    if (!isfinite(*factor) || !isfinite(norm))
+        return errf(err, "no scale can be fitted: the calculated curve is zero, or too large");
+    for (size_t i = 0; i < data->count; i++)
+        calculated[i] *= *factor;
     return 0;
 }
 
-int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated, double *r, double *denominator, err_t *err) {
+int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated, double *r,
+                    double *denominator, err_t *err) {
     term_fn *below = formulas[kind].below;
     *denominator = below ? weighted_sum(data, below, calculated, data->measured) : 1;
-    if (*denominator == 0) return errf(err, "the denominator of the %s R-factor is zero", rfactor_names[kind]);
+    if (*denominator == 0)
+        return errf(err, "the denominator of the %s R-factor is zero", rfactor_names[kind]);
     *r = weighted_sum(data, formulas[kind].above, calculated, data->measured) / *denominator;
     return isfinite(*r) && isfinite(*denominator) ? 0 : errf(err, "the R-factor overflows");
 }

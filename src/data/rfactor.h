@@ -18,6 +18,7 @@ typedef struct {
 /* Multiplies `calculated` by its least-squares factor, which goes to *factor. */
 int rfactor_fit_scale(const measurement_t *data, double *calculated, double *factor, err_t *err);
 /* R is a sum over the points divided by *denominator. Fails unless it is finite. */
-int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated, double *r, double *denominator, err_t *err);
+int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated, double *r,
+                    double *denominator, err_t *err);
 
 #endif

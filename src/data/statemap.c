@@ -39,12 +39,17 @@ struct statemap {
 
 static header_t *header(const statemap_t *m) { return (header_t *)m->block; }
 
-static uint32_t get(const statemap_t *m, uint32_t at) { return at % 4 == 0 && at <= m->size - 4 ? *(volatile uint32_t *)(m->block + at) : 0; }
+static uint32_t get(const statemap_t *m, uint32_t at) {
+    return at % 4 == 0 && at <= m->size - 4 ? *(volatile uint32_t *)(m->block + at) : 0;
+}
 
-static const char *bytes(const statemap_t *m, uint32_t at, uint32_t size) { return at <= m->size && size <= m->size - at ? m->block + at : NULL; }
+static const char *bytes(const statemap_t *m, uint32_t at, uint32_t size) {
+    return at <= m->size && size <= m->size - at ? m->block + at : NULL;
+}
 
 static void put(statemap_t *m, uint32_t at, uint32_t value) {
-    if (m->undo_count == 0) atomic_fetch_add(&header(m)->version, 1);
+    if (m->undo_count == 0)
+        atomic_fetch_add(&header(m)->version, 1);
     m->undo = xgrow(m->undo, m->undo_count, sizeof *m->undo);
     m->undo[m->undo_count++] = (undo_t){at, get(m, at)};
     *(volatile uint32_t *)(m->block + at) = value;
@@ -62,7 +67,8 @@ statemap_t *statemap_open(void *block, size_t size, bool writer) {
 }
 
 void statemap_close(statemap_t *m) {
-    if (!m) return;
+    if (!m)
+        return;
     free(m->undo);
     free(m->freed);
     buf_free(&m->changes);
@@ -77,7 +83,8 @@ uint64_t statemap_version(const statemap_t *m) {
 /* The head of the free list for a size, which is rounded up to 16, 24, 32, 48, 64, 96 and so on. */
 static uint32_t size_class(size_t *size) {
     uint32_t index = 0;
-    while (index + 1 < CLASSES && (size_t)(16 + 8 * (index % 2)) << (index / 2) < *size) index++;
+    while (index + 1 < CLASSES && (size_t)(16 + 8 * (index % 2)) << (index / 2) < *size)
+        index++;
     *size = (size_t)(16 + 8 * (index % 2)) << (index / 2);
     return (uint32_t)offsetof(header_t, free) + 4 * index;
 }
@@ -87,8 +94,11 @@ static uint32_t allocate(statemap_t *m, size_t size, err_t *err) {
     if (at) {
         put(m, list, get(m, at));
         put(m, at, 0);
-    } else if (size <= m->size - top) put(m, offsetof(header_t, top), (at = top) + (uint32_t)size);
-    else err_set(err, "the shared map is full (%u KB); delete entries, or raise limits.state_size", m->size >> 10);
+    } else if (size <= m->size - top)
+        put(m, offsetof(header_t, top), (at = top) + (uint32_t)size);
+    else
+        err_set(err, "the shared map is full (%u KB); delete entries, or raise limits.state_size",
+                m->size >> 10);
     return at;
 }
 
@@ -104,10 +114,13 @@ static const char *name_of(const statemap_t *m, uint32_t node, uint32_t *size) {
 
 /* The word that points to a child, or the empty end of the chain where it would be. */
 static uint32_t find_link(const statemap_t *m, uint32_t parent, const char *name, size_t length) {
-    uint32_t link = (uint32_t)sizeof(header_t) + 4 * (uint32_t)(hash_word(name, length, parent) % m->buckets), node, size;
+    uint32_t link = (uint32_t)sizeof(header_t) + 4 * (uint32_t)(hash_word(name, length, parent) % m->buckets),
+             node, size;
     for (int steps = 0; (node = get(m, link)) && steps < 10000; steps++, link = FIELD(node, chain)) {
         const char *text = name_of(m, node, &size);
-        if (text && size == length && get(m, FIELD(node, parent)) == parent && memcmp(text, name, length) == 0) break;
+        if (text && size == length && get(m, FIELD(node, parent)) == parent &&
+            memcmp(text, name, length) == 0)
+            break;
     }
     return link;
 }
@@ -125,13 +138,16 @@ static uint32_t find(const statemap_t *m, const char *key) {
 static void print(const statemap_t *m, uint32_t node, uint64_t version, int depth, buf_t *out) {
     uint32_t value = get(m, FIELD(node, value)), size = get(m, FIELD(node, value_size));
     if (value) {
-        if (bytes(m, value, size)) buf_add(out, m->block + value, size);
+        if (bytes(m, value, size))
+            buf_add(out, m->block + value, size);
         return;
     }
     buf_putc(out, '{');
-    for (uint32_t child = get(m, FIELD(node, first)); child && depth <= MAX_DEPTH && statemap_version(m) == version; child = get(m, FIELD(child, next))) {
+    for (uint32_t child = get(m, FIELD(node, first));
+         child && depth <= MAX_DEPTH && statemap_version(m) == version; child = get(m, FIELD(child, next))) {
         const char *name = name_of(m, child, &size);
-        if (out->data[out->len - 1] != '{') buf_putc(out, ',');
+        if (out->data[out->len - 1] != '{')
+            buf_putc(out, ',');
         json_bytes(out, name ? name : "", name ? size : 0);
         buf_putc(out, ':');
         print(m, child, version, depth + 1, out);
@@ -141,9 +157,11 @@ static void print(const statemap_t *m, uint32_t node, uint64_t version, int dept
 
 bool statemap_get(const statemap_t *m, const char *key, buf_t *json) {
     uint64_t version = statemap_version(m);
-    if (version % 2 && m->undo_count == 0) return false; /* another process is writing */
+    if (version % 2 && m->undo_count == 0)
+        return false; /* another process is writing */
     uint32_t node = find(m, key);
-    if (node) print(m, node, version, 0, json);
+    if (node)
+        print(m, node, version, 0, json);
     return node;
 }
 
@@ -164,15 +182,18 @@ static void empty_node(statemap_t *m, uint32_t node, buf_t *key) {
         remove_node(m, child, key);
         buf_cut(key, length);
     }
-    if (value) release(m, value, get(m, FIELD(node, value_size)));
+    if (value)
+        release(m, value, get(m, FIELD(node, value_size)));
     put(m, FIELD(node, value), 0);
 }
 
 static void remove_node(statemap_t *m, uint32_t node, buf_t *key) {
     empty_node(m, node, key);
-    uint32_t size, parent = get(m, FIELD(node, parent)), next = get(m, FIELD(node, next)), previous = get(m, FIELD(node, previous));
+    uint32_t size, parent = get(m, FIELD(node, parent)), next = get(m, FIELD(node, next)),
+                   previous = get(m, FIELD(node, previous));
     const char *name = name_of(m, node, &size);
-    if (name) put(m, find_link(m, parent, name, size), get(m, FIELD(node, chain)));
+    if (name)
+        put(m, find_link(m, parent, name, size), get(m, FIELD(node, chain)));
     put(m, previous ? FIELD(previous, next) : FIELD(parent, first), next);
     put(m, next ? FIELD(next, previous) : FIELD(parent, last), previous);
     release(m, node, sizeof(node_t) + size);
@@ -180,17 +201,26 @@ static void remove_node(statemap_t *m, uint32_t node, buf_t *key) {
 }
 
 /* Finds or makes a child, and adds its name to `key`. */
-static uint32_t enter(statemap_t *m, uint32_t parent, const char *name, size_t length, int depth, buf_t *key, err_t *err) {
+static uint32_t enter(statemap_t *m, uint32_t parent, const char *name, size_t length, int depth, buf_t *key,
+                      err_t *err) {
     bool valid = false;
-    if (get(m, FIELD(parent, value))) err_set(err, "'%s' is not a map, so it can have no entries; delete it first", buf_text(key));
-    else if (length == 0 || memchr(name, '.', length)) err_set(err, "a key is names joined by single dots, and a name has no dot");
-    else if (depth >= MAX_DEPTH || key->len + length > MAX_KEY) err_set(err, "a key is limited to %d names and %d bytes", MAX_DEPTH, MAX_KEY);
-    else valid = true;
-    if (!valid) return 0;
+    if (get(m, FIELD(parent, value)))
+        err_set(err, "'%s' is not a map, so it can have no entries; delete it first", buf_text(key));
+    else if (length == 0 || memchr(name, '.', length))
+        err_set(err, "a key is names joined by single dots, and a name has no dot");
+    else if (depth >= MAX_DEPTH || key->len + length > MAX_KEY)
+        err_set(err, "a key is limited to %d names and %d bytes", MAX_DEPTH, MAX_KEY);
+    else
+        valid = true;
+    if (!valid)
+        return 0;
     buf_printf(key, "%s%.*s", key->len ? "." : "", (int)length, name);
-    uint32_t link = find_link(m, parent, name, length), node = get(m, link), last = get(m, FIELD(parent, last));
-    if (node || !(node = allocate(m, sizeof(node_t) + length, err))) return node;
-    *(node_t *)(m->block + node) = (node_t){.parent = parent, .previous = last, .name_size = (uint32_t)length};
+    uint32_t link = find_link(m, parent, name, length), node = get(m, link),
+             last = get(m, FIELD(parent, last));
+    if (node || !(node = allocate(m, sizeof(node_t) + length, err)))
+        return node;
+    *(node_t *)(m->block + node) =
+        (node_t){.parent = parent, .previous = last, .name_size = (uint32_t)length};
     memcpy(m->block + node + sizeof(node_t), name, length);
     put(m, link, node);
     put(m, last ? FIELD(last, next) : FIELD(parent, first), node);
@@ -216,11 +246,13 @@ static int assign_text(statemap_t *m, uint32_t node, const cJSON *value, const b
 static int assign(statemap_t *m, uint32_t node, const cJSON *value, int depth, buf_t *key, err_t *err) {
     size_t length = key->len;
     empty_node(m, node, key);
-    if (!cJSON_IsObject(value)) return assign_text(m, node, value, key, err);
+    if (!cJSON_IsObject(value))
+        return assign_text(m, node, value, key, err);
     note_change(m, key, "{}");
-    JSON_EACH(item, value) {
+    JSON_EACH (item, value) {
         uint32_t child = enter(m, node, item->string, strlen(item->string), depth, key, err);
-        if (!child || assign(m, child, item, depth + 1, key, err) < 0) return -1;
+        if (!child || assign(m, child, item, depth + 1, key, err) < 0)
+            return -1;
         buf_cut(key, length);
     }
     return 0;
@@ -233,7 +265,8 @@ int statemap_set(statemap_t *m, const char *key, const cJSON *value, err_t *err)
     for (size_t n; node; key += n + 1) {
         n = strcspn(key, ".");
         node = enter(m, node, key, n, depth++, &path, err);
-        if (!key[n]) break;
+        if (!key[n])
+            break;
     }
     int rc = node ? assign(m, node, value, depth, &path, err) : -1;
     buf_free(&path);
@@ -242,7 +275,8 @@ int statemap_set(statemap_t *m, const char *key, const cJSON *value, err_t *err)
 
 int statemap_delete(statemap_t *m, const char *key, err_t *err) {
     uint32_t node = *key ? find(m, key) : 0;
-    if (!node) return errf(err, "there is no key '%s'", key);
+    if (!node)
+        return errf(err, "there is no key '%s'", key);
     buf_t path = {0};
     buf_puts(&path, key);
     remove_node(m, node, &path);
@@ -251,7 +285,8 @@ int statemap_delete(statemap_t *m, const char *key, err_t *err) {
 }
 
 static void end_transaction(statemap_t *m) {
-    if (m->undo_count) atomic_fetch_add(&header(m)->version, 1);
+    if (m->undo_count)
+        atomic_fetch_add(&header(m)->version, 1);
     m->undo_count = m->freed_count = 0;
     buf_cut(&m->changes, 0);
 }
@@ -272,6 +307,7 @@ void statemap_commit(statemap_t *m, statemap_change_fn *changed, void *context) 
 }
 
 void statemap_rollback(statemap_t *m) {
-    for (size_t i = m->undo_count; i > 0; i--) *(volatile uint32_t *)(m->block + m->undo[i - 1].at) = m->undo[i - 1].old;
+    for (size_t i = m->undo_count; i > 0; i--)
+        *(volatile uint32_t *)(m->block + m->undo[i - 1].at) = m->undo[i - 1].old;
     end_transaction(m);
 }

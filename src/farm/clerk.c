@@ -36,15 +36,18 @@ static void look_around(clerk_t *c) {
     requests_t requests = control_read(c->shelf->out_dir, c->token);
     bool finish = path_exists(c->finish_file);
     pthread_mutex_lock(&c->mutex);
-    bool news = finish != c->finish || requests.stop != c->requests.stop || requests.stop_now != c->requests.stop_now || requests.lost_count != c->requests.lost_count;
+    bool news = finish != c->finish || requests.stop != c->requests.stop ||
+                requests.stop_now != c->requests.stop_now || requests.lost_count != c->requests.lost_count;
     char *status = c->status;
     free(c->requests.lost);
     c->requests = requests;
     c->finish = finish;
     c->status = NULL;
     pthread_mutex_unlock(&c->mutex);
-    if (news) eventfd_write(c->fd, 1);
-    if (status) control_write_status(c->shelf->out_dir, status, &ignored);
+    if (news)
+        eventfd_write(c->fd, 1);
+    if (status)
+        control_write_status(c->shelf->out_dir, status, &ignored);
     free(status);
     c->looked = clock_now();
 }
@@ -52,10 +55,14 @@ static void look_around(clerk_t *c) {
 static void do_errands(clerk_t *c, const order_t *orders, size_t count) {
     for (size_t i = 0; i < count; i++) {
         long model = orders[i].id.at[LEVEL_MODEL];
-        if (orders[i].errand == ERRAND_END_NODE) shelf_end_node(c->shelf, orders[i].id);
-        else if (orders[i].errand == ERRAND_EVICT) shelf_evict(c->shelf, model);
-        else shelf_end_model(c->shelf, model, orders[i].errand == ERRAND_END_BEST_MODEL);
-        if (clock_now() > c->looked + LOOK_EVERY) look_around(c);
+        if (orders[i].errand == ERRAND_END_NODE)
+            shelf_end_node(c->shelf, orders[i].id);
+        else if (orders[i].errand == ERRAND_EVICT)
+            shelf_evict(c->shelf, model);
+        else
+            shelf_end_model(c->shelf, model, orders[i].errand == ERRAND_END_BEST_MODEL);
+        if (clock_now() > c->looked + LOOK_EVERY)
+            look_around(c);
     }
 }
 
@@ -65,7 +72,8 @@ static void *run(void *context) {
         look_around(c);
         struct timespec until = clock_timespec(clock_now() + LOOK_EVERY);
         pthread_mutex_lock(&c->mutex);
-        if (!c->stopping) pthread_cond_timedwait(&c->wake, &c->mutex, &until);
+        if (!c->stopping)
+            pthread_cond_timedwait(&c->wake, &c->mutex, &until);
         buf_t orders = c->orders;
         c->orders = (buf_t){0};
         last = c->stopping;
@@ -87,17 +95,22 @@ static void destroy(clerk_t *c) {
 
 clerk_t *clerk_start(const shelf_t *shelf, const char *finish_file, uint64_t token, err_t *err) {
     clerk_t *c = xcalloc(1, sizeof *c);
-    *c = (clerk_t){.shelf = shelf, .finish_file = finish_file, .token = token, .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *c = (clerk_t){.shelf = shelf,
+                   .finish_file = finish_file,
+                   .token = token,
+                   .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     pthread_mutex_init(&c->mutex, NULL);
     clock_condition_init(&c->wake);
     int code = pthread_create(&c->thread, NULL, run, c);
-    if (code == 0) return c;
+    if (code == 0)
+        return c;
     destroy(c);
     return errp(err, "cannot start a thread: %s", strerror(code));
 }
 
 void clerk_stop(clerk_t *c) {
-    if (!c) return;
+    if (!c)
+        return;
     pthread_mutex_lock(&c->mutex);
     c->stopping = true;
     pthread_cond_signal(&c->wake);

@@ -29,7 +29,8 @@ static sigset_t handled(void) {
     static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGHUP, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
-    for (int i = 0; i < COUNT_OF(signals); i++) sigaddset(&set, signals[i]);
+    for (int i = 0; i < COUNT_OF(signals); i++)
+        sigaddset(&set, signals[i]);
     return set;
 }
 
@@ -40,7 +41,8 @@ void signals_block(void) {
     sigaddset(&set, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &set, NULL);
     for (int number = 1; number < NSIG; number++)
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN) signal(number, SIG_DFL);
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            signal(number, SIG_DFL);
 }
 
 int signals_open(void) {
@@ -55,14 +57,16 @@ int signals_next(int fd) {
 
 static void clean_up(const keeper_t *k) {
     process_kill_descendants();
-    if (*k->scratch) tree_remove(k->scratch);
+    if (*k->scratch)
+        tree_remove(k->scratch);
 }
 
 /* A thread, because the rank itself may be stuck inside MPI. */
 static void *watch_keeper(void *context) {
     keeper_t *k = context;
     char byte;
-    while (read(k->lifeline, &byte, 1) != 0) continue;
+    while (read(k->lifeline, &byte, 1) != 0)
+        continue;
     clean_up(k);
     _exit(1);
 }
@@ -77,7 +81,8 @@ static int wait_for_rank(keeper_t *k, pid_t rank) {
     int status = 0;
     while (waitpid(rank, &status, WNOHANG) == 0) {
         int number = wait_for_signal(1);
-        if (number > 0 && number != SIGCHLD) kill(rank, number);
+        if (number > 0 && number != SIGCHLD)
+            kill(rank, number);
         if (k->alarm > 0 && clock_now() > k->alarm) {
             k->left = true;
             kill(rank, SIGKILL);
@@ -92,10 +97,16 @@ static int keep(keeper_t *k, pid_t rank) {
     err_t ignored;
     clean_up(k);
     /* A failure on the way out, such as a sanitizer's report, must not be hidden. */
-    if (k->left) return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : k->code;
-    if (*k->marker) file_write(k->marker, "", 0, &ignored);
-    while (k->linger && getppid() == launcher && !path_exists(k->leader_marker)) wait_for_signal(1);
-    if (!k->linger && WIFSIGNALED(status)) fprintf(stderr, "taskfarm: a rank was killed by signal %d (%s); run the same command again to resume\n", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    if (k->left)
+        return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : k->code;
+    if (*k->marker)
+        file_write(k->marker, "", 0, &ignored);
+    while (k->linger && getppid() == launcher && !path_exists(k->leader_marker))
+        wait_for_signal(1);
+    if (!k->linger && WIFSIGNALED(status))
+        fprintf(stderr,
+                "taskfarm: a rank was killed by signal %d (%s); run the same command again to resume\n",
+                WTERMSIG(status), strsignal(WTERMSIG(status)));
     return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : 1;
 }
 
@@ -120,11 +131,13 @@ keeper_t *keeper_start(int *code) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* a frozen rank must wake to see that its keeper has gone */
     k->lifeline = lifeline[0];
-    if (pthread_create(&thread, NULL, watch_keeper, k) == 0) pthread_detach(thread);
+    if (pthread_create(&thread, NULL, watch_keeper, k) == 0)
+        pthread_detach(thread);
     return k;
 }
 
-void keeper_set_will(keeper_t *k, const char *scratch, const char *marker, const char *leader_marker, bool linger) {
+void keeper_set_will(keeper_t *k, const char *scratch, const char *marker, const char *leader_marker,
+                     bool linger) {
     /* A path that does not fit must not be cut: it would name something else. */
     snprintf(k->scratch, sizeof k->scratch, "%s", strlen(scratch) < sizeof k->scratch ? scratch : "");
     snprintf(k->marker, sizeof k->marker, "%s", marker);

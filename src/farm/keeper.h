@@ -16,7 +16,8 @@ typedef struct keeper keeper_t;
 keeper_t *keeper_start(int *code);
 /* If the rank dies: the directory to remove, and the file to make. With `linger`, the keeper then
  * stays until `leader_marker` exists or the job ends. */
-void keeper_set_will(keeper_t *keeper, const char *scratch, const char *marker, const char *leader_marker, bool linger);
+void keeper_set_will(keeper_t *keeper, const char *scratch, const char *marker, const char *leader_marker,
+                     bool linger);
 /* Unless it is called again, ends the rank with `code` after `seconds`; 0 seconds cancels that. */
 void keeper_set_alarm(keeper_t *keeper, double seconds, int code);
 /* The rank is about to exit on purpose, with this code. */

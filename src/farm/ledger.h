@@ -35,7 +35,8 @@ typedef struct {
 } ledger_t;
 
 /* Takes over `study`, and reads what the store has of it. Clear the ledger in any case. */
-int ledger_open(ledger_t *ledger, const project_t *project, store_t *store, const char *out_dir, study_t *study, err_t *err);
+int ledger_open(ledger_t *ledger, const project_t *project, store_t *store, const char *out_dir,
+                study_t *study, err_t *err);
 void ledger_clear(ledger_t *ledger);
 /* An entry list or a successful step is no task, and is not counted. */
 void ledger_task(ledger_t *ledger, const task_record_t *task);

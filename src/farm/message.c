@@ -30,8 +30,10 @@ void message_each(const buf_t *bytes, void (*visit)(void *, const message_t *), 
         cJSON *json = json_parse(m.line, m.line_size, &ignored);
         m.json = json;
         m.type = json_get_string(json, "type", "");
-        if (streq(m.type, "task")) m.body = take_line(&at, end, &m.body_size);
-        if (*m.type) visit(context, &m);
+        if (streq(m.type, "task"))
+            m.body = take_line(&at, end, &m.body_size);
+        if (*m.type)
+            visit(context, &m);
         cJSON_Delete(json);
     }
 }

@@ -38,13 +38,17 @@ static int load_state(dispatcher_t *d, err_t *err) {
     restore_t restore = {shared->map, err, 0};
     shared->changed = store_state_change;
     shared->context = d;
-    if (store_each_state(d->store, d->ledger.study.id, restore_entry, &restore, err) < 0) return -1;
-    if (restore.count) return 0;
+    if (store_each_state(d->store, d->ledger.study.id, restore_entry, &restore, err) < 0)
+        return -1;
+    if (restore.count)
+        return 0;
     cJSON *seed = json_parse(d->project->state, strlen(d->project->state), err);
     int rc = 0;
-    JSON_EACH(item, seed) rc = rc < 0 ? rc : statemap_set(shared->map, item->string, item, err);
+    JSON_EACH (item, seed)
+        rc = rc < 0 ? rc : statemap_set(shared->map, item->string, item, err);
     cJSON_Delete(seed);
-    if (rc < 0) return -1;
+    if (rc < 0)
+        return -1;
     store_state_change(d, "", "{}");
     statemap_commit(shared->map, store_state_change, d);
     return 0;
@@ -55,26 +59,39 @@ static void advise(dispatcher_t *d, long slots) {
     strings_t advice = {0};
     double tasks = 0;
     roster_advise(p, d->rank->comm, d->rank->roster, &advice);
-    for (int i = 0; i < advice.count; i++) run_note(d, NOTE_WARNING, "%s", advice.items[i]);
+    for (int i = 0; i < advice.count; i++)
+        run_note(d, NOTE_WARNING, "%s", advice.items[i]);
     strings_free(&advice);
-    for (int i = 0; i < p->scan_count; i++) tasks += (double)cut_branches(&p->scans[i]) * (p->scans[i].region.node ? (double)slots : 1);
+    for (int i = 0; i < p->scan_count; i++)
+        tasks += (double)cut_branches(&p->scans[i]) * (p->scans[i].region.node ? (double)slots : 1);
     tasks *= (double)search_width(p);
-    bool steady = streq(p->model.mode, "swarm") || streq(p->model.mode, "genetic"), fixed = streq(p->model.mode, "local") || streq(p->model.mode, "least-squares");
+    bool steady = streq(p->model.mode, "swarm") || streq(p->model.mode, "genetic"),
+         fixed = streq(p->model.mode, "local") || streq(p->model.mode, "least-squares");
     if (!search_is_sweep(p) && tasks < (double)slots && (p->model.reproducible || !steady))
-        run_note(d, NOTE_WARNING, "the search's population of %ld cannot fill %ld slots; %s%s", search_width(p), slots, fixed ? "cut scans into regions, or use fewer ranks" : "raise model.population",
+        run_note(d, NOTE_WARNING, "the search's population of %ld cannot fill %ld slots; %s%s",
+                 search_width(p), slots,
+                 fixed ? "cut scans into regions, or use fewer ranks" : "raise model.population",
                  steady ? ", or set model.reproducible: false" : "");
 }
 
 static void introduce(dispatcher_t *d, const buf_t *news, long slots, time_limit_t limit) {
     const ledger_t *l = &d->ledger;
-    if (news->len) run_note(d, NOTE_INFO, "%s", news->data);
-    run_note(d, NOTE_INFO, "%s, study %ld: mode %s on %d %s with %ld %s", d->project->name, l->study.id, d->project->model.mode, d->size, d->size == 1 ? "rank" : "ranks", slots, slots == 1 ? "slot" : "slots");
-    if (ledger_models(l) || l->study.tally.tasks_ok) run_note(d, NOTE_INFO, "resuming after %ld models and %ld tasks", ledger_models(l), l->study.tally.tasks_ok + l->study.tally.tasks_failed);
-    if (limit.from_batch_job) run_note(d, NOTE_INFO, "the batch job leaves %s for tasks", duration_text(limit.seconds).text);
+    if (news->len)
+        run_note(d, NOTE_INFO, "%s", news->data);
+    run_note(d, NOTE_INFO, "%s, study %ld: mode %s on %d %s with %ld %s", d->project->name, l->study.id,
+             d->project->model.mode, d->size, d->size == 1 ? "rank" : "ranks", slots,
+             slots == 1 ? "slot" : "slots");
+    if (ledger_models(l) || l->study.tally.tasks_ok)
+        run_note(d, NOTE_INFO, "resuming after %ld models and %ld tasks", ledger_models(l),
+                 l->study.tally.tasks_ok + l->study.tally.tasks_failed);
+    if (limit.from_batch_job)
+        run_note(d, NOTE_INFO, "the batch job leaves %s for tasks", duration_text(limit.seconds).text);
     advise(d, slots);
 }
 
-static bool was_finished(void *d, long model) { return source_was_finished(((dispatcher_t *)d)->source, model); }
+static bool was_finished(void *d, long model) {
+    return source_was_finished(((dispatcher_t *)d)->source, model);
+}
 
 static bool is_best(void *d, long model) { return ledger_is_best(&((dispatcher_t *)d)->ledger, model); }
 
@@ -83,7 +100,8 @@ static void set_ending(dispatcher_t *d) {
     study->complete = d->ending >= ENDING_LIMIT && d->ending <= ENDING_GAVE_UP;
     study->limits = d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
     study->reason = d->ending ? d->reason.text : "";
-    if (*search_fit(source_search(d->source))) study->fit = arena_own(&study->arena, xstrdup(search_fit(source_search(d->source))));
+    if (*search_fit(source_search(d->source)))
+        study->fit = arena_own(&study->arena, xstrdup(search_fit(source_search(d->source))));
     store_put_ending(d->store, study);
 }
 
@@ -91,47 +109,71 @@ static int open_study(dispatcher_t *d, err_t *err) {
     const rank_t *r = d->rank;
     const project_t *p = d->project;
     time_limit_t limit = time_limit(p);
-    study_request_t request = {r->out_dir, d->observer->fresh, d->observer->retry_failed, roster_slots(r->roster, d->size)};
+    study_request_t request = {r->out_dir, d->observer->fresh, d->observer->retry_failed,
+                               roster_slots(r->roster, d->size)};
     buf_t news = {0};
     d->deadline = d->began + limit.seconds;
-    d->sched = sched_create(&(sched_config_t){d->size, plan_kinds(p), p->workers.max_errors, p->workers.silence, d->deadline});
-    for (int rank = 0; rank < d->size; rank++) sched_join(d->sched, rank, r->roster[rank].slots, comm_peer(r->comm, rank)->node, r->roster[rank].spare);
-    if ((d->store = store_open(r->out_dir, true, err)) && (d->source = study_begin(&d->ledger, p, d->store, &request, &news, err))) introduce(d, &news, request.slots, limit);
+    d->sched = sched_create(
+        &(sched_config_t){d->size, plan_kinds(p), p->workers.max_errors, p->workers.silence, d->deadline});
+    for (int rank = 0; rank < d->size; rank++)
+        sched_join(d->sched, rank, r->roster[rank].slots, comm_peer(r->comm, rank)->node,
+                   r->roster[rank].spare);
+    if ((d->store = store_open(r->out_dir, true, err)) &&
+        (d->source = study_begin(&d->ledger, p, d->store, &request, &news, err)))
+        introduce(d, &news, request.slots, limit);
     buf_free(&news);
-    return d->source && load_state(d, err) == 0 && (d->plan = plan_create(&d->ledger, d->source, d->sched, err)) ? 0 : -1;
+    return d->source && load_state(d, err) == 0 &&
+                   (d->plan = plan_create(&d->ledger, d->source, d->sched, err))
+               ? 0
+               : -1;
 }
 
 static int begin(dispatcher_t *d, err_t *err) {
     rank_t *r = d->rank;
-    if (!(d->lease = lease_take(r->out_dir, err))) return -1;
+    if (!(d->lease = lease_take(r->out_dir, err)))
+        return -1;
     control_reset(r->out_dir);
     d->observer->begun(d->observer->context, r->out_dir);
-    if (open_study(d, err) < 0) return -1;
+    if (open_study(d, err) < 0)
+        return -1;
     shelf_tidy(&d->ledger.shelf, was_finished, is_best, d);
     set_ending(d);
     d->first = d->ledger.study.tally;
     d->running = true;
-    window_add(r->shared.window, COUNTER_STARTED, d->first.tasks_ok + d->first.tasks_failed - d->first.tasks_reused);
+    window_add(r->shared.window, COUNTER_STARTED,
+               d->first.tasks_ok + d->first.tasks_failed - d->first.tasks_reused);
     status_count(d);
     window_progress(r->shared.window);
     char *status = status_describe(d);
     int rc = control_write_status(r->out_dir, status, err);
     free(status);
-    if (rc < 0 || ledger_flush(&d->ledger, err) < 0 || store_start(d->store, plan_needs_lookups(d->plan), err) < 0) return -1;
-    return (d->ledger.clerk = clerk_start(&d->ledger.shelf, d->finish_file, comm_token(r->comm), err)) ? 0 : -1;
+    if (rc < 0 || ledger_flush(&d->ledger, err) < 0 ||
+        store_start(d->store, plan_needs_lookups(d->plan), err) < 0)
+        return -1;
+    return (d->ledger.clerk = clerk_start(&d->ledger.shelf, d->finish_file, comm_token(r->comm), err)) ? 0
+                                                                                                       : -1;
 }
 
 dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
     dispatcher_t *d = xcalloc(1, sizeof *d);
     size_t size = (size_t)comm_size(r->comm);
     err_t err;
-    *d = (dispatcher_t){.rank = r, .project = r->project, .observer = observer, .size = (int)size, .contacts = xcalloc(size, sizeof(contact_t)), .addressed = xcalloc(size, sizeof(int)),
-                        .finish_file = path_absolute(r->project->limits.finish_file), .began = clock_now(), .iteration = -1};
+    *d = (dispatcher_t){.rank = r,
+                        .project = r->project,
+                        .observer = observer,
+                        .size = (int)size,
+                        .contacts = xcalloc(size, sizeof(contact_t)),
+                        .addressed = xcalloc(size, sizeof(int)),
+                        .finish_file = path_absolute(r->project->limits.finish_file),
+                        .began = clock_now(),
+                        .iteration = -1};
     if (begin(d, &err) < 0) {
         d->running = false;
         d->ending = ENDING_ERROR;
         run_note(d, NOTE_ERROR, "%s", err.text);
-    } else if (path_exists(d->finish_file)) run_stop(d, ENDING_STOPPED, false, "the finish file %s exists, so nothing was started; remove it to go on", d->finish_file);
+    } else if (path_exists(d->finish_file))
+        run_stop(d, ENDING_STOPPED, false,
+                 "the finish file %s exists, so nothing was started; remove it to go on", d->finish_file);
     for (int rank = 0; d->running && rank < d->size; rank++) {
         message_begin(run_outbox(d, rank), "start");
         json_put_long(run_outbox(d, rank), "study", d->ledger.study.id);
@@ -143,9 +185,12 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
 
 static int exit_code(const dispatcher_t *d) {
     const tally_t *t = &d->ledger.study.tally;
-    if (d->ending == ENDING_INTERRUPTED) return EXIT_INTERRUPTED;
-    if (d->ending == ENDING_STOPPED) return 0;
-    bool spoilt = (search_is_sweep(d->project) && t->models[MODEL_FAILED]) || (t->models[MODEL_OK] == 0 && ledger_models(&d->ledger));
+    if (d->ending == ENDING_INTERRUPTED)
+        return EXIT_INTERRUPTED;
+    if (d->ending == ENDING_STOPPED)
+        return 0;
+    bool spoilt = (search_is_sweep(d->project) && t->models[MODEL_FAILED]) ||
+                  (t->models[MODEL_OK] == 0 && ledger_models(&d->ledger));
     return d->ending >= ENDING_GAVE_UP || spoilt ? EXIT_FAILED : 0;
 }
 
@@ -153,8 +198,12 @@ static void close_store(dispatcher_t *d) {
     err_t err;
     set_ending(d);
     int rc = ledger_flush(&d->ledger, &err) < 0 ? -1 : store_stop(d->store, &err);
-    if (rc > 0) run_note(d, NOTE_WARNING, "another program is holding results.sqlite, so the newest results are in results.pending; taskfarm reads both, and the next run joins them");
-    if (rc >= 0) return;
+    if (rc > 0)
+        run_note(d, NOTE_WARNING,
+                 "another program is holding results.sqlite, so the newest results are in results.pending; "
+                 "taskfarm reads both, and the next run joins them");
+    if (rc >= 0)
+        return;
     d->store_failed = true;
     d->ending = ENDING_ERROR;
     d->reason = err;
@@ -172,8 +221,10 @@ static int conclude(dispatcher_t *d) {
     char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &err);
     control_write_status(d->rank->out_dir, text, &err);
-    farm_summary_t summary = {d->project, d->rank->out_dir, d->store_failed ? NULL : d->store, &d->ledger.study, status,
-                              memcmp(&d->first, &d->ledger.study.tally, sizeof d->first) != 0, exit_code(d)};
+    farm_summary_t summary = {
+        d->project,       d->rank->out_dir, d->store_failed ? NULL : d->store,
+        &d->ledger.study, status,           memcmp(&d->first, &d->ledger.study.tally, sizeof d->first) != 0,
+        exit_code(d)};
     int code = d->observer->ended(d->observer->context, &summary);
     cJSON_Delete(status);
     free(text);
@@ -188,10 +239,13 @@ int dispatcher_finish(dispatcher_t *d, bool *together) {
     ledger_clear(&d->ledger);
     store_close(d->store);
     *together = true;
-    for (int rank = 0; rank < d->size; rank++) *together &= d->contacts[rank].bye;
-    if (d->lease && *together) control_reset(d->rank->out_dir);
+    for (int rank = 0; rank < d->size; rank++)
+        *together &= d->contacts[rank].bye;
+    if (d->lease && *together)
+        control_reset(d->rank->out_dir);
     lease_release(d->lease);
-    for (int rank = 1; *together && rank < d->size; rank++) message_plain(run_outbox(d, rank), "finalize");
+    for (int rank = 1; *together && rank < d->size; rank++)
+        message_plain(run_outbox(d, rank), "finalize");
     run_send(d);
     free(d->contacts);
     free(d->addressed);

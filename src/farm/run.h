@@ -37,7 +37,7 @@ struct dispatcher {
     char *finish_file;
 
     contact_t *contacts;
-    int size, from;   /* `from` sent the message that is being read */
+    int size, from;                  /* `from` sent the message that is being read */
     int *addressed, addressed_count; /* ranks whose outbox is not empty */
     int iteration, tickets[2];
 

@@ -35,27 +35,37 @@ struct source {
     err_t *err; /* while replaying */
 };
 
-static size_t values_size(const source_t *s) { return (size_t)s->project->model.parameter_count * sizeof(value_t); }
+static size_t values_size(const source_t *s) {
+    return (size_t)s->project->model.parameter_count * sizeof(value_t);
+}
 
 static void mark_finished(void *source, long model) {
     buf_t *bits = &((source_t *)source)->finished;
-    while (model >= 0 && bits->len <= (size_t)model / 8) buf_putc(bits, 0);
-    if (model >= 0) bits->data[model / 8] = (char)(bits->data[model / 8] | 1 << model % 8);
+    while (model >= 0 && bits->len <= (size_t)model / 8)
+        buf_putc(bits, 0);
+    if (model >= 0)
+        bits->data[model / 8] = (char)(bits->data[model / 8] | 1 << model % 8);
 }
 
-bool source_was_finished(const source_t *s, long model) { return (size_t)model / 8 < s->finished.len && s->finished.data[model / 8] >> model % 8 & 1; }
+bool source_was_finished(const source_t *s, long model) {
+    return (size_t)model / 8 < s->finished.len && s->finished.data[model / 8] >> model % 8 & 1;
+}
 
 static void tell(source_t *s, const tree_t *tree, const model_record_t *m) {
     outcome_t outcome = {.objective = m->objective, .noise = m->noise};
     err_t ignored;
-    if (s->residuals && m->status == MODEL_OK && score_residuals(tree, m->curves, m->points, &outcome.residuals, &ignored) < 0) outcome.objective = NAN;
+    if (s->residuals && m->status == MODEL_OK &&
+        score_residuals(tree, m->curves, m->points, &outcome.residuals, &ignored) < 0)
+        outcome.objective = NAN;
     search_tell(s->search, m->model, &outcome);
 }
 
 static int propose(source_t *s) {
     ask_t answer;
-    while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT && search_fd(s->search) >= 0) poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100);
-    if (answer != ASK_MODEL) return answer == ASK_ERROR ? -1 : DIVERGED;
+    while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT && search_fd(s->search) >= 0)
+        poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100);
+    if (answer != ASK_MODEL)
+        return answer == ASK_ERROR ? -1 : DIVERGED;
     proposal_t *p = *s->tail = xcalloc(1, sizeof *p + values_size(s));
     p->model = s->asked++;
     memcpy(p->values, s->values, values_size(s));
@@ -65,22 +75,28 @@ static int propose(source_t *s) {
 
 static void remove_proposal(source_t *s, proposal_t **link) {
     proposal_t *p = *link;
-    if (!(*link = p->next)) s->tail = link;
+    if (!(*link = p->next))
+        s->tail = link;
     free(p);
 }
 
 static int replay_model(void *source, const model_record_t *m) {
     source_t *s = source;
     int rc = 0;
-    while (rc == 0 && s->asked < (s->project->model.reproducible ? m->model + 1 : m->asked)) rc = propose(s);
+    while (rc == 0 && s->asked < (s->project->model.reproducible ? m->model + 1 : m->asked))
+        rc = propose(s);
     proposal_t **link = &s->backlog;
-    while (*link && (*link)->model != m->model) link = &(*link)->next;
-    if (rc || !*link) return rc ? rc : DIVERGED;
+    while (*link && (*link)->model != m->model)
+        link = &(*link)->next;
+    if (rc || !*link)
+        return rc ? rc : DIVERGED;
     tree_t tree;
     err_t ignored;
     tree_init(&tree, s->project, NULL, m->model, (*link)->values, &ignored);
-    if (streq(tree.vars_json, m->parameters)) tell(s, &tree, m);
-    else rc = DIVERGED;
+    if (streq(tree.vars_json, m->parameters))
+        tell(s, &tree, m);
+    else
+        rc = DIVERGED;
     tree_clear(&tree);
     remove_proposal(s, link);
     mark_finished(s, m->model);
@@ -99,9 +115,12 @@ static int take_earlier(void *source, const task_record_t *task) {
 static int read_earlier(source_t *s, err_t *err) {
     long end = (long)s->finished.len * 8;
     for (long from = 0, to; from <= end; from = to + 1) {
-        for (to = from; to < end && !source_was_finished(s, to);) to++;
-        task_query_t query = {.study = s->ledger->study.id, .from = from, .to = to == end ? LONG_MAX : to - 1, .whole = true};
-        if (query.to >= from && store_each_task(s->ledger->store, query, take_earlier, s, err) < 0) return -1;
+        for (to = from; to < end && !source_was_finished(s, to);)
+            to++;
+        task_query_t query = {
+            .study = s->ledger->study.id, .from = from, .to = to == end ? LONG_MAX : to - 1, .whole = true};
+        if (query.to >= from && store_each_task(s->ledger->store, query, take_earlier, s, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -109,21 +128,34 @@ static int read_earlier(source_t *s, err_t *err) {
 source_t *source_open(ledger_t *ledger, bool *diverged, err_t *err) {
     const project_t *p = ledger->project;
     source_t *s = xcalloc(1, sizeof *s);
-    *s = (source_t){.ledger = ledger, .project = p, .sweep = search_is_sweep(p), .residuals = search_needs_residuals(p), .tail = &s->backlog, .err = err};
+    *s = (source_t){.ledger = ledger,
+                    .project = p,
+                    .sweep = search_is_sweep(p),
+                    .residuals = search_needs_residuals(p),
+                    .tail = &s->backlog,
+                    .err = err};
     s->values = xcalloc(1, values_size(s));
     s->search = search_create(p, ledger->study.slots, err);
-    model_query_t query = {.study = ledger->study.id, .order = p->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE, .curves = s->residuals};
-    int rc = !s->search ? -1 : s->sweep ? store_each_model_id(ledger->store, query.study, mark_finished, s, err) : store_each_model(ledger->store, query, replay_model, s, err);
+    model_query_t query = {.study = ledger->study.id,
+                           .order = p->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
+                           .curves = s->residuals};
+    int rc = !s->search ? -1
+             : s->sweep ? store_each_model_id(ledger->store, query.study, mark_finished, s, err)
+                        : store_each_model(ledger->store, query, replay_model, s, err);
     *diverged = rc == DIVERGED;
-    if (rc == 0 && read_earlier(s, err) == 0) return s;
+    if (rc == 0 && read_earlier(s, err) == 0)
+        return s;
     source_close(s);
     return NULL;
 }
 
 void source_close(source_t *s) {
-    if (!s) return;
-    while (s->backlog) remove_proposal(s, &s->backlog);
-    for (size_t i = 0; i < s->earlier_count; i++) result_clear(&s->earlier[i].result);
+    if (!s)
+        return;
+    while (s->backlog)
+        remove_proposal(s, &s->backlog);
+    for (size_t i = 0; i < s->earlier_count; i++)
+        result_clear(&s->earlier[i].result);
     search_destroy(s->search);
     buf_free(&s->finished);
     free(s->earlier);
@@ -135,7 +167,8 @@ search_t *source_search(source_t *s) { return s->search; }
 
 long source_peek(const source_t *s) {
     long model = s->backlog ? s->backlog->model : s->asked;
-    while (source_was_finished(s, model)) model++;
+    while (source_was_finished(s, model))
+        model++;
     return model;
 }
 
@@ -148,9 +181,11 @@ ask_t source_next(source_t *s, long *model, const value_t **values, err_t *err) 
         return ASK_MODEL;
     }
     long wanted = source_peek(s), total = s->asked < wanted ? search_total(s->project) : 0;
-    if (total && wanted >= total) return ASK_DONE;
+    if (total && wanted >= total)
+        return ASK_DONE;
     ask_t answer;
-    while ((answer = search_ask(s->search, s->values, err)) == ASK_MODEL && s->asked++ < wanted) continue;
+    while ((answer = search_ask(s->search, s->values, err)) == ASK_MODEL && s->asked++ < wanted)
+        continue;
     *model = wanted;
     return answer;
 }
@@ -158,15 +193,18 @@ ask_t source_next(source_t *s, long *model, const value_t **values, err_t *err) 
 void source_tell(source_t *s, const tree_t *tree, model_record_t *record) {
     record->sequence = ledger_models(s->ledger);
     record->asked = s->asked;
-    if (!s->sweep) tell(s, tree, record);
+    if (!s->sweep)
+        tell(s, tree, record);
 }
 
 static size_t first_earlier(const source_t *s, task_id_t id) {
     size_t low = 0, high = s->earlier_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (id_compare(s->earlier[middle].id, id) < 0) low = middle + 1;
-        else high = middle;
+        if (id_compare(s->earlier[middle].id, id) < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
@@ -177,7 +215,9 @@ result_t *source_earlier_result(source_t *s, task_id_t id) {
 }
 
 const char *source_earlier_failure(const source_t *s, long model) {
-    for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}}); i < s->earlier_count && s->earlier[i].id.at[0] == model; i++)
-        if (s->earlier[i].result.error) return s->earlier[i].result.error;
+    for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}});
+         i < s->earlier_count && s->earlier[i].id.at[0] == model; i++)
+        if (s->earlier[i].result.error)
+            return s->earlier[i].result.error;
     return NULL;
 }

@@ -11,7 +11,8 @@ typedef struct {
 } study_request_t;
 
 /* Fills the ledger, and appends to `news` what the user should know about the choice. */
-source_t *study_begin(ledger_t *ledger, const project_t *project, store_t *store, const study_request_t *request, buf_t *news, err_t *err);
+source_t *study_begin(ledger_t *ledger, const project_t *project, store_t *store,
+                      const study_request_t *request, buf_t *news, err_t *err);
 /* The limits that can make a study complete, as text; "" never. The caller frees it. */
 char *study_limits(const project_t *project);
 /* Whether a stored study has no work left under the project's limits. */

@@ -38,7 +38,7 @@ struct worker {
     state_server_t *server;
     strings_t devices;
     char socket[64];
-    int slots, unsent; /* results in the outbox */
+    int slots, unsent;        /* results in the outbox */
     queue_t queued, doubtful; /* not started; and failed, perhaps by a signal that we have yet to get */
     buf_t outbox;
     double send_at, beat_at, count_at, signalled, quiet, status_age;
@@ -65,21 +65,29 @@ static held_t pop(queue_t *q) {
 
 worker_t *worker_create(rank_t *rank) {
     worker_t *w = xcalloc(1, sizeof *w);
-    *w = (worker_t){.rank = rank, .slots = rank->roster[comm_rank(rank->comm)].slots, .send_at = INFINITY, .count_at = INFINITY, .signalled = -INFINITY};
+    *w = (worker_t){.rank = rank,
+                    .slots = rank->roster[comm_rank(rank->comm)].slots,
+                    .send_at = INFINITY,
+                    .count_at = INFINITY,
+                    .signalled = -INFINITY};
     return w;
 }
 
 static void send_soon(worker_t *w, double delay) {
     message_end(&w->outbox);
-    if (delay == 0) w->send_at = 0;
-    else if (isinf(w->send_at)) w->send_at = clock_now() + delay;
+    if (delay == 0)
+        w->send_at = 0;
+    else if (isinf(w->send_at))
+        w->send_at = clock_now() + delay;
 }
 
 static void report(worker_t *w, task_t *task, result_t *result, const char *end) {
     message_begin(&w->outbox, "result");
     json_put_long(&w->outbox, "dispatch", task->dispatch);
-    if (end) json_put_string(&w->outbox, "end", end);
-    else result_to_json(result, &w->outbox);
+    if (end)
+        json_put_string(&w->outbox, "end", end);
+    else
+        result_to_json(result, &w->outbox);
     /* Rank 0 should refill the queue while there is still as much in it as has been done. */
     send_soon(w, !end && !result->error && ++w->unsent < w->queued.count ? HOLD_RESULTS : 0);
     result_clear(result);
@@ -102,11 +110,17 @@ static void report_trouble(worker_t *w, const char *text) {
 
 static void on_finished(void *worker, task_t *task, result_t *result, task_end_t end) {
     worker_t *w = worker;
-    if (end == END_CHANGED) report_trouble(w, result->error);
-    bool after_signal = result->error && clock_now() < w->signalled + (end == END_SIGNALLED ? INFINITY : SIGNAL_AFTER) && isfinite(w->signalled);
-    if (end == END_KILLED || end == END_CHANGED || after_signal) report(w, task, result, "interrupted");
-    else if (end == END_SIGNALLED) push(&w->doubtful, (held_t){.task = task, .result = *result, .due = clock_now() + SIGNAL_BEFORE});
-    else report(w, task, result, NULL);
+    if (end == END_CHANGED)
+        report_trouble(w, result->error);
+    bool after_signal = result->error &&
+                        clock_now() < w->signalled + (end == END_SIGNALLED ? INFINITY : SIGNAL_AFTER) &&
+                        isfinite(w->signalled);
+    if (end == END_KILLED || end == END_CHANGED || after_signal)
+        report(w, task, result, "interrupted");
+    else if (end == END_SIGNALLED)
+        push(&w->doubtful, (held_t){.task = task, .result = *result, .due = clock_now() + SIGNAL_BEFORE});
+    else
+        report(w, task, result, NULL);
 }
 
 static void serve_state(void *worker, long ticket, const buf_t *text) {
@@ -115,7 +129,8 @@ static void serve_state(void *worker, long ticket, const buf_t *text) {
     err_t err;
     cJSON *request = json_parse(buf_text(text), text->len, &err);
     buf_putc(&reply, '{');
-    if (!request) json_put_string(&reply, "error", err.text);
+    if (!request)
+        json_put_string(&reply, "error", err.text);
     if (!request || shared_try_read(&w->rank->shared, request, &reply)) {
         buf_putc(&reply, '}');
         state_server_reply(w->server, ticket, reply.data, reply.len);
@@ -135,28 +150,49 @@ static void on_start(worker_t *w, const message_t *m) {
     int rank = comm_rank(r->comm);
     err_t err;
     w->started = true;
-    if (w->slots == 0) return;
-    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d", (unsigned long long)comm_token(r->comm), rank);
-    if (roster_devices(r->project, r->roster[rank], &w->devices, &err) < 0 || !(w->server = state_server_create(w->socket, serve_state, w, &err))) report_trouble(w, err.text);
-    else w->runner = runner_create(&(runner_config_t){.shelf = {r->project, r->out_dir, json_get_long(m->json, "study", 0)}, .scratch = r->scratch, .state_socket = w->socket,
-                                                      .rank = rank, .slots = w->slots, .devices = w->devices.items, .finished = on_finished, .context = w});
+    if (w->slots == 0)
+        return;
+    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d", (unsigned long long)comm_token(r->comm),
+             rank);
+    if (roster_devices(r->project, r->roster[rank], &w->devices, &err) < 0 ||
+        !(w->server = state_server_create(w->socket, serve_state, w, &err)))
+        report_trouble(w, err.text);
+    else
+        w->runner = runner_create(
+            &(runner_config_t){.shelf = {r->project, r->out_dir, json_get_long(m->json, "study", 0)},
+                               .scratch = r->scratch,
+                               .state_socket = w->socket,
+                               .rank = rank,
+                               .slots = w->slots,
+                               .devices = w->devices.items,
+                               .finished = on_finished,
+                               .context = w});
 }
 
 static void on_place(worker_t *w, const message_t *m) {
-    if (w->runner) runner_set_place(w->runner, (int)json_get_long(m->json, "active_rank", 0), (int)json_get_long(m->json, "active_size", 1), (int)json_get_long(m->json, "iteration", 0));
+    if (w->runner)
+        runner_set_place(w->runner, (int)json_get_long(m->json, "active_rank", 0),
+                         (int)json_get_long(m->json, "active_size", 1),
+                         (int)json_get_long(m->json, "iteration", 0));
 }
 
 static void on_task(worker_t *w, const message_t *m) {
-    const char *list = json_get_string(m->json, "list", NULL), *error = json_get_string(m->json, "last_error", NULL);
+    const char *list = json_get_string(m->json, "list", NULL),
+               *error = json_get_string(m->json, "last_error", NULL);
     task_t *task = xcalloc(1, sizeof *task);
-    *task = (task_t){.dispatch = json_get_long(m->json, "dispatch", 0), .step = (int)json_get_long(m->json, "step", -1), .list = list ? xstrdup(list) : NULL,
-                     .last_error = error ? xstrdup(error) : NULL, .text = xstrndup(m->body, m->body_size), .size = m->body_size};
+    *task = (task_t){.dispatch = json_get_long(m->json, "dispatch", 0),
+                     .step = (int)json_get_long(m->json, "step", -1),
+                     .list = list ? xstrdup(list) : NULL,
+                     .last_error = error ? xstrdup(error) : NULL,
+                     .text = xstrndup(m->body, m->body_size),
+                     .size = m->body_size};
     push(&w->queued, (held_t){.task = task, .due = clock_now() + HOLD_TASKS});
 }
 
 static void on_stop(worker_t *w, const message_t *m) {
     w->stopped = true;
-    if (w->runner && streq(m->type, "kill")) runner_kill(w->runner);
+    if (w->runner && streq(m->type, "kill"))
+        runner_kill(w->runner);
     if (json_get(m->json, "signal")) {
         w->signalled = clock_now();
         report_all(w, &w->doubtful, "interrupted");
@@ -164,7 +200,8 @@ static void on_stop(worker_t *w, const message_t *m) {
 }
 
 static void on_state(worker_t *w, const message_t *m) {
-    if (w->server) state_server_reply(w->server, json_get_long(m->json, "ticket", 0), m->line, m->line_size);
+    if (w->server)
+        state_server_reply(w->server, json_get_long(m->json, "ticket", 0), m->line, m->line_size);
 }
 
 static void end_work(worker_t *w) {
@@ -180,7 +217,8 @@ static void end_work(worker_t *w) {
 static void on_quit(worker_t *w, const message_t *m) {
     (void)m;
     end_work(w);
-    if (comm_rank(w->rank->comm)) keeper_set_alarm(w->rank->keeper, w->rank->project->workers.silence + 60, 1);
+    if (comm_rank(w->rank->comm))
+        keeper_set_alarm(w->rank->keeper, w->rank->project->workers.silence + 60, 1);
     window_settle(w->rank->shared.window);
     keeper_set_alarm(w->rank->keeper, 0, 0);
     w->quit = true;
@@ -197,7 +235,8 @@ static void on_message(void *worker, const message_t *m) {
     static const struct {
         const char *type;
         void (*handle)(worker_t *, const message_t *);
-    } handlers[] = {{"task", on_task}, {"state", on_state}, {"start", on_start}, {"place", on_place}, {"stop", on_stop}, {"kill", on_stop}, {"quit", on_quit}, {"finalize", on_finalize}};
+    } handlers[] = {{"task", on_task}, {"state", on_state}, {"start", on_start}, {"place", on_place},
+                    {"stop", on_stop}, {"kill", on_stop},   {"quit", on_quit},   {"finalize", on_finalize}};
     for (int i = 0; i < COUNT_OF(handlers); i++)
         if (streq(handlers[i].type, m->type)) {
             handlers[i].handle(worker, m);
@@ -209,7 +248,8 @@ void worker_receive(worker_t *w, const buf_t *message) { message_each(message, o
 
 void worker_signal(worker_t *w, int number) {
     w->child_exited |= number == SIGCHLD;
-    if (number == 0 || number == SIGCHLD || number == SIGHUP || w->quit) return;
+    if (number == 0 || number == SIGCHLD || number == SIGHUP || w->quit)
+        return;
     w->stopped = true;
     w->signalled = clock_now();
     message_begin(&w->outbox, "signal");
@@ -224,16 +264,20 @@ static void check_leader(worker_t *w, double interval) {
     const rank_t *r = w->rank;
     double patience = fmax(r->project->workers.silence, LEAST_PATIENCE);
     char *marker = control_marker(r->out_dir, comm_token(r->comm), 0);
-    if (path_exists(marker)) w->state = WORKER_ORPHANED;
+    if (path_exists(marker))
+        w->state = WORKER_ORPHANED;
     free(marker);
-    if (!w->started || w->quit || w->quiet < patience / 2) return;
+    if (!w->started || w->quit || w->quiet < patience / 2)
+        return;
     cJSON *status = control_read_status(r->out_dir);
     double stamp = json_get_number(status, "updated", 0);
     cJSON_Delete(status);
     w->status_age = stamp == w->status_stamp ? w->status_age + interval : 0;
     w->status_stamp = stamp;
-    if (w->quiet > patience) end_work(w);
-    if (w->status_age > patience) w->state = WORKER_ORPHANED;
+    if (w->quiet > patience)
+        end_work(w);
+    if (w->status_age > patience)
+        w->state = WORKER_ORPHANED;
 }
 
 static void beat(worker_t *w, double now) {
@@ -242,23 +286,28 @@ static void beat(worker_t *w, double now) {
     w->beat_at = now + interval;
     if (w->started && !w->quit) {
         window_refresh(window);
-        if (w->quiet < 2 * w->rank->project->workers.silence) message_plain(&w->outbox, "beat");
+        if (w->quiet < 2 * w->rank->project->workers.silence)
+            message_plain(&w->outbox, "beat");
         w->send_at = 0;
     }
     w->quiet = window_board(window).pulse == w->pulse ? w->quiet + interval : 0;
     w->pulse = window_board(window).pulse;
-    if (w->quiet > 1 && comm_rank(w->rank->comm)) check_leader(w, interval);
+    if (w->quiet > 1 && comm_rank(w->rank->comm))
+        check_leader(w, interval);
 }
 
 static void start_tasks(worker_t *w, double now) {
     window_t *window = w->rank->shared.window;
-    while (w->queued.first && w->runner && runner_busy(w->runner) < w->slots && !w->stopped && !window_board(window).stop) {
+    while (w->queued.first && w->runner && runner_busy(w->runner) < w->slots && !w->stopped &&
+           !window_board(window).stop) {
         task_t *task = pop(&w->queued).task;
-        if (task->step < 0 && !task->list) window_add(window, COUNTER_STARTED, 1);
+        if (task->step < 0 && !task->list)
+            window_add(window, COUNTER_STARTED, 1);
         w->count_at = fmin(w->count_at, now + COUNT_EVERY);
         runner_start(w->runner, task);
     }
-    if (w->queued.first && (w->stopped || now > w->queued.first->due)) report_all(w, &w->queued, "returned");
+    if (w->queued.first && (w->stopped || now > w->queued.first->due))
+        report_all(w, &w->queued, "returned");
 }
 
 void worker_watch(worker_t *w, waitset_t *set) {
@@ -268,33 +317,42 @@ void worker_watch(worker_t *w, waitset_t *set) {
         held_t held = pop(&w->doubtful);
         report(w, held.task, &held.result, NULL);
     }
-    if (now >= w->beat_at) beat(w, now);
+    if (now >= w->beat_at)
+        beat(w, now);
     if (now >= w->count_at) {
         window_progress(w->rank->shared.window);
         w->count_at = INFINITY;
     }
     if (now >= w->send_at || w->unsent >= w->queued.count) {
-        if (w->outbox.len) comm_send(w->rank->comm, 0, &w->outbox);
+        if (w->outbox.len)
+            comm_send(w->rank->comm, 0, &w->outbox);
         w->send_at = INFINITY;
         w->unsent = 0;
     }
     waitset_deadline(set, fmin(fmin(w->send_at, w->beat_at), w->count_at));
-    if (w->queued.first) waitset_deadline(set, w->queued.first->due);
-    if (w->doubtful.first) waitset_deadline(set, w->doubtful.first->due);
-    if (w->runner) runner_watch(w->runner, set);
-    if (w->server) state_server_watch(w->server, set);
+    if (w->queued.first)
+        waitset_deadline(set, w->queued.first->due);
+    if (w->doubtful.first)
+        waitset_deadline(set, w->doubtful.first->due);
+    if (w->runner)
+        runner_watch(w->runner, set);
+    if (w->server)
+        state_server_watch(w->server, set);
 }
 
 void worker_step(worker_t *w, const waitset_t *set) {
-    if (w->server) state_server_step(w->server, set);
-    if (w->runner) runner_step(w->runner, set, w->child_exited);
+    if (w->server)
+        state_server_step(w->server, set);
+    if (w->runner)
+        runner_step(w->runner, set, w->child_exited);
     w->child_exited = false;
 }
 
 worker_state_t worker_state(const worker_t *w) { return w->state; }
 
 void worker_destroy(worker_t *w) {
-    if (!w) return;
+    if (!w)
+        return;
     end_work(w);
     strings_free(&w->devices);
     buf_free(&w->outbox);

@@ -19,7 +19,8 @@ typedef struct {
 
 static void add_part(manifest_t *m, hash_t hash, const char *kind, const char *name) {
     buf_printf(&m->text, "%s %s%s", hash_text(hash).text, kind, *name ? " " : "");
-    for (; *name; name++) buf_putc(&m->text, (char)(*name == '\n' ? ' ' : *name));
+    for (; *name; name++)
+        buf_putc(&m->text, (char)(*name == '\n' ? ' ' : *name));
     buf_putc(&m->text, '\n');
 }
 
@@ -32,22 +33,30 @@ static void canonical(const ynode_t *node, bool verbatim, buf_t *out) {
     static const char *const literal[] = {"command", "env", "after", "file", "name", NULL};
     static const char *const run_only[] = {"timeout", "stall", "retries", NULL};
     if (node->kind < Y_LIST) {
-        if (verbatim) json_string(out, node->text);
-        else ynode_json(node, out);
+        if (verbatim)
+            json_string(out, node->text);
+        else
+            ynode_json(node, out);
         return;
     }
-    bool program = ynode_get(node, "command") && !is_one_of(node->key, (const char *const[]){"parameters", "derived", "vars", "env", NULL});
+    bool program = ynode_get(node, "command") &&
+                   !is_one_of(node->key, (const char *const[]){"parameters", "derived", "vars", "env", NULL});
     strings_t parts = {0};
-    Y_EACH(item, node) {
-        if ((item->kind == Y_NULL && item->key && !verbatim) || (program && is_one_of(item->key, run_only))) continue;
+    Y_EACH (item, node) {
+        if ((item->kind == Y_NULL && item->key && !verbatim) || (program && is_one_of(item->key, run_only)))
+            continue;
         buf_t part = {0};
-        if (item->key) json_key(&part, item->key);
-        canonical(item, verbatim || (is_one_of(item->key, literal) && (program || item->kind == Y_SCALAR)), &part);
+        if (item->key)
+            json_key(&part, item->key);
+        canonical(item, verbatim || (is_one_of(item->key, literal) && (program || item->kind == Y_SCALAR)),
+                  &part);
         strings_push(&parts, buf_take(&part));
     }
-    if (node->kind == Y_MAP && !is_one_of(node->key, ordered)) strings_sort(&parts);
+    if (node->kind == Y_MAP && !is_one_of(node->key, ordered))
+        strings_sort(&parts);
     buf_putc(out, node->kind == Y_MAP ? '{' : '[');
-    for (int i = 0; i < parts.count; i++) buf_printf(out, "%s,", parts.items[i]);
+    for (int i = 0; i < parts.count; i++)
+        buf_printf(out, "%s,", parts.items[i]);
     buf_putc(out, '}');
     strings_free(&parts);
 }
@@ -59,7 +68,8 @@ static void add_bytes(manifest_t *m, buf_t *bytes, const char *kind, const char 
 
 static void add_settings(manifest_t *m, const ynode_t *node, const char *name) {
     buf_t text = {0};
-    if (!node) return;
+    if (!node)
+        return;
     canonical(node, false, &text);
     add_bytes(m, &text, "section", name);
 }
@@ -71,7 +81,8 @@ static void note_environment(manifest_t *m, const char *path) {
     if (m->usage && path_is_file(path) && file_read(path, MAX_TEMPLATE_BYTES, &bytes, &ignored) == 0) {
         m->usage->seed |= memmem(bytes.data, bytes.len, "TASKFARM_SEED", 13) != NULL;
         bool id = memmem(bytes.data, bytes.len, "TASKFARM_ID", 11);
-        for (int level = 0; level < LEVELS; level++) m->usage->id[level] |= id;
+        for (int level = 0; level < LEVELS; level++)
+            m->usage->id[level] |= id;
     }
     buf_free(&bytes);
 }
@@ -79,12 +90,14 @@ static void note_environment(manifest_t *m, const char *path) {
 static void add_dependency(manifest_t *m, const dependency_t *d) {
     loader_t *l = m->loader;
     hash_t hash;
-    if (l->failed) return;
+    if (l->failed)
+        return;
     if (hash_path(d->path, &hash, l->err) < 0) {
         load_fail(l, d->place, "%s; paths start from the project file", l->err->text);
         return;
     }
-    if (!sources_recall(l->project->sources, "hash", d->path)) sources_note(l->project->sources, "hash", d->path, &hash, sizeof hash);
+    if (!sources_recall(l->project->sources, "hash", d->path))
+        sources_note(l->project->sources, "hash", d->path, &hash, sizeof hash);
     add_part(m, hash, "file", d->name);
     note_environment(m, d->path);
 }
@@ -95,55 +108,78 @@ static bool add_executable(manifest_t *m, const char *name, const char *search) 
     bool found = path && path_is_file(path) && access(path, X_OK) == 0;
     hash_t hash;
     err_t ignored; /* a program may be executable without being readable */
-    if (found && hash_path(path, &hash, &ignored) == 0) add_part(m, hash, "program", name);
+    if (found && hash_path(path, &hash, &ignored) == 0)
+        add_part(m, hash, "program", name);
     free(path);
     return found;
 }
 
 static void add_command_word(void *manifest, const char *word, bool command) {
-    static const char *const built_in[] = {"echo", "printf", "test", "[", "true", "false", "kill", "pwd", "taskfarm", NULL};
-    if (command && (word[0] == '/' || !strchr(word, '/')) && !is_one_of(word, built_in)) add_executable(manifest, word, getenv("PATH"));
+    static const char *const built_in[] = {"echo",  "printf", "test", "[",        "true",
+                                           "false", "kill",   "pwd",  "taskfarm", NULL};
+    if (command && (word[0] == '/' || !strchr(word, '/')) && !is_one_of(word, built_in))
+        add_executable(manifest, word, getenv("PATH"));
 }
 
 static bool is_provided(const project_t *p, const program_t *program, const char *name) {
-    while (starts_with(name, "./")) name += 2;
+    while (starts_with(name, "./"))
+        name += 2;
     for (int i = 0; i < p->step_count; i++)
-        if (text_index(name, p->steps[i].produces) >= 0) return true;
+        if (text_index(name, p->steps[i].produces) >= 0)
+            return true;
     return ynode_get(ynode_get(program->node, "inputs"), name);
 }
 
 static void fail_to_find(loader_t *l, const char *name, place_t place) {
     bool beside = path_is_file(arena_own(l->arena, path_join(l->project->dir, name)));
-    if (strchr(name, '/') && beside) load_fail(l, place, "%s is not executable; run chmod +x on it", name);
-    else if (strchr(name, ' ')) load_fail(l, place, "there is no program '%s'; put a comma between the words of a list, or write the command as one string", name);
-    else if (strchr(name, '/')) load_fail(l, place, "there is no program %s; build it, or correct the path, which starts from the project file", name);
-    else if (beside) load_fail(l, place, "'%s' is not on PATH; write ./%s for the one beside the project file", name, name);
-    else load_fail(l, place, "'%s' is not on PATH; install it, load its module, or give its path", name);
+    if (strchr(name, '/') && beside)
+        load_fail(l, place, "%s is not executable; run chmod +x on it", name);
+    else if (strchr(name, ' '))
+        load_fail(l, place,
+                  "there is no program '%s'; put a comma between the words of a list, or write the command "
+                  "as one string",
+                  name);
+    else if (strchr(name, '/'))
+        load_fail(l, place,
+                  "there is no program %s; build it, or correct the path, which starts from the project file",
+                  name);
+    else if (beside)
+        load_fail(l, place, "'%s' is not on PATH; write ./%s for the one beside the project file", name,
+                  name);
+    else
+        load_fail(l, place, "'%s' is not on PATH; install it, load its module, or give its path", name);
 }
 
 static void add_program(manifest_t *m, const program_t *program) {
     loader_t *l = m->loader;
     const char *first = template_source(program->command[0]);
     bool own_path = ynode_get(ynode_get(program->node, "env"), "PATH");
-    if (program->shell) load_each_word(first, add_command_word, m);
-    else if (template_expr_count(program->command[0]) == 0 && !is_provided(l->project, program, first) && !streq(first, "taskfarm")) {
-        if (!add_executable(m, first, getenv("PATH")) && !own_path) fail_to_find(l, first, ynode_get(program->node, "command")->first->place);
-        if (program->argc > 2 && streq(template_source(program->command[1]), "-c")) load_each_word(template_source(program->command[2]), add_command_word, m);
+    if (program->shell)
+        load_each_word(first, add_command_word, m);
+    else if (template_expr_count(program->command[0]) == 0 && !is_provided(l->project, program, first) &&
+             !streq(first, "taskfarm")) {
+        if (!add_executable(m, first, getenv("PATH")) && !own_path)
+            fail_to_find(l, first, ynode_get(program->node, "command")->first->place);
+        if (program->argc > 2 && streq(template_source(program->command[1]), "-c"))
+            load_each_word(template_source(program->command[2]), add_command_word, m);
     }
     for (int i = 0; i < program->input_count; i++) {
         const char *source = template_source(program->inputs[i].template);
         add_part(m, hash_bytes(source, strlen(source)), "input", program->inputs[i].name);
     }
-    for (int i = 0; i < program->dependency_count; i++) add_dependency(m, &program->dependencies[i]);
+    for (int i = 0; i < program->dependency_count; i++)
+        add_dependency(m, &program->dependencies[i]);
 }
 
 /* The order in which a project lists its inputs does not count. */
 static hash_t hash_lines(const buf_t *text) {
     strings_t lines = {0};
     buf_t sorted = {0};
-    for (const char *p = buf_text(text); *p; p += strcspn(p, "\n") + 1) strings_push(&lines, xstrndup(p, strcspn(p, "\n") + 1));
+    for (const char *p = buf_text(text); *p; p += strcspn(p, "\n") + 1)
+        strings_push(&lines, xstrndup(p, strcspn(p, "\n") + 1));
     strings_sort(&lines);
-    for (int i = 0; i < lines.count; i++) buf_puts(&sorted, lines.items[i]);
+    for (int i = 0; i < lines.count; i++)
+        buf_puts(&sorted, lines.items[i]);
     hash_t hash = hash_bytes(buf_text(&sorted), sorted.len);
     strings_free(&lines);
     buf_free(&sorted);
@@ -162,7 +198,8 @@ static void add_calculation(manifest_t *study, scan_t *scan) {
     add_settings(&m, scan->calculator->node, "calculator");
     add_settings(&m, ynode_get(p->root, "prepare"), "prepare");
     add_program(&m, scan->calculator);
-    for (int i = 0; i < p->step_count; i++) add_program(&m, &p->steps[i]);
+    for (int i = 0; i < p->step_count; i++)
+        add_program(&m, &p->steps[i]);
     scan->identity = hash_lines(&m.text);
     buf_puts(&study->text, buf_text(&m.text));
     buf_free(&m.text);
@@ -171,13 +208,15 @@ static void add_calculation(manifest_t *study, scan_t *scan) {
 static void add_measurement(manifest_t *m, const scan_t *scan) {
     buf_t bytes = {0};
     size_t size = scan->positions.count * sizeof(double);
-    if (!scan->intensity) return;
+    if (!scan->intensity)
+        return;
     for (int axis = 0; axis < scan->positions.axes; axis++) {
         buf_printf(&bytes, "%s:", scan->positions.names[axis]);
         buf_add(&bytes, scan->positions.values[axis], size);
     }
     buf_add(&bytes, scan->intensity, size);
-    if (scan->sigma) buf_add(&bytes, scan->sigma, size);
+    if (scan->sigma)
+        buf_add(&bytes, scan->sigma, size);
     add_bytes(m, &bytes, "measurement", ynode_get(scan->node, "file")->text);
 }
 
@@ -185,30 +224,38 @@ static void add_search_word(void *manifest, const char *word, bool command) {
     loader_t *l = ((manifest_t *)manifest)->loader;
     const char *path = arena_own(l->arena, path_join(l->project->dir, word));
     (void)command;
-    if (word[0] != '/' && path_is_file(path)) add_dependency(manifest, &(dependency_t){.name = word, .path = path, .place = project_model_place(l->project, "command")});
+    if (word[0] != '/' && path_is_file(path))
+        add_dependency(
+            manifest,
+            &(dependency_t){.name = word, .path = path, .place = project_model_place(l->project, "command")});
 }
 
 static void add_models(manifest_t *m, const model_spec_t *model) {
     for (int i = 0; i < model->parameter_count; i++) {
         const parameter_t *p = &model->parameters[i];
         buf_t bytes = {0};
-        if (p->kind != PARAMETER_COLUMN) continue;
+        if (p->kind != PARAMETER_COLUMN)
+            continue;
         for (size_t row = 0; row < p->value_count; row++) {
             value_json(p->values[row], &bytes);
             buf_putc(&bytes, ',');
         }
         add_bytes(m, &bytes, "column", p->name);
     }
-    if (!model->command) return;
-    if (!add_executable(m, model->command[0], getenv("PATH"))) fail_to_find(m->loader, model->command[0], project_model_place(m->loader->project, "command"));
-    for (int i = 1; model->command[i]; i++) load_each_word(model->command[i], add_search_word, m);
+    if (!model->command)
+        return;
+    if (!add_executable(m, model->command[0], getenv("PATH")))
+        fail_to_find(m->loader, model->command[0], project_model_place(m->loader->project, "command"));
+    for (int i = 1; model->command[i]; i++)
+        load_each_word(model->command[i], add_search_word, m);
 }
 
 void load_identities(loader_t *l) {
     static const char *const sections[] = {"model", "scan", "symmetry", "emitter", "region", "state"};
     project_t *p = l->project;
     manifest_t m = {.loader = l};
-    for (int i = 0; i < COUNT_OF(sections); i++) add_settings(&m, ynode_get(p->root, sections[i]), sections[i]);
+    for (int i = 0; i < COUNT_OF(sections); i++)
+        add_settings(&m, ynode_get(p->root, sections[i]), sections[i]);
     add_models(&m, &p->model);
     for (int i = 0; i < p->scan_count; i++) {
         add_calculation(&m, &p->scans[i]);

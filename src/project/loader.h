@@ -25,7 +25,9 @@ bool load_check(loader_t *l, int rc);
 bool load_map(loader_t *l, const ynode_t *node, const char *const *keys);
 /* A list's items, or a lone value as a list of one. Gives the first; `count` may be NULL. */
 const ynode_t *load_items(const ynode_t *node, int *count);
-#define LOAD_EACH(item, node) for (const ynode_t *(item) = load_items(node, NULL); (item); (item) = (item) == (node) ? NULL : (item)->next)
+#define LOAD_EACH(item, node)                                                                                \
+    for (const ynode_t *(item) = load_items(node, NULL); (item);                                             \
+         (item) = (item) == (node) ? NULL : (item)->next)
 
 const ynode_t *load_required(loader_t *l, const ynode_t *map, const char *key, const char *example);
 const char *load_text(loader_t *l, const ynode_t *node, const char *otherwise);
@@ -65,6 +67,5 @@ void load_scan_data(loader_t *l, scan_t *scan);
 void load_scan_usage(loader_t *l, scan_t *scan);
 void load_check_names(loader_t *l);
 void load_identities(loader_t *l);
-
 
 #endif

@@ -13,23 +13,30 @@ typedef struct {
 } scope_t;
 
 static void declare(scope_t *s, char *name, bool text) {
-    if (text) strings_push(&s->texts, xstrdup(name));
+    if (text)
+        strings_push(&s->texts, xstrdup(name));
     strings_push(&s->names, name);
 }
 
 static void check_expr(scope_t *s, const expr_t *expr) {
     for (int i = 0; expr && i < expr_name_count(expr) && !s->loader->failed; i++) {
         expr_name_t use = expr_name(expr, i);
-        bool open = (s->open[LEVEL_SYMMETRY] && starts_with(use.name, "symmetry.")) || (s->open[LEVEL_EMITTER] && starts_with(use.name, "emitter."));
+        bool open = (s->open[LEVEL_SYMMETRY] && starts_with(use.name, "symmetry.")) ||
+                    (s->open[LEVEL_EMITTER] && starts_with(use.name, "emitter."));
         if (!open && !strings_has(&s->names, use.name))
-            load_fail(s->loader, use.place, "'%s' is not known%s; %s", use.name, s->where, text_hint(use.name, (const char *const *)s->names.items).text);
+            load_fail(s->loader, use.place, "'%s' is not known%s; %s", use.name, s->where,
+                      text_hint(use.name, (const char *const *)s->names.items).text);
         else if (use.numeric && strings_has(&s->texts, use.name))
-            load_fail(s->loader, use.place, "'%s' can be text, which cannot be calculated with; check its values, or compare it as in %s == \"text\"", use.name, use.name);
+            load_fail(s->loader, use.place,
+                      "'%s' can be text, which cannot be calculated with; check its values, or compare it as "
+                      "in %s == \"text\"",
+                      use.name, use.name);
     }
 }
 
 static void check_template(void *scope, const template_t *template) {
-    for (int i = 0; i < template_expr_count(template); i++) check_expr(scope, template_expr(template, i));
+    for (int i = 0; i < template_expr_count(template); i++)
+        check_expr(scope, template_expr(template, i));
 }
 
 static void scope_free(scope_t *s) {
@@ -44,7 +51,8 @@ static scope_t model_scope(loader_t *l) {
     for (int i = 0; i < m->parameter_count; i++) {
         const parameter_t *p = &m->parameters[i];
         bool text = p->start.text;
-        for (size_t k = 0; k < p->value_count && !text; k++) text = p->values[k].text;
+        for (size_t k = 0; k < p->value_count && !text; k++)
+            text = p->values[k].text;
         declare(&s, xstrdup(p->name), text);
     }
     for (int i = 0; i < m->derived_count; i++) {
@@ -56,7 +64,9 @@ static scope_t model_scope(loader_t *l) {
 
 static void declare_entry(scope_t *s, level_t level, const entry_t *entry) {
     declare(s, xprintf("%s.name", level_names[level]), true);
-    for (int i = 0; entry && i < entry->vars.count; i++) declare(s, xprintf("%s.%s", level_names[level], entry->vars.items[i].name), entry->vars.items[i].value.text);
+    for (int i = 0; entry && i < entry->vars.count; i++)
+        declare(s, xprintf("%s.%s", level_names[level], entry->vars.items[i].name),
+                entry->vars.items[i].value.text);
 }
 
 static void declare_task(scope_t *s, const scan_t *scan, level_t level) {
@@ -66,11 +76,14 @@ static void declare_task(scope_t *s, const scan_t *scan, level_t level) {
     declare(s, xstrdup("task_file"), true);
     declare(s, xstrdup("task.attempt"), false);
     declare(s, xstrdup("task.seed"), false);
-    for (int i = 0; i < LEVELS; i++) declare(s, xprintf("id.%s", level_names[i]), false);
-    if (level < LEVEL_SCAN || scan->positions.axes == 0) return;
+    for (int i = 0; i < LEVELS; i++)
+        declare(s, xprintf("id.%s", level_names[i]), false);
+    if (level < LEVEL_SCAN || scan->positions.axes == 0)
+        return;
     declare(s, xstrdup("positions_file"), true);
     for (int axis = 0; axis < scan->positions.axes; axis++)
-        for (int i = 0; i < COUNT_OF(parts); i++) declare(s, xprintf("region.%s.%s", scan->positions.names[axis], parts[i]), false);
+        for (int i = 0; i < COUNT_OF(parts); i++)
+            declare(s, xprintf("region.%s.%s", scan->positions.names[axis], parts[i]), false);
 }
 
 static void forget(strings_t *list, int count) {
@@ -85,10 +98,13 @@ static void check_programs(scope_t *s, const scan_t *scan, level_t level) {
     int names = s->names.count, texts = s->texts.count;
     const char *where = s->where;
     declare_task(s, scan, level);
-    if (level == LEVEL_REGION && !scan->calculator->persistent) program_each_template(scan->calculator, check_template, s);
-    if (level < LEVEL_REGION) s->where = " at the level of this prepare step";
+    if (level == LEVEL_REGION && !scan->calculator->persistent)
+        program_each_template(scan->calculator, check_template, s);
+    if (level < LEVEL_REGION)
+        s->where = " at the level of this prepare step";
     for (int i = 0; i < p->step_count; i++)
-        if (p->steps[i].per == level) program_each_template(&p->steps[i], check_template, s);
+        if (p->steps[i].per == level)
+            program_each_template(&p->steps[i], check_template, s);
     s->where = where;
     forget(&s->names, names);
     forget(&s->texts, texts);
@@ -98,16 +114,23 @@ static void check_programs(scope_t *s, const scan_t *scan, level_t level) {
 static void check_branch(scope_t *s, const scan_t *scan, level_t level, const entry_t *entry) {
     int names = s->names.count, texts = s->texts.count;
     const char *where = s->where;
-    char *here = entry && level > LEVEL_SCAN ? xprintf(" for %s '%s'", level_names[level], entry->name) : NULL;
-    if (here) s->where = here;
+    char *here =
+        entry && level > LEVEL_SCAN ? xprintf(" for %s '%s'", level_names[level], entry->name) : NULL;
+    if (here)
+        s->where = here;
     declare_entry(s, level, entry);
-    if (entry) check_expr(s, entry->weight);
+    if (entry)
+        check_expr(s, entry->weight);
     check_programs(s, scan, level);
-    if (level == LEVEL_EMITTER) check_programs(s, scan, LEVEL_REGION);
+    if (level == LEVEL_EMITTER)
+        check_programs(s, scan, LEVEL_REGION);
     else {
-        const entries_t *below = level == LEVEL_SCAN ? scan->symmetry : entry && entry->emitter ? entry->emitter : scan->emitter;
+        const entries_t *below = level == LEVEL_SCAN       ? scan->symmetry
+                                 : entry && entry->emitter ? entry->emitter
+                                                           : scan->emitter;
         s->open[level + 1] = below->from || s->open[level];
-        for (int i = 0; i < (below->items ? below->count : 1) && !s->loader->failed; i++) check_branch(s, scan, level + 1, below->items ? &below->items[i] : NULL);
+        for (int i = 0; i < (below->items ? below->count : 1) && !s->loader->failed; i++)
+            check_branch(s, scan, level + 1, below->items ? &below->items[i] : NULL);
         s->open[level + 1] = false;
     }
     s->where = where;
@@ -117,7 +140,8 @@ static void check_branch(scope_t *s, const scan_t *scan, level_t level, const en
 }
 
 static void check_persistent(loader_t *l, const program_t *calculator) {
-    scope_t s = {.loader = l, .where = " when a persistent calculator starts: it gets each task on its standard input"};
+    scope_t s = {.loader = l,
+                 .where = " when a persistent calculator starts: it gets each task on its standard input"};
     declare(&s, xstrdup("project_dir"), true);
     program_each_template(calculator, check_template, &s);
     scope_free(&s);
@@ -126,15 +150,23 @@ static void check_persistent(loader_t *l, const program_t *calculator) {
 static void check_output(loader_t *l, const scan_t *scan) {
     const output_spec_t *out = &scan->calculator->output;
     const ynode_t *node = ynode_get(scan->calculator->node, "output");
-    if (!node) return;
-    if (scan->intensity && (out->kind == OUTPUT_VALUES || (out->kind == OUTPUT_NUMBER && scan->positions.count > 1)))
-        load_fail(l, node->place, "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json", scan->entry.name);
+    if (!node)
+        return;
+    if (scan->intensity &&
+        (out->kind == OUTPUT_VALUES || (out->kind == OUTPUT_NUMBER && scan->positions.count > 1)))
+        load_fail(l, node->place,
+                  "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json",
+                  scan->entry.name);
     if (!scan->positions.axes && (out->kind == OUTPUT_COLUMNS || out->kind == OUTPUT_DEFAULT))
-        load_fail(l, node->place, "a table of output needs a scan with 'file' or 'axes'; add one, or give 'format' or 'values'");
+        load_fail(
+            l, node->place,
+            "a table of output needs a scan with 'file' or 'axes'; add one, or give 'format' or 'values'");
     for (int i = 0; i < out->column_count; i++) {
         const char *name = out->columns[i].name;
         if (!streq(name, "i") && !streq(name, "s") && positions_axis(&scan->positions, name) < 0)
-            load_fail(l, node->place, "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ to ignore it", name, scan->entry.name);
+            load_fail(l, node->place,
+                      "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ to ignore it",
+                      name, scan->entry.name);
     }
 }
 
@@ -145,16 +177,21 @@ static void check_objective(loader_t *l, scope_t *s) {
     for (int i = 0; i < p->scan_count; i++) {
         const output_spec_t *out = &p->scans[i].calculator->output;
         any_name |= out->kind == OUTPUT_JSON;
-        if (out->kind == OUTPUT_NUMBER) strings_add_once(&values, "value");
-        for (int k = 0; k < out->pattern_count; k++) strings_add_once(&values, out->patterns[k].name);
+        if (out->kind == OUTPUT_NUMBER)
+            strings_add_once(&values, "value");
+        for (int k = 0; k < out->pattern_count; k++)
+            strings_add_once(&values, out->patterns[k].name);
     }
     for (int i = 0; i < values.count; i++) {
         if (p->model.objective && strings_has(&s->names, values.items[i]))
-            load_fail(l, project_model_place(p, "objective"), "'%s' is both a parameter and a value of the output; rename one", values.items[i]);
+            load_fail(l, project_model_place(p, "objective"),
+                      "'%s' is both a parameter and a value of the output; rename one", values.items[i]);
         declare(s, xstrdup(values.items[i]), false);
     }
-    if (p->measured) declare(s, xstrdup("rfactor"), false);
-    if (!any_name) check_expr(s, p->model.objective);
+    if (p->measured)
+        declare(s, xstrdup("rfactor"), false);
+    if (!any_name)
+        check_expr(s, p->model.objective);
     strings_free(&values);
 }
 
@@ -162,22 +199,30 @@ static void check_size(loader_t *l) {
     const project_t *p = l->project;
     double leaves = 0;
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
-        if (!scan->symmetry->items) leaves += (double)scan->symmetry->count * scan->emitter->count;
-        for (int i = 0; scan->symmetry->items && i < scan->symmetry->count; i++) leaves += (scan->symmetry->items[i].emitter ? scan->symmetry->items[i].emitter : scan->emitter)->count;
+        if (!scan->symmetry->items)
+            leaves += (double)scan->symmetry->count * scan->emitter->count;
+        for (int i = 0; scan->symmetry->items && i < scan->symmetry->count; i++)
+            leaves +=
+                (scan->symmetry->items[i].emitter ? scan->symmetry->items[i].emitter : scan->emitter)->count;
     }
-    if (leaves > MAX_TASKS_PER_MODEL) load_fail(l, p->root->place, "a model has %.0f tasks, past the limit of %d; use fewer symmetries or emitters", leaves, MAX_TASKS_PER_MODEL);
+    if (leaves > MAX_TASKS_PER_MODEL)
+        load_fail(l, p->root->place,
+                  "a model has %.0f tasks, past the limit of %d; use fewer symmetries or emitters", leaves,
+                  MAX_TASKS_PER_MODEL);
 }
 
 void load_check_names(loader_t *l) {
     const project_t *p = l->project;
     check_size(l);
     scope_t s = model_scope(l);
-    for (int i = 0; i < p->model.constraint_count; i++) check_expr(&s, p->model.constraints[i]);
+    for (int i = 0; i < p->model.constraint_count; i++)
+        check_expr(&s, p->model.constraints[i]);
     check_programs(&s, p->scans, LEVEL_MODEL);
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count && !l->failed; scan++) {
         check_branch(&s, scan, LEVEL_SCAN, &scan->entry);
         check_output(l, scan);
-        if (scan->calculator->persistent) check_persistent(l, scan->calculator);
+        if (scan->calculator->persistent)
+            check_persistent(l, scan->calculator);
     }
     check_objective(l, &s);
     scope_free(&s);
@@ -191,17 +236,21 @@ static void note_usage(void *context, const template_t *template) {
         for (int k = 0; k < expr_name_count(template_expr(template, i)); k++) {
             const char *name = expr_name(template_expr(template, i), k).name, *last = strrchr(name, '.');
             int level = starts_with(name, "id.") ? text_index(name + 3, level_names) : -1;
-            if (level >= 0) usage->id[level] = true;
+            if (level >= 0)
+                usage->id[level] = true;
             whole_id |= streq(name, "id");
             usage->seed |= streq(name, "task.seed");
-            if (!last || !starts_with(name, "region.")) continue;
+            if (!last || !starts_with(name, "region."))
+                continue;
             usage->region = true;
             usage->spacing |= streq(last, ".count") || streq(last, ".step");
         }
-    for (int level = 0; level < LEVELS; level++) usage->id[level] |= whole_id;
+    for (int level = 0; level < LEVELS; level++)
+        usage->id[level] |= whole_id;
 }
 
 void load_scan_usage(loader_t *l, scan_t *scan) {
     program_each_template(scan->calculator, note_usage, &scan->usage);
-    for (int i = 0; i < l->project->step_count; i++) program_each_template(&l->project->steps[i], note_usage, &scan->usage);
+    for (int i = 0; i < l->project->step_count; i++)
+        program_each_template(&l->project->steps[i], note_usage, &scan->usage);
 }

@@ -9,7 +9,8 @@
 enum { SHOWN_BEFORE = 70, SHOWN = 110 };
 
 static const char *next_character(const char *p) {
-    do p++;
+    do
+        p++;
     while ((*p & 0xc0) == 0x80);
     return p;
 }
@@ -20,9 +21,11 @@ static void add_excerpt(place_t place, buf_t *out) {
         p = strchr(p, '\n');
         p = p ? p + 1 : NULL;
     }
-    if (!p || !*p || *p == '\n') return;
+    if (!p || !*p || *p == '\n')
+        return;
     int column = place.column;
-    for (; column > SHOWN_BEFORE && *p && *p != '\n'; column--) p = next_character(p);
+    for (; column > SHOWN_BEFORE && *p && *p != '\n'; column--)
+        p = next_character(p);
     buf_puts(out, "\n    ");
     for (int shown = 0; shown < SHOWN && *p && *p != '\n'; shown++, p = next_character(p))
         buf_add(out, *p == '\t' ? " " : p, (size_t)(next_character(p) - p));
@@ -37,7 +40,8 @@ void place_error(place_t place, err_t *err, const char *format, ...) {
     va_end(args);
     buf_t excerpt = {0};
     add_excerpt(place, &excerpt);
-    err_set(err, "%s:%d:%d: %s%s", place.document->name, place.document->lines_before + place.line, place.column, message, buf_text(&excerpt));
+    err_set(err, "%s:%d:%d: %s%s", place.document->name, place.document->lines_before + place.line,
+            place.column, message, buf_text(&excerpt));
     buf_free(&excerpt);
 }
 

@@ -20,8 +20,8 @@ typedef struct {
     place_t place;
     parameter_kind_t kind;
     value_t start;
-    bool has_start; /* otherwise it is the middle of the range, or the first choice */
-    double min, max; /* infinite if left out */
+    bool has_start;     /* otherwise it is the middle of the range, or the first choice */
+    double min, max;    /* infinite if left out */
     double step, delta; /* 0 if left out, like count */
     long count;
     bool integer, log;
@@ -99,7 +99,7 @@ typedef struct {
     double timeout, stall; /* infinite if left out */
     int cores, retries;
     bool in_project, reuse, persistent;
-    level_t per; /* LEVEL_REGION for a calculator */
+    level_t per;           /* LEVEL_REGION for a calculator */
     const char **produces; /* NULL-terminated; NULL for a calculator */
 } program_t;
 
@@ -137,9 +137,9 @@ typedef struct {
     const entries_t *symmetry, *emitter;
     region_spec_t region;
     const program_t *calculator;
-    positions_t positions; /* no axes: the scan has no curve */
+    positions_t positions;           /* no axes: the scan has no curve */
     const double *intensity, *sigma; /* as measured; NULL without them */
-    measurement_t data; /* what is compared: after the modulation */
+    measurement_t data;              /* what is compared: after the modulation */
     modulation_t modulation;
     bool fit_scale;
     rfactor_kind_t rfactor;
@@ -208,8 +208,10 @@ typedef enum {
 project_t *project_load(sources_t *sources, project_depth_t depth, err_t *err);
 void project_destroy(project_t *project);
 /* Reads the JSON lines that a prepare step made for `from`. The arena owns the result. */
-const entries_t *project_read_entries(const char *name, const char *text, level_t level, arena_t *arena, err_t *err);
-void program_each_template(const program_t *program, void (*visit)(void *, const template_t *), void *context);
+const entries_t *project_read_entries(const char *name, const char *text, level_t level, arena_t *arena,
+                                      err_t *err);
+void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
+                           void *context);
 /* Where a key of `model` is, or else `model` itself, for errors. */
 place_t project_model_place(const project_t *project, const char *key);
 

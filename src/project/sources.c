@@ -27,7 +27,8 @@ void sources_note(sources_t *s, const char *kind, const char *name, const void *
 
 const buf_t *sources_recall(const sources_t *s, const char *kind, const char *name) {
     for (size_t i = 0; i < s->count; i++)
-        if (streq(s->facts[i]->kind, kind) && streq(s->facts[i]->name, name)) return &s->facts[i]->data;
+        if (streq(s->facts[i]->kind, kind) && streq(s->facts[i]->name, name))
+            return &s->facts[i]->data;
     return NULL;
 }
 
@@ -49,7 +50,8 @@ const char *sources_override(const sources_t *s, int index) {
 sources_t *sources_create(const char *project_path, const strings_t *overrides) {
     sources_t *s = xcalloc(1, sizeof *s);
     char *parent = path_parent(project_path), *dir = realpath(parent, NULL);
-    if (!dir) dir = path_absolute(parent);
+    if (!dir)
+        dir = path_absolute(parent);
     sources_note(s, "project", "path", project_path, strlen(project_path));
     sources_note(s, "project", "directory", dir, strlen(dir));
     for (int i = 0; overrides && i < overrides->count; i++) {
@@ -81,19 +83,23 @@ sources_t *sources_unpack(const char *data, size_t size, err_t *err) {
     const char *end = data + size;
     s->packed = true;
     while (data < end) {
-        const char *name = after_nul(data, end), *digits = after_nul(name, end), *body = after_nul(digits, end);
+        const char *name = after_nul(data, end), *digits = after_nul(name, end),
+                   *body = after_nul(digits, end);
         size_t length = body ? strtoul(digits, NULL, 10) : 0;
-        if (!body || length >= (size_t)(end - body)) break;
+        if (!body || length >= (size_t)(end - body))
+            break;
         sources_note(s, data, name, body, length);
         data = body + length + 1;
     }
-    if (data == end && sources_path(s) && sources_dir(s)) return s;
+    if (data == end && sources_path(s) && sources_dir(s))
+        return s;
     sources_destroy(s);
     return errp(err, "the saved copy of the project is damaged");
 }
 
 void sources_destroy(sources_t *s) {
-    if (!s) return;
+    if (!s)
+        return;
     for (size_t i = 0; i < s->count; i++) {
         free(s->facts[i]->kind);
         free(s->facts[i]->name);
@@ -106,21 +112,26 @@ void sources_destroy(sources_t *s) {
 
 const buf_t *sources_read(sources_t *s, const char *name, size_t limit, err_t *err) {
     const buf_t *known = sources_recall(s, "file", name);
-    if (known) return known;
-    if (s->packed) return errp(err, "the saved copy of the project lacks %s", name);
+    if (known)
+        return known;
+    if (s->packed)
+        return errp(err, "the saved copy of the project lacks %s", name);
     buf_t data = {0};
     char *path = path_join(sources_dir(s), name);
-    if (file_read(path, limit, &data, err) == 0) sources_note(s, "file", name, data.data, data.len);
+    if (file_read(path, limit, &data, err) == 0)
+        sources_note(s, "file", name, data.data, data.len);
     free(path);
     buf_free(&data);
     return sources_recall(s, "file", name);
 }
 
 bool sources_has_file(sources_t *s, const char *name) {
-    if (sources_recall(s, "exists", name)) return true;
+    if (sources_recall(s, "exists", name))
+        return true;
     char *path = path_join(sources_dir(s), name);
     bool exists = !s->packed && path_is_file(path);
-    if (exists) sources_note(s, "exists", name, "", 0);
+    if (exists)
+        sources_note(s, "exists", name, "", 0);
     free(path);
     return exists;
 }

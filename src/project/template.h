@@ -7,11 +7,13 @@
 typedef struct template template_t;
 
 /* The arena owns the result. With `shell`, the text is a command for sh -c. */
-template_t *template_compile(const char *text, size_t length, place_t place, bool shell, arena_t *arena, err_t *err);
+template_t *template_compile(const char *text, size_t length, place_t place, bool shell, arena_t *arena,
+                             err_t *err);
 /* Appends the text with its values filled in. A shell command refers to its values instead, and
  * their "NAME=value" environment entries are added to `variables`; if that is NULL, the values are
  * written in with quotes, for showing to people. */
-int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out, strings_t *variables, err_t *err);
+int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out,
+                    strings_t *variables, err_t *err);
 
 const char *template_source(const template_t *template);
 int template_expr_count(const template_t *template);

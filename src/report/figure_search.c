@@ -22,7 +22,8 @@ static double category_of(strings_t *categories, const member_t *m) {
     buf_t text = {0};
     member_unquote(m->value, m->value_size, &text);
     buf_cut(&text, 24);
-    if (categories->count < MAX_CATEGORIES) strings_add_once(categories, buf_text(&text));
+    if (categories->count < MAX_CATEGORIES)
+        strings_add_once(categories, buf_text(&text));
     int index = text_index(buf_text(&text), (const char *const *)categories->items);
     buf_free(&text);
     return index < 0 ? NAN : (double)index;
@@ -30,33 +31,44 @@ static double category_of(strings_t *categories, const member_t *m) {
 
 static int take_model(void *context, const model_record_t *m) {
     sample_t *s = context;
-    if (isnan(m->objective)) return 0;
-    bool record = isnan(s->record) || (s->study->maximize ? m->objective > s->record : m->objective < s->record), best = m->model == s->study->tally.best;
-    if (record) s->record = m->objective;
-    if (!best && !(record && s->count < SAMPLE / 10) && (double)(hash_word(&m->model, sizeof m->model, 0) >> 11) * 0x1p-53 >= s->share) return 0;
+    if (isnan(m->objective))
+        return 0;
+    bool record =
+             isnan(s->record) || (s->study->maximize ? m->objective > s->record : m->objective < s->record),
+         best = m->model == s->study->tally.best;
+    if (record)
+        s->record = m->objective;
+    if (!best && !(record && s->count < SAMPLE / 10) &&
+        (double)(hash_word(&m->model, sizeof m->model, 0) >> 11) * 0x1p-53 >= s->share)
+        return 0;
     double row[COLUMNS] = {[ID] = (double)m->model, [OBJECTIVE] = m->objective, [RECORD] = s->record};
     member_t member = {.next = m->parameters};
     for (int i = 0; i < MAX_SHOWN && member_next(&member); i++) {
-        if (i == s->names.count) strings_push(&s->names, xstrndup(member.name, member.name_size));
+        if (i == s->names.count)
+            strings_push(&s->names, xstrndup(member.name, member.name_size));
         row[i] = *member.value == '"' ? category_of(&s->categories[i], &member) : strtod(member.value, NULL);
     }
     for (int i = 0; i < COLUMNS; i++) {
         s->columns[i] = xgrow(s->columns[i], s->count, sizeof(double));
         range_take(&s->ranges[i], s->columns[i][s->count] = row[i]);
     }
-    if (best) s->best = s->count;
+    if (best)
+        s->best = s->count;
     s->count++;
     return 0;
 }
 
 static void draw_against(const sample_t *s, int column, const char *title, const char *label, buf_t *out) {
     plot_t plot = {.out = out, .x = s->ranges[column], .y = range_for_objective(s->ranges[OBJECTIVE])};
-    if (column < MAX_SHOWN && s->categories[column].count) plot.categories = &s->categories[column];
+    if (column < MAX_SHOWN && s->categories[column].count)
+        plot.categories = &s->categories[column];
     plot.x.whole = plot.categories || column == ID;
-    plot.x.log = !plot.x.whole && plot.x.low > 0 && plot.x.high > 300 * plot.x.low && s->columns[column][s->count / 2] < plot.x.high / 10;
+    plot.x.log = !plot.x.whole && plot.x.low > 0 && plot.x.high > 300 * plot.x.low &&
+                 s->columns[column][s->count / 2] < plot.x.high / 10;
     plot_begin(&plot, title, label, "objective");
     plot_dots(&plot, "data", s->columns[column], s->columns[OBJECTIVE], s->count);
-    if (column == ID) plot_line(&plot, "mark", s->columns[ID], s->columns[RECORD], s->count);
+    if (column == ID)
+        plot_line(&plot, "mark", s->columns[ID], s->columns[RECORD], s->count);
     plot_dots(&plot, "mark", &s->columns[column][s->best], &s->columns[OBJECTIVE][s->best], 1);
     plot_end(&plot);
 }
@@ -64,28 +76,44 @@ static void draw_against(const sample_t *s, int column, const char *title, const
 static void draw(const sample_t *s, buf_t *out) {
     int varied[MAX_SHOWN] = {0}, count = 0;
     buf_puts(out, "<h2>Search</h2>");
-    if (s->share < 1) buf_printf(out, "<p>The figures show a sample of %zu models.</p>", s->count);
+    if (s->share < 1)
+        buf_printf(out, "<p>The figures show a sample of %zu models.</p>", s->count);
     draw_against(s, ID, "Convergence: each model, and the best so far", "model", out);
     for (int i = 0; i < s->names.count; i++) {
-        if (!(s->ranges[i].low < s->ranges[i].high)) continue;
+        if (!(s->ranges[i].low < s->ranges[i].high))
+            continue;
         char *title = xprintf("Objective against %s", s->names.items[i]);
         draw_against(s, i, title, s->names.items[i], out);
         free(title);
-        if (!s->categories[i].count) varied[count++] = i;
+        if (!s->categories[i].count)
+            varied[count++] = i;
     }
-    
+
     if (count >= 2 && streq(s->study->mode, "grid"))
-        figure_map(out, count > 2 ? "Objective over the first two parameters (mean over the others)" : "Objective over the grid", (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
-                   s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE], s->count, range_for_objective(s->ranges[OBJECTIVE]));
+        figure_map(out,
+                   count > 2 ? "Objective over the first two parameters (mean over the others)"
+                             : "Objective over the grid",
+                   (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
+                   s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE], s->count,
+                   range_for_objective(s->ranges[OBJECTIVE]));
 }
 
 int figures_search(const view_t *view, buf_t *out, err_t *err) {
-    sample_t s = {.study = view->study, .share = SAMPLE / fmax(1, (double)view->study->tally.models[MODEL_OK]), .record = NAN};
-    for (int i = 0; i < COLUMNS; i++) s.ranges[i] = range_empty();
-    int rc = view->study->tally.best < 0 ? 0 : store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
-    if (rc == 0 && s.count > 1) draw(&s, out);
-    for (int i = 0; i < COLUMNS; i++) free(s.columns[i]);
-    for (int i = 0; i < MAX_SHOWN; i++) strings_free(&s.categories[i]);
+    sample_t s = {.study = view->study,
+                  .share = SAMPLE / fmax(1, (double)view->study->tally.models[MODEL_OK]),
+                  .record = NAN};
+    for (int i = 0; i < COLUMNS; i++)
+        s.ranges[i] = range_empty();
+    int rc =
+        view->study->tally.best < 0
+            ? 0
+            : store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
+    if (rc == 0 && s.count > 1)
+        draw(&s, out);
+    for (int i = 0; i < COLUMNS; i++)
+        free(s.columns[i]);
+    for (int i = 0; i < MAX_SHOWN; i++)
+        strings_free(&s.categories[i]);
     strings_free(&s.names);
     return rc;
 }

@@ -18,17 +18,25 @@ typedef struct {
 } listing_t;
 
 static model_query_t query_for(const view_t *view, long best) {
-    return (model_query_t){.study = view->study->id, .limit = best, .order = !best ? MODELS_BY_ID : view->study->maximize ? MODELS_HIGHEST : MODELS_LOWEST};
+    return (model_query_t){.study = view->study->id,
+                           .limit = best,
+                           .order = !best                   ? MODELS_BY_ID
+                                    : view->study->maximize ? MODELS_HIGHEST
+                                                            : MODELS_LOWEST};
 }
 
-static bool is_named(const member_t *m, const char *name) { return strncmp(name, m->name, m->name_size) == 0 && !name[m->name_size]; }
+static bool is_named(const member_t *m, const char *name) {
+    return strncmp(name, m->name, m->name_size) == 0 && !name[m->name_size];
+}
 
 static void gather(strings_t *names, const char *json) {
     int expected = 0;
     for (member_t m = {.next = json}; member_next(&m); expected++) {
-        if (expected < names->count && is_named(&m, names->items[expected])) continue;
+        if (expected < names->count && is_named(&m, names->items[expected]))
+            continue;
         char *name = xstrndup(m.name, m.name_size);
-        if (names->count < 4 * MAX_VALUES) strings_add_once(names, name);
+        if (names->count < 4 * MAX_VALUES)
+            strings_add_once(names, name);
         free(name);
     }
 }
@@ -42,7 +50,8 @@ static int gather_model(void *context, const model_record_t *m) {
 }
 
 static void add_columns(sheet_t *sheet, const char *const *names) {
-    for (; *names; names++) strings_push(&sheet->columns, xstrdup(*names));
+    for (; *names; names++)
+        strings_push(&sheet->columns, xstrdup(*names));
 }
 
 /* A user's name gets its group's prefix only where it would clash. */
@@ -53,7 +62,8 @@ static void add_group_columns(listing_t *l) {
             char *quoted = xprintf("\"%s\"", l->names[g].items[i]);
             buf_t name = {0};
             member_unquote(quoted, strlen(quoted), &name);
-            bool clash = g == 2 || strings_has(&l->sheet.columns, name.data) || streq(name.data, "seconds") || streq(name.data, "error");
+            bool clash = g == 2 || strings_has(&l->sheet.columns, name.data) || streq(name.data, "seconds") ||
+                         streq(name.data, "error");
             strings_push(&l->sheet.columns, xprintf("%s%s", clash ? prefixes[g] : "", name.data));
             buf_free(&name);
             free(quoted);
@@ -65,8 +75,10 @@ static void add_group(listing_t *l, int group, const char *json) {
     member_t m = {.next = json};
     for (int i = 0; i < l->names[group].count; i++) {
         bool found = member_next(&m) && is_named(&m, l->names[group].items[i]);
-        if (!found) m.next = json;
-        while (!found && member_next(&m)) found = is_named(&m, l->names[group].items[i]);
+        if (!found)
+            m.next = json;
+        while (!found && member_next(&m))
+            found = is_named(&m, l->names[group].items[i]);
         sheet_json(&l->sheet, found ? m.value : NULL, m.value_size);
     }
 }
@@ -98,14 +110,17 @@ static int print_model(void *context, const model_record_t *m) {
 
 static int finish(listing_t *l, int rc) {
     sheet_finish(&l->sheet);
-    for (int g = 0; g < GROUPS; g++) strings_free(&l->names[g]);
+    for (int g = 0; g < GROUPS; g++)
+        strings_free(&l->names[g]);
     buf_free(&l->line);
     return rc;
 }
 
 int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err) {
     listing_t l = {.sheet = {.out = out, .format = format}};
-    if (format != FORMAT_JSONL && store_each_model(view->store, query_for(view, best), gather_model, &l, err) < 0) return finish(&l, -1);
+    if (format != FORMAT_JSONL &&
+        store_each_model(view->store, query_for(view, best), gather_model, &l, err) < 0)
+        return finish(&l, -1);
     add_columns(&l.sheet, (const char *const[]){"model", "status", "objective", NULL});
     add_group_columns(&l);
     return finish(&l, store_each_model(view->store, query_for(view, best), print_model, &l, err));
@@ -123,7 +138,8 @@ static int print_task_json(listing_t *l, const task_record_t *t) {
     buf_t *out = &l->line;
     buf_putc(out, '{');
     json_put_string(out, "id", id_text(t->id).text);
-    for (int level = 0; level < LEVELS; level++) json_put_long(out, level_names[level], t->id.at[level]);
+    for (int level = 0; level < LEVELS; level++)
+        json_put_long(out, level_names[level], t->id.at[level]);
     json_put_string(out, "status", t->result->error ? "failed" : "ok");
     json_put_raw(out, "reused", t->reused ? "true" : "false");
     json_put_long(out, "attempt", t->attempt);
@@ -138,7 +154,8 @@ static int print_task_json(listing_t *l, const task_record_t *t) {
 
 static int print_task(void *context, const task_record_t *t) {
     listing_t *l = context;
-    if (l->sheet.format == FORMAT_JSONL) return print_task_json(l, t);
+    if (l->sheet.format == FORMAT_JSONL)
+        return print_task_json(l, t);
     sheet_text(&l->sheet, id_text(t->id).text);
     sheet_text(&l->sheet, t->result->error ? "failed" : "ok");
     sheet_text(&l->sheet, t->reused ? "true" : "false");
@@ -172,10 +189,12 @@ int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t 
     listing_t l = {.view = view, .sheet = {.out = out, .format = format}, .err = err};
     buf_t ids = {0};
     int rc = best ? store_each_model(view->store, query_for(view, best), note_model, &ids, err) : 0;
-    if (rc == 0 && format != FORMAT_JSONL) rc = each_task(&l, best ? &ids : NULL, gather_task);
+    if (rc == 0 && format != FORMAT_JSONL)
+        rc = each_task(&l, best ? &ids : NULL, gather_task);
     add_columns(&l.sheet, (const char *const[]){"id", "status", "reused", "attempt", "rank", NULL});
     add_group_columns(&l);
-    if (rc == 0) rc = each_task(&l, best ? &ids : NULL, print_task);
+    if (rc == 0)
+        rc = each_task(&l, best ? &ids : NULL, print_task);
     buf_free(&ids);
     return finish(&l, rc);
 }
@@ -200,8 +219,10 @@ static void print_scan(curves_t *c, const scan_t *scan, const double *curve, con
         sheet_number(&c->sheet, curve[i]);
         sheet_number(&c->sheet, scan->intensity ? scan->intensity[i] : NAN);
         sheet_number(&c->sheet, scan->sigma ? scan->sigma[i] : NAN);
-        if (c->modulated) sheet_number(&c->sheet, modulated ? compared->curve[i] / compared->scale : NAN);
-        if (c->modulated) sheet_number(&c->sheet, modulated && scan->intensity ? scan->data.measured[i] : NAN);
+        if (c->modulated)
+            sheet_number(&c->sheet, modulated ? compared->curve[i] / compared->scale : NAN);
+        if (c->modulated)
+            sheet_number(&c->sheet, modulated && scan->intensity ? scan->data.measured[i] : NAN);
         sheet_number(&c->sheet, compared->scale);
         sheet_number(&c->sheet, scan->intensity ? compared->curve[i] - scan->data.measured[i] : NAN);
     }
@@ -211,33 +232,48 @@ static void print_scan(curves_t *c, const scan_t *scan, const double *curve, con
 static int print_curves(void *context, const model_record_t *m) {
     curves_t *c = context;
     int rc = 0;
-    if (m->model != c->model) return 0;
-    if (m->status != MODEL_OK) return errf(c->err, "model %ld has no curves: %s", m->model, m->error);
+    if (m->model != c->model)
+        return 0;
+    if (m->status != MODEL_OK)
+        return errf(c->err, "model %ld has no curves: %s", m->model, m->error);
     for (int i = 0; rc >= 0 && i < c->project->scan_count; i++) {
         const double *curve = score_curve(c->project, m->curves, m->points, i);
         comparison_t compared = {0};
-        if (curve) rc = score_compare(&c->project->scans[i], curve, &compared, c->err) < 0 ? -1 : 1;
-        if (curve && rc > 0) print_scan(c, &c->project->scans[i], curve, &compared);
+        if (curve)
+            rc = score_compare(&c->project->scans[i], curve, &compared, c->err) < 0 ? -1 : 1;
+        if (curve && rc > 0)
+            print_scan(c, &c->project->scans[i], curve, &compared);
         free(compared.curve);
     }
-    return rc ? rc : errf(c->err, "model %ld has no curves; they need a scan with 'file' or 'axes'", m->model);
+    return rc ? rc
+              : errf(c->err, "model %ld has no curves; they need a scan with 'file' or 'axes'", m->model);
 }
 
 int list_curves(const view_t *view, long model, format_t format, FILE *out, err_t *err) {
     project_t *p = view_project(view, err);
-    if (!p) return -1;
+    if (!p)
+        return -1;
     curves_t c = {.project = p, .model = model, .sheet = {.out = out, .format = format}, .err = err};
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
-        for (int axis = 0; axis < scan->positions.axes; axis++) strings_add_once(&c.axes, scan->positions.names[axis]);
+        for (int axis = 0; axis < scan->positions.axes; axis++)
+            strings_add_once(&c.axes, scan->positions.names[axis]);
         c.modulated |= scan->modulation.method != MODULATION_NONE;
     }
     add_columns(&c.sheet, (const char *const[]){"scan", NULL});
-    for (int i = 0; i < c.axes.count; i++) strings_push(&c.sheet.columns, xstrdup(c.axes.items[i]));
-    add_columns(&c.sheet, (const char *const[]){"calculated", "measured", "s", c.modulated ? "calculated_modulation" : NULL, "measured_modulation", NULL});
+    for (int i = 0; i < c.axes.count; i++)
+        strings_push(&c.sheet.columns, xstrdup(c.axes.items[i]));
+    add_columns(&c.sheet, (const char *const[]){"calculated", "measured", "s",
+                                                c.modulated ? "calculated_modulation" : NULL,
+                                                "measured_modulation", NULL});
     add_columns(&c.sheet, (const char *const[]){"scale", "residual", NULL});
-    int rc = store_each_model(view->store, (model_query_t){.study = view->study->id, .from = model, .limit = 1, .curves = true}, print_curves, &c, err);
-    if (rc == 0) err_set(err, "study %ld has no finished model %ld; 'taskfarm results' lists them", view->study->id, model);
-    if (rc <= 0) strings_free(&c.sheet.columns);
+    int rc = store_each_model(
+        view->store, (model_query_t){.study = view->study->id, .from = model, .limit = 1, .curves = true},
+        print_curves, &c, err);
+    if (rc == 0)
+        err_set(err, "study %ld has no finished model %ld; 'taskfarm results' lists them", view->study->id,
+                model);
+    if (rc <= 0)
+        strings_free(&c.sheet.columns);
     sheet_finish(&c.sheet);
     strings_free(&c.axes);
     project_destroy(p);

@@ -10,8 +10,10 @@ void html_text(buf_t *out, const char *text) {
     buf_t plain = {0};
     text_printable(text, &plain);
     for (const char *p = buf_text(&plain); *p; p++)
-        if (strchr("<>&\"'", *p)) buf_printf(out, "&#%d;", *p);
-        else buf_putc(out, *p);
+        if (strchr("<>&\"'", *p))
+            buf_printf(out, "&#%d;", *p);
+        else
+            buf_putc(out, *p);
     buf_free(&plain);
 }
 
@@ -28,12 +30,14 @@ range_t range_for_objective(range_t r) {
 }
 
 double range_share(range_t r, double value) {
-    double share = r.log ? (log(value) - log(r.low)) / (log(r.high) - log(r.low)) : (value / 2 - r.low / 2) / (r.high / 2 - r.low / 2);
+    double share = r.log ? (log(value) - log(r.low)) / (log(r.high) - log(r.low))
+                         : (value / 2 - r.low / 2) / (r.high / 2 - r.low / 2);
     return isfinite(share) ? fmin(1, fmax(0, share)) : 0.5;
 }
 
 static range_t padded(range_t r) {
-    if (!(r.low <= r.high)) return (range_t){.high = 1};
+    if (!(r.low <= r.high))
+        return (range_t){.high = 1};
     double span = r.log ? log(r.high) - log(r.low) : r.high - r.low, size = fmax(fabs(r.low), fabs(r.high));
     double pad = r.log || span > 1e-12 * size ? 0.04 * span : size > 0 && !r.whole ? 0.1 * size : 1;
     r.low = r.log ? r.low * exp(-pad) : r.low - pad;
@@ -43,15 +47,22 @@ static range_t padded(range_t r) {
 
 /* Multiples of 1, 2 or 5 times a power of ten; on a logarithmic axis, powers of ten. */
 static int ticks_of(range_t r, double count, double *ticks) {
-    double low = r.log ? log10(r.low) : r.low, high = r.log ? log10(r.high) : r.high, rough = (high - low) / count, power = pow(10, floor(log10(rough)));
+    double low = r.log ? log10(r.low) : r.low, high = r.log ? log10(r.high) : r.high,
+           rough = (high - low) / count, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     int n = 0;
-    if (r.log || r.whole) step = fmax(1, step);
-    for (; n < MAX_TICKS && (ceil(low / step) + n) * step <= high; n++) ticks[n] = r.log ? pow(10, (ceil(low / step) + n) * step) : (ceil(low / step) + n) * step + 0.0;
+    if (r.log || r.whole)
+        step = fmax(1, step);
+    for (; n < MAX_TICKS && (ceil(low / step) + n) * step <= high; n++)
+        ticks[n] = r.log ? pow(10, (ceil(low / step) + n) * step) : (ceil(low / step) + n) * step + 0.0;
     return n;
 }
 
-static int digits_for(range_t r) { return r.log ? 1 : (int)fmin(14, fmax(fmin(7, log10(fabs(r.high) + 1) + 1), 3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low)))); }
+static int digits_for(range_t r) {
+    return r.log ? 1
+                 : (int)fmin(14, fmax(fmin(7, log10(fabs(r.high) + 1) + 1),
+                                      3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low))));
+}
 
 static double x_of(const plot_t *p, double x) { return LEFT + PLOT_WIDTH * range_share(p->x, x); }
 
@@ -60,13 +71,18 @@ static double y_of(const plot_t *p, double y) { return TOP + PLOT_HEIGHT * (1 - 
 static void draw_ticks(plot_t *p) {
     double ticks[MAX_TICKS];
     for (int i = 0, n = ticks_of(p->x, digits_for(p->x) > 6 ? 4 : 8, ticks); i < n; i++) {
-        buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>", x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
-        if (!p->categories) buf_printf(p->out, "%.*g", digits_for(p->x), ticks[i]);
-        else if (ticks[i] >= 0 && ticks[i] < p->categories->count) html_text(p->out, p->categories->items[(int)ticks[i]]);
+        buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>",
+                   x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
+        if (!p->categories)
+            buf_printf(p->out, "%.*g", digits_for(p->x), ticks[i]);
+        else if (ticks[i] >= 0 && ticks[i] < p->categories->count)
+            html_text(p->out, p->categories->items[(int)ticks[i]]);
         buf_puts(p->out, "</text>");
     }
     for (int i = 0, n = ticks_of(p->y, 7, ticks); i < n; i++)
-        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>%.*g</text>", LEFT - 4, y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4, digits_for(p->y), ticks[i]);
+        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>%.*g</text>",
+                   LEFT - 4, y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4,
+                   digits_for(p->y), ticks[i]);
 }
 
 void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y_label) {
@@ -74,11 +90,14 @@ void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y
     p->y = padded(p->y);
     buf_puts(p->out, "<figure><figcaption>");
     html_text(p->out, title);
-    buf_printf(p->out, "</figcaption><svg role=img viewBox='0 0 %d %d'>", LEFT + PLOT_WIDTH + RIGHT, TOP + PLOT_HEIGHT + BOTTOM);
+    buf_printf(p->out, "</figcaption><svg role=img viewBox='0 0 %d %d'>", LEFT + PLOT_WIDTH + RIGHT,
+               TOP + PLOT_HEIGHT + BOTTOM);
     draw_ticks(p);
-    buf_printf(p->out, "<path class=frame d='M%d %dh%dv%dh-%dz'/><text x=%d y=%d text-anchor=middle>", LEFT, TOP, PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, LEFT + PLOT_WIDTH / 2, TOP + PLOT_HEIGHT + 38);
+    buf_printf(p->out, "<path class=frame d='M%d %dh%dv%dh-%dz'/><text x=%d y=%d text-anchor=middle>", LEFT,
+               TOP, PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, LEFT + PLOT_WIDTH / 2, TOP + PLOT_HEIGHT + 38);
     html_text(p->out, x_label);
-    buf_printf(p->out, "</text><text transform='translate(12 %d)rotate(-90)' text-anchor=middle>", TOP + PLOT_HEIGHT / 2);
+    buf_printf(p->out, "</text><text transform='translate(12 %d)rotate(-90)' text-anchor=middle>",
+               TOP + PLOT_HEIGHT / 2);
     html_text(p->out, y_label);
     buf_puts(p->out, "</text>");
 }
@@ -89,10 +108,12 @@ void plot_dots(plot_t *p, const char *style, const double *x, const double *y, s
     memset(p->drawn, 0, sizeof p->drawn);
     buf_printf(p->out, "<path class='dots %s' d='", style);
     for (size_t i = 0; i < count; i++) {
-        if (isnan(x[i]) || isnan(y[i])) continue;
+        if (isnan(x[i]) || isnan(y[i]))
+            continue;
         double px = x_of(p, x[i]), py = y_of(p, y[i]);
         bool *drawn = &p->drawn[(int)(px - LEFT) / PLOT_CELL][(int)(py - TOP) / PLOT_CELL];
-        if (!*drawn || count <= 500) buf_printf(p->out, count <= 500 ? "M%.1f %.1fh0" : "M%.0f %.0fh0", px, py);
+        if (!*drawn || count <= 500)
+            buf_printf(p->out, count <= 500 ? "M%.1f %.1fh0" : "M%.0f %.0fh0", px, py);
         *drawn = true;
     }
     buf_puts(p->out, "'/>");
@@ -103,30 +124,42 @@ void plot_line(plot_t *p, const char *style, const double *x, const double *y, s
     for (size_t i = 0, end; i < count; i = end) {
         /* Of the points in one column of pixels, the extremes and the last are enough. */
         range_t column = range_empty();
-        for (end = i; end < count && x_of(p, x[end]) < x_of(p, x[i]) + 1; end++) range_take(&column, y[end]);
+        for (end = i; end < count && x_of(p, x[end]) < x_of(p, x[i]) + 1; end++)
+            range_take(&column, y[end]);
         buf_printf(p->out, "%c%.1f %.1f", i ? 'L' : 'M', x_of(p, x[i]), y_of(p, y[i]));
-        if (end > i + 1) buf_printf(p->out, "V%.1fV%.1fV%.1f", y_of(p, column.low), y_of(p, column.high), y_of(p, y[end - 1]));
+        if (end > i + 1)
+            buf_printf(p->out, "V%.1fV%.1fV%.1f", y_of(p, column.low), y_of(p, column.high),
+                       y_of(p, y[end - 1]));
     }
     buf_puts(p->out, "'/>");
 }
 
 static unsigned colour(double share) {
-    static const double stops[][3] = {{62, 20, 100}, {50, 90, 145}, {35, 148, 140}, {105, 198, 95}, {248, 228, 50}};
+    static const double stops[][3] = {
+        {62, 20, 100}, {50, 90, 145}, {35, 148, 140}, {105, 198, 95}, {248, 228, 50}};
     int i = (int)fmin(3, share * 4);
     unsigned rgb = 0;
-    for (int c = 0; c < 3; c++) rgb = rgb << 8 | (unsigned)(stops[i][c] + (share * 4 - i) * (stops[i + 1][c] - stops[i][c]));
+    for (int c = 0; c < 3; c++)
+        rgb = rgb << 8 | (unsigned)(stops[i][c] + (share * 4 - i) * (stops[i + 1][c] - stops[i][c]));
     return rgb;
 }
 
 void plot_cell(plot_t *p, double x0, double x1, double y0, double y1, double share) {
-    buf_printf(p->out, "<path d='M%.0f %.0fH%.0fV%.0fH%.0f' fill=#%06x />", floor(x_of(p, x0)), ceil(y_of(p, y0)), ceil(x_of(p, x1)), floor(y_of(p, y1)), floor(x_of(p, x0)), colour(share));
+    buf_printf(p->out, "<path d='M%.0f %.0fH%.0fV%.0fH%.0f' fill=#%06x />", floor(x_of(p, x0)),
+               ceil(y_of(p, y0)), ceil(x_of(p, x1)), floor(y_of(p, y1)), floor(x_of(p, x0)), colour(share));
 }
 
 void plot_colour_bar(plot_t *p, range_t r) {
     const int x = LEFT + PLOT_WIDTH + 8, steps = PLOT_HEIGHT / 10;
-    for (int i = 0; i < steps; i++) buf_printf(p->out, "<path d='M%d %dh10v10.5h-10' fill=#%06x />", x, TOP + 10 * i, colour(1 - (double)i / (steps - 1)));
+    for (int i = 0; i < steps; i++)
+        buf_printf(p->out, "<path d='M%d %dh10v10.5h-10' fill=#%06x />", x, TOP + 10 * i,
+                   colour(1 - (double)i / (steps - 1)));
     for (int i = 0; i < 3; i++) {
-        double value = i == 0 ? r.high : i == 2 ? r.low : r.log ? sqrt(r.low) * sqrt(r.high) : r.low / 2 + r.high / 2;
-        buf_printf(p->out, "<text x=%d y=%d>%.3g</text>", x + 14, TOP + 9 + i * (PLOT_HEIGHT - 10) / 2, value);
+        double value = i == 0   ? r.high
+                       : i == 2 ? r.low
+                       : r.log  ? sqrt(r.low) * sqrt(r.high)
+                                : r.low / 2 + r.high / 2;
+        buf_printf(p->out, "<text x=%d y=%d>%.3g</text>", x + 14, TOP + 9 + i * (PLOT_HEIGHT - 10) / 2,
+                   value);
     }
 }

@@ -17,21 +17,27 @@ int view_best(const view_t *view, buf_t *out, err_t *err) {
         return 0;
     }
     buf_putc(out, '{');
-    int rc = store_each_model(view->store, (model_query_t){.study = study->id, .from = study->tally.best, .limit = 1}, add_model, out, err);
+    int rc = store_each_model(view->store,
+                              (model_query_t){.study = study->id, .from = study->tally.best, .limit = 1},
+                              add_model, out, err);
     buf_printf(out, "%s%s", *study->fit ? "," : "", *study->fit ? study->fit + 1 : "}");
     return rc;
 }
 
 static const char *skip_value(const char *p) {
-    if (*p != '"') return p + strcspn(p, ",}");
-    for (p++; *p && *p != '"'; p++) p += *p == '\\' && p[1];
+    if (*p != '"')
+        return p + strcspn(p, ",}");
+    for (p++; *p && *p != '"'; p++)
+        p += *p == '\\' && p[1];
     return p + (*p != '\0');
 }
 
 bool member_next(member_t *m) {
-    if (!m->next[0] || m->next[1] != '"') return false;
+    if (!m->next[0] || m->next[1] != '"')
+        return false;
     const char *colon = skip_value(m->next + 1);
-    if (*colon != ':') return false;
+    if (*colon != ':')
+        return false;
     m->name = m->next + 2;
     m->name_size = (size_t)(colon - 1 - m->name);
     m->value = colon + 1;

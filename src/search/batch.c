@@ -12,14 +12,19 @@ double *batch_add(batch_t *b) {
 
 const double *batch_point(const batch_t *b, int index) { return b->points + (size_t)index * (size_t)b->n; }
 
-double batch_objective(const batch_t *b, int index) { return isnan(b->outcomes[index].objective) ? INFINITY : b->outcomes[index].objective; }
+double batch_objective(const batch_t *b, int index) {
+    return isnan(b->outcomes[index].objective) ? INFINITY : b->outcomes[index].objective;
+}
 
 void batch_clear(batch_t *b) {
-    for (int i = 0; i < b->count; i++) residuals_clear(&b->outcomes[i].residuals);
+    for (int i = 0; i < b->count; i++)
+        residuals_clear(&b->outcomes[i].residuals);
     b->count = b->asked = b->told = 0;
 }
 
-double *batch_array(batch_t *b, int rows, int columns) { return arena_calloc(&b->arena, (size_t)rows * (size_t)columns, sizeof(double)); }
+double *batch_array(batch_t *b, int rows, int columns) {
+    return arena_calloc(&b->arena, (size_t)rows * (size_t)columns, sizeof(double));
+}
 
 ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
     batch_t *b = state;
@@ -29,7 +34,8 @@ ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
         b->first = index;
         b->done = b->told == b->count;
     }
-    if (b->asked == b->count) return b->done ? ASK_DONE : ASK_WAIT;
+    if (b->asked == b->count)
+        return b->done ? ASK_DONE : ASK_WAIT;
     (b->unit ? space_from_unit : space_from_line)(&b->context->space, batch_point(b, b->asked++), values);
     return ASK_MODEL;
 }

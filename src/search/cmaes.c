@@ -9,7 +9,8 @@
 #include "search/batch.h"
 #include "search/trust.h"
 
-static const double FIRST_SIGMA = 0.2, MARGIN = 0.05, TOLERANCE_X = 1e-9, TOLERANCE_F = 1e-11, SAME_PLACE = 1e-3;
+static const double FIRST_SIGMA = 0.2, MARGIN = 0.05, TOLERANCE_X = 1e-9, TOLERANCE_F = 1e-11,
+                    SAME_PLACE = 1e-3;
 enum { MAX_RESTARTS = 9 };
 
 typedef struct {
@@ -49,8 +50,10 @@ static void set_weights(cmaes_t *c) {
     c->cc = (4 + mueff / n) / (n + 4 + 2 * mueff / n);
     c->c1 = 2 / ((n + 1.3) * (n + 1.3) + mueff);
     c->cmu = fmin(1 - c->c1, 2 * (mueff - 1.75 + 1 / mueff) / ((n + 2) * (n + 2) + mueff));
-    double negative = fmin(fmin(1 + c->c1 / c->cmu, 1 + 2 * negative_mueff / (mueff + 2)), (1 - c->c1 - c->cmu) / (n * c->cmu));
-    for (int i = 0; i < c->lambda; i++) c->weights[i] *= c->weights[i] < 0 ? negative / sum[1] : 1 / sum[0];
+    double negative = fmin(fmin(1 + c->c1 / c->cmu, 1 + 2 * negative_mueff / (mueff + 2)),
+                           (1 - c->c1 - c->cmu) / (n * c->cmu));
+    for (int i = 0; i < c->lambda; i++)
+        c->weights[i] *= c->weights[i] < 0 ? negative / sum[1] : 1 / sum[0];
 }
 
 static void begin_run(cmaes_t *c) {
@@ -65,7 +68,8 @@ static void begin_run(cmaes_t *c) {
         c->mean[i] = c->restarts ? 0.1 + 0.8 * gsl_rng_uniform(b->context->rng) : unfold(c->mean[i]);
         c->ps[i] = c->pc[i] = 0;
         c->lengths[i] = 1;
-        for (int j = 0; j < n; j++) c->covariance[i * n + j] = c->axes[i * n + j] = i == j;
+        for (int j = 0; j < n; j++)
+            c->covariance[i * n + j] = c->axes[i * n + j] = i == j;
     }
     c->sigma = FIRST_SIGMA;
     c->generation = c->idle = c->flat = 0;
@@ -78,7 +82,8 @@ static double *row(const cmaes_t *c, double *matrix, size_t index) { return matr
 static void draw(cmaes_t *c, int k) {
     int n = c->n;
     double *z = row(c, c->z, (size_t)k);
-    for (int i = 0; i < n; i++) z[i] = gsl_ran_gaussian_ziggurat(c->batch.context->rng, 1);
+    for (int i = 0; i < n; i++)
+        z[i] = gsl_ran_gaussian_ziggurat(c->batch.context->rng, 1);
     double length = cblas_dnrm2(n, z, 1);
     for (int j = k - k % n; j < k; j++) {
         const double *other = row(c, c->z, (size_t)j);
@@ -92,9 +97,11 @@ static void sample(cmaes_t *c) {
     for (int k = 0; k < c->lambda; k++) {
         double *y = row(c, c->y, (size_t)k), *point = batch_add(&c->batch);
         draw(c, k);
-        for (int i = 0; i < n; i++) c->work[i] = c->lengths[i] * row(c, c->z, (size_t)k)[i];
+        for (int i = 0; i < n; i++)
+            c->work[i] = c->lengths[i] * row(c, c->z, (size_t)k)[i];
         cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, 1, c->axes, n, c->work, 1, 0, y, 1);
-        for (int i = 0; i < n; i++) point[i] = fold(c->mean[i] + c->sigma * y[i]);
+        for (int i = 0; i < n; i++)
+            point[i] = fold(c->mean[i] + c->sigma * y[i]);
     }
 }
 
@@ -108,10 +115,12 @@ static bool move_mean(cmaes_t *c, const size_t *order) {
         cblas_daxpy(n, c->weights[k], row(c, c->y, order[k]), 1, y, 1);
     }
     cblas_daxpy(n, c->sigma, y, 1, c->mean, 1);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, sqrt(c->cs * (2 - c->cs) * c->mueff), c->axes, n, z, 1, 1 - c->cs, c->ps, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, sqrt(c->cs * (2 - c->cs) * c->mueff), c->axes, n, z, 1,
+                1 - c->cs, c->ps, 1);
     double path = cblas_dnrm2(n, c->ps, 1);
     bool steady = path / sqrt(1 - pow(1 - c->cs, 2.0 * c->generation)) < (1.4 + 2.0 / (n + 1)) * expected;
-    for (int i = 0; i < n; i++) c->pc[i] = (1 - c->cc) * c->pc[i] + steady * sqrt(c->cc * (2 - c->cc) * c->mueff) * y[i];
+    for (int i = 0; i < n; i++)
+        c->pc[i] = (1 - c->cc) * c->pc[i] + steady * sqrt(c->cc * (2 - c->cc) * c->mueff) * y[i];
     c->sigma *= exp(fmin(1, c->cs / c->ds * (path / expected - 1)));
     return steady;
 }
@@ -119,12 +128,15 @@ static bool move_mean(cmaes_t *c, const size_t *order) {
 static void adapt_covariance(cmaes_t *c, const size_t *order, bool steady) {
     int n = c->n;
     double total = 0, widest = 0;
-    for (int k = 0; k < c->lambda; k++) total += c->weights[k];
+    for (int k = 0; k < c->lambda; k++)
+        total += c->weights[k];
     cblas_dscal(n * n, 1 - c->c1 * (1 - !steady * c->cc * (2 - c->cc)) - c->cmu * total, c->covariance, 1);
     cblas_dger(CblasRowMajor, n, n, c->c1, c->pc, 1, c->pc, 1, c->covariance, n);
     for (int k = 0; k < c->lambda; k++) {
         const double *y = row(c, c->y, order[k]), *z = row(c, c->z, order[k]);
-        cblas_dger(CblasRowMajor, n, n, c->cmu * c->weights[k] * (c->weights[k] < 0 ? n / vector_dot(n, z, z) : 1), y, 1, y, 1, c->covariance, n);
+        cblas_dger(CblasRowMajor, n, n,
+                   c->cmu * c->weights[k] * (c->weights[k] < 0 ? n / vector_dot(n, z, z) : 1), y, 1, y, 1,
+                   c->covariance, n);
     }
     for (int i = 0; i < n; i++) {
         /* An integer must keep a chance of changing, or it freezes at its first good value. */
@@ -134,24 +146,31 @@ static void adapt_covariance(cmaes_t *c, const size_t *order, bool steady) {
         widest = fmax(widest, c->covariance[i * n + i]);
     }
     c->sigma = fmin(c->sigma, 0.5 / sqrt(widest));
-    if (c->generation % (1 + n / 50)) return;
+    if (c->generation % (1 + n / 50))
+        return;
     symmetric_eigen(n, c->covariance, c->lengths, c->axes);
-    for (int i = 0; i < n; i++) c->lengths[i] = sqrt(fmax(c->lengths[i], 1e-20 * widest));
+    for (int i = 0; i < n; i++)
+        c->lengths[i] = sqrt(fmax(c->lengths[i], 1e-20 * widest));
 }
 
 static bool run_is_over(cmaes_t *c, double best, double median) {
     double widest = 0;
-    for (int i = 0; i < c->n; i++) widest = fmax(widest, c->sigma * sqrt(c->covariance[i * c->n + i]));
+    for (int i = 0; i < c->n; i++)
+        widest = fmax(widest, c->sigma * sqrt(c->covariance[i * c->n + i]));
     c->idle = best < c->run_best || median < c->run_median ? 0 : c->idle + 1;
     c->flat = median - best <= TOLERANCE_F * fabs(best) && isfinite(best) ? c->flat + 1 : 0;
     c->run_median = fmin(c->run_median, median);
-    return widest < TOLERANCE_X || c->flat >= 5 || c->idle > 20 + 30 * c->n / c->lambda + (widest > SAME_PLACE ? 80 : 0);
+    return widest < TOLERANCE_X || c->flat >= 5 ||
+           c->idle > 20 + 30 * c->n / c->lambda + (widest > SAME_PLACE ? 80 : 0);
 }
 
 /* Returns whether another run is worth it. */
 static bool end_run(cmaes_t *c) {
-    bool found = isfinite(c->run_best) && isfinite(c->best), here = found && vector_distance(c->n, c->run_point, c->best_point) < SAME_PLACE * sqrt(c->n);
-    c->agreeing = found && fabs(c->run_best - c->best) <= 1e-8 * fabs(c->best) + 1e-14 ? c->agreeing + 1 : c->run_best < c->best ? 1 : c->agreeing;
+    bool found = isfinite(c->run_best) && isfinite(c->best),
+         here = found && vector_distance(c->n, c->run_point, c->best_point) < SAME_PLACE * sqrt(c->n);
+    c->agreeing = found && fabs(c->run_best - c->best) <= 1e-8 * fabs(c->best) + 1e-14 ? c->agreeing + 1
+                  : c->run_best < c->best                                              ? 1
+                                                                                       : c->agreeing;
     if (c->run_best < c->best) {
         c->best = c->run_best;
         cblas_dcopy(c->n, c->run_point, 1, c->best_point, 1);
@@ -169,14 +188,18 @@ static bool learn(cmaes_t *c) {
     size_t lambda = (size_t)c->lambda, *order = xcalloc(lambda, sizeof *order);
     int extra = b->count - c->lambda; /* the start values */
     double *f = xcalloc(lambda, sizeof *f);
-    for (int k = 0; k < c->lambda; k++) f[k] = batch_objective(b, k + extra);
+    for (int k = 0; k < c->lambda; k++)
+        f[k] = batch_objective(b, k + extra);
     gsl_sort_index(order, f, 1, lambda);
     double best = f[order[0]];
     c->generation++;
-    if (isfinite(best)) adapt_covariance(c, order, move_mean(c, order));
-    else c->sigma *= isfinite(c->run_best) ? 0.8 : c->sigma < 0.5 ? 1.3 : 1;
+    if (isfinite(best))
+        adapt_covariance(c, order, move_mean(c, order));
+    else
+        c->sigma *= isfinite(c->run_best) ? 0.8 : c->sigma < 0.5 ? 1.3 : 1;
     if (!isfinite(best) && isfinite(c->run_best))
-        for (int i = 0; i < c->n; i++) c->mean[i] = unfold(c->run_point[i]);
+        for (int i = 0; i < c->n; i++)
+            c->mean[i] = unfold(c->run_point[i]);
     bool over = run_is_over(c, best, f[order[lambda / 2]]);
     for (int k = 0; k < b->count; k++)
         if (batch_objective(b, k) < c->run_best) {
@@ -192,8 +215,10 @@ static void advance(void *state) {
     cmaes_t *c = state;
     bool first = c->batch.count == 0, over = !first && learn(c);
     batch_clear(&c->batch);
-    if (first) space_unit_start(&c->batch.context->space, batch_add(&c->batch));
-    if (over && !end_run(c)) return;
+    if (first)
+        space_unit_start(&c->batch.context->space, batch_add(&c->batch));
+    if (over && !end_run(c))
+        return;
     if (over) {
         c->lambda *= 2;
         begin_run(c);
@@ -210,9 +235,13 @@ static void *cmaes_create(context_t *context, err_t *err) {
     cmaes_t *c = xcalloc(1, sizeof *c);
     int n = context->space.count;
     (void)err;
-    *c = (cmaes_t){.batch = {.context = context, .n = n, .unit = true, .advance = advance}, .n = n, .lambda = context->population < 4 ? 4 : (int)context->population, .best = INFINITY};
+    *c = (cmaes_t){.batch = {.context = context, .n = n, .unit = true, .advance = advance},
+                   .n = n,
+                   .lambda = context->population < 4 ? 4 : (int)context->population,
+                   .best = INFINITY};
     double **vectors[] = {&c->mean, &c->ps, &c->pc, &c->lengths, &c->run_point, &c->best_point};
-    for (int i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = batch_array(&c->batch, 1, n);
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = batch_array(&c->batch, 1, n);
     c->work = batch_array(&c->batch, 2, n);
     c->covariance = batch_array(&c->batch, n, n);
     c->axes = batch_array(&c->batch, n, n);
@@ -220,4 +249,10 @@ static void *cmaes_create(context_t *context, err_t *err) {
     return c;
 }
 
-const method_t cmaes_method = {.name = "cmaes", .traits = METHOD_BOUNDS | METHOD_INTEGERS, .population = cmaes_population, .create = cmaes_create, .ask = batch_ask, .tell = batch_tell, .destroy = batch_destroy};
+const method_t cmaes_method = {.name = "cmaes",
+                               .traits = METHOD_BOUNDS | METHOD_INTEGERS,
+                               .population = cmaes_population,
+                               .create = cmaes_create,
+                               .ask = batch_ask,
+                               .tell = batch_tell,
+                               .destroy = batch_destroy};

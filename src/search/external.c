@@ -24,7 +24,10 @@ typedef struct {
 } external_t;
 
 static int external_check(const project_t *p, err_t *err) {
-    return p->model.command ? 0 : place_fail(project_model_place(p, "mode"), err, "mode external needs a program; add it, as in command: [python3, search.py]");
+    return p->model.command
+               ? 0
+               : place_fail(project_model_place(p, "mode"), err,
+                            "mode external needs a program; add it, as in command: [python3, search.py]");
 }
 
 static long external_population(const project_t *project, int dimensions) {
@@ -60,18 +63,23 @@ static void greet(external_t *e) {
     json_put_long(&e->out, "population", c->population);
     json_put_string(&e->out, "goal", c->project->model.maximize ? "maximize" : "minimize");
     json_put_raw(&e->out, "parameters", "{");
-    for (int axis = 0; axis < c->space.count; axis++) describe(space_parameter(&c->space, axis), &e->out);
+    for (int axis = 0; axis < c->space.count; axis++)
+        describe(space_parameter(&c->space, axis), &e->out);
     buf_puts(&e->out, "}}\n");
 }
 
 static void *external_create(context_t *c, err_t *err) {
     char **argv = c->project->model.command;
-    char *path = strchr(argv[0], '/') ? path_join(c->project->dir, argv[0]) : path_search(argv[0], getenv("PATH"));
+    char *path =
+        strchr(argv[0], '/') ? path_join(c->project->dir, argv[0]) : path_search(argv[0], getenv("PATH"));
     int ends[2] = {-1, -1};
     strings_t env = {0};
     spawn_environment(&env);
-    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? errf(err, "cannot make a socket: %s", strerror(errno))
-                : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items, ends[1], ends[1], STDERR_FILENO}, err);
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0
+                    ? errf(err, "cannot make a socket: %s", strerror(errno))
+                    : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items, ends[1],
+                                       ends[1], STDERR_FILENO},
+                            err);
     strings_free(&env);
     free(path);
     fd_close(&ends[1]);
@@ -89,20 +97,25 @@ static void *external_create(context_t *c, err_t *err) {
 static bool exchange(external_t *e) {
     char chunk[4096];
     ssize_t n = send(e->fd, e->out.data, e->out.len, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (n > 0) buf_drop(&e->out, (size_t)n);
-    while (e->in.len <= MAX_LINE_BYTES && (n = recv(e->fd, chunk, sizeof chunk, MSG_DONTWAIT)) > 0) buf_add(&e->in, chunk, (size_t)n);
+    if (n > 0)
+        buf_drop(&e->out, (size_t)n);
+    while (e->in.len <= MAX_LINE_BYTES && (n = recv(e->fd, chunk, sizeof chunk, MSG_DONTWAIT)) > 0)
+        buf_add(&e->in, chunk, (size_t)n);
     return n < 0 && errno == EAGAIN;
 }
 
 static int read_value(const parameter_t *p, const cJSON *item, value_t *value, err_t *err) {
     double x = cJSON_GetNumberValue(item);
     for (size_t k = 0; k < p->value_count; k++)
-        if (p->values[k].text ? cJSON_IsString(item) && streq(p->values[k].text, item->valuestring) : p->values[k].number == x) {
+        if (p->values[k].text ? cJSON_IsString(item) && streq(p->values[k].text, item->valuestring)
+                              : p->values[k].number == x) {
             *value = p->values[k];
             return 0;
         }
     *value = (value_t){.number = x};
-    if (p->kind == PARAMETER_RANGE && isfinite(x) && x >= p->min && x <= p->max && (!p->integer || x == trunc(x))) return 0;
+    if (p->kind == PARAMETER_RANGE && isfinite(x) && x >= p->min && x <= p->max &&
+        (!p->integer || x == trunc(x)))
+        return 0;
     return errf(err, "it proposed no value for '%s', or one that the parameter cannot take", p->name);
 }
 
@@ -110,13 +123,19 @@ static ask_t read_answer(external_t *e, const cJSON *answer, value_t *values, er
     const space_t *space = &e->context->space;
     const cJSON *proposed = json_get(answer, "parameters");
     e->asking = false;
-    if ((e->done = cJSON_IsTrue(json_get(answer, "done")))) return ASK_DONE;
-    if ((e->waiting = cJSON_IsTrue(json_get(answer, "wait"))) && e->flying) return ASK_WAIT;
-    if (!proposed) return err_set(err, e->waiting ? "it waits, but no model is running" : "its answer has none of 'parameters', 'wait' and 'done'"), ASK_ERROR;
+    if ((e->done = cJSON_IsTrue(json_get(answer, "done"))))
+        return ASK_DONE;
+    if ((e->waiting = cJSON_IsTrue(json_get(answer, "wait"))) && e->flying)
+        return ASK_WAIT;
+    if (!proposed)
+        return err_set(err, e->waiting ? "it waits, but no model is running"
+                                       : "its answer has none of 'parameters', 'wait' and 'done'"),
+               ASK_ERROR;
     memcpy(values, space->start, (size_t)space->model->parameter_count * sizeof *values);
     for (int axis = 0; axis < space->count; axis++) {
         const parameter_t *p = space_parameter(space, axis);
-        if (read_value(p, json_get(proposed, p->name), &values[space->varied[axis]], err) < 0) return ASK_ERROR;
+        if (read_value(p, json_get(proposed, p->name), &values[space->varied[axis]], err) < 0)
+            return ASK_ERROR;
     }
     e->flying++;
     return ASK_MODEL;
@@ -129,12 +148,14 @@ static ask_t await_answer(external_t *e, value_t *values, err_t *err) {
         bool is_answer = e->in.data[0] == '{'; /* other lines are its own chatter */
         cJSON *answer = is_answer ? json_parse(e->in.data, size, err) : NULL;
         buf_drop(&e->in, size);
-        if (!is_answer) continue;
+        if (!is_answer)
+            continue;
         ask_t result = answer ? read_answer(e, answer, values, err) : ASK_ERROR;
         cJSON_Delete(answer);
         return result;
     }
-    if (!open) return err_set(err, "it ended without answering {\"done\": true}"), ASK_ERROR;
+    if (!open)
+        return err_set(err, "it ended without answering {\"done\": true}"), ASK_ERROR;
     e->context->fd = e->fd;
     return ASK_WAIT;
 }
@@ -142,13 +163,18 @@ static ask_t await_answer(external_t *e, value_t *values, err_t *err) {
 static ask_t external_ask(void *state, long index, value_t *values, err_t *err) {
     external_t *e = state;
     e->context->fd = -1;
-    if (e->done) return ASK_DONE;
-    if (!e->asking && (e->waiting || (e->context->reproducible && e->flying >= e->context->population))) return ASK_WAIT;
-    if (!e->asking) buf_printf(&e->out, "{\"type\":\"ask\",\"model\":%ld}\n", index);
+    if (e->done)
+        return ASK_DONE;
+    if (!e->asking && (e->waiting || (e->context->reproducible && e->flying >= e->context->population)))
+        return ASK_WAIT;
+    if (!e->asking)
+        buf_printf(&e->out, "{\"type\":\"ask\",\"model\":%ld}\n", index);
     e->asking = true;
     ask_t answer = await_answer(e, values, err);
-    if (answer == ASK_ERROR) err_set(err, "the search program %s failed: %s", e->context->project->model.command[0], err->text);
-    if (answer == ASK_DONE) err_set(&e->context->reason, "the search program is done");
+    if (answer == ASK_ERROR)
+        err_set(err, "the search program %s failed: %s", e->context->project->model.command[0], err->text);
+    if (answer == ASK_DONE)
+        err_set(&e->context->reason, "the search program is done");
     return answer;
 }
 
@@ -156,7 +182,8 @@ static void external_tell(void *state, long index, const value_t *values, outcom
     external_t *e = state;
     (void)values;
     buf_printf(&e->out, "{\"type\":\"tell\",\"model\":%ld", index);
-    json_put_number(&e->out, "objective", e->context->project->model.maximize ? -outcome->objective : outcome->objective);
+    json_put_number(&e->out, "objective",
+                    e->context->project->model.maximize ? -outcome->objective : outcome->objective);
     buf_puts(&e->out, "}\n");
     e->flying--;
     e->waiting = false;
@@ -165,11 +192,19 @@ static void external_tell(void *state, long index, const value_t *values, outcom
 static void external_destroy(void *state) {
     external_t *e = state;
     for (double end = clock_now() + EXIT_GRACE; exchange(e) && clock_now() < end; clock_sleep(0.002))
-        if (e->out.len == 0) shutdown(e->fd, SHUT_WR);
+        if (e->out.len == 0)
+            shutdown(e->fd, SHUT_WR);
     fd_close(&e->fd);
     buf_free(&e->in);
     buf_free(&e->out);
     free(e);
 }
 
-const method_t external_method = {.name = "external", .traits = METHOD_INTEGERS | METHOD_CHOICES, .check = external_check, .population = external_population, .create = external_create, .ask = external_ask, .tell = external_tell, .destroy = external_destroy};
+const method_t external_method = {.name = "external",
+                                  .traits = METHOD_INTEGERS | METHOD_CHOICES,
+                                  .check = external_check,
+                                  .population = external_population,
+                                  .create = external_create,
+                                  .ask = external_ask,
+                                  .tell = external_tell,
+                                  .destroy = external_destroy};

@@ -10,25 +10,38 @@
 
 enum { MAX_TRIES = 6 };
 
-static double *column(const jacobian_t *j, double *matrix, int index) { return matrix + (size_t)index * (size_t)j->m; }
+static double *column(const jacobian_t *j, double *matrix, int index) {
+    return matrix + (size_t)index * (size_t)j->m;
+}
 
 void jacobian_init(jacobian_t *j, batch_t *b, int residuals) {
     size_t n = (size_t)b->n;
-    *j = (jacobian_t){.n = b->n, .m = residuals, .fit = batch_array(b, b->n, residuals), .plain = batch_array(b, b->n, residuals), .steps = batch_array(b, 1, b->n), .taken = batch_array(b, 1, b->n),
-                      .tries = arena_calloc(&b->arena, n, sizeof(int)), .dead = arena_calloc(&b->arena, n, sizeof(bool)), .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
+    *j = (jacobian_t){.n = b->n,
+                      .m = residuals,
+                      .fit = batch_array(b, b->n, residuals),
+                      .plain = batch_array(b, b->n, residuals),
+                      .steps = batch_array(b, 1, b->n),
+                      .taken = batch_array(b, 1, b->n),
+                      .tries = arena_calloc(&b->arena, n, sizeof(int)),
+                      .dead = arena_calloc(&b->arena, n, sizeof(bool)),
+                      .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
 }
 
 static double floored(double noise) { return fmin(0.01, fmax(noise, 4 * DBL_EPSILON)); }
 
 /* The relative step at which rounding and curvature spoil a difference equally. */
-static double ideal(const jacobian_t *j, double noise) { return j->central ? cbrt(floored(noise)) / 2 : 2 * sqrt(floored(noise)); }
+static double ideal(const jacobian_t *j, double noise) {
+    return j->central ? cbrt(floored(noise)) / 2 : 2 * sqrt(floored(noise));
+}
 
 void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale, double noise) {
     for (int i = 0; i < j->n; i++) {
         const parameter_t *p = space_parameter(&b->context->space, i);
         /* steps[] holds how far the parameter must go to change the curve by its own size. */
-        double reach = fmin(j->steps[i] > 0 ? j->steps[i] : INFINITY, p->log ? 1 : fmax(fabs(x[i]), scale[i]));
-        j->steps[i] = p->delta > 0 ? (p->log ? log1p(p->delta / exp(x[i])) : p->delta) : fmax(ideal(j, noise) * reach, 1e-12 * fabs(x[i]));
+        double reach =
+            fmin(j->steps[i] > 0 ? j->steps[i] : INFINITY, p->log ? 1 : fmax(fabs(x[i]), scale[i]));
+        j->steps[i] = p->delta > 0 ? (p->log ? log1p(p->delta / exp(x[i])) : p->delta)
+                                   : fmax(ideal(j, noise) * reach, 1e-12 * fabs(x[i]));
         j->tries[i] = 0;
     }
 }
@@ -42,18 +55,24 @@ static void add_point(jacobian_t *j, batch_t *b, const double *x, int i, double 
 
 bool jacobian_propose(jacobian_t *j, batch_t *b, const double *x) {
     for (int i = 0; i < j->n; i++) {
-        if (j->tries[i] < 0) continue;
+        if (j->tries[i] < 0)
+            continue;
         line_axis_t line = space_line(&b->context->space, i);
-        double h = j->steps[i], room = h > 0 ? line.high - x[i] : x[i] - line.low, behind = h > 0 ? x[i] - line.low : line.high - x[i];
-        if (room < fabs(h) && behind > room) h = -h;
+        double h = j->steps[i], room = h > 0 ? line.high - x[i] : x[i] - line.low,
+               behind = h > 0 ? x[i] - line.low : line.high - x[i];
+        if (room < fabs(h) && behind > room)
+            h = -h;
         add_point(j, b, x, i, fmin(line.high, fmax(line.low, x[i] + h)));
-        if (j->central && fmin(room, behind) >= fabs(h)) add_point(j, b, x, i, x[i] - h);
+        if (j->central && fmin(room, behind) >= fabs(h))
+            add_point(j, b, x, i, x[i] - h);
     }
     return b->count;
 }
 
-static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_t *b, double h, double scale, const outcome_t *at_x) {
-    double *fit = column(j, j->fit, i), *plain = column(j, j->plain, i), size = fmax(at_x->residuals.size, sqrt(at_x->objective));
+static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_t *b, double h, double scale,
+                        const outcome_t *at_x) {
+    double *fit = column(j, j->fit, i), *plain = column(j, j->plain, i),
+           size = fmax(at_x->residuals.size, sqrt(at_x->objective));
     bool failed = isnan(a->objective), last = ++j->tries[i] == MAX_TRIES;
     for (int k = 0; k < j->m; k++) {
         fit[k] = failed ? 0 : (a->residuals.fit[k] - b->residuals.fit[k]) / h;
@@ -61,9 +80,12 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
     }
     double slope = cblas_dnrm2(j->m, fit, 1), response = slope * fabs(h), noise = floored(at_x->noise);
     double wanted = ideal(j, noise) * at_x->residuals.size, enough = fmin(wanted / 10, 3000 * noise * size);
-    if (failed && !last) j->steps[i] *= j->tries[i] % 2 ? -1 : -0.1;
+    if (failed && !last)
+        j->steps[i] *= j->tries[i] % 2 ? -1 : -0.1;
     else if (!last && response <= enough && fabs(h) < (response > 0 ? 0.05 : 2) * scale)
-        j->steps[i] = copysign(fmin(fabs(h) * (response > 0 ? fmin(1000, wanted / response) : 100), (response > 0 ? 0.1 : 4) * scale), j->steps[i]);
+        j->steps[i] = copysign(fmin(fabs(h) * (response > 0 ? fmin(1000, wanted / response) : 100),
+                                    (response > 0 ? 0.1 : 4) * scale),
+                               j->steps[i]);
     else {
         j->dead[i] = response == 0;
         j->tries[i] = -1;
@@ -72,12 +94,16 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
     }
 }
 
-void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const double *scale, const outcome_t *at_x) {
+void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const double *scale,
+                   const outcome_t *at_x) {
     for (int k = 0; k < b->count; k++) {
         int i = j->columns[k], one = k, other = k + 1 < b->count && j->columns[k + 1] == i ? ++k : one;
-        if (isnan(b->outcomes[one].objective)) one = other;
+        if (isnan(b->outcomes[one].objective))
+            one = other;
         bool pair = one != other && !isnan(b->outcomes[other].objective);
-        take_column(j, i, &b->outcomes[one], pair ? &b->outcomes[other] : at_x, batch_point(b, one)[i] - (pair ? batch_point(b, other)[i] : x[i]), fmax(scale[i], fabs(x[i])), at_x);
+        take_column(j, i, &b->outcomes[one], pair ? &b->outcomes[other] : at_x,
+                    batch_point(b, one)[i] - (pair ? batch_point(b, other)[i] : x[i]),
+                    fmax(scale[i], fabs(x[i])), at_x);
     }
 }
 
@@ -85,26 +111,33 @@ void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const doubl
 static double *surprise(const jacobian_t *j, const double *step, const double *before, const double *after) {
     double *error = xmemdup(after, (size_t)j->m * sizeof(double));
     cblas_daxpy(j->m, -1, before, 1, error, 1);
-    for (int i = 0; i < j->n; i++) cblas_daxpy(j->m, -step[i], column(j, j->fit, i), 1, error, 1);
+    for (int i = 0; i < j->n; i++)
+        cblas_daxpy(j->m, -step[i], column(j, j->fit, i), 1, error, 1);
     return error;
 }
 
-double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before, const outcome_t *after) {
-    double *error = surprise(j, step, before->residuals.fit, after->residuals.fit), size = before->residuals.size;
+double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
+                      const outcome_t *after) {
+    double *error = surprise(j, step, before->residuals.fit, after->residuals.fit),
+           size = before->residuals.size;
     double wrong = cblas_dnrm2(j->m, error, 1), change = 0, reach = 0, leverage = 1;
     free(error);
     for (int i = 0; i < j->n; i++) {
         change += fabs(step[i]) * cblas_dnrm2(j->m, column(j, j->fit, i), 1);
         reach = fmax(reach, fabs(step[i]) / scale[i]);
-        leverage += j->taken[i] > 0 ? fabs(step[i]) / j->taken[i] : 0; /* noise in a difference is magnified */
+        leverage +=
+            j->taken[i] > 0 ? fabs(step[i]) / j->taken[i] : 0; /* noise in a difference is magnified */
     }
     return reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) ? wrong / leverage / size : 0;
 }
 
-void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after) {
+void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before,
+                     const double *after) {
     double *error = surprise(j, step, before, after), norm = 0;
-    for (int i = 0; i < j->n; i++) norm += pow(step[i] / scale[i], 2);
-    for (int i = 0; norm > 0 && i < j->n; i++) cblas_daxpy(j->m, step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, j->fit, i), 1);
+    for (int i = 0; i < j->n; i++)
+        norm += pow(step[i] / scale[i], 2);
+    for (int i = 0; norm > 0 && i < j->n; i++)
+        cblas_daxpy(j->m, step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, j->fit, i), 1);
     free(error);
 }
 
@@ -123,7 +156,8 @@ static svd_t decompose(const jacobian_t *j, double *matrix, const double *factor
             double value = column(j, matrix, (int)i)[k] * factors[i];
             gsl_matrix_set(d.u, k, i, isfinite(value) ? value : 0);
         }
-    if (gsl_linalg_SV_decomp(d.u, d.v, d.s, work) != 0) gsl_vector_set_zero(d.s);
+    if (gsl_linalg_SV_decomp(d.u, d.v, d.s, work) != 0)
+        gsl_vector_set_zero(d.s);
     gsl_vector_free(work);
     return d;
 }
@@ -135,7 +169,8 @@ static void svd_free(svd_t *d) {
 }
 
 /* Steps the variables whose factor is not zero. */
-static void step_loose(const jacobian_t *j, const double *residuals, const double *factors, double radius, double *step) {
+static void step_loose(const jacobian_t *j, const double *residuals, const double *factors, double radius,
+                       double *step) {
     int n = j->n;
     svd_t d = decompose(j, j->fit, factors);
     double *g = xcalloc(3 * (size_t)n, sizeof *g), *h = g + n, *y = h + n;
@@ -146,17 +181,21 @@ static void step_loose(const jacobian_t *j, const double *residuals, const doubl
     }
     trust_diagonal(n, g, h, radius, y);
     for (int i = 0; i < n; i++)
-        if (factors[i] > 0) step[i] = factors[i] * vector_dot(n, d.v->data + (size_t)i * (size_t)n, y);
+        if (factors[i] > 0)
+            step[i] = factors[i] * vector_dot(n, d.v->data + (size_t)i * (size_t)n, y);
     svd_free(&d);
     free(g);
 }
 
-double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius, const double *low, const double *high, double *step) {
-    double *factors = xmemdup(scale, (size_t)j->n * sizeof(double)), *rest = xmemdup(residuals, (size_t)j->m * sizeof(double));
+double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius,
+                     const double *low, const double *high, double *step) {
+    double *factors = xmemdup(scale, (size_t)j->n * sizeof(double)),
+           *rest = xmemdup(residuals, (size_t)j->m * sizeof(double));
     for (int i = 0; i < j->n; i++) {
         double slope = vector_dot(j->m, column(j, j->fit, i), residuals);
         step[i] = 0;
-        if ((low[i] >= 0 && slope > 0) || (high[i] <= 0 && slope < 0)) factors[i] = 0;
+        if ((low[i] >= 0 && slope > 0) || (high[i] <= 0 && slope < 0))
+            factors[i] = 0;
     }
     /* The variable that meets its bound first is held there, and the others are solved again. */
     for (int worst = 0; worst >= 0;) {
@@ -165,15 +204,18 @@ double jacobian_step(const jacobian_t *j, const double *residuals, const double 
         worst = -1;
         for (int i = 0; i < j->n; i++) {
             double edge = fmin(high[i], fmax(low[i], step[i]));
-            if (edge != step[i] && edge / step[i] < share) share = edge / step[worst = i];
+            if (edge != step[i] && edge / step[i] < share)
+                share = edge / step[worst = i];
         }
-        if (worst < 0) break;
+        if (worst < 0)
+            break;
         step[worst] = fmin(high[worst], fmax(low[worst], step[worst]));
         factors[worst] = 0;
         cblas_daxpy(j->m, step[worst], column(j, j->fit, worst), 1, rest, 1);
     }
     memset(rest, 0, (size_t)j->m * sizeof *rest);
-    for (int i = 0; i < j->n; i++) cblas_daxpy(j->m, step[i], column(j, j->fit, i), 1, rest, 1);
+    for (int i = 0; i < j->n; i++)
+        cblas_daxpy(j->m, step[i], column(j, j->fit, i), 1, rest, 1);
     double reduction = -2 * vector_dot(j->m, rest, residuals) - vector_dot(j->m, rest, rest);
     free(factors);
     free(rest);
@@ -188,20 +230,24 @@ static double residual_variance(const jacobian_t *j, const project_t *p, const o
         freedom -= p->scans[i].fit_scale;
         known &= !p->scans[i].intensity || p->scans[i].sigma;
     }
-    return known ? 1 : freedom > 0 ? vector_dot(j->m, at_x->residuals.plain, at_x->residuals.plain) / freedom : NAN;
+    return known         ? 1
+           : freedom > 0 ? vector_dot(j->m, at_x->residuals.plain, at_x->residuals.plain) / freedom
+                         : NAN;
 }
 
 /* The inverse of J'J; NaN if the columns are dependent to within the error of their differences. */
 static void invert(const jacobian_t *j, double noise, double *inverse) {
     int n = j->n;
     double *factors = xcalloc((size_t)n, sizeof *factors);
-    for (int i = 0; i < n; i++) factors[i] = j->dead[i] ? 0 : 1 / cblas_dnrm2(j->m, column(j, j->plain, i), 1);
+    for (int i = 0; i < n; i++)
+        factors[i] = j->dead[i] ? 0 : 1 / cblas_dnrm2(j->m, column(j, j->plain, i), 1);
     svd_t d = decompose(j, j->plain, factors);
     bool singular = !(d.s->data[n - 1] > 2 * floored(noise) / ideal(j, noise) * d.s->data[0]);
     for (int a = 0; a < n; a++)
         for (int b = 0; b < n; b++) {
             double sum = singular ? NAN : 0;
-            for (int k = 0; k < n; k++) sum += d.v->data[a * n + k] * d.v->data[b * n + k] / pow(d.s->data[k], 2);
+            for (int k = 0; k < n; k++)
+                sum += d.v->data[a * n + k] * d.v->data[b * n + k] / pow(d.s->data[k], 2);
             inverse[a * n + b] = sum * factors[a] * factors[b];
         }
     svd_free(&d);
@@ -210,7 +256,8 @@ static void invert(const jacobian_t *j, double noise, double *inverse) {
 
 void jacobian_report(const jacobian_t *j, context_t *c, const double *x, const outcome_t *at_x) {
     int n = j->n;
-    double *inverse = xcalloc((size_t)n * (size_t)n, sizeof *inverse), variance = residual_variance(j, c->project, at_x);
+    double *inverse = xcalloc((size_t)n * (size_t)n, sizeof *inverse),
+           variance = residual_variance(j, c->project, at_x);
     buf_t *out = &c->fit;
     invert(j, at_x->noise, inverse);
     buf_cut(out, 0);
@@ -222,7 +269,11 @@ void jacobian_report(const jacobian_t *j, context_t *c, const double *x, const o
     buf_puts(out, "},\"correlations\":{");
     for (int a = 0; a < n; a++) {
         json_put_raw(out, space_parameter(&c->space, a)->name, "{");
-        for (int b = 0; b < n; b++) json_put_number(out, space_parameter(&c->space, b)->name, inverse[a * n + b] / (a == b ? inverse[a * n + a] : sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b])));
+        for (int b = 0; b < n; b++)
+            json_put_number(out, space_parameter(&c->space, b)->name,
+                            inverse[a * n + b] / (a == b
+                                                      ? inverse[a * n + a]
+                                                      : sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b])));
         buf_putc(out, '}');
     }
     buf_puts(out, "}}");

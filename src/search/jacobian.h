@@ -22,14 +22,18 @@ void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const 
 /* Adds a point, or two, for each column that is missing. Returns whether there was one. */
 bool jacobian_propose(jacobian_t *j, batch_t *batch, const double *x);
 /* Reads those points. A column that failed, or drowned in the noise, stays missing. */
-void jacobian_take(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, const outcome_t *at_x);
+void jacobian_take(jacobian_t *j, const batch_t *batch, const double *x, const double *scale,
+                   const outcome_t *at_x);
 /* The relative noise that explains what the Jacobian got wrong about a step, or 0 if curvature can. */
-double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before, const outcome_t *after);
+double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
+                      const outcome_t *after);
 /* Broyden's update after a step that changed the residuals from `before` to `after`. */
-void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before, const double *after);
+void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before,
+                     const double *after);
 /* The step that most reduces the linearised squares, within low <= step <= high and a radius that is
  * measured in `scale`. Returns the reduction. */
-double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius, const double *low, const double *high, double *step);
+double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius,
+                     const double *low, const double *high, double *step);
 /* Writes the search's `fit`: standard deviations and correlations at `x`. */
 void jacobian_report(const jacobian_t *j, context_t *context, const double *x, const outcome_t *at_x);
 

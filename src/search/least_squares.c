@@ -11,9 +11,9 @@
 #include "search/jacobian.h"
 #include "search/trust.h"
 
-static const double STEP_TOLERANCE = 1e-5;  /* of a parameter's value */
-static const double NEGLIGIBLE = 0.05;      /* of a standard deviation */
-static const double COARSE = 1e-10;         /* noise that calls for central differences at the end */
+static const double STEP_TOLERANCE = 1e-5; /* of a parameter's value */
+static const double NEGLIGIBLE = 0.05;     /* of a standard deviation */
+static const double COARSE = 1e-10;        /* noise that calls for central differences at the end */
 static const double FIRST_RADIUS = 0.5;
 static const double PLATEAU = 1e-3; /* of the residuals: the effect of doubling a parameter */
 enum { HALVINGS = 12, DOUBLINGS = 3 };
@@ -30,7 +30,7 @@ typedef struct {
     double *x, *scale, *floor, *step, *low, *high;
     double radius, predicted[MAX_TRIALS];
     double noise; /* that has been seen, beyond what the printed digits show */
-    
+
     bool fresh; /* the Jacobian is from differences at x */
 } fit_t;
 
@@ -45,7 +45,9 @@ static void move_to(fit_t *f, int index) {
         f->x[i] = batch_point(&f->batch, index)[i];
         f->low[i] = fmin(0, line.low - f->x[i]);
         f->high[i] = fmax(0, line.high - f->x[i]);
-        f->scale[i] = space_parameter(&f->batch.context->space, i)->log ? 1 : fmin(line.high - line.low, fmax(fabs(f->x[i]), f->floor[i]));
+        f->scale[i] = space_parameter(&f->batch.context->space, i)->log
+                          ? 1
+                          : fmin(line.high - line.low, fmax(fabs(f->x[i]), f->floor[i]));
     }
 }
 
@@ -68,10 +70,13 @@ static bool leap(fit_t *f) {
     for (int i = 0; i < f->n; i++) {
         line_axis_t line = space_line(&f->batch.context->space, i);
         bool log = space_parameter(&f->batch.context->space, i)->log;
-        if (cblas_dnrm2(f->jacobian.m, f->jacobian.fit + (size_t)i * (size_t)f->jacobian.m, 1) * f->scale[i] > PLATEAU * sqrt(f->here.objective)) continue;
+        if (cblas_dnrm2(f->jacobian.m, f->jacobian.fit + (size_t)i * (size_t)f->jacobian.m, 1) * f->scale[i] >
+            PLATEAU * sqrt(f->here.objective))
+            continue;
         for (int k = -HALVINGS; k <= DOUBLINGS; k++) {
             double value = log ? f->x[i] + k * M_LN2 : ldexp(f->x[i], k);
-            if (value == f->x[i] || value < line.low || value > line.high) continue;
+            if (value == f->x[i] || value < line.low || value > line.high)
+                continue;
             double *point = batch_add(&f->batch);
             cblas_dcopy(f->n, f->x, 1, point, 1);
             point[i] = value;
@@ -82,7 +87,8 @@ static bool leap(fit_t *f) {
 
 static void conclude(fit_t *f) {
     buf_t dead = {0};
-    if (f->round != LEAPS && leap(f)) return;
+    if (f->round != LEAPS && leap(f))
+        return;
     if (!f->jacobian.central && f->here.noise > COARSE) {
         f->jacobian.central = true;
         f->radius = fmax(f->radius, 0.01);
@@ -90,19 +96,25 @@ static void conclude(fit_t *f) {
         return;
     }
     for (int i = 0; i < f->n; i++)
-        if (f->jacobian.dead[i]) buf_printf(&dead, "%s'%s'", dead.len ? ", " : "the output does not respond to ", space_parameter(&f->batch.context->space, i)->name);
+        if (f->jacobian.dead[i])
+            buf_printf(&dead, "%s'%s'", dead.len ? ", " : "the output does not respond to ",
+                       space_parameter(&f->batch.context->space, i)->name);
     if (dead.len) {
-        buf_puts(&dead, "; check that the calculator reads it and prints enough digits, set 'delta', or choose another start");
+        buf_puts(&dead, "; check that the calculator reads it and prints enough digits, set 'delta', or "
+                        "choose another start");
         give_up(f, dead.data);
     }
     buf_free(&dead);
 }
 
-static double solve(fit_t *f, double radius) { return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high, f->step); }
+static double solve(fit_t *f, double radius) {
+    return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high, f->step);
+}
 
 static double step_length(const fit_t *f) {
     double length = 0;
-    for (int i = 0; i < f->n; i++) length = hypot(length, f->step[i] / f->scale[i]);
+    for (int i = 0; i < f->n; i++)
+        length = hypot(length, f->step[i] / f->scale[i]);
     return length;
 }
 
@@ -119,7 +131,9 @@ static double blur(const fit_t *f) {
 static bool is_settled(fit_t *f) {
     double gain = solve(f, 1e3);
     bool small = true;
-    for (int i = 0; i < f->n; i++) small &= fabs(f->step[i]) <= STEP_TOLERANCE * (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
+    for (int i = 0; i < f->n; i++)
+        small &= fabs(f->step[i]) <=
+                 STEP_TOLERANCE * (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
     return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= blur(f) / 2;
 }
 
@@ -139,9 +153,12 @@ static void try_steps(fit_t *f) {
         double *point = batch_add(&f->batch), length = step_length(f);
         for (int i = 0; i < f->n; i++) {
             line_axis_t line = space_line(&f->batch.context->space, i);
-            point[i] = f->step[i] < 0 && f->step[i] <= f->low[i] ? line.low : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high : f->x[i] + f->step[i];
+            point[i] = f->step[i] < 0 && f->step[i] <= f->low[i]    ? line.low
+                       : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high
+                                                                    : f->x[i] + f->step[i];
         }
-        if (k == 0) capped = length > 0.99 * radius && !f->setbacks;
+        if (k == 0)
+            capped = length > 0.99 * radius && !f->setbacks;
         shortest = fmin(shortest, length);
         radius = k == 1 && capped ? 3 * f->radius : shortest / 3;
     }
@@ -150,20 +167,26 @@ static void try_steps(fit_t *f) {
 static void after_differences(fit_t *f) {
     f->fresh = true;
     jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
-    if (is_settled(f)) conclude(f);
-    else if (f->jacobians > MAX_JACOBIANS) give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the correlation between the parameters");
-    else try_steps(f);
+    if (is_settled(f))
+        conclude(f);
+    else if (f->jacobians > MAX_JACOBIANS)
+        give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the correlation "
+                   "between the parameters");
+    else
+        try_steps(f);
 }
 
 static int best_of(const batch_t *b) {
     int best = 0;
     for (int k = 1; k < b->count; k++)
-        if (batch_objective(b, k) < batch_objective(b, best)) best = k;
+        if (batch_objective(b, k) < batch_objective(b, best))
+            best = k;
     return best;
 }
 
 static double measure_step(fit_t *f, int index) {
-    for (int i = 0; i < f->n; i++) f->step[i] = batch_point(&f->batch, index)[i] - f->x[i];
+    for (int i = 0; i < f->n; i++)
+        f->step[i] = batch_point(&f->batch, index)[i] - f->x[i];
     return step_length(f);
 }
 
@@ -171,19 +194,22 @@ static void after_setback(fit_t *f) {
     double gain = f->predicted[0], length = INFINITY, noise = 0;
     for (int k = 0; k < f->batch.count; k++) {
         length = fmin(length, measure_step(f, k));
-        if (f->fresh && isfinite(batch_objective(&f->batch, k))) noise = jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
+        if (f->fresh && isfinite(batch_objective(&f->batch, k)))
+            noise = jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
     }
     batch_clear(&f->batch);
     /* A calculator may be noisier than its digits show. Then the differences were too short. */
     bool noisier = noise > 10 * fmax(f->here.noise, DBL_EPSILON);
-    if (noisier) f->here.noise = f->noise = noise;
+    if (noisier)
+        f->here.noise = f->noise = noise;
     if (!f->fresh || noisier) {
         differentiate(f);
         return;
     }
     f->radius = length / 3;
     double negligible = fmax(1e-10 * one_deviation(f), 10 * blur(f));
-    if (gain <= negligible || f->radius < 1e-13) conclude(f);
+    if (gain <= negligible || f->radius < 1e-13)
+        conclude(f);
     else {
         f->setbacks++;
         try_steps(f);
@@ -193,27 +219,34 @@ static void after_setback(fit_t *f) {
 static void after_trials(fit_t *f) {
     batch_t *b = &f->batch;
     int best = best_of(b);
-    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best], length = measure_step(f, best);
+    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best],
+           length = measure_step(f, best);
     if (!(gain > 0)) {
         after_setback(f);
         return;
     }
-    if (ratio > 0.6) f->radius = fmax(f->setbacks ? 0 : f->radius, 2 * length);
-    else if (f->fresh) f->radius = ratio < 0.25 ? length / 2 : length;
-    
+    if (ratio > 0.6)
+        f->radius = fmax(f->setbacks ? 0 : f->radius, 2 * length);
+    else if (f->fresh)
+        f->radius = ratio < 0.25 ? length / 2 : length;
+
     jacobian_update(&f->jacobian, f->step, f->scale, f->here.residuals.fit, b->outcomes[best].residuals.fit);
     move_to(f, best);
     batch_clear(b);
     f->fresh = false;
     f->setbacks = 0;
-    if (ratio > 0.3 &&  !is_settled(f) && solve(f, f->radius) > 1e-3 * gain) try_steps(f);
-    else differentiate(f);
+    if (ratio > 0.3 && !is_settled(f) && solve(f, f->radius) > 1e-3 * gain)
+        try_steps(f);
+    else
+        differentiate(f);
 }
 
 static void after_leaps(fit_t *f) {
     int best = best_of(&f->batch);
-    bool better = batch_objective(&f->batch, best) < f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
-    if (better) move_to(f, best);
+    bool better =
+        batch_objective(&f->batch, best) < f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
+    if (better)
+        move_to(f, best);
     batch_clear(&f->batch);
     if (!better) {
         conclude(f);
@@ -235,14 +268,20 @@ static void after_start(fit_t *f) {
         jacobian_init(&f->jacobian, b, (int)f->here.residuals.count);
     }
     batch_clear(b);
-    if (found) differentiate(f);
-    else if (!first && f->escapes++ == MAX_ESCAPES) give_up(f, "no model near the start values had an objective; choose another start");
+    if (found)
+        differentiate(f);
+    else if (!first && f->escapes++ == MAX_ESCAPES)
+        give_up(f, "no model near the start values had an objective; choose another start");
     else
         for (int k = 0; k < (first ? 1 : 2 * f->n); k++) {
             double *point = batch_add(b);
             for (int i = 0; i < f->n; i++) {
                 line_axis_t line = space_line(&b->context->space, i);
-                point[i] = fmin(line.high, fmax(line.low, line.start + (first || i != k / 2 ? 0 : (k % 2 ? -0.01 : 0.01) * pow(3, f->escapes) * line.size)));
+                point[i] =
+                    fmin(line.high, fmax(line.low, line.start + (first || i != k / 2
+                                                                     ? 0
+                                                                     : (k % 2 ? -0.01 : 0.01) *
+                                                                           pow(3, f->escapes) * line.size)));
             }
         }
 }
@@ -250,23 +289,33 @@ static void after_start(fit_t *f) {
 static void advance(void *state) {
     fit_t *f = state;
 
-    if (f->round == START) after_start(f);
-    else if (f->round == TRIALS) after_trials(f);
-    else if (f->round == LEAPS) after_leaps(f);
+    if (f->round == START)
+        after_start(f);
+    else if (f->round == TRIALS)
+        after_trials(f);
+    else if (f->round == LEAPS)
+        after_leaps(f);
     else {
         jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
         batch_clear(&f->batch);
-        if (!jacobian_propose(&f->jacobian, &f->batch, f->x)) after_differences(f);
+        if (!jacobian_propose(&f->jacobian, &f->batch, f->x))
+            after_differences(f);
     }
 }
 
 static int fit_check(const project_t *p, err_t *err) {
-    if (!p->measured) return place_fail(project_model_place(p, "mode"), err, "least-squares needs a scan with a measured 'file'; add one, or use mode local");
+    if (!p->measured)
+        return place_fail(project_model_place(p, "mode"), err,
+                          "least-squares needs a scan with a measured 'file'; add one, or use mode local");
     if (p->model.maximize || (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
-        return place_fail(project_model_place(p, p->model.maximize ? "goal" : "objective"), err, "least-squares minimises the R-factor and nothing else; remove this, or use mode local");
+        return place_fail(
+            project_model_place(p, p->model.maximize ? "goal" : "objective"), err,
+            "least-squares minimises the R-factor and nothing else; remove this, or use mode local");
     for (int i = 0; i < p->scan_count; i++)
         if (p->scans[i].intensity && p->scans[i].rfactor == RFACTOR_ABSOLUTE)
-            return place_fail(ynode_get(p->scans[i].node, "rfactor")->place, err, "the absolute R-factor is no sum of squares; choose another, or use mode local");
+            return place_fail(
+                ynode_get(p->scans[i].node, "rfactor")->place, err,
+                "the absolute R-factor is no sum of squares; choose another, or use mode local");
     return 0;
 }
 
@@ -283,7 +332,8 @@ static void *fit_create(context_t *context, err_t *err) {
     (void)err;
     *f = (fit_t){.batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = FIRST_RADIUS};
     double **vectors[] = {&f->x, &f->scale, &f->floor, &f->step, &f->low, &f->high};
-    for (int i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = batch_array(&f->batch, 1, n);
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = batch_array(&f->batch, 1, n);
     for (int i = 0; i < n; i++) {
         line_axis_t line = space_line(&context->space, i);
         f->floor[i] = line.start == 0 ? line.size : fmax(fabs(line.start), 0.01 * line.size);
@@ -296,4 +346,11 @@ static void fit_destroy(void *state) {
     batch_destroy(state);
 }
 
-const method_t least_squares_method = {.name = "least-squares", .traits = METHOD_RESIDUALS, .check = fit_check, .population = fit_population, .create = fit_create, .ask = batch_ask, .tell = batch_tell, .destroy = fit_destroy};
+const method_t least_squares_method = {.name = "least-squares",
+                                       .traits = METHOD_RESIDUALS,
+                                       .check = fit_check,
+                                       .population = fit_population,
+                                       .create = fit_create,
+                                       .ask = batch_ask,
+                                       .tell = batch_tell,
+                                       .destroy = fit_destroy};

@@ -10,7 +10,7 @@
 typedef struct {
     int n, count, capacity, best;
     double *points, *values;
-    double *gradient, *hessian; /* at the best point */
+    double *gradient, *hessian;       /* at the best point */
     double *inverse, *offsets, reach; /* of the last fit */
 } quadratic_t;
 

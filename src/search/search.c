@@ -8,7 +8,9 @@
 #include "search/method.h"
 #include "util/text.h"
 
-static const method_t *const methods[] = {&single_method, &grid_method, &table_method, &sample_method, &swarm_method, &genetic_method, &cmaes_method, &local_method, &least_squares_method, &external_method};
+static const method_t *const methods[] = {
+    &single_method,  &grid_method,  &table_method, &sample_method,        &swarm_method,
+    &genetic_method, &cmaes_method, &local_method, &least_squares_method, &external_method};
 
 /* A model that the method has not heard about. */
 typedef struct pending {
@@ -33,7 +35,8 @@ struct search {
 
 static const method_t *method_of(const project_t *p) {
     for (int i = 0; i < COUNT_OF(methods); i++)
-        if (streq(methods[i]->name, p->model.mode)) return methods[i];
+        if (streq(methods[i]->name, p->model.mode))
+            return methods[i];
     return NULL;
 }
 
@@ -46,44 +49,70 @@ static int dimensions(const project_t *p, bool continuous) {
 }
 
 static int check_parameters(const project_t *p, const method_t *m, err_t *err) {
-    for (const parameter_t *q = p->model.parameters; q && q < p->model.parameters + p->model.parameter_count; q++) {
+    for (const parameter_t *q = p->model.parameters; q && q < p->model.parameters + p->model.parameter_count;
+         q++) {
         bool range = q->kind == PARAMETER_RANGE && q->min < q->max;
         if (q->kind == PARAMETER_CHOICE && q->value_count > 1 && !(m->traits & METHOD_CHOICES))
-            return place_fail(q->place, err, "mode %s cannot choose among 'values'; use genetic or swarm, or make '%s' a constant", m->name, q->name);
+            return place_fail(
+                q->place, err,
+                "mode %s cannot choose among 'values'; use genetic or swarm, or make '%s' a constant",
+                m->name, q->name);
         if (range && q->integer && !(m->traits & METHOD_INTEGERS))
-            return place_fail(q->place, err, "mode %s cannot vary an integer; use cmaes, genetic or swarm, or make '%s' a constant", m->name, q->name);
+            return place_fail(
+                q->place, err,
+                "mode %s cannot vary an integer; use cmaes, genetic or swarm, or make '%s' a constant",
+                m->name, q->name);
         if (range && m->traits & METHOD_BOUNDS && !isfinite(q->max - q->min))
-            return place_fail(q->place, err, "mode %s needs 'min' and 'max' for '%s'; add them, or use local or least-squares, which need only 'start'", m->name, q->name);
+            return place_fail(q->place, err,
+                              "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
+                              "least-squares, which need only 'start'",
+                              m->name, q->name);
     }
     return 0;
 }
 
 static int check_keys(const project_t *p, const method_t *m, err_t *err) {
-    static const char *const only_for[][2] = {{"file", "table"}, {"format", "table"}, {"skip", "table"}, {"after", "table"}, {"delimiter", "table"}, {"decimal", "table"}, {"command", "external"}, {"sampler", "sample"}};
+    static const char *const only_for[][2] = {
+        {"file", "table"},      {"format", "table"},  {"skip", "table"},       {"after", "table"},
+        {"delimiter", "table"}, {"decimal", "table"}, {"command", "external"}, {"sampler", "sample"}};
     for (int i = 0; i < COUNT_OF(only_for); i++)
         if (ynode_get(p->model.node, only_for[i][0]) && !streq(m->name, only_for[i][1]))
-            return place_fail(project_model_place(p, only_for[i][0]), err, "'%s' is for mode %s, not %s; write mode: %s, or remove it", only_for[i][0], only_for[i][1], m->name, only_for[i][1]);
+            return place_fail(project_model_place(p, only_for[i][0]), err,
+                              "'%s' is for mode %s, not %s; write mode: %s, or remove it", only_for[i][0],
+                              only_for[i][1], m->name, only_for[i][1]);
     return 0;
 }
 
 static int check_objective(const project_t *p, err_t *err) {
     const output_spec_t *out = &p->scans[0].calculator->output;
     bool needed = !search_is_sweep(p) || !isnan(p->limits.target);
-    if (!needed || p->measured || p->model.objective || out->kind == OUTPUT_JSON || out->kind == OUTPUT_NUMBER || out->pattern_count == 1) return 0;
-    return place_fail(project_model_place(p, "mode"), err, "there is no objective to improve; add a measured scan, an output with one value, or model.objective");
+    if (!needed || p->measured || p->model.objective || out->kind == OUTPUT_JSON ||
+        out->kind == OUTPUT_NUMBER || out->pattern_count == 1)
+        return 0;
+    return place_fail(project_model_place(p, "mode"), err,
+                      "there is no objective to improve; add a measured scan, an output with one value, or "
+                      "model.objective");
 }
 
 int search_check(const project_t *p, err_t *err) {
     const method_t *m = method_of(p);
     if (!m) {
         const char *names[COUNT_OF(methods) + 1] = {0};
-        for (int i = 0; i < COUNT_OF(methods); i++) names[i] = methods[i]->name;
-        return place_fail(project_model_place(p, "mode"), err, "there is no mode '%s'; %s", p->model.mode, text_hint(p->model.mode, names).text);
+        for (int i = 0; i < COUNT_OF(methods); i++)
+            names[i] = methods[i]->name;
+        return place_fail(project_model_place(p, "mode"), err, "there is no mode '%s'; %s", p->model.mode,
+                          text_hint(p->model.mode, names).text);
     }
-    if (check_keys(p, m, err) < 0 || check_parameters(p, m, err) < 0 || (m->check && m->check(p, err) < 0) || check_objective(p, err) < 0) return -1;
+    if (check_keys(p, m, err) < 0 || check_parameters(p, m, err) < 0 || (m->check && m->check(p, err) < 0) ||
+        check_objective(p, err) < 0)
+        return -1;
     if ((!(m->traits & METHOD_SWEEP) || m == &sample_method) && dimensions(p, false) == 0)
-        return place_fail(project_model_place(p, "parameters"), err, "mode %s has nothing to vary; give a parameter a 'start', or 'min' and 'max'", m->name);
-    if (p->model.polish && dimensions(p, true) == 0) return place_fail(project_model_place(p, "polish"), err, "there is no real-valued parameter to polish; remove 'polish'");
+        return place_fail(project_model_place(p, "parameters"), err,
+                          "mode %s has nothing to vary; give a parameter a 'start', or 'min' and 'max'",
+                          m->name);
+    if (p->model.polish && dimensions(p, true) == 0)
+        return place_fail(project_model_place(p, "polish"), err,
+                          "there is no real-valued parameter to polish; remove 'polish'");
     return 0;
 }
 
@@ -94,7 +123,10 @@ static const method_t *polisher(const project_t *p) {
     return least_squares_method.check(p, &ignored) == 0 ? &least_squares_method : &local_method;
 }
 
-bool search_needs_residuals(const project_t *p) { return method_of(p)->traits & METHOD_RESIDUALS || (p->model.polish && polisher(p)->traits & METHOD_RESIDUALS); }
+bool search_needs_residuals(const project_t *p) {
+    return method_of(p)->traits & METHOD_RESIDUALS ||
+           (p->model.polish && polisher(p)->traits & METHOD_RESIDUALS);
+}
 
 bool search_may_repeat(const project_t *p) {
     const method_t *m = method_of(p);
@@ -106,12 +138,16 @@ static long population_of(const project_t *p, const method_t *m, int count, bool
     return own && p->model.population && !fixed ? p->model.population : m->population(p, count);
 }
 
-long search_total(const project_t *p) { return search_is_sweep(p) ? population_of(p, method_of(p), dimensions(p, false), true) : 0; }
+long search_total(const project_t *p) {
+    return search_is_sweep(p) ? population_of(p, method_of(p), dimensions(p, false), true) : 0;
+}
 
 long search_width(const project_t *p) {
     const method_t *m = method_of(p);
     int count = dimensions(p, false);
-    long width = m->traits & METHOD_RESIDUALS ? count : m == &local_method ? 1 : population_of(p, m, count, true);
+    long width = m->traits & METHOD_RESIDUALS ? count
+                 : m == &local_method         ? 1
+                                              : population_of(p, m, count, true);
     return width ? width : 1000000;
 }
 
@@ -131,31 +167,42 @@ static int begin(search_t *s, const method_t *m, const value_t *start, err_t *er
 search_t *search_create(const project_t *p, long slots, err_t *err) {
     search_t *s = xcalloc(1, sizeof *s);
     gsl_set_error_handler_off();
-    *s = (search_t){.context = {.project = p, .slots = slots, .reproducible = p->model.reproducible, .rng = gsl_rng_alloc(gsl_rng_mt19937)},
-                    .sweep = search_is_sweep(p), .tail = &s->pending, .best = xcalloc((size_t)p->model.parameter_count, sizeof(value_t)), .best_objective = INFINITY};
+    *s = (search_t){.context = {.project = p,
+                                .slots = slots,
+                                .reproducible = p->model.reproducible,
+                                .rng = gsl_rng_alloc(gsl_rng_mt19937)},
+                    .sweep = search_is_sweep(p),
+                    .tail = &s->pending,
+                    .best = xcalloc((size_t)p->model.parameter_count, sizeof(value_t)),
+                    .best_objective = INFINITY};
     gsl_rng_set(s->context.rng, (unsigned long)p->model.seed);
-    if (begin(s, method_of(p), NULL, err) == 0) return s;
+    if (begin(s, method_of(p), NULL, err) == 0)
+        return s;
     search_destroy(s);
     return NULL;
 }
 
 static void end_method(search_t *s) {
-    if (s->state && s->method->destroy) s->method->destroy(s->state);
+    if (s->state && s->method->destroy)
+        s->method->destroy(s->state);
     s->state = NULL;
     s->context.fd = -1;
 }
 
 static void drop(search_t *s, pending_t **link) {
     pending_t *p = *link;
-    if (!(*link = p->next)) s->tail = link;
+    if (!(*link = p->next))
+        s->tail = link;
     residuals_clear(&p->outcome.residuals);
     free(p);
 }
 
 void search_destroy(search_t *s) {
-    if (!s) return;
+    if (!s)
+        return;
     end_method(s);
-    while (s->pending) drop(s, &s->pending);
+    while (s->pending)
+        drop(s, &s->pending);
     space_clear(&s->context.space);
     gsl_rng_free(s->context.rng);
     buf_free(&s->context.fit);
@@ -163,22 +210,27 @@ void search_destroy(search_t *s) {
     free(s);
 }
 
-static size_t values_size(const search_t *s) { return (size_t)s->context.project->model.parameter_count * sizeof(value_t); }
+static size_t values_size(const search_t *s) {
+    return (size_t)s->context.project->model.parameter_count * sizeof(value_t);
+}
 
 static void deliver(search_t *s, pending_t **link) {
     pending_t *p = *link;
-    if (p->outcome.objective < s->best_objective || (p->outcome.objective == s->best_objective && p->model < s->best_model)) {
+    if (p->outcome.objective < s->best_objective ||
+        (p->outcome.objective == s->best_objective && p->model < s->best_model)) {
         s->best_objective = p->outcome.objective;
         s->best_model = p->model;
         memcpy(s->best, p->values, values_size(s));
     }
-    if (s->method->tell) s->method->tell(s->state, p->model - s->first, p->values, &p->outcome);
+    if (s->method->tell)
+        s->method->tell(s->state, p->model - s->first, p->values, &p->outcome);
     drop(s, link);
 }
 
 void search_tell(search_t *s, long model, outcome_t *outcome) {
     pending_t **link = &s->pending;
-    while (*link && (*link)->model != model) link = &(*link)->next;
+    while (*link && (*link)->model != model)
+        link = &(*link)->next;
     if (!*link) {
         residuals_clear(&outcome->residuals);
         return;
@@ -187,7 +239,8 @@ void search_tell(search_t *s, long model, outcome_t *outcome) {
     (*link)->outcome.objective *= s->context.project->model.maximize ? -1 : 1;
     (*link)->finished = true;
     outcome->residuals = (residuals_t){0};
-    if (!s->context.reproducible || !s->method->tell) deliver(s, link);
+    if (!s->context.reproducible || !s->method->tell)
+        deliver(s, link);
 }
 
 static void remember(search_t *s, const value_t *values) {
@@ -201,17 +254,23 @@ static void remember(search_t *s, const value_t *values) {
 ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     while (!s->done) {
         ask_t answer = s->method->ask(s->state, s->asked - s->first, values, err);
-        if (answer == ASK_MODEL && !s->sweep) remember(s, values);
+        if (answer == ASK_MODEL && !s->sweep)
+            remember(s, values);
         s->asked += answer == ASK_MODEL;
-        if (answer == ASK_MODEL || answer == ASK_ERROR) return answer;
+        if (answer == ASK_MODEL || answer == ASK_ERROR)
+            return answer;
         /* While an external program is thinking, telling it more would depend on timing. */
-        if (s->context.fd < 0 && s->pending && s->pending->finished) deliver(s, &s->pending);
-        else if (answer == ASK_WAIT || s->pending) return ASK_WAIT;
+        if (s->context.fd < 0 && s->pending && s->pending->finished)
+            deliver(s, &s->pending);
+        else if (answer == ASK_WAIT || s->pending)
+            return ASK_WAIT;
         else if (s->context.project->model.polish && !s->polishing && isfinite(s->best_objective)) {
             end_method(s);
             s->polishing = true;
-            if (begin(s, polisher(s->context.project), s->best, err) < 0) return ASK_ERROR;
-        } else s->done = true;
+            if (begin(s, polisher(s->context.project), s->best, err) < 0)
+                return ASK_ERROR;
+        } else
+            s->done = true;
     }
     return ASK_DONE;
 }

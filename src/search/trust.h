@@ -11,6 +11,7 @@ void symmetric_eigen(int n, const double *matrix, double *values, double *vector
 void trust_diagonal(int n, const double *g, const double *h, double radius, double *y);
 /* Nearly minimises g.s + s.H.s / 2 over |s| <= radius and low <= s <= high, where low <= 0 <= high.
  * Returns the quadratic's value there. */
-double trust_step(int n, const double *g, const double *hessian, double radius, const double *low, const double *high, double *s);
+double trust_step(int n, const double *g, const double *hessian, double radius, const double *low,
+                  const double *high, double *s);
 
 #endif

@@ -11,7 +11,22 @@
 
 #include "store/store.h"
 
-typedef enum { PUT_STUDY, PUT_ENDING, PUT_TALLY, PUT_MODEL, PUT_TASK, PUT_LIST, PUT_STATE, DROP_STATE, DROP_FAILED_MODELS, DROP_FAILED_TASKS, WRITES, FIND_TASK = WRITES, FIND_LIST, STATEMENTS } statement_t;
+typedef enum {
+    PUT_STUDY,
+    PUT_ENDING,
+    PUT_TALLY,
+    PUT_MODEL,
+    PUT_TASK,
+    PUT_LIST,
+    PUT_STATE,
+    DROP_STATE,
+    DROP_FAILED_MODELS,
+    DROP_FAILED_TASKS,
+    WRITES,
+    FIND_TASK = WRITES,
+    FIND_LIST,
+    STATEMENTS
+} statement_t;
 
 typedef struct {
     hash_t key;

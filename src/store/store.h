@@ -28,7 +28,7 @@ typedef struct {
     long slots;                /* of its first run */
     const char *sources;
     size_t sources_size;
-    bool complete;      /* under `limits`, or under any limits if that is "" */
+    bool complete; /* under `limits`, or under any limits if that is "" */
     const char *limits;
     const char *reason; /* why its last run ended */
     const char *fit;    /* JSON: errors and correlations, or "" */
@@ -72,7 +72,8 @@ void store_lookup(store_t *store, hash_t key, bool list, long reuse_from, void *
 /* Readable when answers wait, or the store has failed. */
 int store_fd(const store_t *store);
 /* Hands over the answers in order. `found` is NULL, or a result for the callback to take. */
-void store_answers(store_t *store, void (*answer)(void *context, void *ticket, result_t *found), void *context);
+void store_answers(store_t *store, void (*answer)(void *context, void *ticket, result_t *found),
+                   void *context);
 /* Whether so much is unwritten that no more work should start. */
 bool store_is_behind(store_t *store);
 /* Writes everything and ends the thread. Returns 1 if a reader held the database to the end; the
@@ -96,7 +97,8 @@ typedef struct {
 typedef int model_fn(void *context, const model_record_t *model);
 int store_each_model(store_t *store, model_query_t query, model_fn *visit, void *context, err_t *err);
 /* Only the ids, ascending; much faster. */
-int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id), void *context, err_t *err);
+int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id), void *context,
+                        err_t *err);
 
 typedef struct {
     long study;
@@ -107,9 +109,13 @@ typedef struct {
 typedef int task_fn(void *context, const task_record_t *task);
 int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *context, err_t *err);
 /* Parents come before their children. */
-int store_each_state(store_t *store, long study, int (*visit)(void *context, const char *key, const char *json), void *context, err_t *err);
+int store_each_state(store_t *store, long study,
+                     int (*visit)(void *context, const char *key, const char *json), void *context,
+                     err_t *err);
 /* Failures grouped by their message without its numbers, commonest first. `example` is one of the
  * group. Models that failed in folding come as tasks with a model's id. */
-int store_each_error(store_t *store, long study, int limit, void (*visit)(void *context, long count, const task_record_t *example), void *context, err_t *err);
+int store_each_error(store_t *store, long study, int limit,
+                     void (*visit)(void *context, long count, const task_record_t *example), void *context,
+                     err_t *err);
 
 #endif

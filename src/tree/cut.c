@@ -6,7 +6,8 @@
 #include "data/json.h"
 
 static int cut_axis(const scan_t *scan) {
-    if (scan->region.axis) return positions_axis(&scan->positions, scan->region.axis);
+    if (scan->region.axis)
+        return positions_axis(&scan->positions, scan->region.axis);
     int best = 0;
     size_t most = 0, count;
     for (int axis = 0; axis < scan->positions.axes; axis++) {
@@ -44,8 +45,10 @@ static void describe(slice_t *slice, const positions_t *at, int axis, double spa
 static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, int *slice, double *spacing) {
     int count = 0;
     for (size_t i = 0, run = 0; i < n; i++) {
-        bool uneven = scan->usage.spacing && i > run + 1 && fabs(v[i] - v[i - 1] - (v[run + 1] - v[run])) > 1e-6 * (v[run + 1] - v[run]);
-        if (uneven) run = i;
+        bool uneven = scan->usage.spacing && i > run + 1 &&
+                      fabs(v[i] - v[i - 1] - (v[run + 1] - v[run])) > 1e-6 * (v[run + 1] - v[run]);
+        if (uneven)
+            run = i;
         count += i == 0 || uneven || i * parts / n != (i - 1) * parts / n;
         slice[i] = count - 1;
         spacing[i] = run + 1 < n ? v[run + 1] - v[run] : run ? v[run] - v[run - 1] : 0;
@@ -56,8 +59,11 @@ static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, i
 static size_t parts_of(const scan_t *scan, size_t values, long wanted) {
     const region_spec_t *region = &scan->region;
     output_kind_t kind = scan->calculator->output.kind;
-    size_t parts = !region->node ? 1 : region->size ? (values + (size_t)region->size - 1) / (size_t)region->size : region->count ? (size_t)region->count
-                 : kind == OUTPUT_NUMBER || kind == OUTPUT_VALUES ? 1 : (size_t)wanted;
+    size_t parts = !region->node   ? 1
+                   : region->size  ? (values + (size_t)region->size - 1) / (size_t)region->size
+                   : region->count ? (size_t)region->count
+                   : kind == OUTPUT_NUMBER || kind == OUTPUT_VALUES ? 1
+                                                                    : (size_t)wanted;
     return parts < values ? parts : values;
 }
 
@@ -77,7 +83,8 @@ static void fill_slices(cut_t *cut, const scan_t *scan, long wanted) {
     for (size_t k = 0; k < n; k++) {
         bool alone = k + 1 == n || owner[k + 1] != owner[k];
         /* A slice with one value has no step of its own to show. */
-        if (k == 0 || owner[k - 1] != owner[k]) describe(&cut->slices[owner[k]], at, axis, alone && scan->usage.spacing ? spacing[k] : 0);
+        if (k == 0 || owner[k - 1] != owner[k])
+            describe(&cut->slices[owner[k]], at, axis, alone && scan->usage.spacing ? spacing[k] : 0);
     }
     free(v);
     free(spacing);
@@ -85,9 +92,12 @@ static void fill_slices(cut_t *cut, const scan_t *scan, long wanted) {
 }
 
 void cut_make(cut_t *cut, const scan_t *scan, long wanted) {
-    *cut = (cut_t){.whole = {.count = scan->positions.count, .points = xcalloc(scan->positions.count, sizeof(size_t))}};
-    for (size_t i = 0; i < cut->whole.count; i++) cut->whole.points[i] = i;
-    if (scan->positions.axes) fill_slices(cut, scan, wanted);
+    *cut = (cut_t){
+        .whole = {.count = scan->positions.count, .points = xcalloc(scan->positions.count, sizeof(size_t))}};
+    for (size_t i = 0; i < cut->whole.count; i++)
+        cut->whole.points[i] = i;
+    if (scan->positions.axes)
+        fill_slices(cut, scan, wanted);
     else {
         cut->count = 1;
         cut->slices = xcalloc(1, sizeof *cut->slices);
@@ -112,13 +122,16 @@ static long at_least_one(const entries_t *entries) { return entries->count ? ent
 long cut_branches(const scan_t *scan) {
     const entries_t *symmetry = scan->symmetry;
     long count = 0;
-    if (!symmetry->items) return at_least_one(symmetry) * at_least_one(scan->emitter);
-    for (int i = 0; i < symmetry->count; i++) count += at_least_one(symmetry->items[i].emitter ? symmetry->items[i].emitter : scan->emitter);
+    if (!symmetry->items)
+        return at_least_one(symmetry) * at_least_one(scan->emitter);
+    for (int i = 0; i < symmetry->count; i++)
+        count += at_least_one(symmetry->items[i].emitter ? symmetry->items[i].emitter : scan->emitter);
     return count;
 }
 
 long cut_auto(const project_t *project, long slots, long width) {
     double branches = 0;
-    for (int i = 0; i < project->scan_count; i++) branches += (double)cut_branches(&project->scans[i]);
+    for (int i = 0; i < project->scan_count; i++)
+        branches += (double)cut_branches(&project->scans[i]);
     return (long)fmax(1, ceil((double)slots / (branches * (double)width)));
 }

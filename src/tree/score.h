@@ -31,7 +31,8 @@ typedef struct {
     double size; /* of the calculated curves, in the units of `fit` */
 } residuals_t;
 /* The tree needs only its root. `curves` are a model_record_t's. */
-int score_residuals(const tree_t *tree, const double *curves, size_t points, residuals_t *residuals, err_t *err);
+int score_residuals(const tree_t *tree, const double *curves, size_t points, residuals_t *residuals,
+                    err_t *err);
 void residuals_clear(residuals_t *residuals);
 /* Where a scan's curve starts among a model's curves, or NULL if they have none for it. */
 const double *score_curve(const project_t *project, const double *curves, size_t points, int scan);

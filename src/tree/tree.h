@@ -34,7 +34,8 @@ typedef struct {
 
 /* Starts a tree with only its root. Returns 1 if the model breaks a constraint and -1 if a derived
  * value cannot be had; `err` then says why. Clear the tree in every case. */
-int tree_init(tree_t *tree, const project_t *project, const cut_t *cuts, long model, const value_t *parameters, err_t *err);
+int tree_init(tree_t *tree, const project_t *project, const cut_t *cuts, long model,
+              const value_t *parameters, err_t *err);
 void tree_clear(tree_t *tree);
 
 /* The file that a node's children come from, or NULL if the project lists them. */
@@ -48,7 +49,8 @@ hash_t tree_task_key(const tree_t *tree, const node_t *node);
 
 /* Takes over a leaf's result and folds as far up as it can, calling `folded` on each node that is
  * complete, the leaf included. The root is complete when root.waiting is 0. */
-int tree_deliver(tree_t *tree, node_t *leaf, result_t *result, void (*folded)(void *, node_t *), void *context, err_t *err);
+int tree_deliver(tree_t *tree, node_t *leaf, result_t *result, void (*folded)(void *, node_t *),
+                 void *context, err_t *err);
 /* Evaluates a node's weight; `node->entry` and its ancestors' give the names. */
 int tree_weigh(const tree_t *tree, node_t *node, err_t *err);
 /* The parameters and derived values, as a lookup_fn whose context is a vars_t. */

@@ -6,14 +6,16 @@
 #include <string.h>
 
 static void reserve(buf_t *buf, size_t more) {
-    if (buf->data && buf->len + more < buf->cap) return;
+    if (buf->data && buf->len + more < buf->cap)
+        return;
     buf->cap = buf->len + more + buf->len / 2 + 128;
     buf->data = xrealloc(buf->data, buf->cap);
 }
 
 void buf_add(buf_t *buf, const void *data, size_t size) {
     reserve(buf, size);
-    if (size) memcpy(buf->data + buf->len, data, size);
+    if (size)
+        memcpy(buf->data + buf->len, data, size);
     buf->len += size;
     buf->data[buf->len] = '\0';
 }
@@ -30,7 +32,8 @@ void buf_int(buf_t *buf, long long value) {
         digits[--at] = (char)('0' + rest % 10);
         rest /= 10;
     } while (rest);
-    if (value < 0) digits[--at] = '-';
+    if (value < 0)
+        digits[--at] = '-';
     buf_add(buf, digits + at, sizeof digits - at);
 }
 
@@ -57,7 +60,8 @@ void buf_cut(buf_t *buf, size_t length) {
 }
 
 void buf_drop(buf_t *buf, size_t size) {
-    if (size == 0) return;
+    if (size == 0)
+        return;
     memmove(buf->data, buf->data + size, buf->len - size + 1);
     buf->len -= size;
 }
@@ -82,23 +86,27 @@ void strings_push(strings_t *list, char *text) {
 }
 
 void strings_add_once(strings_t *list, const char *text) {
-    if (!strings_has(list, text)) strings_push(list, xstrdup(text));
+    if (!strings_has(list, text))
+        strings_push(list, xstrdup(text));
 }
 
 bool strings_has(const strings_t *list, const char *text) {
     for (int i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], text) == 0) return true;
+        if (strcmp(list->items[i], text) == 0)
+            return true;
     return false;
 }
 
 static int by_text(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
 
 void strings_sort(strings_t *list) {
-    if (list->count > 1) qsort(list->items, (size_t)list->count, sizeof(char *), by_text);
+    if (list->count > 1)
+        qsort(list->items, (size_t)list->count, sizeof(char *), by_text);
 }
 
 void strings_free(strings_t *list) {
-    for (int i = 0; i < list->count; i++) free(list->items[i]);
+    for (int i = 0; i < list->count; i++)
+        free(list->items[i]);
     free(list->items);
     *list = (strings_t){0};
 }

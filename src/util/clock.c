@@ -35,9 +35,13 @@ void clock_sleep(double seconds) {
 duration_text_t duration_text(double seconds) {
     duration_text_t out;
     int s = (int)fmin(seconds + 0.5, 2e9);
-    if (seconds < 59.5) snprintf(out.text, sizeof out.text, "%.3g s", seconds);
-    else if (s < 3600) snprintf(out.text, sizeof out.text, "%dm%02ds", s / 60, s % 60);
-    else if (s < 2 * 86400) snprintf(out.text, sizeof out.text, "%dh%02dm", s / 3600, s / 60 % 60);
-    else snprintf(out.text, sizeof out.text, "%dd%02dh", s / 86400, s / 3600 % 24);
+    if (seconds < 59.5)
+        snprintf(out.text, sizeof out.text, "%.3g s", seconds);
+    else if (s < 3600)
+        snprintf(out.text, sizeof out.text, "%dm%02ds", s / 60, s % 60);
+    else if (s < 2 * 86400)
+        snprintf(out.text, sizeof out.text, "%dh%02dm", s / 3600, s / 60 % 60);
+    else
+        snprintf(out.text, sizeof out.text, "%dd%02dh", s / 86400, s / 3600 % 24);
     return out;
 }

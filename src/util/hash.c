@@ -19,13 +19,16 @@ static hash_t canonical(XXH128_hash_t value) {
 
 hash_t hash_bytes(const void *data, size_t size) { return canonical(XXH3_128bits(data, size)); }
 
-uint64_t hash_word(const void *data, size_t size, uint64_t seed) { return XXH3_64bits_withSeed(data, size, seed); }
+uint64_t hash_word(const void *data, size_t size, uint64_t seed) {
+    return XXH3_64bits_withSeed(data, size, seed);
+}
 
 bool hash_equal(hash_t a, hash_t b) { return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0; }
 
 hash_text_t hash_text(hash_t hash) {
     hash_text_t out;
-    for (size_t i = 0; i < sizeof hash.bytes; i++) snprintf(out.text + 2 * i, 3, "%02x", hash.bytes[i]);
+    for (size_t i = 0; i < sizeof hash.bytes; i++)
+        snprintf(out.text + 2 * i, 3, "%02x", hash.bytes[i]);
     return out;
 }
 
@@ -36,7 +39,8 @@ static int hash_file(const char *path, hash_t *hash, err_t *err) {
     if (state) {
         char chunk[65536];
         XXH3_128bits_reset(state);
-        while ((n = read(fd, chunk, sizeof chunk)) > 0) XXH3_128bits_update(state, chunk, (size_t)n);
+        while ((n = read(fd, chunk, sizeof chunk)) > 0)
+            XXH3_128bits_update(state, chunk, (size_t)n);
         *hash = canonical(XXH3_128bits_digest(state));
         XXH3_freeState(state);
     }
@@ -46,7 +50,8 @@ static int hash_file(const char *path, hash_t *hash, err_t *err) {
 }
 
 static bool counts(const char *path) {
-    if (!path_is_dir(path)) return path_is_file(path);
+    if (!path_is_dir(path))
+        return path_is_file(path);
     const char *name = path_base(path);
     char *store = path_join(path, "results.sqlite");
     bool changes_itself = strcmp(name, "__pycache__") == 0 || strcmp(name, ".git") == 0 || path_exists(store);
@@ -55,7 +60,8 @@ static bool counts(const char *path) {
 }
 
 int hash_path(const char *path, hash_t *hash, err_t *err) {
-    if (!path_is_dir(path)) return hash_file(path, hash, err);
+    if (!path_is_dir(path))
+        return hash_file(path, hash, err);
     strings_t names = {0};
     buf_t listing = {0};
     int rc = dir_list(path, &names) < 0 ? errf(err, "cannot read %s: %s", path, strerror(errno)) : 0;

@@ -26,7 +26,8 @@ void *xmemdup(const void *data, size_t size) { return xstrndup(data, size); }
 
 char *xstrndup(const char *text, size_t length) {
     char *copy = checked(malloc(length + 1));
-    if (length) memcpy(copy, text, length);
+    if (length)
+        memcpy(copy, text, length);
     copy[length] = '\0';
     return copy;
 }
@@ -43,7 +44,8 @@ char *xprintf(const char *format, ...) {
 }
 
 void *xgrow(void *array, size_t count, size_t size) {
-    if (array && (count < 8 || (count & (count - 1)))) return array;
+    if (array && (count < 8 || (count & (count - 1))))
+        return array;
     return xrealloc(array, (count < 8 ? 8 : 2 * count) * size);
 }
 
@@ -55,12 +57,17 @@ void *arena_adopt(arena_t *arena, void *object, void (*release)(void *)) {
 
 void *arena_own(arena_t *arena, void *memory) { return arena_adopt(arena, memory, free); }
 
-void *arena_calloc(arena_t *arena, size_t count, size_t size) { return arena_own(arena, xcalloc(count, size)); }
+void *arena_calloc(arena_t *arena, size_t count, size_t size) {
+    return arena_own(arena, xcalloc(count, size));
+}
 
-char *arena_strndup(arena_t *arena, const char *text, size_t length) { return arena_own(arena, xstrndup(text, length)); }
+char *arena_strndup(arena_t *arena, const char *text, size_t length) {
+    return arena_own(arena, xstrndup(text, length));
+}
 
 void arena_clear(arena_t *arena) {
-    for (size_t i = arena->count; i > 0; i--) arena->items[i - 1].release(arena->items[i - 1].object);
+    for (size_t i = arena->count; i > 0; i--)
+        arena->items[i - 1].release(arena->items[i - 1].object);
     free(arena->items);
     *arena = (arena_t){0};
 }

@@ -8,7 +8,9 @@
 
 static inline bool streq(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-static inline bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 /* The length of the valid UTF-8 sequence at `text`, or 0. */
 size_t utf8_length(const char *text, size_t available);

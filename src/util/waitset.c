@@ -11,7 +11,8 @@ void waitset_reset(waitset_t *set, double until) {
 }
 
 int waitset_add(waitset_t *set, int fd, short events) {
-    if (fd < 0) return 0;
+    if (fd < 0)
+        return 0;
     if (set->count == set->capacity) {
         set->capacity = 2 * set->capacity + 16;
         set->fds = xrealloc(set->fds, (size_t)set->capacity * sizeof *set->fds);
@@ -21,7 +22,8 @@ int waitset_add(waitset_t *set, int fd, short events) {
 }
 
 void waitset_deadline(waitset_t *set, double when) {
-    if (when < set->until) set->until = when;
+    if (when < set->until)
+        set->until = when;
 }
 
 void waitset_wait(waitset_t *set) {

@@ -22,11 +22,15 @@ int main(void) {
     buf_printf(&message, "%200s", "");
     double began = clock_now();
     for (int i = 0; i < TRIPS; i++) {
-        if (rank == 1) receive(comm, &set, &message);
+        if (rank == 1)
+            receive(comm, &set, &message);
         comm_send(comm, !rank, &message);
-        if (rank == 0) receive(comm, &set, &message);
+        if (rank == 0)
+            receive(comm, &set, &message);
     }
-    if (rank == 0) printf("round trip, %s: %.0f us\n", comm_has_doorbell(comm, 1) ? "doorbell" : "polling", 1e6 * (clock_now() - began) / TRIPS);
+    if (rank == 0)
+        printf("round trip, %s: %.0f us\n", comm_has_doorbell(comm, 1) ? "doorbell" : "polling",
+               1e6 * (clock_now() - began) / TRIPS);
     buf_free(&message);
     waitset_free(&set);
     comm_finish(comm);

@@ -42,9 +42,10 @@ test_expect_success 'gigabytes of output cost little memory' '
     sweep p 1 "head -c 1G /dev/zero >&2 & head -c 1G /dev/zero; wait; echo; awk \"/VmHWM/ { print \\\$2 }\" /proc/\$PPID/status" "  output: number" &&
     farm 2 p.yaml && best p ".objective < 300000"'
 
+# Signals 32 and 33 belong to the C library, which lets no program reset them.
 test_expect_success 'children get clean signals, descriptors and environment' '
     echo "calculator: {command: [grep, -E, \"^Sig(Blk|Ign)\", /proc/self/status]}" | project p && farm 2 p.yaml &&
-    equal "$(taskfarm log p.yaml 0 | grep -cE "Sig.*0000000000000000|SigIgn.*0000000180000000")" 2 &&
+    equal "$(taskfarm log p.yaml 0 | grep -cE "Sig.*0{16}|SigIgn.*0{7}[01]80{7}")" 2 &&
     echo "calculator: {command: [ls, -m, /proc/self/fd]}" | project p && farm 2 p.yaml && taskfarm log p.yaml 0_0_0_0_0 | grep -x "0, 1, 2, 3"'
 
 test_expect_success 'an MPI-linked calculator and a nested mpiexec work' '

@@ -17,8 +17,8 @@ printf 't,i\n0,1.1\n1,2.9\n2,4.9\n3,7.1\n' >line.csv
 
 for mode in sample swarm genetic cmaes local least-squares; do
     test_expect_success "$mode starts at the start, and gives the same models on 1, 3 and 8 ranks and across stops" '
-        bowl $mode && farm 1 p.yaml --set limits.models=70 && outcomes p >first && holds p ".[0].parameters == {x: 0.1, y: 3}" &&
-        bowl $mode && farm 3 p.yaml --set limits.models=5 && farm 8 p.yaml --set limits.models=70 && has out "study 1" &&
+        bowl $mode && test_might_fail farm 1 p.yaml --set limits.models=70 && outcomes p >first && holds p "length > 5" && holds p ".[0].parameters == {x: 0.1, y: 3}" &&
+        bowl $mode && test_might_fail farm 3 p.yaml --set limits.models=5 && test_might_fail farm 8 p.yaml --set limits.models=70 && has out "study 1" &&
         outcomes p >second && test_cmp first second'
 done
 

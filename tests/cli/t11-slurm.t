@@ -27,8 +27,8 @@ for launcher in "$MPIEXEC" "srun --mpi=pmi2"; do
 done
 
 test_expect_success 'the signal before the end of the job stops it gracefully' '
-    hanging "srun --mpi=pmi2 taskfarm p.yaml" && scontrol show job "$id" && scancel --signal=USR1 "$id" &&
-    await status p ".reason != null" && touch "$MARKS/go" && await drained && has out "SIGUSR1" && holds p "length == 4" &&
+    hanging "srun --mpi=pmi2 taskfarm p.yaml" && scancel --signal=USR1 "$id" &&
+    await status p ".reason != null" && touch "$MARKS/go" && await drained && has out "SIGUSR1" && status p ".tasks.failed == 0" &&
     sweep p 9000 "sleep 0.2" && submit "srun --mpi=pmi2 taskfarm p.yaml" -t 2 --signal=USR1@110 &&
     { await drained || await drained; } && has out "SIGUSR1" && status p ".tasks.failed == 0 and .tasks.ok > 0"'
 

@@ -27,7 +27,8 @@ static project_t *load(const char *text, size_t size) {
 static void fuzz_project(const char *text, size_t size) {
     project_t *project = load(text, size);
     err_t err;
-    if (project) search_check(project, &err);
+    if (project)
+        search_check(project, &err);
     project_destroy(project);
 }
 
@@ -44,8 +45,10 @@ static void fuzz_template(const char *text, size_t size) {
         buf_t out = {0};
         strings_t variables = {0};
         err_t err;
-        const template_t *t = template_compile(text, strnlen(text, size), (place_t){&document, 1, 1}, shell, &arena, &err);
-        if (t) template_render(t, any_value, NULL, &out, &variables, &err);
+        const template_t *t =
+            template_compile(text, strnlen(text, size), (place_t){&document, 1, 1}, shell, &arena, &err);
+        if (t)
+            template_render(t, any_value, NULL, &out, &variables, &err);
         buf_free(&out);
         strings_free(&variables);
         arena_clear(&arena);
@@ -55,11 +58,15 @@ static void fuzz_template(const char *text, size_t size) {
 static void fuzz_table(const char *text, size_t size) {
     err_t err;
     table_t *table = table_parse(text, size, &(table_form_t){.name = "t", .text = size % 2}, &err);
-    for (int c = 0; table && c < table_columns(table) && c < 8; c++) free(table_numbers(table, c, NULL, &err));
-    if (table) table_find(table, &(column_t){.header = "i"}, &err);
+    for (int c = 0; table && c < table_columns(table) && c < 8; c++)
+        free(table_numbers(table, c, NULL, &err));
+    if (table)
+        table_find(table, &(column_t){.header = "i"}, &err);
     table_destroy(table);
     for (output_kind_t kind = OUTPUT_DEFAULT; kind <= OUTPUT_JSON; kind++) {
-        output_t output = {.spec = &(output_spec_t){.kind = kind}, .name = "o", .positions = &(positions_t){1, 3, {"x"}, {(double[]){1, 2, 3}}}};
+        output_t output = {.spec = &(output_spec_t){.kind = kind},
+                           .name = "o",
+                           .positions = &(positions_t){1, 3, {"x"}, {(double[]){1, 2, 3}}}};
         result_t result = {0};
         output_feed(&output, text, size);
         output_finish(&output, &result, &err);
@@ -81,10 +88,13 @@ static void take_message(void *map, const message_t *m) {
     result_clear(&result);
     state_execute(&(state_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"), &reply);
     buf_free(&reply);
-    if (!m->body) return;
-    task_t *task = xmemdup(&(task_t){.step = -1, .text = xstrndup(m->body, m->body_size), .size = m->body_size}, sizeof *task);
+    if (!m->body)
+        return;
+    task_t *task = xmemdup(
+        &(task_t){.step = -1, .text = xstrndup(m->body, m->body_size), .size = m->body_size}, sizeof *task);
     value_t value;
-    if (task_parse(task, &(project_t){.scans = &(scan_t){0}, .scan_count = 1}, &err) == 0) task_lookup(task, "region.e.step", &value);
+    if (task_parse(task, &(project_t){.scans = &(scan_t){0}, .scan_count = 1}, &err) == 0)
+        task_lookup(task, "region.e.step", &value);
     task_destroy(task);
 }
 
@@ -100,11 +110,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*run)(const char *, size_t);
-    } targets[] = {{"project", fuzz_project}, {"template", fuzz_template}, {"table", fuzz_table}, {"message", fuzz_message}};
+    } targets[] = {{"project", fuzz_project},
+                   {"template", fuzz_template},
+                   {"table", fuzz_table},
+                   {"message", fuzz_message}};
     const char *chosen = getenv("FUZZ_TARGET");
     char *text = xmemdup(data, size);
     for (int i = 0; i < COUNT_OF(targets); i++)
-        if (!chosen || streq(chosen, targets[i].name)) targets[i].run(text, size);
+        if (!chosen || streq(chosen, targets[i].name))
+            targets[i].run(text, size);
     free(text);
     return 0;
 }
@@ -118,7 +132,8 @@ int main(void) {
         char *path = path_join(dir, names.items[i]);
         buf_t bytes = {0};
         err_t err;
-        failed |= file_read(path, 1 << 20, &bytes, &err) < 0 || LLVMFuzzerTestOneInput((const uint8_t *)bytes.data, bytes.len);
+        failed |= file_read(path, 1 << 20, &bytes, &err) < 0 ||
+                  LLVMFuzzerTestOneInput((const uint8_t *)bytes.data, bytes.len);
         buf_free(&bytes);
         free(path);
     }

@@ -27,7 +27,8 @@ static void fails_on_rank_2(MPI_Comm comm) {
 static void differs_from_rank_1(MPI_Comm comm) { RANKS_ASSERT_SAME(comm, ranks_rank(comm)); }
 
 static void dies_on_rank_1(MPI_Comm comm) {
-    if (ranks_rank(comm) == 1) raise(SIGKILL);
+    if (ranks_rank(comm) == 1)
+        raise(SIGKILL);
     MPI_Barrier(comm);
 }
 
@@ -55,7 +56,8 @@ static void messages_keep_their_order(MPI_Comm world) {
     }
     for (int i = 0; c->rank == 0 && i < 2 * COUNT_OF(sizes); i++) {
         int from = receive(c, &message), k = seen[from]++;
-        RANKS_ASSERT(k < COUNT_OF(sizes) && (int)message.len == sizes[k] && message.data[message.len - 1] == '0' + k);
+        RANKS_ASSERT(k < COUNT_OF(sizes) && (int)message.len == sizes[k] &&
+                     message.data[message.len - 1] == '0' + k);
     }
     comm_finish(c);
 }
@@ -92,10 +94,14 @@ static void serve_increments(shared_t *shared, int *seen) {
         buf_putc(&message, '{');
         shared_execute(shared, request, &message);
         cJSON_Delete(request);
-        if (from) comm_send(c, from, &message);
-        else seen[pair_in(&message) - 1]++;
-        for (int rank = 0; i % 1000 == 0 && rank < c->size; rank++) rows[rank].iteration = i;
-        if (i % 1000 == 0) window_set_workers(shared->window, rows);
+        if (from)
+            comm_send(c, from, &message);
+        else
+            seen[pair_in(&message) - 1]++;
+        for (int rank = 0; i % 1000 == 0 && rank < c->size; rank++)
+            rows[rank].iteration = i;
+        if (i % 1000 == 0)
+            window_set_workers(shared->window, rows);
     }
     free(rows);
 }
@@ -110,13 +116,16 @@ static void ask_increments(shared_t *shared, int *seen) {
             buf_puts(&message, BOTH);
             comm_send(c, 0, &message);
         }
-        if (i < IN_FLIGHT) continue;
+        if (i < IN_FLIGHT)
+            continue;
         receive(c, &message);
         seen[pair_in(&message) - 1]++;
         buf_putc(&message, '{');
-        if (shared_try_read(shared, both, &message)) pair_in(&message);
+        if (shared_try_read(shared, both, &message))
+            pair_in(&message);
         buf_cut(&message, 0);
-        if (i % 1000 == 0 && window_workers(shared->window, rows, 0.2)) RANKS_ASSERT(rows[0].iteration == rows[c->size - 1].iteration);
+        if (i % 1000 == 0 && window_workers(shared->window, rows, 0.2))
+            RANKS_ASSERT(rows[0].iteration == rows[c->size - 1].iteration);
     }
     cJSON_Delete(both);
     free(rows);
@@ -130,7 +139,8 @@ static void increments_are_atomic(MPI_Comm world) {
     (c->rank ? ask_increments : serve_increments)(&shared, seen);
     comm_agree(c, true);
     MPI_Allreduce(MPI_IN_PLACE, seen, total, MPI_INT, MPI_SUM, world);
-    for (int i = 0; i < total; i++) RANKS_ASSERT(seen[i] == 1);
+    for (int i = 0; i < total; i++)
+        RANKS_ASSERT(seen[i] == 1);
     free(seen);
     shared_close(&shared);
     comm_finish(c);
@@ -146,8 +156,10 @@ static void counters_and_board_reach_all(MPI_Comm world) {
     }
     window_settle(w);
     comm_agree(c, true);
-    if (c->rank == 0) window_set_board(w, (board_t){.stop = 1, .best = 0.1});
-    for (; !window_board(w).stop; clock_sleep(0.001)) window_refresh(w);
+    if (c->rank == 0)
+        window_set_board(w, (board_t){.stop = 1, .best = 0.1});
+    for (; !window_board(w).stop; clock_sleep(0.001))
+        window_refresh(w);
     window_counters(w, counters);
     RANKS_ASSERT(counters[COUNTER_STARTED] == (int64_t)c->size * INCREMENTS && window_board(w).best == 0.1);
     window_destroy(w);
@@ -155,14 +167,21 @@ static void counters_and_board_reach_all(MPI_Comm world) {
 }
 
 static const ranks_test_t tests[] = {
-    {"messages", 3, messages_keep_their_order}, {"increments", 8, increments_are_atomic}, {"counters", 8, counters_and_board_reach_all},
-    {"helpers", 3, helpers}, {"rank2", 4, fails_on_rank_2}, {"differs", 3, differs_from_rank_1}, {"dies", 3, dies_on_rank_1},
+    {"messages", 3, messages_keep_their_order},
+    {"increments", 8, increments_are_atomic},
+    {"counters", 8, counters_and_board_reach_all},
+    {"helpers", 3, helpers},
+    {"rank2", 4, fails_on_rank_2},
+    {"differs", 3, differs_from_rank_1},
+    {"dies", 3, dies_on_rank_1},
 };
 
 static void expect(int test, int launched, const char *report_start, const char *printed) {
     buf_t report = {0}, output = {0};
     bool passed = ranks_run(&tests[test], launched, &report, &output);
-    ck_assert_msg(passed == !*report_start && starts_with(buf_text(&report), report_start) && strstr(buf_text(&output), printed), "%s: %s\n%.2000s", tests[test].name, buf_text(&report), buf_text(&output));
+    ck_assert_msg(passed == !*report_start && starts_with(buf_text(&report), report_start) &&
+                      strstr(buf_text(&output), printed),
+                  "%s: %s\n%.2000s", tests[test].name, buf_text(&report), buf_text(&output));
     buf_free(&report);
     buf_free(&output);
 }

@@ -27,7 +27,8 @@ int ranks_rank(MPI_Comm comm);
 _Noreturn void ranks_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 #define RANKS_ASSERT(condition) ((condition) ? (void)0 : ranks_fail(__FILE__, __LINE__, "%s", #condition))
 #define RANKS_ASSERT_SAME(comm, value) ranks_assert_same(__FILE__, __LINE__, comm, value)
-#define RANKS_ASSERT_EACH(comm, value, ...) ranks_assert_is(__FILE__, __LINE__, value, ((const long[]){__VA_ARGS__})[ranks_rank(comm)])
+#define RANKS_ASSERT_EACH(comm, value, ...)                                                                  \
+    ranks_assert_is(__FILE__, __LINE__, value, ((const long[]){__VA_ARGS__})[ranks_rank(comm)])
 void ranks_assert_is(const char *file, int line, long value, long expected);
 void ranks_assert_same(const char *file, int line, MPI_Comm comm, long value);
 /* Prints each rank's line, in rank order. */

@@ -39,8 +39,10 @@ START_TEST(numbers_read_as_people_and_fortran_write_them) {
     double x;
     ck_assert(number_parse("-0.577823D+02", &x) && x == -57.7823);
     ck_assert(number_parse("0.5771964-104", &x) && x == 0.5771964e-104);
-    for (int i = 0; i < COUNT_OF(bad); i++) ck_assert_msg(!number_parse(bad[i], &x), "%s", bad[i]);
-    ck_assert(number_step(-0.3, 0.1, 3) == 0 && number_step(0, 0.1, 3) == 0.3 && number_between(0, 0.7, 3, 8) == 0.3);
+    for (int i = 0; i < COUNT_OF(bad); i++)
+        ck_assert_msg(!number_parse(bad[i], &x), "%s", bad[i]);
+    ck_assert(number_step(-0.3, 0.1, 3) == 0 && number_step(0, 0.1, 3) == 0.3 &&
+              number_between(0, 0.7, 3, 8) == 0.3);
 }
 END_TEST
 
@@ -69,8 +71,10 @@ START_TEST(tables_read_as_people_save_them) {
     table_t *t = table_parse(tables[_i][0], strlen(tables[_i][0]), &(table_form_t){.name = "t"}, &err);
     int column = t ? table_find(t, &(column_t){.header = "i"}, &err) : -1;
     double *v = column < 0 ? NULL : table_numbers(t, column, NULL, &err);
-    if (tables[_i][1]) ck_assert_msg(!v && strstr(err.text, tables[_i][1]), "%s", err.text);
-    else ck_assert_msg(v && table_rows(t) == 2 && v[0] == 1.5 && v[1] == -2.5, "%s", err.text);
+    if (tables[_i][1])
+        ck_assert_msg(!v && strstr(err.text, tables[_i][1]), "%s", err.text);
+    else
+        ck_assert_msg(v && table_rows(t) == 2 && v[0] == 1.5 && v[1] == -2.5, "%s", err.text);
     free(v);
     table_destroy(t);
 }
@@ -90,7 +94,8 @@ static int match(const char *const rows[3], double *wanted, size_t count, double
 START_TEST(rows_are_matched_or_interpolated_but_never_extrapolated) {
     static const char *const thirds[] = {"0.33", "0.67", "1.00"}, *const whole[] = {"0", "1", "2"};
     double out[3];
-    ck_assert(match(thirds, (double[]){1, 1.0 / 3, 2.0 / 3}, 3, out) == 0 && out[0] == 40 && out[1] == 10 && out[2] == 20);
+    ck_assert(match(thirds, (double[]){1, 1.0 / 3, 2.0 / 3}, 3, out) == 0 && out[0] == 40 && out[1] == 10 &&
+              out[2] == 20);
     ck_assert(match(whole, (double[]){0.125, 1.5}, 2, out) == 0 && out[0] == 11.25 && out[1] == 30);
     ck_assert(match(whole, (double[]){0.25, 1.25, 2.25}, 3, out) < 0);
 }
@@ -99,15 +104,22 @@ END_TEST
 START_TEST(rfactors_and_modulations_follow_their_formulas) {
     static const double expected[] = {9, 9.0 / 33, 9.0 / 45, 5.0 / 9};
     measurement_t data = {2, (double[]){1, 4}, (double[]){1, 2}, (size_t[]){0, 1}};
-    double r, below, x[8] = {0, 1, 2, 3, 5, 6, 7, 9}, line[8], bump[5] = {1, 1, 2, 1, 1}, w = pow(1 - 0.125, 3);
+    double r, below, x[8] = {0, 1, 2, 3, 5, 6, 7, 9}, line[8], bump[5] = {1, 1, 2, 1, 1},
+                     w = pow(1 - 0.125, 3);
     err_t err;
-    for (int kind = 0; kind < 4; kind++) ck_assert(rfactor_compute(kind, &data, (double[]){2, 2}, &r, &below, &err) == 0 && r == expected[kind]);
+    for (int kind = 0; kind < 4; kind++)
+        ck_assert(rfactor_compute(kind, &data, (double[]){2, 2}, &r, &below, &err) == 0 &&
+                  r == expected[kind]);
     data.measured = (double[]){0, 0};
     ck_assert(rfactor_compute(RFACTOR_NORMALIZED, &data, data.measured, &r, &below, &err) < 0);
-    for (int i = 0; i < 8; i++) line[i] = 3 + 2 * x[i];
-    ck_assert(modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 0.6}, &(positions_t){1, 8, {"x"}, {x}}, line, NULL, &err) == 0);
-    for (int i = 0; i < 8; i++) ck_assert_double_eq_tol(line[i], 0, 1e-14);
-    modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 1}, &(positions_t){1, 5, {"x"}, {(double[]){0, 1, 2, 3, 4}}}, bump, NULL, &err);
+    for (int i = 0; i < 8; i++)
+        line[i] = 3 + 2 * x[i];
+    ck_assert(modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 0.6}, &(positions_t){1, 8, {"x"}, {x}},
+                               line, NULL, &err) == 0);
+    for (int i = 0; i < 8; i++)
+        ck_assert_double_eq_tol(line[i], 0, 1e-14);
+    modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 1},
+                     &(positions_t){1, 5, {"x"}, {(double[]){0, 1, 2, 3, 4}}}, bump, NULL, &err);
     ck_assert_double_eq_tol(bump[2], 2 / ((2 + 2 * w) / (1 + 2 * w)) - 1, 1e-14);
 }
 END_TEST
@@ -126,7 +138,8 @@ START_TEST(a_rolled_back_map_is_unchanged_and_space_is_reused) {
         buf_cut(&before, 0);
         buf_cut(&after, 0);
         statemap_get(map, "", &before);
-        if ((random & 128 ? statemap_set(map, key, value, &err) : statemap_delete(map, key, &err)) == 0 && random & 256) {
+        if ((random & 128 ? statemap_set(map, key, value, &err) : statemap_delete(map, key, &err)) == 0 &&
+            random & 256) {
             statemap_commit(map, NULL, NULL);
             ck_assert(statemap_get(map, key, &after) == !!(random & 128));
             committed += i > 19000 && random & 128;

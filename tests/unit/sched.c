@@ -14,9 +14,12 @@ typedef struct {
 } rig_t;
 
 static void rig_up(rig_t *r, int workers, int jobs, double deadline) {
-    *r = (rig_t){.sched = sched_create(&(sched_config_t){.workers = workers, .kinds = 1, .max_errors = 2, .silence = 10, .deadline = deadline})};
-    for (int i = 0; i < workers; i++) sched_join(r->sched, i, 1, i, false);
-    for (int i = 0; i < jobs; i++) sched_add(r->sched, &r->jobs[i], false);
+    *r = (rig_t){.sched = sched_create(&(sched_config_t){
+                     .workers = workers, .kinds = 1, .max_errors = 2, .silence = 10, .deadline = deadline})};
+    for (int i = 0; i < workers; i++)
+        sched_join(r->sched, i, 1, i, false);
+    for (int i = 0; i < jobs; i++)
+        sched_add(r->sched, &r->jobs[i], false);
 }
 
 /* The actions as text: a letter, the job, and for a send ">" and the worker. */
@@ -26,7 +29,9 @@ static const char *actions(rig_t *r) {
     for (action_t a; sched_next(r->sched, &a);) {
         long index = a.job ? a.job - r->jobs : a.worker;
         r->returned[index] += a.kind == ACTION_FINISH || a.kind == ACTION_DROP;
-        used += (size_t)snprintf(r->log + used, sizeof r->log - used, a.kind == ACTION_SEND ? "%c%ld>%d " : "%c%ld ", "SFXDLR"[a.kind], index, a.worker);
+        used += (size_t)snprintf(r->log + used, sizeof r->log - used,
+                                 a.kind == ACTION_SEND ? "%c%ld>%d " : "%c%ld ", "SFXDLR"[a.kind], index,
+                                 a.worker);
     }
     return r->log;
 }
@@ -58,7 +63,8 @@ START_TEST(a_silent_worker_loses_its_job_and_its_late_result_is_ignored) {
     sched_heard(r.sched, 1);
     sched_listen(r.sched, 6);
     ck_assert_str_eq(actions(&r), "L0 S0>1 ");
-    ck_assert(!sched_find(r.sched, 0, dispatch) && r.jobs[0].attempt == 1 && sched_seat(r.sched, 1).active_rank == 0);
+    ck_assert(!sched_find(r.sched, 0, dispatch) && r.jobs[0].attempt == 1 &&
+              sched_seat(r.sched, 1).active_rank == 0);
     sched_destroy(r.sched);
 }
 END_TEST
@@ -89,18 +95,27 @@ END_TEST
 START_TEST(whatever_happens_every_job_comes_back_once) {
     rig_t r;
     rig_up(&r, WORKERS, JOBS, 1e9);
-    for (int i = 0; i < JOBS; i++) r.jobs[i].retries = i % 3;
+    for (int i = 0; i < JOBS; i++)
+        r.jobs[i].retries = i % 3;
     for (long step = 0; step < 30000; step++) {
         uint64_t random = hash_word(&step, sizeof step, (uint64_t)_i);
         int worker = (int)(random % WORKERS), luck = (int)(random >> 8 & 255);
         job_t *job = (job_t *)sched_seat(r.sched, worker).first;
-        if (luck == 0 && sched_active(r.sched) > 1) sched_lose(r.sched, worker);
-        else if (job) sched_result(r.sched, job, luck < 150 ? RESULT_OK : luck < 240 ? RESULT_FAILED : RESULT_RETURNED, 0.002);
-        if (_i % 4 == 0 && step == 150) sched_stop(r.sched);
+        if (luck == 0 && sched_active(r.sched) > 1)
+            sched_lose(r.sched, worker);
+        else if (job)
+            sched_result(r.sched, job,
+                         luck < 150   ? RESULT_OK
+                         : luck < 240 ? RESULT_FAILED
+                                      : RESULT_RETURNED,
+                         0.002);
+        if (_i % 4 == 0 && step == 150)
+            sched_stop(r.sched);
         sched_starved(r.sched);
         actions(&r);
     }
-    for (int i = 0; i < JOBS; i++) ck_assert_int_eq(r.returned[i], 1);
+    for (int i = 0; i < JOBS; i++)
+        ck_assert_int_eq(r.returned[i], 1);
     sched_destroy(r.sched);
 }
 END_TEST

@@ -21,7 +21,8 @@ START_TEST(templates_render) {
     arena_t arena = {0};
     buf_t out = {0};
     err_t err;
-    const template_t *t = template_compile(document.text, strlen(document.text), (place_t){&document, 1, 1}, false, &arena, &err);
+    const template_t *t = template_compile(document.text, strlen(document.text), (place_t){&document, 1, 1},
+                                           false, &arena, &err);
     ck_assert_msg(t && template_render(t, tree_lookup_vars, &vars, &out, NULL, &err) == 0, "%s", err.text);
     ck_assert_str_eq(out.data, templates[_i][1]);
     buf_free(&out);
@@ -31,9 +32,12 @@ END_TEST
 
 static void gather_leaves(tree_t *t, node_t *node, node_t **leaves, size_t *count) {
     err_t err;
-    if (node->level == LEVEL_REGION) leaves[(*count)++] = node;
-    else ck_assert_int_eq(tree_expand(t, node, NULL, &err), 0);
-    for (int i = 0; i < node->child_count; i++) gather_leaves(t, &node->children[i], leaves, count);
+    if (node->level == LEVEL_REGION)
+        leaves[(*count)++] = node;
+    else
+        ck_assert_int_eq(tree_expand(t, node, NULL, &err), 0);
+    for (int i = 0; i < node->child_count; i++)
+        gather_leaves(t, &node->children[i], leaves, count);
 }
 
 static score_t fold_shuffled(const project_t *p, long regions, uint64_t seed) {
@@ -51,7 +55,9 @@ static score_t fold_shuffled(const project_t *p, long regions, uint64_t seed) {
         node_t *leaf = leaves[pick];
         const slice_t *slice = &cut.slices[leaf->id.at[LEVEL_REGION]];
         result_t result = {.curve = xcalloc(slice->count, sizeof(double)), .points = slice->count};
-        for (size_t i = 0; i < slice->count; i++) result.curve[i] = exp(9 * sin((double)(slice->points[i] * 31 + (size_t)(leaf->id.at[2] * 7 + leaf->id.at[3]))));
+        for (size_t i = 0; i < slice->count; i++)
+            result.curve[i] =
+                exp(9 * sin((double)(slice->points[i] * 31 + (size_t)(leaf->id.at[2] * 7 + leaf->id.at[3]))));
         ck_assert(slice->count && tree_deliver(&t, leaf, &result, NULL, NULL, &err) == 0);
         leaves[pick] = leaves[--count];
     }
@@ -62,8 +68,10 @@ static score_t fold_shuffled(const project_t *p, long regions, uint64_t seed) {
 }
 
 START_TEST(neither_the_cut_nor_the_order_of_arrival_changes_a_fold) {
-    static const char text[] = "{scan: {axes: {e: {from: 0, to: 2.2, step: 0.1}, p: [1, 2]}}, region: auto, calculator: {command: x},"
-                               " symmetry: [{weight: 0.1}, {weight: 0.7}, {weight: 1/3}], emitter: {count: 5}}";
+    static const char text[] =
+        "{scan: {axes: {e: {from: 0, to: 2.2, step: 0.1}, p: [1, 2]}}, region: auto, calculator: {command: "
+        "x},"
+        " symmetry: [{weight: 0.1}, {weight: 0.7}, {weight: 1/3}], emitter: {count: 5}}";
     sources_t *sources = sources_create("p.yaml", NULL);
     err_t err;
     sources_note(sources, "file", "p.yaml", text, strlen(text));
