@@ -5,8 +5,12 @@
 # A job that submits itself again until no work remains. Arguments go to taskfarm,
 # which reads the job's end from Slurm and stops in time. To break the chain: touch finish
 
+progress() { taskfarm status commands.yaml | grep '^tasks:'; }
+
+before=$(progress)
 mpiexec taskfarm commands.yaml "$@" || exit
 taskfarm status commands.yaml
-if [ $? = 3 ] && [ ! -e finish ]; then
+# If a whole job has finished no task, another would not either.
+if [ $? = 3 ] && [ ! -e finish ] && [ "$(progress)" != "$before" ]; then
     sbatch job.sh "$@"
 fi

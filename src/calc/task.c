@@ -60,6 +60,7 @@ static bool region_value(const task_t *t, const char *name, double *number) {
 
 bool task_lookup(void *task, const char *name, value_t *value) {
     task_t *t = task;
+    const cJSON *json = t->json;
     const char *dot = strchr(name, '.');
     *value = (value_t){0};
     if (!dot) {
@@ -70,7 +71,7 @@ bool task_lookup(void *task, const char *name, value_t *value) {
                       : streq(name, "task_file")      ? t->task_file
                       : streq(name, "positions_file") ? t->positions_file
                                                       : NULL;
-        return value->text || from_json(json_get(json_get(t->json, "model"), name), value);
+        return value->text || from_json(json_get(json_get(json, "model"), name), value);
     }
     if (starts_with(name, "region."))
         return region_value(t, dot + 1, &value->number);

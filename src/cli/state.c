@@ -76,7 +76,7 @@ static int print_reply(const buf_t *text, bool bare) {
     int code = output ? 0 : json_get(reply, "conflict") ? EXIT_CONFLICT : EXIT_FAILED;
     if (!output)
         complain(code, (err_set(&err, "%s", json_get_string(reply, "error", "the reply is damaged")), &err));
-    else if (cJSON_IsString(value))
+    else if (value && cJSON_IsString(value))
         puts(value->valuestring);
     else
         fputs(output, stdout);

@@ -8,8 +8,20 @@
 
 enum { SAMPLE_LINES = 40 };
 
+/* A row that starts with one of these is damaged, not a comment. */
+static bool is_spreadsheet_error(const char *text) {
+    static const char *const errors[] = {"#N/A",  "#NV",   "#DIV/0!", "#NAME?", "#NULL!",
+                                         "#NUM!", "#REF!", "#VALUE!", "#WERT!"};
+    for (int i = 0; i < COUNT_OF(errors); i++)
+        if (starts_with(text, errors[i]) && strchr(",;\t\n |", text[strlen(errors[i])]))
+            return true;
+    return false;
+}
+
 bool cells_ignorable(const char *line, bool numeric) {
     const char *start = line + strspn(line, " \t");
+    if (*start == '#' && is_spreadsheet_error(start))
+        return false;
     if (*start == '#' || (numeric && (*start == '%' || *start == '!' || starts_with(start, "//"))))
         return true;
     char after = start[strspn(start, " \t,;\"\f\x1a")];
@@ -139,7 +151,7 @@ static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool 
     const char *padding = delimiter == '\t' ? " " : " \t";
     for (char stop = delimiter; stop && stop != '\n';) {
         p += strspn(p, padding);
-        if (spaces && (*p == '\n' || !*p || (numeric && *p == '#'))) {
+        if (spaces && (*p == '\n' || !*p || (numeric && *p == '#' && !is_spreadsheet_error(p)))) {
             p += strcspn(p, "\n");
             return p + (*p != '\0');
         }

@@ -102,6 +102,8 @@ static int find_numeric_data(table_t *t, err_t *err) {
                     t->cells.rows[0].line);
     t->first = row;
     /* Of a row of names and a row of units below it, the first is the header. */
+    row -= row > 1 && t->delimiter != ' ' && t->cells.rows[row - 1].count < t->columns &&
+           t->cells.rows[row - 2].count == t->columns;
     for (; row > 0 && t->cells.rows[row - 1].count >= t->columns && count_numbers(t, row - 1) == 0; row--)
         if (!t->header || (t->cells.rows[row - 1].count == t->columns && t->delimiter != ' '))
             use_header(t, &t->cells, row - 1);
@@ -291,11 +293,14 @@ int table_find(const table_t *t, const column_t *column, err_t *err) {
     return index;
 }
 
-bool table_is_numeric(const table_t *t, int column) {
-    for (size_t row = 0; row < table_rows(t); row++)
-        if (!cell_is_number(table_cell(t, row, column)))
-            return false;
-    return true;
+size_t table_count_numbers(const table_t *t, int column, size_t *odd) {
+    size_t count = 0;
+    for (size_t row = table_rows(t); row-- > 0;)
+        if (cell_is_number(table_cell(t, row, column)))
+            count++;
+        else
+            *odd = row;
+    return count;
 }
 
 /* Returns NULL, or what is wrong with the cell. */

@@ -43,8 +43,8 @@ int table_header_line(const table_t *table);
 const char *table_cell(const table_t *table, size_t row, int column);
 /* The index of a column, or -1. Headers match in any case. */
 int table_find(const table_t *table, const column_t *column, err_t *err);
-/* Whether every cell of the column is a number, with either decimal mark. */
-bool table_is_numeric(const table_t *table, int column);
+/* How many of a column's cells are numbers, with either decimal mark. `odd` gets a row that is not. */
+size_t table_count_numbers(const table_t *table, int column, size_t *odd);
 /* A column's numbers, for the caller to free. `precision` may be NULL. */
 double *table_numbers(const table_t *table, int column, precision_t *precision, err_t *err);
 

@@ -120,7 +120,9 @@ static bool looks_like_code(const char *cell) {
 
 static void load_column_values(loader_t *l, const table_t *table, int column, parameter_t *p,
                                const char *shown) {
-    bool numeric = table_is_numeric(table, column);
+    const ynode_t *declared = ynode_get(ynode_get(l->project->model.node, "parameters"), p->name);
+    size_t odd = 0, numbers_seen = table_count_numbers(table, column, &odd);
+    bool numeric = !load_is(declared, "text") && 2 * numbers_seen > p->value_count;
     for (size_t row = 0; row < p->value_count && !l->failed; row++) {
         p->values[row].text = table_cell(table, row, column);
         numeric &= !looks_like_code(p->values[row].text);
@@ -131,6 +133,11 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
     if (!numeric || l->failed)
         return;
     double *numbers = table_numbers(table, column, NULL, l->err);
+    if (!numbers && numbers_seen < p->value_count)
+        err_set(l->err,
+                "%s:%d: '%.60s' stands among the numbers of '%s'; mend it, or write parameters: {%s: text} "
+                "in 'model'",
+                shown, table_line(table, odd), table_cell(table, odd, column), p->name, p->name);
     for (size_t row = 0; numbers && row < p->value_count; row++)
         p->values[row] = (value_t){.number = numbers[row]};
     load_check(l, numbers ? 0 : -1);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/figures.h"
+#include "search/search.h"
 #include "util/hash.h"
 #include "util/text.h"
 
@@ -73,7 +74,16 @@ static void draw_against(const sample_t *s, int column, const char *title, const
     plot_end(&plot);
 }
 
-static void draw(const sample_t *s, buf_t *out) {
+/* How many of the sample are points of a grid. The models of a polish come after them. */
+static size_t on_grid(const sample_t *s, const project_t *project) {
+    project_t sweep = *project;
+    sweep.model.polish = false;
+    return streq(project->model.mode, "grid")
+               ? numbers_search(s->columns[ID], s->count, (double)search_total(&sweep))
+               : 0;
+}
+
+static void draw(const sample_t *s, const project_t *project, buf_t *out) {
     int varied[MAX_SHOWN] = {0}, count = 0;
     buf_puts(out, "<h2>Search</h2>");
     if (s->share < 1)
@@ -89,16 +99,16 @@ static void draw(const sample_t *s, buf_t *out) {
             varied[count++] = i;
     }
 
-    if (count >= 2 && streq(s->study->mode, "grid"))
+    if (count >= 2 && on_grid(s, project))
         figure_map(out,
                    count > 2 ? "Objective over the first two parameters (mean over the others)"
                              : "Objective over the grid",
                    (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
-                   s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE], s->count,
+                   s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE], on_grid(s, project),
                    range_for_objective(s->ranges[OBJECTIVE]));
 }
 
-int figures_search(const view_t *view, buf_t *out, err_t *err) {
+int figures_search(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
     sample_t s = {.study = view->study,
                   .share = SAMPLE / fmax(1, (double)view->study->tally.models[MODEL_OK]),
                   .record = NAN};
@@ -109,7 +119,7 @@ int figures_search(const view_t *view, buf_t *out, err_t *err) {
             ? 0
             : store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
     if (rc == 0 && s.count > 1)
-        draw(&s, out);
+        draw(&s, project, out);
     for (int i = 0; i < COLUMNS; i++)
         free(s.columns[i]);
     for (int i = 0; i < MAX_SHOWN; i++)

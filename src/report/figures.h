@@ -11,7 +11,7 @@ void figure_map(buf_t *out, const char *title, const char *const labels[2], cons
 /* The best model's curves against the measured ones. */
 int figures_curves(const view_t *view, const project_t *project, buf_t *out, err_t *err);
 /* Convergence, the objective against each parameter, and the map of a two-parameter grid. */
-int figures_search(const view_t *view, buf_t *out, err_t *err);
+int figures_search(const view_t *view, const project_t *project, buf_t *out, err_t *err);
 int figures_timeline(const view_t *view, buf_t *out, err_t *err);
 
 #endif

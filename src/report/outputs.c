@@ -18,7 +18,7 @@ static const char head[] =
     "<style>body{font:15px/1.45 system-ui,sans-serif;color:#1d2530;max-width:1220px;margin:2em "
     "auto;padding:0 1em}"
     "h2{border-bottom:1px solid "
-    "#d5dae0;margin-top:1.6em}figure{display:inline-block;width:590px;max-width:100%;margin:.5em "
+    "#d5dae0;margin-top:1.6em}figure{display:inline-block;width:575px;max-width:100%;margin:.5em "
     "8px;vertical-align:top}"
     "figcaption{font-weight:600;margin-left:13%}text{font-size:12px;fill:#39434f}table{border-collapse:"
     "collapse;display:inline-table;margin:0 3em 1em 0;vertical-align:top}"
@@ -132,7 +132,7 @@ static int render(const view_t *view, const buf_t *best_json, buf_t *out, err_t 
                t->models[MODEL_OK], t->models[MODEL_FAILED], t->models[MODEL_SKIPPED], t->tasks_ok,
                t->tasks_reused, t->tasks_failed);
     add_best(out, best, project);
-    int rc = figures_curves(view, project, out, err) < 0 || figures_search(view, out, err) < 0 ||
+    int rc = figures_curves(view, project, out, err) < 0 || figures_search(view, project, out, err) < 0 ||
                      figures_timeline(view, out, err) < 0
                  ? -1
                  : add_failures(view, out, err);

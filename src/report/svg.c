@@ -59,7 +59,7 @@ static int ticks_of(range_t r, double count, double *ticks) {
 }
 
 static int digits_for(range_t r) {
-    return r.log ? 1
+    return r.log ? 4
                  : (int)fmin(14, fmax(fmin(7, log10(fabs(r.high) + 1) + 1),
                                       3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low))));
 }

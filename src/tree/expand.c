@@ -197,6 +197,10 @@ hash_t tree_task_key(const tree_t *t, const node_t *node) {
         json_put_string(&text, "list", tree_list_file(t, node));
     buf_add(&text, &scan->identity, sizeof(hash_t));
     buf_add(&text, &slice_of(t, node)->hash, sizeof(hash_t));
+    /* A step above the regions sees all of the scan's positions, and its products may show that. */
+    for (int i = 0; i < t->project->step_count; i++)
+        if (t->project->steps[i].per > LEVEL_MODEL && t->project->steps[i].per < LEVEL_REGION)
+            buf_add(&text, &t->cuts[node->id.at[LEVEL_SCAN]].whole.hash, sizeof(hash_t));
     hash_t key = hash_bytes(text.data, text.len);
     buf_free(&text);
     return key;

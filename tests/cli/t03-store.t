@@ -32,6 +32,16 @@ test_expect_success 'the seed counts only where it is named; --fresh reuses and 
     taskfarm p.yaml --set model.seed=5 && runs 3 && taskfarm p.yaml --fresh && runs 5 && holds p "length == 2" --study 1 &&
     echo "{{ task.seed }}" >template && taskfarm p.yaml && taskfarm p.yaml --set model.seed=5 && runs 9'
 
+test_expect_success 'a slice is stale if a step above it saw other positions' '
+    project p <<-\EOF &&
+	scan: {axes: {e: [1, 2]}}
+	region: {size: 1}
+	prepare: {per: scan, command: "wc -l <{{ positions_file }} >n", produces: [n]}
+	calculator: {command: [cat, n]}
+	EOF
+    taskfarm p.yaml && taskfarm p.yaml --set "scan.axes.e=[1, 2, 3]" &&
+    holds p "map(.calculated) == [3, 3, 3]" --curves 0 --study 2'
+
 test_expect_success 'equal tasks run once, unless reuse is off' '
     base && farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" && runs 1 &&
     farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" --set calculator.reuse=false && runs 4'

@@ -41,6 +41,11 @@ test_expect_success 'a BOM, CRLF, Latin-1, anchors and merge keys are read' '
     printf "\357\273\277# caf\351\r\nmodel:\r\n  parameters:\r\n    a: &r {min: 0, max: 4}\r\n    b: {<<: *r, max: 2}\r\ncalculator: {command: \"true\"}\r\n" | project p &&
     taskfarm check p.yaml >out && has out "{\"a\":2,\"b\":1}"'
 
+test_expect_success 'a stray word does not turn a column of numbers into text' '
+    printf "w;c\n0,5;007\n1 250;8\n2;9\n" >models.csv &&
+    printf "model: {mode: table, file: models.csv}\ncalculator: {command: \"true\"}\n" | refuses "models.csv:3: " &&
+    taskfarm check bad.yaml --set model.parameters.w=text >out && has out "{\"w\":\"0,5\",\"c\":\"007\"}"'
+
 cat >hostile.csv <<'EOF'
 Text
 "=1+1; $(touch ""$MARKS/ran"") `touch ran` ' * <script> ); DROP TABLE x"

@@ -56,6 +56,8 @@ static const char *const tables[][2] = {
     {"sep=;\n\xc5ngstr\xf6m;i\nnm;counts\n1;1.5\n2;-2.5\n"},
     {"#  x   i\n 1.0 0.15D1\n 2.0-2.5\n"},
     {"x, i,\r1, 1.5,\r2, -2.5,\r"},
+    {"x,i,note\nnm,counts,\n1,1.5,a\n2,-2.5,b\n"},
+    {"i,x\n#DIV/0!,1\n2,2\n3,3\n", "t:2: '#DIV/0!'"},
     {"x;i\n1;1,500\n2;2,500\n", "t:2: '1,500' in column 2 could have a decimal comma"},
     {"x;i\n1;1,5\n2;2.5\n", "t:3: '2.5' in column 2 has a point"},
     {"x,i\n1,1,5\n2,2,5\n", "t:1: the header has 2 cells"},
