@@ -120,13 +120,13 @@ static int keep_file(const shelf_t *s, const task_t *task, const char *path, con
     bool always = rules & 1U << KEEP_ALL || (failed && rules & 1U << KEEP_FAILED);
     if (!always && (failed || !(rules & 1U << KEEP_BEST)))
         return 0;
-    char *label = xprintf("best/%s_%s.%s", s->project->name, id_text(task->id).text, name),
-         *flat = label + strlen("best/");
-    for (char *p = flat; (p = strpbrk(p, "/\n"));)
-        *p = '_';
-    char *to = always ? kept_path(s, flat) : model_dir(s, task->id.at[0], label);
+    buf_t label = {0};
+    buf_printf(&label, "%s%s_%s.", always ? "" : "best/", s->project->name, id_text(task->id).text);
+    for (; *name; name++)
+        buf_printf(&label, strchr("/\n%", *name) ? "%%%02X" : "%c", *name);
+    char *to = always ? kept_path(s, label.data) : model_dir(s, task->id.at[0], label.data);
     int rc = tree_copy(path, to, err);
-    free(label);
+    buf_free(&label);
     free(to);
     return rc;
 }

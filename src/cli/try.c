@@ -133,7 +133,7 @@ static void show_reading(const trial_t *t, const node_t *leaf) {
         r->value_count || r->curve ? "" : " only the exit status");
     for (int i = 0; i < r->value_count; i++)
         say(stdout, "  %s = %s\n", r->values[i].name, number_text(r->values[i].value).text);
-    for (size_t i = 0; i < r->points && i < SHOWN_POINTS; i++) {
+    for (size_t i = 0; r->curve && i < r->points && i < SHOWN_POINTS; i++) {
         for (int axis = 0; axis < at->axes; axis++)
             say(stdout, "  %s = %-8g", at->names[axis], at->values[axis][slice->points[i]]);
         say(stdout, "  i = %s\n", number_text(r->curve[i]).text);

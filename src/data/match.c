@@ -34,7 +34,13 @@ static bool snap(const match_t *m, int axis, double x, double share, double *sna
     return v[level] == x || fabs(v[level] - x) <= tolerance(m, axis, level, share);
 }
 
-static const double ECHO_SHARE = 0.2, GRID_SHARE = 0.01;
+static const double GRID_SHARE = 0.01;
+
+/* Rows that may be the positions themselves get all of their printed precision, unless they are
+ * whole numbers, which are more often exact than rounded. */
+static double echo_share(const match_t *m, int axis) {
+    return m->printed->precision[axis].place < 0 ? 0.51 : 0.2;
+}
 
 static bool rows_are_the_positions(const match_t *m) {
     const positions_t *rows = &m->printed->at;
@@ -44,7 +50,7 @@ static bool rows_are_the_positions(const match_t *m) {
         for (size_t i = 0; i < rows->count; i++) {
             double snapped, x = m->wanted.values[axis][i];
             if (x != rows->values[axis][i] &&
-                !(snap(m, axis, x, ECHO_SHARE, &snapped) && snapped == rows->values[axis][i]))
+                !(snap(m, axis, x, echo_share(m, axis), &snapped) && snapped == rows->values[axis][i]))
                 return false;
         }
     return true;
@@ -115,7 +121,7 @@ static int match_point(const match_t *m, size_t i, int along, double *value, err
     for (int axis = 0; axis < m->wanted.axes; axis++) {
         double wanted = m->wanted.values[axis][i], first = m->levels[axis][0],
                last = m->levels[axis][m->level_count[axis] - 1];
-        bool near = snap(m, axis, wanted, axis == along ? GRID_SHARE : ECHO_SHARE, &point[axis]);
+        bool near = snap(m, axis, wanted, axis == along ? GRID_SHARE : echo_share(m, axis), &point[axis]);
         if (axis == along && wanted > first && wanted < last) {
             between = point[axis] != wanted;
             x = wanted;
@@ -127,7 +133,8 @@ static int match_point(const match_t *m, size_t i, int along, double *value, err
     }
     int found = between ? interpolate(m, along, point, x, value) : look_up(m, point, value);
     if (found < 0)
-        return fail_at(m, i, "has rows that disagree at", "; print the axes with more digits", err);
+        return fail_at(m, i, "has rows that disagree at",
+                       "; print each position once, and the axes with enough digits", err);
     return found ? 0 : fail_at(m, i, "does not cover", "", err);
 }
 
@@ -137,7 +144,7 @@ static bool echoes_axis(const match_t *m, int axis) {
     double *values = positions_distinct(&m->wanted, axis, &count), snapped;
     bool echo = count == m->level_count[axis];
     for (size_t i = 0; echo && i < count; i++)
-        echo = snap(m, axis, values[i], ECHO_SHARE, &snapped) && snapped == m->levels[axis][i];
+        echo = snap(m, axis, values[i], echo_share(m, axis), &snapped) && snapped == m->levels[axis][i];
     free(values);
     return echo;
 }

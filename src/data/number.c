@@ -127,6 +127,8 @@ double number_round(double value, int digits) {
     return strtod(text, NULL);
 }
 
+bool number_spacing_differs(double gap, double usual) { return fabs(gap - usual) > 1e-6 * usual; }
+
 void precision_see(precision_t *precision, const char *text) {
     size_t mantissa, length = scan(text, &mantissa);
     int digits = 0, place = 0;

@@ -26,6 +26,8 @@ double number_step(double first, double step, double steps);
 /* Point `index` of `count` that are evenly spaced from `first` to `last`, likewise. */
 double number_between(double first, double last, double index, double count);
 double number_round(double value, int digits);
+/* Whether a gap between positions differs from the usual one by more than rounding. */
+bool number_spacing_differs(double gap, double usual);
 
 /* How finely a column of numbers was printed. Start zeroed, and show it each number's text. */
 typedef struct {

@@ -43,8 +43,9 @@ static uint32_t get(const statemap_t *m, uint32_t at) {
     return at % 4 == 0 && at <= m->size - 4 ? *(volatile uint32_t *)(m->block + at) : 0;
 }
 
+/* A place that a torn read has put out of bounds gives the block's start. */
 static const char *bytes(const statemap_t *m, uint32_t at, uint32_t size) {
-    return at <= m->size && size <= m->size - at ? m->block + at : NULL;
+    return m->block + (at <= m->size && size <= m->size - at ? at : 0);
 }
 
 static void put(statemap_t *m, uint32_t at, uint32_t value) {
@@ -108,7 +109,7 @@ static void release(statemap_t *m, uint32_t at, size_t size) {
 }
 
 static const char *name_of(const statemap_t *m, uint32_t node, uint32_t *size) {
-    *size = get(m, FIELD(node, name_size));
+    *size = get(m, FIELD(node, name_size)) % (MAX_KEY + 1);
     return bytes(m, node + (uint32_t)sizeof(node_t), *size);
 }
 
@@ -118,8 +119,7 @@ static uint32_t find_link(const statemap_t *m, uint32_t parent, const char *name
              node, size;
     for (int steps = 0; (node = get(m, link)) && steps < 10000; steps++, link = FIELD(node, chain)) {
         const char *text = name_of(m, node, &size);
-        if (text && size == length && get(m, FIELD(node, parent)) == parent &&
-            memcmp(text, name, length) == 0)
+        if (size == length && get(m, FIELD(node, parent)) == parent && memcmp(text, name, length) == 0)
             break;
     }
     return link;
@@ -138,8 +138,7 @@ static uint32_t find(const statemap_t *m, const char *key) {
 static void print(const statemap_t *m, uint32_t node, uint64_t version, int depth, buf_t *out) {
     uint32_t value = get(m, FIELD(node, value)), size = get(m, FIELD(node, value_size));
     if (value) {
-        if (bytes(m, value, size))
-            buf_add(out, m->block + value, size);
+        buf_add(out, bytes(m, value, size), size % m->size);
         return;
     }
     buf_putc(out, '{');
@@ -148,7 +147,7 @@ static void print(const statemap_t *m, uint32_t node, uint64_t version, int dept
         const char *name = name_of(m, child, &size);
         if (out->data[out->len - 1] != '{')
             buf_putc(out, ',');
-        json_bytes(out, name ? name : "", name ? size : 0);
+        json_bytes(out, name, size);
         buf_putc(out, ':');
         print(m, child, version, depth + 1, out);
     }
@@ -192,8 +191,7 @@ static void remove_node(statemap_t *m, uint32_t node, buf_t *key) {
     uint32_t size, parent = get(m, FIELD(node, parent)), next = get(m, FIELD(node, next)),
                    previous = get(m, FIELD(node, previous));
     const char *name = name_of(m, node, &size);
-    if (name)
-        put(m, find_link(m, parent, name, size), get(m, FIELD(node, chain)));
+    put(m, find_link(m, parent, name, size), get(m, FIELD(node, chain)));
     put(m, previous ? FIELD(previous, next) : FIELD(parent, first), next);
     put(m, next ? FIELD(next, previous) : FIELD(parent, last), previous);
     release(m, node, sizeof(node_t) + size);

@@ -125,14 +125,14 @@ static int find_text_header(table_t *t, err_t *err) {
     return 0;
 }
 
-static int check_widths(table_t *t, bool text, err_t *err) {
+static int check_widths(table_t *t, err_t *err) {
     bool spaces = t->delimiter == ' ', named = t->header && !spaces;
     if (named && t->header_count > t->columns)
         t->columns = t->header_count;
     for (size_t row = t->first; row < t->cells.row_count; row++) {
         const cell_row_t *r = &t->cells.rows[row];
         /* Between delimiters a missing cell keeps its place, and is reported if it is needed. */
-        if (r->count == t->columns || (named && !text && r->count < t->columns))
+        if (r->count == t->columns || (named && r->count < t->columns))
             continue;
         return errf(
             err,
@@ -208,8 +208,7 @@ static int parse(table_t *t, const char *data, size_t size, const table_form_t *
     if (t->cells.row_count == 0)
         return errf(err, "%s:%d: there are no rows of data", t->name, line);
     t->columns = usual_width(t, form->text);
-    if ((form->text ? find_text_header(t, err) : find_numeric_data(t, err)) < 0 ||
-        check_widths(t, form->text, err) < 0)
+    if ((form->text ? find_text_header(t, err) : find_numeric_data(t, err)) < 0 || check_widths(t, err) < 0)
         return -1;
     if (!t->header)
         use_remark(t, top, line);

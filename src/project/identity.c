@@ -160,6 +160,8 @@ static void add_program(manifest_t *m, const program_t *program) {
              !streq(first, "taskfarm")) {
         if (!add_executable(m, first, getenv("PATH")) && !own_path)
             fail_to_find(l, first, ynode_get(program->node, "command")->first->place);
+        for (int i = 1; i < program->argc && load_is_wrapper(first); i++)
+            add_command_word(m, template_source(program->command[i]), true);
         if (program->argc > 2 && streq(template_source(program->command[1]), "-c"))
             load_each_word(template_source(program->command[2]), add_command_word, m);
     }

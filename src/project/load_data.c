@@ -342,6 +342,47 @@ static void check_region(loader_t *l, scan_t *scan) {
         load_fail(l, region->place, "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
 }
 
+typedef struct {
+    const char *name;
+    const template_t *found;
+} mention_t;
+
+static void find_mention(void *context, const template_t *template) {
+    mention_t *mention = context;
+    if (strstr(template_source(template), mention->name))
+        mention->found = template;
+}
+
+static bool is_uneven(const positions_t *at, int axis) {
+    size_t n;
+    double *v = positions_distinct(at, axis, &n);
+    bool uneven = false;
+    for (size_t i = 2; i < n; i++)
+        uneven |= number_spacing_differs(v[i] - v[i - 1], v[1] - v[0]);
+    free(v);
+    return uneven;
+}
+
+/* An uneven axis has a step only within slices, so it must be the axis that is cut. */
+static void check_steps(loader_t *l, scan_t *scan) {
+    for (int axis = 0; scan->usage.spacing && axis < scan->positions.axes; axis++) {
+        const char *name = scan->positions.names[axis];
+        mention_t step = {.name = arena_own(l->arena, xprintf("region.%s.step", name))};
+        program_each_template(scan->calculator, find_mention, &step);
+        for (int i = 0; i < l->project->step_count; i++)
+            program_each_template(&l->project->steps[i], find_mention, &step);
+        if (!step.found || !is_uneven(&scan->positions, axis))
+            continue;
+        if (!scan->region.axis)
+            scan->region.axis = name;
+        if (!streq(scan->region.axis, name))
+            load_fail(l, scan->node->place,
+                      "'%s' is unevenly spaced, so %s has no one value; make it the region's axis, or use "
+                      "positions_file",
+                      name, step.name);
+    }
+}
+
 static void load_points(points_t *p) {
     loader_t *l = p->loader;
     const ynode_t *node = p->scan->node, *window = ynode_get(node, "window");
@@ -384,4 +425,6 @@ void load_scan_data(loader_t *l, scan_t *scan) {
         load_points(&p);
     if (!l->failed)
         check_region(l, scan);
+    if (!l->failed)
+        check_steps(l, scan);
 }

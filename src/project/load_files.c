@@ -17,8 +17,15 @@ typedef struct {
     place_t place;
 } finder_t;
 
+bool load_is_wrapper(const char *program) {
+    static const char *const wrappers[] = {"exec",   "env",    "time",    "timeout", "nice",
+                                           "nohup",  "stdbuf", "taskset", "numactl", "mpiexec",
+                                           "mpirun", "srun",   NULL};
+    return text_index(path_base(program), wrappers) >= 0;
+}
+
 void load_each_word(const char *text, word_fn *visit, void *context) {
-    bool command = true, target = false;
+    bool command = true, target = false, wrapped = false;
     buf_t word = {0};
     char quote = 0;
     for (const char *p = text;; p++) {
@@ -36,14 +43,15 @@ void load_each_word(const char *text, word_fn *visit, void *context) {
                 /* A quoted word may be a command for another shell. */
                 if (!target && strpbrk(word.data, " ;|"))
                     load_each_word(word.data, visit, context);
-                command = assignment || streq(word.data, "exec") || streq(word.data, "then") ||
-                          streq(word.data, "do");
+                wrapped |= command && load_is_wrapper(word.data);
+                command = assignment || wrapped || streq(word.data, "then") || streq(word.data, "do");
                 target = false;
                 buf_cut(&word, 0);
             }
             if (!*p)
                 break;
             target |= *p == '>';
+            wrapped &= !strchr("\n;&|", *p);
             command |= !target && strchr("\n;&|(`", *p);
         }
     }
@@ -94,10 +102,19 @@ static bool is_made_per_task(const finder_t *f, const char *name) {
     return program->output.file && streq(without_dot(template_source(program->output.file)), name);
 }
 
+/* The rest of a path that starts from the project's directory, or NULL. */
+static const char *below_project_dir(const char *word) {
+    static const char *const spellings[] = {"$TASKFARM_PROJECT_DIR/", "${TASKFARM_PROJECT_DIR}/"};
+    for (int i = 0; i < COUNT_OF(spellings); i++)
+        if (starts_with(word, spellings[i]))
+            return word + strlen(spellings[i]);
+    return starts_with(word, PROJECT_DIR "/") ? word + 2 : NULL;
+}
+
 static void consider(finder_t *f, const char *word, bool executed) {
     loader_t *l = f->loader;
-    bool anchored = starts_with(word, PROJECT_DIR "/");
-    const char *name = anchored ? word + 2 : without_dot(word);
+    bool anchored = below_project_dir(word);
+    const char *name = anchored ? below_project_dir(word) : without_dot(word);
     if (!*name || *name == '/' || strpbrk(name, ANY_VALUE PROJECT_DIR) || strlen(name) > 1000 ||
         (!anchored && is_made_per_task(f, name)))
         return;
@@ -142,6 +159,16 @@ static void add_named(finder_t *f) {
     }
 }
 
+static void add_from_environment(finder_t *f) {
+    for (int i = 0; i < f->program->env_count; i++) {
+        buf_t text = {0};
+        template_outline(f->program->env[i].template, stand_in, &text);
+        if (below_project_dir(buf_text(&text)))
+            consider(f, buf_text(&text), false);
+        buf_free(&text);
+    }
+}
+
 static void add_listed(finder_t *f, const char *key, bool copied) {
     loader_t *l = f->loader;
     const ynode_t *list = ynode_get(f->program->node, key);
@@ -167,6 +194,7 @@ void load_dependencies(loader_t *l, program_t *program) {
     add_listed(&f, "files", true);
     add_listed(&f, "depends", false);
     add_named(&f);
+    add_from_environment(&f);
     program->dependencies = arena_own(l->arena, f.found);
     program->dependency_count = f.count;
 }

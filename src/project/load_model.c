@@ -79,6 +79,9 @@ static void check_range(loader_t *l, const ynode_t *node, const parameter_t *p) 
                   "'step' and 'count' need both 'min' and 'max'; for a difference step, write 'delta'");
     if (p->count == 1 && p->min != p->max)
         load_fail(l, node->place, "both ends are included, so 'count' must be at least 2");
+    if (p->integer && (double)p->count > p->max - p->min + 1)
+        load_fail(l, node->place,
+                  "the range has fewer whole numbers than 'count'; lower it, or leave it out");
     if (p->step > 0 && p->log)
         load_fail(l, node->place, "a logarithmic range has no even step; give 'count'");
 }

@@ -19,10 +19,20 @@ typedef struct {
 
 void load_fail(loader_t *l, place_t place, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Adopts an error that is in l->err already if `rc` is negative. Returns whether all is well. */
-bool load_check(loader_t *l, int rc);
+static inline bool load_check(loader_t *l, int rc) {
+    if (rc < 0)
+        l->failed = true;
+    return rc >= 0 && !l->failed;
+}
 
 /* Checks that the node is a map whose keys are in `keys`, or any keys if that is NULL. */
-bool load_map(loader_t *l, const ynode_t *node, const char *const *keys);
+void load_check_map(loader_t *l, const ynode_t *node, const char *const *keys);
+/* The same; returns whether there is a map to read. */
+static inline bool load_map(loader_t *l, const ynode_t *node, const char *const *keys) {
+    if (node)
+        load_check_map(l, node, keys);
+    return node && !l->failed;
+}
 /* A list's items, or a lone value as a list of one. Gives the first; `count` may be NULL. */
 const ynode_t *load_items(const ynode_t *node, int *count);
 #define LOAD_EACH(item, node)                                                                                \
@@ -62,6 +72,8 @@ void load_dependencies(loader_t *l, program_t *program);
  * place of a program's name. Targets of redirections are left out. */
 typedef void word_fn(void *context, const char *word, bool command);
 void load_each_word(const char *text, word_fn *visit, void *context);
+/* Whether a program runs another that its arguments name. */
+bool load_is_wrapper(const char *program);
 void load_run_settings(loader_t *l);
 void load_scan_data(loader_t *l, scan_t *scan);
 void load_scan_usage(loader_t *l, scan_t *scan);

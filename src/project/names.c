@@ -56,7 +56,9 @@ static scope_t model_scope(loader_t *l) {
         declare(&s, xstrdup(p->name), text);
     }
     for (int i = 0; i < m->derived_count; i++) {
+        s.where = " among the parameters and the derived values above";
         check_expr(&s, m->derived[i].expr);
+        s.where = " here";
         declare(&s, xstrdup(m->derived[i].name), false);
     }
     return s;
@@ -217,7 +219,7 @@ void load_check_names(loader_t *l) {
     scope_t s = model_scope(l);
     for (int i = 0; i < p->model.constraint_count; i++)
         check_expr(&s, p->model.constraints[i]);
-    check_programs(&s, p->scans, LEVEL_MODEL);
+    check_programs(&s, &(scan_t){0}, LEVEL_MODEL);
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count && !l->failed; scan++) {
         check_branch(&s, scan, LEVEL_SCAN, &scan->entry);
         check_output(l, scan);

@@ -20,11 +20,6 @@ void load_fail(loader_t *l, place_t place, const char *format, ...) {
     l->failed = true;
 }
 
-bool load_check(loader_t *l, int rc) {
-    l->failed |= rc < 0;
-    return !l->failed;
-}
-
 static void expected(loader_t *l, const ynode_t *node, const char *what) {
     const char *found = node->kind == Y_MAP    ? "a map"
                         : node->kind == Y_LIST ? "a list"
@@ -36,9 +31,7 @@ static void expected(loader_t *l, const ynode_t *node, const char *what) {
         load_fail(l, node->place, "expected %s here, not %s", what, found);
 }
 
-bool load_map(loader_t *l, const ynode_t *node, const char *const *keys) {
-    if (!node || l->failed)
-        return false;
+void load_check_map(loader_t *l, const ynode_t *node, const char *const *keys) {
     if (node->kind != Y_MAP)
         expected(l, node, "a map of 'key: value' entries");
     else
@@ -54,7 +47,6 @@ bool load_map(loader_t *l, const ynode_t *node, const char *const *keys) {
                 load_fail(l, item->key_place, "unknown key '%s'; %s", item->key,
                           text_hint(item->key, keys).text);
         }
-    return !l->failed;
 }
 
 const ynode_t *load_items(const ynode_t *node, int *count) {
@@ -127,8 +119,8 @@ static double parse_duration(const char *text) {
     static const char units[] = "smhd";
     static const double seconds[] = {1, 60, 3600, 86400};
     char *end;
-    double value = number_span(text) ? strtod(text, &end) : NAN;
-    if (isnan(value))
+    double value = strtod(text, &end);
+    if (!number_span(text))
         return NAN;
     if (*end == ':') { /* H:MM:SS only: batch systems disagree on what 10:00 means */
         if (strlen(end) != 6 || end[3] != ':' || strspn(end + 1, "0123456789") != 2 ||

@@ -80,6 +80,7 @@ static const char *step_expanding(shell_scanner_t *s, const char *p) {
 shell_context_t shell_scan(shell_scanner_t *s, const char *p) {
     s->escaping = false;
     while (*p) {
+        const char *from = p;
         char in = top(s);
         if ((in == '\'' && *p == '\'') || (in == 'H' && *p == '\n' && ends_document(s, p + 1))) {
             s->depth--;
@@ -90,7 +91,8 @@ shell_context_t shell_scan(shell_scanner_t *s, const char *p) {
             p++;
         else
             p = step_expanding(s, p);
-        s->previous = p[-1];
+        if (p > from)
+            s->previous = p[-1];
     }
     s->previous = 'x'; /* a value follows */
     switch (top(s)) {

@@ -46,7 +46,7 @@ static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, i
     int count = 0;
     for (size_t i = 0, run = 0; i < n; i++) {
         bool uneven = scan->usage.spacing && i > run + 1 &&
-                      fabs(v[i] - v[i - 1] - (v[run + 1] - v[run])) > 1e-6 * (v[run + 1] - v[run]);
+                      number_spacing_differs(v[i] - v[i - 1], v[run + 1] - v[run]);
         if (uneven)
             run = i;
         count += i == 0 || uneven || i * parts / n != (i - 1) * parts / n;

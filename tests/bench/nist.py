@@ -29,7 +29,7 @@ def serve(formula, digits):
 
 
 def fit(path, start, digits):
-    """Returns the number of models, the digits of the worst parameter, and its deviation's error."""
+    """Returns the models, the fewest correct digits, and the worst error of a deviation."""
     text = path.read_text()
     model = text[text.index("Model:") :]
     left, formula = re.search(r"(log\[y\]|y) +=(.*?)\+ +e\s", model, re.DOTALL).groups()

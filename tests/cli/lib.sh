@@ -12,8 +12,8 @@ set -- --verbose "$@"
 . "${SHARNESS:?}"
 
 export TMPDIR="$SHARNESS_TRASH_DIRECTORY/tmp" MARKS="$SHARNESS_TRASH_DIRECTORY/marks"
-export TEST_TREE="$$.$this_test" # marks the processes that this script started
-: "${this_test:?}" "${srcdir:?}"
+export TEST_TREE="$$.${0##*/}" # marks the processes that this script started
+: "${srcdir:?}"
 mkdir "$TMPDIR"
 for program in feff6 ngspice mopac python3 mandoc chromium; do
     if command -v $program >/dev/null; then test_set_prereq "$(echo $program | tr '[:lower:]' '[:upper:]')"; fi

@@ -32,6 +32,17 @@ test_expect_success 'the seed counts only where it is named; --fresh reuses and 
     taskfarm p.yaml --set model.seed=5 && runs 3 && taskfarm p.yaml --fresh && runs 5 && holds p "length == 2" --study 1 &&
     echo "{{ task.seed }}" >template && taskfarm p.yaml && taskfarm p.yaml --set model.seed=5 && runs 9'
 
+test_expect_success 'so does a program behind a wrapper or a variable' '
+    mkdir -p bin && PATH=$PWD/bin:$PATH &&
+    for calculator in "command: [timeout, \"9\", mine]" "command: nice -n 1 mine" "command: sh \"\$TASKFARM_PROJECT_DIR/bin/mine\"" \
+        "{command: sh \"\$F\", env: {F: \"{{ project_dir }}/bin/mine\"}}"; do
+        printf "calculator:\n  %s\n" "$calculator" | project p &&
+        for n in 1 2; do
+            printf "#!/bin/sh\necho $n\n" >bin/mine && chmod +x bin/mine &&
+            taskfarm p.yaml --set calculator.output=number && best p ".objective == $n" || return 1
+        done
+    done'
+
 test_expect_success 'a slice is stale if a step above it saw other positions' '
     project p <<-\EOF &&
 	scan: {axes: {e: [1, 2]}}

@@ -29,6 +29,7 @@ calculator: {command: "x {{ id }}", persistent: true}~persistent calculator
 calculator: {command: x}\nmodel: {parameters: {pi: 1}}~built-in name
 calculator: {command: x}\nmodel: {parameters: {x: {start: 1,5}}}~decimal point
 calculator: {command: x}\nmodel: {mode: swarm, parameters: {x: {start: 1}}}~needs 'min' and 'max'
+calculator: {command: "x {{ region.t.step }}"}\nscan: {axes: {e: [1, 2], t: [0, 1, 3]}}\nregion: {axis: e}~unevenly spaced
 calculator: {command: x}\nsymmetry: {count: 9000}\nemitter: {count: 9000}~past the limit
 calculator: {command: "x {{ emitter.v }}"}\nemitter: [{vars: {v: 1}}, {name: b}]~for emitter 'b'
 EOF
@@ -73,7 +74,7 @@ test_expect_success 'init overwrites nothing; try shows what it saw and what it 
     sweep p 1 "echo energy: 5" "  output: number" && test_expect_code 1 taskfarm try p.yaml >out && has out "| energy: 5" && has out "expected in standard output: a number"'
 
 commands="init check try status results log report stop state"
-options() { for command in "" $commands; do taskfarm $command --help; done | grep -oE -- '--[a-z-]+' | sort -u; }
+options() { for command in "" $commands; do taskfarm ${command:+"$command"} --help; done | grep -oE -- '--[a-z-]+' | sort -u; }
 keys() {
     cat "$srcdir"/src/project/*.c | tr -d '\n' | grep -oE '_keys\[\] = \{[^}]*' | grep -oE '"[a-z_]+"' | tr -d '"' | sort -u
 }

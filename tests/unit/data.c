@@ -98,6 +98,8 @@ START_TEST(rows_are_matched_or_interpolated_but_never_extrapolated) {
     double out[3];
     ck_assert(match(thirds, (double[]){1, 1.0 / 3, 2.0 / 3}, 3, out) == 0 && out[0] == 40 && out[1] == 10 &&
               out[2] == 20);
+    ck_assert(match((const char *const[]){"1.0", "1.3", "1.4"}, (double[]){1.04, 1.26, 1.43}, 3, out) == 0 &&
+              out[0] == 10 && out[2] == 40);
     ck_assert(match(whole, (double[]){0.125, 1.5}, 2, out) == 0 && out[0] == 11.25 && out[1] == 30);
     ck_assert(match(whole, (double[]){0.25, 1.25, 2.25}, 3, out) < 0);
 }
