@@ -28,7 +28,7 @@ static void add_excerpt(place_t place, buf_t *out) {
         p = next_character(p);
     buf_puts(out, "\n    ");
     for (int shown = 0; shown < SHOWN && *p && *p != '\n'; shown++, p = next_character(p))
-        buf_add(out, *p == '\t' ? " " : p, (size_t)(next_character(p) - p));
+        buf_add(out, *p == '\t' ? " " : p, *p == '\t' ? 1 : (size_t)(next_character(p) - p));
     buf_printf(out, "\n    %*s", column, "^");
 }
 

@@ -22,9 +22,9 @@ static const char *const sql[STATEMENTS] = {
     [DROP_STATE] = "DELETE FROM state_rows WHERE study = ? AND key = ?",
     [DROP_FAILED_MODELS] = "DELETE FROM model_rows WHERE study = ? AND status = 1",
     [DROP_FAILED_TASKS] = "DELETE FROM task_rows WHERE study = ? AND error IS NOT NULL",
-    [FIND_TASK] = "SELECT named_values, curve, noise FROM task_rows INDEXED BY tasks_by_key WHERE key = ? "
-                  "AND study >= ?"
-                  " AND error IS NULL AND NOT reused ORDER BY study DESC LIMIT 1",
+    [FIND_TASK] = ("SELECT named_values, curve, noise FROM task_rows INDEXED BY tasks_by_key WHERE key = ? "
+                   "AND study >= ?"
+                   " AND error IS NULL AND NOT reused ORDER BY study DESC LIMIT 1"),
     [FIND_LIST] = "SELECT list FROM list_rows WHERE key = ? AND study >= ? ORDER BY study DESC LIMIT 1",
 };
 

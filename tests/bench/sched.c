@@ -38,6 +38,8 @@ static double seconds_per_task(int slots) {
 }
 
 static double operations_per_second(int entries) {
+    if (entries < 1)
+        abort();
     void *block = xcalloc(1, MAP_BYTES);
     state_host_t host = {.map = statemap_open(block, MAP_BYTES, true)};
     buf_t text = {0};
