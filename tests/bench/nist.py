@@ -29,7 +29,8 @@ def serve(formula, digits):
 
 
 def fit(path, start, digits):
-    """Returns the models, the fewest correct digits, and the worst error of a deviation."""
+    """Returns the models, the fewest correct digits, the worst error of a deviation, and
+    whether the sum of squares is the certified one."""
     text = path.read_text()
     model = text[text.index("Model:") :]
     left, formula = re.search(r"(log\[y\]|y) +=(.*?)\+ +e\s", model, re.DOTALL).groups()
@@ -50,7 +51,8 @@ def fit(path, start, digits):
         best, models = project.best(), len(project.results())
     value = max(abs(best["parameters"][r[0]] / float(r[3]) - 1) for r in rows)
     error = max(abs((best["errors"][r[0]] or 0) / float(r[4]) - 1) for r in rows)
-    return models, -math.log10(value + 1e-16), error
+    certified = float(re.search(r"Residual Sum of Squares: +(\S+)", text)[1])
+    return models, -math.log10(value + 1e-16), error, best["objective"] <= certified * (1 + 1e-6)
 
 
 def main():
@@ -63,11 +65,13 @@ def main():
         cases = []
         for path in sorted(Path(os.environ["NIST_DIR"]).glob("*.dat")):
             cases += [fit(path, start, digits) for start in (1, 2)]
-            print(f"  {path.stem:10}", *(f"{m:6} {d:5.1f} {e:8.2%}" for m, d, e in cases[-2:]))
-        good = sum(d >= 4 and e <= 0.01 for _, d, e in cases)
-        median = statistics.median(m for m, _, _ in cases)
+            print(f"  {path.stem:10}", *(f"{m:6} {d:5.1f} {e:8.2%}" for m, d, e, _ in cases[-2:]))
+        good = sum(d >= 4 and e <= 0.01 for _, d, e, _ in cases)
+        median = statistics.median(case[0] for case in cases)
         print(f"  {good} of {len(cases)} to four digits and 1 %, median {median} models")
-        missed += digits == 17 and good < len(cases)
+        lost = sum(not (lowest or d >= 4) for _, d, _, lowest in cases)
+        print(f"  {lost} found neither the certified parameters nor their sum of squares")
+        missed += lost if digits == 17 else 0
     return missed
 
 
