@@ -100,8 +100,9 @@ static void set_ending(dispatcher_t *d) {
     study->complete = d->ending >= ENDING_LIMIT && d->ending <= ENDING_GAVE_UP;
     study->limits = d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
     study->reason = d->ending ? d->reason.text : "";
-    if (*search_fit(source_search(d->source)))
-        study->fit = arena_own(&study->arena, xstrdup(search_fit(source_search(d->source))));
+    /* Errors from the middle of a fit would mislead. */
+    study->fit =
+        study->complete ? arena_own(&study->arena, xstrdup(search_fit(source_search(d->source)))) : "";
     store_put_ending(d->store, study);
 }
 

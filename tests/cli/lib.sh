@@ -18,7 +18,7 @@ mkdir "$TMPDIR"
 for program in feff6 ngspice mopac python3 mandoc chromium; do
     if command -v $program >/dev/null; then test_set_prereq "$(echo $program | tr '[:lower:]' '[:upper:]')"; fi
 done
-# Other launchers end the job when a rank's connection to them breaks.
+# Other launchers treat SIGTERM and SIGINT, and hosts, in their own ways.
 if $MPIEXEC --version 2>&1 | grep -q HYDRA; then test_set_prereq HYDRA; fi
 
 # project NAME: writes NAME.yaml from standard input, with no results and no marks.
@@ -35,6 +35,9 @@ sweep() {
         "calculator:" "  command: |" "    $sweep_command" "$@" | project "$sweep_name"
 }
 
+# Open MPI prints NUL bytes, which would hide the next line from the TAP reader.
+show_output() { cat out err | tr -d '\0'; }
+
 # farm RANKS ARG...: a run, with its output in `out` and `err`.
 farm() {
     ranks=$1
@@ -42,7 +45,7 @@ farm() {
     # shellcheck disable=SC2086 # MPIEXEC may hold options
     timeout -k 5 100 $MPIEXEC -n "$ranks" taskfarm "$@" >out 2>err
     code=$?
-    cat out err
+    show_output
     return $code
 }
 
@@ -62,7 +65,7 @@ land() {
     await dead "$job" || kill -9 "$job"
     wait "$job"
     code=$?
-    cat out err
+    show_output
     [ "$1" = any ] || equal "$code" "$1"
 }
 

@@ -8,16 +8,16 @@ begin() {
 worker() { status p ".workers[$1].pid"; }
 terminated() { await status p ".workers[$1] | .mode == \"terminated\" and .active_rank == null"; }
 
-test_expect_success HYDRA 'a spare takes the place of a killed worker' '
+test_expect_success 'a spare takes the place of a killed worker' '
     begin 4 p.yaml --set workers.spare=1 && await status p ".workers | map(.mode) == [\"active\", \"active\", \"inactive\"]" &&
     kill -9 "$(worker 0)" && terminated 0 && status p ".workers[2] | .active_rank == 0 and .active_size == 2 and .iteration == 1" &&
     touch "$MARKS/go" && land 0 && holds p "length == 8 and .[7].objective == 81" && await no_survivors'
 
-test_expect_success HYDRA 'a frozen worker loses its tasks' '
+test_expect_success 'a frozen worker loses its tasks' '
     begin 3 p.yaml --set workers.silence=3 && kill -STOP "$(worker 1)" && terminated 1 &&
     touch "$MARKS/go" && land 0 && holds p "length == 8" && await no_survivors'
 
-test_expect_success HYDRA 'a task that takes down three workers fails' '
+test_expect_success 'a task that takes down three workers fails' '
     sweep p 6 "[ {{ x }} != 3 ] || kill -9 \$PPID" && test_expect_code 1 farm 5 p.yaml && has err "3 workers were lost" &&
     holds p "map(select(.status != \"ok\").model) == [2]"'
 
