@@ -41,7 +41,7 @@ EXTRA_DIST += $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/fixtures t
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py
-CLEANFILES += $(EXTRA_PROGRAMS) tests/nolocks.so
+CLEANFILES += $(EXTRA_PROGRAMS) tests/nolocks.so tests/hang.so
 
 clean-local:
 	rm -rf tests/cli/test-results tests/cli/trash*

@@ -102,20 +102,23 @@ void comm_abort(comm_t *c, int code) { MPI_Abort(c->world, code); }
 
 typedef struct {
     double seconds;
-    int code;
+    int code, fd;
 } fuse_t;
 
 static void *burn(void *context) {
     fuse_t fuse = *(fuse_t *)context;
     free(context);
     clock_sleep(fuse.seconds);
-    MPI_Abort(MPI_COMM_WORLD, fuse.code);
+    dprintf(fuse.fd, "cmd=abort exitcode=%d\n", fuse.code); /* what MPI_Abort says to Hydra */
     return NULL;
 }
 
 void comm_abort_later(double seconds, int code) {
     pthread_t thread;
-    fuse_t *fuse = xmemdup(&(fuse_t){seconds, code}, sizeof *fuse);
+    const char *launcher = getenv("PMI_FD");
+    if (!launcher || !getenv("MPI_LOCALNRANKS"))
+        return;
+    fuse_t *fuse = xmemdup(&(fuse_t){seconds, code, dup((int)strtol(launcher, NULL, 10))}, sizeof *fuse);
     if (pthread_create(&thread, NULL, burn, fuse) == 0)
         pthread_detach(thread);
     else

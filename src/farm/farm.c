@@ -10,7 +10,7 @@
 #include "util/clock.h"
 #include "util/files.h"
 
-static const double FINALIZE_PATIENCE = 10, EXIT_PATIENCE = 60, OUTPUT_DRAIN = 0.2;
+static const double FINALIZE_PATIENCE = 4, EXIT_PATIENCE = 30, OUTPUT_DRAIN = 0.2;
 enum { MESSAGES_PER_TURN = 256 };
 
 /* Rank 0 sends the output directory, a NUL, and the sources; or nothing if it has failed. */

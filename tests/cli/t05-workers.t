@@ -29,6 +29,13 @@ test_expect_success 'with no worker left, or rank 0 dead, the job ends and can r
 test_expect_success 'a frozen rank 0 does not hang the job' '
     begin 3 p.yaml --set workers.silence=3 && kill -STOP "$(status p .pid)" && land any && test $code != 0 && await no_survivors'
 
+test_expect_success HYDRA 'a hang in MPI_Finalize changes no exit code' '
+    echo "int pause(void); int MPI_Finalize(void) { for (;;) pause(); }" | cc -shared -fPIC -x c -o "$builddir/tests/hang.so" - &&
+    (
+        export LD_PRELOAD="$builddir/tests/hang.so" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" &&
+        sweep p 1 true && farm 3 p.yaml && sweep p 1 false && test_expect_code 1 farm 3 p.yaml
+    ) && await no_survivors'
+
 test_expect_success 'a broken worker is retired, and costs no result' '
     sweep p 40 "[ \$TASKFARM_RANK != 1 ] && sleep 0.05" && farm 3 p.yaml && has err "rank 1 on" && has err retired && holds p "all(.status == \"ok\")"'
 
