@@ -220,7 +220,7 @@ void load_check_names(loader_t *l) {
     for (int i = 0; i < p->model.constraint_count; i++)
         check_expr(&s, p->model.constraints[i]);
     check_programs(&s, &(scan_t){0}, LEVEL_MODEL);
-    for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count && !l->failed; scan++) {
+    for (const scan_t *scan = p->scans; scan && scan < p->scans + p->scan_count && !l->failed; scan++) {
         check_branch(&s, scan, LEVEL_SCAN, &scan->entry);
         check_output(l, scan);
         if (scan->calculator->persistent)

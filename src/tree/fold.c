@@ -59,7 +59,7 @@ static int combine(node_t *node, double divisor, err_t *err) {
     }
     if (first->curve)
         out->curve = xcalloc(out->points = first->points, sizeof(double));
-    for (size_t k = 0; out->curve && k < out->points; k++) {
+    for (size_t k = 0; first->curve && k < out->points; k++) {
         for (int i = 0; i < node->child_count; i++)
             out->curve[k] += node->children[i].weight * node->children[i].result.curve[k];
         finite &= isfinite(out->curve[k] /= divisor) != 0;

@@ -31,7 +31,9 @@ def race(title, runners, rounds=ROUNDS):
     times = {name: [] for name in runners}
     for _ in range(rounds):
         for name, runner in runners.items():
-            times[name].append(runner())
+            # A peer that takes several times as long as the first needs no second look.
+            if not times[name] or times[name][0] < 4 * next(iter(times.values()))[0]:
+                times[name].append(runner())
     medians = {name: statistics.median(values) for name, values in times.items()}
     print(title)
     for name, seconds in medians.items():
@@ -85,9 +87,6 @@ def sleeping():
     for ranks, slots in (65, 1), (4, 16):
         with Project(sweep(640, ["sleep", "1"])) as project:
             project.run(ranks, "-j", str(slots))
-            project.path.write_text(
-                project.path.read_text()[:-1] + f', "workers": {{"slots": {slots}}}}}'
-            )
             print(f"64 slots as {ranks} ranks: {project.busy(64):.1%} busy", flush=True)
 
 
