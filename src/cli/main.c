@@ -200,7 +200,8 @@ int main(int argc, char **argv) {
         if (streq(argv[1], commands[i].name))
             c = &commands[i];
     int skip = c != commands, rc = parse(c, argc - skip, argv + skip, &options, &err), code;
-    if ((rc || skip) && is_other_rank())
+    /* Under a launcher, one rank is enough to complain, or to write a directory. */
+    if ((rc || c->run == command_init || c->run == command_try) && is_other_rank())
         code = 0;
     else
         code = rc < 0 ? complain(EXIT_USAGE, &err) : rc ? print_help(c) : c->run(&options);

@@ -105,6 +105,11 @@ test_expect_success 'slots share out the GPUs, and cores set the threads' '
         "  output: number" "  cores: 2" "workers: {gpus: [0, 2, 3]}" &&
     (unset OMP_NUM_THREADS && export CUDA_VISIBLE_DEVICES=4,5,6,7 && farm 2 p.yaml) && equal "$(models p "map(.objective) | unique")" "[42,62,72]"'
 
+if [ "$(nproc)" -gt 1 ]; then test_set_prereq CORES; fi
+
+test_expect_success CORES 'a binding that is too narrow is pointed out' '
+    sweep p 1 true "  cores: 2" && taskset -c "$(taskset -cp $$ | sed "s/.*[ ,-]//")" taskfarm p.yaml 2>err && has err "is bound to 1 of"'
+
 test_expect_success 'files are copies, and an old output beside the project is not one' '
     echo 5 >data && echo 9 >result && sweep p 2 "cat data >result; echo 0 >data" "  output: {file: result, format: number}" &&
     taskfarm p.yaml && holds p "all(.objective == 5)" && equal "$(cat data)" 5 &&

@@ -41,6 +41,11 @@ test_expect_success 'products, the map and the counters work across hosts' '
 
 test_expect_success 'the tests on several ranks pass across hosts' 'CK_RUN_CASE=window "$builddir/tests/mpi/mpi"'
 
+test_expect_success 'a spare on one host replaces a killed worker on another' '
+    sweep p 8 "$(gated 2)\$TASKFARM_ITERATION" "  output: number" "workers: {spare: 1}" && launch 4 p.yaml &&
+    await status p ".tasks.ok == 2" && await lines "$MARKS/runs" 4 && kill -9 "$(status p ".workers[0].pid")" &&
+    await status p ".workers[2].active_rank == 0" && touch "$MARKS/go" && land 0 && holds p ".[7].objective == 81"'
+
 test_expect_success 'a host that is cut off loses its tasks, and the job ends well' '
     sweep p 8 "$(gated 2)" "  output: number" "workers: {silence: 3}" && launch 3 p.yaml &&
     await status p ".tasks.ok == 2" && await lines "$MARKS/runs" 4 && ip -n ${net}hub link set port3 down &&
