@@ -26,7 +26,8 @@ libfarm_a_SOURCES = \
 	src/farm/shared.c src/farm/shared.h src/farm/source.c src/farm/source.h \
 	src/farm/state_server.c src/farm/state_server.h src/farm/status.c src/farm/study.c \
 	src/farm/study.h src/farm/worker.c src/farm/worker.h \
-	src/search/batch.c src/search/batch.h src/search/cmaes.c src/search/external.c \
+	src/search/batch.c src/search/batch.h src/search/cmaes.c src/search/explore.c \
+	src/search/explore.h src/search/external.c \
 	src/search/genetic.c src/search/grid.c src/search/jacobian.c src/search/jacobian.h \
 	src/search/least_squares.c src/search/local.c src/search/method.h src/search/population.c \
 	src/search/population.h src/search/quadratic.c src/search/quadratic.h src/search/sample.c \

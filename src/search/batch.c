@@ -31,7 +31,7 @@ ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
     (void)err;
     if (!b->done && b->told == b->count) {
         b->advance(state);
-        b->first = index;
+        b->first = index - b->asked;
         b->done = b->told == b->count;
     }
     if (b->asked == b->count)

@@ -12,7 +12,7 @@ typedef struct {
     int n;
     bool unit; /* points are in the unit cube, not on the line */
     /* Called when all of a round is told. It reads the round, calls batch_clear, and adds the next
-     * round's points; adding none ends the search. */
+     * round's points, or adds to the same round; adding none ends the search. */
     void (*advance)(void *state);
     double *points;
     outcome_t *outcomes;

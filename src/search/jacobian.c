@@ -8,7 +8,8 @@
 
 #include "search/trust.h"
 
-enum { MAX_TRIES = 6 };
+enum { MAX_TRIES = 6, MAX_STRETCH = 100 };
+static const double CLEAR = 100; /* the response that a probe aims for, over the rounding */
 
 static double *column(const jacobian_t *j, double *matrix, int index) {
     return matrix + (size_t)index * (size_t)j->m;
@@ -35,6 +36,8 @@ static double ideal(const jacobian_t *j, double noise) {
 }
 
 void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale, double noise) {
+    j->stretch = 1;
+    j->drift = 0;
     for (int i = 0; i < j->n; i++) {
         const parameter_t *p = space_parameter(&b->context->space, i);
         /* steps[] holds how far the parameter must go to change the curve by its own size. */
@@ -74,10 +77,15 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
     double *fit = column(j, j->fit, i), *plain = column(j, j->plain, i),
            size = fmax(at_x->residuals.size, sqrt(at_x->objective));
     bool failed = isnan(a->objective), last = ++j->tries[i] == MAX_TRIES;
+    double drift = 0;
     for (int k = 0; k < j->m; k++) {
+        double old = fit[k];
         fit[k] = failed ? 0 : (a->residuals.fit[k] - b->residuals.fit[k]) / h;
+        drift += (fit[k] - old) * (fit[k] - old);
         plain[k] = failed ? 0 : (a->residuals.plain[k] - b->residuals.plain[k]) / h;
     }
+    if (j->tries[i] == 1)
+        j->drift = fmax(j->drift, sqrt(drift) * j->taken[i]);
     double slope = cblas_dnrm2(j->m, fit, 1), response = slope * fabs(h), noise = floored(at_x->noise);
     double wanted = ideal(j, noise) * at_x->residuals.size, enough = fmin(wanted / 10, 3000 * noise * size);
     if (failed && !last)
@@ -107,38 +115,57 @@ void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const doubl
     }
 }
 
-/* The change of the residuals less the predicted one, for the caller to free. */
-static double *surprise(const jacobian_t *j, const double *step, const double *before, const double *after) {
-    double *error = xmemdup(after, (size_t)j->m * sizeof(double));
-    cblas_daxpy(j->m, -1, before, 1, error, 1);
+static double *step_back(const jacobian_t *j, double *matrix, const double *step, const double *after) {
+    double *origin = xmemdup(after, (size_t)j->m * sizeof(double));
     for (int i = 0; i < j->n; i++)
-        cblas_daxpy(j->m, -step[i], column(j, j->fit, i), 1, error, 1);
+        cblas_daxpy(j->m, -step[i], column(j, matrix, i), 1, origin, 1);
+    return origin;
+}
+
+double *jacobian_origin(const jacobian_t *j, const double *step, const double *after) {
+    return step_back(j, j->fit, step, after);
+}
+
+/* The change of the residuals less the predicted one, for the caller to free. */
+static double *surprise(const jacobian_t *j, double *matrix, const double *step, const double *before,
+                        const double *after) {
+    double *error = step_back(j, matrix, step, after);
+    cblas_daxpy(j->m, -1, before, 1, error, 1);
     return error;
 }
 
 double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
                       const outcome_t *after) {
-    double *error = surprise(j, step, before->residuals.fit, after->residuals.fit),
+    double *error = surprise(j, j->fit, step, before->residuals.fit, after->residuals.fit),
            size = before->residuals.size;
     double wrong = cblas_dnrm2(j->m, error, 1), change = 0, reach = 0, leverage = 1;
     free(error);
     for (int i = 0; i < j->n; i++) {
-        change += fabs(step[i]) * cblas_dnrm2(j->m, column(j, j->fit, i), 1);
+        change += fabs(step[i]) * jacobian_slope(j, i);
         reach = fmax(reach, fabs(step[i]) / scale[i]);
         leverage +=
             j->taken[i] > 0 ? fabs(step[i]) / j->taken[i] : 0; /* noise in a difference is magnified */
     }
-    return reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) ? wrong / leverage / size : 0;
+    /* Noise can cancel the predicted change, but cannot make a far larger one. */
+    bool noisy =
+        reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) && wrong < 2 * change + size / 10;
+    return noisy ? wrong / leverage / size : 0;
 }
 
-void jacobian_update(jacobian_t *j, const double *step, const double *scale, const double *before,
-                     const double *after) {
-    double *error = surprise(j, step, before, after), norm = 0;
+static void correct(const jacobian_t *j, double *matrix, const double *step, const double *scale,
+                    const double *before, const double *after, double weight) {
+    double *error = surprise(j, matrix, step, before, after), norm = 0;
     for (int i = 0; i < j->n; i++)
         norm += pow(step[i] / scale[i], 2);
     for (int i = 0; norm > 0 && i < j->n; i++)
-        cblas_daxpy(j->m, step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, j->fit, i), 1);
+        cblas_daxpy(j->m, weight * step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, matrix, i), 1);
     free(error);
+}
+
+void jacobian_update(jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
+                     const outcome_t *after, double weight) {
+    correct(j, j->fit, step, scale, before->residuals.fit, after->residuals.fit, weight);
+    correct(j, j->plain, step, scale, before->residuals.plain, after->residuals.plain, weight);
 }
 
 typedef struct {
@@ -166,6 +193,44 @@ static void svd_free(svd_t *d) {
     gsl_matrix_free(d->u);
     gsl_matrix_free(d->v);
     gsl_vector_free(d->s);
+}
+
+bool jacobian_probe(jacobian_t *j, batch_t *b, const double *x, const double *scale, const outcome_t *at_x) {
+    int n = j->n;
+    double rounding = floored(at_x->noise) * at_x->residuals.size;
+    for (int i = 0; i < n; i++)
+        if (j->dead[i])
+            return false;
+    svd_t d = decompose(j, j->fit, j->taken);
+    for (int k = 0; k < n; k++) {
+        double stretch = fmin(MAX_STRETCH, CLEAR * rounding / d.s->data[k]);
+        for (int i = 0; i < n; i++) {
+            line_axis_t line = space_line(&b->context->space, i);
+            double room = fmin(0.1 * scale[i], fmin(line.high - x[i], x[i] - line.low));
+            stretch = fmin(stretch, room / fabs(d.v->data[i * n + k] * j->taken[i]));
+        }
+        for (int side = -1; stretch > 3 && side <= 1; side += 2) {
+            double *point = batch_add(b);
+            for (int i = 0; i < n; i++)
+                point[i] = x[i] + side * stretch * d.v->data[i * n + k] * j->taken[i];
+        }
+        j->stretch = stretch > 3 ? stretch : 1;
+    }
+    svd_free(&d);
+    return b->count;
+}
+
+void jacobian_take_probes(jacobian_t *j, const batch_t *b) {
+    double *step = xcalloc((size_t)j->n, sizeof *step);
+    for (int k = 0; k < b->count; k += 2) {
+        for (int i = 0; i < j->n; i++)
+            step[i] = batch_point(b, k + 1)[i] - batch_point(b, k)[i];
+        if (isfinite(batch_objective(b, k) + batch_objective(b, k + 1)))
+            jacobian_update(j, step, j->taken, &b->outcomes[k], &b->outcomes[k + 1], 1);
+        else
+            j->stretch = 1;
+    }
+    free(step);
 }
 
 /* Steps the variables whose factor is not zero. */
@@ -235,6 +300,10 @@ static double residual_variance(const jacobian_t *j, const project_t *p, const o
                          : NAN;
 }
 
+double jacobian_slope(const jacobian_t *j, int index) {
+    return cblas_dnrm2(j->m, column(j, j->fit, index), 1);
+}
+
 /* The inverse of J'J; NaN if the columns are dependent to within the error of their differences. */
 static void invert(const jacobian_t *j, double noise, double *inverse) {
     int n = j->n;
@@ -242,7 +311,7 @@ static void invert(const jacobian_t *j, double noise, double *inverse) {
     for (int i = 0; i < n; i++)
         factors[i] = j->dead[i] ? 0 : 1 / cblas_dnrm2(j->m, column(j, j->plain, i), 1);
     svd_t d = decompose(j, j->plain, factors);
-    bool singular = !(d.s->data[n - 1] > 2 * floored(noise) / ideal(j, noise) * d.s->data[0]);
+    bool singular = !(d.s->data[n - 1] > 2 * floored(noise) / (j->stretch * ideal(j, noise)) * d.s->data[0]);
     for (int a = 0; a < n; a++)
         for (int b = 0; b < n; b++) {
             double sum = singular ? NAN : 0;
@@ -252,6 +321,14 @@ static void invert(const jacobian_t *j, double noise, double *inverse) {
         }
     svd_free(&d);
     free(factors);
+}
+
+bool jacobian_is_singular(const jacobian_t *j, double noise) {
+    double *inverse = xcalloc((size_t)j->n * (size_t)j->n, sizeof *inverse);
+    invert(j, noise, inverse);
+    bool singular = isnan(inverse[0]);
+    free(inverse);
+    return singular;
 }
 
 void jacobian_report(const jacobian_t *j, context_t *c, const double *x, const outcome_t *at_x) {

@@ -1,38 +1,52 @@
 /* Mode least-squares: a trust region method on the scans' residuals, with bounds.
  *
  * A Jacobian costs a model per parameter, so while steps go well it is kept up by Broyden's update,
- * which costs none. Only a Jacobian from differences can shrink the region or end the search.
+ * which costs none. Only a Jacobian from differences can shrink the region or end the search. In a
+ * curved valley a straight step climbs the wall; it is then bent back, at the cost of one model.
  */
 #include <float.h>
 #include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "search/explore.h"
 #include "search/jacobian.h"
 #include "search/trust.h"
 
 static const double STEP_TOLERANCE = 1e-5; /* of a parameter's value */
 static const double NEGLIGIBLE = 0.05;     /* of a standard deviation */
 static const double COARSE = 1e-10;        /* noise that calls for central differences at the end */
-static const double FIRST_RADIUS = 0.5;
+static const double FIRST_RADIUS = 0.5, FULL_STEP = 1e3;
 static const double PLATEAU = 1e-3; /* of the residuals: the effect of doubling a parameter */
-enum { HALVINGS = 12, DOUBLINGS = 3 };
-enum { MAX_TRIALS = 16, MAX_ESCAPES = 4, MAX_JACOBIANS = 2000 };
+enum { MAX_TRIALS = 16, MAX_BENDS = 4, MAX_ESCAPES = 4, MAX_JACOBIANS = 2000 };
 
-typedef enum { START, DIFFERENCES, TRIALS, LEAPS } round_t;
+typedef enum { START, DIFFERENCES, PROBES, TRIALS, LEAPS } round_t;
 
 typedef struct {
     batch_t batch;
     jacobian_t jacobian;
     round_t round;
-    int n, escapes, jacobians, setbacks;
+    int n, escapes, jacobians, setbacks, bends;
     outcome_t here;
     double *x, *scale, *floor, *step, *low, *high;
-    double radius, predicted[MAX_TRIALS];
+    double radius, predicted[MAX_TRIALS + MAX_BENDS];
     double noise; /* that has been seen, beyond what the printed digits show */
-
-    bool fresh; /* the Jacobian is from differences at x */
+    double calm;  /* while longer differences test a claim of more noise, the noise before; else 0 */
+    bool smooth;  /* such a claim has failed at x */
+    bool fresh;   /* the Jacobian is from differences at x */
 } fit_t;
+
+/* Steps are measured against a parameter's value. Near zero its first size serves instead, so that it
+ * can change sign, unless a far smaller change already remakes the curve. */
+static void rescale(fit_t *f) {
+    for (int i = 0; i < f->n; i++) {
+        line_axis_t line = space_line(&f->batch.context->space, i);
+        double reach = f->jacobian.steps[i] > 0 ? 2 * f->jacobian.steps[i] : INFINITY;
+        f->scale[i] = space_parameter(&f->batch.context->space, i)->log
+                          ? 1
+                          : fmin(line.high - line.low, fmax(fabs(f->x[i]), fmin(f->floor[i], reach)));
+    }
+}
 
 static void move_to(fit_t *f, int index) {
     outcome_t *outcome = &f->batch.outcomes[index];
@@ -40,15 +54,14 @@ static void move_to(fit_t *f, int index) {
     f->here = *outcome;
     f->here.noise = fmax(f->here.noise, f->noise);
     outcome->residuals = (residuals_t){0};
+    f->smooth = false;
     for (int i = 0; i < f->n; i++) {
         line_axis_t line = space_line(&f->batch.context->space, i);
         f->x[i] = batch_point(&f->batch, index)[i];
         f->low[i] = fmin(0, line.low - f->x[i]);
         f->high[i] = fmax(0, line.high - f->x[i]);
-        f->scale[i] = space_parameter(&f->batch.context->space, i)->log
-                          ? 1
-                          : fmin(line.high - line.low, fmax(fabs(f->x[i]), f->floor[i]));
     }
+    rescale(f);
 }
 
 static void differentiate(fit_t *f) {
@@ -63,48 +76,48 @@ static void give_up(fit_t *f, const char *why) {
     err_set(&f->batch.context->reason, "%s", why);
 }
 
+static void pass_verdict(fit_t *f) {
+    context_t *c = f->batch.context;
+    buf_t dead = {0};
+    for (int i = 0; i < f->n; i++)
+        if (f->jacobian.dead[i])
+            buf_printf(&dead, "%s'%s'", dead.len ? ", " : "", space_parameter(&c->space, i)->name);
+    jacobian_report(&f->jacobian, c, f->x, &f->here);
+    c->gave_up = dead.len;
+    if (dead.len)
+        err_set(&c->reason,
+                "the output does not respond to %s; check that the calculator reads it and prints enough "
+                "digits, set 'delta', or choose another start",
+                dead.data);
+    else if (jacobian_is_singular(&f->jacobian, f->here.noise))
+        err_set(&c->reason,
+                "the search has ended, but the output does not determine every parameter; make one a "
+                "constant, %sor choose another start",
+                f->here.noise > COARSE ? "have the calculator print more digits, " : "");
+    buf_free(&dead);
+}
+
 /* Where a parameter hardly matters, as a decay rate that is far too high, the slope says nothing
  * about where it belongs. Returns whether there is one, and leaps were proposed for it. */
 static bool leap(fit_t *f) {
     f->round = LEAPS;
-    for (int i = 0; i < f->n; i++) {
-        line_axis_t line = space_line(&f->batch.context->space, i);
-        bool log = space_parameter(&f->batch.context->space, i)->log;
-        if (cblas_dnrm2(f->jacobian.m, f->jacobian.fit + (size_t)i * (size_t)f->jacobian.m, 1) * f->scale[i] >
-            PLATEAU * sqrt(f->here.objective))
-            continue;
-        for (int k = -HALVINGS; k <= DOUBLINGS; k++) {
-            double value = log ? f->x[i] + k * M_LN2 : ldexp(f->x[i], k);
-            if (value == f->x[i] || value < line.low || value > line.high)
-                continue;
-            double *point = batch_add(&f->batch);
-            cblas_dcopy(f->n, f->x, 1, point, 1);
-            point[i] = value;
-        }
-    }
+    for (int i = 0; i < f->n; i++)
+        if (jacobian_slope(&f->jacobian, i) * f->scale[i] <= PLATEAU * sqrt(f->here.objective))
+            explore_magnitudes(&f->batch, f->x, i);
     return f->batch.count;
 }
 
 static void conclude(fit_t *f) {
-    buf_t dead = {0};
     if (f->round != LEAPS && leap(f))
         return;
-    if (!f->jacobian.central && f->here.noise > COARSE) {
+    if (!f->jacobian.central &&
+        (f->here.noise > COARSE || jacobian_is_singular(&f->jacobian, f->here.noise))) {
         f->jacobian.central = true;
         f->radius = fmax(f->radius, 0.01);
         differentiate(f);
         return;
     }
-    for (int i = 0; i < f->n; i++)
-        if (f->jacobian.dead[i])
-            buf_printf(&dead, "%s'%s'", dead.len ? ", " : "the output does not respond to ",
-                       space_parameter(&f->batch.context->space, i)->name);
-    if (dead.len) {
-        buf_puts(&dead, "; check that the calculator reads it and prints enough digits, set 'delta', or "
-                        "choose another start");
-        give_up(f, dead.data);
-    }
-    buf_free(&dead);
+    pass_verdict(f);
 }
 
 static double solve(fit_t *f, double radius) {
@@ -129,7 +142,7 @@ static double blur(const fit_t *f) {
 
 /* Whether the full step is too small to matter, or its gain too small to see through the noise. */
 static bool is_settled(fit_t *f) {
-    double gain = solve(f, 1e3);
+    double gain = solve(f, FULL_STEP);
     bool small = true;
     for (int i = 0; i < f->n; i++)
         small &= fabs(f->step[i]) <=
@@ -144,19 +157,28 @@ static int trial_count(const fit_t *f) {
     return (int)(count > MAX_TRIALS ? MAX_TRIALS : count < 1 ? 1 : count);
 }
 
+/* A step that was cut at a bound ends exactly on it. */
+static void propose_step(fit_t *f) {
+    double *point = batch_add(&f->batch);
+    for (int i = 0; i < f->n; i++) {
+        line_axis_t line = space_line(&f->batch.context->space, i);
+        point[i] = f->step[i] < 0 && f->step[i] <= f->low[i]    ? line.low
+                   : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high
+                                                                : f->x[i] + f->step[i];
+    }
+}
+
 static void try_steps(fit_t *f) {
+    if (!f->fresh) /* an update is right only along the last step */
+        f->radius = fmin(f->radius, FIRST_RADIUS);
     double radius = f->radius, shortest = radius;
     bool capped = false;
     f->round = TRIALS;
+    f->bends = 0;
     for (int k = 0; k < trial_count(f); k++) {
         f->predicted[k] = solve(f, radius);
-        double *point = batch_add(&f->batch), length = step_length(f);
-        for (int i = 0; i < f->n; i++) {
-            line_axis_t line = space_line(&f->batch.context->space, i);
-            point[i] = f->step[i] < 0 && f->step[i] <= f->low[i]    ? line.low
-                       : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high
-                                                                    : f->x[i] + f->step[i];
-        }
+        double length = step_length(f);
+        propose_step(f);
         if (k == 0)
             capped = length > 0.99 * radius && !f->setbacks;
         shortest = fmin(shortest, length);
@@ -165,8 +187,18 @@ static void try_steps(fit_t *f) {
 }
 
 static void after_differences(fit_t *f) {
+    /* If longer differences give the same slopes, curvature was taken for noise. */
+    if (f->calm > 0 && (f->smooth = f->jacobian.drift < f->here.noise * f->here.residuals.size / 10))
+        f->here.noise = f->calm;
+    else if (f->calm > 0)
+        f->noise = f->here.noise;
+    f->calm = 0;
     f->fresh = true;
-    jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
+    rescale(f);
+    /* A limit may end the search at any time, and errors hold only near the minimum. */
+    buf_cut(&f->batch.context->fit, 0);
+    if (solve(f, FULL_STEP) < one_deviation(f))
+        jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
     if (is_settled(f))
         conclude(f);
     else if (f->jacobians > MAX_JACOBIANS)
@@ -199,9 +231,11 @@ static void after_setback(fit_t *f) {
     }
     batch_clear(&f->batch);
     /* A calculator may be noisier than its digits show. Then the differences were too short. */
-    bool noisier = noise > 10 * fmax(f->here.noise, DBL_EPSILON);
-    if (noisier)
-        f->here.noise = f->noise = noise;
+    bool noisier = !f->smooth && noise > 10 * fmax(f->here.noise, DBL_EPSILON);
+    if (noisier) {
+        f->calm = fmax(f->here.noise, DBL_EPSILON);
+        f->here.noise = noise;
+    }
     if (!f->fresh || noisier) {
         differentiate(f);
         return;
@@ -216,11 +250,36 @@ static void after_setback(fit_t *f) {
     }
 }
 
+/* Solves a disappointing step again, with what the Jacobian got wrong about it taken as given. Adds
+ * the new step to the round if it is near the old one and promises most of what that one did. */
+static bool bend(fit_t *f, int index) {
+    batch_t *b = &f->batch;
+    double length = measure_step(f, index), turn = 0, promised = f->predicted[index];
+    if (!isfinite(batch_objective(b, index)) || f->bends == MAX_BENDS || (f->bends && index < b->count - 1) ||
+        !f->fresh)
+        return false;
+    double *rest = jacobian_origin(&f->jacobian, f->step, b->outcomes[index].residuals.fit);
+    double expected = vector_dot(f->jacobian.m, rest, rest) -
+                      jacobian_step(&f->jacobian, rest, f->scale, length, f->low, f->high, f->step);
+    free(rest);
+    for (int i = 0; i < f->n; i++)
+        turn = hypot(turn, (f->x[i] + f->step[i] - batch_point(b, index)[i]) / f->scale[i]);
+    if (turn > 0.5 * length || f->here.objective - expected < 0.3 * promised ||
+        batch_objective(b, index) - expected < 0.2 * promised)
+        return false;
+    f->bends++;
+    f->predicted[b->count] = promised;
+    propose_step(f);
+    return true;
+}
+
 static void after_trials(fit_t *f) {
     batch_t *b = &f->batch;
     int best = best_of(b);
-    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best],
-           length = measure_step(f, best);
+    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best];
+    if (ratio < 0.6 && bend(f, best))
+        return;
+    double length = measure_step(f, best);
     if (!(gain > 0)) {
         after_setback(f);
         return;
@@ -230,7 +289,8 @@ static void after_trials(fit_t *f) {
     else if (f->fresh)
         f->radius = ratio < 0.25 ? length / 2 : length;
 
-    jacobian_update(&f->jacobian, f->step, f->scale, f->here.residuals.fit, b->outcomes[best].residuals.fit);
+    /* If the slope was right at the step's start, it is off at its end by twice the secant's error. */
+    jacobian_update(&f->jacobian, f->step, f->scale, &f->here, &b->outcomes[best], f->fresh ? 2 : 1);
     move_to(f, best);
     batch_clear(b);
     f->fresh = false;
@@ -264,8 +324,8 @@ static void after_start(fit_t *f) {
     int best = b->count ? best_of(b) : 0;
     bool found = b->count && isfinite(batch_objective(b, best)), first = b->count == 0;
     if (found) {
+        jacobian_init(&f->jacobian, b, (int)b->outcomes[best].residuals.count);
         move_to(f, best);
-        jacobian_init(&f->jacobian, b, (int)f->here.residuals.count);
     }
     batch_clear(b);
     if (found)
@@ -273,17 +333,7 @@ static void after_start(fit_t *f) {
     else if (!first && f->escapes++ == MAX_ESCAPES)
         give_up(f, "no model near the start values had an objective; choose another start");
     else
-        for (int k = 0; k < (first ? 1 : 2 * f->n); k++) {
-            double *point = batch_add(b);
-            for (int i = 0; i < f->n; i++) {
-                line_axis_t line = space_line(&b->context->space, i);
-                point[i] =
-                    fmin(line.high, fmax(line.low, line.start + (first || i != k / 2
-                                                                     ? 0
-                                                                     : (k % 2 ? -0.01 : 0.01) *
-                                                                           pow(3, f->escapes) * line.size)));
-            }
-        }
+        explore_start(b, f->escapes);
 }
 
 static void advance(void *state) {
@@ -295,10 +345,19 @@ static void advance(void *state) {
         after_trials(f);
     else if (f->round == LEAPS)
         after_leaps(f);
-    else {
+    else if (f->round == PROBES) {
+        jacobian_take_probes(&f->jacobian, &f->batch);
+        batch_clear(&f->batch);
+        after_differences(f);
+    } else {
         jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
         batch_clear(&f->batch);
-        if (!jacobian_propose(&f->jacobian, &f->batch, f->x))
+        if (jacobian_propose(&f->jacobian, &f->batch, f->x))
+            return;
+        if (f->jacobian.central && f->here.noise > COARSE &&
+            jacobian_probe(&f->jacobian, &f->batch, f->x, f->scale, &f->here))
+            f->round = PROBES;
+        else
             after_differences(f);
     }
 }

@@ -39,6 +39,37 @@ test_expect_success 'no response is not convergence; a bound and a singular fit 
     bowl least-squares && test_expect_code 1 farm 1 p.yaml --set model.parameters.z.start=1 && has err "does not respond to" && best p ".errors.z == null" &&
     farm 1 p.yaml --set model.parameters.x.max=0.5 && has err "upper bound of x" && best p ".parameters.x == 0.5"'
 
+test_expect_success 'a fit that a limit ends far from its minimum has no errors' '
+    bowl least-squares && farm 1 p.yaml --set limits.models=4 && best p "has(\"errors\") | not"'
+
+# curve DIGITS FORMULA TRUTH PARAMETERS: fits an awk formula in t to its own values, slightly disturbed.
+curve() {
+    awk "BEGIN { $3; print \"t,i\"; for (t = 0; t < 30; t++) printf \"%d,%.12g\\n\", t, $2 + 1e-4 * sin(t * t) }" >curve.csv
+    project p <<EOF
+model: {mode: least-squares, parameters: {$4}}
+scan: {file: curve.csv}
+calculator:
+  command: [awk, 'BEGIN { $(echo "$4" | sed -E 's/([a-z]): [^}]*\},?/\1 = {{ \1 }};/g') for (t = 0; t < 30; t++) printf "%.$1g\n", $2 }']
+EOF
+}
+
+test_expect_success 'a decay rate that starts far too high is not taken for noise' '
+    curve 17 "a + b * exp(-t * k) + c * exp(-t * m)" "a = 0.5; b = 2; c = -1.5; k = 0.1; m = 0.3" \
+        "a: {start: 40}, b: {start: 120}, c: {start: -90}, k: {start: 9}, m: {start: 20}" &&
+    farm 1 p.yaml && has out converged && best p ".objective < 2e-7 and (.parameters.a - 0.5 | fabs) < 3 * .errors.a"'
+
+test_expect_success 'a curved valley is followed in long steps, with many digits or with six' '
+    for digits in 17 6; do
+        curve $digits "a * exp(b / (t + c))" "a = 0.01; b = 300; c = 50" "a: {start: 0.1}, b: {start: 100}, c: {start: 30}" &&
+        farm 1 p.yaml && has out converged && holds p "length < 100" && best p "(.parameters.b - 300 | fabs) < 3 * .errors.b and .errors.b < 1" || return 1
+    done'
+
+test_expect_success 'parameters that act only together get no errors, and the summary says why' '
+    for digits in 17 6; do
+        curve $digits "exp(-t * a * b * b)" "a = 0.1; b = 1" "a: {start: 0.2}, b: {start: 0.8}" &&
+        farm 1 p.yaml && has out "does not determine every parameter" && best p ".errors == {a: null, b: null}" || return 1
+    done'
+
 test_expect_success 'integers, choices and maximising' '
     for mode in swarm genetic; do
         project p <<-EOF &&
