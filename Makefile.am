@@ -42,7 +42,9 @@ libfarm_a_SOURCES = \
 	src/comm/window.h \
 	src/store/lease.c src/store/lease.h src/store/private.h src/store/query.c \
 	src/store/records.c src/store/store.c src/store/store.h src/store/writer.c \
-	src/project/expr.c src/project/expr.h src/project/identity.c src/project/load_data.c \
+	src/project/command.c src/project/command.h \
+	src/project/expr.c src/project/expr.h src/project/identity.c src/project/identity.h src/project/executables.c \
+	 src/project/load_data.c \
 	src/project/load_files.c src/project/load_model.c src/project/load_program.c \
 	src/project/load_run.c src/project/load_table.c src/project/load_tree.c src/project/loader.h \
 	src/project/names.c src/project/place.c src/project/place.h src/project/project.c \

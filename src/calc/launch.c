@@ -9,13 +9,9 @@
 
 #include "calc/private.h"
 #include "calc/spawn.h"
+#include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
-
-static bool same_stamp(const struct stat *a, const struct stat *b) {
-    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
-           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
 
 static stamp_t *stamp_of(runner_t *r, const char *path) {
     for (size_t i = 0; i < r->stamp_count; i++)
@@ -31,19 +27,25 @@ int launch_check_files(runner_t *r, const program_t *program, err_t *err) {
          d && d < program->dependencies + program->dependency_count; d++) {
         const buf_t *expected =
             d->watched ? sources_recall(r->config.shelf.project->sources, "hash", d->path) : NULL;
-        struct stat now;
-        hash_t hash;
-        /* A file that cannot be read fails the task in the ordinary way. */
-        if (!expected || stat(d->path, &now) < 0 || !S_ISREG(now.st_mode))
+        stamp_t *stamp = expected ? stamp_of(r, d->path) : NULL;
+        double began = stamp && stamp->rest_until > 0 ? clock_now() : 0;
+        if (!stamp || began < stamp->rest_until)
             continue;
-        stamp_t *stamp = stamp_of(r, d->path);
-        if (same_stamp(&stamp->seen, &now) || hash_path(d->path, &hash, err) < 0)
+        bool directory;
+        uint64_t now = hash_stamp(d->path, &directory);
+        hash_t hash;
+        /* Looking through a large directory must not take more than a twentieth of the time. */
+        if (directory)
+            stamp->rest_until = began > 0 ? began + 20 * (clock_now() - began) : 1e-9;
+        /* A file that cannot be read fails the task in the ordinary way. */
+        if (now == stamp->seen || hash_path(d->path, &hash, err) < 0)
             continue;
         if (memcmp(expected->data, &hash, sizeof hash) != 0)
-            return errf(
-                err,
-                "%s changed during the run; run the same command again to start a study with the new version",
-                d->name);
+            return errf(err,
+                        "%s changed during the run; run the same command again to start a study with the new "
+                        "version, "
+                        "or, if the tasks write it, list it under 'writes'",
+                        d->name);
         stamp->seen = now;
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "calc/output.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -14,6 +15,36 @@ static bool is_ignored(const output_t *o) {
     return o->spec->kind == OUTPUT_DEFAULT && o->positions->axes == 0;
 }
 
+/* Whether what stands before a pattern's group can take up part of a number, as .* can. */
+static bool is_open_ended(const char *pattern) {
+    const char *p = pattern;
+    while (*p && *p != '(')
+        p += 1 + (*p == '\\' && p[1]);
+    return p == pattern || strchr("*+", p[-1]);
+}
+
+/* Keeps the group. If that is only part of a number, a newline and the whole number follow. */
+static void keep_match(const pattern_t *pattern, const char *line, const char *group, size_t size, bool last,
+                       buf_t *out) {
+    const char *start = group;
+    double part, whole;
+    buf_cut(out, 0);
+    buf_add(out, group, size);
+    if (!number_parse(buf_text(out), &part))
+        return;
+    for (const char *p = group;
+         is_open_ended(pattern->source) && p > line && strchr("0123456789.+-eEdD", p[-1]); p--)
+        if (number_span(p - 1) >= (size_t)(group - (p - 1)) + size &&
+            (p - 1 == line || p[-1] != '-' || !isalpha((unsigned char)p[-2])))
+            start = p - 1;
+    /* Leaders, as in "energy.....12", hold no decimal point. */
+    start += *start == '.' && start < group && start > line && start[-1] == '.';
+    char *text = xstrndup(start, last ? number_span(start) : (size_t)(group - start) + size);
+    if (number_parse(text, &whole) && whole != part)
+        buf_printf(out, "\n%s", text);
+    free(text);
+}
+
 static void match_patterns(output_t *o, const char *line) {
     if (!o->matches)
         o->matches = xcalloc((size_t)o->spec->pattern_count, sizeof *o->matches);
@@ -21,10 +52,9 @@ static void match_patterns(output_t *o, const char *line) {
         regmatch_t m[2];
         for (const char *p = line;
              *p && regexec(&o->spec->patterns[i].regex, p, 2, m, p == line ? 0 : REG_NOTBOL) == 0;
-             p += m[0].rm_eo ? m[0].rm_eo : 1) {
-            buf_cut(&o->matches[i], 0);
-            buf_add(&o->matches[i], p + (m[1].rm_so < 0 ? 0 : m[1].rm_so), (size_t)(m[1].rm_eo - m[1].rm_so));
-        }
+             p += m[0].rm_eo ? m[0].rm_eo : 1)
+            keep_match(&o->spec->patterns[i], line, p + (m[1].rm_so < 0 ? 0 : m[1].rm_so),
+                       (size_t)(m[1].rm_eo - m[1].rm_so), m[1].rm_eo == m[0].rm_eo, &o->matches[i]);
     }
 }
 
@@ -143,7 +173,12 @@ static int finish_values(output_t *o, result_t *result, err_t *err) {
         if (!o->matches || !o->matches[i].data)
             return errf(err, "no line of %s matches the pattern for '%s', %s", o->name, pattern->name,
                         pattern->source);
-        const char *text = text_trim(o->matches[i].data);
+        const char *text = text_trim(o->matches[i].data), *whole = strchr(text, '\n');
+        if (whole)
+            return errf(err,
+                        "the pattern for '%s' takes only %.*s from the number %.100s in %s; let its group "
+                        "take all of it, as ([-+.0-9eEdD]+) after a space does",
+                        pattern->name, (int)(whole - text), text, whole + 1, o->name);
         if (!number_parse(text, &value))
             return errf(err, "'%.100s', matched for '%s' in %s, %s", text, pattern->name, o->name,
                         number_fault(text));

@@ -16,7 +16,8 @@ typedef struct {
     int in, from[STREAMS]; /* our ends of its pipes */
     int held[STREAMS];     /* its ends, held open so that only its exit wakes us */
     char *dir;
-    bool clean;  /* the directory is there, and empty */
+    bool clean; /* the directory is there, and empty */
+    double answered;
     bool served; /* a persistent calculator has answered */
 } child_t;
 
@@ -45,7 +46,8 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    struct stat seen;
+    uint64_t seen;
+    double rest_until;
 } stamp_t;
 
 struct runner {

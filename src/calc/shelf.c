@@ -195,9 +195,18 @@ bool shelf_keeps_best(const shelf_t *s) {
     return false;
 }
 
-void shelf_end_node(const shelf_t *s, task_id_t id) {
-    remove_and_free(model_dir(s, id.at[0], id_text(id).text));
+/* Products go by rename too, so that a kill leaves them whole or absent. Frees the path. */
+static void discard(char *path) {
+    char *gone = xprintf("%s.gone", path);
+    tree_remove(gone);
+    rename(path, gone);
+    remove_and_free(gone);
+    remove_and_free(path);
 }
+
+void shelf_begin_study(const shelf_t *s) { discard(xprintf("%s/work/%ld", s->out_dir, s->study)); }
+
+void shelf_end_node(const shelf_t *s, task_id_t id) { discard(model_dir(s, id.at[0], id_text(id).text)); }
 
 static void promote(const shelf_t *s, long model) {
     char *dir = model_dir(s, model, "best"), *list = best_list(s, model);
@@ -225,7 +234,7 @@ static void promote(const shelf_t *s, long model) {
 void shelf_end_model(const shelf_t *s, long model, bool among_best) {
     if (among_best)
         promote(s, model);
-    remove_and_free(xprintf("%s/work/%ld/%ld", s->out_dir, s->study, model));
+    discard(xprintf("%s/work/%ld/%ld", s->out_dir, s->study, model));
 }
 
 void shelf_evict(const shelf_t *s, long model) {

@@ -32,6 +32,8 @@ void shelf_keep_failure(const shelf_t *shelf, const task_t *task, const char *di
 
 /* For rank 0. */
 bool shelf_keeps_best(const shelf_t *shelf);
+/* Removes products that a deleted store's study of this number has left. */
+void shelf_begin_study(const shelf_t *shelf);
 void shelf_end_node(const shelf_t *shelf, task_id_t id);
 void shelf_end_model(const shelf_t *shelf, long model, bool among_best);
 void shelf_evict(const shelf_t *shelf, long model);

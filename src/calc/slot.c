@@ -14,7 +14,7 @@
 #include "util/files.h"
 #include "util/text.h"
 
-static const double TERM_GRACE = 2;
+static const double TERM_GRACE = 2, IDLE_GAP = 0.001;
 static const char *const stream_names[] = {"stdout", "stderr"};
 enum { CHUNK = 65536, CHUNKS_PER_STEP = 16, CHUNKS_AT_EXIT = 64 };
 
@@ -182,6 +182,16 @@ static void open_logs(slot_t *s) {
     }
 }
 
+/* What a persistent calculator printed while it had no task is logged, and cannot answer the next. */
+static void pass_over_idle_talk(slot_t *s) {
+    char chunk[4096];
+    ssize_t n;
+    for (int i = 0; s->began > s->child->answered + IDLE_GAP && i < CHUNKS_AT_EXIT &&
+                    (n = read(s->child->from[STREAM_OUT], chunk, sizeof chunk)) > 0;
+         i++)
+        log_bytes(s, STREAM_OUT, chunk, (size_t)n);
+}
+
 static void run(slot_t *s) {
     const program_t *program = s->task->program;
     err_t err;
@@ -198,6 +208,8 @@ static void run(slot_t *s) {
                            .name = program->output.file ? buf_text(&s->output_name) : "standard output",
                            .positions = &s->task->positions};
     s->sent = program->persistent ? 0 : s->task->size + 1;
+    if (program->persistent && s->child->served)
+        pass_over_idle_talk(s);
     if (program->persistent)
         send_task(s);
 }
@@ -367,6 +379,7 @@ void slot_step(slot_t *s, const waitset_t *set) {
     if (waitset_ready(set, s->tickets[STREAM_OUT]) && read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 &&
         isinf(s->kill_at)) {
         s->child->served = true;
+        s->child->answered = clock_now();
         if (s->untidy || s->sent <= s->task->size) {
             if (!s->result.error)
                 result_fail(&s->result, "the calculator answered before it had read its task");

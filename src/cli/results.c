@@ -28,7 +28,7 @@ int command_report(const options_t *o) {
     results_t r;
     err_t err;
     int code = results_open(&r, o, true);
-    if (code == 0 && outputs_write(&r.view, r.out_dir, &err) < 0)
+    if (code == 0 && (o->study ? outputs_write_report : outputs_write)(&r.view, r.out_dir, &err) < 0)
         code = complain(EXIT_FAILED, &err);
     if (code == 0)
         say(stdout, "%s/report.html\n", r.out_dir);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "farm/study.h"
 #include "report/outputs.h"
 #include "report/words.h"
 #include "util/clock.h"
@@ -67,9 +68,11 @@ static void show(console_t *c, FILE *out, const char *prefix, const char *text) 
 
 static void on_note(void *context, note_t level, const char *text) {
     console_t *c = context;
-    const char *prefix = level == NOTE_WARNING ? "taskfarm: warning: "
-                         : level == NOTE_ERROR ? "taskfarm: "
-                                               : "";
+    const char *colon = strchr(text, ':');
+    bool placed = colon && colon[1] >= '0' && colon[1] <= '9';
+    const char *prefix = level == NOTE_WARNING            ? "taskfarm: warning: "
+                         : level == NOTE_ERROR && !placed ? "taskfarm: "
+                                                          : "";
     if (level > NOTE_DETAIL || c->options->verbose || c->details++ < LOGGED_FAILURES)
         log_text(c, prefix, text);
     if (level >= NOTE_WARNING)
@@ -95,6 +98,11 @@ static void on_begun(void *context, const char *out_dir) {
     c->log = fopen(path, "ae");
     c->terminal = user_has_terminal();
     free(path);
+}
+
+static void on_chosen(void *context, const char *out_dir, const study_t *study) {
+    (void)context;
+    outputs_drop_foreign(study, out_dir);
 }
 
 /* Plain lines come ever more seldom, so that a batch log of any run has a few dozen. */
@@ -165,7 +173,9 @@ static void summarise(console_t *c, const farm_summary_t *s, const cJSON *best) 
     words_totals(s->status, &text);
     words_best(best, &text);
     buf_printf(&text, "%s; results are in %s\n",
-               s->study->complete ? "no work remains" : "work remains: run the same command again to resume",
+               s->study->complete
+                   ? (*s->study->limits ? "no work remains within the limits" : "no work remains")
+                   : "work remains: run the same command again to resume",
                s->out_dir);
     note_lines(c, NOTE_INFO, &text);
     words_bounds(best, s->project, &warnings);
@@ -173,6 +183,36 @@ static void summarise(console_t *c, const farm_summary_t *s, const cJSON *best) 
         on_note(c, NOTE_WARNING, warnings.items[i]);
     strings_free(&warnings);
     report_errors(c, s);
+}
+
+static void find_project_dir(void *found, const template_t *template) {
+    *(bool *)found |= strcasestr(template_source(template), "project_dir") != NULL;
+}
+
+/* A file that a command names counts as an input, so one that the tasks write defeats a resume. */
+static void warn_of_written_files(console_t *c, const project_t *p) {
+    bool reaches = false;
+    strings_t names = {0};
+    err_t ignored;
+    for (int i = 0; i < p->scan_count + p->step_count; i++) {
+        const program_t *program = i < p->scan_count ? p->scans[i].calculator : &p->steps[i - p->scan_count];
+        reaches |= program->in_project && !p->model.lines;
+        program_each_template(program, find_project_dir, &reaches);
+    }
+    project_t *now = reaches ? open_project(c->options, PROJECT_WHOLE, &ignored) : NULL;
+    if (now)
+        study_changes(p->manifest, now->manifest, &names);
+    for (int i = 0; i < names.count; i++) {
+        err_t text;
+        err_set(&text,
+                "the %s changed during the run, so the same command would start a new study; if the "
+                "tasks write it, list it under 'writes'",
+                names.items[i]);
+        if (starts_with(names.items[i], "file "))
+            on_note(c, NOTE_WARNING, text.text);
+    }
+    strings_free(&names);
+    project_destroy(now);
 }
 
 static int on_ended(void *context, const farm_summary_t *s) {
@@ -185,6 +225,8 @@ static int on_ended(void *context, const farm_summary_t *s) {
     bool written = !s->store || (!s->anything_new && outputs_are_current(&view, s->out_dir)) ||
                    outputs_write(&view, s->out_dir, &err) == 0;
     summarise(c, s, best);
+    if (s->anything_new)
+        warn_of_written_files(c, s->project);
     if (!written)
         on_note(c, NOTE_ERROR, err.text);
     cJSON_Delete(best);
@@ -194,8 +236,8 @@ static int on_ended(void *context, const farm_summary_t *s) {
 
 int command_run(const options_t *o) {
     console_t console = {.options = o, .next_line = FIRST_LINE};
-    int code = farm_run(&(farm_observer_t){&console, on_load, on_begun, on_note, on_progress, on_ended,
-                                           o->fresh, o->retry_failed, o->verbose});
+    int code = farm_run(&(farm_observer_t){&console, on_load, on_begun, on_chosen, on_note, on_progress,
+                                           on_ended, o->fresh, o->retry_failed, o->verbose});
     if (console.log)
         fclose(console.log);
     return code;

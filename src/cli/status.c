@@ -62,7 +62,7 @@ static int describe_stored(const results_t *r, const cJSON *last, buf_t *out, er
     buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":0,\"reused\":%ld}", t->tasks_ok,
                t->tasks_failed, t->tasks_reused);
     json_key(out, "counters");
-    json_print(out, *s->reason ? json_get(last, "counters") : NULL);
+    json_print(out, s->id && *s->reason ? json_get(last, "counters") : NULL);
     add_past_workers(last, out);
     json_key(out, "best");
     int rc = view_best(&r->view, out, err);

@@ -124,6 +124,11 @@ static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
         add_cell(cells, cell);
         return;
     }
+    /* But 1.0-2.0 above 2.0-3.0 are ranges. */
+    n = number_span(cell);
+    cells->ranges |=
+        cells->range_end && strlen(cells->range_end) == n && strncmp(cells->range_end, cell, n) == 0;
+    cells->range_end = parts == 2 && cell[n] == '-' ? cell + n + 1 : NULL;
     for (p = cell; *p; p += n) {
         n = number_span(p);
         add_cell(cells, arena_strndup(arena, p, n));
@@ -187,6 +192,9 @@ int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numer
         cell_row_t row = {.first = cells->cell_count, .line = line};
         if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err)))
             return -1;
+        if (cells->ranges)
+            return errf(err, "%d: a cell holds a range, from one number to another; give its middle",
+                        row.line);
         if (cells->cell_count > MAX_TABLE_CELLS)
             return errf(err, "%d: the table has more cells than the limit of %d", line, MAX_TABLE_CELLS);
         while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1])

@@ -17,6 +17,8 @@ typedef struct {
     size_t cell_count;
     cell_row_t *rows;
     size_t row_count;
+    const char *range_end; /* of the last cell that might be a range */
+    bool ranges;
 } cells_t;
 
 /* Whether a line is blank, a comment, or nothing but delimiters. */

@@ -42,6 +42,20 @@ static double echo_share(const match_t *m, int axis) {
     return m->printed->precision[axis].place < 0 ? 0.51 : 0.2;
 }
 
+/* Rows one last digit apart that reach past the positions on both sides are a grid made to cover
+ * them, even if they are as many, and could be the positions rounded. */
+static bool is_own_grid(const match_t *m, int axis) {
+    const double *v = m->levels[axis], *x = m->wanted.values[axis];
+    size_t n = m->level_count[axis];
+    double unit = pow(10, m->printed->precision[axis].place);
+    bool covers = n > 1 && fabs((v[n - 1] - v[0]) / (double)(n - 1) - unit) < 1e-6 * unit, between = false;
+    for (size_t i = 0; covers && i < m->wanted.count; i++) {
+        covers = x[i] >= v[0] && x[i] <= v[n - 1];
+        between |= fabs(remainder(x[i] - v[0], unit)) > GRID_SHARE * unit;
+    }
+    return covers && between;
+}
+
 static bool rows_are_the_positions(const match_t *m) {
     const positions_t *rows = &m->printed->at;
     if (rows->count != m->wanted.count)
@@ -151,7 +165,10 @@ static bool echoes_axis(const match_t *m, int axis) {
 
 static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t *err) {
     const positions_t *rows = &m->printed->at;
-    if (rows_are_the_positions(m)) {
+    int along;
+    bool one_line = rows->axes && positions_varying(rows, &along) == 1,
+         own = one_line && is_own_grid(m, along);
+    if (!own && rows_are_the_positions(m)) {
         memcpy(out, m->printed->intensity, rows->count * sizeof *out);
         return 0;
     }
@@ -159,14 +176,13 @@ static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t 
         return errf(
             err, "the output has %zu values for %zu positions; print one per position, or add an axis column",
             rows->count, wanted->count);
-    int along;
-    for (int axis = 0; axis < wanted->axes; axis++) {
+    for (int axis = 0, varying; axis < wanted->axes; axis++) {
         positions_t one = {.axes = 1, .count = wanted->count, .values = {wanted->values[axis]}};
-        if (positions_axis(rows, wanted->names[axis]) < 0 && positions_varying(&one, &along))
+        if (positions_axis(rows, wanted->names[axis]) < 0 && positions_varying(&one, &varying))
             return errf(err, "the output has no column '%s', and its rows are not the positions in order",
                         wanted->names[axis]);
     }
-    if (positions_varying(rows, &along) != 1 || echoes_axis(m, along))
+    if (!one_line || (!own && echoes_axis(m, along)))
         along = -1;
     m->order = positions_order(rows, -1, NULL);
     for (size_t i = 0; i < wanted->count; i++)

@@ -129,6 +129,12 @@ double number_round(double value, int digits) {
 
 bool number_spacing_differs(double gap, double usual) { return fabs(gap - usual) > 1e-6 * usual; }
 
+bool number_is_code(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    return (!text[digits] && (digits > 15 || (digits > 1 && text[0] == '0'))) ||
+           (digits && text[digits] && strchr("dDqQ", text[digits]));
+}
+
 void precision_see(precision_t *precision, const char *text) {
     size_t mantissa, length = scan(text, &mantissa);
     int digits = 0, place = 0;

@@ -11,6 +11,8 @@ bool number_parse(const char *text, double *value);
 size_t number_span(const char *text);
 /* Whether it is what programs print in place of a number: NaN, Infinity, or Fortran's *****. */
 bool number_is_breakdown(const char *text);
+/* Whether it is a code such as 007, 3d10 or a 20-digit serial, which would not survive as a number. */
+bool number_is_code(const char *text);
 /* Why number_parse refused: a phrase such as "is not a number". */
 const char *number_fault(const char *text);
 

@@ -9,7 +9,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-static const double TICK = 0.25, PUBLISH_EVERY = 0.45, KILL_PATIENCE = 10;
+static const double TICK = 0.25, PUBLISH_EVERY = 0.45, KILL_PATIENCE = 10, SEARCH_PATIENCE = 20;
 
 void run_note(dispatcher_t *d, note_t level, const char *format, ...) {
     err_t text;
@@ -205,7 +205,12 @@ static void check_results(dispatcher_t *d) {
     if (ledger_on_target(l))
         run_stop(d, ENDING_LIMIT, false, "the target of %s is reached",
                  number_text(d->project->limits.target).text);
-    else if (failures && l->failures >= failures && l->study.tally.tasks_ok == 0)
+    else if (!failures || (d->total && ledger_models(l) >= d->total))
+        return;
+    else if (l->unscored >= failures && l->study.tally.models[MODEL_OK] == 0)
+        run_stop(d, ENDING_ERROR, false, "%ld models gave no objective and none succeeded (limits.failures)",
+                 l->unscored);
+    else if (l->failures >= failures && l->study.tally.tasks_ok == 0)
         run_stop(
             d, ENDING_ERROR, false,
             "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with 'taskfarm try'",
@@ -222,6 +227,7 @@ static bool act(dispatcher_t *d) {
         any |= action.kind != ACTION_SEND;
         switch (action.kind) {
         case ACTION_SEND:
+            d->dispatched = true;
             send_work(d, work, action.worker);
             break;
         case ACTION_DOOM:
@@ -268,7 +274,8 @@ static void dispatch(dispatcher_t *d, waitset_t *set) {
     if (!d->ending && sched_active(d->sched) == 0)
         run_stop(d, ENDING_ERROR, false, "no worker is left; run the same command again to resume");
     if (!d->ending && sched_out_of_time(d->sched) && plan_open_models(d->plan) == 0)
-        run_stop(d, ENDING_STOPPED, false, "no more tasks would finish within the time limit");
+        run_stop(d, ENDING_STOPPED, false, "no %s would finish within the time limit%s",
+                 d->dispatched ? "more tasks" : "task", d->dispatched ? "" : "; raise it");
     bool paused = store_is_behind(d->store), planning = !d->ending && !paused && !sched_out_of_time(d->sched);
     if (planning)
         state = plan_advance(d->plan, &why);
@@ -295,6 +302,17 @@ static void publish(dispatcher_t *d) {
     cJSON_Delete(status);
 }
 
+static void hint_at_silent_search(dispatcher_t *d, double now) {
+    if (search_fd(source_search(d->source)) < 0 || plan_open_models(d->plan))
+        d->asked = now;
+    if (d->hinted || now < fmax(d->asked, d->began) + SEARCH_PATIENCE)
+        return;
+    d->hinted = true;
+    run_note(d, NOTE_WARNING,
+             "the external search has not answered for %s; it must flush each line that it writes",
+             duration_text(SEARCH_PATIENCE).text);
+}
+
 static void tick(dispatcher_t *d, double now) {
     /* Time in which rank 0 was held up does not count against the workers. */
     double listened = fmin(now - d->ticked, 2 * TICK);
@@ -305,6 +323,7 @@ static void tick(dispatcher_t *d, double now) {
     if (!d->running)
         return;
     sched_heard(d->sched, 0);
+    hint_at_silent_search(d, now);
     if (!d->closing)
         sched_listen(d->sched, listened);
     status_count(d);
@@ -326,6 +345,10 @@ static void flush(dispatcher_t *d) {
     err_t err;
     if (d->ledger.changed)
         status_count(d);
+    if (d->was_complete && memcmp(&d->first, &d->ledger.study.tally, sizeof d->first) != 0) {
+        d->was_complete = false;
+        run_store_ending(d);
+    }
     if (ledger_flush(&d->ledger, &err) == 0)
         return;
     run_stop(d, ENDING_ERROR, true, "%s", err.text);
@@ -334,8 +357,7 @@ static void flush(dispatcher_t *d) {
 
 /* A stop that came when the last work was under way has left nothing undone. */
 static void reconsider_stop(dispatcher_t *d) {
-    long total = search_total(d->project);
-    if (d->ending == ENDING_STOPPED && total && ledger_models(&d->ledger) >= total)
+    if (d->ending == ENDING_STOPPED && d->total && ledger_models(&d->ledger) >= d->total)
         run_stop(d, ENDING_DONE, false, "all models are done");
 }
 

@@ -115,8 +115,9 @@ static int work(rank_t *r, const farm_observer_t *observer, bool *together) {
     dispatcher_t *dispatcher = comm_rank(r->comm) ? NULL : dispatcher_create(r, observer);
     loop(r, worker, dispatcher);
     *together = worker_state(worker) == WORKER_RELEASED;
+    int code = *together ? worker_exit_code(worker) : EXIT_FAILED;
     worker_destroy(worker);
-    return dispatcher ? dispatcher_finish(dispatcher, together) : *together ? 0 : EXIT_FAILED;
+    return dispatcher ? dispatcher_finish(dispatcher, together) : code;
 }
 
 int farm_run(const farm_observer_t *observer) {

@@ -23,6 +23,7 @@ typedef struct {
     project_t *(*load)(void *context, char **out_dir);
     /* The output directory is this run's from now on. */
     void (*begun)(void *context, const char *out_dir);
+    void (*chosen)(void *context, const char *out_dir, const study_t *study);
     void (*note)(void *context, note_t level, const char *text);
     void (*progress)(void *context, const cJSON *status);
     /* Returns the exit code. */

@@ -55,6 +55,16 @@ int signals_next(int fd) {
     return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
 }
 
+int signals_waiting(void) {
+    static const int stops[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t set;
+    sigpending(&set);
+    for (int i = 0; i < COUNT_OF(stops); i++)
+        if (sigismember(&set, stops[i]))
+            return stops[i];
+    return 0;
+}
+
 static void clean_up(const keeper_t *k) {
     process_kill_descendants();
     if (*k->scratch)

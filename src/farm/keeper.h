@@ -29,5 +29,7 @@ void signals_block(void);
 int signals_open(void);
 /* 0 if there is none. */
 int signals_next(int fd);
+/* A signal to stop that has come and has not been read; or 0. */
+int signals_waiting(void);
 
 #endif

@@ -100,6 +100,15 @@ void ledger_task(ledger_t *l, const task_record_t *task) {
     }
 }
 
+void ledger_forget_task(ledger_t *l, const task_record_t *task) {
+    tally_t *t = &l->study.tally;
+    store_forget_task(l->store, l->study.id, task->id);
+    l->changed = true;
+    t->tasks_failed -= task->result->error != NULL;
+    t->tasks_ok -= !task->result->error;
+    t->tasks_reused -= task->reused;
+}
+
 void ledger_model(ledger_t *l, const model_record_t *m) {
     bool keeping = shelf_keeps_best(&l->shelf);
     store_put_model(l->store, l->study.id, m);

@@ -30,8 +30,8 @@ typedef struct {
     buf_t best_json; /* empty if there is no best model */
     common_error_t errors[LEDGER_ERRORS];
     int error_count;
-    long failures; /* tasks, in this run */
-    bool changed;  /* since ledger_flush */
+    long failures, unscored; /* in this run: tasks, and models whose results gave no objective */
+    bool changed;            /* since ledger_flush */
 } ledger_t;
 
 /* Takes over `study`, and reads what the store has of it. Clear the ledger in any case. */
@@ -40,6 +40,7 @@ int ledger_open(ledger_t *ledger, const project_t *project, store_t *store, cons
 void ledger_clear(ledger_t *ledger);
 /* An entry list or a successful step is no task, and is not counted. */
 void ledger_task(ledger_t *ledger, const task_record_t *task);
+void ledger_forget_task(ledger_t *ledger, const task_record_t *task);
 void ledger_model(ledger_t *ledger, const model_record_t *model);
 /* Hands all that was entered to the store, together with the totals. */
 int ledger_flush(ledger_t *ledger, err_t *err);

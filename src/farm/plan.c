@@ -19,7 +19,7 @@ static const double TIME_SLICE = 0.02;
 typedef struct open_model {
     tree_t tree;
     long holds; /* its jobs, and whoever is working on it */
-    bool failed, skipped;
+    bool failed, skipped, cut_short;
     char *error;
     task_id_t culprit;
     long microseconds; /* whole, so that the order of adding does not matter */
@@ -37,7 +37,8 @@ struct plan {
     source_t *source;
     sched_t *sched;
     cut_t *cuts;
-    bool lookups, finite, cut_short;
+    bool lookups, finite;
+    long cut_short; /* models that the limit on tasks leaves unfinished */
     long open_models, tasks, task_limit, skipped, asking;
     work_t *asked, **asked_tail; /* waiting for the store, in order */
     work_t **running;            /* by key */
@@ -114,11 +115,16 @@ static void fail_model(model_t *m, task_id_t id, const char *error) {
 static void record_model(plan_t *p, model_t *m) {
     score_t score = {.objective = NAN};
     err_t err;
+    bool folded = !m->failed;
+    if (folded)
+        source_forget_unclaimed(p->source, m->tree.root.id.at[0]);
     if (!m->failed && score_model(&m->tree, &score, &err) < 0)
         fail_model(m, m->tree.root.id, err.text);
     if (!m->failed && isnan(score.objective) && !search_is_sweep(p->project))
         fail_model(m, m->tree.root.id,
                    "the output does not have exactly one value to improve; choose with model.objective");
+    p->ledger->unscored += folded && m->failed;
+    p->cut_short -= m->cut_short;
     model_record_t record = {.model = m->tree.root.id.at[0],
                              .status = m->skipped  ? MODEL_SKIPPED
                                        : m->failed ? MODEL_FAILED
@@ -193,15 +199,17 @@ static void deliver(plan_t *p, model_t *m, node_t *leaf, result_t *result) {
 
 /* Enters the result of a task or a list, or any failure, and passes it up the tree. */
 static void conclude(plan_t *p, work_t *w, bool reused) {
-    if (!(reused && w->list))
+    bool list = w->list && !w->result.error;
+    if (list)
+        open_node(p, w->model, w->node, w->result.list ? w->result.list : "");
+    /* A list that was refused is not kept, so that its step runs again with the model. */
+    if (!list || (!reused && w->node->children))
         ledger_task(p->ledger, &(task_record_t){w->node->id, w->key, reused, w->job.attempt,
                                                 reused ? -1 : w->job.worker, &w->result});
     if (w->result.error) {
         w->model->microseconds += lround(w->result.seconds * 1e6);
         fail_model(w->model, w->node->id, w->result.error);
-    } else if (w->list)
-        open_node(p, w->model, w->node, w->result.list ? w->result.list : "");
-    else
+    } else if (!list)
         deliver(p, w->model, w->node, &w->result);
     end_work(p, w);
 }
@@ -246,8 +254,13 @@ static void end_steps(plan_t *p, node_t *node, bool succeeded) {
     }
 }
 
+static bool allows_reuse(const plan_t *p, const work_t *w) {
+    return p->project->scans[w->node->id.at[LEVEL_SCAN]].calculator->reuse;
+}
+
+/* A list is always looked for: the study's own may be there from an earlier run. */
 static bool is_reusable(const plan_t *p, const work_t *w) {
-    return p->lookups && w->step < 0 && p->project->scans[w->node->id.at[LEVEL_SCAN]].calculator->reuse;
+    return w->list || (p->lookups && w->step < 0 && allows_reuse(p, w));
 }
 
 static work_t **running_link(plan_t *p, hash_t key) {
@@ -284,7 +297,8 @@ static void submit(plan_t *p, work_t *w) {
         w->next = w->chain = NULL;
         p->asked_tail = &w->next;
         p->asking++;
-        store_lookup(p->ledger->store, w->key, w->list, p->ledger->study.reuse_from, w);
+        store_lookup(p->ledger->store, w->key, w->list,
+                     allows_reuse(p, w) ? p->ledger->study.reuse_from : p->ledger->study.id, w);
     }
 }
 
@@ -330,6 +344,7 @@ void plan_finish(plan_t *p, work_t *w) {
         end_steps(p, w->node, !w->result.error);
     if (w->result.error) {
         p->tasks++;
+        w->key = tree_task_key(w->tree, w->node);
         conclude(p, w, false);
         return;
     }
@@ -347,14 +362,12 @@ void plan_drop(plan_t *p, work_t *w) {
 }
 
 static void open_leaf(plan_t *p, model_t *m, node_t *leaf) {
-    result_t *earlier = source_earlier_result(p->source, leaf->id);
-    if (earlier)
-        deliver(p, m, leaf, earlier);
-    else if (p->tasks >= p->task_limit)
-        p->cut_short = true;
-    else {
+    if (p->tasks < p->task_limit) {
         p->tasks++;
         submit(p, new_work(p, m, leaf, -1, NULL));
+    } else if (!m->cut_short) {
+        m->cut_short = true;
+        p->cut_short++;
     }
 }
 
@@ -363,7 +376,12 @@ static void open_node(plan_t *p, model_t *m, node_t *node, const char *list) {
     err_t err;
     if (m->failed)
         return;
-    if (node->level == LEVEL_REGION)
+    result_t *earlier = source_earlier_result(p->source, &m->tree, node);
+    if (earlier && earlier->error)
+        fail_model(m, node->id, earlier->error);
+    else if (earlier)
+        deliver(p, m, node, earlier);
+    else if (node->level == LEVEL_REGION)
         open_leaf(p, m, node);
     else if (file && !list)
         submit(p, new_work(p, m, node, -1, file));
@@ -378,12 +396,11 @@ static void begin_model(plan_t *p, long id, const value_t *values) {
     model_t *m = xcalloc(1, sizeof *m);
     err_t err;
     int rc = tree_init(&m->tree, p->project, p->cuts, id, values, &err);
-    const char *failure = rc ? err.text : source_earlier_failure(p->source, id);
     m->holds = 1;
     m->skipped = rc > 0;
     p->open_models++;
-    if (failure)
-        fail_model(m, m->tree.root.id, failure);
+    if (rc)
+        fail_model(m, m->tree.root.id, err.text);
     open_node(p, m, &m->tree.root, NULL);
     p->skipped = m->failed ? p->skipped + 1 : 0;
     let_go(p, m);

@@ -2,6 +2,7 @@
 #include "farm/run.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "farm/deadline.h"
@@ -95,23 +96,59 @@ static bool was_finished(void *d, long model) {
 
 static bool is_best(void *d, long model) { return ledger_is_best(&((dispatcher_t *)d)->ledger, model); }
 
-static void set_ending(dispatcher_t *d) {
+void run_store_ending(dispatcher_t *d) {
     study_t *study = &d->ledger.study;
+    /* A run that finds nothing to add must not undo a finished study, or its fit. */
+    if (d->was_complete && d->ending != ENDING_DONE && d->ending != ENDING_GAVE_UP)
+        return;
     study->complete = d->ending >= ENDING_LIMIT && d->ending <= ENDING_GAVE_UP;
     study->limits = d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
     study->reason = d->ending ? d->reason.text : "";
-    /* Errors from the middle of a fit would mislead. */
     study->fit =
         study->complete ? arena_own(&study->arena, xstrdup(search_fit(source_search(d->source)))) : "";
     store_put_ending(d->store, study);
+}
+
+static bool must_stop_early(void *dispatcher, err_t *why) {
+    dispatcher_t *d = dispatcher;
+    requests_t requests = control_read(d->rank->out_dir, comm_token(d->rank->comm));
+    int number = signals_waiting();
+    free(requests.lost);
+    if (!number && !requests.stop && !requests.stop_now && !path_exists(d->finish_file) &&
+        clock_now() < d->deadline)
+        return false;
+    d->early_code = number == SIGINT || requests.stop_now ? EXIT_INTERRUPTED : 0;
+    err_set(why, "stopped while the external search was hearing the stored models again; work remains");
+    return true;
+}
+
+/* Tasks that run at once in one directory would read each other's output. */
+static int check_outputs(dispatcher_t *d, long slots, err_t *err) {
+    const project_t *p = d->project;
+    for (const scan_t *scan = p->scans; slots > 1 && scan < p->scans + p->scan_count; scan++) {
+        const program_t *c = scan->calculator;
+        bool alone =
+            search_total(p) == 1 && p->scan_count == 1 && cut_branches(scan) == 1 && !scan->region.node;
+        if (!c->in_project || !c->output.file || template_expr_count(c->output.file) || alone)
+            continue;
+        d->early_code = EXIT_USAGE;
+        return place_fail(ynode_get(c->node, "output")->place, err,
+                          "%ld tasks at once would all write %s in the project's directory; put {{ id }} in "
+                          "its name, or write directory: scratch",
+                          slots, template_source(c->output.file));
+    }
+    return 0;
 }
 
 static int open_study(dispatcher_t *d, err_t *err) {
     const rank_t *r = d->rank;
     const project_t *p = d->project;
     time_limit_t limit = time_limit(p);
-    study_request_t request = {r->out_dir, d->observer->fresh, d->observer->retry_failed,
-                               roster_slots(r->roster, d->size)};
+    study_request_t request = {r->out_dir,
+                               d->observer->fresh,
+                               d->observer->retry_failed,
+                               roster_slots(r->roster, d->size),
+                               {must_stop_early, d}};
     buf_t news = {0};
     d->deadline = d->began + limit.seconds;
     d->sched = sched_create(
@@ -131,14 +168,17 @@ static int open_study(dispatcher_t *d, err_t *err) {
 
 static int begin(dispatcher_t *d, err_t *err) {
     rank_t *r = d->rank;
-    if (!(d->lease = lease_take(r->out_dir, err)))
+    if (check_outputs(d, roster_slots(r->roster, d->size), err) < 0 ||
+        !(d->lease = lease_take(r->out_dir, err)))
         return -1;
     control_reset(r->out_dir);
     d->observer->begun(d->observer->context, r->out_dir);
     if (open_study(d, err) < 0)
         return -1;
     shelf_tidy(&d->ledger.shelf, was_finished, is_best, d);
-    set_ending(d);
+    d->was_complete = study_is_complete(&d->ledger.study, d->project);
+    d->observer->chosen(d->observer->context, r->out_dir, &d->ledger.study);
+    run_store_ending(d);
     d->first = d->ledger.study.tally;
     d->running = true;
     window_add(r->shared.window, COUNTER_STARTED,
@@ -167,6 +207,8 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
                         .addressed = xcalloc(size, sizeof(int)),
                         .finish_file = path_absolute(r->project->limits.finish_file),
                         .began = clock_now(),
+                        .total = search_total(r->project),
+                        .early_code = EXIT_FAILED,
                         .iteration = -1};
     if (begin(d, &err) < 0) {
         d->running = false;
@@ -197,7 +239,7 @@ static int exit_code(const dispatcher_t *d) {
 
 static void close_store(dispatcher_t *d) {
     err_t err;
-    set_ending(d);
+    run_store_ending(d);
     int rc = ledger_flush(&d->ledger, &err) < 0 ? -1 : store_stop(d->store, &err);
     if (rc > 0)
         run_note(d, NOTE_WARNING,
@@ -233,7 +275,7 @@ static int conclude(dispatcher_t *d) {
 }
 
 int dispatcher_finish(dispatcher_t *d, bool *together) {
-    int code = d->running ? conclude(d) : EXIT_FAILED;
+    int code = d->running ? conclude(d) : d->early_code;
     plan_destroy(d->plan);
     sched_destroy(d->sched);
     source_close(d->source);
@@ -245,8 +287,12 @@ int dispatcher_finish(dispatcher_t *d, bool *together) {
     if (d->lease && *together)
         control_reset(d->rank->out_dir);
     lease_release(d->lease);
-    for (int rank = 1; *together && rank < d->size; rank++)
-        message_plain(run_outbox(d, rank), "finalize");
+    for (int rank = 1; *together && rank < d->size; rank++) {
+        message_begin(run_outbox(d, rank), "finalize");
+        /* After Ctrl-C, MPICH's launcher may report any one rank's exit code. */
+        json_put_long(run_outbox(d, rank), "code", code == EXIT_INTERRUPTED ? code : 0);
+        message_end(run_outbox(d, rank));
+    }
     run_send(d);
     free(d->contacts);
     free(d->addressed);

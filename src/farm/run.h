@@ -40,10 +40,15 @@ struct dispatcher {
     int size, from;                  /* `from` sent the message that is being read */
     int *addressed, addressed_count; /* ranks whose outbox is not empty */
     int iteration, tickets[2];
+    long total; /* a sweep's models; else 0 */
 
     ending_t ending;
     err_t reason;
-    bool running, killing, closing, store_failed;
+    bool running, dispatched, killing, closing, store_failed;
+    bool was_complete; /* the study, at the start, and nothing has been added since */
+    bool hinted;       /* that an external search is silent */
+    int early_code;    /* the exit code if the run does not begin */
+    double asked;      /* since when only an external search has been awaited */
     double began, deadline, ticked, published, closed;
     tally_t first, counted; /* at the start, and as the window has it */
     int64_t pulse;
@@ -52,6 +57,8 @@ struct dispatcher {
 void run_note(dispatcher_t *d, note_t level, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Nothing new starts; with `kill`, running tasks end too. */
 void run_stop(dispatcher_t *d, ending_t ending, bool kill, const char *format, ...) PRINTF_LIKE(4, 5);
+/* Stores why the run has ended, or that it has not. */
+void run_store_ending(dispatcher_t *d);
 buf_t *run_outbox(dispatcher_t *d, int rank);
 void run_send(dispatcher_t *d);
 /* Brings the window's counters and board up to date. */

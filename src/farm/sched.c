@@ -36,7 +36,7 @@ typedef struct {
 } ring_t;
 
 typedef struct {
-    double mean, spread;
+    double mean, spread, least;
     long count;
 } estimate_t;
 
@@ -160,6 +160,7 @@ job_t *sched_find(const sched_t *s, int worker, long dispatch) {
 
 static void learn(estimate_t *e, double seconds) {
     double rate = fmax(LEARNING_RATE, 1 / (double)++e->count);
+    e->least = e->count > 1 ? fmin(e->least, seconds) : seconds;
     e->spread += rate * ((e->count > 1 ? fabs(seconds - e->mean) : 0) - e->spread);
     e->mean += rate * (seconds - e->mean);
 }
@@ -333,7 +334,8 @@ static bool must_drop(sched_t *s, const job_t *job) {
     const estimate_t *e = &s->kinds[job->kind];
     if (s->stopped || (job->dropped && *job->dropped && job->accused < 0))
         return true;
-    bool late = s->now + e->mean + 2 * e->spread > s->config.deadline;
+    /* Until a run has done something it hopes for the best, or every run might start nothing. */
+    bool late = s->now + (s->all.count ? e->mean + 2 * e->spread : e->least) > s->config.deadline;
     s->out_of_time |= late;
     return late;
 }

@@ -17,8 +17,9 @@ typedef struct proposal {
 } proposal_t;
 
 typedef struct {
-    task_id_t id;
+    task_record_t record;
     result_t result;
+    bool claimed; /* it has been used, or forgotten */
 } earlier_t;
 
 struct source {
@@ -33,6 +34,7 @@ struct source {
     earlier_t *earlier; /* in order of id */
     size_t earlier_count;
     err_t *err; /* while replaying */
+    patience_t patience;
 };
 
 static size_t values_size(const source_t *s) {
@@ -63,7 +65,9 @@ static void tell(source_t *s, const tree_t *tree, const model_record_t *m) {
 static int propose(source_t *s) {
     ask_t answer;
     while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT && search_fd(s->search) >= 0)
-        poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100);
+        if (poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100) == 0 &&
+            s->patience.is_over(s->patience.context, s->err))
+            return -1;
     if (answer != ASK_MODEL)
         return answer == ASK_ERROR ? -1 : DIVERGED;
     proposal_t *p = *s->tail = xcalloc(1, sizeof *p + values_size(s));
@@ -106,7 +110,7 @@ static int replay_model(void *source, const model_record_t *m) {
 static int take_earlier(void *source, const task_record_t *task) {
     source_t *s = source;
     s->earlier = xgrow(s->earlier, s->earlier_count, sizeof *s->earlier);
-    s->earlier[s->earlier_count] = (earlier_t){task->id, result_copy(task->result)};
+    s->earlier[s->earlier_count] = (earlier_t){*task, result_copy(task->result), false};
     s->earlier[s->earlier_count++].result.seconds = task->result->seconds;
     return 0;
 }
@@ -125,7 +129,16 @@ static int read_earlier(source_t *s, err_t *err) {
     return 0;
 }
 
-source_t *source_open(ledger_t *ledger, bool *diverged, err_t *err) {
+/* Models that were under way must be proposed before any more is told, or they would be others. */
+static int propose_begun(source_t *s) {
+    long last = s->earlier_count && !s->sweep ? s->earlier[s->earlier_count - 1].record.id.at[0] : -1;
+    int rc = 0;
+    while (rc == 0 && !s->project->model.reproducible && s->asked <= last)
+        rc = propose(s);
+    return rc < 0 ? -1 : 0;
+}
+
+source_t *source_open(ledger_t *ledger, patience_t patience, bool *diverged, err_t *err) {
     const project_t *p = ledger->project;
     source_t *s = xcalloc(1, sizeof *s);
     *s = (source_t){.ledger = ledger,
@@ -133,7 +146,8 @@ source_t *source_open(ledger_t *ledger, bool *diverged, err_t *err) {
                     .sweep = search_is_sweep(p),
                     .residuals = search_needs_residuals(p),
                     .tail = &s->backlog,
-                    .err = err};
+                    .err = err,
+                    .patience = patience};
     s->values = xcalloc(1, values_size(s));
     s->search = search_create(p, ledger->study.slots, err);
     model_query_t query = {.study = ledger->study.id,
@@ -143,7 +157,7 @@ source_t *source_open(ledger_t *ledger, bool *diverged, err_t *err) {
              : s->sweep ? store_each_model_id(ledger->store, query.study, mark_finished, s, err)
                         : store_each_model(ledger->store, query, replay_model, s, err);
     *diverged = rc == DIVERGED;
-    if (rc == 0 && read_earlier(s, err) == 0)
+    if (rc == 0 && read_earlier(s, err) == 0 && propose_begun(s) == 0)
         return s;
     source_close(s);
     return NULL;
@@ -201,7 +215,7 @@ static size_t first_earlier(const source_t *s, task_id_t id) {
     size_t low = 0, high = s->earlier_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (id_compare(s->earlier[middle].id, id) < 0)
+        if (id_compare(s->earlier[middle].record.id, id) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -209,15 +223,27 @@ static size_t first_earlier(const source_t *s, task_id_t id) {
     return low;
 }
 
-result_t *source_earlier_result(source_t *s, task_id_t id) {
-    size_t i = first_earlier(s, id);
-    return i < s->earlier_count && id_compare(s->earlier[i].id, id) == 0 ? &s->earlier[i].result : NULL;
+static void forget(source_t *s, earlier_t *e) {
+    e->claimed = true;
+    e->record.result = &e->result;
+    ledger_forget_task(s->ledger, &e->record);
 }
 
-const char *source_earlier_failure(const source_t *s, long model) {
-    for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}});
-         i < s->earlier_count && s->earlier[i].id.at[0] == model; i++)
-        if (s->earlier[i].result.error)
-            return s->earlier[i].result.error;
+result_t *source_earlier_result(source_t *s, const tree_t *tree, const node_t *node) {
+    size_t i = first_earlier(s, node->id);
+    if (i == s->earlier_count || s->earlier[i].claimed || id_compare(s->earlier[i].record.id, node->id) != 0)
+        return NULL;
+    earlier_t *e = &s->earlier[i];
+    e->claimed = hash_equal(e->record.key, tree_task_key(tree, node));
+    if (e->claimed)
+        return &e->result;
+    forget(s, e);
     return NULL;
+}
+
+void source_forget_unclaimed(source_t *s, long model) {
+    for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}});
+         i < s->earlier_count && s->earlier[i].record.id.at[0] == model; i++)
+        if (!s->earlier[i].claimed)
+            forget(s, &s->earlier[i]);
 }

@@ -40,10 +40,14 @@ static void list_changes(const char *from, const char *to, strings_t *names) {
     }
 }
 
+void study_changes(const char *before, const char *now, strings_t *names) {
+    list_changes(now, before, names);
+    list_changes(before, now, names);
+}
+
 static void explain_change(const study_t *latest, const project_t *p, buf_t *news) {
     strings_t names = {0};
-    list_changes(p->manifest, latest->manifest, &names);
-    list_changes(latest->manifest, p->manifest, &names);
+    study_changes(latest->manifest, p->manifest, &names);
     buf_printf(news, "the project differs from study %ld (", latest->id);
     for (int i = 0; i < names.count && i < SHOWN_CHANGES; i++)
         buf_printf(news, "%s%s", i ? ", " : "", names.items[i]);
@@ -66,6 +70,9 @@ static int create(const project_t *p, store_t *store, const study_request_t *req
         if (latest.id)
             buf_printf(news, ", so this is a new study%s",
                        request->fresh ? "" : "; equal calculations are reused");
+        /* What --fresh has set aside does not come back with the next change. */
+        reuse_from = latest.reuse_from > reuse_from ? latest.reuse_from : reuse_from;
+        shelf_begin_study(&(shelf_t){p, request->out_dir, latest.id + 1});
         sources_pack(p->sources, &sources);
         store_put_study(store, &(study_t){.id = latest.id + 1,
                                           .fingerprint = fingerprint.text,
@@ -105,6 +112,7 @@ static int choose(const project_t *p, store_t *store, const study_request_t *req
         return 0;
     buf_printf(news, "trying %ld failed models again", t->models[MODEL_FAILED]);
     t->models[MODEL_FAILED] = t->tasks_failed = 0;
+    study->complete = false;
     store_forget_failures(store, study->id);
     return store_flush(store, err);
 }
@@ -116,14 +124,14 @@ source_t *study_begin(ledger_t *ledger, const project_t *p, store_t *store, cons
     bool diverged = false;
     if (choose(p, store, request, &study, news, err) == 0 &&
         ledger_open(ledger, p, store, request->out_dir, &study, err) == 0)
-        source = source_open(ledger, &diverged, err);
+        source = source_open(ledger, request->patience, &diverged, err);
     if (diverged) {
         long reuse_from = ledger->study.reuse_from;
         buf_printf(news, "the search no longer proposes the models of study %ld", ledger->study.id);
         ledger_clear(ledger);
         if (create(p, store, request, reuse_from, &study, news, err) == 0 &&
             ledger_open(ledger, p, store, request->out_dir, &study, err) == 0)
-            source = source_open(ledger, &diverged, err);
+            source = source_open(ledger, request->patience, &diverged, err);
     }
     study_clear(&study);
     return source;

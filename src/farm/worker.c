@@ -46,6 +46,7 @@ struct worker {
     int64_t pulse;
     bool started, stopped, quit, child_exited;
     worker_state_t state;
+    int exit_code;
 };
 
 static void push(queue_t *q, held_t held) {
@@ -227,7 +228,7 @@ static void on_quit(worker_t *w, const message_t *m) {
 }
 
 static void on_finalize(worker_t *w, const message_t *m) {
-    (void)m;
+    w->exit_code = (int)json_get_long(m->json, "code", 0);
     w->state = WORKER_RELEASED;
 }
 
@@ -349,6 +350,8 @@ void worker_step(worker_t *w, const waitset_t *set) {
 }
 
 worker_state_t worker_state(const worker_t *w) { return w->state; }
+
+int worker_exit_code(const worker_t *w) { return w->exit_code; }
 
 void worker_destroy(worker_t *w) {
     if (!w)

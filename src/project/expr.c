@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <muParserDLL.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -95,6 +96,24 @@ static int take_name(expr_t *e, char *source, size_t at, arena_t *arena, err_t *
     return (int)n;
 }
 
+/* muparser reads 0 < x < 2 as (0 < x) < 2, which always holds. Returns the second sign, or NULL. */
+static const char *find_chain(const char *p) {
+    uint64_t compared = 0; /* a bit for each depth of brackets, the innermost first */
+    for (; *p; p++) {
+        if (*p == '(' || *p == ')')
+            compared = *p == '(' ? compared << 1 : compared >> 1;
+        else if (strchr("&|?:,", *p))
+            compared &= ~1ULL;
+        else if (strchr("<>=!", *p)) {
+            if (compared & 1)
+                return p;
+            compared |= 1;
+            p += p[1] == '=';
+        }
+    }
+    return NULL;
+}
+
 /* Finds the variables, and refuses what muparser would accept with a surprising meaning. */
 static int scan(expr_t *e, char *source, arena_t *arena, err_t *err) {
     int depth = 0;
@@ -171,6 +190,10 @@ static int compile(expr_t *e, arena_t *arena, err_t *err) {
     char *source = arena_own(arena, xstrdup(e->text));
     if (scan(e, source, arena, err) < 0)
         return -1;
+    const char *chain = find_chain(source);
+    if (chain)
+        return place_fail(place_at(e, (size_t)(chain - source)), err,
+                          "comparisons cannot be chained; write a < b && b < c");
     if (e->count != 1 || !streq(e->variables[0].symbol, e->text))
         return start_parser(e, source, err);
     e->variables[0].use.numeric = false;
@@ -216,6 +239,8 @@ int expr_number(const expr_t *e, lookup_fn *lookup, void *context, double *numbe
 }
 
 const char *expr_text(const expr_t *e) { return e->text; }
+
+place_t expr_place(const expr_t *e) { return e->place; }
 
 bool expr_is_parsed(const expr_t *e) { return e->parser; }
 

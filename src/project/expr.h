@@ -21,6 +21,7 @@ int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *val
 /* Fails unless the result is a finite number. */
 int expr_number(const expr_t *expr, lookup_fn *lookup, void *context, double *number, err_t *err);
 const char *expr_text(const expr_t *expr);
+place_t expr_place(const expr_t *expr);
 /* Whether it takes a parser of its own, which costs time and memory. */
 bool expr_is_parsed(const expr_t *expr);
 

@@ -4,20 +4,14 @@
  * again, so the texts that are hashed here are part of the store's format.
  */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "data/json.h"
-#include "project/loader.h"
+#include "project/command.h"
+#include "project/identity.h"
 #include "util/files.h"
 #include "util/text.h"
 
-typedef struct {
-    loader_t *loader;
-    buf_t text;     /* a line per part: its hash, and what it is */
-    usage_t *usage; /* gains what scripts read from the environment; may be NULL */
-} manifest_t;
-
-static void add_part(manifest_t *m, hash_t hash, const char *kind, const char *name) {
+void manifest_add(manifest_t *m, hash_t hash, const char *kind, const char *name) {
     buf_printf(&m->text, "%s %s%s", hash_text(hash).text, kind, *name ? " " : "");
     for (; *name; name++)
         buf_putc(&m->text, (char)(*name == '\n' ? ' ' : *name));
@@ -31,7 +25,7 @@ static bool is_one_of(const char *key, const char *const *keys) { return key && 
 static void canonical(const ynode_t *node, bool verbatim, buf_t *out) {
     static const char *const ordered[] = {"parameters", "derived", "axes", "columns", NULL};
     static const char *const literal[] = {"command", "env", "after", "file", "name", NULL};
-    static const char *const run_only[] = {"timeout", "stall", "retries", NULL};
+    static const char *const run_only[] = {"timeout", "stall", "retries", "writes", NULL};
     if (node->kind < Y_LIST) {
         if (verbatim)
             json_string(out, node->text);
@@ -62,7 +56,7 @@ static void canonical(const ynode_t *node, bool verbatim, buf_t *out) {
 }
 
 static void add_bytes(manifest_t *m, buf_t *bytes, const char *kind, const char *name) {
-    add_part(m, hash_bytes(buf_text(bytes), bytes->len), kind, name);
+    manifest_add(m, hash_bytes(buf_text(bytes), bytes->len), kind, name);
     buf_free(bytes);
 }
 
@@ -98,76 +92,15 @@ static void add_dependency(manifest_t *m, const dependency_t *d) {
     }
     if (!sources_recall(l->project->sources, "hash", d->path))
         sources_note(l->project->sources, "hash", d->path, &hash, sizeof hash);
-    add_part(m, hash, "file", d->name);
+    manifest_add(m, hash, "file", d->name);
     note_environment(m, d->path);
 }
 
-/* Returns whether the program was found. */
-static bool add_executable(manifest_t *m, const char *name, const char *search) {
-    char *path = strchr(name, '/') ? path_join(m->loader->project->dir, name) : path_search(name, search);
-    bool found = path && path_is_file(path) && access(path, X_OK) == 0;
-    hash_t hash;
-    err_t ignored; /* a program may be executable without being readable */
-    if (found && hash_path(path, &hash, &ignored) == 0)
-        add_part(m, hash, "program", name);
-    free(path);
-    return found;
-}
-
-static void add_command_word(void *manifest, const char *word, bool command) {
-    static const char *const built_in[] = {"echo",  "printf", "test", "[",        "true",
-                                           "false", "kill",   "pwd",  "taskfarm", NULL};
-    if (command && (word[0] == '/' || !strchr(word, '/')) && !is_one_of(word, built_in))
-        add_executable(manifest, word, getenv("PATH"));
-}
-
-static bool is_provided(const project_t *p, const program_t *program, const char *name) {
-    while (starts_with(name, "./"))
-        name += 2;
-    for (int i = 0; i < p->step_count; i++)
-        if (text_index(name, p->steps[i].produces) >= 0)
-            return true;
-    return ynode_get(ynode_get(program->node, "inputs"), name);
-}
-
-static void fail_to_find(loader_t *l, const char *name, place_t place) {
-    bool beside = path_is_file(arena_own(l->arena, path_join(l->project->dir, name)));
-    if (strchr(name, '/') && beside)
-        load_fail(l, place, "%s is not executable; run chmod +x on it", name);
-    else if (strchr(name, ' '))
-        load_fail(l, place,
-                  "there is no program '%s'; put a comma between the words of a list, or write the command "
-                  "as one string",
-                  name);
-    else if (strchr(name, '/'))
-        load_fail(l, place,
-                  "there is no program %s; build it, or correct the path, which starts from the project file",
-                  name);
-    else if (beside)
-        load_fail(l, place, "'%s' is not on PATH; write ./%s for the one beside the project file", name,
-                  name);
-    else
-        load_fail(l, place, "'%s' is not on PATH; install it, load its module, or give its path", name);
-}
-
 static void add_program(manifest_t *m, const program_t *program) {
-    loader_t *l = m->loader;
-    const char *first = template_source(program->command[0]);
-    bool own_path = ynode_get(ynode_get(program->node, "env"), "PATH");
-    if (program->shell)
-        load_each_word(first, add_command_word, m);
-    else if (template_expr_count(program->command[0]) == 0 && !is_provided(l->project, program, first) &&
-             !streq(first, "taskfarm")) {
-        if (!add_executable(m, first, getenv("PATH")) && !own_path)
-            fail_to_find(l, first, ynode_get(program->node, "command")->first->place);
-        for (int i = 1; i < program->argc && load_is_wrapper(first); i++)
-            add_command_word(m, template_source(program->command[i]), true);
-        if (program->argc > 2 && streq(template_source(program->command[1]), "-c"))
-            load_each_word(template_source(program->command[2]), add_command_word, m);
-    }
+    executables_add(m, program);
     for (int i = 0; i < program->input_count; i++) {
         const char *source = template_source(program->inputs[i].template);
-        add_part(m, hash_bytes(source, strlen(source)), "input", program->inputs[i].name);
+        manifest_add(m, hash_bytes(source, strlen(source)), "input", program->inputs[i].name);
     }
     for (int i = 0; i < program->dependency_count; i++)
         add_dependency(m, &program->dependencies[i]);
@@ -222,11 +155,10 @@ static void add_measurement(manifest_t *m, const scan_t *scan) {
     add_bytes(m, &bytes, "measurement", ynode_get(scan->node, "file")->text);
 }
 
-static void add_search_word(void *manifest, const char *word, bool command) {
+static void add_search_word(void *manifest, const char *word, word_role_t role) {
     loader_t *l = ((manifest_t *)manifest)->loader;
     const char *path = arena_own(l->arena, path_join(l->project->dir, word));
-    (void)command;
-    if (word[0] != '/' && path_is_file(path))
+    if (role != WORD_WRITTEN && word[0] != '/' && path_is_file(path))
         add_dependency(
             manifest,
             &(dependency_t){.name = word, .path = path, .place = project_model_place(l->project, "command")});
@@ -246,10 +178,9 @@ static void add_models(manifest_t *m, const model_spec_t *model) {
     }
     if (!model->command)
         return;
-    if (!add_executable(m, model->command[0], getenv("PATH")))
-        fail_to_find(m->loader, model->command[0], project_model_place(m->loader->project, "command"));
+    executables_require(m, model->command[0], project_model_place(m->loader->project, "command"));
     for (int i = 1; model->command[i]; i++)
-        load_each_word(model->command[i], add_search_word, m);
+        command_each_word(model->command[i], add_search_word, m);
 }
 
 void load_identities(loader_t *l) {
@@ -259,6 +190,8 @@ void load_identities(loader_t *l) {
     for (int i = 0; i < COUNT_OF(sections); i++)
         add_settings(&m, ynode_get(p->root, sections[i]), sections[i]);
     add_models(&m, &p->model);
+    if (p->model.lines)
+        executables_add_lines(&m);
     for (int i = 0; i < p->scan_count; i++) {
         add_calculation(&m, &p->scans[i]);
         add_measurement(&m, &p->scans[i]);

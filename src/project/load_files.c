@@ -1,13 +1,11 @@
 /* The files that a program depends on: those that it lists, and those that its command names. */
+#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "project/command.h"
 #include "project/loader.h"
 #include "util/files.h"
 #include "util/text.h"
-
-/* Stand-ins for template values while a command is searched for file names. */
-#define ANY_VALUE "\001"
-#define PROJECT_DIR "\002"
 
 typedef struct {
     loader_t *loader;
@@ -15,48 +13,8 @@ typedef struct {
     dependency_t *found;
     int count;
     place_t place;
+    strings_t written; /* names in the project's directory that the command writes to */
 } finder_t;
-
-bool load_is_wrapper(const char *program) {
-    static const char *const wrappers[] = {"exec",   "env",    "time",    "timeout", "nice",
-                                           "nohup",  "stdbuf", "taskset", "numactl", "mpiexec",
-                                           "mpirun", "srun",   NULL};
-    return text_index(path_base(program), wrappers) >= 0;
-}
-
-void load_each_word(const char *text, word_fn *visit, void *context) {
-    bool command = true, target = false, wrapped = false;
-    buf_t word = {0};
-    char quote = 0;
-    for (const char *p = text;; p++) {
-        if (*p && (quote ? *p == quote : *p == '"' || *p == '\''))
-            quote = (char)(quote ? 0 : *p);
-        else if (*p == '\\' && p[1] && quote != '\'')
-            buf_putc(&word, *++p);
-        else if (*p && (quote || !strchr(" \t\n;&|<>()`", *p)))
-            buf_putc(&word, *p);
-        else {
-            if (word.len) {
-                bool assignment = command && strchr(word.data, '=');
-                if (!target)
-                    visit(context, word.data, command && !assignment);
-                /* A quoted word may be a command for another shell. */
-                if (!target && strpbrk(word.data, " ;|"))
-                    load_each_word(word.data, visit, context);
-                wrapped |= command && load_is_wrapper(word.data);
-                command = assignment || wrapped || streq(word.data, "then") || streq(word.data, "do");
-                target = false;
-                buf_cut(&word, 0);
-            }
-            if (!*p)
-                break;
-            target |= *p == '>';
-            wrapped &= !strchr("\n;&|", *p);
-            command |= !target && strchr("\n;&|(`", *p);
-        }
-    }
-    buf_free(&word);
-}
 
 static void add(finder_t *f, const char *name, const char *copy, bool watched) {
     loader_t *l = f->loader;
@@ -67,6 +25,7 @@ static void add(finder_t *f, const char *name, const char *copy, bool watched) {
         dependency_t *known = &f->found[i];
         if (streq(known->path, path)) {
             known->copy = known->copy ? known->copy : copy;
+            known->watched |= watched;
             return;
         }
         if (copy && known->copy && streq(copy, known->copy))
@@ -102,69 +61,63 @@ static bool is_made_per_task(const finder_t *f, const char *name) {
     return program->output.file && streq(without_dot(template_source(program->output.file)), name);
 }
 
-/* The rest of a path that starts from the project's directory, or NULL. */
-static const char *below_project_dir(const char *word) {
-    static const char *const spellings[] = {"$TASKFARM_PROJECT_DIR/", "${TASKFARM_PROJECT_DIR}/"};
-    for (int i = 0; i < COUNT_OF(spellings); i++)
-        if (starts_with(word, spellings[i]))
-            return word + strlen(spellings[i]);
-    return starts_with(word, PROJECT_DIR "/") ? word + 2 : NULL;
+/* An output that counted as an input would make every run a new study. */
+static bool is_written(const finder_t *f, const char *name, bool in_project) {
+    const ynode_t *writes = ynode_get(f->program->node, "writes");
+    LOAD_EACH (item, writes) {
+        if (fnmatch(without_dot(load_text(f->loader, item, "")), name, 0) == 0)
+            return true;
+    }
+    return in_project && strings_has(&f->written, name);
 }
 
-static void consider(finder_t *f, const char *word, bool executed) {
-    loader_t *l = f->loader;
-    bool anchored = below_project_dir(word);
-    const char *name = anchored ? below_project_dir(word) : without_dot(word);
-    if (!*name || *name == '/' || strpbrk(name, ANY_VALUE PROJECT_DIR) || strlen(name) > 1000 ||
-        (!anchored && is_made_per_task(f, name)))
+static void note_written(void *finder, const char *word, word_role_t role) {
+    finder_t *f = finder;
+    if (role != WORD_WRITTEN)
         return;
-    if (!sources_has_file(l->project->sources, name))
+    word = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    const char *below = command_below_project(f->loader->project, word);
+    if (below || f->program->in_project)
+        strings_add_once(&f->written, without_dot(below ? below : word));
+}
+
+static void consider(finder_t *f, const char *word, word_role_t role) {
+    loader_t *l = f->loader;
+    const char *below = command_below_project(l->project, word), *name = without_dot(below ? below : word);
+    bool local = !below && role != WORD_FIRST && !f->program->in_project;
+    if (!*name || *name == '/' || strpbrk(name, ANY_VALUE PROJECT_DIR) || strlen(name) > 1000 ||
+        (!below && is_made_per_task(f, name)) || is_written(f, name, !local) ||
+        !sources_has_file(l->project->sources, name))
         return;
     name = arena_own(l->arena, xstrdup(name));
-    bool local = !anchored && !executed && !f->program->in_project;
     if (local && !path_stays_inside(name))
         load_fail(l, f->place,
                   "%s lies outside the project's directory, so a task would not find it; write {{ "
                   "project_dir }}/%s",
                   name, name);
-    add(f, name, local ? name : NULL, local || executed);
+    add(f, name, local ? name : NULL, local || role <= WORD_PROGRAM || role == WORD_SCRIPT);
 }
 
-static void consider_word(void *context, const char *word, bool command) {
-    (void)command;
-    consider(context, word, false);
+static void consider_word(void *finder, const char *word, word_role_t role) {
+    if (role == WORD_WRITTEN || (role == WORD_FIRST && !strchr(word, '/')))
+        return;
+    consider(finder, word, role);
     if (strchr(word, '='))
-        consider(context, strchr(word, '=') + 1, false);
-}
-
-static const char *stand_in(const expr_t *expr) {
-    return streq(expr_text(expr), "project_dir") ? PROJECT_DIR : ANY_VALUE;
+        consider(finder, strchr(word, '=') + 1, WORD_ARGUMENT);
 }
 
 static void add_named(finder_t *f) {
-    const program_t *program = f->program;
-    f->place = ynode_get(program->node, "command")->place;
-    for (int i = 0; i < program->argc; i++) {
-        buf_t text = {0};
-        template_outline(program->command[i], stand_in, &text);
-        if (i == 0 && !program->shell) {
-            if (strchr(buf_text(&text), '/'))
-                consider(f, text.data, true);
-        } else {
-            if (!program->shell)
-                consider(f, buf_text(&text), false);
-            load_each_word(buf_text(&text), consider_word, f);
-        }
-        buf_free(&text);
-    }
+    f->place = ynode_get(f->program->node, "command")->place;
+    command_each_word_of(f->program, note_written, f);
+    command_each_word_of(f->program, consider_word, f);
 }
 
 static void add_from_environment(finder_t *f) {
     for (int i = 0; i < f->program->env_count; i++) {
         buf_t text = {0};
-        template_outline(f->program->env[i].template, stand_in, &text);
-        if (below_project_dir(buf_text(&text)))
-            consider(f, buf_text(&text), false);
+        command_outline(f->program->env[i].template, &text);
+        if (command_below_project(f->loader->project, buf_text(&text)))
+            consider(f, buf_text(&text), WORD_ARGUMENT);
         buf_free(&text);
     }
 }
@@ -185,7 +138,7 @@ static void add_listed(finder_t *f, const char *key, bool copied) {
                       "'%s' is also an input, an output or a product, and a copy would stand in for it; "
                       "remove it here",
                       copy);
-        add(f, name, copied ? copy : NULL, !f->program->in_project);
+        add(f, name, copied ? copy : NULL, true);
     }
 }
 
@@ -195,6 +148,8 @@ void load_dependencies(loader_t *l, program_t *program) {
     add_listed(&f, "depends", false);
     add_named(&f);
     add_from_environment(&f);
+    strings_free(&f.written);
+    load_texts(l, ynode_get(program->node, "writes"), NULL);
     program->dependencies = arena_own(l->arena, f.found);
     program->dependency_count = f.count;
 }

@@ -6,10 +6,11 @@
 #include "util/text.h"
 
 static const char *const calculator_keys[] = {
-    "command", "inputs",  "files",   "depends", "stdin",   "env",   "cores",      "directory",
-    "output",  "success", "timeout", "stall",   "retries", "reuse", "persistent", NULL};
-static const char *const step_keys[] = {"per", "command", "inputs",  "produces", "files", "depends", "stdin",
-                                        "env", "cores",   "success", "timeout",  "stall", "retries", NULL};
+    "command", "inputs",  "files", "depends", "stdin", "env",        "cores",  "directory", "output",
+    "success", "timeout", "stall", "retries", "reuse", "persistent", "writes", NULL};
+static const char *const step_keys[] = {"per",     "command", "inputs",  "produces", "files",
+                                        "depends", "stdin",   "env",     "cores",    "success",
+                                        "timeout", "stall",   "retries", "writes",   NULL};
 static const char *const output_keys[] = {"file",    "skip",   "after",  "delimiter", "decimal",
                                           "columns", "values", "format", NULL};
 
@@ -96,6 +97,17 @@ static double pattern_size(const char *pattern) {
     return size;
 }
 
+static bool is_lazy(const char *pattern) {
+    for (const char *p = pattern; *p && p[1]; p++)
+        if (*p == '\\')
+            p++;
+        else if (*p == '[' && strchr(p + 2, ']'))
+            p = strchr(p + 2, ']');
+        else if (strchr("*+", *p) && p[1] == '?')
+            return true;
+    return false;
+}
+
 static void load_pattern(loader_t *l, const ynode_t *node, pattern_t *pattern) {
     char why[200];
     pattern->name = node->key;
@@ -103,6 +115,9 @@ static void load_pattern(loader_t *l, const ynode_t *node, pattern_t *pattern) {
     load_name(l, node->key, node->key_place);
     if (strstr(pattern->source, "\\d"))
         load_fail(l, node->place, "extended regular expressions have no \\d; write [0-9]");
+    if (is_lazy(pattern->source))
+        load_fail(l, node->place,
+                  "extended regular expressions have no *? or +?; write, say, [^0-9-]* for .*?");
     if (pattern_size(pattern->source) > MAX_EXPRESSION_BYTES)
         load_fail(l, node->place,
                   "with its repeats written out, the pattern is past the limit of %d characters",

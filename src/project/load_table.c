@@ -111,13 +111,6 @@ static const char *column_name(loader_t *l, const table_t *table, int column, co
     return name;
 }
 
-/* Codes such as 007, 3d10 or a 20-digit serial number would not survive as numbers. */
-static bool looks_like_code(const char *cell) {
-    size_t digits = strspn(cell, "0123456789");
-    return (!cell[digits] && (digits > 15 || (digits > 1 && cell[0] == '0'))) ||
-           (digits && cell[digits] && strchr("dDqQ", cell[digits]));
-}
-
 static void load_column_values(loader_t *l, const table_t *table, int column, parameter_t *p,
                                const char *shown) {
     const ynode_t *declared = ynode_get(ynode_get(l->project->model.node, "parameters"), p->name);
@@ -125,7 +118,7 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
     bool numeric = !load_is(declared, "text") && 2 * numbers_seen > p->value_count;
     for (size_t row = 0; row < p->value_count && !l->failed; row++) {
         p->values[row].text = table_cell(table, row, column);
-        numeric &= !looks_like_code(p->values[row].text);
+        numeric &= !number_is_code(p->values[row].text);
         if (!*p->values[row].text)
             load_check(l, errf(l->err, "%s:%d: the cell for '%s' is empty; fill it in", shown,
                                table_line(table, row), p->name));

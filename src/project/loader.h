@@ -68,12 +68,6 @@ bool load_is_builtin(const char *name);
 void load_tree(loader_t *l);
 void load_program(loader_t *l, const ynode_t *node, bool step, program_t *program);
 void load_dependencies(loader_t *l, program_t *program);
-/* Calls `visit` on each word of a command that might name a file; `command` tells a word in the
- * place of a program's name. Targets of redirections are left out. */
-typedef void word_fn(void *context, const char *word, bool command);
-void load_each_word(const char *text, word_fn *visit, void *context);
-/* Whether a program runs another that its arguments name. */
-bool load_is_wrapper(const char *program);
 void load_run_settings(loader_t *l);
 void load_scan_data(loader_t *l, scan_t *scan);
 void load_scan_usage(loader_t *l, scan_t *scan);

@@ -1,4 +1,5 @@
 /* Checks that every name in a formula or template will have a value, before anything runs. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "project/loader.h"
@@ -112,6 +113,30 @@ static void check_programs(scope_t *s, const scan_t *scan, level_t level) {
     forget(&s->texts, texts);
 }
 
+/* NaN unless it is a constant. */
+static double fixed_weight(const entry_t *entry) {
+    double weight = 1;
+    err_t ignored;
+    if (entry->weight &&
+        (expr_name_count(entry->weight) || expr_number(entry->weight, NULL, NULL, &weight, &ignored) < 0))
+        return NAN;
+    return weight;
+}
+
+static void check_weights(loader_t *l, const entry_t *first, int count, size_t stride, level_t level) {
+    double sum = 0;
+    for (int i = 0; first && i < count; i++) {
+        const entry_t *entry = (const entry_t *)((const char *)first + (size_t)i * stride);
+        sum += fixed_weight(entry);
+        if (fixed_weight(entry) < 0)
+            load_fail(l, expr_place(entry->weight),
+                      "the weight of a %s cannot be negative; make it 0 or more", level_names[level]);
+    }
+    if (first && count && sum == 0)
+        load_fail(l, expr_place(first->weight), "every %s has the weight 0; give one a positive weight",
+                  level_names[level]);
+}
+
 /* Walks every path from `entry` down to the calculator. */
 static void check_branch(scope_t *s, const scan_t *scan, level_t level, const entry_t *entry) {
     int names = s->names.count, texts = s->texts.count;
@@ -222,10 +247,12 @@ void load_check_names(loader_t *l) {
     check_programs(&s, &(scan_t){0}, LEVEL_MODEL);
     for (const scan_t *scan = p->scans; scan && scan < p->scans + p->scan_count && !l->failed; scan++) {
         check_branch(&s, scan, LEVEL_SCAN, &scan->entry);
+        check_weights(l, scan->symmetry->items, scan->symmetry->count, sizeof(entry_t), LEVEL_SYMMETRY);
         check_output(l, scan);
         if (scan->calculator->persistent)
             check_persistent(l, scan->calculator);
     }
+    check_weights(l, p->scans ? &p->scans->entry : NULL, p->scan_count, sizeof(scan_t), LEVEL_SCAN);
     check_objective(l, &s);
     scope_free(&s);
 }

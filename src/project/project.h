@@ -46,7 +46,8 @@ typedef struct {
     const expr_t *objective; /* NULL for the default */
     bool maximize, reproducible, polish, lines;
     const char *file, *sampler;
-    size_t rows; /* of the table */
+    size_t rows;           /* of the table */
+    hash_t *line_programs; /* with `lines`: per row, of the programs that it runs */
     long seed;
     long population; /* 0 for the mode's default */
     char **command;  /* of an external search, or NULL */

@@ -161,7 +161,7 @@ value_t load_value(loader_t *l, const ynode_t *node) {
     value_t value = {0};
     if (node->kind != Y_SCALAR)
         expected(l, node, "a number or a text");
-    else if (!ynode_number(node, &value.number))
+    else if (!ynode_number(node, &value.number) || ynode_is_code(node))
         value = (value_t){.text = node->text};
     return value;
 }

@@ -367,6 +367,15 @@ bool ynode_number(const ynode_t *node, double *value) {
     return !*end;
 }
 
+bool ynode_is_code(const ynode_t *node) {
+    double value;
+    /* 10000000000000000000 is long, but reads back as it is written. */
+    char exact[32] = "";
+    if (ynode_number(node, &value))
+        snprintf(exact, sizeof exact, "%.0f", value);
+    return *exact && number_is_code(node->text) && !streq(exact, node->text);
+}
+
 void ynode_json(const ynode_t *node, buf_t *out) {
     double number;
     if (node->kind >= Y_LIST) {
@@ -379,7 +388,7 @@ void ynode_json(const ynode_t *node, buf_t *out) {
             ynode_json(item, out);
         }
         buf_putc(out, node->kind == Y_MAP ? '}' : ']');
-    } else if (ynode_number(node, &number))
+    } else if (ynode_number(node, &number) && !ynode_is_code(node))
         json_number(out, number);
     else if (!node->quoted && (streq(node->text, "true") || streq(node->text, "false")))
         buf_puts(out, node->text);

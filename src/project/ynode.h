@@ -35,5 +35,7 @@ const ynode_t *ynode_get(const ynode_t *map, const char *key);
 /* Whether it is an unquoted number. */
 bool ynode_number(const ynode_t *node, double *value);
 void ynode_json(const ynode_t *node, buf_t *out);
+/* Whether a number would lose digits, as 007 would. As a value it is then text. */
+bool ynode_is_code(const ynode_t *node);
 
 #endif

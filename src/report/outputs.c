@@ -105,10 +105,15 @@ static int add_failures(const view_t *view, buf_t *out, err_t *err) {
 }
 
 /* The report's first lines tell which state of the store it shows. */
+static void add_study_stamp(const study_t *s, buf_t *out) {
+    buf_printf(out, "<!DOCTYPE html>\n<!-- %s %ld ", s->fingerprint, s->id);
+}
+
 static void add_stamp(const study_t *s, buf_t *out) {
     const tally_t *t = &s->tally;
-    buf_printf(out, "<!DOCTYPE html>\n<!-- %s %ld %ld %ld %ld %ld %ld %d %llx -->\n", s->fingerprint, s->id,
-               t->models[0], t->models[1], t->models[2], t->tasks_ok, t->tasks_failed, s->complete,
+    add_study_stamp(s, out);
+    buf_printf(out, "%ld %ld %ld %ld %ld %d %llx -->\n", t->models[0], t->models[1], t->models[2],
+               t->tasks_ok, t->tasks_failed, s->complete,
                (unsigned long long)hash_word(s->fit, strlen(s->fit), 0));
 }
 
@@ -144,44 +149,67 @@ static int render(const view_t *view, const buf_t *best_json, buf_t *out, err_t 
 
 static int fill_csv(FILE *out, void *view, err_t *err) { return list_models(view, 0, FORMAT_CSV, out, err); }
 
-int outputs_write(const view_t *view, const char *out_dir, err_t *err) {
-    char *csv = path_join(out_dir, "models.csv"), *best_path = path_join(out_dir, "best.json"),
-         *report = path_join(out_dir, "report.html");
+int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
+    char *path = path_join(out_dir, "report.html");
     buf_t best = {0}, html = {0};
+    int rc = view_best(view, &best, err) < 0 || render(view, &best, &html, err) < 0
+                 ? -1
+                 : file_replace(path, html.data, html.len, err);
+    buf_free(&best);
+    buf_free(&html);
+    free(path);
+    return rc;
+}
+
+int outputs_write(const view_t *view, const char *out_dir, err_t *err) {
+    char *csv = path_join(out_dir, "models.csv"), *best_path = path_join(out_dir, "best.json");
+    buf_t best = {0};
     int rc = view_best(view, &best, err);
     buf_putc(&best, '\n');
-    /* Another study's best model must not pass for this one's. */
     if (view->study->tally.best < 0)
         unlink(best_path);
     else if (rc == 0)
         rc = file_replace(best_path, best.data, best.len, err);
     if (rc == 0)
         rc = file_replace_with(csv, fill_csv, (void *)view, err);
-    if (rc == 0)
-        rc = render(view, &best, &html, err);
-    if (rc == 0)
-        rc = file_replace(report, html.data, html.len, err);
     buf_free(&best);
-    buf_free(&html);
     free(csv);
     free(best_path);
-    free(report);
-    return rc;
+    return rc < 0 ? -1 : outputs_write_report(view, out_dir, err);
+}
+
+static bool report_starts_with(const char *out_dir, const buf_t *stamp) {
+    char *path = path_join(out_dir, "report.html");
+    buf_t html = {0};
+    err_t ignored;
+    bool starts = file_read(path, MAX_TEMPLATE_BYTES, &html, &ignored) == 0 &&
+                  starts_with(buf_text(&html), stamp->data);
+    buf_free(&html);
+    free(path);
+    return starts;
+}
+
+void outputs_drop_foreign(const study_t *study, const char *out_dir) {
+    static const char *const names[] = {"best.json", "models.csv", "report.html"};
+    buf_t stamp = {0};
+    add_study_stamp(study, &stamp);
+    bool own = report_starts_with(out_dir, &stamp);
+    for (int i = 0; !own && i < COUNT_OF(names); i++) {
+        char *path = path_join(out_dir, names[i]);
+        unlink(path);
+        free(path);
+    }
+    buf_free(&stamp);
 }
 
 bool outputs_are_current(const view_t *view, const char *out_dir) {
-    char *csv = path_join(out_dir, "models.csv"), *best = path_join(out_dir, "best.json"),
-         *report = path_join(out_dir, "report.html");
-    buf_t stamp = {0}, html = {0};
-    err_t ignored;
+    char *csv = path_join(out_dir, "models.csv"), *best = path_join(out_dir, "best.json");
+    buf_t stamp = {0};
     add_stamp(view->study, &stamp);
     bool current = path_exists(csv) && path_exists(best) == (view->study->tally.best >= 0) &&
-                   file_read(report, MAX_TEMPLATE_BYTES, &html, &ignored) == 0 &&
-                   starts_with(html.data, stamp.data);
+                   report_starts_with(out_dir, &stamp);
     buf_free(&stamp);
-    buf_free(&html);
     free(csv);
     free(best);
-    free(report);
     return current;
 }

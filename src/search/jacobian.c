@@ -28,7 +28,8 @@ void jacobian_init(jacobian_t *j, batch_t *b, int residuals) {
                       .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
 }
 
-static double floored(double noise) { return fmin(0.01, fmax(noise, 4 * DBL_EPSILON)); }
+/* The cap is no square, so that steps are not round numbers, and make a calculator show its digits. */
+static double floored(double noise) { return fmin(0.011, fmax(noise, 4 * DBL_EPSILON)); }
 
 /* The relative step at which rounding and curvature spoil a difference equally. */
 static double ideal(const jacobian_t *j, double noise) {

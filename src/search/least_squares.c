@@ -32,6 +32,7 @@ typedef struct {
     double radius, predicted[MAX_TRIALS + MAX_BENDS];
     double noise; /* that has been seen, beyond what the printed digits show */
     double calm;  /* while longer differences test a claim of more noise, the noise before; else 0 */
+    bool rough;   /* the differences were sized for far more noise than there is */
     bool smooth;  /* such a claim has failed at x */
     bool fresh;   /* the Jacobian is from differences at x */
 } fit_t;
@@ -66,6 +67,7 @@ static void move_to(fit_t *f, int index) {
 
 static void differentiate(fit_t *f) {
     f->round = DIFFERENCES;
+    f->rough = false;
     f->jacobians++;
     jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise);
     jacobian_propose(&f->jacobian, &f->batch, f->x);
@@ -193,14 +195,14 @@ static void after_differences(fit_t *f) {
     else if (f->calm > 0)
         f->noise = f->here.noise;
     f->calm = 0;
-    f->fresh = true;
+    f->fresh = !f->rough;
     rescale(f);
     /* A limit may end the search at any time, and errors hold only near the minimum. */
     buf_cut(&f->batch.context->fit, 0);
     if (solve(f, FULL_STEP) < one_deviation(f))
         jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
     if (is_settled(f))
-        conclude(f);
+        (f->fresh ? conclude : differentiate)(f);
     else if (f->jacobians > MAX_JACOBIANS)
         give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the correlation "
                    "between the parameters");
@@ -336,6 +338,17 @@ static void after_start(fit_t *f) {
         explore_start(b, f->escapes);
 }
 
+/* Round output, such as "2" from round start values, is no sign that a calculator prints few digits. */
+static void note_digits(fit_t *f) {
+    for (int k = 0; k < f->batch.count && f->calm == 0; k++) {
+        double noise = fmax(f->batch.outcomes[k].noise, f->noise);
+        if (!isfinite(batch_objective(&f->batch, k)) || noise >= f->here.noise / 30 || f->here.noise < COARSE)
+            continue;
+        f->here.noise = noise;
+        f->rough = true;
+    }
+}
+
 static void advance(void *state) {
     fit_t *f = state;
 
@@ -350,6 +363,7 @@ static void advance(void *state) {
         batch_clear(&f->batch);
         after_differences(f);
     } else {
+        note_digits(f);
         jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
         batch_clear(&f->batch);
         if (jacobian_propose(&f->jacobian, &f->batch, f->x))

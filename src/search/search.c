@@ -30,7 +30,7 @@ struct search {
     pending_t *pending, **tail;
     value_t *best;
     double best_objective;
-    long best_model;
+    long best_model, last_void; /* the latter had no objective */
 };
 
 static const method_t *method_of(const project_t *p) {
@@ -174,7 +174,8 @@ search_t *search_create(const project_t *p, long slots, err_t *err) {
                     .sweep = search_is_sweep(p),
                     .tail = &s->pending,
                     .best = xcalloc((size_t)p->model.parameter_count, sizeof(value_t)),
-                    .best_objective = INFINITY};
+                    .best_objective = INFINITY,
+                    .last_void = -1};
     gsl_rng_set(s->context.rng, (unsigned long)p->model.seed);
     if (begin(s, method_of(p), NULL, err) == 0)
         return s;
@@ -222,6 +223,8 @@ static void deliver(search_t *s, pending_t **link) {
         s->best_model = p->model;
         memcpy(s->best, p->values, values_size(s));
     }
+    if (isnan(p->outcome.objective) && p->model > s->last_void)
+        s->last_void = p->model;
     if (s->method->tell)
         s->method->tell(s->state, p->model - s->first, p->values, &p->outcome);
     drop(s, link);
@@ -251,6 +254,19 @@ static void remember(search_t *s, const value_t *values) {
     s->tail = &p->next;
 }
 
+/* A local method knows where the bounds are, but cannot follow the edge of a constraint. */
+static void end_search(search_t *s) {
+    bool local = s->method == &local_method || s->method == &least_squares_method;
+    s->done = true;
+    if (!local || s->context.gave_up || s->last_void < s->first ||
+        s->asked - s->last_void > 2L * s->context.space.count + 4)
+        return;
+    buf_cut(&s->context.fit, 0);
+    err_set(&s->context.reason,
+            "the search has ended beside models that fail or break a constraint, and better ones may lie "
+            "along that edge; write it as 'min' or 'max', or use cmaes");
+}
+
 ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     while (!s->done) {
         ask_t answer = s->method->ask(s->state, s->asked - s->first, values, err);
@@ -270,7 +286,7 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
             if (begin(s, polisher(s->context.project), s->best, err) < 0)
                 return ASK_ERROR;
         } else
-            s->done = true;
+            end_search(s);
     }
     return ASK_DONE;
 }

@@ -22,6 +22,7 @@ typedef enum {
     DROP_STATE,
     DROP_FAILED_MODELS,
     DROP_FAILED_TASKS,
+    DROP_TASK,
     WRITES,
     FIND_TASK = WRITES,
     FIND_LIST,
@@ -50,6 +51,7 @@ struct store {
     buf_t unsaved;               /* applied, but neither committed nor in the side file */
     size_t uncommitted;
     bool has_side_file, running;
+    bool locked_out; /* by another program that writes */
     pthread_t thread;
     int signal_fd;
 
@@ -69,7 +71,10 @@ sqlite3_stmt *store_statement(store_t *store, statement_t which, err_t *err);
 int store_apply(store_t *store, const char *records, size_t size, err_t *err);
 /* Returns 1 if a reader is in the way; what was unsaved is then in the side file. */
 int store_commit(store_t *store, err_t *err);
-int store_read_side_file(store_t *store, err_t *err);
+/* Appends what is unsaved. */
+int store_write_side_file(store_t *store, err_t *err);
+/* With `mend`, cuts off a frame that is not whole. */
+int store_read_side_file(store_t *store, bool mend, err_t *err);
 /* Reads "values, curve, noise" from `column` on. */
 void store_read_result(sqlite3_stmt *row, int column, result_t *result);
 const char *store_text(sqlite3_stmt *row, int column);

@@ -197,6 +197,8 @@ static task_row_t read_task(sqlite3_stmt *row) {
     };
     for (int level = 0; level < LEVELS; level++)
         t.record.id.at[level] = sqlite3_column_int64(row, level);
+    if (sqlite3_column_bytes(row, 17) == sizeof t.record.key)
+        memcpy(&t.record.key, sqlite3_column_blob(row, 17), sizeof t.record.key);
     store_read_result(row, 12, &t.result);
     return t;
 }
@@ -205,8 +207,8 @@ static int task_page(store_t *s, const task_query_t *q, task_id_t *after, task_f
                      size_t *count, err_t *err) {
     sqlite3_stmt *row = prepare(
         s,
-        "SELECT " TASK_COLUMNS
-        ", CASE WHEN ?9 THEN curve END, noise, CASE WHEN ?9 THEN stdout END, CASE WHEN ?9 THEN stderr END"
+        "SELECT " TASK_COLUMNS ", CASE WHEN ?9 THEN curve END, noise, CASE WHEN ?9 THEN stdout END, CASE "
+        "WHEN ?9 THEN stderr END, key"
         " FROM task_rows WHERE study = ?1 AND (model, scan, symmetry, emitter, region) > (?2, ?3, ?4, ?5, "
         "?6) AND model <= ?7"
         " AND (NOT ?8 OR error IS NOT NULL) ORDER BY model, scan, symmetry, emitter, region",
@@ -275,7 +277,7 @@ int store_each_error(store_t *s, long study, int limit, void (*visit)(void *, lo
     sqlite3_create_function(s->db, "cause", 1, SQLITE_UTF8, NULL, cause_of, NULL, NULL);
     sqlite3_stmt *row = prepare(
         s,
-        "SELECT " TASK_COLUMNS ", NULL, 0, NULL, stderr, count(*), min(model) FROM ("
+        "SELECT " TASK_COLUMNS ", NULL, 0, NULL, stderr, NULL, count(*), min(model) FROM ("
         "SELECT " TASK_COLUMNS ", stderr FROM task_rows WHERE study = ?1 AND error IS NOT NULL UNION ALL "
         "SELECT model, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, error, '', NULL FROM model_rows m WHERE study = ?1 "
         "AND status = 1 AND NOT EXISTS"
@@ -288,7 +290,7 @@ int store_each_error(store_t *s, long study, int limit, void (*visit)(void *, lo
     while (row && (code = sqlite3_step(row)) == SQLITE_ROW) {
         task_row_t task = read_task(row);
         task.record.result = &task.result;
-        visit(context, sqlite3_column_int64(row, 17), &task.record);
+        visit(context, sqlite3_column_int64(row, 18), &task.record);
         result_clear(&task.result);
     }
     return finish(s, row, code, err);

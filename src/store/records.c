@@ -22,6 +22,8 @@ static const char *const sql[STATEMENTS] = {
     [DROP_STATE] = "DELETE FROM state_rows WHERE study = ? AND key = ?",
     [DROP_FAILED_MODELS] = "DELETE FROM model_rows WHERE study = ? AND status = 1",
     [DROP_FAILED_TASKS] = "DELETE FROM task_rows WHERE study = ? AND error IS NOT NULL",
+    [DROP_TASK] =
+        ("DELETE FROM task_rows WHERE (study, model, scan, symmetry, emitter, region) = (?,?,?,?,?,?)"),
     [FIND_TASK] = ("SELECT named_values, curve, noise FROM task_rows INDEXED BY tasks_by_key WHERE key = ? "
                    "AND study >= ?"
                    " AND error IS NULL AND NOT reused ORDER BY study DESC LIMIT 1"),
@@ -113,6 +115,10 @@ void store_put_state(store_t *s, long study, const char *key, const char *json) 
         add_record(s, DROP_STATE, "it", study, key);
 }
 
+void store_forget_task(store_t *s, long study, task_id_t id) {
+    add_record(s, DROP_TASK, "iiiiii", study, id.at[0], id.at[1], id.at[2], id.at[3], id.at[4]);
+}
+
 void store_forget_failures(store_t *s, long study) {
     add_record(s, DROP_FAILED_MODELS, "i", study);
     add_record(s, DROP_FAILED_TASKS, "i", study);
@@ -172,7 +178,7 @@ typedef struct {
     uint64_t size, check;
 } frame_t;
 
-static int write_side_file(store_t *s, err_t *err) {
+int store_write_side_file(store_t *s, err_t *err) {
     frame_t frame = {s->unsaved.len, hash_word(buf_text(&s->unsaved), s->unsaved.len, 0)};
     if (frame.size == 0)
         return 0;
@@ -185,7 +191,7 @@ static int write_side_file(store_t *s, err_t *err) {
     return rc;
 }
 
-int store_read_side_file(store_t *s, err_t *err) {
+int store_read_side_file(store_t *s, bool mend, err_t *err) {
     buf_t file = {0};
     frame_t frame;
     size_t at = 0;
@@ -200,7 +206,7 @@ int store_read_side_file(store_t *s, err_t *err) {
             break;
         rc = store_apply(s, records, frame.size, err);
     }
-    if (rc == 0 && at < file.len && truncate(s->side_path, (off_t)at) < 0)
+    if (rc == 0 && mend && at < file.len && truncate(s->side_path, (off_t)at) < 0)
         rc = errf(err, "cannot write %s: %s", s->side_path, strerror(errno));
     s->has_side_file = true;
     buf_free(&file);
@@ -211,7 +217,7 @@ int store_commit(store_t *s, err_t *err) {
     int code = sqlite3_get_autocommit(s->db) ? SQLITE_OK : sqlite3_exec(s->db, "COMMIT", NULL, NULL, NULL);
     if (code != SQLITE_OK && code != SQLITE_BUSY)
         return store_fail(s, err);
-    if (code == SQLITE_BUSY && write_side_file(s, err) < 0)
+    if (code == SQLITE_BUSY && store_write_side_file(s, err) < 0)
         return -1;
     buf_cut(&s->unsaved, 0);
     if (code == SQLITE_BUSY)

@@ -55,7 +55,8 @@ int store_fail(store_t *s, err_t *err) {
                     s->path, sqlite3_errmsg(s->db));
     if (code == SQLITE_FULL)
         fix = "stored results are safe; free some space and run the same command again";
-    if (code == SQLITE_BUSY)
+    s->locked_out = code == SQLITE_BUSY;
+    if (s->locked_out)
         fix = "end the program that holds it, and try again";
     bool system = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
     return errf(err, "cannot use %s: %s%s%s; %s", s->path, sqlite3_errmsg(s->db), system ? ": " : "",
@@ -106,6 +107,10 @@ static int check_format(store_t *s, bool write, err_t *err) {
     if (tables == 0 && id == 0 && format == 0) {
         if (!write)
             return errf(err, "%s holds no results yet", s->path);
+        /* A side file that has outlived its database must not be taken into a new one. */
+        char *orphan = xprintf("%s.old", s->side_path);
+        rename(s->side_path, orphan);
+        free(orphan);
         char *sql =
             xprintf("BEGIN IMMEDIATE; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
                     APPLICATION_ID, FORMAT, schema);
@@ -123,6 +128,19 @@ static int check_format(store_t *s, bool write, err_t *err) {
                     "use another output with -o",
                     s->path, format, FORMAT);
     return 0;
+}
+
+/* A reader takes the side file into a temporary copy, so as to hold no lock that a run needs. */
+static int switch_to_copy(store_t *s, err_t *err) {
+    sqlite3 *copy = NULL;
+    sqlite3_open("", &copy);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", s->db, "main");
+    int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(backup);
+    sqlite3_close(s->db);
+    s->db = copy;
+    return code == SQLITE_DONE ? 0
+                               : errf(err, "cannot copy %s to read it: %s", s->path, sqlite3_errstr(code));
 }
 
 static int open_database(store_t *s, const char *dir, bool write, err_t *err) {
@@ -143,7 +161,9 @@ static int open_database(store_t *s, const char *dir, bool write, err_t *err) {
         store_exec(s, "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; PRAGMA cache_size = -2000",
                    err) < 0)
         return -1;
-    return path_exists(s->side_path) && (write || !lease_is_held(dir)) ? store_read_side_file(s, err) : 0;
+    if (!path_exists(s->side_path) || (!write && lease_is_held(dir)))
+        return 0;
+    return write || switch_to_copy(s, err) == 0 ? store_read_side_file(s, write, err) : -1;
 }
 
 store_t *store_open(const char *dir, bool write, err_t *err) {

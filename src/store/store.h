@@ -61,6 +61,7 @@ void store_put_model(store_t *store, long study, const model_record_t *model);
 void store_put_task(store_t *store, long study, const task_record_t *task);
 /* NULL deletes the entry. */
 void store_put_state(store_t *store, long study, const char *key, const char *json);
+void store_forget_task(store_t *store, long study, task_id_t id);
 void store_forget_failures(store_t *store, long study);
 /* Fails if the store has failed, now or earlier. */
 int store_flush(store_t *store, err_t *err);

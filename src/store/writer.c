@@ -171,5 +171,9 @@ int store_stop(store_t *s, err_t *err) {
         s->running = false;
     }
     int rc = store_flush(s, err) < 0 ? -1 : commit_within(s, COMMIT_PATIENCE, err);
+    if (rc < 0 && s->locked_out) {
+        move(&s->unsaved, &s->queued.records);
+        store_write_side_file(s, err);
+    }
     return rc == 1 ? commit_within(s, FINAL_PATIENCE, err) : rc;
 }

@@ -185,11 +185,20 @@ void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out
 }
 
 hash_t tree_task_key(const tree_t *t, const node_t *node) {
+    if (node->level == LEVEL_MODEL)
+        return hash_bytes(t->vars_json, strlen(t->vars_json));
     const scan_t *scan = scan_of(t, node);
+    const model_spec_t *model = &t->project->model;
     buf_t text = {0};
     add_subject(t, node, &text);
+    /* Replicas are there to be seeded, even if only the task's JSON shows how. */
+    for (const node_t *above = node; above->parent; above = above->parent)
+        if (!above->entry && above->level < LEVEL_REGION && above->parent->child_count > 1)
+            json_put_long(&text, "replicas", model->seed);
+    if (model->line_programs && (size_t)node->id.at[LEVEL_MODEL] < model->rows)
+        buf_add(&text, &model->line_programs[node->id.at[LEVEL_MODEL]], sizeof(hash_t));
     for (int level = 0; level < LEVELS; level++)
-        if (scan->usage.id[level])
+        if (scan->usage.id[level] || !scan->calculator->reuse)
             json_put_long(&text, level_names[level], node->id.at[level]);
     if (scan->usage.seed)
         json_put_long(&text, "seed", id_seed(node->id, t->project->model.seed));

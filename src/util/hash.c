@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -78,4 +79,22 @@ int hash_path(const char *path, hash_t *hash, err_t *err) {
     buf_free(&listing);
     strings_free(&names);
     return rc;
+}
+
+uint64_t hash_stamp(const char *path, bool *directory) {
+    struct stat st = {0};
+    strings_t names = {0};
+    bool below;
+    *directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+    int64_t facts[] = {(int64_t)st.st_ino, st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec};
+    uint64_t stamp = hash_word(facts, sizeof facts, 0);
+    if (*directory)
+        dir_list(path, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *child = path_join(path, names.items[i]);
+        stamp = hash_word(&stamp, sizeof stamp, counts(child) ? hash_stamp(child, &below) : 0);
+        free(child);
+    }
+    strings_free(&names);
+    return stamp;
 }

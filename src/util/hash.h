@@ -22,5 +22,7 @@ hash_text_t hash_text(hash_t hash);
 /* Hashes a file's contents, or the names and contents below a directory. Python's bytecode caches,
  * Git's data and taskfarm's output directories change by themselves and are left out. */
 int hash_path(const char *path, hash_t *hash, err_t *err);
+/* A number that changes when what hash_path reads is written to, and that reads no contents. */
+uint64_t hash_stamp(const char *path, bool *directory);
 
 #endif

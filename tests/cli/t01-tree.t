@@ -85,7 +85,7 @@ test_expect_success 'steps run once per node, lists come from them, and products
 	EOF
     test_expect_code 1 farm 3 p.yaml && equal "$(models p "map(.objective)")" "[6,18,null]" && runs 3 &&
     has err "emitter entries is empty" && test ! -e p.out/work &&
-    test_expect_code 1 farm 3 p.yaml --set model.goal=maximize && runs 3'
+    test_expect_code 1 farm 3 p.yaml --set model.goal=maximize && runs 4'
 
 test_expect_success 'scans have their own trees and calculators' '
     project p <<-\EOF &&

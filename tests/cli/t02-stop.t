@@ -27,6 +27,9 @@ test_expect_success 'stop --now kills the running tasks, which are no failures' 
 
 test_expect_success 'SIGINT' 'begin && kill -INT "$(status p .pid)" && land 130 && holds p "length == 2"'
 
+test_expect_success HYDRA 'Ctrl-C on mpiexec' '
+    for round in 1 2 3 4; do begin && kill -INT $job && land 130 || return 1; done'
+
 test_expect_success 'a calculator that the batch signal reached first is no failure' '
     sweep p 1 "kill -TERM \$PPID \$\$" && farm 2 p.yaml && status p ".tasks.failed == 0 and .state == \"stopped\""'
 
@@ -37,13 +40,25 @@ test_expect_success 'tasks that would not finish are not started' '
     sweep p 9 "echo >>\"\$MARKS/runs\"; sleep 1" && farm 1 p.yaml --set limits.models=1 &&
     farm 1 p.yaml --set limits.time=0.9 && runs 1 && has out "time limit"'
 
+test_expect_success 'one long task in the past does not keep every run from starting' '
+    sweep p 4 true && farm 1 p.yaml --set limits.models=2 && sqlite3 p.out/results.sqlite "UPDATE task_rows SET seconds = 900 WHERE model = 1" &&
+    farm 1 p.yaml --set limits.time=100 && holds p "length > 2"'
+
+test_expect_success 'a failed model gives its share of limits.tasks back' '
+    sweep p 2 "[ {{ x }} = 2 ]" "emitter: {count: 6}" && test_expect_code 1 farm 1 p.yaml --set limits.tasks=5 && status p ".tasks.ok == 4"'
+
+test_expect_success 'status of a project that has not been run' '
+    sweep p 1 true && test_expect_code 3 taskfarm status p.yaml >out && has out "not been run"'
+
 test_expect_success 'limits on models, tasks and the target end a run, and can be raised' '
     sweep p 50 "$(gated 50)" "  output: number" && farm 3 p.yaml --set limits.models=5 && runs 5 &&
     taskfarm status p.yaml --set limits.models=5 && test_expect_code 3 taskfarm status p.yaml &&
     farm 3 p.yaml --set limits.tasks=7 && runs 7 && farm 3 p.yaml --set limits.target=1 && runs 7 && has out target'
 
 test_expect_success 'limits.failures ends a hopeless run' '
-    sweep p 5000 "exit 1" && test_expect_code 1 farm 3 p.yaml && has err limits.failures && status p ".tasks.failed < 100"'
+    sweep p 5000 "exit 1" && test_expect_code 1 farm 3 p.yaml && has err limits.failures && status p ".tasks.failed < 100" &&
+    sweep p 20 "exit 1" && test_expect_code 1 farm 1 p.yaml && taskfarm status p.yaml &&
+    sweep p 5000 "echo {\\\"a\\\": 1}" "  output: json" && test_expect_code 1 farm 1 p.yaml --set model.objective=b && has err "gave no objective"'
 
 test_expect_success 'a bad project or command line is reported once, with exit 2' '
     sweep p 1 true "limit: 3" && test_expect_code 2 farm 3 p.yaml && equal "$(grep -c "unknown key" err)" 1 &&

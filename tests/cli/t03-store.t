@@ -77,6 +77,11 @@ test_expect_success 'a reader that holds the database loses nothing' '
     touch "$MARKS/go" && land 0 && has err results.pending && holds p "length == 6" &&
     exec 9>&- && wait $reader && cp -r p.out whole && farm 1 p.yaml && runs 6 && test ! -e p.out/results.pending'
 
+test_expect_success 'a listing that waits for its pager does not hold up a run' '
+    rm -rf p.out && cp -r whole p.out && mkfifo pager && exec 8<>pager && { dd if=/dev/zero of=pager oflag=nonblock bs=1 || :; } &&
+    { taskfarm results p.yaml >pager & } && lister=$! && await grep -q "^State:.S" /proc/$lister/status &&
+    farm 1 p.yaml && test ! -e p.out/results.pending && kill $lister && exec 8>&-'
+
 test_expect_success 'a side file that was cut short gives its whole part' '
     size=$(wc -c <whole/results.pending) &&
     for cut in 1 17 $((size / 2)) $((size - 1)); do

@@ -34,6 +34,13 @@ test_expect_success 'bad output fails with the reason' '
     fails "echo 1 5; echo 2 5; printf 3" "this row has 1 cell" "scan: {axes: {e: [1, 2, 3]}}" &&
     fails true "was not written" "  output: {file: o, format: number}"'
 
+test_expect_success 'a pattern that takes only part of a number fails' '
+    fails "echo E = 12.75" "only 5 from the number 12.75" "  output: {values: {e: \"E.*([0-9.]+)\"}}" &&
+    fails "echo E = -1.5" "only 1.5 from the number -1.5" "  output: {values: {e: \"E[^0-9]*([0-9.]+)\"}}" &&
+    fails "echo E = 1.5e-3" "only 1.5 from the number 1.5e-3" "  output: {values: {e: \"E = ([0-9.]+)\"}}" &&
+    sweep p 1 "echo run-7 took....12. 3.5eV" "  output: {values: {a: \"run[^0-9]*([0-9]+)\", b: \"took[.]*([0-9]+)\", c: \" ([0-9.]+)\"}}" &&
+    taskfarm p.yaml && holds p ".[0].values == {a: 7, b: 12, c: 3.5}"'
+
 test_expect_success 'could not start is told from failed; other codes can be successes' '
     echo "#!/no/such" >sim && chmod +x sim && echo "calculator: {command: [./sim]}" | project p &&
     test_expect_code 1 farm 1 p.yaml && has err "could not start ./sim" && sweep p 1 "exit 4" "  success: [4]" && taskfarm p.yaml'
@@ -77,5 +84,10 @@ chmod +x serve
 test_expect_success 'a persistent calculator is restarted only by a crash or a timeout' '
     sweep p 9 ./serve "  persistent: true" "  timeout: 2" && test_expect_code 1 farm 2 p.yaml && runs 3 && test -e "$MARKS/ended" &&
     equal "$(models p "map(.objective)")" "[1,1,null,1,null,1,1,1,1]" && taskfarm log p.yaml 0 | grep chatter'
+
+test_expect_success 'what a persistent calculator says between tasks answers none' '
+    printf "%s\n" "#!/bin/sh" "while read -r _; do echo {\\\"v\\\": 1}; sleep 0.1; echo {\\\"v\\\": 2}; touch \"\$MARKS/said\"; done" >chatty && chmod +x chatty &&
+    sweep p 2 ./chatty "  persistent: true" "scan: [{}, {calculator: {command: \"until rm \\\"\$MARKS/said\\\"; do sleep 0.05; done\"}}]" &&
+    farm 1 p.yaml && holds p "map(.values.v) == [1, 1]"'
 
 test_done

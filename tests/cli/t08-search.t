@@ -42,6 +42,23 @@ test_expect_success 'no response is not convergence; a bound and a singular fit 
 test_expect_success 'a fit that a limit ends far from its minimum has no errors' '
     bowl least-squares && farm 1 p.yaml --set limits.models=4 && best p "has(\"errors\") | not"'
 
+test_expect_success 'a run that adds nothing leaves a finished fit as it is' '
+    bowl least-squares && farm 1 p.yaml && cp p.out/best.json first && farm 1 p.yaml --set limits.models=2 && test_cmp first p.out/best.json &&
+    touch finish && farm 1 p.yaml && test_cmp first p.out/best.json && taskfarm status p.yaml'
+
+test_expect_success 'ending against a constraint is not called convergence' '
+    for mode in local least-squares; do
+        bowl $mode && farm 1 p.yaml --set "model.constraints=[y > 2.5]" && has out "beside models that fail" || return 1
+    done'
+
+test_expect_success 'round output from round start values is not taken for few digits' '
+    printf "t,i\n1,2.1\n2,4.2\n3,6.3\n" >round.csv && project p <<-\EOF &&
+	model: {mode: least-squares, parameters: {a: {start: 2}}}
+	scan: {file: round.csv}
+	calculator: {command: [awk, "{ print {{ a }} * $1 }", "{{ positions_file }}"]}
+	EOF
+    farm 1 p.yaml && best p ".parameters.a - 2.1 | fabs < 1e-4"'
+
 # curve DIGITS FORMULA TRUTH PARAMETERS: fits an awk formula in t to its own values, slightly disturbed.
 curve() {
     awk "BEGIN { $3; print \"t,i\"; for (t = 0; t < 30; t++) printf \"%d,%.12g\\n\", t, $2 + 1e-4 * sin(t * t) }" >curve.csv
@@ -104,5 +121,9 @@ chmod +x propose
 test_expect_success 'an external search; if its replay differs, a new study reuses the results' '
     bowl external && echo 0 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && best p ".parameters.x == 1" &&
     echo -1 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && has out "no longer proposes" && has out "(3 reused)"'
+
+test_expect_success 'a replay that waits for a silent search can be stopped' '
+    rm "$MARKS/first" && mkfifo "$MARKS/first" && launch 2 p.yaml --set "model.command=[./propose]" &&
+    stopped() { taskfarm stop p.yaml --now && dead $job; } && await stopped && land 130'
 
 test_done

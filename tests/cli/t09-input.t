@@ -23,6 +23,11 @@ calculator: {command: "echo {{ y }}"}\nmodel: {parameters: {x: 1}}~bad.yaml:1:32
 calculator: {command: "echo {{ x=5 }}"}~cannot assign
 calculator: {command: "echo {{ 0,5 }}"}~decimal mark
 calculator: {command: "echo {{ 1 | %n }}"}~not a format
+calculator: {command: "echo {{ 0 < pi <= 2 }}"}~cannot be chained
+calculator: {command: x, output: {values: {e: "E.*?([0-9]+)"}}}~no *? or +?
+calculator: {command: x}\nsymmetry: [{weight: -1}]~cannot be negative
+calculator: {command: x}\nscan: {axes: {e: [1]}, weight: 0}~every scan has the weight 0
+calculator: {command: ./missing 3}~there is no program ./missing
 calculator: {command: [no-such-program]}~not on PATH
 calculator: {command: x, timeout: 10:00}~a duration
 calculator: {command: "x {{ id }}", persistent: true}~persistent calculator
@@ -41,6 +46,10 @@ test_expect_success 'deep nesting and alias bombs are refused quickly' '
 test_expect_success 'a BOM, CRLF, Latin-1, anchors and merge keys are read' '
     printf "\357\273\277# caf\351\r\nmodel:\r\n  parameters:\r\n    a: &r {min: 0, max: 4}\r\n    b: {<<: *r, max: 2}\r\ncalculator: {command: \"true\"}\r\n" | project p &&
     taskfarm check p.yaml >out && has out "{\"a\":2,\"b\":1}"'
+
+test_expect_success 'codes keep their digits' '
+    printf "model: {parameters: {a: 007, b: 9007199254740993, c: 10000000000000000}}\ncalculator: {command: \"true\"}\n" | project p &&
+    taskfarm check p.yaml >out && has out "{\"a\":\"007\",\"b\":\"9007199254740993\",\"c\":1"'
 
 test_expect_success 'a stray word does not turn a column of numbers into text' '
     printf "w;c\n0,5;007\n1 250;8\n2;9\n" >models.csv &&

@@ -65,6 +65,7 @@ static const char *const tables[][2] = {
     {"x,i\n1,1\n2,\n3,1\n", "t:3: '' in column 2 is empty"},
     {"x i\n1 1\n2\n3 1\n", "t:3: this row has 1 cell"},
     {"x,i\n1,1\nx,i\n3,1\n4,1\n", "t:3: 'i'"},
+    {"x i\n1.0-2.0 5\n2.0-3.0 6\n", "t:3: a cell holds a range"},
     {"x,i\n1,\"1\n", "t:2: a quote"},
 };
 
@@ -100,6 +101,8 @@ START_TEST(rows_are_matched_or_interpolated_but_never_extrapolated) {
               out[2] == 20);
     ck_assert(match((const char *const[]){"1.0", "1.3", "1.4"}, (double[]){1.04, 1.26, 1.43}, 3, out) == 0 &&
               out[0] == 10 && out[2] == 40);
+    ck_assert(match((const char *const[]){"1.0", "1.1", "1.2"}, (double[]){1.025, 1.1, 1.175}, 3, out) == 0 &&
+              fabs(out[0] - 12.5) < 1e-9 && fabs(out[2] - 35) < 1e-9);
     ck_assert(match(whole, (double[]){0.125, 1.5}, 2, out) == 0 && out[0] == 11.25 && out[1] == 30);
     ck_assert(match(whole, (double[]){0.25, 1.25, 2.25}, 3, out) < 0);
 }
