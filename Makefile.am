@@ -30,7 +30,8 @@ libfarm_a_SOURCES = \
 	src/search/explore.h src/search/external.c \
 	src/search/genetic.c src/search/grid.c src/search/jacobian.c src/search/jacobian.h \
 	src/search/least_squares.c src/search/local.c src/search/method.h src/search/population.c \
-	src/search/population.h src/search/quadratic.c src/search/quadratic.h src/search/sample.c \
+	src/search/population.h src/search/quadratic.c src/search/quadratic.h src/search/restarts.c src/search/restarts.h \
+	src/search/sample.c \
 	src/search/search.c src/search/search.h src/search/space.c src/search/space.h \
 	src/search/swarm.c src/search/table.c src/search/trust.c src/search/trust.h \
 	src/tree/cut.c src/tree/cut.h src/tree/expand.c src/tree/fold.c src/tree/score.c \

@@ -7,21 +7,20 @@
 #include <stdlib.h>
 
 #include "search/batch.h"
+#include "search/restarts.h"
 #include "search/trust.h"
 
-static const double FIRST_SIGMA = 0.2, MARGIN = 0.05, TOLERANCE_X = 1e-9, TOLERANCE_F = 1e-11,
-                    SAME_PLACE = 1e-3;
-enum { MAX_RESTARTS = 9 };
+static const double FIRST_SIGMA = 0.2, MARGIN = 0.05, TOLERANCE_X = 1e-9, TOLERANCE_F = 1e-11;
 
 typedef struct {
     batch_t batch;
-    int n, lambda, restarts, generation, idle, flat;
+    int n, lambda, generation, idle, flat;
     double sigma, mueff, cs, ds, cc, c1, cmu;
     double *mean, *ps, *pc, *covariance, *axes, *lengths, *work;
     double *weights, *z, *y; /* per sample */
-    double *run_point, run_best, *best_point, best;
+    double *run_point, run_best;
     double run_median; /* the lowest median of a generation */
-    int agreeing;      /* runs that have ended with the best objective */
+    restarts_t restarts;
 } cmaes_t;
 
 /* The strategy is unbounded; this folds its space into the unit cube, flat at the faces, so that a
@@ -65,7 +64,7 @@ static void begin_run(cmaes_t *c) {
     set_weights(c);
     space_unit_start(&b->context->space, c->mean);
     for (int i = 0; i < n; i++) {
-        c->mean[i] = c->restarts ? 0.1 + 0.8 * gsl_rng_uniform(b->context->rng) : unfold(c->mean[i]);
+        c->mean[i] = c->restarts.count ? 0.1 + 0.8 * gsl_rng_uniform(b->context->rng) : unfold(c->mean[i]);
         c->ps[i] = c->pc[i] = 0;
         c->lengths[i] = 1;
         for (int j = 0; j < n; j++)
@@ -166,20 +165,11 @@ static bool run_is_over(cmaes_t *c, double best, double median) {
 
 /* Returns whether another run is worth it. */
 static bool end_run(cmaes_t *c) {
-    bool found = isfinite(c->run_best) && isfinite(c->best),
-         here = found && vector_distance(c->n, c->run_point, c->best_point) < SAME_PLACE * sqrt(c->n);
-    c->agreeing = found && fabs(c->run_best - c->best) <= 1e-8 * fabs(c->best) + 1e-14 ? c->agreeing + 1
-                  : c->run_best < c->best                                              ? 1
-                                                                                       : c->agreeing;
-    if (c->run_best < c->best) {
-        c->best = c->run_best;
-        cblas_dcopy(c->n, c->run_point, 1, c->best_point, 1);
-    }
-    if (!isfinite(c->best) && c->restarts == 3) {
-        c->batch.context->gave_up = true;
-        err_set(&c->batch.context->reason, "no model had an objective");
-    }
-    return !here && c->agreeing < 4 && !c->batch.context->gave_up && c->restarts++ < MAX_RESTARTS;
+    if (isfinite(fmin(c->run_best, c->restarts.best)) || c->restarts.count < 3)
+        return restarts_continue(&c->restarts, c->n, c->run_point, c->run_best);
+    c->batch.context->gave_up = true;
+    err_set(&c->batch.context->reason, "no model had an objective");
+    return false;
 }
 
 /* Returns whether the run is over. */
@@ -238,8 +228,8 @@ static void *cmaes_create(context_t *context, err_t *err) {
     *c = (cmaes_t){.batch = {.context = context, .n = n, .unit = true, .advance = advance},
                    .n = n,
                    .lambda = context->population < 4 ? 4 : (int)context->population,
-                   .best = INFINITY};
-    double **vectors[] = {&c->mean, &c->ps, &c->pc, &c->lengths, &c->run_point, &c->best_point};
+                   .restarts.best = INFINITY};
+    double **vectors[] = {&c->mean, &c->ps, &c->pc, &c->lengths, &c->run_point, &c->restarts.point};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = batch_array(&c->batch, 1, n);
     c->work = batch_array(&c->batch, 2, n);

@@ -1,9 +1,11 @@
 /* What swarm and genetic share: members that each remember their best point and try a new one as
- * soon as they have heard about their last, without generations to wait for. */
+ * soon as they have heard about their last, without generations to wait for. When they have come together,
+ * twice as many start again. */
 #ifndef TASKFARM_SEARCH_POPULATION_H
 #define TASKFARM_SEARCH_POPULATION_H
 
 #include "search/method.h"
+#include "search/restarts.h"
 
 typedef struct population population_t;
 
@@ -19,10 +21,14 @@ struct population {
     member_t *members, *leader;
     /* Writes a member's next point in the unit cube to its `latest`. */
     void (*move)(population_t *population, member_t *member);
+    /* The shape that the members' best points have had, and its principal axes by column. */
+    double *shape, *axes, *work;
+    double *change, *factors; /* for population_scale */
     struct trial *trials;
     size_t trial_count;
-    long told, improved; /* models told so far, and when the leader last gained */
-    double mark;         /* the leader's objective then */
+    restarts_t restarts;
+    long asked, told, improved; /* models so far in this run, and when the leader last gained */
+    double mark;                /* the leader's objective then */
     int turn;
     bool converged;
     arena_t arena;
@@ -37,6 +43,9 @@ void population_destroy(void *state);
 member_t *population_pick(population_t *population);
 /* The best of `rounds` members picked at random. */
 member_t *population_tournament(population_t *population, int rounds);
+/* Multiplies each component of `change` by its factor: along the principal axes if `turned`, which
+ * suits coupled parameters, else along the parameters. */
+void population_scale(population_t *population, bool turned);
 bool population_is_choice(const population_t *population, int axis);
 
 #endif
