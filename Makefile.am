@@ -36,7 +36,8 @@ libfarm_a_SOURCES = \
 	src/search/swarm.c src/search/table.c src/search/trust.c src/search/trust.h \
 	src/tree/cut.c src/tree/cut.h src/tree/expand.c src/tree/fold.c src/tree/score.c \
 	src/tree/score.h src/tree/tree.h \
-	src/calc/launch.c src/calc/output.c src/calc/output.h src/calc/private.h src/calc/runner.c \
+	src/calc/launch.c src/calc/output.c src/calc/output.h src/calc/pattern.c src/calc/pattern.h \
+	src/calc/private.h src/calc/runner.c \
 	src/calc/runner.h src/calc/shelf.c src/calc/shelf.h src/calc/slot.c src/calc/spawn.c \
 	src/calc/spawn.h src/calc/task.c src/calc/task.h \
 	src/comm/comm.c src/comm/comm.h src/comm/mail.c src/comm/private.h src/comm/window.c \

@@ -32,13 +32,13 @@ int launch_check_files(runner_t *r, const program_t *program, err_t *err) {
         if (!stamp || began < stamp->rest_until)
             continue;
         bool directory;
-        uint64_t now = hash_stamp(d->path, &directory);
+        uint64_t now = hash_stamp(d->path, &r->config.shelf.project->written, &directory);
         hash_t hash;
         /* Looking through a large directory must not take more than a twentieth of the time. */
         if (directory)
             stamp->rest_until = began > 0 ? began + 20 * (clock_now() - began) : 1e-9;
         /* A file that cannot be read fails the task in the ordinary way. */
-        if (now == stamp->seen || hash_path(d->path, &hash, err) < 0)
+        if (now == stamp->seen || hash_path(d->path, &r->config.shelf.project->written, &hash, err) < 0)
             continue;
         if (memcmp(expected->data, &hash, sizeof hash) != 0)
             return errf(err,

@@ -1,6 +1,5 @@
 #include "calc/output.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -15,47 +14,11 @@ static bool is_ignored(const output_t *o) {
     return o->spec->kind == OUTPUT_DEFAULT && o->positions->axes == 0;
 }
 
-/* Whether what stands before a pattern's group can take up part of a number, as .* can. */
-static bool is_open_ended(const char *pattern) {
-    const char *p = pattern;
-    while (*p && *p != '(')
-        p += 1 + (*p == '\\' && p[1]);
-    return p == pattern || strchr("*+", p[-1]);
-}
-
-/* Keeps the group. If that is only part of a number, a newline and the whole number follow. */
-static void keep_match(const pattern_t *pattern, const char *line, const char *group, size_t size, bool last,
-                       buf_t *out) {
-    const char *start = group;
-    double part, whole;
-    buf_cut(out, 0);
-    buf_add(out, group, size);
-    if (!number_parse(buf_text(out), &part))
-        return;
-    for (const char *p = group;
-         is_open_ended(pattern->source) && p > line && strchr("0123456789.+-eEdD", p[-1]); p--)
-        if (number_span(p - 1) >= (size_t)(group - (p - 1)) + size &&
-            (p - 1 == line || p[-1] != '-' || !isalpha((unsigned char)p[-2])))
-            start = p - 1;
-    /* Leaders, as in "energy.....12", hold no decimal point. */
-    start += *start == '.' && start < group && start > line && start[-1] == '.';
-    char *text = xstrndup(start, last ? number_span(start) : (size_t)(group - start) + size);
-    if (number_parse(text, &whole) && whole != part)
-        buf_printf(out, "\n%s", text);
-    free(text);
-}
-
 static void match_patterns(output_t *o, const char *line) {
     if (!o->matches)
         o->matches = xcalloc((size_t)o->spec->pattern_count, sizeof *o->matches);
-    for (int i = 0; i < o->spec->pattern_count; i++) {
-        regmatch_t m[2];
-        for (const char *p = line;
-             *p && regexec(&o->spec->patterns[i].regex, p, 2, m, p == line ? 0 : REG_NOTBOL) == 0;
-             p += m[0].rm_eo ? m[0].rm_eo : 1)
-            keep_match(&o->spec->patterns[i], line, p + (m[1].rm_so < 0 ? 0 : m[1].rm_so),
-                       (size_t)(m[1].rm_eo - m[1].rm_so), m[1].rm_eo == m[0].rm_eo, &o->matches[i]);
-    }
+    for (int i = 0; i < o->spec->pattern_count; i++)
+        pattern_scan(&o->spec->patterns[i], line, &o->matches[i]);
 }
 
 static void keep_line(output_t *o) {
@@ -95,6 +58,10 @@ static void end_line(output_t *o) {
     buf_add(&o->line, "", 0);
     for (char *p = o->line.data; (p = memchr(p, 0, (size_t)(o->line.data + o->line.len - p)));)
         *p = ' ';
+    if (o->lines == 0 && starts_with(o->line.data, "\xef\xbb\xbf"))
+        buf_drop(&o->line, 3);
+    if (o->spec->kind == OUTPUT_NUMBER || o->spec->kind == OUTPUT_VALUES)
+        buf_cut(&o->line, number_plain_minus(o->line.data));
     bool past_skip = ++o->lines > form->skip;
     o->reading |= past_skip && !form->after;
     if (o->reading)
@@ -146,12 +113,19 @@ static double relative_noise(const precision_t *precision, const double *curve, 
     return size > 0 ? noise / size : 0;
 }
 
+static bool read_number(const output_t *o, char *text, double *value) {
+    char *comma = strchr(text, ',');
+    if (o->spec->form.decimal == ',' && comma && !strchr(text, '.'))
+        *comma = '.';
+    return number_parse(text, value);
+}
+
 static int finish_number(output_t *o, result_t *result, err_t *err) {
     double value;
     if (o->kept.len == 0)
         return errf(err, "%s is empty; expected a number on its last line", o->name);
-    const char *text = text_trim(o->kept.data);
-    if (!number_parse(text, &value))
+    char *text = text_trim(o->kept.data);
+    if (!read_number(o, text, &value))
         return errf(err, "the last line of %s, '%.100s', %s", o->name, text, number_fault(text));
     if (o->positions->count != 1)
         result_add_value(result, "value", value);
@@ -170,16 +144,16 @@ static int finish_values(output_t *o, result_t *result, err_t *err) {
     for (int i = 0; i < o->spec->pattern_count; i++) {
         const pattern_t *pattern = &o->spec->patterns[i];
         double value;
-        if (!o->matches || !o->matches[i].data)
+        if (!o->matches || !o->matches[i].text.data)
             return errf(err, "no line of %s matches the pattern for '%s', %s", o->name, pattern->name,
                         pattern->source);
-        const char *text = text_trim(o->matches[i].data), *whole = strchr(text, '\n');
-        if (whole)
+        char *text = text_trim(o->matches[i].text.data);
+        if (o->matches[i].whole.len)
             return errf(err,
-                        "the pattern for '%s' takes only %.*s from the number %.100s in %s; let its group "
-                        "take all of it, as ([-+.0-9eEdD]+) after a space does",
-                        pattern->name, (int)(whole - text), text, whole + 1, o->name);
-        if (!number_parse(text, &value))
+                        "the pattern for '%s' takes only %s from the number %.100s in %s; let its group take "
+                        "all of it, as ([^ ]+) does",
+                        pattern->name, text, o->matches[i].whole.data, o->name);
+        if (!read_number(o, text, &value))
             return errf(err, "'%.100s', matched for '%s' in %s, %s", text, pattern->name, o->name,
                         number_fault(text));
         result_add_value(result, pattern->name, value);
@@ -234,16 +208,27 @@ static int finish_json(output_t *o, result_t *result, err_t *err) {
     return rc;
 }
 
+/* The scan's axes and then i, unless a header puts them elsewhere; or i alone. Returns how many. */
+static int usual_columns(const positions_t *at, const table_t *table, column_t *columns) {
+    int count = table_columns(table) == 1 ? 1 : at->axes + 1;
+    for (int i = 0; i < count; i++)
+        columns[i] = (column_t){.name = i + 1 < count ? at->names[i] : "i", .position = i + 1};
+    for (int i = 0; i < count && table_has_headers(table, columns, count); i++)
+        columns[i].header = columns[i].name;
+    return count;
+}
+
 static int read_curve(const output_t *o, const table_t *table, arena_t *arena, result_t *result, err_t *err) {
     const positions_t *at = o->positions;
-    printed_curve_t printed = {.at.count = table_rows(table)};
+    printed_curve_t printed = {.at.count = table_rows(table), .own_grid = o->spec->own_grid};
     precision_t precision = {0};
-    int count = o->spec->columns ? o->spec->column_count : at->axes + 1;
-    bool bare = !o->spec->columns && table_columns(table) == 1;
-    for (int i = bare ? at->axes : 0; i < count; i++) {
-        column_t column = o->spec->columns ? o->spec->columns[i]
-                                           : (column_t){.name = i < at->axes ? at->names[i] : "i",
-                                                        .position = bare ? 1 : i + 1};
+    column_t usual[MAX_AXES + 1];
+    const column_t *columns = o->spec->columns ? o->spec->columns : usual;
+    int count = o->spec->columns ? o->spec->column_count : usual_columns(at, table, usual);
+    if (table_check_order(table, columns, count, err) < 0)
+        return -1;
+    for (int i = 0; i < count; i++) {
+        column_t column = columns[i];
         bool intensity = streq(column.name, "i");
         if (streq(column.name, "s"))
             continue;
@@ -306,7 +291,7 @@ int output_finish(output_t *o, result_t *result, err_t *err) {
 
 void output_clear(output_t *o) {
     for (int i = 0; o->matches && i < o->spec->pattern_count; i++)
-        buf_free(&o->matches[i]);
+        finding_clear(&o->matches[i]);
     free(o->matches);
     buf_free(&o->line);
     buf_free(&o->kept);

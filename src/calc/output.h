@@ -2,6 +2,7 @@
 #ifndef TASKFARM_CALC_OUTPUT_H
 #define TASKFARM_CALC_OUTPUT_H
 
+#include "calc/pattern.h"
 #include "data/result.h"
 #include "project/project.h"
 
@@ -11,7 +12,7 @@ typedef struct {
     const char *name; /* for messages */
     const positions_t *positions;
     buf_t line, kept;
-    buf_t *matches; /* per pattern */
+    finding_t *matches; /* per pattern */
     long lines, lines_before;
     bool reading;  /* past `skip` and `after` */
     bool overlong; /* the line being read, or for a number the last one, was cut */

@@ -38,6 +38,8 @@ typedef struct {
     double began, active, kill_at, cpu_checked;
     unsigned long long cpu;
     bool killed, untidy;
+    bool lingering; /* the child has ended on SIGTERM, and the rest of its group has its grace */
+    int status;     /* the child's, meanwhile */
 } slot_t;
 
 typedef struct {
@@ -68,6 +70,8 @@ void slot_start(slot_t *slot, task_t *task);
 void slot_watch(slot_t *slot, waitset_t *set);
 void slot_step(slot_t *slot, const waitset_t *set);
 void slot_exited(slot_t *slot, int status);
+/* Whether the exit must wait for the child's group, as when it was a shell. */
+bool slot_lingers(slot_t *slot, int status);
 void slot_kill(slot_t *slot);
 void child_close(child_t *child);
 void runner_sweep(runner_t *runner);

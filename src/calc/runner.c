@@ -117,6 +117,8 @@ static void on_exit_of(runner_t *r, pid_t pid, int status) {
         slot_t *slot = &r->slots[i / r->children_per_slot];
         if (child->pid != pid)
             continue;
+        if (slot->child == child && slot_lingers(slot, status))
+            return;
         kill(-pid, SIGKILL);
         if (slot->child == child)
             slot_exited(slot, status);
@@ -138,6 +140,9 @@ static void reap(runner_t *r) {
         on_exit_of(r, pid, status);
         any = true;
     }
+    for (slot_t *s = r->slots; any && s < r->slots + r->config.slots; s++)
+        if (s->lingering && s->child)
+            on_exit_of(r, s->child->pid, s->status);
     if (any && pid == 0)
         r->sweep_at = r->elder_count || has_children(r) ? fmax(r->swept, 1) : 1;
 }
@@ -189,6 +194,8 @@ static void end_children(runner_t *r) {
         kill(-s->child->pid, SIGKILL);
         task_destroy(s->task);
         result_clear(&s->result);
+        if (s->lingering)
+            child_close(s->child);
         s->child = NULL;
     }
     for (int i = 0; i < child_count(r); i++)

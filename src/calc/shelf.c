@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/files.h"
@@ -131,6 +132,14 @@ static int keep_file(const shelf_t *s, const task_t *task, const char *path, con
     return rc;
 }
 
+/* A persistent calculator's directory also holds what it wrote for earlier tasks. */
+static bool is_the_tasks(const task_t *task, const char *path) {
+    struct stat st;
+    return stat(path, &st) == 0 &&
+           (!task->program->persistent || S_ISDIR(st.st_mode) ||
+            (double)st.st_ctim.tv_sec + 1e-9 * (double)st.st_ctim.tv_nsec >= task->began);
+}
+
 static int keep_below(const shelf_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,
                       err_t *err) {
     strings_t names = {0};
@@ -141,7 +150,7 @@ static int keep_below(const shelf_t *s, const task_t *task, const char *dir, con
              *deeper = xprintf("%s/", name);
         unsigned rules = matching_rules(s, name, false);
         /* A product is kept once, under the id of the step that made it. */
-        if (rules && path_exists(path) && producer(s, task, name) < 0)
+        if (rules && is_the_tasks(task, path) && producer(s, task, name) < 0)
             rc = keep_file(s, task, path, name, rules, failed, err);
         else if (!rules && path_is_dir(path) && strlen(deeper) < 256)
             rc = keep_below(s, task, path, deeper, failed, err);
@@ -186,6 +195,14 @@ void shelf_keep_failure(const shelf_t *s, const task_t *task, const char *dir) {
     }
     free(root);
     free(to);
+}
+
+bool shelf_keeps_files(const shelf_t *s) {
+    for (int i = 0; i < s->project->keep.rule_count; i++)
+        for (const char **glob = s->project->keep.rules[i].match; *glob; glob++)
+            if (!streq(*glob, "stdout") && !streq(*glob, "stderr"))
+                return true;
+    return false;
 }
 
 bool shelf_keeps_best(const shelf_t *s) {

@@ -31,6 +31,7 @@ int shelf_keep(const shelf_t *shelf, const task_t *task, const char *dir, const 
 void shelf_keep_failure(const shelf_t *shelf, const task_t *task, const char *dir);
 
 /* For rank 0. */
+bool shelf_keeps_files(const shelf_t *shelf);
 bool shelf_keeps_best(const shelf_t *shelf);
 /* Removes products that a deleted store's study of this number has left. */
 void shelf_begin_study(const shelf_t *shelf);

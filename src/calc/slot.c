@@ -128,7 +128,7 @@ static bool take_lines(slot_t *s, const char *data, size_t size) {
         data = stop;
         if (!newline)
             break;
-        if (answered && buf_text(&s->line)[0] == '{') {
+        if (answered && starts_with(buf_text(&s->line), "{\"")) {
             /* Its next answer could belong to either task, so it is started afresh. */
             result_fail(&s->result, "the calculator gave two answers to one task");
             s->untidy = true;
@@ -192,6 +192,13 @@ static void pass_over_idle_talk(slot_t *s) {
         log_bytes(s, STREAM_OUT, chunk, (size_t)n);
 }
 
+static void note_file_time(slot_t *s) {
+    struct stat st;
+    if (s->runner->config.shelf.project->keep.rule_count &&
+        utimensat(AT_FDCWD, s->child->dir, NULL, 0) == 0 && stat(s->child->dir, &st) == 0)
+        s->task->began = (double)st.st_ctim.tv_sec + 1e-9 * (double)st.st_ctim.tv_nsec;
+}
+
 static void run(slot_t *s) {
     const program_t *program = s->task->program;
     err_t err;
@@ -208,8 +215,10 @@ static void run(slot_t *s) {
                            .name = program->output.file ? buf_text(&s->output_name) : "standard output",
                            .positions = &s->task->positions};
     s->sent = program->persistent ? 0 : s->task->size + 1;
-    if (program->persistent && s->child->served)
+    if (program->persistent && s->child->served) {
+        note_file_time(s);
         pass_over_idle_talk(s);
+    }
     if (program->persistent)
         send_task(s);
 }
@@ -300,6 +309,7 @@ static task_end_t judge_exit(slot_t *s, int status) {
 void slot_exited(slot_t *s, int status) {
     child_t *child = s->child;
     bool answered = false;
+    s->lingering = false;
     for (int i = 0; i < STREAMS; i++) {
         fd_close(&child->held[i]);
         int rc = read_stream(s, i, CHUNKS_AT_EXIT);
@@ -315,6 +325,11 @@ void slot_exited(slot_t *s, int status) {
         run(s);
     } else
         finish(s, answered && !s->killed ? END_DONE : judge_exit(s, status));
+}
+
+bool slot_lingers(slot_t *s, int status) {
+    s->status = status;
+    return s->lingering = isfinite(s->kill_at) && kill(-s->child->pid, 0) == 0;
 }
 
 static void terminate(slot_t *s) {
@@ -346,10 +361,15 @@ static void on_deadline(slot_t *s, double now) {
     if (isfinite(s->kill_at)) {
         spawn_signal_tree(s->child->pid, s->child->owner, SIGKILL);
         s->kill_at = NAN;
+        if (s->lingering)
+            slot_exited(s, s->status);
         return;
     }
     if (now >= s->began + program->timeout)
-        result_fail(&s->result, "timed out after %s", duration_text(program->timeout).text);
+        result_fail(&s->result, "timed out after %s%s", duration_text(program->timeout).text,
+                    program->persistent && !s->child->served
+                        ? "; an answer is a JSON object on a line of its own, and must be flushed"
+                        : "");
     else {
         unsigned long long cpu = spawn_signal_tree(s->child->pid, s->child->owner, 0);
         if (cpu != s->cpu)

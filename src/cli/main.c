@@ -151,7 +151,7 @@ static int parse(const struct command *c, int argc, char **argv, options_t *o, e
             return 1;
         if (key == '?' || key == ':')
             return bad_flag(c,
-                            key == '?' && optopt >= 'a' ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
+                            key == '?' && optopt >= '0' ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
                             key == ':', err);
         if (apply_flag(o, key, optarg ? optarg : "", err) < 0)
             return -1;

@@ -246,8 +246,11 @@ int command_try(const options_t *o) {
     task_id_t wanted = {{-1, -1, -1, -1, -1}};
     trial_t t = {0};
     err_t err;
-    if (o->words.count > 1 && !id_parse(o->words.items[1], &wanted))
-        return err_set(&err, "'%s' is not a task; give an id such as 0_1_0_0_0", o->words.items[1]),
+    const char *word = o->words.count > 1 ? o->words.items[1] : NULL;
+    if (word && *word && !word[strspn(word, "0123456789")])
+        wanted.at[0] = strtol(word, NULL, 10);
+    else if (word && !id_parse(word, &wanted))
+        return err_set(&err, "'%s' is not a task; give an id such as 0_1_0_0_0, or a model's number", word),
                complain(EXIT_USAGE, &err);
     int code = preview_open(&t.preview, o, wanted.at[0]);
     if (code == 0) {

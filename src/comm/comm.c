@@ -113,16 +113,17 @@ static void *burn(void *context) {
     return NULL;
 }
 
-void comm_abort_later(double seconds, int code) {
+bool comm_abort_later(double seconds, int code) {
     pthread_t thread;
     const char *launcher = getenv("PMI_FD");
     if (!launcher || !getenv("MPI_LOCALNRANKS"))
-        return;
+        return false;
     fuse_t *fuse = xmemdup(&(fuse_t){seconds, code, dup((int)strtol(launcher, NULL, 10))}, sizeof *fuse);
     if (pthread_create(&thread, NULL, burn, fuse) == 0)
         pthread_detach(thread);
     else
         free(fuse);
+    return true;
 }
 
 int comm_rank(const comm_t *c) { return c->rank; }

@@ -1,5 +1,6 @@
 #include "data/cells.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "data/bounds.h"
@@ -84,6 +85,21 @@ static int sample_lines(const char *text, bool numeric, const char **sample) {
     return count;
 }
 
+bool cells_have_mixed_commas(const char *text) {
+    const char *sample[SAMPLE_LINES];
+    int count = sample_lines(text, true, sample);
+    for (int i = 0; i < count; i++) {
+        bool spaced = false, tight = false;
+        for (const char *p = sample[i] + 1; *p && *p != '\n'; p++) {
+            spaced |= *p == ',' && p[1] == ' ';
+            tight |= *p == ',' && isdigit((unsigned char)p[-1]) && isdigit((unsigned char)p[1]);
+        }
+        if (!spaced || !tight || sample[i][strcspn(sample[i], ".\"\n")] == '.')
+            return false;
+    }
+    return count > 0;
+}
+
 char cells_guess_delimiter(const char *text, bool numeric) {
     const char *sample[SAMPLE_LINES];
     int count = sample_lines(text, numeric, sample);
@@ -124,10 +140,11 @@ static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
         add_cell(cells, cell);
         return;
     }
-    /* But 1.0-2.0 above 2.0-3.0 are ranges. */
+    /* But 1.0-2.0 above 2.0-3.0 above 3.0-4.0 are ranges. */
     n = number_span(cell);
-    cells->ranges |=
+    bool chained =
         cells->range_end && strlen(cells->range_end) == n && strncmp(cells->range_end, cell, n) == 0;
+    cells->ranges = chained ? cells->ranges + 1 : 0;
     cells->range_end = parts == 2 && cell[n] == '-' ? cell + n + 1 : NULL;
     for (p = cell; *p; p += n) {
         n = number_span(p);
@@ -186,13 +203,17 @@ int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numer
         if (length > MAX_LINE_BYTES)
             return errf(err, "%d: the line is longer than the limit of %d MB", line, MAX_LINE_BYTES >> 20);
         if (cells_ignorable(text, numeric)) {
+            if (*text == '#' && delimiter != ' ' && !strchr(" #\t", text[1]) && cells->row_count &&
+                !cells->doubtful_comment &&
+                occurrences(text, delimiter) + 1 == cells->rows[cells->row_count - 1].count)
+                cells->doubtful_comment = line;
             text += length + (text[length] != '\0');
             continue;
         }
         cell_row_t row = {.first = cells->cell_count, .line = line};
         if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err)))
             return -1;
-        if (cells->ranges)
+        if (cells->ranges >= 2)
             return errf(err, "%d: a cell holds a range, from one number to another; give its middle",
                         row.line);
         if (cells->cell_count > MAX_TABLE_CELLS)

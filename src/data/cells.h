@@ -18,7 +18,8 @@ typedef struct {
     cell_row_t *rows;
     size_t row_count;
     const char *range_end; /* of the last cell that might be a range */
-    bool ranges;
+    int ranges;            /* such cells in a row that each began where the last ended */
+    int doubtful_comment;  /* see table_doubtful_comment */
 } cells_t;
 
 /* Whether a line is blank, a comment, or nothing but delimiters. */
@@ -32,5 +33,7 @@ int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numer
 void cells_free(cells_t *cells);
 /* Whether a cell is a number, with a decimal point or comma. */
 bool cell_is_number(const char *cell);
+/* Whether the last lines all look like "1,5, 2,5". */
+bool cells_have_mixed_commas(const char *text);
 
 #endif

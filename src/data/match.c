@@ -43,7 +43,7 @@ static double echo_share(const match_t *m, int axis) {
 }
 
 /* Rows one last digit apart that reach past the positions on both sides are a grid made to cover
- * them, even if they are as many, and could be the positions rounded. */
+ * a range, even if they are as many, and could be the positions rounded. */
 static bool is_own_grid(const match_t *m, int axis) {
     const double *v = m->levels[axis], *x = m->wanted.values[axis];
     size_t n = m->level_count[axis];
@@ -167,7 +167,7 @@ static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t 
     const positions_t *rows = &m->printed->at;
     int along;
     bool one_line = rows->axes && positions_varying(rows, &along) == 1,
-         own = one_line && is_own_grid(m, along);
+         own = one_line && m->printed->own_grid && is_own_grid(m, along);
     if (!own && rows_are_the_positions(m)) {
         memcpy(out, m->printed->intensity, rows->count * sizeof *out);
         return 0;

@@ -10,6 +10,7 @@ typedef struct {
     positions_t at;                  /* the axes that were printed; perhaps none */
     precision_t precision[MAX_AXES]; /* of each of them */
     const double *intensity;
+    bool own_grid; /* the calculator is told a range, not the positions */
 } printed_curve_t;
 
 /* Fills `out` with an intensity per wanted position. Rows are matched by their axis values, within

@@ -129,6 +129,27 @@ double number_round(double value, int digits) {
 
 bool number_spacing_differs(double gap, double usual) { return fabs(gap - usual) > 1e-6 * usual; }
 
+size_t number_plain_minus(char *text) {
+    char *to = strstr(text, "\xe2\x88\x92");
+    if (!to)
+        return strlen(text);
+    for (const char *p = to; *p; to++) {
+        bool minus = strncmp(p, "\xe2\x88\x92", 3) == 0;
+        *to = (char)(minus ? '-' : *p);
+        p += minus ? 3 : 1;
+    }
+    *to = '\0';
+    return (size_t)(to - text);
+}
+
+number_text_t number_brief(double value, double error) {
+    number_text_t brief = number_text(isfinite(value) ? value : 0);
+    if (strlen(brief.text) > 14 || error > 0 || !isfinite(value))
+        snprintf(brief.text, sizeof brief.text, "%.*g",
+                 (int)fmin(17, fmax(7, 3 + log10(fabs(value) / error))), value);
+    return brief;
+}
+
 bool number_is_code(const char *text) {
     size_t digits = strspn(text, "0123456789");
     return (!text[digits] && (digits > 15 || (digits > 1 && text[0] == '0'))) ||

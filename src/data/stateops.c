@@ -67,6 +67,11 @@ static int op_expect(transaction_t *t) {
     json_print(&wanted, t->value);
     bool there = fetch(t);
     t->conflict = !there || !streq(buf_text(&t->found), buf_text(&wanted));
+    if (there && t->conflict && cJSON_IsObject(t->value)) { /* the order of keys does not count */
+        cJSON *found = fetch_parsed(t);
+        t->conflict = !cJSON_Compare(found, t->value, true);
+        cJSON_Delete(found);
+    }
     if (t->conflict)
         err_set(&t->err, "'%s' is %.200s, not %.200s; nothing was changed", t->key,
                 there ? buf_text(&t->found) : "missing", buf_text(&wanted));

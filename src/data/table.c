@@ -138,7 +138,7 @@ static int check_widths(table_t *t, err_t *err) {
             err,
             "%s:%d: this row has %d %s where the table has %d; mend it, or mark it as a comment with #%s",
             t->name, r->line, r->count, r->count == 1 ? "cell" : "cells", t->columns,
-            row == t->first ? ", or pass over it with 'skip'" : "");
+            row == t->first ? ", or pass over it with 'skip', or set 'delimiter'" : "");
     }
     /* With decimal commas between commas, the rows are wider than their header. */
     const cell_row_t *above = t->first ? &t->cells.rows[t->first - 1] : NULL;
@@ -198,9 +198,16 @@ static int parse(table_t *t, const char *data, size_t size, const table_form_t *
     char *text = find_start(t, arena_own(&t->arena, buf_take(&decoded)), form, &line, err);
     if (!text)
         return -1;
+    if (!form->text)
+        number_plain_minus(text);
     char *top = arena_strndup(&t->arena, text, strnlen(text, 65536));
     if (!t->delimiter)
         t->delimiter = cells_guess_delimiter(text, !form->text);
+    if (t->delimiter == ',' && !form->delimiter && !form->text && cells_have_mixed_commas(text))
+        return errf(err,
+                    "%s:%d: the commas could be decimal marks as well as delimiters; save the table with "
+                    "semicolons, or set 'delimiter'",
+                    t->name, line);
     if (t->delimiter == t->decimal && !form->delimiter)
         t->delimiter = ' ';
     if (cells_split(&t->cells, text, line, t->delimiter, !form->text, &t->arena, err) < 0)
@@ -292,6 +299,29 @@ int table_find(const table_t *t, const column_t *column, err_t *err) {
     return index;
 }
 
+bool table_has_headers(const table_t *t, const column_t *columns, int count) {
+    err_t ignored;
+    for (int i = 0; i < count; i++)
+        if (find_by_header(t, columns[i].name, &ignored) < 0)
+            return false;
+    return true;
+}
+
+int table_check_order(const table_t *t, const column_t *columns, int count, err_t *err) {
+    for (int i = 0; i < count && columns[i].listed && table_has_headers(t, columns, count); i++) {
+        int index = find_by_header(t, columns[i].name, err);
+        if (index + 1 != columns[i].position)
+            return errf(err,
+                        "%s:%d: 'columns' makes '%s' column %d, but the header has it in column %d; write "
+                        "columns as a map, as in {%s: %d}",
+                        t->name, t->header_line, columns[i].name, columns[i].position, index + 1,
+                        columns[i].name, index + 1);
+    }
+    return 0;
+}
+
+int table_doubtful_comment(const table_t *t) { return t->cells.doubtful_comment; }
+
 size_t table_count_numbers(const table_t *t, int column, size_t *odd) {
     size_t count = 0;
     for (size_t row = table_rows(t); row-- > 0;)
@@ -326,7 +356,31 @@ static const char *read_number(const table_t *t, const char *cell, double *value
     return NULL;
 }
 
+/* Between semicolons, 1.200 among whole numbers may be twelve hundred. Returns its row, or -1. */
+static long find_grouped(const table_t *t, int column) {
+    long found = -1;
+    bool whole = false;
+    for (size_t row = table_rows(t); t->delimiter == ';' && !t->decimal_given && row-- > 0;) {
+        const char *cell = table_cell(t, row, column);
+        size_t digits = strspn(cell, "-0123456789");
+        if (could_be_thousands(cell, '.'))
+            found = (long)row;
+        else if (cell[digits] || digits > 3)
+            return -1;
+        else
+            whole |= digits == 3;
+    }
+    return whole ? found : -1;
+}
+
 double *table_numbers(const table_t *t, int column, precision_t *precision, err_t *err) {
+    long grouped = find_grouped(t, column);
+    if (grouped >= 0)
+        return errp(err,
+                    "%s:%d: '%s' in column %d could have a decimal point or a thousands separator; set "
+                    "decimal: \".\" or remove the separators",
+                    t->name, table_line(t, (size_t)grouped), table_cell(t, (size_t)grouped, column),
+                    column + 1);
     double *values = xcalloc(table_rows(t), sizeof *values);
     for (size_t row = 0; row < table_rows(t); row++) {
         const char *cell = table_cell(t, row, column), *fault = read_number(t, cell, &values[row], precision);

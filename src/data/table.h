@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const char *name, *header;
     int position;
+    bool listed; /* the position is only its place in a list */
 } column_t;
 
 typedef struct table table_t;
@@ -43,6 +44,12 @@ int table_header_line(const table_t *table);
 const char *table_cell(const table_t *table, size_t row, int column);
 /* The index of a column, or -1. Headers match in any case. */
 int table_find(const table_t *table, const column_t *column, err_t *err);
+/* Whether the header has the names of all these columns. */
+bool table_has_headers(const table_t *table, const column_t *columns, int count);
+/* Fails if it has, but not where a list puts them. */
+int table_check_order(const table_t *table, const column_t *columns, int count, err_t *err);
+/* The line of a comment that could as well be a row whose first cell starts with #; or 0. */
+int table_doubtful_comment(const table_t *table);
 /* How many of a column's cells are numbers, with either decimal mark. `odd` gets a row that is not. */
 size_t table_count_numbers(const table_t *table, int column, size_t *odd);
 /* A column's numbers, for the caller to free. `precision` may be NULL. */

@@ -110,14 +110,14 @@ static void loop(rank_t *r, worker_t *worker, dispatcher_t *dispatcher) {
 }
 
 /* Returns the exit code, and whether all ranks can finalise together. */
-static int work(rank_t *r, const farm_observer_t *observer, bool *together) {
+static int work(rank_t *r, const farm_observer_t *observer, bool *together, bool *signalled) {
     worker_t *worker = worker_create(r);
     dispatcher_t *dispatcher = comm_rank(r->comm) ? NULL : dispatcher_create(r, observer);
     loop(r, worker, dispatcher);
     *together = worker_state(worker) == WORKER_RELEASED;
-    int code = *together ? worker_exit_code(worker) : EXIT_FAILED;
+    *signalled = worker_was_signalled(worker);
     worker_destroy(worker);
-    return dispatcher ? dispatcher_finish(dispatcher, together) : code;
+    return dispatcher ? dispatcher_finish(dispatcher, together) : *together ? 0 : EXIT_FAILED;
 }
 
 int farm_run(const farm_observer_t *observer) {
@@ -129,7 +129,7 @@ int farm_run(const farm_observer_t *observer) {
     signals_block();
     char *out_dir = NULL, *scratch = NULL;
     project_t *project = share_project(r.comm, observer, &out_dir);
-    bool together = true;
+    bool together = true, signalled = false;
     code = comm_rank(r.comm) ? 0 : EXIT_USAGE;
     if (project) {
         r.project = project;
@@ -139,7 +139,7 @@ int farm_run(const farm_observer_t *observer) {
         allow_descriptors(r.roster[comm_rank(r.comm)].slots);
         shared_open(&r.shared, r.comm, project->limits.state_size);
         make_will(&r);
-        code = work(&r, observer, &together);
+        code = work(&r, observer, &together, &signalled);
     }
     fflush(NULL);
     keeper_leave(r.keeper, code);
@@ -150,6 +150,9 @@ int farm_run(const farm_observer_t *observer) {
     }
     if (!together)
         _Exit(code); /* MPI's exit handlers might wait for the dead */
+    /* Once MPICH's launcher has passed a signal on, it often forgets the ranks' exit codes. */
+    if (comm_rank(r.comm) == 0 && signalled && code && comm_abort_later(OUTPUT_DRAIN, code))
+        clock_sleep(FINALIZE_PATIENCE);
     if (comm_rank(r.comm) == 0 && comm_size(r.comm) > 1)
         comm_abort_later(FINALIZE_PATIENCE + 0.1 * sqrt(comm_size(r.comm)), code);
     shared_close(&r.shared);

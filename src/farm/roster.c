@@ -83,6 +83,10 @@ void roster_advise(const project_t *p, const comm_t *comm, const duty_t *roster,
                                      "mpiexec --bind-to none, or srun --cpus-per-task",
                                      bound, comm_peer(comm, bound)->cores, comm_peer(comm, bound)->host_cores,
                                      roster[bound].slots, cores));
+    if (cores > 1 && used > available && bound < 0)
+        strings_push(advice, xprintf("tasks will run %ld threads on %ld cores; lower calculator.cores, or "
+                                     "use fewer ranks or slots",
+                                     used, available));
     if (2 * used < available && !p->workers.gpu_count)
         strings_push(advice, xprintf("tasks will use %ld of %ld cores; start more ranks, or add -j auto",
                                      used, available));

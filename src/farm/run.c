@@ -63,6 +63,10 @@ static void advise(dispatcher_t *d, long slots) {
     for (int i = 0; i < advice.count; i++)
         run_note(d, NOTE_WARNING, "%s", advice.items[i]);
     strings_free(&advice);
+    if (p->scans[0].calculator->in_project && shelf_keeps_files(&d->ledger.shelf))
+        run_note(d, NOTE_WARNING,
+                 "with directory: project, keep takes only stdout and stderr; other files stay where they "
+                 "are written");
     for (int i = 0; i < p->scan_count; i++)
         tasks += (double)cut_branches(&p->scans[i]) * (p->scans[i].region.node ? (double)slots : 1);
     tasks *= (double)search_width(p);
@@ -127,8 +131,10 @@ static int check_outputs(dispatcher_t *d, long slots, err_t *err) {
     const project_t *p = d->project;
     for (const scan_t *scan = p->scans; slots > 1 && scan < p->scans + p->scan_count; scan++) {
         const program_t *c = scan->calculator;
-        bool alone =
-            search_total(p) == 1 && p->scan_count == 1 && cut_branches(scan) == 1 && !scan->region.node;
+        bool alone = search_total(p) == 1 && cut_branches(scan) == 1 && !scan->region.node;
+        for (const scan_t *other = p->scans; other < scan && c->output.file; other++)
+            alone &= !other->calculator->in_project || !other->calculator->output.file ||
+                     !streq(template_source(other->calculator->output.file), template_source(c->output.file));
         if (!c->in_project || !c->output.file || template_expr_count(c->output.file) || alone)
             continue;
         d->early_code = EXIT_USAGE;
@@ -287,12 +293,8 @@ int dispatcher_finish(dispatcher_t *d, bool *together) {
     if (d->lease && *together)
         control_reset(d->rank->out_dir);
     lease_release(d->lease);
-    for (int rank = 1; *together && rank < d->size; rank++) {
-        message_begin(run_outbox(d, rank), "finalize");
-        /* After Ctrl-C, MPICH's launcher may report any one rank's exit code. */
-        json_put_long(run_outbox(d, rank), "code", code == EXIT_INTERRUPTED ? code : 0);
-        message_end(run_outbox(d, rank));
-    }
+    for (int rank = 1; *together && rank < d->size; rank++)
+        message_plain(run_outbox(d, rank), "finalize");
     run_send(d);
     free(d->contacts);
     free(d->addressed);

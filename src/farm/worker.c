@@ -46,7 +46,6 @@ struct worker {
     int64_t pulse;
     bool started, stopped, quit, child_exited;
     worker_state_t state;
-    int exit_code;
 };
 
 static void push(queue_t *q, held_t held) {
@@ -228,7 +227,7 @@ static void on_quit(worker_t *w, const message_t *m) {
 }
 
 static void on_finalize(worker_t *w, const message_t *m) {
-    w->exit_code = (int)json_get_long(m->json, "code", 0);
+    (void)m;
     w->state = WORKER_RELEASED;
 }
 
@@ -351,7 +350,7 @@ void worker_step(worker_t *w, const waitset_t *set) {
 
 worker_state_t worker_state(const worker_t *w) { return w->state; }
 
-int worker_exit_code(const worker_t *w) { return w->exit_code; }
+bool worker_was_signalled(const worker_t *w) { return isfinite(w->signalled); }
 
 void worker_destroy(worker_t *w) {
     if (!w)

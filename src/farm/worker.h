@@ -31,8 +31,8 @@ void worker_signal(worker_t *worker, int number);
 /* Before sleeping: starts tasks, sends what is due, and adds what to wait for. */
 void worker_watch(worker_t *worker, waitset_t *set);
 void worker_step(worker_t *worker, const waitset_t *set);
-/* What rank 0 wants a released worker to exit with. */
-int worker_exit_code(const worker_t *worker);
+/* Whether it, or any rank, has had a signal to stop. */
+bool worker_was_signalled(const worker_t *worker);
 worker_state_t worker_state(const worker_t *worker);
 
 #endif

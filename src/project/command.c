@@ -1,5 +1,7 @@
 #include "project/command.h"
 
+#include <fnmatch.h>
+
 #include "util/files.h"
 #include "util/text.h"
 
@@ -8,7 +10,7 @@ typedef struct {
     word_fn *visit;
     void *context;
     word_role_t next;
-    bool redirected, writes_all;
+    bool redirected, after_option, writes_all;
 } reader_t;
 
 static bool is_wrapper(const char *name) {
@@ -23,14 +25,14 @@ static bool is_interpreter(const char *name) {
     return text_index(name, names) >= 0 || starts_with(name, "python");
 }
 
+/* --log and -o are left out: as often as not they are switches, or name an input. */
 static bool is_output_option(const char *word) {
-    static const char *const names[] = {"--out", "--output",  "--outfile", "--output-file",
-                                        "--log", "--logfile", "--log-file"};
+    static const char *const names[] = {"--out", "--output", "--outfile", "--output-file"};
     size_t length = strcspn(word, "=");
     for (int i = 0; i < COUNT_OF(names); i++)
         if (strlen(names[i]) == length && strncmp(word, names[i], length) == 0)
             return true;
-    return false;
+    return starts_with(word, "--log=");
 }
 
 static word_role_t after_program(reader_t *r, const char *word) {
@@ -46,8 +48,9 @@ static word_role_t classify(reader_t *r, const char *word) {
     static const char *const keywords[] = {"if",    "then", "elif", "else", "while",
                                            "until", "do",   "!",    "{",    NULL};
     word_role_t role = r->next;
-    bool target = r->redirected;
-    r->redirected = is_output_option(word) && !strchr(word, '=');
+    bool target = r->redirected || r->after_option;
+    r->redirected = false;
+    r->after_option = is_output_option(word) && !strchr(word, '=');
     if (target || r->writes_all || is_output_option(word))
         return WORD_WRITTEN;
     if (role == WORD_PROGRAM && (strchr(word, '=') || text_index(word, keywords) >= 0))
@@ -68,13 +71,15 @@ static void take_word(reader_t *r, const char *word, bool script) {
 }
 
 void command_each_word(const char *text, word_fn *visit, void *context) {
-    const reader_t fresh = {visit, context, WORD_PROGRAM, false, false};
+    const reader_t fresh = {visit, context, WORD_PROGRAM, false, false, false};
     reader_t r = fresh;
     buf_t word = {0};
     char quote = 0;
     for (const char *p = text;; p++) {
         if (*p && (quote ? *p == quote : *p == '"' || *p == '\''))
             quote = (char)(quote ? 0 : *p);
+        else if (*p == '#' && !quote && !word.len)
+            p += strcspn(p, "\n") - 1;
         else if (*p == '\\' && p[1] && quote != '\'')
             buf_putc(&word, *++p);
         else if (*p && (quote || !strchr(" \t\n;&|<>()`", *p)))
@@ -87,6 +92,7 @@ void command_each_word(const char *text, word_fn *visit, void *context) {
                 break;
             r.redirected |= *p == '>';
             r.writes_all &= *p != '<';
+            r.after_option &= *p != '<';
             if (!r.redirected && strchr("\n;&|(`", *p))
                 r = fresh;
         }
@@ -101,7 +107,7 @@ static const char *stand_in(const expr_t *expr) {
 void command_outline(const template_t *template, buf_t *out) { template_outline(template, stand_in, out); }
 
 void command_each_word_of(const program_t *program, word_fn *visit, void *context) {
-    reader_t r = {visit, context, WORD_FIRST, false, false};
+    reader_t r = {visit, context, WORD_FIRST, false, false, false};
     for (int i = 0; i < program->argc; i++) {
         buf_t text = {0};
         command_outline(program->command[i], &text);
@@ -120,4 +126,38 @@ const char *command_below_project(const project_t *project, const char *word) {
         if (starts_with(word, spellings[i]) && word[strlen(spellings[i])] == '/')
             return word + strlen(spellings[i]) + 1;
     return NULL;
+}
+
+const char *command_without_dot(const char *name) {
+    while (starts_with(name, "./"))
+        name += 2;
+    return name;
+}
+
+bool command_declares_write(const program_t *program, const char *name) {
+    for (const char **glob = program->writes; glob && *glob; glob++)
+        if (fnmatch(command_without_dot(*glob), command_without_dot(name), 0) == 0)
+            return true;
+    return false;
+}
+
+typedef struct {
+    const project_t *project;
+    const program_t *program;
+    const char *name;
+    bool found;
+} search_t;
+
+static void look_for_write(void *search, const char *word, word_role_t role) {
+    search_t *s = search;
+    word = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    const char *below = command_below_project(s->project, word);
+    s->found |= role == WORD_WRITTEN && (below || s->program->in_project) &&
+                streq(command_without_dot(below ? below : word), s->name);
+}
+
+bool command_writes(const project_t *project, const program_t *program, const char *name) {
+    search_t search = {project, program, command_without_dot(name), command_declares_write(program, name)};
+    command_each_word_of(program, look_for_write, &search);
+    return search.found;
 }

@@ -45,7 +45,7 @@ static bool hash_program(const hunt_t *h, const char *word, bool script, hash_t 
     char *path = script || strchr(name, '/') ? path_join(p->dir, name) : path_search(name, h->search);
     bool found = path && path_is_file(path) && (script || access(path, X_OK) == 0);
     err_t ignored;
-    if (!found || hash_path(path, hash, &ignored) < 0)
+    if (!found || hash_path(path, &p->written, hash, &ignored) < 0)
         *hash = (hash_t){0};
     free(name);
     free(path);
@@ -68,6 +68,19 @@ static void collect_texts(const ynode_t *node, strings_t *texts) {
         collect_texts(item, texts);
 }
 
+static bool is_written(const hunt_t *h, const char *word) {
+    const project_t *p = h->manifest->loader->project;
+    const char *below = command_below_project(p, word);
+    return command_writes(p, h->program, below ? below : word);
+}
+
+/* It counts only for the tasks that have the value, so that one more choice repeats no other. */
+static void add_choice(loader_t *l, const char *text, hash_t hash) {
+    project_t *p = l->project;
+    p->chosen = xgrow(p->chosen, (size_t)p->chosen_count, sizeof *p->chosen);
+    p->chosen[p->chosen_count++] = (chosen_t){arena_own(l->arena, xstrdup(text)), hash};
+}
+
 /* A program that a value names, as in ./{{ method }}: any text of the project may be that value. */
 static void add_chosen(const hunt_t *h, const char *word, bool script) {
     static const char *const sections[] = {"model", "scan", "symmetry", "emitter"};
@@ -83,7 +96,9 @@ static void add_chosen(const hunt_t *h, const char *word, bool script) {
                 strings_add_once(&texts, p->model.parameters[i].values[k].text);
     for (int i = 0; i < texts.count; i++) {
         char *name = xprintf("%.*s%s%s", (int)(hole - word), word, texts.items[i], hole + 1);
-        add_found(h, name, script);
+        hash_t hash;
+        if (hash_program(h, name, script, &hash) && !is_written(h, name))
+            add_choice(h->manifest->loader, texts.items[i], hash);
         free(name);
     }
     strings_free(&texts);
@@ -91,18 +106,22 @@ static void add_chosen(const hunt_t *h, const char *word, bool script) {
 
 /* Whether a task's directory gets the file from somewhere other than the same name in the project. */
 static bool is_provided(const project_t *p, const program_t *program, const char *name) {
-    while (starts_with(name, "./"))
-        name += 2;
+    name = command_without_dot(name);
     for (int i = 0; i < p->step_count; i++)
-        for (const char **made = p->steps[i].produces; *made; made++)
-            if (starts_with(name, *made) && strchr("/", name[strlen(*made)]))
+        for (const char **made = p->steps[i].produces; *made; made++) {
+            const char *product = command_without_dot(*made);
+            if (starts_with(name, product) && strchr("/", name[strlen(product)]))
                 return true;
+        }
     for (int i = 0; program->shell && i < program->dependency_count; i++) {
         const dependency_t *d = &program->dependencies[i];
         if (d->copy && !streq(d->copy, d->name) && starts_with(name, d->copy))
             return true;
     }
-    return ynode_get(ynode_get(program->node, "inputs"), name);
+    for (int i = 0; i < program->input_count; i++)
+        if (streq(command_without_dot(program->inputs[i].name), name))
+            return true;
+    return false;
 }
 
 static void fail_to_find(loader_t *l, const char *name, place_t place) {
@@ -130,7 +149,7 @@ static void add_word(void *hunt, const char *word, word_role_t role) {
     loader_t *l = h->manifest->loader;
     const ynode_t *command = ynode_get(h->program->node, "command");
     bool first = h->words++ == 0, script = role == WORD_SCRIPT;
-    if (role > WORD_SCRIPT || is_provided(l->project, h->program, word) ||
+    if (role > WORD_SCRIPT || is_provided(l->project, h->program, word) || is_written(h, word) ||
         (role == WORD_FIRST ? streq(word, "taskfarm") : is_built_in(word)))
         return;
     if (strstr(word, ANY_VALUE)) {
@@ -173,7 +192,8 @@ void executables_require(manifest_t *m, const char *name, place_t place) {
 
 typedef struct {
     hunt_t hunt;
-    buf_t hashes; /* of one line's programs */
+    buf_t hashes;    /* of one line's programs */
+    strings_t named; /* its other words so far: it may have made a program that it runs */
     struct {
         uint64_t word;
         hash_t hash;
@@ -182,7 +202,10 @@ typedef struct {
 
 static void add_line_word(void *context, const char *word, word_role_t role) {
     lines_t *lines = context;
-    if (role > WORD_SCRIPT || is_built_in(word))
+    if (role > WORD_SCRIPT && lines->named.count < MAX_CHOICES)
+        strings_push(&lines->named, xstrdup(command_without_dot(word)));
+    if (role > WORD_SCRIPT || is_built_in(word) || command_declares_write(lines->hunt.program, word) ||
+        ((role == WORD_SCRIPT || strchr(word, '/')) && strings_has(&lines->named, command_without_dot(word))))
         return;
     uint64_t key = hash_word(word, strlen(word), role == WORD_SCRIPT), at = key % REMEMBERED;
     if (lines->seen[at].word != key)
@@ -200,11 +223,13 @@ void executables_add_lines(manifest_t *m) {
     if (column == model->parameters + model->parameter_count)
         return;
     lines_t *lines = xcalloc(1, sizeof *lines);
-    lines->hunt = (hunt_t){.manifest = m, .search = search_path(l, l->project->scans[0].calculator)};
+    lines->hunt =
+        (hunt_t){m, l->project->scans[0].calculator, search_path(l, l->project->scans[0].calculator), 0};
     model->line_programs = arena_calloc(l->arena, model->rows, sizeof(hash_t));
     for (size_t row = 0; row < model->rows; row++) {
         buf_cut(&lines->hashes, 0);
         command_each_word(column->values[row].text, add_line_word, lines);
+        strings_free(&lines->named);
         model->line_programs[row] = hash_bytes(buf_text(&lines->hashes), lines->hashes.len);
     }
     manifest_add(m, hash_bytes(model->line_programs, model->rows * sizeof(hash_t)), "programs of",

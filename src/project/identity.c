@@ -86,7 +86,7 @@ static void add_dependency(manifest_t *m, const dependency_t *d) {
     hash_t hash;
     if (l->failed)
         return;
-    if (hash_path(d->path, &hash, l->err) < 0) {
+    if (hash_path(d->path, &l->project->written, &hash, l->err) < 0) {
         load_fail(l, d->place, "%s; paths start from the project file", l->err->text);
         return;
     }
@@ -196,6 +196,8 @@ void load_identities(loader_t *l) {
         add_calculation(&m, &p->scans[i]);
         add_measurement(&m, &p->scans[i]);
     }
+    for (int i = 0; i < p->chosen_count; i++)
+        manifest_add(&m, p->chosen[i].hash, "program", p->chosen[i].text);
     p->fingerprint = hash_lines(&m.text);
     p->manifest = arena_own(l->arena, buf_take(&m.text));
 }

@@ -76,6 +76,8 @@ static void read_columns(points_t *p, const table_t *table) {
     const ynode_t *node = ynode_get(p->scan->node, "columns");
     int count;
     const column_t *columns = node ? load_columns(l, node, &count) : default_columns(p, table, &count);
+    if (!l->failed)
+        load_check(l, table_check_order(table, columns, count, l->err));
     p->at->count = table_rows(table);
     p->lines = arena_calloc(l->arena, p->at->count, sizeof(double));
     for (size_t row = 0; row < p->at->count; row++)

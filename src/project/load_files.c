@@ -1,5 +1,4 @@
 /* The files that a program depends on: those that it lists, and those that its command names. */
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "project/command.h"
@@ -13,7 +12,6 @@ typedef struct {
     dependency_t *found;
     int count;
     place_t place;
-    strings_t written; /* names in the project's directory that the command writes to */
 } finder_t;
 
 static void add(finder_t *f, const char *name, const char *copy, bool watched) {
@@ -36,58 +34,34 @@ static void add(finder_t *f, const char *name, const char *copy, bool watched) {
     f->found[f->count++] = (dependency_t){name, path, copy, f->place, watched};
 }
 
-static const char *without_dot(const char *name) {
-    while (starts_with(name, "./"))
-        name += 2;
-    return name;
-}
-
 /* Whether the task makes or is given a file of this name. An old one from the project's directory
  * must not stand in for it. */
 static bool is_made_per_task(const finder_t *f, const char *name) {
     const program_t *program = f->program;
     const project_t *p = f->loader->project;
     for (int i = 0; i < program->input_count; i++)
-        if (streq(without_dot(program->inputs[i].name), name))
+        if (streq(command_without_dot(program->inputs[i].name), name))
             return true;
     Y_EACH (step, ynode_get(p->root, "prepare")) {
         const ynode_t *produces =
             step->key && streq(step->key, "produces") ? step : ynode_get(step, "produces");
         LOAD_EACH (item, produces) {
-            if (streq(without_dot(item->text), name))
+            if (streq(command_without_dot(item->text), name))
                 return true;
         }
     }
-    return program->output.file && streq(without_dot(template_source(program->output.file)), name);
-}
-
-/* An output that counted as an input would make every run a new study. */
-static bool is_written(const finder_t *f, const char *name, bool in_project) {
-    const ynode_t *writes = ynode_get(f->program->node, "writes");
-    LOAD_EACH (item, writes) {
-        if (fnmatch(without_dot(load_text(f->loader, item, "")), name, 0) == 0)
-            return true;
-    }
-    return in_project && strings_has(&f->written, name);
-}
-
-static void note_written(void *finder, const char *word, word_role_t role) {
-    finder_t *f = finder;
-    if (role != WORD_WRITTEN)
-        return;
-    word = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
-    const char *below = command_below_project(f->loader->project, word);
-    if (below || f->program->in_project)
-        strings_add_once(&f->written, without_dot(below ? below : word));
+    return program->output.file && streq(command_without_dot(template_source(program->output.file)), name);
 }
 
 static void consider(finder_t *f, const char *word, word_role_t role) {
     loader_t *l = f->loader;
-    const char *below = command_below_project(l->project, word), *name = without_dot(below ? below : word);
+    const char *below = command_below_project(l->project, word),
+               *name = command_without_dot(below ? below : word);
     bool local = !below && role != WORD_FIRST && !f->program->in_project;
     if (!*name || *name == '/' || strpbrk(name, ANY_VALUE PROJECT_DIR) || strlen(name) > 1000 ||
-        (!below && is_made_per_task(f, name)) || is_written(f, name, !local) ||
-        !sources_has_file(l->project->sources, name))
+        (!below && is_made_per_task(f, name)) || command_declares_write(f->program, name) ||
+        !sources_has_file(l->project->sources, name) ||
+        (!local && command_writes(l->project, f->program, name)))
         return;
     name = arena_own(l->arena, xstrdup(name));
     if (local && !path_stays_inside(name))
@@ -108,7 +82,6 @@ static void consider_word(void *finder, const char *word, word_role_t role) {
 
 static void add_named(finder_t *f) {
     f->place = ynode_get(f->program->node, "command")->place;
-    command_each_word_of(f->program, note_written, f);
     command_each_word_of(f->program, consider_word, f);
 }
 
@@ -126,7 +99,7 @@ static void add_listed(finder_t *f, const char *key, bool copied) {
     loader_t *l = f->loader;
     const ynode_t *list = ynode_get(f->program->node, key);
     LOAD_EACH (item, list) {
-        char *name = arena_own(l->arena, xstrdup(without_dot(load_text(l, item, ""))));
+        char *name = arena_own(l->arena, xstrdup(command_without_dot(load_text(l, item, ""))));
         for (size_t n = strlen(name); n > 1 && name[n - 1] == '/'; n--)
             name[n - 1] = '\0';
         const char *copy = path_stays_inside(name) ? name : path_base(name);
@@ -142,14 +115,37 @@ static void add_listed(finder_t *f, const char *key, bool copied) {
     }
 }
 
+static void add_writes(loader_t *l, program_t *program) {
+    hash_skip_t *all = &l->project->written;
+    int count = 0;
+    program->writes = load_texts(l, ynode_get(program->node, "writes"), &count);
+    const char **globs = arena_calloc(l->arena, (size_t)all->count + (size_t)count, sizeof *globs);
+    for (int i = 0; i < all->count + count; i++)
+        globs[i] = i < all->count ? all->globs[i] : command_without_dot(program->writes[i - all->count]);
+    *all = (hash_skip_t){l->project->dir, globs, all->count + count};
+}
+
+/* A step may make a file of its own input's name, but an input must not hide another step's. */
+static void check_inputs(finder_t *f) {
+    const project_t *p = f->loader->project;
+    const ynode_t *inputs = ynode_get(f->program->node, "inputs");
+    Y_EACH (input, inputs)
+        for (const program_t *step = p->steps; step < p->steps + p->step_count && step != f->program; step++)
+            for (const char **made = step->produces; made && *made && step->per <= f->program->per; made++)
+                if (streq(command_without_dot(*made), command_without_dot(input->key)))
+                    load_fail(f->loader, input->key_place,
+                              "a prepare step produces '%s' too, and this input would replace it; rename one",
+                              input->key);
+}
+
 void load_dependencies(loader_t *l, program_t *program) {
     finder_t f = {.loader = l, .program = program};
+    add_writes(l, program);
+    check_inputs(&f);
     add_listed(&f, "files", true);
     add_listed(&f, "depends", false);
     add_named(&f);
     add_from_environment(&f);
-    strings_free(&f.written);
-    load_texts(l, ynode_get(program->node, "writes"), NULL);
     program->dependencies = arena_own(l->arena, f.found);
     program->dependency_count = f.count;
 }

@@ -123,6 +123,17 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
             load_check(l, errf(l->err, "%s:%d: the cell for '%s' is empty; fill it in", shown,
                                table_line(table, row), p->name));
     }
+    if (column == 0 && !numeric && !l->failed && table_doubtful_comment(table))
+        load_check(
+            l,
+            errf(
+                l->err,
+                "%s:%d: this could be a comment or a row; put a space after the #, or quotes around the cell",
+                shown, table_doubtful_comment(table)));
+    if (declared && declared->kind == Y_SCALAR && !load_is(declared, "text"))
+        load_fail(l, declared->place,
+                  "'%s' is a column of %s, so it cannot be a constant too; remove one of them", p->name,
+                  shown);
     if (!numeric || l->failed)
         return;
     double *numbers = table_numbers(table, column, NULL, l->err);

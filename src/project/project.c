@@ -83,6 +83,7 @@ project_t *project_load(sources_t *sources, project_depth_t depth, err_t *err) {
 void project_destroy(project_t *p) {
     if (!p)
         return;
+    free(p->chosen);
     arena_clear(&p->arena);
     sources_destroy(p->sources);
     free(p);

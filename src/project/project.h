@@ -68,6 +68,7 @@ typedef struct {
     int column_count;
     pattern_t *patterns;
     int pattern_count;
+    bool own_grid; /* the calculator is told its region's ends, and not the positions */
 } output_spec_t;
 
 typedef struct {
@@ -94,6 +95,7 @@ typedef struct {
     int input_count, env_count;
     dependency_t *dependencies;
     int dependency_count;
+    const char **writes;    /* globs; NULL-terminated */
     const char *stdin_name; /* "task", an input's name, or NULL */
     output_spec_t output;
     bool success[256];
@@ -170,6 +172,12 @@ typedef struct {
     const char *scratch;
 } workers_spec_t;
 
+/* A value that names a program, as "fast" does in ./{{ method }}. */
+typedef struct {
+    const char *text;
+    hash_t hash;
+} chosen_t;
+
 /* A limit that is left out is NaN, or 0 for a count. */
 typedef struct {
     double time, target;
@@ -192,6 +200,9 @@ typedef struct {
     workers_spec_t workers;
     limits_spec_t limits;
     keep_spec_t keep;
+    hash_skip_t written; /* what any program `writes`, for hashing directories */
+    chosen_t *chosen;
+    int chosen_count;
     const char *state;    /* a JSON object */
     const char *manifest; /* a line per part of the study: its hash and what it is */
     hash_t fingerprint;   /* of the manifest */

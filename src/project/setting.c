@@ -232,7 +232,7 @@ table_form_t load_table_form(loader_t *l, const ynode_t *map) {
 static column_t load_column(loader_t *l, const ynode_t *item, int position) {
     double number;
     if (!item->key)
-        return (column_t){.name = load_text(l, item, "_"), .position = position};
+        return (column_t){.name = load_text(l, item, "_"), .position = position, .listed = true};
     if (!ynode_number(item, &number))
         return (column_t){.name = item->key, .header = load_text(l, item, "")};
     if (number == 0)

@@ -97,6 +97,11 @@ static int compile(template_t *t, size_t length, place_t place, arena_t *arena, 
                               MAX_EXPRESSIONS, MAX_PROJECT_NODES);
         if (t->shell)
             part->context = shell_scan(&scanner, part->text);
+        if (t->shell && part->length && part->text[part->length - 1] == '$' &&
+            part->context <= SHELL_DOUBLE &&
+            (part->length < 2 || !strchr("\\$", part->text[part->length - 2])))
+            return place_fail(place, err,
+                              "a value needs no $ before it; remove that, or write \\$ for the sign");
         if (scanner.escaping)
             return place_fail(
                 place, err,

@@ -19,12 +19,15 @@ static size_t borders_of(const double *values, size_t count, double *borders) {
     return cells;
 }
 
-void figure_map(buf_t *out, const char *title, const char *const labels[2], const double *x, const double *y,
-                const double *z, size_t count, range_t colours) {
+void figure_map(buf_t *out, const char *title, const char *const labels[2],
+                const strings_t *const categories[2], const double *x, const double *y, const double *z,
+                size_t count, range_t colours) {
     double bx[MAP_CELLS + 1], by[MAP_CELLS + 1], sum[MAP_CELLS][MAP_CELLS] = {{0}},
                                                  hits[MAP_CELLS][MAP_CELLS] = {{0}};
     size_t nx = borders_of(x, count, bx), ny = borders_of(y, count, by);
     plot_t plot = {.out = out, .x = {bx[0], bx[nx]}, .y = {by[0], by[ny]}};
+    for (int axis = 0; categories && axis < 2; axis++)
+        (axis ? &plot.y : &plot.x)->whole = (plot.categories[axis] = categories[axis]);
     for (size_t k = 0; k < count; k++) {
         size_t i = numbers_search(bx + 1, nx - 1, x[k]), j = numbers_search(by + 1, ny - 1, y[k]);
         sum[i][j] += range_share(colours, z[k]);
@@ -87,22 +90,25 @@ static const char *title_of(curves_t *c, const scan_t *scan, const char *what) {
 static void draw_scan(curves_t *c, const scan_t *scan, const double *curve) {
     const char *quantity = scan->modulation.method ? "modulation" : "intensity";
     if (arrange(c, scan, curve) == 2) {
-        figure_map(c->out, title_of(c, scan, "calculated"), c->labels, c->axes[0], c->axes[1], c->calculated,
-                   c->count, c->values);
+        figure_map(c->out, title_of(c, scan, "calculated"), c->labels, NULL, c->axes[0], c->axes[1],
+                   c->calculated, c->count, c->values);
         if (!scan->intensity)
             return;
-        figure_map(c->out, title_of(c, scan, "measured"), c->labels, c->axes[0], c->axes[1], c->measured,
-                   c->count, c->values);
-        figure_map(c->out, title_of(c, scan, "residuals"), c->labels, c->axes[0], c->axes[1], c->residual,
-                   c->count, c->residuals);
+        figure_map(c->out, title_of(c, scan, "measured"), c->labels, NULL, c->axes[0], c->axes[1],
+                   c->measured, c->count, c->values);
+        figure_map(c->out, title_of(c, scan, "residuals"), c->labels, NULL, c->axes[0], c->axes[1],
+                   c->residual, c->count, c->residuals);
         return;
     }
+    c->along.log =
+        c->along.low > 0 && c->along.high > 50 * c->along.low && c->axes[0][c->count / 2] < c->along.high / 5;
     plot_t plot = {.out = c->out, .x = c->along, .y = c->values};
     plot_begin(&plot,
                title_of(c, scan, scan->intensity ? "measured (dots) and calculated (line)" : "calculated"),
                c->labels[0], quantity);
-    plot_dots(&plot, "data", c->axes[0], c->count == 1 && !scan->intensity ? c->calculated : c->measured,
-              c->count);
+    plot_dots(&plot, "data", c->axes[0], c->measured, c->count);
+    if (c->count == 1)
+        plot_dots(&plot, "mark", c->axes[0], c->calculated, 1);
     plot_line(&plot, "mark", c->axes[0], c->calculated, c->count);
     plot_end(&plot);
     if (!scan->intensity)

@@ -8,10 +8,21 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-enum { MAX_SHOWN = 12, SAMPLE = 20000, MAX_CATEGORIES = 64, ID = MAX_SHOWN, OBJECTIVE, RECORD, COLUMNS };
+enum {
+    MAX_SHOWN = 12,
+    MAX_VALUES_SHOWN = 4,
+    SAMPLE = 20000,
+    MAX_CATEGORIES = 64,
+    ID = MAX_SHOWN,
+    OBJECTIVE,
+    RECORD,
+    COLUMNS
+};
 
 typedef struct {
     const study_t *study;
+    int value; /* which of the named values to show; -1 for the objective */
+    char *label;
     double share, record; /* of the models to take; the best objective so far */
     strings_t names, categories[MAX_SHOWN];
     double *columns[COLUMNS];
@@ -30,19 +41,30 @@ static double category_of(strings_t *categories, const member_t *m) {
     return index < 0 ? NAN : (double)index;
 }
 
+static double value_of(sample_t *s, const model_record_t *m) {
+    member_t member = {.next = m->values};
+    for (int i = 0; member_next(&member); i++) {
+        if (!s->label && i == s->value)
+            s->label = xstrndup(member.name, member.name_size);
+        if (s->label && strlen(s->label) == member.name_size && starts_with(member.name, s->label))
+            return strtod(member.value, NULL);
+    }
+    return NAN;
+}
+
 static int take_model(void *context, const model_record_t *m) {
     sample_t *s = context;
-    if (isnan(m->objective))
-        return 0;
-    bool record =
-             isnan(s->record) || (s->study->maximize ? m->objective > s->record : m->objective < s->record),
+    double y = s->value < 0 ? m->objective : value_of(s, m);
+    if (isnan(y))
+        return m->status == MODEL_OK && !s->label; /* there are no more values */
+    bool record = isnan(s->record) || (s->study->maximize ? y > s->record : y < s->record),
          best = m->model == s->study->tally.best;
     if (record)
-        s->record = m->objective;
+        s->record = y;
     if (!best && !(record && s->count < SAMPLE / 10) &&
         (double)(hash_word(&m->model, sizeof m->model, 0) >> 11) * 0x1p-53 >= s->share)
         return 0;
-    double row[COLUMNS] = {[ID] = (double)m->model, [OBJECTIVE] = m->objective, [RECORD] = s->record};
+    double row[COLUMNS] = {[ID] = (double)m->model, [OBJECTIVE] = y, [RECORD] = s->record};
     member_t member = {.next = m->parameters};
     for (int i = 0; i < MAX_SHOWN && member_next(&member); i++) {
         if (i == s->names.count)
@@ -62,15 +84,16 @@ static int take_model(void *context, const model_record_t *m) {
 static void draw_against(const sample_t *s, int column, const char *title, const char *label, buf_t *out) {
     plot_t plot = {.out = out, .x = s->ranges[column], .y = range_for_objective(s->ranges[OBJECTIVE])};
     if (column < MAX_SHOWN && s->categories[column].count)
-        plot.categories = &s->categories[column];
-    plot.x.whole = plot.categories || column == ID;
+        plot.categories[0] = &s->categories[column];
+    plot.x.whole = plot.categories[0] || column == ID;
     plot.x.log = !plot.x.whole && plot.x.low > 0 && plot.x.high > 300 * plot.x.low &&
                  s->columns[column][s->count / 2] < plot.x.high / 10;
-    plot_begin(&plot, title, label, "objective");
+    plot_begin(&plot, title, label, s->label);
     plot_dots(&plot, "data", s->columns[column], s->columns[OBJECTIVE], s->count);
     if (column == ID)
         plot_line(&plot, "mark", s->columns[ID], s->columns[RECORD], s->count);
-    plot_dots(&plot, "mark", &s->columns[column][s->best], &s->columns[OBJECTIVE][s->best], 1);
+    if (s->value < 0)
+        plot_dots(&plot, "mark", &s->columns[column][s->best], &s->columns[OBJECTIVE][s->best], 1);
     plot_end(&plot);
 }
 
@@ -85,39 +108,46 @@ static size_t on_grid(const sample_t *s, const project_t *project) {
 
 static void draw(const sample_t *s, const project_t *project, buf_t *out) {
     int varied[MAX_SHOWN] = {0}, count = 0;
-    buf_puts(out, "<h2>Search</h2>");
+    buf_puts(out, "<h2>");
+    html_text(out, s->value < 0 ? "Search" : s->label);
+    buf_puts(out, "</h2>");
     if (s->share < 1)
         buf_printf(out, "<p>The figures show a sample of %zu models.</p>", s->count);
-    draw_against(s, ID, "Convergence: each model, and the best so far", "model", out);
+    if (s->value < 0)
+        draw_against(s, ID, "Convergence: each model, and the best so far", "model", out);
+    const char *subject = s->value < 0 ? "Objective" : s->label;
     for (int i = 0; i < s->names.count; i++) {
-        if (!(s->ranges[i].low < s->ranges[i].high))
+        if (!(s->ranges[i].low < s->ranges[i].high) || (s->value >= 0 && count == MAX_VALUES_SHOWN))
             continue;
-        char *title = xprintf("Objective against %s", s->names.items[i]);
+        char *title = xprintf("%s against %s", subject, s->names.items[i]);
         draw_against(s, i, title, s->names.items[i], out);
         free(title);
-        if (!s->categories[i].count)
+        if (s->categories[i].count < MAX_CATEGORIES)
             varied[count++] = i;
     }
-
-    if (count >= 2 && on_grid(s, project))
-        figure_map(out,
-                   count > 2 ? "Objective over the first two parameters (mean over the others)"
-                             : "Objective over the grid",
-                   (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
-                   s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE], on_grid(s, project),
-                   range_for_objective(s->ranges[OBJECTIVE]));
+    if (count < 2 || !on_grid(s, project))
+        return;
+    const strings_t *categories[2];
+    for (int axis = 0; axis < 2; axis++)
+        categories[axis] = s->categories[varied[axis]].count ? &s->categories[varied[axis]] : NULL;
+    char *title = xprintf("%s over the %s", subject,
+                          count > 2 ? "first two parameters (mean over the others)" : "grid");
+    figure_map(out, title, (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
+               categories, s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE],
+               on_grid(s, project), range_for_objective(s->ranges[OBJECTIVE]));
+    free(title);
 }
 
-int figures_search(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
+/* Returns 1 if there is no such value. */
+static int draw_value(const view_t *view, const project_t *project, int value, buf_t *out, err_t *err) {
     sample_t s = {.study = view->study,
+                  .value = value,
+                  .label = value < 0 ? xstrdup("objective") : NULL,
                   .share = SAMPLE / fmax(1, (double)view->study->tally.models[MODEL_OK]),
                   .record = NAN};
     for (int i = 0; i < COLUMNS; i++)
         s.ranges[i] = range_empty();
-    int rc =
-        view->study->tally.best < 0
-            ? 0
-            : store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
+    int rc = store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
     if (rc == 0 && s.count > 1)
         draw(&s, project, out);
     for (int i = 0; i < COLUMNS; i++)
@@ -125,5 +155,15 @@ int figures_search(const view_t *view, const project_t *project, buf_t *out, err
     for (int i = 0; i < MAX_SHOWN; i++)
         strings_free(&s.categories[i]);
     strings_free(&s.names);
+    free(s.label);
     return rc;
+}
+
+int figures_search(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
+    if (view->study->tally.best >= 0)
+        return draw_value(view, project, -1, out, err);
+    int rc = 0;
+    for (int value = 0; rc == 0 && value < MAX_VALUES_SHOWN && view->study->tally.models[MODEL_OK]; value++)
+        rc = draw_value(view, project, value, out, err);
+    return rc < 0 ? -1 : 0;
 }

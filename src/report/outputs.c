@@ -45,7 +45,7 @@ static void add_table(buf_t *out, const char *heading, const cJSON *group, const
         if (cJSON_IsString(item))
             add_element(out, "td", item->valuestring);
         else
-            buf_printf(out, "<td>%.7g", item->valuedouble);
+            buf_printf(out, "<td>%s", number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
         if (cJSON_IsNumber(error))
             buf_printf(out, "<td>&plusmn; %.2g", error->valuedouble);
         else if (errors)

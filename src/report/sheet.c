@@ -81,8 +81,8 @@ static void add_cell(sheet_t *s, const char *text, size_t size, bool number) {
     begin(s);
     if (s->format == FORMAT_TABLE)
         strings_push(&s->held, !text ? xstrdup("")
-                               : number && size > 10 && strcspn(text, ".e") < size
-                                   ? xprintf("%.7g", strtod(text, NULL))
+                               : number && size > 14 && strcspn(text, ".e") < size
+                                   ? xprintf("%.10g", strtod(text, NULL))
                                    : xstrndup(text, size));
     else if (s->column == 0 ? s->format == FORMAT_JSONL : s->format == FORMAT_CSV)
         buf_putc(&s->line, s->column ? ',' : '{');

@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-enum { LEFT = 76, TOP = 10, RIGHT = 84, BOTTOM = 46, MAX_TICKS = 14 };
+enum { LEFT = 76, TOP = 10, RIGHT = 84, BOTTOM = 46, MAX_TICKS = 14, MAX_DIGITS = 7 };
 
 void html_text(buf_t *out, const char *text) {
     buf_t plain = {0};
@@ -64,25 +64,49 @@ static int digits_for(range_t r) {
                                       3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low))));
 }
 
+/* Labels that would be too long are given as differences from this. */
+static double offset_of(range_t r) {
+    double ticks[MAX_TICKS];
+    return !r.log && !r.whole && digits_for(r) > MAX_DIGITS && ticks_of(r, 2, ticks) ? ticks[0] : 0;
+}
+
+static void add_label(buf_t *out, range_t r, double value) {
+    double offset = offset_of(r), difference = value - offset;
+    if (offset == 0)
+        buf_printf(out, "%.*g", digits_for(r), value);
+    else
+        buf_printf(out, "%.3g", fabs(difference) < (r.high - r.low) / 1000 ? 0 : difference);
+}
+
+static void add_offset(buf_t *out, range_t r) {
+    if (offset_of(r) != 0)
+        buf_printf(out, " %c %.14g", offset_of(r) < 0 ? '+' : '-', fabs(offset_of(r)));
+}
+
 static double x_of(const plot_t *p, double x) { return LEFT + PLOT_WIDTH * range_share(p->x, x); }
 
 static double y_of(const plot_t *p, double y) { return TOP + PLOT_HEIGHT * (1 - range_share(p->y, y)); }
+
+static void add_tick(buf_t *out, range_t r, const strings_t *categories, double value) {
+    if (!categories)
+        add_label(out, r, value);
+    else if (value >= 0 && value < categories->count)
+        html_text(out, categories->items[(int)value]);
+    buf_puts(out, "</text>");
+}
 
 static void draw_ticks(plot_t *p) {
     double ticks[MAX_TICKS];
     for (int i = 0, n = ticks_of(p->x, digits_for(p->x) > 6 ? 4 : 8, ticks); i < n; i++) {
         buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>",
                    x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
-        if (!p->categories)
-            buf_printf(p->out, "%.*g", digits_for(p->x), ticks[i]);
-        else if (ticks[i] >= 0 && ticks[i] < p->categories->count)
-            html_text(p->out, p->categories->items[(int)ticks[i]]);
-        buf_puts(p->out, "</text>");
+        add_tick(p->out, p->x, p->categories[0], ticks[i]);
     }
-    for (int i = 0, n = ticks_of(p->y, 7, ticks); i < n; i++)
-        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>%.*g</text>",
-                   LEFT - 4, y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4,
-                   digits_for(p->y), ticks[i]);
+    for (int i = 0, n = ticks_of(p->y, 7, ticks); i < n; i++) {
+        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>", LEFT - 4,
+                   y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4);
+        add_tick(p->out, p->y, p->categories[1], ticks[i]);
+    }
 }
 
 void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y_label) {
@@ -96,9 +120,11 @@ void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y
     buf_printf(p->out, "<path class=frame d='M%d %dh%dv%dh-%dz'/><text x=%d y=%d text-anchor=middle>", LEFT,
                TOP, PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, LEFT + PLOT_WIDTH / 2, TOP + PLOT_HEIGHT + 38);
     html_text(p->out, x_label);
+    add_offset(p->out, p->x);
     buf_printf(p->out, "</text><text transform='translate(12 %d)rotate(-90)' text-anchor=middle>",
                TOP + PLOT_HEIGHT / 2);
     html_text(p->out, y_label);
+    add_offset(p->out, p->y);
     buf_puts(p->out, "</text>");
 }
 
@@ -159,7 +185,14 @@ void plot_colour_bar(plot_t *p, range_t r) {
                        : i == 2 ? r.low
                        : r.log  ? sqrt(r.low) * sqrt(r.high)
                                 : r.low / 2 + r.high / 2;
-        buf_printf(p->out, "<text x=%d y=%d>%.3g</text>", x + 14, TOP + 9 + i * (PLOT_HEIGHT - 10) / 2,
-                   value);
+        buf_printf(p->out, "<text x=%d y=%d>", x + 14, TOP + 9 + i * (PLOT_HEIGHT - 10) / 2);
+        add_label(p->out, r, value);
+        buf_puts(p->out, "</text>");
     }
+    if (offset_of(r) == 0)
+        return;
+    buf_printf(p->out, "<text x=%d y=%d text-anchor=end>colour: value", LEFT + PLOT_WIDTH + RIGHT,
+               TOP + PLOT_HEIGHT + 38);
+    add_offset(p->out, r);
+    buf_puts(p->out, "</text>");
 }

@@ -21,7 +21,7 @@ enum { PLOT_WIDTH = 430, PLOT_HEIGHT = 230, PLOT_CELL = 4 };
 typedef struct {
     buf_t *out;
     range_t x, y;
-    const strings_t *categories; /* names for the x values 0, 1, ...; may be NULL */
+    const strings_t *categories[2]; /* names for the x and y values 0, 1, ...; may be NULL */
     bool drawn[PLOT_WIDTH / PLOT_CELL + 1][PLOT_HEIGHT / PLOT_CELL + 1];
 } plot_t;
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "data/number.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -45,14 +46,15 @@ void words_totals(const cJSON *status, buf_t *out) {
 void words_best(const cJSON *best, buf_t *out) {
     if (!cJSON_IsObject(best))
         return;
-    buf_printf(out, "best:   model %ld, objective %.7g\n", json_get_long(best, "model", 0),
-               json_get_number(best, "objective", NAN));
+    buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
+               number_brief(json_get_number(best, "objective", NAN), NAN).text);
     JSON_EACH (item, json_get(best, "parameters")) {
         const cJSON *error = json_get(json_get(best, "errors"), item->string);
         if (cJSON_IsString(item))
             buf_printf(out, "  %s = %s", item->string, item->valuestring);
         else
-            buf_printf(out, "  %s = %.7g", item->string, item->valuedouble);
+            buf_printf(out, "  %s = %s", item->string,
+                       number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
         if (cJSON_IsNumber(error))
             buf_printf(out, " +/- %.2g", error->valuedouble);
         buf_puts(out, cJSON_IsNull(error) ? " (no error: the data do not fix the parameters apart)\n" : "\n");
@@ -63,7 +65,9 @@ void words_bounds(const cJSON *best, const project_t *project, strings_t *lines)
     for (int i = 0; i < project->model.parameter_count && !streq(project->model.mode, "single"); i++) {
         const parameter_t *p = &project->model.parameters[i];
         double x = json_get_number(json_get(best, "parameters"), p->name, NAN),
-               near = 1e-5 * (isfinite(p->max - p->min) && !p->log ? p->max - p->min : fabs(x));
+               near = 1e-5 * (isfinite(p->max - p->min) && !p->log
+                                  ? fmin(p->max - p->min, 1000 * fmax(fabs(x), fabs(p->start.number)))
+                                  : fabs(x));
         if (p->kind == PARAMETER_RANGE && p->min < p->max && (x <= p->min + near || x >= p->max - near))
             strings_push(lines,
                          xprintf("the best model lies on the %s bound of %s; a better one may lie beyond it",

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "calc/spawn.h"
@@ -17,10 +16,11 @@ static const double EXIT_GRACE = 2;
 
 typedef struct {
     context_t *context;
-    int fd;
+    int to, from;
     buf_t in, out;
     long flying;
     bool asking, waiting, done;
+    bool news; /* a result has been told since the last ask */
 } external_t;
 
 static int external_check(const project_t *p, err_t *err) {
@@ -72,23 +72,27 @@ static void *external_create(context_t *c, err_t *err) {
     char **argv = c->project->model.command;
     char *path =
         strchr(argv[0], '/') ? path_join(c->project->dir, argv[0]) : path_search(argv[0], getenv("PATH"));
-    int ends[2] = {-1, -1};
+    int in[2] = {-1, -1}, out[2] = {-1, -1};
     strings_t env = {0};
     spawn_environment(&env);
-    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0
-                    ? errf(err, "cannot make a socket: %s", strerror(errno))
-                    : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items, ends[1],
-                                       ends[1], STDERR_FILENO},
+    pid_t pid = pipe2(in, O_CLOEXEC) < 0 || pipe2(out, O_CLOEXEC) < 0
+                    ? errf(err, "cannot make a pipe: %s", strerror(errno))
+                    : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items, in[0], out[1],
+                                       STDERR_FILENO},
                             err);
     strings_free(&env);
     free(path);
-    fd_close(&ends[1]);
+    fd_close(&in[0]);
+    fd_close(&out[1]);
     if (pid < 0) {
-        fd_close(&ends[0]);
+        fd_close(&in[1]);
+        fd_close(&out[0]);
         return NULL;
     }
     external_t *e = xcalloc(1, sizeof *e);
-    *e = (external_t){.context = c, .fd = ends[0]};
+    *e = (external_t){.context = c, .to = in[1], .from = out[0]};
+    fcntl(e->to, F_SETFL, O_NONBLOCK);
+    fcntl(e->from, F_SETFL, O_NONBLOCK);
     greet(e);
     return e;
 }
@@ -96,10 +100,10 @@ static void *external_create(context_t *c, err_t *err) {
 /* Sends and receives what it can. Returns false once the program has closed its end. */
 static bool exchange(external_t *e) {
     char chunk[4096];
-    ssize_t n = send(e->fd, e->out.data, e->out.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t n = e->out.len ? write(e->to, e->out.data, e->out.len) : 0;
     if (n > 0)
         buf_drop(&e->out, (size_t)n);
-    while (e->in.len <= MAX_LINE_BYTES && (n = recv(e->fd, chunk, sizeof chunk, MSG_DONTWAIT)) > 0)
+    while (e->in.len <= MAX_LINE_BYTES && (n = read(e->from, chunk, sizeof chunk)) > 0)
         buf_add(&e->in, chunk, (size_t)n);
     return n < 0 && errno == EAGAIN;
 }
@@ -125,7 +129,9 @@ static ask_t read_answer(external_t *e, const cJSON *answer, value_t *values, er
     e->asking = false;
     if ((e->done = cJSON_IsTrue(json_get(answer, "done"))))
         return ASK_DONE;
-    if ((e->waiting = cJSON_IsTrue(json_get(answer, "wait"))) && e->flying)
+    bool wait = cJSON_IsTrue(json_get(answer, "wait"));
+    e->waiting = wait && !e->news;
+    if (wait && (e->flying || e->news))
         return ASK_WAIT;
     if (!proposed)
         return err_set(err, e->waiting ? "it waits, but no model is running"
@@ -156,7 +162,7 @@ static ask_t await_answer(external_t *e, value_t *values, err_t *err) {
     }
     if (!open)
         return err_set(err, "it ended without answering {\"done\": true}"), ASK_ERROR;
-    e->context->fd = e->fd;
+    e->context->fd = e->from;
     return ASK_WAIT;
 }
 
@@ -169,8 +175,11 @@ static ask_t external_ask(void *state, long index, value_t *values, err_t *err) 
         return ASK_WAIT;
     if (!e->asking)
         buf_printf(&e->out, "{\"type\":\"ask\",\"model\":%ld}\n", index);
+    e->news &= e->asking;
     e->asking = true;
     ask_t answer = await_answer(e, values, err);
+    if (answer == ASK_WAIT && !e->asking && !e->waiting) /* what it waits for is on its way to it */
+        return external_ask(state, index, values, err);
     if (answer == ASK_ERROR)
         err_set(err, "the search program %s failed: %s", e->context->project->model.command[0], err->text);
     if (answer == ASK_DONE)
@@ -187,14 +196,16 @@ static void external_tell(void *state, long index, const value_t *values, outcom
     buf_puts(&e->out, "}\n");
     e->flying--;
     e->waiting = false;
+    e->news = true;
 }
 
 static void external_destroy(void *state) {
     external_t *e = state;
     for (double end = clock_now() + EXIT_GRACE; exchange(e) && clock_now() < end; clock_sleep(0.002))
         if (e->out.len == 0)
-            shutdown(e->fd, SHUT_WR);
-    fd_close(&e->fd);
+            fd_close(&e->to);
+    fd_close(&e->to);
+    fd_close(&e->from);
     buf_free(&e->in);
     buf_free(&e->out);
     free(e);

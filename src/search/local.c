@@ -110,11 +110,21 @@ static bool mend(local_t *l) {
     return true;
 }
 
+/* Bounds that are far wider than the start value make the unit coarse beside the parameter itself. */
+static double final_resolution(const local_t *l) {
+    double share = 1;
+    for (int i = 0; i < l->n; i++) {
+        double now = l->origin[i] + l->unit[i] * quadratic_point(&l->q, l->q.best)[i];
+        share = fmin(share, 100 * (l->origin[i] == 0 ? 1 : fmax(fabs(l->origin[i]), fabs(now))) / l->unit[i]);
+    }
+    return FINAL_RESOLUTION * fmax(share, 1e-9);
+}
+
 static bool refine(local_t *l) {
-    if (l->resolution <= FINAL_RESOLUTION)
+    if (l->resolution <= 1.5 * final_resolution(l))
         return false;
     l->radius = 0.5 * l->resolution;
-    l->resolution = fmax(0.1 * l->resolution, FINAL_RESOLUTION);
+    l->resolution = fmax(0.1 * l->resolution, final_resolution(l));
     l->trusted = 0;
     return true;
 }

@@ -184,6 +184,26 @@ void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out
     buf_putc(out, '}');
 }
 
+static void add_chosen(const project_t *p, value_t value, buf_t *out) {
+    for (int i = 0; i < p->chosen_count; i++)
+        if (streq(p->chosen[i].text, value.text ? value.text : number_text(value.number).text))
+            buf_add(out, &p->chosen[i].hash, sizeof(hash_t));
+}
+
+/* The programs that the task's values name. */
+static void add_programs(const tree_t *t, const node_t *node, buf_t *out) {
+    const model_spec_t *model = &t->project->model;
+    if (model->line_programs && (size_t)node->id.at[LEVEL_MODEL] < model->rows)
+        buf_add(out, &model->line_programs[node->id.at[LEVEL_MODEL]], sizeof(hash_t));
+    for (; node && t->project->chosen_count; node = node->parent) {
+        const vars_t *vars = node->entry ? &node->entry->vars : node->parent ? NULL : &t->vars;
+        for (int i = 0; vars && i < vars->count; i++)
+            add_chosen(t->project, vars->items[i].value, out);
+        if (node->entry)
+            add_chosen(t->project, (value_t){.text = node->entry->name}, out);
+    }
+}
+
 hash_t tree_task_key(const tree_t *t, const node_t *node) {
     if (node->level == LEVEL_MODEL)
         return hash_bytes(t->vars_json, strlen(t->vars_json));
@@ -195,8 +215,7 @@ hash_t tree_task_key(const tree_t *t, const node_t *node) {
     for (const node_t *above = node; above->parent; above = above->parent)
         if (!above->entry && above->level < LEVEL_REGION && above->parent->child_count > 1)
             json_put_long(&text, "replicas", model->seed);
-    if (model->line_programs && (size_t)node->id.at[LEVEL_MODEL] < model->rows)
-        buf_add(&text, &model->line_programs[node->id.at[LEVEL_MODEL]], sizeof(hash_t));
+    add_programs(t, node, &text);
     for (int level = 0; level < LEVELS; level++)
         if (scan->usage.id[level] || !scan->calculator->reuse)
             json_put_long(&text, level_names[level], node->id.at[level]);

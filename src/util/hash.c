@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,7 +51,15 @@ static int hash_file(const char *path, hash_t *hash, err_t *err) {
     return rc;
 }
 
-static bool counts(const char *path) {
+static bool counts(const char *path, const hash_skip_t *skip) {
+    static const char *const passing[] = {".*.sw?", "*~", ".#*", "#*#", ".nfs*"}; /* of editors and NFS */
+    for (int i = 0; i < COUNT_OF(passing); i++)
+        if (fnmatch(passing[i], path_base(path), 0) == 0)
+            return false;
+    size_t base = skip->count ? strlen(skip->base) : 0;
+    for (int i = 0; i < skip->count && strncmp(path, skip->base, base) == 0 && path[base] == '/'; i++)
+        if (fnmatch(skip->globs[i], path + base + 1 + 2 * (strncmp(path + base, "/./", 3) == 0), 0) == 0)
+            return false;
     if (!path_is_dir(path))
         return path_is_file(path);
     const char *name = path_base(path);
@@ -60,7 +69,7 @@ static bool counts(const char *path) {
     return !changes_itself;
 }
 
-int hash_path(const char *path, hash_t *hash, err_t *err) {
+int hash_path(const char *path, const hash_skip_t *skip, hash_t *hash, err_t *err) {
     if (!path_is_dir(path))
         return hash_file(path, hash, err);
     strings_t names = {0};
@@ -68,8 +77,8 @@ int hash_path(const char *path, hash_t *hash, err_t *err) {
     int rc = dir_list(path, &names) < 0 ? errf(err, "cannot read %s: %s", path, strerror(errno)) : 0;
     for (int i = 0; rc == 0 && i < names.count; i++) {
         char *child = path_join(path, names.items[i]);
-        if (counts(child)) {
-            rc = hash_path(child, hash, err);
+        if (counts(child, skip)) {
+            rc = hash_path(child, skip, hash, err);
             buf_add(&listing, names.items[i], strlen(names.items[i]) + 1);
             buf_add(&listing, hash, sizeof *hash);
         }
@@ -81,7 +90,7 @@ int hash_path(const char *path, hash_t *hash, err_t *err) {
     return rc;
 }
 
-uint64_t hash_stamp(const char *path, bool *directory) {
+uint64_t hash_stamp(const char *path, const hash_skip_t *skip, bool *directory) {
     struct stat st = {0};
     strings_t names = {0};
     bool below;
@@ -92,7 +101,7 @@ uint64_t hash_stamp(const char *path, bool *directory) {
         dir_list(path, &names);
     for (int i = 0; i < names.count; i++) {
         char *child = path_join(path, names.items[i]);
-        stamp = hash_word(&stamp, sizeof stamp, counts(child) ? hash_stamp(child, &below) : 0);
+        stamp = hash_word(&stamp, sizeof stamp, counts(child, skip) ? hash_stamp(child, skip, &below) : 0);
         free(child);
     }
     strings_free(&names);

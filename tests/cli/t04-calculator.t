@@ -12,6 +12,10 @@ fails() {
 test_expect_success 'a timeout ends the whole tree, even if it ignores TERM' '
     fails "trap \"\" TERM; setsid sleep 1000 & (env -i TEST_TREE=\$TEST_TREE setsid sleep 1000 &); sleep 1000" "timed out" "  timeout: 0.3" && no_survivors'
 
+test_expect_success 'a program under a shell gets its time to end' '
+    printf "%s\n" "#!/bin/sh" "trap \"sleep 0.2; touch \\\"\$MARKS/saved\\\"; exit\" TERM" "touch \"\$MARKS/ready\"; sleep 1000" >saver && chmod +x saver &&
+    sweep p 1 "./saver; true" && launch 1 p.yaml && await test -e "$MARKS/ready" && taskfarm stop p.yaml --now && land 130 && test -e "$MARKS/saved"'
+
 test_expect_success 'a stall is told from work' '
     fails "sleep 1000" stalled "  stall: 0.4" &&
     sweep p 1 "timeout 3 sh -c \"while :; do :; done\"; true" "  stall: 1.5" && taskfarm p.yaml'
@@ -34,12 +38,32 @@ test_expect_success 'bad output fails with the reason' '
     fails "echo 1 5; echo 2 5; printf 3" "this row has 1 cell" "scan: {axes: {e: [1, 2, 3]}}" &&
     fails true "was not written" "  output: {file: o, format: number}"'
 
-test_expect_success 'a pattern that takes only part of a number fails' '
-    fails "echo E = 12.75" "only 5 from the number 12.75" "  output: {values: {e: \"E.*([0-9.]+)\"}}" &&
-    fails "echo E = -1.5" "only 1.5 from the number -1.5" "  output: {values: {e: \"E[^0-9]*([0-9.]+)\"}}" &&
-    fails "echo E = 1.5e-3" "only 1.5 from the number 1.5e-3" "  output: {values: {e: \"E = ([0-9.]+)\"}}" &&
-    sweep p 1 "echo run-7 took....12. 3.5eV" "  output: {values: {a: \"run[^0-9]*([0-9]+)\", b: \"took[.]*([0-9]+)\", c: \" ([0-9.]+)\"}}" &&
-    taskfarm p.yaml && holds p ".[0].values == {a: 7, b: 12, c: 3.5}"'
+# reads OUTPUT PATTERN RESULT: the value, or else a part of the error.
+reads() {
+    # shellcheck disable=SC2059 # OUTPUT has escapes
+    printf "$1\n" >said && printf '%s\n' "calculator: {command: [cat, said], output: {values: {e: '$2'}}}" | project p &&
+        case $3 in *" "*) test_expect_code 1 taskfarm p.yaml -q 2>err && has err "$3" ;; *) taskfarm p.yaml -q && best p ".objective == $3" ;; esac
+}
+
+test_expect_success 'a pattern takes a whole number, and a breakdown is its last match' '
+    reads "E = 12.75" "E.*([0-9.]+)" "only 5 from the number 12.75" && reads "E = -1.5" "E[^0-9]*([0-9.]+)" "number -1.5" &&
+    reads "E = 1.5e-3 eV" "E = ([0-9.]+).*eV" "number 1.5e-3" && reads "E = -12.75" "E = .?([0-9.]+)" "number -12.75" &&
+    reads "E = 1,5" "E = ([0-9.]+)" "number 1,5" && reads "E = 2e-30" "E.*([0-9])" "number 2e-30" &&
+    reads "run-7" "run[^0-9]*([0-9]+)" 7 && reads "took....12." "took[.]*([0-9]+)" 12 && reads "3.5eV" "([0-9.]+)" 3.5 &&
+    reads "T: 1.5-300 K" "T: ([0-9.]+)" 1.5 && reads "10-20 done" "([0-9]+) done" 20 && reads "iter.12" "iter[^0-9]*([0-9]+)" 12 &&
+    reads "E ----0.25" "E -*([0-9.]+)" 0.25 && reads "E = 1.5,2.5" "E = ([0-9.]+)" 1.5 && reads "\\357\\273\\277\\342\\210\\2221.5" "^([-0-9.]+)" -1.5 &&
+    reads "E = 1.5\\nE = NaN" "E = ([-0-9.]+)" "not a finite" && reads "E = 1.5\\nE =*****" "E = *([0-9.]+)" "overflowed Fortran" &&
+    reads "E = 1.5\\nF = NaN, info\\n*****" "E = ([0-9.]+)" 1.5'
+
+test_expect_success 'a header places the columns of the usual output, and must agree with a list' '
+    sweep p 1 "echo i phase e; echo 50 0.1 1; echo 60 0.2 2" "scan: {axes: {e: [1, 2]}}" && taskfarm p.yaml &&
+    holds p "map(.calculated) == [50, 60]" --curves 0 &&
+    test_expect_code 1 farm 1 p.yaml --set "calculator.output.columns=[e, i]" && has err "the header has it in column 3" &&
+    sweep p 1 "echo 1,5" "  output: {format: number, decimal: comma}" && taskfarm p.yaml && best p ".objective == 1.5"'
+
+test_expect_success 'rounded positions stay the positions, however they are cut' '
+    sweep p 1 "awk \"{ printf \\\"%.1f %s\\\\n\\\", \\\$1, \\\$1 }\" {{ positions_file }}" "scan: {axes: {e: [1.02, 1.08, 1.23, 1.27]}}" "region: {size: 2}" &&
+    taskfarm p.yaml && holds p "all(.calculated == .e)" --curves 0'
 
 test_expect_success 'could not start is told from failed; other codes can be successes' '
     echo "#!/no/such" >sim && chmod +x sim && echo "calculator: {command: [./sim]}" | project p &&
@@ -89,5 +113,10 @@ test_expect_success 'what a persistent calculator says between tasks answers non
     printf "%s\n" "#!/bin/sh" "while read -r _; do echo {\\\"v\\\": 1}; sleep 0.1; echo {\\\"v\\\": 2}; touch \"\$MARKS/said\"; done" >chatty && chmod +x chatty &&
     sweep p 2 ./chatty "  persistent: true" "scan: [{}, {calculator: {command: \"until rm \\\"\$MARKS/said\\\"; do sleep 0.05; done\"}}]" &&
     farm 1 p.yaml && holds p "map(.values.v) == [1, 1]"'
+
+test_expect_success 'a persistent calculator keeps each file under its own task' '
+    printf "%s\n" "#!/bin/sh" "while read -r _; do touch \$((n += 1)).dat; sleep 0.1; echo {}; done" >filer && chmod +x filer &&
+    sweep p 3 ./filer "  persistent: true" "keep: {files: {a: {match: [\"*.dat\"]}}}" && taskfarm p.yaml &&
+    equal "$(cd p.out/files/1 && echo *)" "p_0_0_0_0_0.1.dat p_1_0_0_0_0.2.dat p_2_0_0_0_0.3.dat"'
 
 test_done

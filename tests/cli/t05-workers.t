@@ -47,6 +47,9 @@ test_expect_success 'increments are atomic and survive a resume; the counters eq
     sweep p 30 "taskfarm state incr a.n" "  output: number" "state: {a: {n: 100}}" && farm 4 p.yaml --set limits.models=12 && farm 3 p.yaml &&
     holds p "map(.objective) | sort == [range(101; 131)]" && status p ".counters == {started: 30, succeeded: 30, failed: 0}"'
 
+test_expect_success 'a map compares equal in any order of its keys' '
+    sweep p 1 "echo expect z {\\\"b\\\":1,\\\"a\\\":2} | taskfarm state batch" "state: {z: {a: 2, b: 1}}" && taskfarm p.yaml'
+
 cat >ops <<'EOF'
 #!/bin/sh
 s() { taskfarm state "$@" 2>&1; echo "= $?"; }

@@ -87,6 +87,17 @@ test_expect_success 'parameters that act only together get no errors, and the su
         farm 1 p.yaml && has out "does not determine every parameter" && best p ".errors == {a: null, b: null}" || return 1
     done'
 
+test_expect_success 'local finds a minimum that is small beside its bounds' '
+    printf "%s\n" "model: {mode: local, parameters: {x: {start: 1, min: 0, max: 1e9}}}" "calculator: {command: [echo, \"{{ log(1 + (x - 3)^2) }}\"], output: number}" | project p &&
+    farm 1 p.yaml && best p ".parameters.x - 3 | fabs < 1e-3" && ! grep bound err'
+
+test_expect_success 'swarm and genetic follow a narrow, slanted valley' '
+    for mode in swarm genetic; do
+        printf "%s\n" "model: {mode: $mode, parameters: {x: {min: -5, max: 5}, y: {min: -5, max: 5}}}" "limits: {models: 2000, target: 1e-6}" \
+            "calculator: {command: [echo, \"{{ 1e6 * (x - 2 * y)^2 + (x + y - 3)^2 }}\"], output: number}" | project p &&
+        farm 1 p.yaml && has out "target" || return 1
+    done'
+
 test_expect_success 'integers, choices and maximising' '
     for mode in swarm genetic; do
         project p <<-EOF &&
@@ -121,6 +132,19 @@ chmod +x propose
 test_expect_success 'an external search; if its replay differs, a new study reuses the results' '
     bowl external && echo 0 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && best p ".parameters.x == 1" &&
     echo -1 >"$MARKS/first" && farm 2 p.yaml --set "model.command=[./propose]" && has out "no longer proposes" && has out "(3 reused)"'
+
+cat >slow <<'EOF'
+#!/bin/sh
+read -r _ </dev/stdin
+read -r _ && echo '{"parameters": {"x": 1, "y": 2}}'
+read -r _ && until grep -qs '"ok":1' p.out/status.json; do sleep 0.05; done && echo '{"wait": true}'
+while read -r line; do case $line in *ask*) echo '{"done": true}' ;; esac; done
+EOF
+chmod +x slow
+
+test_expect_success 'an external search may wait for a result that is on its way to it' '
+    cp -r p.out before && cp "$MARKS/first" first && bowl external && farm 1 p.yaml --set "model.command=[./slow]" -j 2 --set model.reproducible=false &&
+    rm -r p.out && mv before p.out && mv first "$MARKS"'
 
 test_expect_success 'a replay that waits for a silent search can be stopped' '
     rm "$MARKS/first" && mkfifo "$MARKS/first" && launch 2 p.yaml --set "model.command=[./propose]" &&

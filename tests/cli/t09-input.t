@@ -27,6 +27,8 @@ calculator: {command: "echo {{ 0 < pi <= 2 }}"}~cannot be chained
 calculator: {command: x, output: {values: {e: "E.*?([0-9]+)"}}}~no *? or +?
 calculator: {command: x}\nsymmetry: [{weight: -1}]~cannot be negative
 calculator: {command: x}\nscan: {axes: {e: [1]}, weight: 0}~every scan has the weight 0
+calculator: {command: "echo ${{ pi }}"}~needs no $
+calculator: {command: x, inputs: {a: bad.yaml}}\nprepare: {command: x, produces: [a]}~this input would replace it
 calculator: {command: ./missing 3}~there is no program ./missing
 calculator: {command: [no-such-program]}~not on PATH
 calculator: {command: x, timeout: 10:00}~a duration
@@ -50,6 +52,11 @@ test_expect_success 'a BOM, CRLF, Latin-1, anchors and merge keys are read' '
 test_expect_success 'codes keep their digits' '
     printf "model: {parameters: {a: 007, b: 9007199254740993, c: 10000000000000000}}\ncalculator: {command: \"true\"}\n" | project p &&
     taskfarm check p.yaml >out && has out "{\"a\":\"007\",\"b\":\"9007199254740993\",\"c\":1"'
+
+test_expect_success 'a row that starts with # is not dropped in silence, nor a constant that a column hides' '
+    printf "colour,x\n#ff0000,2\nred,3\n" >models.csv &&
+    printf "model: {mode: table, file: models.csv}\ncalculator: {command: \"true\"}\n" | refuses "models.csv:2: this could be a comment" &&
+    printf "x,y\n#1,2\n3,4\n" >models.csv && taskfarm check bad.yaml && test_expect_code 2 taskfarm check bad.yaml --set model.parameters.x=5'
 
 test_expect_success 'a stray word does not turn a column of numbers into text' '
     printf "w;c\n0,5;007\n1 250;8\n2;9\n" >models.csv &&

@@ -30,6 +30,24 @@ test_expect_success 'in a file of commands, an edited program repeats its own li
 	EOF
     taskfarm p.yaml && program a 2 && taskfarm p.yaml && holds p "map(.objective) == [2, 7]" && runs 1'
 
+test_expect_success 'one more choice of program repeats no other' '
+    for name in a b; do program $name ">>\"\$MARKS/runs\""; done &&
+    printf "%s\n" "model: {mode: grid, parameters: {m: {values: [a]}}}" "calculator: {command: [\"./{{ m }}\"]}" | project p &&
+    taskfarm p.yaml && taskfarm p.yaml --set "model.parameters.m.values=[a, b]" && runs 2'
+
+test_expect_success 'a program that the tasks make is no input; a file after --log is one' '
+    echo "cp b built && ./built" >list && project p <<-\EOF &&
+	model: {mode: table, file: list, format: lines}
+	calculator: {command: [sh, -c, "{{ line }}"]}
+	EOF
+    taskfarm p.yaml && taskfarm p.yaml && runs 1 &&
+    sweep p 1 "echo true \$\$ >job.sh; sh job.sh" "  directory: project" && taskfarm p.yaml && taskfarm status p.yaml &&
+    echo 1 >data && sweep p 1 "true --log data" "  directory: project" && taskfarm p.yaml && echo 2 >data && test_expect_code 3 taskfarm status p.yaml'
+
+test_expect_success 'a listed directory may hold what the tasks write, and files of editors' '
+    mkdir -p lib && sweep p 3 "cd \"\$TASKFARM_PROJECT_DIR/lib\"; echo \$\$ >cache; touch .a.swp" "  depends: [lib]" "  writes: [lib/cache]" &&
+    taskfarm p.yaml && taskfarm status p.yaml'
+
 test_expect_success 'a script or a listed directory that changes during a run ends the run' '
     mkdir -p deps && for settings in "  directory: project" "  files: [deps, m.sh]"; do
         echo 1 >deps/a && echo "echo \"#\" >>\"\$TASKFARM_PROJECT_DIR/\$1\"" >m.sh &&

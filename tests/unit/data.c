@@ -65,7 +65,11 @@ static const char *const tables[][2] = {
     {"x,i\n1,1\n2,\n3,1\n", "t:3: '' in column 2 is empty"},
     {"x i\n1 1\n2\n3 1\n", "t:3: this row has 1 cell"},
     {"x,i\n1,1\nx,i\n3,1\n4,1\n", "t:3: 'i'"},
-    {"x i\n1.0-2.0 5\n2.0-3.0 6\n", "t:3: a cell holds a range"},
+    {"x i\n1.0-2.0 5\n2.0-3.0 6\n3.0-4.0 7\n", "t:4: a cell holds a range"},
+    {"x i\n1 1.5\n2 \xe2\x88\x92"
+     "2.5\n"},
+    {"x;i\n1;950\n2;1.200\n", "t:3: '1.200' in column 2 could have a decimal point"},
+    {"1,5, 2,5\n2,5, 3,5\n", "t:1: the commas could"},
     {"x,i\n1,\"1\n", "t:2: a quote"},
 };
 
@@ -85,7 +89,8 @@ END_TEST
 
 static int match(const char *const rows[3], double *wanted, size_t count, double *out) {
     double x[3];
-    printed_curve_t printed = {.at = {1, 3, {"x"}, {x}}, .intensity = (double[]){10, 20, 40}};
+    printed_curve_t printed = {
+        .at = {1, 3, {"x"}, {x}}, .intensity = (double[]){10, 20, 40}, .own_grid = true};
     err_t err;
     for (int i = 0; i < 3; i++) {
         number_parse(rows[i], &x[i]);
