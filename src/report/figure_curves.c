@@ -7,14 +7,25 @@
 
 enum { MAP_CELLS = 48, MAX_SCANS = 12, MAX_MAPS = 2 };
 
+/* Whether ascending values are spread evenly over several decades, rather than over their range. */
+static bool is_logarithmic(const double *v, size_t n) {
+    return v[0] > 0 && v[n - 1] > 50 * v[0] && v[(n - 1) / 2] < v[n - 1] / 5;
+}
+
 /* Cell borders: midway between the distinct values if they are few, else even. */
-static size_t borders_of(const double *values, size_t count, double *borders) {
+static size_t borders_of(const double *values, size_t count, double *borders, range_t *range) {
     double *v = xmemdup(values, count * sizeof *v);
     size_t n = numbers_distinct(v, count), cells = n < MAP_CELLS ? n : MAP_CELLS;
+    bool logarithmic = is_logarithmic(v, n);
+    for (size_t i = 0; logarithmic && i < n; i++)
+        v[i] = log(v[i]);
     borders[0] = v[0] - (n > 1 ? v[1] - v[0] : 1) / 2;
     borders[cells] = v[n - 1] + (n > 1 ? v[n - 1] - v[n - 2] : 1) / 2;
     for (size_t i = 1; i < cells; i++)
         borders[i] = v[i * n / cells - 1] / 2 + v[i * n / cells] / 2;
+    for (size_t i = 0; logarithmic && i <= cells; i++)
+        borders[i] = exp(borders[i]);
+    *range = (range_t){.low = borders[0], .high = borders[cells], .log = logarithmic};
     free(v);
     return cells;
 }
@@ -24,8 +35,8 @@ void figure_map(buf_t *out, const char *title, const char *const labels[2],
                 size_t count, range_t colours) {
     double bx[MAP_CELLS + 1], by[MAP_CELLS + 1], sum[MAP_CELLS][MAP_CELLS] = {{0}},
                                                  hits[MAP_CELLS][MAP_CELLS] = {{0}};
-    size_t nx = borders_of(x, count, bx), ny = borders_of(y, count, by);
-    plot_t plot = {.out = out, .x = {bx[0], bx[nx]}, .y = {by[0], by[ny]}};
+    plot_t plot = {.out = out};
+    size_t nx = borders_of(x, count, bx, &plot.x), ny = borders_of(y, count, by, &plot.y);
     for (int axis = 0; categories && axis < 2; axis++)
         (axis ? &plot.y : &plot.x)->whole = (plot.categories[axis] = categories[axis]);
     for (size_t k = 0; k < count; k++) {
@@ -100,8 +111,7 @@ static void draw_scan(curves_t *c, const scan_t *scan, const double *curve) {
                    c->residual, c->count, c->residuals);
         return;
     }
-    c->along.log =
-        c->along.low > 0 && c->along.high > 50 * c->along.low && c->axes[0][c->count / 2] < c->along.high / 5;
+    c->along.log = is_logarithmic(c->axes[0], c->count);
     plot_t plot = {.out = c->out, .x = c->along, .y = c->values};
     plot_begin(&plot,
                title_of(c, scan, scan->intensity ? "measured (dots) and calculated (line)" : "calculated"),

@@ -1,6 +1,7 @@
 #include "report/svg.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "util/text.h"
 
@@ -87,11 +88,18 @@ static double x_of(const plot_t *p, double x) { return LEFT + PLOT_WIDTH * range
 
 static double y_of(const plot_t *p, double y) { return TOP + PLOT_HEIGHT * (1 - range_share(p->y, y)); }
 
-static void add_tick(buf_t *out, range_t r, const strings_t *categories, double value) {
+static void add_tick(buf_t *out, range_t r, const strings_t *categories, size_t room, double value) {
     if (!categories)
         add_label(out, r, value);
-    else if (value >= 0 && value < categories->count)
-        html_text(out, categories->items[(int)value]);
+    else if (value >= 0 && value < categories->count) {
+        const char *name = categories->items[(int)value];
+        size_t size = strnlen(name, room);
+        while ((name[size] & 0xc0) == 0x80 && size)
+            size--;
+        char *shown = xprintf("%.*s%s", (int)size, name, name[size] ? "\xe2\x80\xa6" : "");
+        html_text(out, shown);
+        free(shown);
+    }
     buf_puts(out, "</text>");
 }
 
@@ -100,12 +108,12 @@ static void draw_ticks(plot_t *p) {
     for (int i = 0, n = ticks_of(p->x, digits_for(p->x) > 6 ? 4 : 8, ticks); i < n; i++) {
         buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>",
                    x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
-        add_tick(p->out, p->x, p->categories[0], ticks[i]);
+        add_tick(p->out, p->x, p->categories[0], 10, ticks[i]);
     }
     for (int i = 0, n = ticks_of(p->y, 7, ticks); i < n; i++) {
         buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>", LEFT - 4,
                    y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4);
-        add_tick(p->out, p->y, p->categories[1], ticks[i]);
+        add_tick(p->out, p->y, p->categories[1], 7, ticks[i]);
     }
 }
 
