@@ -30,7 +30,7 @@ def serve(formula, digits):
 
 def fit(path, start, digits):
     """Returns the models, the fewest correct digits, the worst error of a deviation, and
-    whether the sum of squares is the certified one."""
+    the farthest that a parameter is off, in certified deviations."""
     text = path.read_text()
     model = text[text.index("Model:") :]
     left, formula = re.search(r"(log\[y\]|y) +=(.*?)\+ +e\s", model, re.DOTALL).groups()
@@ -51,8 +51,8 @@ def fit(path, start, digits):
         best, models = project.best(), len(project.results())
     value = max(abs(best["parameters"][r[0]] / float(r[3]) - 1) for r in rows)
     error = max(abs((best["errors"][r[0]] or 0) / float(r[4]) - 1) for r in rows)
-    certified = float(re.search(r"Residual Sum of Squares: +(\S+)", text)[1])
-    return models, -math.log10(value + 1e-16), error, best["objective"] <= certified * (1 + 1e-6)
+    off = max(abs(best["parameters"][r[0]] - float(r[3])) / float(r[4]) for r in rows)
+    return models, -math.log10(value + 1e-16), error, off
 
 
 def main():
@@ -61,17 +61,17 @@ def main():
         return 0
     missed = 0
     for digits in [int(d) for d in os.environ.get("NIST_DIGITS", "17 6").split()]:
-        print(f"the calculator prints {digits} digits; models, correct digits, error of deviations")
+        print(f"{digits} digits; models, correct digits, error of deviations, deviations off")
         cases = []
         for path in sorted(Path(os.environ["NIST_DIR"]).glob("*.dat")):
             cases += [fit(path, start, digits) for start in (1, 2)]
-            print(f"  {path.stem:10}", *(f"{m:6} {d:5.1f} {e:8.2%}" for m, d, e, _ in cases[-2:]))
+            row = (f"{m:5} {d:5.1f} {e:8.2%} {off:8.2g}" for m, d, e, off in cases[-2:])
+            print(f"  {path.stem:9}", *row)
         good = sum(d >= 4 and e <= 0.01 for _, d, e, _ in cases)
         median = statistics.median(case[0] for case in cases)
         print(f"  {good} of {len(cases)} to four digits and 1 %, median {median} models")
-        lost = sum(not (lowest or d >= 4) for _, d, _, lowest in cases)
-        print(f"  {lost} found neither the certified parameters nor their sum of squares")
-        missed += lost if digits == 17 else 0
+        print(f"  {sum(case[3] <= 0.1 for case in cases)} within a tenth of a deviation")
+        missed += len(cases) - good if digits == 17 else 0
     return missed
 
 

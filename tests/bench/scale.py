@@ -16,5 +16,9 @@ for count in 100000, 1000000:
         report = (project.dir / "bench.out" / "report.html").stat().st_size
         print(f"resume {resume:.2f} s ({resume / seconds:.3f} of the run), status {status:.2f} s")
         print(f"results --best {best:.2f} s, report.html {report / 1000:.0f} KB")
+        # A second study is stopped near its end, and resumed for the last thousand models.
+        project.run(3, "--fresh", "--set", f"limits.models={count - 1000}")
+        middle = project.run(3)[0]
+        print(f"resume with work left, and new outputs {middle:.2f} s ({middle / seconds:.3f})")
 small, large = figures.values()
 print(f"ratios: time per task {large[0] / small[0]:.2f}, memory {large[1] / small[1]:.2f}")
