@@ -210,7 +210,9 @@ static int finish_json(output_t *o, result_t *result, err_t *err) {
 
 /* The scan's axes and then i, unless a header puts them elsewhere; or i alone. Returns how many. */
 static int usual_columns(const positions_t *at, const table_t *table, column_t *columns) {
-    int count = table_columns(table) == 1 ? 1 : at->axes + 1;
+    const char *first = table_header(table, 0);
+    bool alone = table_columns(table) == 1 && !(first && positions_axis(at, first) >= 0);
+    int count = alone ? 1 : at->axes + 1;
     for (int i = 0; i < count; i++)
         columns[i] = (column_t){.name = i + 1 < count ? at->names[i] : "i", .position = i + 1};
     for (int i = 0; i < count && table_has_headers(table, columns, count); i++)

@@ -15,7 +15,7 @@
 #include "util/files.h"
 #include "util/local.h"
 
-static const double SHORTEST_POLL = 2e-5, LONGEST_POLL = 0.01;
+static const double SHORTEST_POLL = 2e-5, LONGEST_POLL = 0.02;
 enum { TAG = 1 };
 
 /* A message on its way, in a list in order of posting. */
@@ -206,7 +206,7 @@ void comm_watch(comm_t *c, waitset_t *set) {
     if (!moving && !c->polling && !is_awaited(c))
         return;
     /* A large message advances only while both ends call MPI. */
-    double now = clock_now(), pause = (now - c->last_traffic) / (moving ? 1000 : 10);
+    double now = clock_now(), pause = (now - c->last_traffic) / (moving ? 1000 : 6);
     waitset_deadline(set, now + fmin(LONGEST_POLL, fmax(SHORTEST_POLL, pause)));
 }
 

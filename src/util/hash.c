@@ -58,7 +58,7 @@ static bool counts(const char *path, const hash_skip_t *skip) {
             return false;
     size_t base = skip->count ? strlen(skip->base) : 0;
     for (int i = 0; i < skip->count && strncmp(path, skip->base, base) == 0 && path[base] == '/'; i++)
-        if (fnmatch(skip->globs[i], path + base + 1 + 2 * (strncmp(path + base, "/./", 3) == 0), 0) == 0)
+        if (fnmatch(skip->globs[i], path + base + (strncmp(path + base, "/./", 3) == 0 ? 3 : 1), 0) == 0)
             return false;
     if (!path_is_dir(path))
         return path_is_file(path);

@@ -36,6 +36,7 @@ test_expect_success 'bad output fails with the reason' '
     fails "echo {\\\"error\\\": \\\"diverged\\\"}" diverged "  output: json" &&
     fails "echo 1 5; echo 2 5" "does not cover e = 3" "scan: {axes: {e: [1, 2, 3]}}" &&
     fails "echo 1 5; echo 2 5; printf 3" "this row has 1 cell" "scan: {axes: {e: [1, 2, 3]}}" &&
+    fails "echo e; echo 1; echo 2" "should be column 2" "scan: {axes: {e: [1, 2]}}" &&
     fails true "was not written" "  output: {file: o, format: number}"'
 
 # reads OUTPUT PATTERN RESULT: the value, or else a part of the error.
