@@ -23,6 +23,7 @@ void jacobian_init(jacobian_t *j, batch_t *b, int residuals) {
                       .plain = batch_array(b, b->n, residuals),
                       .steps = batch_array(b, 1, b->n),
                       .taken = batch_array(b, 1, b->n),
+                      .forward = batch_array(b, 1, b->n),
                       .tries = arena_calloc(&b->arena, n, sizeof(int)),
                       .dead = arena_calloc(&b->arena, n, sizeof(bool)),
                       .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
@@ -36,7 +37,8 @@ static double ideal(const jacobian_t *j, double noise) {
     return j->central ? cbrt(floored(noise)) / 2 : 2 * sqrt(floored(noise));
 }
 
-void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale, double noise) {
+void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale, double noise,
+                    bool here) {
     j->stretch = 1;
     j->drift = 0;
     for (int i = 0; i < j->n; i++) {
@@ -46,6 +48,13 @@ void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const doub
             fmin(j->steps[i] > 0 ? j->steps[i] : INFINITY, p->log ? 1 : fmax(fabs(x[i]), scale[i]));
         j->steps[i] = p->delta > 0 ? (p->log ? log1p(p->delta / exp(x[i])) : p->delta)
                                    : fmax(ideal(j, noise) * reach, 1e-12 * fabs(x[i]));
+        line_axis_t line = space_line(&b->context->space, i);
+        double mirror = x[i] - j->forward[i];
+        if (here && j->central && 2 * fabs(j->forward[i]) > j->steps[i] && mirror >= line.low &&
+            mirror <= line.high)
+            j->steps[i] = -j->forward[i];
+        else
+            j->forward[i] = 0;
         j->tries[i] = 0;
     }
 }
@@ -67,7 +76,7 @@ bool jacobian_propose(jacobian_t *j, batch_t *b, const double *x) {
         if (room < fabs(h) && behind > room)
             h = -h;
         add_point(j, b, x, i, fmin(line.high, fmax(line.low, x[i] + h)));
-        if (j->central && fmin(room, behind) >= fabs(h))
+        if (j->central && j->forward[i] == 0 && fmin(room, behind) >= fabs(h))
             add_point(j, b, x, i, x[i] - h);
     }
     return b->count;
@@ -78,13 +87,16 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
     double *fit = column(j, j->fit, i), *plain = column(j, j->plain, i),
            size = fmax(at_x->residuals.size, sqrt(at_x->objective));
     bool failed = isnan(a->objective), last = ++j->tries[i] == MAX_TRIES;
-    double drift = 0;
+    double drift = 0, kept = j->forward[i] != 0 && !failed ? 0.5 : 0;
     for (int k = 0; k < j->m; k++) {
         double old = fit[k];
-        fit[k] = failed ? 0 : (a->residuals.fit[k] - b->residuals.fit[k]) / h;
+        fit[k] = failed ? 0 : kept * old + (1 - kept) * (a->residuals.fit[k] - b->residuals.fit[k]) / h;
+        plain[k] =
+            failed ? 0 : kept * plain[k] + (1 - kept) * (a->residuals.plain[k] - b->residuals.plain[k]) / h;
         drift += (fit[k] - old) * (fit[k] - old);
-        plain[k] = failed ? 0 : (a->residuals.plain[k] - b->residuals.plain[k]) / h;
     }
+    h /= 1 - kept;
+    j->forward[i] = 0;
     if (j->tries[i] == 1)
         j->drift = fmax(j->drift, sqrt(drift) * j->taken[i]);
     double slope = cblas_dnrm2(j->m, fit, 1), response = slope * fabs(h), noise = floored(at_x->noise);
@@ -99,6 +111,7 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
         j->dead[i] = response == 0;
         j->tries[i] = -1;
         j->taken[i] = fabs(h);
+        j->forward[i] = j->central || failed ? 0 : h;
         j->steps[i] = slope > 0 ? size / slope : 0;
     }
 }

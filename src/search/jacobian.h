@@ -10,6 +10,7 @@ typedef struct {
     double *fit, *plain; /* column by column, for the two kinds of residual */
     double *steps;       /* the next difference steps, signed */
     double *taken;       /* the steps that were used */
+    double *forward;     /* signed, the one-sided step at x that its mirror image may complete; or 0 */
     int *tries;          /* per column in this Jacobian; -1 once it is done */
     bool *dead;          /* no step brought a response */
     int *columns;        /* of the batch's points */
@@ -19,8 +20,10 @@ typedef struct {
 } jacobian_t;
 
 void jacobian_init(jacobian_t *j, batch_t *batch, int residuals);
-/* Starts differences at `x`, whose typical sizes are `scale`. `noise` is relative. */
-void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, double noise);
+/* Starts differences at `x`, whose typical sizes are `scale`. `noise` is relative. `here` says
+ * that the columns are one-sided differences at this very point. */
+void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const double *scale, double noise,
+                    bool here);
 /* Adds a point, or two, for each column that is missing. Returns whether there was one. */
 bool jacobian_propose(jacobian_t *j, batch_t *batch, const double *x);
 /* Reads those points. A column that failed, or drowned in the noise, stays missing. */

@@ -55,7 +55,7 @@ static void move_to(fit_t *f, int index) {
     f->here = *outcome;
     f->here.noise = fmax(f->here.noise, f->noise);
     outcome->residuals = (residuals_t){0};
-    f->smooth = false;
+    f->smooth = f->fresh = false;
     for (int i = 0; i < f->n; i++) {
         line_axis_t line = space_line(&f->batch.context->space, i);
         f->x[i] = batch_point(&f->batch, index)[i];
@@ -69,7 +69,7 @@ static void differentiate(fit_t *f) {
     f->round = DIFFERENCES;
     f->rough = false;
     f->jacobians++;
-    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise);
+    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise, f->fresh && f->calm == 0);
     jacobian_propose(&f->jacobian, &f->batch, f->x);
 }
 
@@ -295,7 +295,6 @@ static void after_trials(fit_t *f) {
     jacobian_update(&f->jacobian, f->step, f->scale, &f->here, &b->outcomes[best], f->fresh ? 2 : 1);
     move_to(f, best);
     batch_clear(b);
-    f->fresh = false;
     f->setbacks = 0;
     if (ratio > 0.3 && !is_settled(f) && solve(f, f->radius) > 1e-3 * gain)
         try_steps(f);

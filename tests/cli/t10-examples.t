@@ -15,7 +15,8 @@ test_expect_success photoelectron '
     test_must_fail ./cluster 1.85 1 2>err && has err "fewer than two" && test_must_fail ./cluster 3 2 2>err && has err "no emitter"'
 
 test_expect_success FEFF6 copper '
-    example copper && best copper "(.parameters.a - 3.602 | fabs) < 0.01 and .objective < 0.105 and .errors.a < 0.01"'
+    example copper && best copper "(.parameters.a - 3.602 | fabs) < 0.01 and .objective < 0.105 and .errors.a < 0.01" &&
+    holds copper "length <= 35 and (.[:12] | any(.objective < 0.105))"'
 
 test_expect_success NGSPICE circuit 'example circuit && best circuit "(.parameters.r - 47 | fabs) < 0.5 and (.parameters.l - 0.01 | fabs) < 1e-4"'
 test_expect_success MOPAC molecule 'example molecule && best molecule "(.parameters.bond - 0.955 | fabs) < 0.01 and (.parameters.angle - 105.4 | fabs) < 1"'
