@@ -215,8 +215,9 @@ static int usual_columns(const positions_t *at, const table_t *table, column_t *
     int count = alone ? 1 : at->axes + 1;
     for (int i = 0; i < count; i++)
         columns[i] = (column_t){.name = i + 1 < count ? at->names[i] : "i", .position = i + 1};
-    for (int i = 0; i < count && table_has_headers(table, columns, count); i++)
-        columns[i].header = columns[i].name;
+    if (table_has_headers(table, columns, count))
+        for (int i = 0; i < count; i++)
+            columns[i].header = columns[i].name;
     return count;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -136,8 +137,7 @@ static int keep_file(const shelf_t *s, const task_t *task, const char *path, con
 static bool is_the_tasks(const task_t *task, const char *path) {
     struct stat st;
     return stat(path, &st) == 0 &&
-           (!task->program->persistent || S_ISDIR(st.st_mode) ||
-            (double)st.st_ctim.tv_sec + 1e-9 * (double)st.st_ctim.tv_nsec >= task->began);
+           (!task->program->persistent || S_ISDIR(st.st_mode) || clock_seconds(st.st_ctim) >= task->began);
 }
 
 static int keep_below(const shelf_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,

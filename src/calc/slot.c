@@ -196,7 +196,7 @@ static void note_file_time(slot_t *s) {
     struct stat st;
     if (s->runner->config.shelf.project->keep.rule_count &&
         utimensat(AT_FDCWD, s->child->dir, NULL, 0) == 0 && stat(s->child->dir, &st) == 0)
-        s->task->began = (double)st.st_ctim.tv_sec + 1e-9 * (double)st.st_ctim.tv_nsec;
+        s->task->began = clock_seconds(st.st_ctim);
 }
 
 static void run(slot_t *s) {

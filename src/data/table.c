@@ -308,7 +308,9 @@ bool table_has_headers(const table_t *t, const column_t *columns, int count) {
 }
 
 int table_check_order(const table_t *t, const column_t *columns, int count, err_t *err) {
-    for (int i = 0; i < count && columns[i].listed && table_has_headers(t, columns, count); i++) {
+    if (!count || !columns[0].listed || !table_has_headers(t, columns, count))
+        return 0;
+    for (int i = 0; i < count; i++) {
         int index = find_by_header(t, columns[i].name, err);
         if (index + 1 != columns[i].position)
             return errf(err,

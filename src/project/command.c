@@ -134,6 +134,13 @@ const char *command_without_dot(const char *name) {
     return name;
 }
 
+bool command_has_input(const program_t *program, const char *name) {
+    for (int i = 0; i < program->input_count; i++)
+        if (streq(command_without_dot(program->inputs[i].name), name))
+            return true;
+    return false;
+}
+
 bool command_declares_write(const program_t *program, const char *name) {
     for (const char **glob = program->writes; glob && *glob; glob++)
         if (fnmatch(command_without_dot(*glob), command_without_dot(name), 0) == 0)

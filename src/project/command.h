@@ -27,6 +27,8 @@ void command_outline(const template_t *template, buf_t *out);
 /* The rest of a path that starts with the project's directory, in any spelling; or NULL. */
 const char *command_below_project(const project_t *project, const char *word);
 const char *command_without_dot(const char *name);
+/* Whether `inputs` has the name. */
+bool command_has_input(const program_t *program, const char *name);
 /* Whether `writes` has the name. */
 bool command_declares_write(const program_t *program, const char *name);
 /* Whether it has, or the command plainly writes that file of the project's directory. An output that

@@ -118,10 +118,7 @@ static bool is_provided(const project_t *p, const program_t *program, const char
         if (d->copy && !streq(d->copy, d->name) && starts_with(name, d->copy))
             return true;
     }
-    for (int i = 0; i < program->input_count; i++)
-        if (streq(command_without_dot(program->inputs[i].name), name))
-            return true;
-    return false;
+    return command_has_input(program, name);
 }
 
 static void fail_to_find(loader_t *l, const char *name, place_t place) {

@@ -39,9 +39,8 @@ static void add(finder_t *f, const char *name, const char *copy, bool watched) {
 static bool is_made_per_task(const finder_t *f, const char *name) {
     const program_t *program = f->program;
     const project_t *p = f->loader->project;
-    for (int i = 0; i < program->input_count; i++)
-        if (streq(command_without_dot(program->inputs[i].name), name))
-            return true;
+    if (command_has_input(program, name))
+        return true;
     Y_EACH (step, ynode_get(p->root, "prepare")) {
         const ynode_t *produces =
             step->key && streq(step->key, "produces") ? step : ynode_get(step, "produces");

@@ -121,10 +121,11 @@ static double final_resolution(const local_t *l) {
 }
 
 static bool refine(local_t *l) {
-    if (l->resolution <= 1.5 * final_resolution(l))
+    double finest = final_resolution(l);
+    if (l->resolution <= 1.5 * finest)
         return false;
     l->radius = 0.5 * l->resolution;
-    l->resolution = fmax(0.1 * l->resolution, final_resolution(l));
+    l->resolution = fmax(0.1 * l->resolution, finest);
     l->trusted = 0;
     return true;
 }

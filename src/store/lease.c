@@ -44,8 +44,7 @@ static bool read_holder(int fd, holder_t *holder) {
 static double pulse(const char *dir) {
     struct stat st;
     int fd = open_in(dir, "status.json", O_RDONLY);
-    double when =
-        fd >= 0 && fstat(fd, &st) == 0 ? (double)st.st_mtim.tv_sec + 1e-9 * (double)st.st_mtim.tv_nsec : 0;
+    double when = fd >= 0 && fstat(fd, &st) == 0 ? clock_seconds(st.st_mtim) : 0;
     fd_close(&fd);
     return when;
 }

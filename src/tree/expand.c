@@ -185,8 +185,9 @@ void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out
 }
 
 static void add_chosen(const project_t *p, value_t value, buf_t *out) {
+    number_text_t number = value.text ? (number_text_t){""} : number_text(value.number);
     for (int i = 0; i < p->chosen_count; i++)
-        if (streq(p->chosen[i].text, value.text ? value.text : number_text(value.number).text))
+        if (streq(p->chosen[i].text, value.text ? value.text : number.text))
             buf_add(out, &p->chosen[i].hash, sizeof(hash_t));
 }
 

@@ -3,10 +3,12 @@
 #include <math.h>
 #include <stdio.h>
 
+double clock_seconds(struct timespec time) { return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec; }
+
 static double read_clock(clockid_t id) {
     struct timespec t;
     clock_gettime(id, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
+    return clock_seconds(t);
 }
 
 double clock_now(void) { return read_clock(CLOCK_MONOTONIC); }

@@ -10,6 +10,7 @@ double clock_now(void);
 /* Since the Unix epoch. */
 double clock_wall(void);
 void clock_sleep(double seconds);
+double clock_seconds(struct timespec time);
 /* A negative time gives zero. */
 struct timespec clock_timespec(double seconds);
 /* A condition variable whose timed waits go by clock_now. */

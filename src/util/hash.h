@@ -27,7 +27,8 @@ typedef struct {
 } hash_skip_t;
 
 /* Hashes a file's contents, or the names and contents below a directory. Python's bytecode caches,
- * Git's data and taskfarm's output directories change by themselves and are left out. */
+ * Git's data, the passing files of editors and NFS, and taskfarm's output directories change by
+ * themselves and are left out. */
 int hash_path(const char *path, const hash_skip_t *skip, hash_t *hash, err_t *err);
 /* A number that changes when what hash_path reads is written to, and that reads no contents. */
 uint64_t hash_stamp(const char *path, const hash_skip_t *skip, bool *directory);
