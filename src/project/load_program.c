@@ -176,16 +176,6 @@ static void load_step(loader_t *l, const ynode_t *node, program_t *step) {
         check_local(l, item->text, item->place);
 }
 
-enum { TOLD_RANGE = 1, TOLD_POSITIONS = 2 };
-
-static void note_told(void *told, const template_t *template) {
-    const char *source = template_source(template);
-    if (strstr(source, "region."))
-        *(int *)told |= TOLD_RANGE;
-    if (strstr(source, "positions_file") || strstr(source, "task_file") || strstr(source, "TASKFARM_TASK"))
-        *(int *)told |= TOLD_POSITIONS;
-}
-
 static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c) {
     static const char *const directories[] = {"scratch", "project", NULL};
     c->per = LEVEL_REGION;
@@ -195,9 +185,9 @@ static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c)
     load_output(l, ynode_get(node, "output"), &c->output);
     if (l->failed)
         return;
-    int told = c->stdin_name && streq(c->stdin_name, "task") ? TOLD_POSITIONS : 0;
-    program_each_template(c, note_told, &told);
-    c->output.own_grid = told == TOLD_RANGE;
+    usage_t told = {.positions = c->stdin_name && streq(c->stdin_name, "task")};
+    load_usage(c, &told);
+    c->output.own_grid = told.region && !told.positions;
     if (c->in_project && c->input_count)
         load_fail(l, ynode_get(node, "inputs")->key_place,
                   "tasks that share the project's directory would overwrite each other's inputs; write "

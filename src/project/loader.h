@@ -70,6 +70,8 @@ void load_program(loader_t *l, const ynode_t *node, bool step, program_t *progra
 void load_dependencies(loader_t *l, program_t *program);
 void load_run_settings(loader_t *l);
 void load_scan_data(loader_t *l, scan_t *scan);
+/* Adds what the program's templates refer to. */
+void load_usage(const program_t *program, usage_t *usage);
 void load_scan_usage(loader_t *l, scan_t *scan);
 void load_check_names(loader_t *l);
 void load_identities(loader_t *l);

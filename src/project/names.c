@@ -261,6 +261,7 @@ static void note_usage(void *context, const template_t *template) {
     usage_t *usage = context;
     bool whole_id = strstr(template_source(template), "TASKFARM_ID");
     usage->seed |= strstr(template_source(template), "TASKFARM_SEED") != NULL;
+    usage->positions |= strstr(template_source(template), "TASKFARM_TASK") != NULL;
     for (int i = 0; i < template_expr_count(template); i++)
         for (int k = 0; k < expr_name_count(template_expr(template, i)); k++) {
             const char *name = expr_name(template_expr(template, i), k).name, *last = strrchr(name, '.');
@@ -269,6 +270,7 @@ static void note_usage(void *context, const template_t *template) {
                 usage->id[level] = true;
             whole_id |= streq(name, "id");
             usage->seed |= streq(name, "task.seed");
+            usage->positions |= streq(name, "positions_file") || streq(name, "task_file");
             if (!last || !starts_with(name, "region."))
                 continue;
             usage->region = true;
@@ -278,8 +280,12 @@ static void note_usage(void *context, const template_t *template) {
         usage->id[level] |= whole_id;
 }
 
+void load_usage(const program_t *program, usage_t *usage) {
+    program_each_template(program, note_usage, usage);
+}
+
 void load_scan_usage(loader_t *l, scan_t *scan) {
-    program_each_template(scan->calculator, note_usage, &scan->usage);
+    load_usage(scan->calculator, &scan->usage);
     for (int i = 0; i < l->project->step_count; i++)
-        program_each_template(&l->project->steps[i], note_usage, &scan->usage);
+        load_usage(&l->project->steps[i], &scan->usage);
 }

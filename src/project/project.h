@@ -131,7 +131,7 @@ typedef struct {
 
 /* What the templates that a scan's tasks go through refer to. */
 typedef struct {
-    bool id[LEVELS], seed, region, spacing;
+    bool id[LEVELS], seed, region, spacing, positions;
 } usage_t;
 
 typedef struct {

@@ -66,6 +66,13 @@ test_expect_success 'rounded positions stay the positions, however they are cut'
     sweep p 1 "awk \"{ printf \\\"%.1f %s\\\\n\\\", \\\$1, \\\$1 }\" {{ positions_file }}" "scan: {axes: {e: [1.02, 1.08, 1.23, 1.27]}}" "region: {size: 2}" &&
     taskfarm p.yaml && holds p "all(.calculated == .e)" --curves 0'
 
+test_expect_success 'values in a command tell a grid from rounded positions; its plain words do not' '
+    printf "1.0 10\n1.1 20\n1.2 30\n1.3 40\n" >rows &&
+    sweep p 1 "cat rows; true region.inp" "scan: {axes: {e: [1.02, 1.08, 1.23, 1.27]}}" &&
+    taskfarm p.yaml && holds p "map(.calculated) == [10, 20, 30, 40]" --curves 0 &&
+    sweep p 1 "cat rows; true {{ region.e.first }} positions_file" "scan: {axes: {e: [1.02, 1.08, 1.23, 1.27]}}" &&
+    taskfarm p.yaml && holds p "map(.calculated | round) == [12, 18, 33, 37]" --curves 0'
+
 test_expect_success 'could not start is told from failed; other codes can be successes' '
     echo "#!/no/such" >sim && chmod +x sim && echo "calculator: {command: [./sim]}" | project p &&
     test_expect_code 1 farm 1 p.yaml && has err "could not start ./sim" && sweep p 1 "exit 4" "  success: [4]" && taskfarm p.yaml'
