@@ -1,8 +1,19 @@
 # Included by the top Makefile.am.
 
-cli_tests = tests/cli/t01-tree.t tests/cli/t02-stop.t tests/cli/t03-store.t \
-	tests/cli/t04-calculator.t tests/cli/t05-workers.t tests/cli/t06-hosts.t tests/cli/t07-chaos.t \
-	tests/cli/t08-search.t tests/cli/t09-input.t tests/cli/t10-examples.t tests/cli/t11-slurm.t tests/cli/t12-stale.t
+cli_tests = \
+	tests/cli/t01-tree.t \
+	tests/cli/t02-stop.t \
+	tests/cli/t03-store.t \
+	tests/cli/t04-calculator.t \
+	tests/cli/t05-workers.t \
+	tests/cli/t06-hosts.t \
+	tests/cli/t07-chaos.t \
+	tests/cli/t08-search.t \
+	tests/cli/t09-input.t \
+	tests/cli/t10-examples.t \
+	tests/cli/t11-slurm.t \
+	tests/cli/t12-stale.t \
+	tests/cli/t13-released.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
