@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "calc/output.h"
+#include "calc/output/output.h"
 #include "calc/runner.h"
 
 enum { STREAM_OUT, STREAM_ERR, STREAMS };

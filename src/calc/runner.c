@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "calc/private.h"
-#include "calc/spawn.h"
+#include "util/spawn.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"

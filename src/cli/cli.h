@@ -2,8 +2,8 @@
 #ifndef TASKFARM_CLI_CLI_H
 #define TASKFARM_CLI_CLI_H
 
-#include "farm/farm.h"
-#include "report/sheet.h"
+#include "rank/rank.h"
+#include "report/tabulate.h"
 #include "report/view.h"
 
 typedef struct {

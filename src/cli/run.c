@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "farm/study.h"
+#include "study/study.h"
 #include "report/outputs.h"
-#include "report/words.h"
+#include "report/status_text.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "farm/state_server.h"
+#include "state/server.h"
 #include "util/files.h"
 #include "util/text.h"
 

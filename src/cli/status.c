@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "farm/control.h"
-#include "farm/study.h"
-#include "report/words.h"
+#include "store/control.h"
+#include "study/study.h"
+#include "report/status_text.h"
 #include "store/lease.h"
 #include "util/clock.h"
 #include "util/text.h"

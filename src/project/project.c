@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "project/loader.h"
+#include "load/loader.h"
 #include "util/files.h"
 #include "util/text.h"
 

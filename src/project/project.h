@@ -5,12 +5,12 @@
 #include <regex.h>
 
 #include "data/id.h"
-#include "data/modulation.h"
-#include "data/rfactor.h"
-#include "data/table.h"
-#include "project/sources.h"
-#include "project/template.h"
-#include "project/ynode.h"
+#include "fit/modulation.h"
+#include "fit/rfactor.h"
+#include "table/table.h"
+#include "project/snapshot.h"
+#include "lang/template.h"
+#include "lang/ynode.h"
 #include "util/hash.h"
 
 typedef enum { PARAMETER_CONSTANT, PARAMETER_RANGE, PARAMETER_CHOICE, PARAMETER_COLUMN } parameter_kind_t;

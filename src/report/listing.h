@@ -2,7 +2,7 @@
 #ifndef TASKFARM_REPORT_LISTING_H
 #define TASKFARM_REPORT_LISTING_H
 
-#include "report/sheet.h"
+#include "report/tabulate.h"
 #include "report/view.h"
 
 /* In order of id, or if `best` is not 0, that many of the best first. */

@@ -6,7 +6,7 @@
 
 #include "report/figures.h"
 #include "report/listing.h"
-#include "report/words.h"
+#include "report/status_text.h"
 #include "util/files.h"
 #include "util/text.h"
 

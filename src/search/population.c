@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/trust.h"
+#include "search/numeric/trust.h"
 
 static const double COLLAPSED = 1e-7, LEVEL = 1e-9, GAIN = 1e-7;
 enum { MAX_BLIND = 20000, MAX_SIZE = 10000 };

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "search/trust.h"
+#include "search/numeric/trust.h"
 
 enum { MAX_RESTARTS = 9, ENOUGH_AGREEING = 4 };
 

@@ -1,9 +1,9 @@
 /* The real scheduler on a simulated transport, and the shared map at two sizes. */
-#include "farm/sched.h"
+#include "sched/sched.h"
 
 #include <stdlib.h>
 
-#include "data/stateops.h"
+#include "state/stateops.h"
 #include "util/clock.h"
 
 enum { TASKS = 5000000, OPERATIONS = 500000, MAP_BYTES = 16 << 20 };

@@ -92,7 +92,7 @@ test_expect_success 'init overwrites nothing; try shows what it saw and what it 
 commands="init check try status results log report stop state"
 options() { for command in "" $commands; do taskfarm ${command:+"$command"} --help; done | grep -oE -- '--[a-z-]+' | sort -u; }
 keys() {
-    cat "$srcdir"/src/project/*.c | tr -d '\n' | grep -oE '_keys\[\] = \{[^}]*' | grep -oE '"[a-z_]+"' | tr -d '"' | sort -u
+    cat "$srcdir"/src/load/*.c "$srcdir"/src/project/*.c | tr -d '\n' | grep -oE '_keys\[\] = \{[^}]*' | grep -oE '"[a-z_]+"' | tr -d '"' | sort -u
 }
 
 test_expect_success 'the man pages and the completion have every command, option and key' '

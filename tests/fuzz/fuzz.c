@@ -2,10 +2,10 @@
  * Without libFuzzer, main runs every target on the saved inputs in $TOP_SRCDIR/tests/fuzz/corpus. */
 #include <stdlib.h>
 
-#include "calc/output.h"
+#include "calc/output/output.h"
 #include "calc/task.h"
-#include "data/stateops.h"
-#include "farm/message.h"
+#include "state/stateops.h"
+#include "comm/protocol.h"
 #include "search/search.h"
 #include "util/files.h"
 #include "util/text.h"

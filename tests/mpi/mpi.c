@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "comm/private.h"
-#include "farm/shared.h"
+#include "state/state.h"
 #include "ranks.h"
 #include "util/clock.h"
 #include "util/text.h"

@@ -2,12 +2,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "data/match.h"
-#include "data/modulation.h"
+#include "calc/output/match.h"
+#include "fit/modulation.h"
 #include "data/result.h"
-#include "data/rfactor.h"
-#include "data/statemap.h"
-#include "data/table.h"
+#include "fit/rfactor.h"
+#include "state/statemap.h"
+#include "table/table.h"
 #include "unit.h"
 #include "util/hash.h"
 

@@ -1,5 +1,5 @@
 /* The scheduler, with a fake transport and a hand-stepped clock. */
-#include "farm/sched.h"
+#include "sched/sched.h"
 
 #include "unit.h"
 #include "util/hash.h"

@@ -1,0 +1,20 @@
+/* Matches the rows of a calculator's table to the positions that it was asked for. */
+#ifndef TASKFARM_CALC_OUTPUT_MATCH_H
+#define TASKFARM_CALC_OUTPUT_MATCH_H
+
+#include "data/number.h"
+#include "data/positions.h"
+#include "util/err.h"
+
+typedef struct {
+    positions_t at;                  /* the axes that were printed; perhaps none */
+    precision_t precision[MAX_AXES]; /* of each of them */
+    const double *intensity;
+    bool own_grid; /* the calculator is told a range, not the positions */
+} printed_curve_t;
+
+/* Fills `out` with an intensity per wanted position. Rows are matched by their axis values, within
+ * the printed precision, or interpolated where one axis varies; never extrapolated. */
+int curve_match(const printed_curve_t *printed, const positions_t *wanted, double *out, err_t *err);
+
+#endif

@@ -1,0 +1,9 @@
+libfarm_a_SOURCES += \
+	src/comm/comm.c \
+	src/comm/comm.h \
+	src/comm/mail.c \
+	src/comm/private.h \
+	src/comm/protocol.c \
+	src/comm/protocol.h \
+	src/comm/window.c \
+	src/comm/window.h

@@ -1,0 +1,14 @@
+libfarm_a_SOURCES += \
+	src/data/bounds.h \
+	src/data/id.c \
+	src/data/id.h \
+	src/data/json.c \
+	src/data/json.h \
+	src/data/number.c \
+	src/data/number.h \
+	src/data/positions.c \
+	src/data/positions.h \
+	src/data/result.c \
+	src/data/result.h \
+	src/data/value.c \
+	src/data/value.h

@@ -1,0 +1,15 @@
+/* When a run must end. */
+#ifndef TASKFARM_DISPATCH_TIME_LIMIT_H
+#define TASKFARM_DISPATCH_TIME_LIMIT_H
+
+#include "project/project.h"
+
+typedef struct {
+    double seconds; /* from now */
+    bool from_batch_job;
+} time_limit_t;
+
+/* limits.time; else the Slurm job's end, less a margin for storing and reporting; else 48 hours. */
+time_limit_t time_limit(const project_t *project);
+
+#endif

@@ -1,0 +1,2 @@
+libfarm_a_SOURCES += \
+

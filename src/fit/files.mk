@@ -1,0 +1,5 @@
+libfarm_a_SOURCES += \
+	src/fit/modulation.c \
+	src/fit/modulation.h \
+	src/fit/rfactor.c \
+	src/fit/rfactor.h

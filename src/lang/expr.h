@@ -1,0 +1,39 @@
+/* Expressions: muparser's operators and functions and `pi`, without assignment.
+ *
+ * A plain name or a quoted string may be text. Otherwise text can only be compared, as in
+ * method == "fast". An expression must be evaluated by one thread at a time.
+ */
+#ifndef TASKFARM_LANG_EXPR_H
+#define TASKFARM_LANG_EXPR_H
+
+#include "data/value.h"
+#include "lang/location.h"
+
+typedef struct expr expr_t;
+
+/* Gives a name's value, which must last until the evaluation's result has been used. */
+typedef bool lookup_fn(void *context, const char *name, value_t *value);
+
+/* The arena owns the result. `place` is where the text starts. */
+expr_t *expr_compile(const char *text, size_t length, place_t place, arena_t *arena, err_t *err);
+/* The result may be NaN or infinite. */
+int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err);
+/* Fails unless the result is a finite number. */
+int expr_number(const expr_t *expr, lookup_fn *lookup, void *context, double *number, err_t *err);
+const char *expr_text(const expr_t *expr);
+place_t expr_place(const expr_t *expr);
+/* Whether it takes a parser of its own, which costs time and memory. */
+bool expr_is_parsed(const expr_t *expr);
+
+typedef struct {
+    const char *name;
+    place_t place;
+    bool numeric; /* it is calculated with, so it cannot be text */
+} expr_name_t;
+int expr_name_count(const expr_t *expr);
+expr_name_t expr_name(const expr_t *expr, int index);
+
+/* Whether a word is one of the language's constants. */
+bool expr_is_constant(const char *word);
+
+#endif

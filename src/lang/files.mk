@@ -1,0 +1,11 @@
+libfarm_a_SOURCES += \
+	src/lang/expr.c \
+	src/lang/expr.h \
+	src/lang/location.c \
+	src/lang/location.h \
+	src/lang/shell.c \
+	src/lang/shell.h \
+	src/lang/template.c \
+	src/lang/template.h \
+	src/lang/ynode.c \
+	src/lang/ynode.h

@@ -1,0 +1,23 @@
+/* Places in the user's files, and errors that point at them. */
+#ifndef TASKFARM_LANG_LOCATION_H
+#define TASKFARM_LANG_LOCATION_H
+
+#include "util/err.h"
+
+typedef struct {
+    const char *name, *text;
+    int lines_before; /* if the text is a part of the file */
+} document_t;
+
+typedef struct {
+    const document_t *document;
+    int line, column; /* from 1, in characters */
+} place_t;
+
+/* Writes "file:line:column: message", the line itself, and a caret under the place. */
+void place_error(place_t place, err_t *err, const char *format, ...) PRINTF_LIKE(3, 4);
+#define place_fail(...) (place_error(__VA_ARGS__), -1)
+/* The place that lies `length` bytes of `text` further on. */
+place_t place_advance(place_t place, const char *text, size_t length);
+
+#endif

@@ -1,0 +1,26 @@
+/* Text with {{ expression }} or {{ expression | %format }} in it. */
+#ifndef TASKFARM_LANG_TEMPLATE_H
+#define TASKFARM_LANG_TEMPLATE_H
+
+#include "lang/expr.h"
+
+typedef struct template template_t;
+
+/* The arena owns the result. With `shell`, the text is a command for sh -c. */
+template_t *template_compile(const char *text, size_t length, place_t place, bool shell, arena_t *arena,
+                             err_t *err);
+/* Appends the text with its values filled in. A shell command refers to its values instead, and
+ * their "NAME=value" environment entries are added to `variables`; if that is NULL, the values are
+ * written in with quotes, for showing to people. */
+int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out,
+                    strings_t *variables, err_t *err);
+
+const char *template_source(const template_t *template);
+int template_expr_count(const template_t *template);
+const expr_t *template_expr(const template_t *template, int index);
+/* Appends the text with `mark` of each expression in its place. */
+void template_outline(const template_t *template, const char *(*mark)(const expr_t *), buf_t *out);
+/* Appends text as one word of a shell command, in quotes if it needs them. */
+void template_quote(const char *text, buf_t *out);
+
+#endif

@@ -1,0 +1,5 @@
+libfarm_a_SOURCES += \
+	src/project/project.c \
+	src/project/project.h \
+	src/project/snapshot.c \
+	src/project/snapshot.h

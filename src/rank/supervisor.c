@@ -1,0 +1,166 @@
+#include "rank/supervisor.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/files.h"
+#include "util/process.h"
+
+/* In memory that both processes share. */
+struct keeper {
+    char scratch[PATH_MAX], marker[PATH_MAX], leader_marker[PATH_MAX];
+    _Atomic double alarm;
+    _Atomic int code; /* -1 until the rank leaves or sets an alarm */
+    _Atomic bool linger, left;
+    int lifeline;
+};
+
+static sigset_t handled(void) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGHUP, SIGCHLD};
+    sigset_t set;
+    sigemptyset(&set);
+    for (int i = 0; i < COUNT_OF(signals); i++)
+        sigaddset(&set, signals[i]);
+    return set;
+}
+
+void signals_block(void) {
+    sigset_t set = handled();
+    struct sigaction action;
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            signal(number, SIG_DFL);
+}
+
+int signals_open(void) {
+    sigset_t set = handled();
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int signals_next(int fd) {
+    struct signalfd_siginfo info;
+    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}
+
+int signals_waiting(void) {
+    static const int stops[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t set;
+    sigpending(&set);
+    for (int i = 0; i < COUNT_OF(stops); i++)
+        if (sigismember(&set, stops[i]))
+            return stops[i];
+    return 0;
+}
+
+static void clean_up(const keeper_t *k) {
+    process_kill_descendants();
+    if (*k->scratch)
+        tree_remove(k->scratch);
+}
+
+/* A thread, because the rank itself may be stuck inside MPI. */
+static void *watch_keeper(void *context) {
+    keeper_t *k = context;
+    char byte;
+    while (read(k->lifeline, &byte, 1) != 0)
+        continue;
+    clean_up(k);
+    _exit(1);
+}
+
+static int wait_for_signal(double seconds) {
+    sigset_t set = handled();
+    struct timespec timeout = clock_timespec(seconds);
+    return sigtimedwait(&set, NULL, &timeout);
+}
+
+static int wait_for_rank(keeper_t *k, pid_t rank) {
+    int status = 0;
+    while (waitpid(rank, &status, WNOHANG) == 0) {
+        int number = wait_for_signal(1);
+        if (number > 0 && number != SIGCHLD)
+            kill(rank, number);
+        if (k->alarm > 0 && clock_now() > k->alarm) {
+            k->left = true;
+            kill(rank, SIGKILL);
+        }
+    }
+    return status;
+}
+
+static int keep(keeper_t *k, pid_t rank) {
+    pid_t launcher = getppid();
+    int status = wait_for_rank(k, rank);
+    err_t ignored;
+    clean_up(k);
+    /* A failure on the way out, such as a sanitizer's report, must not be hidden. */
+    if (k->left)
+        return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : k->code;
+    if (*k->marker)
+        file_write(k->marker, "", 0, &ignored);
+    while (k->linger && getppid() == launcher && !path_exists(k->leader_marker))
+        wait_for_signal(1);
+    if (!k->linger && WIFSIGNALED(status))
+        fprintf(stderr,
+                "taskfarm: a rank was killed by signal %d (%s); run the same command again to resume\n",
+                WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : 1;
+}
+
+keeper_t *keeper_start(int *code) {
+    keeper_t *k = mmap(NULL, sizeof *k, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int lifeline[2];
+    pthread_t thread;
+    signals_block();
+    fflush(NULL);
+    pid_t rank = k == MAP_FAILED || pipe2(lifeline, O_CLOEXEC) < 0 ? -1 : fork();
+    *code = 1;
+    if (rank < 0) {
+        perror("taskfarm: cannot start");
+        return NULL;
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    close(lifeline[rank == 0]);
+    if (rank > 0) {
+        *code = keep(k, rank);
+        return NULL;
+    }
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* a frozen rank must wake to see that its keeper has gone */
+    k->lifeline = lifeline[0];
+    if (pthread_create(&thread, NULL, watch_keeper, k) == 0)
+        pthread_detach(thread);
+    return k;
+}
+
+void keeper_set_will(keeper_t *k, const char *scratch, const char *marker, const char *leader_marker,
+                     bool linger) {
+    /* A path that does not fit must not be cut: it would name something else. */
+    snprintf(k->scratch, sizeof k->scratch, "%s", strlen(scratch) < sizeof k->scratch ? scratch : "");
+    snprintf(k->marker, sizeof k->marker, "%s", marker);
+    snprintf(k->leader_marker, sizeof k->leader_marker, "%s", leader_marker);
+    k->linger = linger;
+}
+
+void keeper_set_alarm(keeper_t *k, double seconds, int code) {
+    k->code = code;
+    k->alarm = seconds > 0 ? clock_now() + seconds : 0;
+}
+
+void keeper_leave(keeper_t *k, int code) {
+    k->code = code;
+    k->left = true;
+}

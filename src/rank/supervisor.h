@@ -1,0 +1,35 @@
+/* The process that the launcher starts stays outside MPI, as the keeper of a child that is the rank.
+ *
+ * A launcher ends the whole job when one of its own children is killed. So when a worker dies, its
+ * keeper kills the calculators, tells rank 0 through a file, and stays. When the keeper dies, the
+ * rank kills its calculators and exits. The keeper passes signals on.
+ */
+#ifndef TASKFARM_RANK_SUPERVISOR_H
+#define TASKFARM_RANK_SUPERVISOR_H
+
+#include <stdbool.h>
+
+typedef struct keeper keeper_t;
+
+/* Forks. Returns NULL in the keeper once the rank has ended, with the exit code in *code. In the
+ * rank, the signals of signals_block are blocked. */
+keeper_t *keeper_start(int *code);
+/* If the rank dies: the directory to remove, and the file to make. With `linger`, the keeper then
+ * stays until `leader_marker` exists or the job ends. */
+void keeper_set_will(keeper_t *keeper, const char *scratch, const char *marker, const char *leader_marker,
+                     bool linger);
+/* Unless it is called again, ends the rank with `code` after `seconds`; 0 seconds cancels that. */
+void keeper_set_alarm(keeper_t *keeper, double seconds, int code);
+/* The rank is about to exit on purpose, with this code. */
+void keeper_leave(keeper_t *keeper, int code);
+
+/* Blocks the signals that a run handles, and resets those that are ignored. */
+void signals_block(void);
+/* A descriptor from which signals_next reads them. */
+int signals_open(void);
+/* 0 if there is none. */
+int signals_next(int fd);
+/* A signal to stop that has come and has not been read; or 0. */
+int signals_waiting(void);
+
+#endif

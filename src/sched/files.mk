@@ -1,0 +1,3 @@
+libfarm_a_SOURCES += \
+	src/sched/sched.c \
+	src/sched/sched.h

@@ -1,0 +1,103 @@
+/* The scheduler: which job goes to which worker, and when.
+ *
+ * It has no MPI, files or clock. It is told events and answers with actions. Every job that is added
+ * comes back in exactly one ACTION_FINISH or ACTION_DROP. In the usual course of things each event
+ * costs the same whatever the number of workers.
+ */
+#ifndef TASKFARM_SCHED_SCHED_H
+#define TASKFARM_SCHED_SCHED_H
+
+#include <stdbool.h>
+
+typedef struct sched sched_t;
+typedef struct job job_t;
+
+/* The caller owns it, zeroes it and fills in the first group. */
+struct job {
+    int kind; /* jobs of a kind take about as long */
+    int retries;
+    const bool *dropped; /* once true, it is not started */
+
+    int attempt; /* from 1 */
+    int worker;  /* that has it, or had it last */
+    int losses;  /* workers that died under it */
+    long dispatch;
+
+    job_t *next;
+    int avoid, accused; /* workers, or -1: where it failed, and whose fate it decides */
+    int verdict;
+};
+
+typedef enum {
+    RESULT_OK,
+    RESULT_FAILED,
+    RESULT_RETURNED,    /* never started */
+    RESULT_INTERRUPTED, /* no failure, and no retry is used */
+} result_kind_t;
+
+typedef enum {
+    ACTION_SEND,   /* job to worker */
+    ACTION_FINISH, /* job: its last result is final */
+    ACTION_DOOM,   /* job: it fails, since it took down too many workers; ACTION_FINISH follows */
+    ACTION_DROP,   /* job: it will not run */
+    ACTION_LOSE,   /* worker: it has been silent for too long */
+    ACTION_RETIRE, /* worker: it fails jobs that others can do */
+} action_kind_t;
+
+typedef struct {
+    action_kind_t kind;
+    job_t *job;
+    int worker;
+} action_t;
+
+typedef struct {
+    int workers, kinds;
+    int max_errors; /* 0 for none */
+    double silence, deadline;
+} sched_config_t;
+
+typedef enum { SEAT_ABSENT, SEAT_ACTIVE, SEAT_SPARE, SEAT_GONE } seat_state_t;
+
+typedef struct {
+    seat_state_t state;
+    int slots, active_rank;
+    int load;           /* jobs that it has */
+    const job_t *first; /* of those, oldest first: the first `slots` are running */
+} seat_t;
+
+enum { MAX_LOSSES = 3 };
+
+sched_t *sched_create(const sched_config_t *config);
+void sched_destroy(sched_t *sched);
+
+/* Events. */
+void sched_join(sched_t *sched, int worker, int slots, int host, bool spare);
+/* An urgent job continues work that has begun, and goes before the others. */
+void sched_add(sched_t *sched, job_t *job, bool urgent);
+/* The job that a result belongs to; NULL if the result is late or repeated. */
+job_t *sched_find(const sched_t *sched, int worker, long dispatch);
+void sched_result(sched_t *sched, job_t *job, result_kind_t kind, double seconds);
+/* A duration from an earlier run. */
+void sched_learn(sched_t *sched, int kind, double seconds);
+void sched_heard(sched_t *sched, int worker);
+void sched_lose(sched_t *sched, int worker);
+void sched_set_time(sched_t *sched, double now);
+/* Counts `seconds` of listening against the silence of every worker. */
+void sched_listen(sched_t *sched, double seconds);
+/* Nothing new starts from here on. */
+void sched_stop(sched_t *sched);
+/* No more jobs can be added until some finish, so failures must not be held back. */
+void sched_starved(sched_t *sched);
+
+/* Gives the next action, if there is one. */
+bool sched_next(sched_t *sched, action_t *action);
+/* How many more jobs it could use now. */
+long sched_demand(const sched_t *sched);
+/* Whether a job was dropped because it would not have finished before the deadline. */
+bool sched_out_of_time(const sched_t *sched);
+seat_t sched_seat(const sched_t *sched, int worker);
+int sched_active(const sched_t *sched);
+/* How often the set of active workers has changed since they joined. */
+int sched_iteration(const sched_t *sched);
+
+#endif

@@ -1,0 +1,57 @@
+/* The plan: begins models as the scheduler needs work, and folds what comes back.
+ *
+ * A task is first looked for among earlier results and equal tasks under way. Only if it must run
+ * are the prepare steps above it run. A model is freed when its last job is back, so memory follows
+ * the work in flight.
+ */
+#ifndef TASKFARM_STUDY_PLAN_H
+#define TASKFARM_STUDY_PLAN_H
+
+#include "sched/sched.h"
+#include "study/replay.h"
+
+typedef struct plan plan_t;
+typedef struct work work_t;
+
+/* A task, a prepare step or the reading of an entry list. Every job of the plan is one of these. */
+struct work {
+    job_t job;
+    int step;         /* -1 unless it is a step */
+    const char *list; /* NULL unless it reads one */
+    node_t *node;
+    const tree_t *tree;
+    result_t result; /* the caller puts each attempt's here */
+
+    struct open_model *model;
+    hash_t key;
+    work_t *next, *followers, *chain;
+};
+
+typedef enum {
+    PLAN_FULL,    /* the scheduler has enough */
+    PLAN_BUSY,    /* call again without sleeping */
+    PLAN_WAITING, /* for results */
+    PLAN_DONE,    /* the search has ended */
+    PLAN_LIMIT,   /* on models or tasks */
+    PLAN_ERROR,
+} plan_state_t;
+
+/* The kinds of job, for the scheduler. */
+int plan_kinds(const project_t *project);
+/* Borrows its arguments. */
+plan_t *plan_create(ledger_t *ledger, source_t *source, sched_t *sched, err_t *err);
+/* All jobs must have come back. */
+void plan_destroy(plan_t *plan);
+/* Whether it will ask the store for results to reuse. */
+bool plan_needs_lookups(const plan_t *plan);
+
+/* Begins models. For PLAN_LIMIT and PLAN_ERROR, `why` says more. */
+plan_state_t plan_advance(plan_t *plan, err_t *why);
+/* The scheduler's ACTION_FINISH and ACTION_DROP. */
+void plan_finish(plan_t *plan, work_t *work);
+void plan_drop(plan_t *plan, work_t *work);
+/* Takes the store's answers. With `abandon`, gives up on those that are missing. */
+void plan_take_answers(plan_t *plan, bool abandon);
+long plan_open_models(const plan_t *plan);
+
+#endif

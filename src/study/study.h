@@ -1,0 +1,24 @@
+/* Finds the study that a project continues, or starts a new one. */
+#ifndef TASKFARM_STUDY_STUDY_H
+#define TASKFARM_STUDY_STUDY_H
+
+#include "study/replay.h"
+
+typedef struct {
+    const char *out_dir;
+    bool fresh, retry_failed;
+    long slots;
+    patience_t patience;
+} study_request_t;
+
+/* Fills the ledger, and appends to `news` what the user should know about the choice. */
+source_t *study_begin(ledger_t *ledger, const project_t *project, store_t *store,
+                      const study_request_t *request, buf_t *news, err_t *err);
+/* Appends the names of the parts, such as "file data.txt", in which two manifests differ. */
+void study_changes(const char *before, const char *now, strings_t *names);
+/* The limits that can make a study complete, as text; "" never. The caller frees it. */
+char *study_limits(const project_t *project);
+/* Whether a stored study has no work left under the project's limits. */
+bool study_is_complete(const study_t *study, const project_t *project);
+
+#endif

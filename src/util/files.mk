@@ -1,0 +1,22 @@
+libfarm_a_SOURCES += \
+	src/util/buf.c \
+	src/util/buf.h \
+	src/util/clock.c \
+	src/util/clock.h \
+	src/util/err.c \
+	src/util/err.h \
+	src/util/files.c \
+	src/util/files.h \
+	src/util/hash.c \
+	src/util/hash.h \
+	src/util/local.h \
+	src/util/mem.c \
+	src/util/mem.h \
+	src/util/process.c \
+	src/util/process.h \
+	src/util/spawn.c \
+	src/util/spawn.h \
+	src/util/text.c \
+	src/util/text.h \
+	src/util/waitset.c \
+	src/util/waitset.h
