@@ -26,19 +26,19 @@ int launch_check_files(runner_t *r, const program_t *program, err_t *err) {
     for (const dependency_t *d = program->dependencies;
          d && d < program->dependencies + program->dependency_count; d++) {
         const buf_t *expected =
-            d->watched ? sources_recall(r->config.shelf.project->sources, "hash", d->path) : NULL;
+            d->watched ? snapshot_recall(r->config.dirs.project->snapshot, "hash", d->path) : NULL;
         stamp_t *stamp = expected ? stamp_of(r, d->path) : NULL;
         double began = stamp && stamp->rest_until > 0 ? clock_now() : 0;
         if (!stamp || began < stamp->rest_until)
             continue;
         bool directory;
-        uint64_t now = hash_stamp(d->path, &r->config.shelf.project->written, &directory);
+        uint64_t now = hash_stamp(d->path, &r->config.dirs.project->written, &directory);
         hash_t hash;
         /* Looking through a large directory must not take more than a twentieth of the time. */
         if (directory)
             stamp->rest_until = began > 0 ? began + 20 * (clock_now() - began) : 1e-9;
         /* A file that cannot be read fails the task in the ordinary way. */
-        if (now == stamp->seen || hash_path(d->path, &r->config.shelf.project->written, &hash, err) < 0)
+        if (now == stamp->seen || hash_path(d->path, &r->config.dirs.project->written, &hash, err) < 0)
             continue;
         if (memcmp(expected->data, &hash, sizeof hash) != 0)
             return errf(err,
@@ -69,14 +69,14 @@ static bool is_empty_dir(const char *path) {
 void launch_tidy(child_t *child, bool reuse) {
     child->clean = reuse && is_empty_dir(child->dir);
     if (!child->clean)
-        tree_remove(child->dir);
+        fs_remove(child->dir);
 }
 
 static int make_dir(slot_t *s, err_t *err) {
     const char *scratch = s->runner->config.scratch;
     if (s->child->clean || mkdir(s->child->dir, 0777) == 0)
         return 0;
-    tree_remove(s->child->dir);
+    fs_remove(s->child->dir);
     char *parent = path_parent(scratch);
     int rc = dir_make(parent, err);
     free(parent);
@@ -91,11 +91,11 @@ static int write_inputs(slot_t *s, err_t *err) {
         const dependency_t *d = &program->dependencies[i];
         char *to = d->copy ? path_join(s->child->dir, d->copy) : NULL;
         if (to)
-            rc = tree_copy(d->path, to, err);
+            rc = fs_copy(d->path, to, err);
         free(to);
     }
     if (rc == 0)
-        rc = shelf_fetch(&s->runner->config.shelf, s->task, s->child->dir, err);
+        rc = products_fetch(&s->runner->config.dirs, s->task, s->child->dir, err);
     for (int i = 0; rc == 0 && i < program->input_count; i++) {
         buf_t text = {0};
         char *to = path_join(s->child->dir, program->inputs[i].name);
@@ -204,7 +204,7 @@ static char *find_program(slot_t *s, const char *name, const strings_t *own) {
     if (s->task->program->shell)
         return xstrdup("/bin/sh");
     if (strchr(name, '/')) {
-        char *local = s->runner->config.shelf.project->step_count || s->task->program->input_count
+        char *local = s->runner->config.dirs.project->step_count || s->task->program->input_count
                           ? path_join(launch_dir(s), name)
                           : NULL;
         if (local && path_is_file(local))

@@ -42,7 +42,7 @@ static void note_elders(runner_t *r) {
 }
 
 runner_t *runner_create(const runner_config_t *config) {
-    const project_t *project = config->shelf.project;
+    const project_t *project = config->dirs.project;
     runner_t *r = xcalloc(1, sizeof *r);
     *r = (runner_t){.config = *config,
                     .children_per_slot = 1,
@@ -233,7 +233,7 @@ void runner_destroy(runner_t *r) {
         free(r->executables[i].path);
     }
     if (!r->config.trial)
-        tree_remove(r->config.scratch);
+        fs_remove(r->config.scratch);
     strings_free(&r->env);
     fd_close(&r->null_fd);
     free(r->executables);

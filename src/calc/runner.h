@@ -21,7 +21,7 @@ typedef enum {
 
 /* Borrows what it points to. */
 typedef struct {
-    shelf_t shelf;
+    study_dirs_t dirs;
     const char *scratch; /* made when it is first needed, and removed at the end */
     const char *state_socket;
     int rank, slots;

@@ -11,42 +11,42 @@
 #include "util/process.h"
 #include "util/text.h"
 
-static char *model_dir(const shelf_t *s, long model, const char *below) {
+static char *model_dir(const study_dirs_t *s, long model, const char *below) {
     return xprintf("%s/work/%ld/%ld/%s", s->out_dir, s->study, model, below);
 }
 
-static char *step_dir(const shelf_t *s, task_id_t id, int step) {
+static char *step_dir(const study_dirs_t *s, task_id_t id, int step) {
     return xprintf("%s/work/%ld/%ld/%s/%d", s->out_dir, s->study, id.at[0],
                    id_text(id_parent(id, s->project->steps[step].per)).text, step);
 }
 
-static char *kept_path(const shelf_t *s, const char *name) {
+static char *kept_path(const study_dirs_t *s, const char *name) {
     return xprintf("%s/files/%ld/%s", s->out_dir, s->study, name);
 }
 
-static char *best_list(const shelf_t *s, long model) {
+static char *best_list(const study_dirs_t *s, long model) {
     return xprintf("%s/files/%ld/.best/%ld", s->out_dir, s->study, model);
 }
 
 static void remove_and_free(char *path) {
-    tree_remove(path);
+    fs_remove(path);
     free(path);
 }
 
-bool shelf_has_products(const shelf_t *s, const task_t *step) {
+bool products_exist(const study_dirs_t *s, const task_t *step) {
     char *dir = step_dir(s, step->id, step->step);
     bool there = path_is_dir(dir);
     free(dir);
     return there;
 }
 
-int shelf_publish(const shelf_t *s, const task_t *step, const char *dir, err_t *err) {
+int products_publish(const study_dirs_t *s, const task_t *step, const char *dir, err_t *err) {
     char *final = step_dir(s, step->id, step->step),
          *draft = xprintf("%s.%s.%d", final, process_host().text, (int)getpid());
     int rc = dir_make(draft, err);
     for (const char **name = step->program->produces; rc == 0 && *name; name++) {
         char *from = path_join(dir, *name), *to = path_join(draft, *name);
-        rc = path_exists(from) ? tree_copy(from, to, err) : errf(err, "it did not produce %s", *name);
+        rc = path_exists(from) ? fs_copy(from, to, err) : errf(err, "it did not produce %s", *name);
         free(from);
         free(to);
     }
@@ -58,28 +58,28 @@ int shelf_publish(const shelf_t *s, const task_t *step, const char *dir, err_t *
     return rc;
 }
 
-static bool comes_before(const shelf_t *s, int step, const task_t *task) {
+static bool comes_before(const study_dirs_t *s, int step, const task_t *task) {
     level_t level = s->project->steps[step].per;
     if (task->step < 0)
         return task->id.at[level] >= 0;
     return level < task->program->per || (level == task->program->per && step < task->step);
 }
 
-int shelf_fetch(const shelf_t *s, const task_t *task, const char *dir, err_t *err) {
+int products_fetch(const study_dirs_t *s, const task_t *task, const char *dir, err_t *err) {
     int rc = 0;
     for (int level = 0; level < LEVELS; level++)
         for (int i = 0; rc == 0 && i < s->project->step_count; i++) {
             if ((int)s->project->steps[i].per != level || !comes_before(s, i, task))
                 continue;
             char *from = step_dir(s, task->id, i);
-            rc = tree_copy(from, dir, err);
+            rc = fs_copy(from, dir, err);
             free(from);
         }
     return rc;
 }
 
 /* The last step above the task that produces the file, or -1. */
-static int producer(const shelf_t *s, const task_t *task, const char *name) {
+static int producer(const study_dirs_t *s, const task_t *task, const char *name) {
     const program_t *steps = s->project->steps;
     int found = -1;
     for (int i = 0; i < s->project->step_count; i++)
@@ -89,7 +89,7 @@ static int producer(const shelf_t *s, const task_t *task, const char *name) {
     return found;
 }
 
-int shelf_read_list(const shelf_t *s, const task_t *task, buf_t *text, err_t *err) {
+int products_read_list(const study_dirs_t *s, const task_t *task, buf_t *text, err_t *err) {
     int step = producer(s, task, task->list);
     if (step < 0)
         return errf(err, "no prepare step produces %s", task->list);
@@ -104,7 +104,7 @@ int shelf_read_list(const shelf_t *s, const task_t *task, buf_t *text, err_t *er
 }
 
 /* A bit for each keep_for_t with a rule that matches. A log matches only its own word. */
-static unsigned matching_rules(const shelf_t *s, const char *name, bool log) {
+static unsigned matching_rules(const study_dirs_t *s, const char *name, bool log) {
     unsigned found = 0;
     for (int i = 0; i < s->project->keep.rule_count; i++) {
         const keep_rule_t *rule = &s->project->keep.rules[i];
@@ -115,9 +115,9 @@ static unsigned matching_rules(const shelf_t *s, const char *name, bool log) {
     return found;
 }
 
-bool shelf_wants(const shelf_t *s, const char *name) { return matching_rules(s, name, true); }
+bool keep_wants_log(const study_dirs_t *s, const char *name) { return matching_rules(s, name, true); }
 
-static int keep_file(const shelf_t *s, const task_t *task, const char *path, const char *name, unsigned rules,
+static int keep_file(const study_dirs_t *s, const task_t *task, const char *path, const char *name, unsigned rules,
                      bool failed, err_t *err) {
     bool always = rules & 1U << KEEP_ALL || (failed && rules & 1U << KEEP_FAILED);
     if (!always && (failed || !(rules & 1U << KEEP_BEST)))
@@ -127,7 +127,7 @@ static int keep_file(const shelf_t *s, const task_t *task, const char *path, con
     for (; *name; name++)
         buf_printf(&label, strchr("/\n%", *name) ? "%%%02X" : "%c", *name);
     char *to = always ? kept_path(s, label.data) : model_dir(s, task->id.at[0], label.data);
-    int rc = tree_copy(path, to, err);
+    int rc = fs_copy(path, to, err);
     buf_free(&label);
     free(to);
     return rc;
@@ -140,7 +140,7 @@ static bool is_the_tasks(const task_t *task, const char *path) {
            (!task->program->persistent || S_ISDIR(st.st_mode) || clock_seconds(st.st_ctim) >= task->began);
 }
 
-static int keep_below(const shelf_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,
+static int keep_below(const study_dirs_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,
                       err_t *err) {
     strings_t names = {0};
     int rc = 0;
@@ -162,7 +162,7 @@ static int keep_below(const shelf_t *s, const task_t *task, const char *dir, con
     return rc;
 }
 
-int shelf_keep(const shelf_t *s, const task_t *task, const char *dir, const char *logs, bool failed,
+int keep_task_files(const study_dirs_t *s, const task_t *task, const char *dir, const char *logs, bool failed,
                err_t *err) {
     static const char *const streams[] = {"stdout", "stderr"};
     if (s->project->keep.rule_count == 0)
@@ -176,7 +176,7 @@ int shelf_keep(const shelf_t *s, const task_t *task, const char *dir, const char
     return rc;
 }
 
-void shelf_keep_failure(const shelf_t *s, const task_t *task, const char *dir) {
+void keep_failed_dir(const study_dirs_t *s, const task_t *task, const char *dir) {
     char *root = xprintf("%s/failed/%ld", s->out_dir, s->study),
          *to = path_join(root, id_text(task->id).text);
     err_t ignored;
@@ -190,14 +190,14 @@ void shelf_keep_failure(const shelf_t *s, const task_t *task, const char *dir) {
         free(claim);
     }
     if (place) {
-        tree_remove(to);
-        tree_move(dir, to, &ignored);
+        fs_remove(to);
+        fs_move(dir, to, &ignored);
     }
     free(root);
     free(to);
 }
 
-bool shelf_keeps_files(const shelf_t *s) {
+bool keep_has_file_rules(const study_dirs_t *s) {
     for (int i = 0; i < s->project->keep.rule_count; i++)
         for (const char **glob = s->project->keep.rules[i].match; *glob; glob++)
             if (!streq(*glob, "stdout") && !streq(*glob, "stderr"))
@@ -205,7 +205,7 @@ bool shelf_keeps_files(const shelf_t *s) {
     return false;
 }
 
-bool shelf_keeps_best(const shelf_t *s) {
+bool keep_has_best_rules(const study_dirs_t *s) {
     for (int i = 0; i < s->project->keep.rule_count; i++)
         if (s->project->keep.rules[i].when == KEEP_BEST)
             return true;
@@ -215,17 +215,17 @@ bool shelf_keeps_best(const shelf_t *s) {
 /* Products go by rename too, so that a kill leaves them whole or absent. Frees the path. */
 static void discard(char *path) {
     char *gone = xprintf("%s.gone", path);
-    tree_remove(gone);
+    fs_remove(gone);
     rename(path, gone);
     remove_and_free(gone);
     remove_and_free(path);
 }
 
-void shelf_begin_study(const shelf_t *s) { discard(xprintf("%s/work/%ld", s->out_dir, s->study)); }
+void products_begin_study(const study_dirs_t *s) { discard(xprintf("%s/work/%ld", s->out_dir, s->study)); }
 
-void shelf_end_node(const shelf_t *s, task_id_t id) { discard(model_dir(s, id.at[0], id_text(id).text)); }
+void products_end_node(const study_dirs_t *s, task_id_t id) { discard(model_dir(s, id.at[0], id_text(id).text)); }
 
-static void promote(const shelf_t *s, long model) {
+static void promote(const study_dirs_t *s, long model) {
     char *dir = model_dir(s, model, "best"), *list = best_list(s, model);
     strings_t names = {0};
     buf_t text = {0};
@@ -238,7 +238,7 @@ static void promote(const shelf_t *s, long model) {
         file_write(list, text.data, text.len, &ignored);
     for (int i = 0; i < names.count; i++) {
         char *from = path_join(dir, names.items[i]), *to = kept_path(s, names.items[i]);
-        tree_move(from, to, &ignored);
+        fs_move(from, to, &ignored);
         free(from);
         free(to);
     }
@@ -248,13 +248,13 @@ static void promote(const shelf_t *s, long model) {
     free(list);
 }
 
-void shelf_end_model(const shelf_t *s, long model, bool among_best) {
+void keep_end_model(const study_dirs_t *s, long model, bool among_best) {
     if (among_best)
         promote(s, model);
     discard(xprintf("%s/work/%ld/%ld", s->out_dir, s->study, model));
 }
 
-void shelf_evict(const shelf_t *s, long model) {
+void keep_evict(const study_dirs_t *s, long model) {
     char *list = best_list(s, model);
     buf_t text = {0};
     err_t ignored;
@@ -266,7 +266,7 @@ void shelf_evict(const shelf_t *s, long model) {
     remove_and_free(list);
 }
 
-void shelf_tidy(const shelf_t *s, bool (*is_finished)(void *, long), bool (*is_best)(void *, long),
+void keep_tidy(const study_dirs_t *s, bool (*is_finished)(void *, long), bool (*is_best)(void *, long),
                 void *context) {
     char *work = xprintf("%s/work/%ld", s->out_dir, s->study), *lists = kept_path(s, ".best"),
          *top = path_parent(work);
@@ -275,15 +275,15 @@ void shelf_tidy(const shelf_t *s, bool (*is_finished)(void *, long), bool (*is_b
     for (int i = 0; i < names.count; i++) {
         long model = strtol(names.items[i], NULL, 10);
         if (is_finished(context, model))
-            shelf_end_model(s, model, is_best(context, model));
+            keep_end_model(s, model, is_best(context, model));
     }
     strings_free(&names);
-    if (shelf_keeps_best(s))
+    if (keep_has_best_rules(s))
         dir_list(lists, &names);
     for (int i = 0; i < names.count; i++) {
         long model = strtol(names.items[i], NULL, 10);
         if (is_finished(context, model) && !is_best(context, model))
-            shelf_evict(s, model);
+            keep_evict(s, model);
     }
     strings_free(&names);
     rmdir(work);

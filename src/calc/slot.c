@@ -42,24 +42,24 @@ static void save_files(slot_t *s, task_end_t end) {
     bool failed = s->result.error, last = s->task->attempt > program->retries;
     err_t err;
     if (config->trial) {
-        if (!failed && program->produces && shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0)
+        if (!failed && program->produces && products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)
             result_fail(&s->result, "%s", err.text);
         s->child->clean = false;
         return;
     }
     if (end != END_KILLED && (!failed || last)) {
         /* Files are kept first: published products mean that a step need not run again. */
-        if ((shelf_keep(&config->shelf, s->task, program->in_project ? NULL : s->child->dir, s->home, failed,
+        if ((keep_task_files(&config->dirs, s->task, program->in_project ? NULL : s->child->dir, s->home, failed,
                         &err) < 0 ||
              (!failed && program->produces &&
-              shelf_publish(&config->shelf, s->task, s->child->dir, &err) < 0)) &&
+              products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)) &&
             !failed)
             result_fail(&s->result, "%s", err.text);
     }
     if (s->child->pid || program->in_project)
         return;
     if (s->result.error && last && end != END_KILLED)
-        shelf_keep_failure(&config->shelf, s->task, s->child->dir);
+        keep_failed_dir(&config->dirs, s->task, s->child->dir);
     launch_tidy(s->child, !s->result.error && !s->untidy);
 }
 
@@ -174,7 +174,7 @@ static void send_task(slot_t *s) {
 
 static void open_logs(slot_t *s) {
     for (int i = 0; i < STREAMS; i++) {
-        if (s->logs[i] >= 0 || !shelf_wants(&s->runner->config.shelf, stream_names[i]))
+        if (s->logs[i] >= 0 || !keep_wants_log(&s->runner->config.dirs, stream_names[i]))
             continue;
         char *path = path_join(s->home, stream_names[i]);
         s->logs[i] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -194,7 +194,7 @@ static void pass_over_idle_talk(slot_t *s) {
 
 static void note_file_time(slot_t *s) {
     struct stat st;
-    if (s->runner->config.shelf.project->keep.rule_count &&
+    if (s->runner->config.dirs.project->keep.rule_count &&
         utimensat(AT_FDCWD, s->child->dir, NULL, 0) == 0 && stat(s->child->dir, &st) == 0)
         s->task->began = clock_seconds(st.st_ctim);
 }
@@ -203,7 +203,7 @@ static void run(slot_t *s) {
     const program_t *program = s->task->program;
     err_t err;
     int rc =
-        s->child->pid ? shelf_fetch(&s->runner->config.shelf, s->task, s->child->dir, &err) : launch(s, &err);
+        s->child->pid ? products_fetch(&s->runner->config.dirs, s->task, s->child->dir, &err) : launch(s, &err);
     open_logs(s);
     if (rc < 0) {
         if (!s->child->pid)
@@ -224,7 +224,7 @@ static void run(slot_t *s) {
 }
 
 static child_t *child_for(slot_t *s) {
-    const scan_t *scans = s->runner->config.shelf.project->scans;
+    const scan_t *scans = s->runner->config.dirs.project->scans;
     int index = 0;
     if (!s->task->program->persistent)
         return &s->children[0];
@@ -234,7 +234,7 @@ static child_t *child_for(slot_t *s) {
 }
 
 void slot_start(slot_t *s, task_t *task) {
-    const shelf_t *shelf = &s->runner->config.shelf;
+    const study_dirs_t *dirs = &s->runner->config.dirs;
     err_t err;
     s->task = task;
     s->runner->busy++;
@@ -246,15 +246,15 @@ void slot_start(slot_t *s, task_t *task) {
     memset(s->tickets, 0, sizeof s->tickets);
     task->task_file = s->task_file;
     task->positions_file = s->positions_file;
-    if (task_parse(task, shelf->project, &err) < 0)
+    if (task_parse(task, dirs->project, &err) < 0)
         fail(s, &err, END_DONE);
     else if (task->list) {
         buf_t text = {0};
-        if (shelf_read_list(shelf, task, &text, &err) < 0)
+        if (products_read_list(dirs, task, &text, &err) < 0)
             result_fail(&s->result, "%s", err.text);
         s->result.list = buf_take(&text);
         finish(s, END_DONE);
-    } else if (task->step >= 0 && shelf_has_products(shelf, task))
+    } else if (task->step >= 0 && products_exist(dirs, task))
         finish(s, END_DONE);
     else if (!child_for(s)->pid && launch_check_files(s->runner, task->program, &err) < 0)
         fail(s, &err, END_CHANGED);

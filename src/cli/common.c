@@ -37,7 +37,7 @@ project_t *open_project(const options_t *o, project_depth_t depth, err_t *err) {
     if (!path_exists(path))
         return errp(err, "there is no project file %s; check the path, or write one with 'taskfarm init'",
                     path);
-    project_t *project = project_load(sources_create(path, &o->sets), depth, err);
+    project_t *project = project_load(snapshot_create(path, &o->sets), depth, err);
     if (!project || depth < PROJECT_WHOLE || search_check(project, err) == 0)
         return project;
     project_destroy(project);

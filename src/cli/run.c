@@ -113,7 +113,7 @@ static void on_progress(void *context, const cJSON *status) {
     if (elapsed >= c->next_line) {
         c->next_line = elapsed + fmin(elapsed, LONGEST_GAP);
         buf_printf(&line, "[%s] ", duration_text(round(elapsed)).text);
-        words_progress(status, false, &line);
+        status_text_progress(status, false, &line);
         if (c->terminal)
             log_text(c, "", line.data);
         else
@@ -121,7 +121,7 @@ static void on_progress(void *context, const cJSON *status) {
     }
     if (c->terminal && !c->options->quiet) {
         buf_cut(&line, 0);
-        words_progress(status, true, &line);
+        status_text_progress(status, true, &line);
         printf("\r%.*s\033[K", BAR_COLUMNS, line.data);
         fflush(stdout);
         c->bar_shown = true;
@@ -142,7 +142,7 @@ static void add_error(void *context, long count, const task_record_t *task) {
     bool whole_model = task->id.at[LEVEL_SCAN] < 0 && task->attempt == 0;
     buf_printf(text, "  %ld x %s (as in %s %s)\n", count, task->result->error, whole_model ? "model" : "task",
                whole_model ? number_text((double)task->id.at[0]).text : id_text(task->id).text);
-    words_tail(task->result->err_tail, SHOWN_LINES, text);
+    status_text_tail(task->result->err_tail, SHOWN_LINES, text);
 }
 
 static void report_errors(console_t *c, const farm_summary_t *s) {
@@ -170,15 +170,15 @@ static void summarise(console_t *c, const farm_summary_t *s, const cJSON *best) 
                : untouched && c->options->quiet ? NOTE_WARNING
                                                 : NOTE_INFO,
                &text);
-    words_totals(s->status, &text);
-    words_best(best, &text);
+    status_text_totals(s->status, &text);
+    status_text_best(best, &text);
     buf_printf(&text, "%s; results are in %s\n",
                s->study->complete
                    ? (*s->study->limits ? "no work remains within the limits" : "no work remains")
                    : "work remains: run the same command again to resume",
                s->out_dir);
     note_lines(c, NOTE_INFO, &text);
-    words_bounds(best, s->project, &warnings);
+    status_text_bounds(best, s->project, &warnings);
     for (int i = 0; i < warnings.count; i++)
         on_note(c, NOTE_WARNING, warnings.items[i]);
     strings_free(&warnings);
@@ -236,7 +236,7 @@ static int on_ended(void *context, const farm_summary_t *s) {
 
 int command_run(const options_t *o) {
     console_t console = {.options = o, .next_line = FIRST_LINE};
-    int code = farm_run(&(farm_observer_t){&console, on_load, on_begun, on_chosen, on_note, on_progress,
+    int code = rank_run(&(farm_observer_t){&console, on_load, on_begun, on_chosen, on_note, on_progress,
                                            on_ended, o->fresh, o->retry_failed, o->verbose});
     if (console.log)
         fclose(console.log);

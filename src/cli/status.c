@@ -114,7 +114,7 @@ int command_status(const options_t *o) {
         if (o->json)
             json_print(&text, status);
         else
-            words_status(status, &text);
+            status_text_status(status, &text);
         if (o->watch && !o->json && isatty(STDOUT_FILENO))
             fputs("\033[H\033[J", stdout);
         if (o->json)

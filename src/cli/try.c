@@ -48,7 +48,7 @@ static void serve_state(void *trial, long ticket, const buf_t *text) {
     err_t ignored;
     cJSON *request = json_parse(buf_text(text), text->len, &ignored);
     buf_putc(&reply, '{');
-    state_execute(&(state_host_t){.map = t->map, .farm = describe_farm}, request, &reply);
+    stateops_execute(&(stateops_host_t){.map = t->map, .farm = describe_farm}, request, &reply);
     buf_putc(&reply, '}');
     state_server_reply(t->server, ticket, reply.data, reply.len);
     cJSON_Delete(request);
@@ -77,7 +77,7 @@ static void execute(trial_t *t, task_t *task) {
 
 static void show_text(const char *title, const char *text) {
     buf_t lines = {0};
-    words_tail(text, SHOWN_LINES, &lines);
+    status_text_tail(text, SHOWN_LINES, &lines);
     if (lines.len)
         say(stdout, "%s:\n%s", title, lines.data);
     buf_free(&lines);
@@ -216,13 +216,13 @@ static int run_trial(trial_t *t, task_id_t wanted, err_t *err) {
     void *block = xcalloc(1, p->limits.state_size);
     cJSON *seed = json_parse(p->state, strlen(p->state), err);
     strings_t devices = {0};
-    int rc = roster_devices(p, (duty_t){.slots = 1}, &devices, err);
+    int rc = placement_devices(p, (duty_t){.slots = 1}, &devices, err);
     t->map = statemap_open(block, p->limits.state_size, true);
     JSON_EACH (item, seed)
         rc = rc < 0 ? rc : statemap_set(t->map, item->string, item, err);
     statemap_commit(t->map, NULL, NULL);
     if (rc == 0 && (t->server = state_server_create(socket, serve_state, t, err))) {
-        t->runner = runner_create(&(runner_config_t){.shelf = {p, t->root, 0},
+        t->runner = runner_create(&(runner_config_t){.dirs = {p, t->root, 0},
                                                      .scratch = t->root,
                                                      .state_socket = socket,
                                                      .slots = 1,
@@ -259,7 +259,7 @@ int command_try(const options_t *o) {
         t.home = path_join(t.root, "0");
         t.dir = path_join(t.home, "task");
         free(out_dir);
-        tree_remove(t.root);
+        fs_remove(t.root);
         signals_block();
         prctl(PR_SET_CHILD_SUBREAPER, 1);
         if (run_trial(&t, wanted, &err) < 0)

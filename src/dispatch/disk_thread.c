@@ -15,8 +15,8 @@ typedef struct {
     task_id_t id;
 } order_t;
 
-struct clerk {
-    const shelf_t *shelf;
+struct disk_thread {
+    const study_dirs_t *dirs;
     const char *finish_file;
     uint64_t token;
     pthread_t thread;
@@ -31,9 +31,9 @@ struct clerk {
     bool finish, stopping;
 };
 
-static void look_around(clerk_t *c) {
+static void look_around(disk_thread_t *c) {
     err_t ignored; /* if the disk is full, the store says so */
-    requests_t requests = control_read(c->shelf->out_dir, c->token);
+    requests_t requests = control_read(c->dirs->out_dir, c->token);
     bool finish = path_exists(c->finish_file);
     pthread_mutex_lock(&c->mutex);
     bool news = finish != c->finish || requests.stop != c->requests.stop ||
@@ -47,27 +47,27 @@ static void look_around(clerk_t *c) {
     if (news)
         eventfd_write(c->fd, 1);
     if (status)
-        control_write_status(c->shelf->out_dir, status, &ignored);
+        control_write_status(c->dirs->out_dir, status, &ignored);
     free(status);
     c->looked = clock_now();
 }
 
-static void do_errands(clerk_t *c, const order_t *orders, size_t count) {
+static void do_errands(disk_thread_t *c, const order_t *orders, size_t count) {
     for (size_t i = 0; i < count; i++) {
         long model = orders[i].id.at[LEVEL_MODEL];
         if (orders[i].errand == ERRAND_END_NODE)
-            shelf_end_node(c->shelf, orders[i].id);
+            products_end_node(c->dirs, orders[i].id);
         else if (orders[i].errand == ERRAND_EVICT)
-            shelf_evict(c->shelf, model);
+            keep_evict(c->dirs, model);
         else
-            shelf_end_model(c->shelf, model, orders[i].errand == ERRAND_END_BEST_MODEL);
+            keep_end_model(c->dirs, model, orders[i].errand == ERRAND_END_BEST_MODEL);
         if (clock_now() > c->looked + LOOK_EVERY)
             look_around(c);
     }
 }
 
 static void *run(void *context) {
-    clerk_t *c = context;
+    disk_thread_t *c = context;
     for (bool last = false; !last;) {
         look_around(c);
         struct timespec until = clock_timespec(clock_now() + LOOK_EVERY);
@@ -84,7 +84,7 @@ static void *run(void *context) {
     return NULL;
 }
 
-static void destroy(clerk_t *c) {
+static void destroy(disk_thread_t *c) {
     pthread_mutex_destroy(&c->mutex);
     pthread_cond_destroy(&c->wake);
     fd_close(&c->fd);
@@ -93,9 +93,9 @@ static void destroy(clerk_t *c) {
     free(c);
 }
 
-clerk_t *clerk_start(const shelf_t *shelf, const char *finish_file, uint64_t token, err_t *err) {
-    clerk_t *c = xcalloc(1, sizeof *c);
-    *c = (clerk_t){.shelf = shelf,
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err) {
+    disk_thread_t *c = xcalloc(1, sizeof *c);
+    *c = (disk_thread_t){.dirs = dirs,
                    .finish_file = finish_file,
                    .token = token,
                    .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -108,7 +108,7 @@ clerk_t *clerk_start(const shelf_t *shelf, const char *finish_file, uint64_t tok
     return errp(err, "cannot start a thread: %s", strerror(code));
 }
 
-void clerk_stop(clerk_t *c) {
+void disk_thread_stop(disk_thread_t *c) {
     if (!c)
         return;
     pthread_mutex_lock(&c->mutex);
@@ -119,22 +119,22 @@ void clerk_stop(clerk_t *c) {
     destroy(c);
 }
 
-void clerk_errand(clerk_t *c, errand_t errand, task_id_t id) {
+void disk_thread_errand(disk_thread_t *c, errand_t errand, task_id_t id) {
     pthread_mutex_lock(&c->mutex);
     buf_add(&c->orders, &(order_t){errand, id}, sizeof(order_t));
     pthread_mutex_unlock(&c->mutex);
 }
 
-void clerk_post_status(clerk_t *c, char *json) {
+void disk_thread_post_status(disk_thread_t *c, char *json) {
     pthread_mutex_lock(&c->mutex);
     free(c->status);
     c->status = json;
     pthread_mutex_unlock(&c->mutex);
 }
 
-int clerk_fd(const clerk_t *c) { return c->fd; }
+int disk_thread_fd(const disk_thread_t *c) { return c->fd; }
 
-bool clerk_news(clerk_t *c, requests_t *requests) {
+bool disk_thread_news(disk_thread_t *c, requests_t *requests) {
     eventfd_t ignored;
     eventfd_read(c->fd, &ignored);
     pthread_mutex_lock(&c->mutex);

@@ -6,20 +6,20 @@
 #include "calc/shelf.h"
 #include "store/control.h"
 
-typedef struct clerk clerk_t;
+typedef struct disk_thread disk_thread_t;
 
 typedef enum { ERRAND_END_NODE, ERRAND_END_MODEL, ERRAND_END_BEST_MODEL, ERRAND_EVICT } errand_t;
 
 /* Borrows the shelf and the path. */
-clerk_t *clerk_start(const shelf_t *shelf, const char *finish_file, uint64_t token, err_t *err);
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err);
 /* Does the errands that are left. */
-void clerk_stop(clerk_t *clerk);
-void clerk_errand(clerk_t *clerk, errand_t errand, task_id_t id);
+void disk_thread_stop(disk_thread_t *disk_thread);
+void disk_thread_errand(disk_thread_t *disk_thread, errand_t errand, task_id_t id);
 /* Takes over the text. Only the newest is written. */
-void clerk_post_status(clerk_t *clerk, char *json);
+void disk_thread_post_status(disk_thread_t *disk_thread, char *json);
 /* Readable when there is news. */
-int clerk_fd(const clerk_t *clerk);
+int disk_thread_fd(const disk_thread_t *disk_thread);
 /* What it saw last. Returns whether the finish file exists. */
-bool clerk_news(clerk_t *clerk, requests_t *requests);
+bool disk_thread_news(disk_thread_t *disk_thread, requests_t *requests);
 
 #endif

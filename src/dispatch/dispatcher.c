@@ -128,7 +128,7 @@ static void on_state(dispatcher_t *d, const message_t *m) {
     if (sched_seat(d->sched, d->from).state == SEAT_GONE)
         json_put_string(out, "error", "this worker has been terminated");
     else
-        shared_execute(&d->rank->shared, json_get(m->json, "request"), out);
+        state_execute(&d->rank->state, json_get(m->json, "request"), out);
     message_end(out);
 }
 
@@ -198,14 +198,14 @@ static void announce_places(dispatcher_t *d) {
 }
 
 static void check_results(dispatcher_t *d) {
-    const ledger_t *l = &d->ledger;
+    const totals_t *l = &d->totals;
     long failures = d->project->limits.failures;
     if (d->ending)
         return;
-    if (ledger_on_target(l))
+    if (totals_on_target(l))
         run_stop(d, ENDING_LIMIT, false, "the target of %s is reached",
                  number_text(d->project->limits.target).text);
-    else if (!failures || (d->total && ledger_models(l) >= d->total))
+    else if (!failures || (d->total && totals_models(l) >= d->total))
         return;
     else if (l->unscored >= failures && l->study.tally.models[MODEL_OK] == 0)
         run_stop(d, ENDING_ERROR, false, "%ld models gave no objective and none succeeded (limits.failures)",
@@ -251,7 +251,7 @@ static bool act(dispatcher_t *d) {
 }
 
 static void end_by_plan(dispatcher_t *d, plan_state_t state, const err_t *why) {
-    search_t *search = source_search(d->source);
+    search_t *search = replay_search(d->replay);
     if (state == PLAN_ERROR)
         run_stop(d, ENDING_ERROR, false, "%s", why->text);
     else if (plan_open_models(d->plan) || state == PLAN_BUSY || search_fd(search) >= 0)
@@ -286,24 +286,24 @@ static void dispatch(dispatcher_t *d, waitset_t *set) {
         end_by_plan(d, state, &why);
     if (more || state == PLAN_BUSY || (planning && d->ending))
         waitset_deadline(set, 0);
-    if (paused || search_fd(source_search(d->source)) >= 0)
+    if (paused || search_fd(replay_search(d->replay)) >= 0)
         waitset_deadline(set, clock_now() + 0.01);
     if (planning && state == PLAN_WAITING)
-        waitset_add(set, search_fd(source_search(d->source)), POLLIN);
+        waitset_add(set, search_fd(replay_search(d->replay)), POLLIN);
 }
 
 static void publish(dispatcher_t *d) {
     err_t ignored;
     char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &ignored);
-    clerk_post_status(d->ledger.clerk, text);
+    disk_thread_post_status(d->totals.disk_thread, text);
     if (!d->closing)
         d->observer->progress(d->observer->context, status);
     cJSON_Delete(status);
 }
 
 static void hint_at_silent_search(dispatcher_t *d, double now) {
-    if (search_fd(source_search(d->source)) < 0 || plan_open_models(d->plan))
+    if (search_fd(replay_search(d->replay)) < 0 || plan_open_models(d->plan))
         d->asked = now;
     if (d->hinted || now < fmax(d->asked, d->began) + SEARCH_PATIENCE)
         return;
@@ -343,13 +343,13 @@ static void enforce_deadline(dispatcher_t *d, double now) {
 
 static void flush(dispatcher_t *d) {
     err_t err;
-    if (d->ledger.changed)
+    if (d->totals.changed)
         status_count(d);
-    if (d->was_complete && memcmp(&d->first, &d->ledger.study.tally, sizeof d->first) != 0) {
+    if (d->was_complete && memcmp(&d->first, &d->totals.study.tally, sizeof d->first) != 0) {
         d->was_complete = false;
         run_store_ending(d);
     }
-    if (ledger_flush(&d->ledger, &err) == 0)
+    if (totals_flush(&d->totals, &err) == 0)
         return;
     run_stop(d, ENDING_ERROR, true, "%s", err.text);
     plan_take_answers(d->plan, true);
@@ -357,7 +357,7 @@ static void flush(dispatcher_t *d) {
 
 /* A stop that came when the last work was under way has left nothing undone. */
 static void reconsider_stop(dispatcher_t *d) {
-    if (d->ending == ENDING_STOPPED && d->total && ledger_models(&d->ledger) >= d->total)
+    if (d->ending == ENDING_STOPPED && d->total && totals_models(&d->totals) >= d->total)
         run_stop(d, ENDING_DONE, false, "all models are done");
 }
 
@@ -380,11 +380,11 @@ void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
         tell_all(d, "quit", false);
     }
     run_send(d);
-    window_progress(d->rank->shared.window);
+    window_progress(d->rank->state.window);
     /* Workers that settle their counters need rank 0 to call MPI. */
     waitset_deadline(set, d->closing ? now + 0.001 + d->closed / 100 : d->ticked + TICK);
     d->tickets[0] = d->running && !d->closing ? waitset_add(set, store_fd(d->store), POLLIN) : 0;
-    d->tickets[1] = d->running ? waitset_add(set, clerk_fd(d->ledger.clerk), POLLIN) : 0;
+    d->tickets[1] = d->running ? waitset_add(set, disk_thread_fd(d->totals.disk_thread), POLLIN) : 0;
 }
 
 void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
@@ -393,7 +393,7 @@ void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
     if (!waitset_ready(set, d->tickets[1]))
         return;
     requests_t requests;
-    if (clerk_news(d->ledger.clerk, &requests))
+    if (disk_thread_news(d->totals.disk_thread, &requests))
         run_stop(d, ENDING_STOPPED, false, "the finish file %s appeared; remove it before the next run",
                  d->finish_file);
     if (requests.stop_now)

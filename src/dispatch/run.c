@@ -14,7 +14,7 @@
 
 static void store_state_change(void *dispatcher, const char *key, const char *json) {
     dispatcher_t *d = dispatcher;
-    store_put_state(d->store, d->ledger.study.id, key, json);
+    store_put_state(d->store, d->totals.study.id, key, json);
 }
 
 typedef struct {
@@ -35,23 +35,23 @@ static int restore_entry(void *context, const char *key, const char *text) {
 }
 
 static int load_state(dispatcher_t *d, err_t *err) {
-    shared_t *shared = &d->rank->shared;
-    restore_t restore = {shared->map, err, 0};
-    shared->changed = store_state_change;
-    shared->context = d;
-    if (store_each_state(d->store, d->ledger.study.id, restore_entry, &restore, err) < 0)
+    state_t *state = &d->rank->state;
+    restore_t restore = {state->map, err, 0};
+    state->changed = store_state_change;
+    state->context = d;
+    if (store_each_state(d->store, d->totals.study.id, restore_entry, &restore, err) < 0)
         return -1;
     if (restore.count)
         return 0;
     cJSON *seed = json_parse(d->project->state, strlen(d->project->state), err);
     int rc = 0;
     JSON_EACH (item, seed)
-        rc = rc < 0 ? rc : statemap_set(shared->map, item->string, item, err);
+        rc = rc < 0 ? rc : statemap_set(state->map, item->string, item, err);
     cJSON_Delete(seed);
     if (rc < 0)
         return -1;
     store_state_change(d, "", "{}");
-    statemap_commit(shared->map, store_state_change, d);
+    statemap_commit(state->map, store_state_change, d);
     return 0;
 }
 
@@ -59,11 +59,11 @@ static void advise(dispatcher_t *d, long slots) {
     const project_t *p = d->project;
     strings_t advice = {0};
     double tasks = 0;
-    roster_advise(p, d->rank->comm, d->rank->roster, &advice);
+    placement_advise(p, d->rank->comm, d->rank->placement, &advice);
     for (int i = 0; i < advice.count; i++)
         run_note(d, NOTE_WARNING, "%s", advice.items[i]);
     strings_free(&advice);
-    if (p->scans[0].calculator->in_project && shelf_keeps_files(&d->ledger.shelf))
+    if (p->scans[0].calculator->in_project && keep_has_file_rules(&d->totals.dirs))
         run_note(d, NOTE_WARNING,
                  "with directory: project, keep takes only stdout and stderr; other files stay where they "
                  "are written");
@@ -80,14 +80,14 @@ static void advise(dispatcher_t *d, long slots) {
 }
 
 static void introduce(dispatcher_t *d, const buf_t *news, long slots, time_limit_t limit) {
-    const ledger_t *l = &d->ledger;
+    const totals_t *l = &d->totals;
     if (news->len)
         run_note(d, NOTE_INFO, "%s", news->data);
     run_note(d, NOTE_INFO, "%s, study %ld: mode %s on %d %s with %ld %s", d->project->name, l->study.id,
              d->project->model.mode, d->size, d->size == 1 ? "rank" : "ranks", slots,
              slots == 1 ? "slot" : "slots");
-    if (ledger_models(l) || l->study.tally.tasks_ok)
-        run_note(d, NOTE_INFO, "resuming after %ld models and %ld tasks", ledger_models(l),
+    if (totals_models(l) || l->study.tally.tasks_ok)
+        run_note(d, NOTE_INFO, "resuming after %ld models and %ld tasks", totals_models(l),
                  l->study.tally.tasks_ok + l->study.tally.tasks_failed);
     if (limit.from_batch_job)
         run_note(d, NOTE_INFO, "the batch job leaves %s for tasks", duration_text(limit.seconds).text);
@@ -95,13 +95,13 @@ static void introduce(dispatcher_t *d, const buf_t *news, long slots, time_limit
 }
 
 static bool was_finished(void *d, long model) {
-    return source_was_finished(((dispatcher_t *)d)->source, model);
+    return replay_was_finished(((dispatcher_t *)d)->replay, model);
 }
 
-static bool is_best(void *d, long model) { return ledger_is_best(&((dispatcher_t *)d)->ledger, model); }
+static bool is_best(void *d, long model) { return totals_is_best(&((dispatcher_t *)d)->totals, model); }
 
 void run_store_ending(dispatcher_t *d) {
-    study_t *study = &d->ledger.study;
+    study_t *study = &d->totals.study;
     /* A run that finds nothing to add must not undo a finished study, or its fit. */
     if (d->was_complete && d->ending != ENDING_DONE && d->ending != ENDING_GAVE_UP)
         return;
@@ -109,7 +109,7 @@ void run_store_ending(dispatcher_t *d) {
     study->limits = d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
     study->reason = d->ending ? d->reason.text : "";
     study->fit =
-        study->complete ? arena_own(&study->arena, xstrdup(search_fit(source_search(d->source)))) : "";
+        study->complete ? arena_own(&study->arena, xstrdup(search_fit(replay_search(d->replay)))) : "";
     store_put_ending(d->store, study);
 }
 
@@ -138,7 +138,7 @@ static int check_outputs(dispatcher_t *d, long slots, err_t *err) {
         if (!c->in_project || !c->output.file || template_expr_count(c->output.file) || alone)
             continue;
         d->early_code = EXIT_USAGE;
-        return place_fail(ynode_get(c->node, "output")->place, err,
+        return location_fail(ynode_get(c->node, "output")->location, err,
                           "%ld tasks at once would all write %s in the project's directory; put {{ id }} in "
                           "its name, or write directory: scratch",
                           slots, template_source(c->output.file));
@@ -153,51 +153,51 @@ static int open_study(dispatcher_t *d, err_t *err) {
     study_request_t request = {r->out_dir,
                                d->observer->fresh,
                                d->observer->retry_failed,
-                               roster_slots(r->roster, d->size),
+                               placement_slots(r->placement, d->size),
                                {must_stop_early, d}};
     buf_t news = {0};
     d->deadline = d->began + limit.seconds;
     d->sched = sched_create(
         &(sched_config_t){d->size, plan_kinds(p), p->workers.max_errors, p->workers.silence, d->deadline});
     for (int rank = 0; rank < d->size; rank++)
-        sched_join(d->sched, rank, r->roster[rank].slots, comm_peer(r->comm, rank)->node,
-                   r->roster[rank].spare);
+        sched_join(d->sched, rank, r->placement[rank].slots, comm_peer(r->comm, rank)->node,
+                   r->placement[rank].spare);
     if ((d->store = store_open(r->out_dir, true, err)) &&
-        (d->source = study_begin(&d->ledger, p, d->store, &request, &news, err)))
+        (d->replay = study_begin(&d->totals, p, d->store, &request, &news, err)))
         introduce(d, &news, request.slots, limit);
     buf_free(&news);
-    return d->source && load_state(d, err) == 0 &&
-                   (d->plan = plan_create(&d->ledger, d->source, d->sched, err))
+    return d->replay && load_state(d, err) == 0 &&
+                   (d->plan = plan_create(&d->totals, d->replay, d->sched, err))
                ? 0
                : -1;
 }
 
 static int begin(dispatcher_t *d, err_t *err) {
     rank_t *r = d->rank;
-    if (check_outputs(d, roster_slots(r->roster, d->size), err) < 0 ||
+    if (check_outputs(d, placement_slots(r->placement, d->size), err) < 0 ||
         !(d->lease = lease_take(r->out_dir, err)))
         return -1;
     control_reset(r->out_dir);
     d->observer->begun(d->observer->context, r->out_dir);
     if (open_study(d, err) < 0)
         return -1;
-    shelf_tidy(&d->ledger.shelf, was_finished, is_best, d);
-    d->was_complete = study_is_complete(&d->ledger.study, d->project);
-    d->observer->chosen(d->observer->context, r->out_dir, &d->ledger.study);
+    keep_tidy(&d->totals.dirs, was_finished, is_best, d);
+    d->was_complete = study_is_complete(&d->totals.study, d->project);
+    d->observer->chosen(d->observer->context, r->out_dir, &d->totals.study);
     run_store_ending(d);
-    d->first = d->ledger.study.tally;
+    d->first = d->totals.study.tally;
     d->running = true;
-    window_add(r->shared.window, COUNTER_STARTED,
+    window_add(r->state.window, COUNTER_STARTED,
                d->first.tasks_ok + d->first.tasks_failed - d->first.tasks_reused);
     status_count(d);
-    window_progress(r->shared.window);
+    window_progress(r->state.window);
     char *status = status_describe(d);
     int rc = control_write_status(r->out_dir, status, err);
     free(status);
-    if (rc < 0 || ledger_flush(&d->ledger, err) < 0 ||
+    if (rc < 0 || totals_flush(&d->totals, err) < 0 ||
         store_start(d->store, plan_needs_lookups(d->plan), err) < 0)
         return -1;
-    return (d->ledger.clerk = clerk_start(&d->ledger.shelf, d->finish_file, comm_token(r->comm), err)) ? 0
+    return (d->totals.disk_thread = disk_thread_start(&d->totals.dirs, d->finish_file, comm_token(r->comm), err)) ? 0
                                                                                                        : -1;
 }
 
@@ -225,7 +225,7 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
                  "the finish file %s exists, so nothing was started; remove it to go on", d->finish_file);
     for (int rank = 0; d->running && rank < d->size; rank++) {
         message_begin(run_outbox(d, rank), "start");
-        json_put_long(run_outbox(d, rank), "study", d->ledger.study.id);
+        json_put_long(run_outbox(d, rank), "study", d->totals.study.id);
         message_end(run_outbox(d, rank));
     }
     d->ticked = d->published = clock_now();
@@ -233,20 +233,20 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
 }
 
 static int exit_code(const dispatcher_t *d) {
-    const tally_t *t = &d->ledger.study.tally;
+    const tally_t *t = &d->totals.study.tally;
     if (d->ending == ENDING_INTERRUPTED)
         return EXIT_INTERRUPTED;
     if (d->ending == ENDING_STOPPED)
         return 0;
     bool spoilt = (search_is_sweep(d->project) && t->models[MODEL_FAILED]) ||
-                  (t->models[MODEL_OK] == 0 && ledger_models(&d->ledger));
+                  (t->models[MODEL_OK] == 0 && totals_models(&d->totals));
     return d->ending >= ENDING_GAVE_UP || spoilt ? EXIT_FAILED : 0;
 }
 
 static void close_store(dispatcher_t *d) {
     err_t err;
     run_store_ending(d);
-    int rc = ledger_flush(&d->ledger, &err) < 0 ? -1 : store_stop(d->store, &err);
+    int rc = totals_flush(&d->totals, &err) < 0 ? -1 : store_stop(d->store, &err);
     if (rc > 0)
         run_note(d, NOTE_WARNING,
                  "another program is holding results.sqlite, so the newest results are in results.pending; "
@@ -256,23 +256,23 @@ static void close_store(dispatcher_t *d) {
     d->store_failed = true;
     d->ending = ENDING_ERROR;
     d->reason = err;
-    d->ledger.study.complete = false;
+    d->totals.study.complete = false;
 }
 
 static int conclude(dispatcher_t *d) {
     err_t err;
     close_store(d);
-    clerk_stop(d->ledger.clerk);
-    shelf_tidy(&d->ledger.shelf, was_finished, is_best, d);
+    disk_thread_stop(d->totals.disk_thread);
+    keep_tidy(&d->totals.dirs, was_finished, is_best, d);
     d->running = false;
     status_count(d);
-    window_settle(d->rank->shared.window);
+    window_settle(d->rank->state.window);
     char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &err);
     control_write_status(d->rank->out_dir, text, &err);
     farm_summary_t summary = {
         d->project,       d->rank->out_dir, d->store_failed ? NULL : d->store,
-        &d->ledger.study, status,           memcmp(&d->first, &d->ledger.study.tally, sizeof d->first) != 0,
+        &d->totals.study, status,           memcmp(&d->first, &d->totals.study.tally, sizeof d->first) != 0,
         exit_code(d)};
     int code = d->observer->ended(d->observer->context, &summary);
     cJSON_Delete(status);
@@ -284,8 +284,8 @@ int dispatcher_finish(dispatcher_t *d, bool *together) {
     int code = d->running ? conclude(d) : d->early_code;
     plan_destroy(d->plan);
     sched_destroy(d->sched);
-    source_close(d->source);
-    ledger_clear(&d->ledger);
+    replay_close(d->replay);
+    totals_clear(&d->totals);
     store_close(d->store);
     *together = true;
     for (int rank = 0; rank < d->size; rank++)

@@ -30,8 +30,8 @@ struct dispatcher {
     const farm_observer_t *observer;
     lease_t *lease;
     store_t *store;
-    ledger_t ledger;
-    source_t *source;
+    totals_t totals;
+    replay_t *replay;
     sched_t *sched;
     plan_t *plan;
     char *finish_file;

@@ -8,14 +8,14 @@
 enum { SHOWN_ERRORS = 5 };
 
 void status_count(dispatcher_t *d) {
-    window_t *window = d->rank->shared.window;
-    const tally_t *now = &d->ledger.study.tally;
+    window_t *window = d->rank->state.window;
+    const tally_t *now = &d->totals.study.tally;
     window_add(window, COUNTER_SUCCEEDED, now->tasks_ok - d->counted.tasks_ok);
     window_add(window, COUNTER_FAILED, now->tasks_failed - d->counted.tasks_failed);
     d->counted = *now;
     window_set_board(window, (board_t){.pulse = d->pulse,
                                        .stop = d->ending != ENDING_NONE,
-                                       .best = ledger_best(&d->ledger),
+                                       .best = totals_best(&d->totals),
                                        .best_model = now->best});
 }
 
@@ -56,9 +56,9 @@ static long expected_models(const dispatcher_t *d) {
 }
 
 static void add_pace(const dispatcher_t *d, buf_t *out) {
-    const tally_t *now = &d->ledger.study.tally, *first = &d->first;
+    const tally_t *now = &d->totals.study.tally, *first = &d->first;
     double elapsed = clock_now() - d->began;
-    long models = ledger_models(&d->ledger), total = expected_models(d);
+    long models = totals_models(&d->totals), total = expected_models(d);
     long new_models =
         models - first->models[MODEL_OK] - first->models[MODEL_FAILED] - first->models[MODEL_SKIPPED];
     long new_tasks = now->tasks_ok + now->tasks_failed - first->tasks_ok - first->tasks_failed;
@@ -72,9 +72,9 @@ static void add_pace(const dispatcher_t *d, buf_t *out) {
 }
 
 static void add_totals(dispatcher_t *d, long running, long slots, buf_t *out) {
-    const tally_t *t = &d->ledger.study.tally;
+    const tally_t *t = &d->totals.study.tally;
     int64_t counters[COUNTERS];
-    window_counters(d->rank->shared.window, counters);
+    window_counters(d->rank->state.window, counters);
     buf_printf(out, ",\"models\":{\"ok\":%ld,\"failed\":%ld,\"skipped\":%ld}", t->models[MODEL_OK],
                t->models[MODEL_FAILED], t->models[MODEL_SKIPPED]);
     json_put_number(out, "expected_models", expected_models(d) ? (double)expected_models(d) : NAN);
@@ -84,12 +84,12 @@ static void add_totals(dispatcher_t *d, long running, long slots, buf_t *out) {
                (long)counters[COUNTER_STARTED], (long)counters[COUNTER_SUCCEEDED],
                (long)counters[COUNTER_FAILED]);
     json_put_long(out, "slots", slots);
-    json_put_raw(out, "best", d->ledger.best_json.len ? d->ledger.best_json.data : "null");
+    json_put_raw(out, "best", d->totals.best_json.len ? d->totals.best_json.data : "null");
     json_put_raw(out, "errors", "[");
-    for (int i = 0; i < d->ledger.error_count && i < SHOWN_ERRORS; i++) {
-        buf_printf(out, "%s{\"count\":%ld", i ? "," : "", d->ledger.errors[i].count);
-        json_put_string(out, "error", d->ledger.errors[i].text);
-        json_put_string(out, "task", id_text(d->ledger.errors[i].example).text);
+    for (int i = 0; i < d->totals.error_count && i < SHOWN_ERRORS; i++) {
+        buf_printf(out, "%s{\"count\":%ld", i ? "," : "", d->totals.errors[i].count);
+        json_put_string(out, "error", d->totals.errors[i].text);
+        json_put_string(out, "task", id_text(d->totals.errors[i].example).text);
         buf_putc(out, '}');
     }
     buf_putc(out, ']');
@@ -104,14 +104,14 @@ char *status_describe(dispatcher_t *d) {
         running += rows[rank].running;
         slots += rows[rank].active_rank >= 0 ? rows[rank].slots : 0;
     }
-    window_set_workers(d->rank->shared.window, rows);
+    window_set_workers(d->rank->state.window, rows);
     buf_putc(&out, '{');
     json_put_string(&out, "state",
                     d->running                 ? "running"
-                    : d->ledger.study.complete ? "complete"
+                    : d->totals.study.complete ? "complete"
                                                : "stopped");
     json_put_string(&out, "reason", d->ending ? d->reason.text : NULL);
-    json_put_long(&out, "study", d->ledger.study.id);
+    json_put_long(&out, "study", d->totals.study.id);
     json_put_long(&out, "pid", comm_peer(d->rank->comm, 0)->pid);
     add_pace(d, &out);
     add_totals(d, running, slots, &out);
@@ -121,7 +121,7 @@ char *status_describe(dispatcher_t *d) {
             continue; /* it only dispatches */
         if (out.data[out.len - 1] != '[')
             buf_putc(&out, ',');
-        shared_worker_json(&rows[rank], &out);
+        state_worker_json(&rows[rank], &out);
     }
     buf_puts(&out, "]}\n");
     free(rows);

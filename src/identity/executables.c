@@ -121,24 +121,24 @@ static bool is_provided(const project_t *p, const program_t *program, const char
     return command_has_input(program, name);
 }
 
-static void fail_to_find(loader_t *l, const char *name, place_t place) {
+static void fail_to_find(loader_t *l, const char *name, location_t location) {
     bool beside = path_is_file(arena_own(l->arena, path_join(l->project->dir, name)));
     if (strchr(name, '/') && beside)
-        load_fail(l, place, "%s is not executable; run chmod +x on it", name);
+        load_fail(l, location, "%s is not executable; run chmod +x on it", name);
     else if (strchr(name, ' '))
-        load_fail(l, place,
+        load_fail(l, location,
                   "there is no program '%s'; put a comma between the words of a list, or write the command "
                   "as one string",
                   name);
     else if (strchr(name, '/'))
-        load_fail(l, place,
+        load_fail(l, location,
                   "there is no program %s; build it, or correct the path, which starts from the project file",
                   name);
     else if (beside)
-        load_fail(l, place, "'%s' is not on PATH; write ./%s for the one beside the project file", name,
+        load_fail(l, location, "'%s' is not on PATH; write ./%s for the one beside the project file", name,
                   name);
     else
-        load_fail(l, place, "'%s' is not on PATH; install it, load its module, or give its path", name);
+        load_fail(l, location, "'%s' is not on PATH; install it, load its module, or give its path", name);
 }
 
 static void add_word(void *hunt, const char *word, word_role_t role) {
@@ -161,7 +161,7 @@ static void add_word(void *hunt, const char *word, word_role_t role) {
     const char *below = command_below_project(l->project, word);
     if (!add_found(h, word, script) && required && !strstr(below ? below : word, PROJECT_DIR))
         fail_to_find(l, below ? arena_own(l->arena, xprintf("./%s", below)) : word,
-                     (command->first ? command->first : command)->place);
+                     (command->first ? command->first : command)->location);
 }
 
 static const char *search_path(loader_t *l, const program_t *program) {
@@ -182,9 +182,9 @@ void executables_add(manifest_t *m, const program_t *program) {
     command_each_word_of(program, add_word, &(hunt_t){m, program, search_path(m->loader, program), 0});
 }
 
-void executables_require(manifest_t *m, const char *name, place_t place) {
+void executables_require(manifest_t *m, const char *name, location_t location) {
     if (!add_found(&(hunt_t){.manifest = m, .search = getenv("PATH")}, name, false))
-        fail_to_find(m->loader, name, place);
+        fail_to_find(m->loader, name, location);
 }
 
 typedef struct {

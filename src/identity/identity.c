@@ -87,11 +87,11 @@ static void add_dependency(manifest_t *m, const dependency_t *d) {
     if (l->failed)
         return;
     if (hash_path(d->path, &l->project->written, &hash, l->err) < 0) {
-        load_fail(l, d->place, "%s; paths start from the project file", l->err->text);
+        load_fail(l, d->location, "%s; paths start from the project file", l->err->text);
         return;
     }
-    if (!sources_recall(l->project->sources, "hash", d->path))
-        sources_note(l->project->sources, "hash", d->path, &hash, sizeof hash);
+    if (!snapshot_recall(l->project->snapshot, "hash", d->path))
+        snapshot_note(l->project->snapshot, "hash", d->path, &hash, sizeof hash);
     manifest_add(m, hash, "file", d->name);
     note_environment(m, d->path);
 }
@@ -161,7 +161,7 @@ static void add_search_word(void *manifest, const char *word, word_role_t role) 
     if (role != WORD_WRITTEN && word[0] != '/' && path_is_file(path))
         add_dependency(
             manifest,
-            &(dependency_t){.name = word, .path = path, .place = project_model_place(l->project, "command")});
+            &(dependency_t){.name = word, .path = path, .location = project_model_location(l->project, "command")});
 }
 
 static void add_models(manifest_t *m, const model_spec_t *model) {
@@ -178,7 +178,7 @@ static void add_models(manifest_t *m, const model_spec_t *model) {
     }
     if (!model->command)
         return;
-    executables_require(m, model->command[0], project_model_place(m->loader->project, "command"));
+    executables_require(m, model->command[0], project_model_location(m->loader->project, "command"));
     for (int i = 1; model->command[i]; i++)
         command_each_word(model->command[i], add_search_word, m);
 }

@@ -15,7 +15,7 @@ void manifest_add(manifest_t *manifest, hash_t hash, const char *kind, const cha
 /* Adds the programs and scripts that a command runs. The load fails if the first is missing. */
 void executables_add(manifest_t *manifest, const program_t *program);
 /* Adds one program, which must be there. */
-void executables_require(manifest_t *manifest, const char *name, place_t place);
+void executables_require(manifest_t *manifest, const char *name, location_t location);
 /* Adds those that the lines of `format: lines` run, and sets the model's `line_programs`. */
 void executables_add_lines(manifest_t *manifest);
 

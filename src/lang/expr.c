@@ -23,7 +23,7 @@ typedef struct {
 
 struct expr {
     const char *text;
-    place_t place;
+    location_t location;
     value_t constant;
     muParserHandle_t parser; /* NULL for a constant or a plain name */
     variable_t *variables;
@@ -39,7 +39,7 @@ bool expr_is_constant(const char *word) {
     return streq(word, "pi") || streq(word, "_pi") || streq(word, "_e");
 }
 
-static place_t place_at(const expr_t *e, size_t offset) { return place_advance(e->place, e->text, offset); }
+static location_t location_at(const expr_t *e, size_t offset) { return location_advance(e->location, e->text, offset); }
 
 static void release(void *object) {
     expr_t *e = object;
@@ -83,12 +83,12 @@ static int take_name(expr_t *e, char *source, size_t at, arena_t *arena, err_t *
     const char *name = arena_strndup(arena, p, n);
     if (p[n + gap] == '(') {
         if (text_index(name, functions) < 0)
-            return place_fail(place_at(e, at), err, "there is no function '%s'; %s", name,
+            return location_fail(location_at(e, at), err, "there is no function '%s'; %s", name,
                               text_hint(name, functions).text);
         p[n + gap] = ' '; /* muparser allows no space before the bracket */
         p[n] = '(';
     } else if (!expr_is_constant(name)) {
-        variable_t variable = {.use = {name, place_at(e, at), true}, .symbol = name};
+        variable_t variable = {.use = {name, location_at(e, at), true}, .symbol = name};
         size_t compared = take_comparison(e, p, n, &variable, arena);
         add_variable(e, variable);
         n = compared ? compared : n;
@@ -129,13 +129,13 @@ static int scan(expr_t *e, char *source, arena_t *arena, err_t *err) {
         else if (strchr("=<>!", *p) && p[1] == '=')
             end++;
         else if (*p == '=')
-            return place_fail(place_at(e, at), err, "an expression cannot assign; write == to compare");
+            return location_fail(location_at(e, at), err, "an expression cannot assign; write == to compare");
         else if (*p == ',' && depth == 0)
-            return place_fail(place_at(e, at), err, "unexpected ','; the decimal mark is a point");
+            return location_fail(location_at(e, at), err, "unexpected ','; the decimal mark is a point");
         else if (*p == '*' && p[1] == '*')
-            return place_fail(place_at(e, at), err, "write ^ for a power");
+            return location_fail(location_at(e, at), err, "write ^ for a power");
         else if (*p == '"' || *p == '\'')
-            return place_fail(place_at(e, at), err,
+            return location_fail(location_at(e, at), err,
                               "text can only stand alone, or be compared as in name == \"text\"");
         else if (isspace((unsigned char)*p))
             *p = ' ';
@@ -165,7 +165,7 @@ static int start_parser(expr_t *e, const char *source, err_t *err) {
     const char *message = mupGetErrorMsg(parser), *tail = strstr(message, " found at position");
     if (!tail)
         tail = strstr(message, " at position");
-    return place_fail(place_at(e, position < 0 ? 0 : (size_t)position), err,
+    return location_fail(location_at(e, position < 0 ? 0 : (size_t)position), err,
                       "cannot read the expression '%s': %.*s; check its operators and brackets", e->text,
                       tail ? (int)(tail - message) : 200, message);
 }
@@ -180,9 +180,9 @@ static bool take_constant(expr_t *e, arena_t *arena) {
 
 static int compile(expr_t *e, arena_t *arena, err_t *err) {
     if (!*e->text)
-        return place_fail(e->place, err, "the expression is empty; write a name or a formula");
+        return location_fail(e->location, err, "the expression is empty; write a name or a formula");
     if (strlen(e->text) > MAX_EXPRESSION_BYTES)
-        return place_fail(e->place, err,
+        return location_fail(e->location, err,
                           "the expression is longer than the limit of %d characters; split it with 'derived'",
                           MAX_EXPRESSION_BYTES);
     if (take_constant(e, arena))
@@ -192,7 +192,7 @@ static int compile(expr_t *e, arena_t *arena, err_t *err) {
         return -1;
     const char *chain = find_chain(source);
     if (chain)
-        return place_fail(place_at(e, (size_t)(chain - source)), err,
+        return location_fail(location_at(e, (size_t)(chain - source)), err,
                           "comparisons cannot be chained; write a < b && b < c");
     if (e->count != 1 || !streq(e->variables[0].symbol, e->text))
         return start_parser(e, source, err);
@@ -200,11 +200,11 @@ static int compile(expr_t *e, arena_t *arena, err_t *err) {
     return 0;
 }
 
-expr_t *expr_compile(const char *text, size_t length, place_t place, arena_t *arena, err_t *err) {
+expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena, err_t *err) {
     expr_t *e = arena_adopt(arena, xcalloc(1, sizeof *e), release);
     char *copy = arena_strndup(arena, text, length);
     e->text = text_trim(copy);
-    e->place = place_advance(place, text, (size_t)(e->text - copy));
+    e->location = location_advance(location, text, (size_t)(e->text - copy));
     return compile(e, arena, err) < 0 ? NULL : e;
 }
 
@@ -240,7 +240,7 @@ int expr_number(const expr_t *e, lookup_fn *lookup, void *context, double *numbe
 
 const char *expr_text(const expr_t *e) { return e->text; }
 
-place_t expr_place(const expr_t *e) { return e->place; }
+location_t expr_location(const expr_t *e) { return e->location; }
 
 bool expr_is_parsed(const expr_t *e) { return e->parser; }
 

@@ -15,19 +15,19 @@ typedef struct expr expr_t;
 typedef bool lookup_fn(void *context, const char *name, value_t *value);
 
 /* The arena owns the result. `place` is where the text starts. */
-expr_t *expr_compile(const char *text, size_t length, place_t place, arena_t *arena, err_t *err);
+expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena, err_t *err);
 /* The result may be NaN or infinite. */
 int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err);
 /* Fails unless the result is a finite number. */
 int expr_number(const expr_t *expr, lookup_fn *lookup, void *context, double *number, err_t *err);
 const char *expr_text(const expr_t *expr);
-place_t expr_place(const expr_t *expr);
+location_t expr_location(const expr_t *expr);
 /* Whether it takes a parser of its own, which costs time and memory. */
 bool expr_is_parsed(const expr_t *expr);
 
 typedef struct {
     const char *name;
-    place_t place;
+    location_t location;
     bool numeric; /* it is calculated with, so it cannot be text */
 } expr_name_t;
 int expr_name_count(const expr_t *expr);

@@ -15,15 +15,15 @@ static const char *next_character(const char *p) {
     return p;
 }
 
-static void add_excerpt(place_t place, buf_t *out) {
-    const char *p = place.document->text;
-    for (int line = 1; p && line < place.line; line++) {
+static void add_excerpt(location_t location, buf_t *out) {
+    const char *p = location.document->text;
+    for (int line = 1; p && line < location.line; line++) {
         p = strchr(p, '\n');
         p = p ? p + 1 : NULL;
     }
     if (!p || !*p || *p == '\n')
         return;
-    int column = place.column;
+    int column = location.column;
     for (; column > SHOWN_BEFORE && *p && *p != '\n'; column--)
         p = next_character(p);
     buf_puts(out, "\n    ");
@@ -32,25 +32,25 @@ static void add_excerpt(place_t place, buf_t *out) {
     buf_printf(out, "\n    %*s", column, "^");
 }
 
-void place_error(place_t place, err_t *err, const char *format, ...) {
+void location_error(location_t location, err_t *err, const char *format, ...) {
     char message[1400];
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
     buf_t excerpt = {0};
-    add_excerpt(place, &excerpt);
-    err_set(err, "%s:%d:%d: %s%s", place.document->name, place.document->lines_before + place.line,
-            place.column, message, buf_text(&excerpt));
+    add_excerpt(location, &excerpt);
+    err_set(err, "%s:%d:%d: %s%s", location.document->name, location.document->lines_before + location.line,
+            location.column, message, buf_text(&excerpt));
     buf_free(&excerpt);
 }
 
-place_t place_advance(place_t place, const char *text, size_t length) {
+location_t location_advance(location_t location, const char *text, size_t length) {
     for (size_t i = 0; i < length && text[i]; i++)
         if (text[i] == '\n') {
-            place.line++;
-            place.column = 1;
+            location.line++;
+            location.column = 1;
         } else
-            place.column += (text[i] & 0xc0) != 0x80;
-    return place;
+            location.column += (text[i] & 0xc0) != 0x80;
+    return location;
 }

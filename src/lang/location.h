@@ -12,12 +12,12 @@ typedef struct {
 typedef struct {
     const document_t *document;
     int line, column; /* from 1, in characters */
-} place_t;
+} location_t;
 
 /* Writes "file:line:column: message", the line itself, and a caret under the place. */
-void place_error(place_t place, err_t *err, const char *format, ...) PRINTF_LIKE(3, 4);
-#define place_fail(...) (place_error(__VA_ARGS__), -1)
+void location_error(location_t location, err_t *err, const char *format, ...) PRINTF_LIKE(3, 4);
+#define location_fail(...) (location_error(__VA_ARGS__), -1)
 /* The place that lies `length` bytes of `text` further on. */
-place_t place_advance(place_t place, const char *text, size_t length);
+location_t location_advance(location_t location, const char *text, size_t length);
 
 #endif

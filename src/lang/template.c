@@ -45,33 +45,33 @@ static const char *find_unquoted(const char *p, const char *end, const char *mar
     return NULL;
 }
 
-static int read_format(part_t *part, char *format, place_t place, arena_t *arena, err_t *err) {
+static int read_format(part_t *part, char *format, location_t location, arena_t *arena, err_t *err) {
     const char *p = format + (*format == '%');
     size_t flags = strspn(p, "-+ #0"), width = strspn(p + flags, "0123456789");
     p += flags + width;
     size_t precision = *p == '.' ? 1 + strspn(p + 1, "0123456789") : 0;
     p += precision;
     if (*format != '%' || flags > 5 || width > 3 || precision > 3 || !*p || !strchr("fFeEgGdis", *p) || p[1])
-        return place_fail(
-            place, err, "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
+        return location_fail(
+            location, err, "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
     part->format =
         strchr("di", *p) ? arena_own(arena, xprintf("%.*slld", (int)(p - format), format)) : format;
     return 0;
 }
 
-static int read_value(part_t *part, const char *from, const char *to, place_t place, arena_t *arena,
+static int read_value(part_t *part, const char *from, const char *to, location_t location, arena_t *arena,
                       err_t *err) {
     const char *bar = find_unquoted(from, to, "|");
-    part->expr = expr_compile(from, (size_t)((bar ? bar : to) - from), place, arena, err);
+    part->expr = expr_compile(from, (size_t)((bar ? bar : to) - from), location, arena, err);
     if (!part->expr)
         return -1;
     if (!bar)
         return 0;
     return read_format(part, text_trim(arena_strndup(arena, bar + 1, (size_t)(to - bar - 1))),
-                       place_advance(place, from, (size_t)(bar - from)), arena, err);
+                       location_advance(location, from, (size_t)(bar - from)), arena, err);
 }
 
-static int compile(template_t *t, size_t length, place_t place, arena_t *arena, err_t *err) {
+static int compile(template_t *t, size_t length, location_t location, arena_t *arena, err_t *err) {
     shell_scanner_t scanner = {0};
     int parsers = 0;
     for (const char *p = t->source, *end = p + length;;) {
@@ -84,39 +84,39 @@ static int compile(template_t *t, size_t length, place_t place, arena_t *arena, 
         part->text = arena_strndup(arena, p, part->length);
         if (!open)
             return 0;
-        place = place_advance(place, p, part->length);
+        location = location_advance(location, p, part->length);
         const char *close = find_unquoted(open + 2, end, "}}");
         if (!close)
-            return place_fail(
-                place, err,
+            return location_fail(
+                location, err,
                 "this {{ is not closed on its line; add }}, or write {{ \"{{\" }} for the braces themselves");
-        if (read_value(part, open + 2, close, place_advance(place, open, 2), arena, err) < 0)
+        if (read_value(part, open + 2, close, location_advance(location, open, 2), arena, err) < 0)
             return -1;
         if ((parsers += expr_is_parsed(part->expr)) > MAX_EXPRESSIONS || t->count > MAX_PROJECT_NODES)
-            return place_fail(place, err, "the template is past the limit of %d formulas or %d values",
+            return location_fail(location, err, "the template is past the limit of %d formulas or %d values",
                               MAX_EXPRESSIONS, MAX_PROJECT_NODES);
         if (t->shell)
             part->context = shell_scan(&scanner, part->text);
         if (t->shell && part->length && part->text[part->length - 1] == '$' &&
             part->context <= SHELL_DOUBLE &&
             (part->length < 2 || !strchr("\\$", part->text[part->length - 2])))
-            return place_fail(place, err,
+            return location_fail(location, err,
                               "a value needs no $ before it; remove that, or write \\$ for the sign");
         if (scanner.escaping)
-            return place_fail(
-                place, err,
+            return location_fail(
+                location, err,
                 "a backslash cannot escape a value, which is never shell syntax; remove it, or double it");
         p = close + 2;
-        place = place_advance(place, open, (size_t)(p - open));
+        location = location_advance(location, open, (size_t)(p - open));
     }
 }
 
-template_t *template_compile(const char *text, size_t length, place_t place, bool shell, arena_t *arena,
+template_t *template_compile(const char *text, size_t length, location_t location, bool shell, arena_t *arena,
                              err_t *err) {
     template_t *t = arena_adopt(arena, xcalloc(1, sizeof *t), release);
     t->source = arena_strndup(arena, text, length);
     t->shell = shell;
-    return compile(t, length, place, arena, err) < 0 ? NULL : t;
+    return compile(t, length, location, arena, err) < 0 ? NULL : t;
 }
 
 /* read_format has checked every format that is used here. */

@@ -25,8 +25,8 @@ typedef struct {
 
 static const char QUOTE_TEMPLATES[] = "a value that holds {{ }} must be in quotes here, as in \"{{ x }}\"";
 
-static place_t place_of(const reader_t *r, yaml_mark_t mark) {
-    return (place_t){r->document, (int)mark.line + 1, (int)mark.column + 1};
+static location_t place_of(const reader_t *r, yaml_mark_t mark) {
+    return (location_t){r->document, (int)mark.line + 1, (int)mark.column + 1};
 }
 
 static const char *line_start(const char *text, size_t line) {
@@ -52,25 +52,25 @@ static int syntax_error(reader_t *r) {
     const yaml_parser_t *p = &r->parser;
     const char *text = r->document->text, *problem = p->problem ? p->problem : "unreadable";
     if (p->error == YAML_READER_ERROR)
-        return place_fail(place_advance((place_t){r->document, 1, 1}, text, p->problem_offset), r->err,
+        return location_fail(location_advance((location_t){r->document, 1, 1}, text, p->problem_offset), r->err,
                           "%s; remove this character", problem);
-    place_t place = place_of(r, p->problem_mark);
+    location_t location = place_of(r, p->problem_mark);
     const char *line = line_start(text, p->problem_mark.line);
     if (memchr(line, '\t', strspn(line, " \t-")))
-        return place_fail(place, r->err, "this line is indented with a tab; YAML needs spaces");
+        return location_fail(location, r->err, "this line is indented with a tab; YAML needs spaces");
     if (strstr(problem, "escape"))
-        return place_fail(place, r->err,
+        return location_fail(location, r->err,
                           "%s; inside double quotes write \\\\ for a backslash, or use single quotes",
                           problem);
     if (strstr(problem, "mapping values"))
-        return place_fail(
-            place, r->err,
+        return location_fail(
+            location, r->err,
             "unexpected ':'; check the indentation, or put the value in quotes if the colon is part of it");
     if (has_bare_template(line))
-        return place_fail(place, r->err, "%s", QUOTE_TEMPLATES);
+        return location_fail(location, r->err, "%s", QUOTE_TEMPLATES);
     if (!p->context)
-        return place_fail(place, r->err, "%s; check the YAML here", problem);
-    return place_fail(place, r->err, "%s %s that starts on line %zu; check indentation, quotes and brackets",
+        return location_fail(location, r->err, "%s; check the YAML here", problem);
+    return location_fail(location, r->err, "%s %s that starts on line %zu; check indentation, quotes and brackets",
                       problem, p->context, p->context_mark.line + 1);
 }
 
@@ -94,18 +94,18 @@ static ynode_t *find(const ynode_t *map, const char *key) {
 }
 
 static ynode_t *create(reader_t *r, int depth, size_t bytes) {
-    place_t place = place_of(r, r->event.start_mark);
+    location_t location = place_of(r, r->event.start_mark);
     r->bytes += bytes;
     if (depth > MAX_PROJECT_DEPTH)
-        place_error(place, r->err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
+        location_error(location, r->err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
     else if (++r->nodes > MAX_PROJECT_NODES || r->bytes > MAX_PROJECT_TEXT)
-        place_error(place, r->err,
+        location_error(location, r->err,
                     "with its aliases expanded, the project is past the limit of %d values or %d MB; put "
                     "long lists in a table",
                     MAX_PROJECT_NODES, MAX_PROJECT_TEXT >> 20);
     else {
         ynode_t *node = arena_calloc(r->arena, 1, sizeof *node);
-        *node = (ynode_t){.place = place, .text = ""};
+        *node = (ynode_t){.location = location, .text = ""};
         return node;
     }
     return NULL;
@@ -136,7 +136,7 @@ static ynode_t *read_alias(reader_t *r, int depth) {
                 node->key = NULL;
             return node;
         }
-    place_error(
+    location_error(
         place_of(r, r->event.start_mark), r->err,
         "*%s names no finished anchor above it; define &%s first, or put text that starts with * in quotes",
         name, name);
@@ -153,10 +153,10 @@ static int read_scalar(reader_t *r, ynode_t *node) {
     node->block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     node->kind = !node->quoted && text_index(node->text, nulls) >= 0 ? Y_NULL : Y_SCALAR;
     if (tag && !starts_with(tag, "tag:yaml.org"))
-        return place_fail(node->place, r->err,
+        return location_fail(node->location, r->err,
                           "YAML reads %s as a tag; put text that starts with ! in quotes", tag);
     if (strlen(node->text) != r->event.data.scalar.length)
-        return place_fail(node->place, r->err, "a NUL character cannot be used; remove it");
+        return location_fail(node->location, r->err, "a NUL character cannot be used; remove it");
     return 0;
 }
 
@@ -164,7 +164,7 @@ static ynode_t *read_node(reader_t *r, int depth);
 
 static int add_entry(reader_t *r, ynode_t *map, ynode_t *entry) {
     if (map->count == MAX_MAP_KEYS)
-        return place_fail(entry->key_place, r->err, "a map has more keys than the limit of %d", MAX_MAP_KEYS);
+        return location_fail(entry->key_location, r->err, "a map has more keys than the limit of %d", MAX_MAP_KEYS);
     append(map, entry);
     return 0;
 }
@@ -179,7 +179,7 @@ static int merge(reader_t *r, ynode_t *map, const ynode_t *source, int depth) {
         return 0;
     }
     if (source->kind != Y_MAP)
-        return place_fail(source->place, r->err,
+        return location_fail(source->location, r->err,
                           "<< merges maps; give it an alias of a map, as in <<: *defaults");
     Y_EACH (item, source) {
         if (find(map, item->key))
@@ -200,16 +200,16 @@ static int read_map(reader_t *r, ynode_t *map, int depth) {
         if (!key)
             return -1;
         if (key->kind >= Y_LIST)
-            return place_fail(map->place, r->err, "%s", QUOTE_TEMPLATES);
+            return location_fail(map->location, r->err, "%s", QUOTE_TEMPLATES);
         ynode_t *value = advance(r) < 0 ? NULL : read_node(r, depth + 1);
         if (!value)
             return -1;
         const ynode_t *earlier = find(map, key->text);
         if (earlier)
-            return place_fail(key->place, r->err, "'%s' is repeated; it is on line %d already, so remove one",
-                              key->text, earlier->key_place.line);
+            return location_fail(key->location, r->err, "'%s' is repeated; it is on line %d already, so remove one",
+                              key->text, earlier->key_location.line);
         value->key = key->text;
-        value->key_place = key->place;
+        value->key_location = key->location;
         if (!key->quoted && streq(key->text, "<<"))
             append(&merges, value);
         else if (add_entry(r, map, value) < 0)
@@ -246,7 +246,7 @@ static ynode_t *read_node(reader_t *r, int depth) {
     if ((scalar ? read_scalar(r, node) : map ? read_map(r, node, depth) : read_list(r, node, depth)) < 0)
         return NULL;
     if (name && r->anchor_count == MAX_MAP_KEYS) {
-        place_error(node->place, r->err, "there are more anchors than the limit of %d", MAX_MAP_KEYS);
+        location_error(node->location, r->err, "there are more anchors than the limit of %d", MAX_MAP_KEYS);
         return NULL;
     }
     if (name) {
@@ -263,12 +263,12 @@ static ynode_t *read_stream(reader_t *r) {
             return root ? root : create(r, 0, 0);
         if (r->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        place_t place = place_of(r, r->event.start_mark);
+        location_t location = place_of(r, r->event.start_mark);
         ynode_t *node = advance(r) < 0 ? NULL : read_node(r, 0);
         if (!node)
             break;
         if (root && root->kind != Y_NULL && node->kind != Y_NULL) {
-            place_error(place, r->err, "a second document starts here; remove this line, or split the file");
+            location_error(location, r->err, "a second document starts here; remove this line, or split the file");
             break;
         }
         if (!root || root->kind == Y_NULL)
@@ -305,20 +305,20 @@ static ynode_t *find_in_list(const ynode_t *list, const char *word) {
     return NULL;
 }
 
-static ynode_t *descend(ynode_t *node, const char *word, place_t place, arena_t *arena, err_t *err) {
+static ynode_t *descend(ynode_t *node, const char *word, location_t location, arena_t *arena, err_t *err) {
     ynode_t *child = node->kind == Y_LIST ? find_in_list(node, word) : find(node, word);
     if (child)
         return child;
     if (node->kind == Y_LIST)
-        place_error(place, err, "the list has no entry '%s'; give an entry's name, or its index from 0",
+        location_error(location, err, "the list has no entry '%s'; give an entry's name, or its index from 0",
                     word);
     else if (node->kind == Y_SCALAR)
-        place_error(place, err,
+        location_error(location, err,
                     "'%s' cannot be set inside a plain value; set the whole value, as in KEY={%s: 1}", word,
                     word);
     else {
         child = arena_calloc(arena, 1, sizeof *child);
-        *child = (ynode_t){.place = place, .text = "", .key = word, .key_place = place};
+        *child = (ynode_t){.location = location, .text = "", .key = word, .key_location = location};
         node->kind = Y_MAP;
         append(node, child);
     }
@@ -333,27 +333,27 @@ static document_t *override_document(arena_t *arena, char *text) {
 
 int ynode_override(ynode_t *root, const char *assignment, arena_t *arena, err_t *err) {
     size_t length = strcspn(assignment, "=");
-    place_t place = {override_document(arena, xstrdup(assignment)), 1, 1};
+    location_t location = {override_document(arena, xstrdup(assignment)), 1, 1};
     if (!assignment[length] || length == 0)
-        return place_fail(place, err, "write --set KEY=VALUE, as in --set limits.models=50");
+        return location_fail(location, err, "write --set KEY=VALUE, as in --set limits.models=50");
     /* The value is parsed in the columns where it stands, and then shown with its key. */
     document_t *document =
         override_document(arena, xprintf("%*s%s", (int)length + 1, "", assignment + length + 1));
     ynode_t *value = ynode_parse(document, arena, err), *node = root;
-    document->text = place.document->text;
+    document->text = location.document->text;
     int depth = 0;
     for (const char *p = assignment; value && node && p < assignment + length;) {
         size_t n = strcspn(p, ".=");
-        place.column = (int)(p - assignment) + 1;
+        location.column = (int)(p - assignment) + 1;
         if (++depth > MAX_PROJECT_DEPTH)
-            return place_fail(place, err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
-        node = descend(node, arena_strndup(arena, p, n), place, arena, err);
+            return location_fail(location, err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
+        node = descend(node, arena_strndup(arena, p, n), location, arena, err);
         p += n + 1;
     }
     if (!value || !node)
         return -1;
     value->key = node->key;
-    value->key_place = node->key_place;
+    value->key_location = node->key_location;
     value->next = node->next;
     *node = *value;
     return 0;

@@ -13,12 +13,12 @@ typedef enum { Y_NULL, Y_SCALAR, Y_LIST, Y_MAP } ynode_kind_t;
 
 typedef struct ynode {
     ynode_kind_t kind;
-    place_t place;
+    location_t location;
     const char *text; /* of a scalar; "" otherwise */
     bool quoted;      /* so it is text, whatever it looks like */
     bool block;       /* a scalar whose text starts on the next line */
     const char *key;  /* in a map; NULL otherwise */
-    place_t key_place;
+    location_t key_location;
     struct ynode *first, *last, *next;
     int count;
 } ynode_t;

@@ -20,12 +20,12 @@ typedef struct {
     size_t point; /* for look-ups */
 } points_t;
 
-static int find_axis(loader_t *l, const positions_t *at, const char *name, place_t place) {
+static int find_axis(loader_t *l, const positions_t *at, const char *name, location_t location) {
     const char *names[MAX_AXES + 1] = {0};
     int axis = positions_axis(at, name);
     memcpy(names, at->names, sizeof at->names);
     if (axis < 0)
-        load_fail(l, place, "the scan has no axis '%s'; %s", name, text_hint(name, names).text);
+        load_fail(l, location, "the scan has no axis '%s'; %s", name, text_hint(name, names).text);
     return axis < 0 ? 0 : axis;
 }
 
@@ -44,11 +44,11 @@ static column_t *default_columns(points_t *p, const table_t *table, int *count) 
     err_t ignored;
     bool headed = table_find(table, &(column_t){.header = "i"}, &ignored) >= 0;
     int width = headed ? table_columns(table) : is_letter_code(extension) ? (int)strlen(extension) : 0;
-    place_t place = ynode_get(p->scan->node, "file")->place;
+    location_t location = ynode_get(p->scan->node, "file")->location;
     column_t *columns = arena_calloc(l->arena, (size_t)width, sizeof *columns);
     *count = 0;
     if (width == 0 || width > MAX_AXES)
-        load_fail(l, place,
+        load_fail(l, location,
                   "cannot tell which column of %s is the intensity; add 'columns', as in columns: [x, i]",
                   p->file);
     for (int c = 0; c < width && !l->failed; c++) {
@@ -60,10 +60,10 @@ static column_t *default_columns(points_t *p, const table_t *table, int *count) 
             continue;
         for (int i = 0; i < *count; i++)
             if (streq(columns[i].name, name))
-                load_fail(l, place, "two columns of %s are headed '%s'; name them with 'columns'", p->file,
+                load_fail(l, location, "two columns of %s are headed '%s'; name them with 'columns'", p->file,
                           name);
         if (!text_is_name(name))
-            load_fail(l, place,
+            load_fail(l, location,
                       "the header '%s' of %s cannot be an axis's name; name the columns with 'columns'", name,
                       p->file);
         columns[(*count)++] = (column_t){.name = name, .position = c + 1};
@@ -98,7 +98,7 @@ static void read_columns(points_t *p, const table_t *table) {
         }
     }
     if (p->at->axes == 0)
-        load_fail(l, p->scan->node->place,
+        load_fail(l, p->scan->node->location,
                   "the scan has no axis; name a column of positions besides 'i', as in columns: [x, i]");
 }
 
@@ -109,9 +109,9 @@ static void read_measurement(points_t *p, const ynode_t *file) {
     form.name = p->file = load_shown_path(l, name);
     if (l->failed)
         return;
-    const buf_t *bytes = sources_read(l->project->sources, name, MAX_TABLE_BYTES, l->err);
+    const buf_t *bytes = snapshot_read(l->project->snapshot, name, MAX_TABLE_BYTES, l->err);
     if (!bytes) {
-        load_fail(l, file->place, "%s; paths start from the project file", l->err->text);
+        load_fail(l, file->location, "%s; paths start from the project file", l->err->text);
         return;
     }
     table_t *table = table_parse(bytes->data, bytes->len, &form, l->err);
@@ -129,14 +129,14 @@ static double *load_axis(loader_t *l, const ynode_t *node, size_t *count) {
         LOAD_EACH (item, node)
             values[(*count)++] = load_number(l, item, 0);
         if (*count == 0)
-            load_fail(l, node->place, "the axis has no values; add some");
+            load_fail(l, node->location, "the axis has no values; add some");
     } else if (load_map(l, node, axis_keys)) {
         double from = load_number(l, load_required(l, node, "from", "0"), 0),
                to = load_number(l, load_required(l, node, "to", "10"), 0);
         double step = load_number(l, load_required(l, node, "step", "0.5"), 1),
                steps = floor((to - from) / step + 1e-9);
         if (!(steps >= 0 && steps < MAX_POINTS))
-            load_fail(l, node->place,
+            load_fail(l, node->location,
                       "'step' must lead from 'from' to 'to' in at most %d points; check its size and sign",
                       MAX_POINTS);
         if (l->failed)
@@ -157,11 +157,11 @@ static void make_grid(points_t *p, const ynode_t *axes) {
     if (!load_map(l, axes, NULL))
         return;
     if (axes->count == 0 || axes->count > MAX_AXES)
-        load_fail(l, axes->place, "a scan has from 1 to %d axes", MAX_AXES);
+        load_fail(l, axes->location, "a scan has from 1 to %d axes", MAX_AXES);
     Y_EACH (item, axes) {
-        load_name(l, item->key, item->key_place);
+        load_name(l, item->key, item->key_location);
         if (streq(item->key, "i") || streq(item->key, "s"))
-            load_fail(l, item->key_place,
+            load_fail(l, item->key_location,
                       "'i' and 's' are the intensity and its deviation; give the axis another name");
         if (l->failed)
             return;
@@ -169,7 +169,7 @@ static void make_grid(points_t *p, const ynode_t *axes) {
         p->at->names[axis] = item->key;
         values[axis] = load_axis(l, item, &counts[axis]);
         if ((total *= (double)counts[axis]) > MAX_POINTS)
-            load_fail(l, axes->key_place, "the scan has more points than the limit of %d; use larger steps",
+            load_fail(l, axes->key_location, "the scan has more points than the limit of %d; use larger steps",
                       MAX_POINTS);
     }
     if (l->failed)
@@ -198,9 +198,9 @@ static void select_points(points_t *p, const size_t *chosen, size_t count) {
 
 static void apply_window(points_t *p, const ynode_t *range) {
     loader_t *l = p->loader;
-    const double *x = p->at->values[find_axis(l, p->at, range->key, range->key_place)];
+    const double *x = p->at->values[find_axis(l, p->at, range->key, range->key_location)];
     if (range->kind != Y_LIST || range->count != 2) {
-        load_fail(l, range->place, "a window is a list of two numbers, [low, high]");
+        load_fail(l, range->location, "a window is a list of two numbers, [low, high]");
         return;
     }
     double low = load_number(l, range->first, 0), high = load_number(l, range->first->next, 0);
@@ -209,7 +209,7 @@ static void apply_window(points_t *p, const ynode_t *range) {
         if (x[i] >= low && x[i] <= high)
             chosen[count++] = i;
     if (count == 0)
-        load_fail(l, range->place, "no point lies in this window; check its order and its units");
+        load_fail(l, range->location, "no point lies in this window; check its order and its units");
     select_points(p, chosen, count);
     free(chosen);
 }
@@ -240,7 +240,7 @@ static double *evaluate(points_t *p, const char *key) {
         value_t ignored;
         p->point = 0;
         if (!point_lookup(p, use.name, &ignored))
-            find_axis(l, p->at, use.name, use.place);
+            find_axis(l, p->at, use.name, use.location);
     }
     if (!expr || l->failed)
         return NULL;
@@ -261,11 +261,11 @@ static bool load_modulation(loader_t *l, const ynode_t *node, scan_t *scan) {
                                                      modulation_names, 0);
     else
         m->method = (modulation_method_t)load_choice(l, node, modulation_names, 0);
-    m->axis = axis ? find_axis(l, &scan->positions, load_text(l, axis, ""), axis->place)
+    m->axis = axis ? find_axis(l, &scan->positions, load_text(l, axis, ""), axis->location)
                    : positions_fastest_axis(&scan->positions);
     m->span = load_number(l, span, 0.4);
     if (span && (m->span <= 0 || m->span > 1))
-        load_fail(l, span->place, "'span' is a share of the points, above 0 and at most 1");
+        load_fail(l, span->location, "'span' is a share of the points, above 0 and at most 1");
     return load_choice(l, ynode_get(node, "apply"), targets, 0) == 0;
 }
 
@@ -285,7 +285,7 @@ static void load_weights(points_t *p, const double *sigma) {
         total += *w;
     }
     if (total == 0)
-        load_fail(l, p->scan->node->place,
+        load_fail(l, p->scan->node->location,
                   "every point has weight zero, so any model would fit; check 'point_weight'");
     p->scan->data.weight = weight;
 }
@@ -300,14 +300,14 @@ static void load_comparison(points_t *p, bool modulate) {
     scan->sigma = p->sigma;
     scan->fit_scale = load_is(scale, "fit");
     if (scale && !scan->fit_scale && !(number_parse(scale->text, &number) && number == 1))
-        load_fail(l, scale->place, "'scale' is 1 or fit; for a fixed factor, give an emitter that weight");
+        load_fail(l, scale->location, "'scale' is 1 or fit; for a fixed factor, give an emitter that weight");
     scan->rfactor =
         (rfactor_kind_t)load_choice(l, ynode_get(scan->node, "rfactor"), rfactor_names,
                                     scan->modulation.method ? RFACTOR_NORMALIZED : RFACTOR_SQUARES);
     double *measured = arena_own(l->arena, xmemdup(scan->intensity, bytes));
     double *sigma = p->sigma ? arena_own(l->arena, xmemdup(p->sigma, bytes)) : NULL;
     if (!l->failed && modulate && modulation_apply(&scan->modulation, p->at, measured, sigma, l->err) < 0)
-        load_fail(l, ynode_get(scan->node, "modulation")->place,
+        load_fail(l, ynode_get(scan->node, "modulation")->location,
                   "in %s, %s; if the data are a modulation already, write {method: ..., apply: calculated}",
                   p->file, l->err->text);
     scan->data = (measurement_t){.count = p->at->count,
@@ -319,7 +319,7 @@ static void load_comparison(points_t *p, bool modulate) {
 static void refuse_keys(loader_t *l, const ynode_t *node, const char *const *keys, const char *needed) {
     for (; *keys; keys++)
         if (ynode_get(node, *keys))
-            load_fail(l, ynode_get(node, *keys)->key_place,
+            load_fail(l, ynode_get(node, *keys)->key_location,
                       "'%s' needs %s in this scan; add that, or remove '%s'", *keys, needed, *keys);
 }
 
@@ -339,9 +339,9 @@ static void check_region(loader_t *l, scan_t *scan) {
     if (excused)
         scan->region = (region_spec_t){0};
     else if (axis && scan->positions.axes)
-        find_axis(l, &scan->positions, axis->text, axis->place);
+        find_axis(l, &scan->positions, axis->text, axis->location);
     else
-        load_fail(l, region->place, "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
+        load_fail(l, region->location, "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
 }
 
 typedef struct {
@@ -378,7 +378,7 @@ static void check_steps(loader_t *l, scan_t *scan) {
         if (!scan->region.axis)
             scan->region.axis = name;
         if (!streq(scan->region.axis, name))
-            load_fail(l, scan->node->place,
+            load_fail(l, scan->node->location,
                       "'%s' is unevenly spaced, so %s has no one value; make it the region's axis, or use "
                       "positions_file",
                       name, step.name);
@@ -390,7 +390,7 @@ static void load_points(points_t *p) {
     const ynode_t *node = p->scan->node, *window = ynode_get(node, "window");
     int along;
     if (p->at->count > MAX_POINTS)
-        load_fail(l, node->place, "the scan has more points than the limit of %d", MAX_POINTS);
+        load_fail(l, node->location, "the scan has more points than the limit of %d", MAX_POINTS);
     if (load_map(l, window, NULL))
         Y_EACH (range, window)
             apply_window(p, range);
@@ -414,7 +414,7 @@ void load_scan_data(loader_t *l, scan_t *scan) {
     const ynode_t *file = ynode_get(scan->node, "file"), *axes = ynode_get(scan->node, "axes");
     points_t p = {.loader = l, .scan = scan, .at = &scan->positions};
     if (file && axes)
-        load_fail(l, axes->key_place, "a scan has 'file' or 'axes', not both");
+        load_fail(l, axes->key_location, "a scan has 'file' or 'axes', not both");
     if (file)
         read_measurement(&p, file);
     else

@@ -11,7 +11,7 @@ typedef struct {
     program_t *program;
     dependency_t *found;
     int count;
-    place_t place;
+    location_t location;
 } finder_t;
 
 static void add(finder_t *f, const char *name, const char *copy, bool watched) {
@@ -27,11 +27,11 @@ static void add(finder_t *f, const char *name, const char *copy, bool watched) {
             return;
         }
         if (copy && known->copy && streq(copy, known->copy))
-            load_fail(l, f->place, "%s and %s would both be '%s' in the task's directory; rename one",
+            load_fail(l, f->location, "%s and %s would both be '%s' in the task's directory; rename one",
                       known->name, name, copy);
     }
     f->found = xgrow(f->found, (size_t)f->count, sizeof *f->found);
-    f->found[f->count++] = (dependency_t){name, path, copy, f->place, watched};
+    f->found[f->count++] = (dependency_t){name, path, copy, f->location, watched};
 }
 
 /* Whether the task makes or is given a file of this name. An old one from the project's directory
@@ -59,12 +59,12 @@ static void consider(finder_t *f, const char *word, word_role_t role) {
     bool local = !below && role != WORD_FIRST && !f->program->in_project;
     if (!*name || *name == '/' || strpbrk(name, ANY_VALUE PROJECT_DIR) || strlen(name) > 1000 ||
         (!below && is_made_per_task(f, name)) || command_declares_write(f->program, name) ||
-        !sources_has_file(l->project->sources, name) ||
+        !snapshot_has_file(l->project->snapshot, name) ||
         (!local && command_writes(l->project, f->program, name)))
         return;
     name = arena_own(l->arena, xstrdup(name));
     if (local && !path_stays_inside(name))
-        load_fail(l, f->place,
+        load_fail(l, f->location,
                   "%s lies outside the project's directory, so a task would not find it; write {{ "
                   "project_dir }}/%s",
                   name, name);
@@ -80,7 +80,7 @@ static void consider_word(void *finder, const char *word, word_role_t role) {
 }
 
 static void add_named(finder_t *f) {
-    f->place = ynode_get(f->program->node, "command")->place;
+    f->location = ynode_get(f->program->node, "command")->location;
     command_each_word_of(f->program, consider_word, f);
 }
 
@@ -102,11 +102,11 @@ static void add_listed(finder_t *f, const char *key, bool copied) {
         for (size_t n = strlen(name); n > 1 && name[n - 1] == '/'; n--)
             name[n - 1] = '\0';
         const char *copy = path_stays_inside(name) ? name : path_base(name);
-        f->place = item->place;
+        f->location = item->location;
         if (copied ? !path_stays_inside(copy) : !*name)
-            load_fail(l, item->place, "name a file or a directory here, not '%s'", item->text);
+            load_fail(l, item->location, "name a file or a directory here, not '%s'", item->text);
         if (copied && is_made_per_task(f, copy))
-            load_fail(l, item->place,
+            load_fail(l, item->location,
                       "'%s' is also an input, an output or a product, and a copy would stand in for it; "
                       "remove it here",
                       copy);
@@ -132,7 +132,7 @@ static void check_inputs(finder_t *f) {
         for (const program_t *step = p->steps; step < p->steps + p->step_count && step != f->program; step++)
             for (const char **made = step->produces; made && *made && step->per <= f->program->per; made++)
                 if (streq(command_without_dot(*made), command_without_dot(input->key)))
-                    load_fail(f->loader, input->key_place,
+                    load_fail(f->loader, input->key_location,
                               "a prepare step produces '%s' too, and this input would replace it; rename one",
                               input->key);
 }

@@ -17,7 +17,7 @@ typedef struct {
     int expressions;
 } loader_t;
 
-void load_fail(loader_t *l, place_t place, const char *format, ...) PRINTF_LIKE(3, 4);
+void load_fail(loader_t *l, location_t location, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Adopts an error that is in l->err already if `rc` is negative. Returns whether all is well. */
 static inline bool load_check(loader_t *l, int rc) {
     if (rc < 0)
@@ -53,9 +53,9 @@ bool load_is(const ynode_t *node, const char *word);
 value_t load_value(loader_t *l, const ynode_t *node);
 const expr_t *load_expr(loader_t *l, const ynode_t *node);
 const template_t *load_template(loader_t *l, const ynode_t *node, bool shell);
-const template_t *load_template_text(loader_t *l, const char *text, size_t length, place_t place, bool shell);
+const template_t *load_template_text(loader_t *l, const char *text, size_t length, location_t location, bool shell);
 /* Checks that a key can be used as a name in expressions. */
-void load_name(loader_t *l, const char *name, place_t place);
+void load_name(loader_t *l, const char *name, location_t location);
 /* skip, after, delimiter and decimal of a map. */
 table_form_t load_table_form(loader_t *l, const ynode_t *map);
 column_t *load_columns(loader_t *l, const ynode_t *node, int *count);

@@ -17,19 +17,19 @@ bool load_is_builtin(const char *name) {
 }
 
 static void check_new_name(loader_t *l, const ynode_t *item) {
-    load_name(l, item->key, item->key_place);
+    load_name(l, item->key, item->key_location);
     if (load_is_builtin(item->key))
-        load_fail(l, item->key_place, "'%s' is a built-in name; choose another", item->key);
+        load_fail(l, item->key_location, "'%s' is a built-in name; choose another", item->key);
 }
 
 static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
     const ynode_t *values = ynode_get(node, "values"), *start = ynode_get(node, "start");
     Y_EACH (item, node) {
         if (item->kind != Y_NULL && item != values && item != start)
-            load_fail(l, item->key_place, "'%s' does not go with 'values'; remove one of them", item->key);
+            load_fail(l, item->key_location, "'%s' does not go with 'values'; remove one of them", item->key);
     }
     if (values->kind != Y_LIST || values->count == 0) {
-        load_fail(l, values->place, "'values' must be a list with at least one entry, as in [fast, exact]");
+        load_fail(l, values->location, "'values' must be a list with at least one entry, as in [fast, exact]");
         return;
     }
     p->kind = PARAMETER_CHOICE;
@@ -42,13 +42,13 @@ static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
                           : !p->values[i].text && p->values[i].number == p->start.number)
             return;
     if (start)
-        load_fail(l, start->place, "the start value is not among 'values'; choose one of them");
+        load_fail(l, start->location, "the start value is not among 'values'; choose one of them");
 }
 
 static double load_positive(loader_t *l, const ynode_t *node) {
     double value = load_number(l, node, 0);
     if (node && value <= 0)
-        load_fail(l, node->place, "'%s' must be above zero", node->key);
+        load_fail(l, node->location, "'%s' must be above zero", node->key);
     return value;
 }
 
@@ -59,31 +59,31 @@ static void check_range(loader_t *l, const ynode_t *node, const parameter_t *p) 
         const ynode_t *item = ynode_get(node, numbers[i]);
         double value = load_number(l, item, 1);
         if (item && p->integer && (value != trunc(value) || fabs(value) > 9e15))
-            load_fail(l, item->place, "'%s' must be a whole number, since the type is integer", item->key);
+            load_fail(l, item->location, "'%s' must be a whole number, since the type is integer", item->key);
         if (item && p->log && value <= 0)
-            load_fail(l, item->place, "'%s' must be above zero, since the scale is log", item->key);
+            load_fail(l, item->location, "'%s' must be above zero, since the scale is log", item->key);
     }
     if (p->min > p->max)
-        load_fail(l, node->place, "'min' is above 'max'; swap them");
+        load_fail(l, node->location, "'min' is above 'max'; swap them");
     if (bounded && !isfinite(p->max - p->min))
-        load_fail(l, node->place, "the range is too wide to calculate with; narrow it");
+        load_fail(l, node->location, "the range is too wide to calculate with; narrow it");
     if (!p->has_start && !bounded)
-        load_fail(l, node->place, "'%s' needs a 'start', or both 'min' and 'max', or 'values'", p->name);
+        load_fail(l, node->location, "'%s' needs a 'start', or both 'min' and 'max', or 'values'", p->name);
     if (p->has_start && (p->start.number < p->min || p->start.number > p->max))
-        load_fail(l, ynode_get(node, "start")->place,
+        load_fail(l, ynode_get(node, "start")->location,
                   "the start value lies outside 'min' and 'max'; move it, or widen them");
     if (p->step > 0 && p->count)
-        load_fail(l, node->place, "give 'step' or 'count', not both");
+        load_fail(l, node->location, "give 'step' or 'count', not both");
     if ((p->step > 0 || p->count) && !bounded)
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "'step' and 'count' need both 'min' and 'max'; for a difference step, write 'delta'");
     if (p->count == 1 && p->min != p->max)
-        load_fail(l, node->place, "both ends are included, so 'count' must be at least 2");
+        load_fail(l, node->location, "both ends are included, so 'count' must be at least 2");
     if (p->integer && (double)p->count > p->max - p->min + 1)
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "the range has fewer whole numbers than 'count'; lower it, or leave it out");
     if (p->step > 0 && p->log)
-        load_fail(l, node->place, "a logarithmic range has no even step; give 'count'");
+        load_fail(l, node->location, "a logarithmic range has no even step; give 'count'");
 }
 
 static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
@@ -107,11 +107,11 @@ static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
 
 static void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
     *p = (parameter_t){.name = node->key,
-                       .place = node->key_place,
+                       .location = node->key_location,
                        .has_start = node->kind != Y_MAP || ynode_get(node, "start")};
     check_new_name(l, node);
     if (node->kind == Y_LIST)
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "a list could be a range or choices; write {min: ..., max: ...} or {values: [...]}");
     else if (node->kind != Y_MAP)
         p->start = load_value(l, node);
@@ -125,7 +125,7 @@ static void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
 
 static bool load_named(loader_t *l, const ynode_t *map) {
     if (load_map(l, map, NULL) && map->count > MAX_PARAMETERS)
-        load_fail(l, map->key_place, "'%s' has more entries than the limit of %d", map->key, MAX_PARAMETERS);
+        load_fail(l, map->key_location, "'%s' has more entries than the limit of %d", map->key, MAX_PARAMETERS);
     return map && !l->failed;
 }
 
@@ -136,7 +136,7 @@ static void load_formulas(loader_t *l, const ynode_t *node, model_spec_t *m) {
         Y_EACH (item, derived) {
             check_new_name(l, item);
             if (ynode_get(ynode_get(node, "parameters"), item->key))
-                load_fail(l, item->key_place, "'%s' is a parameter already; choose another name", item->key);
+                load_fail(l, item->key_location, "'%s' is a parameter already; choose another name", item->key);
             m->derived[m->derived_count++] = (derived_t){item->key, load_expr(l, item)};
         }
     }

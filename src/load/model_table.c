@@ -16,7 +16,7 @@ static parameter_t *add_column(loader_t *l, const char *name, size_t rows) {
     m->parameter_count += index == m->parameter_count;
     parameter_t *p = &m->parameters[index];
     *p = (parameter_t){.name = name,
-                       .place = project_model_place(l->project, "file"),
+                       .location = project_model_location(l->project, "file"),
                        .kind = PARAMETER_COLUMN,
                        .value_count = rows};
     p->values = arena_calloc(l->arena, rows, sizeof *p->values);
@@ -131,7 +131,7 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
                 "%s:%d: this could be a comment or a row; put a space after the #, or quotes around the cell",
                 shown, table_doubtful_comment(table)));
     if (declared && declared->kind == Y_SCALAR && !load_is(declared, "text"))
-        load_fail(l, declared->place,
+        load_fail(l, declared->location,
                   "'%s' is a column of %s, so it cannot be a constant too; remove one of them", p->name,
                   shown);
     if (!numeric || l->failed)
@@ -184,7 +184,7 @@ void load_model_table(loader_t *l) {
     buf_t bytes = {0};
     if (file_read(arena_own(l->arena, path_join(l->project->dir, m->file)), MAX_TABLE_BYTES, &bytes, l->err) <
         0)
-        load_fail(l, project_model_place(l->project, "file"), "%s", l->err->text);
+        load_fail(l, project_model_location(l->project, "file"), "%s", l->err->text);
     else if (m->lines)
         load_lines(l, &bytes, load_shown_path(l, m->file));
     else

@@ -25,10 +25,10 @@ static void check_expr(scope_t *s, const expr_t *expr) {
         bool open = (s->open[LEVEL_SYMMETRY] && starts_with(use.name, "symmetry.")) ||
                     (s->open[LEVEL_EMITTER] && starts_with(use.name, "emitter."));
         if (!open && !strings_has(&s->names, use.name))
-            load_fail(s->loader, use.place, "'%s' is not known%s; %s", use.name, s->where,
+            load_fail(s->loader, use.location, "'%s' is not known%s; %s", use.name, s->where,
                       text_hint(use.name, (const char *const *)s->names.items).text);
         else if (use.numeric && strings_has(&s->texts, use.name))
-            load_fail(s->loader, use.place,
+            load_fail(s->loader, use.location,
                       "'%s' can be text, which cannot be calculated with; check its values, or compare it as "
                       "in %s == \"text\"",
                       use.name, use.name);
@@ -129,11 +129,11 @@ static void check_weights(loader_t *l, const entry_t *first, int count, size_t s
         const entry_t *entry = (const entry_t *)((const char *)first + (size_t)i * stride);
         sum += fixed_weight(entry);
         if (fixed_weight(entry) < 0)
-            load_fail(l, expr_place(entry->weight),
+            load_fail(l, expr_location(entry->weight),
                       "the weight of a %s cannot be negative; make it 0 or more", level_names[level]);
     }
     if (first && count && sum == 0)
-        load_fail(l, expr_place(first->weight), "every %s has the weight 0; give one a positive weight",
+        load_fail(l, expr_location(first->weight), "every %s has the weight 0; give one a positive weight",
                   level_names[level]);
 }
 
@@ -181,17 +181,17 @@ static void check_output(loader_t *l, const scan_t *scan) {
         return;
     if (scan->intensity &&
         (out->kind == OUTPUT_VALUES || (out->kind == OUTPUT_NUMBER && scan->positions.count > 1)))
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json",
                   scan->entry.name);
     if (!scan->positions.axes && (out->kind == OUTPUT_COLUMNS || out->kind == OUTPUT_DEFAULT))
         load_fail(
-            l, node->place,
+            l, node->location,
             "a table of output needs a scan with 'file' or 'axes'; add one, or give 'format' or 'values'");
     for (int i = 0; i < out->column_count; i++) {
         const char *name = out->columns[i].name;
         if (!streq(name, "i") && !streq(name, "s") && positions_axis(&scan->positions, name) < 0)
-            load_fail(l, node->place,
+            load_fail(l, node->location,
                       "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ to ignore it",
                       name, scan->entry.name);
     }
@@ -211,7 +211,7 @@ static void check_objective(loader_t *l, scope_t *s) {
     }
     for (int i = 0; i < values.count; i++) {
         if (p->model.objective && strings_has(&s->names, values.items[i]))
-            load_fail(l, project_model_place(p, "objective"),
+            load_fail(l, project_model_location(p, "objective"),
                       "'%s' is both a parameter and a value of the output; rename one", values.items[i]);
         declare(s, xstrdup(values.items[i]), false);
     }
@@ -233,7 +233,7 @@ static void check_size(loader_t *l) {
                 (scan->symmetry->items[i].emitter ? scan->symmetry->items[i].emitter : scan->emitter)->count;
     }
     if (leaves > MAX_TASKS_PER_MODEL)
-        load_fail(l, p->root->place,
+        load_fail(l, p->root->location,
                   "a model has %.0f tasks, past the limit of %d; use fewer symmetries or emitters", leaves,
                   MAX_TASKS_PER_MODEL);
 }

@@ -14,9 +14,9 @@ static const char *const step_keys[] = {"per",     "command", "inputs",  "produc
 static const char *const output_keys[] = {"file",    "skip",   "after",  "delimiter", "decimal",
                                           "columns", "values", "format", NULL};
 
-static void check_local(loader_t *l, const char *name, place_t place) {
+static void check_local(loader_t *l, const char *name, location_t location) {
     if (!path_stays_inside(name))
-        load_fail(l, place, "'%s' must be a name inside the task's directory, without .. or a leading /",
+        load_fail(l, location, "'%s' must be a name inside the task's directory, without .. or a leading /",
                   name);
 }
 
@@ -26,7 +26,7 @@ static void load_command(loader_t *l, const ynode_t *node, program_t *program) {
     if (!node)
         return;
     if (count == 0 || (node->kind == Y_SCALAR && !node->text[strspn(node->text, " \t\n")]))
-        load_fail(l, node->place, "the command is empty; name the program to run");
+        load_fail(l, node->location, "the command is empty; name the program to run");
     program->shell = node->kind != Y_LIST;
     program->command = arena_calloc(l->arena, (size_t)count, sizeof(template_t *));
     LOAD_EACH (item, node)
@@ -37,20 +37,20 @@ static const template_t *load_template_file(loader_t *l, const ynode_t *node) {
     const char *name = load_text(l, node, "");
     if (l->failed)
         return NULL;
-    const buf_t *bytes = sources_read(l->project->sources, name, MAX_TEMPLATE_BYTES, l->err);
+    const buf_t *bytes = snapshot_read(l->project->snapshot, name, MAX_TEMPLATE_BYTES, l->err);
     if (!bytes) {
-        load_fail(l, node->place, "%s; give the path of a template, from the project file", l->err->text);
+        load_fail(l, node->location, "%s; give the path of a template, from the project file", l->err->text);
         return NULL;
     }
     /* A template is the calculator's input, so its bytes stay as they are, bar a byte-order mark. */
     size_t mark = starts_with(bytes->data, "\xef\xbb\xbf") ? 3 : 0;
     if (memchr(bytes->data, 0, bytes->len))
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "%s is binary or UTF-16; save it as UTF-8, or list it in 'files' if it is no template",
                   name);
     document_t *document = arena_calloc(l->arena, 1, sizeof *document);
     *document = (document_t){.name = load_shown_path(l, name), .text = bytes->data + mark};
-    return load_template_text(l, document->text, bytes->len - mark, (place_t){document, 1, 1}, false);
+    return load_template_text(l, document->text, bytes->len - mark, (location_t){document, 1, 1}, false);
 }
 
 static void load_inputs(loader_t *l, const ynode_t *node, program_t *program) {
@@ -59,7 +59,7 @@ static void load_inputs(loader_t *l, const ynode_t *node, program_t *program) {
     if (load_map(l, inputs, NULL)) {
         program->inputs = arena_calloc(l->arena, (size_t)inputs->count, sizeof *program->inputs);
         Y_EACH (item, inputs) {
-            check_local(l, item->key, item->key_place);
+            check_local(l, item->key, item->key_location);
             program->inputs[program->input_count++] =
                 (named_template_t){item->key, load_template_file(l, item)};
         }
@@ -67,13 +67,13 @@ static void load_inputs(loader_t *l, const ynode_t *node, program_t *program) {
     if (load_map(l, env, NULL)) {
         program->env = arena_calloc(l->arena, (size_t)env->count, sizeof *program->env);
         Y_EACH (item, env) {
-            load_name(l, item->key, item->key_place);
+            load_name(l, item->key, item->key_location);
             program->env[program->env_count++] = (named_template_t){item->key, load_template(l, item, false)};
         }
     }
     program->stdin_name = load_is(in, "nothing") ? NULL : load_text(l, in, NULL);
     if (program->stdin_name && !streq(program->stdin_name, "task") && !ynode_get(inputs, program->stdin_name))
-        load_fail(l, in->place, "'stdin' must be 'nothing', 'task' or a name from 'inputs'; add '%s' there",
+        load_fail(l, in->location, "'stdin' must be 'nothing', 'task' or a name from 'inputs'; add '%s' there",
                   program->stdin_name);
 }
 
@@ -112,14 +112,14 @@ static void load_pattern(loader_t *l, const ynode_t *node, pattern_t *pattern) {
     char why[200];
     pattern->name = node->key;
     pattern->source = load_text(l, node, "");
-    load_name(l, node->key, node->key_place);
+    load_name(l, node->key, node->key_location);
     if (strstr(pattern->source, "\\d"))
-        load_fail(l, node->place, "extended regular expressions have no \\d; write [0-9]");
+        load_fail(l, node->location, "extended regular expressions have no \\d; write [0-9]");
     if (is_lazy(pattern->source))
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "extended regular expressions have no *? or +?; write, say, [^0-9-]* for .*?");
     if (pattern_size(pattern->source) > MAX_EXPRESSION_BYTES)
-        load_fail(l, node->place,
+        load_fail(l, node->location,
                   "with its repeats written out, the pattern is past the limit of %d characters",
                   MAX_EXPRESSION_BYTES);
     if (l->failed)
@@ -127,13 +127,13 @@ static void load_pattern(loader_t *l, const ynode_t *node, pattern_t *pattern) {
     int rc = regcomp(&pattern->regex, pattern->source, REG_EXTENDED);
     if (rc) {
         regerror(rc, &pattern->regex, why, sizeof why);
-        load_fail(l, node->place, "this is not an extended regular expression: %s", why);
+        load_fail(l, node->location, "this is not an extended regular expression: %s", why);
         return;
     }
     arena_adopt(l->arena, &pattern->regex, release_regex);
     if (pattern->regex.re_nsub != 1)
         load_fail(
-            l, node->place,
+            l, node->location,
             "the pattern has %zu groups; put brackets around the number alone, as in 'energy = *([^ ]+)'",
             pattern->regex.re_nsub);
 }
@@ -149,7 +149,7 @@ static void load_output(loader_t *l, const ynode_t *node, output_spec_t *out) {
     const ynode_t *columns = ynode_get(node, "columns"), *values = ynode_get(node, "values"),
                   *format = ynode_get(node, "format");
     if (!!columns + !!values + !!format > 1)
-        load_fail(l, node->place, "give only one of 'columns', 'values' and 'format'");
+        load_fail(l, node->location, "give only one of 'columns', 'values' and 'format'");
     out->file = load_template(l, ynode_get(node, "file"), false);
     out->form = load_table_form(l, node);
     out->kind = columns  ? OUTPUT_COLUMNS
@@ -161,7 +161,7 @@ static void load_output(loader_t *l, const ynode_t *node, output_spec_t *out) {
     if (!load_map(l, values, NULL))
         return;
     if (values->count == 0 || values->count > MAX_VALUES)
-        load_fail(l, values->place, "'values' needs from 1 to %d patterns", MAX_VALUES);
+        load_fail(l, values->location, "'values' needs from 1 to %d patterns", MAX_VALUES);
     out->patterns = arena_calloc(l->arena, (size_t)values->count, sizeof *out->patterns);
     Y_EACH (item, values)
         load_pattern(l, item, &out->patterns[out->pattern_count++]);
@@ -173,7 +173,7 @@ static void load_step(loader_t *l, const ynode_t *node, program_t *step) {
     step->per = (level_t)load_choice(l, ynode_get(node, "per"), levels, LEVEL_MODEL);
     step->produces = load_texts(l, produces, NULL);
     LOAD_EACH (item, produces)
-        check_local(l, item->text, item->place);
+        check_local(l, item->text, item->location);
 }
 
 static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c) {
@@ -189,16 +189,16 @@ static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c)
     load_usage(c, &told);
     c->output.own_grid = told.region && !told.positions;
     if (c->in_project && c->input_count)
-        load_fail(l, ynode_get(node, "inputs")->key_place,
+        load_fail(l, ynode_get(node, "inputs")->key_location,
                   "tasks that share the project's directory would overwrite each other's inputs; write "
                   "directory: scratch");
     if (!c->persistent)
         return;
     if (c->stdin_name && !streq(c->stdin_name, "task"))
-        load_fail(l, ynode_get(node, "stdin")->key_place,
+        load_fail(l, ynode_get(node, "stdin")->key_location,
                   "a persistent calculator reads tasks from its standard input; remove 'stdin'");
     if (c->output.file || (c->output.kind != OUTPUT_JSON && c->output.kind != OUTPUT_DEFAULT))
-        load_fail(l, ynode_get(node, "output")->key_place,
+        load_fail(l, ynode_get(node, "output")->key_location,
                   "a persistent calculator answers in JSON lines; remove 'output'");
     c->output.kind = OUTPUT_JSON;
 }

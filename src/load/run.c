@@ -22,13 +22,13 @@ static void load_workers(loader_t *l, const ynode_t *node, workers_spec_t *w) {
     const ynode_t *slots = ynode_get(node, "slots"), *gpus = ynode_get(node, "gpus");
     load_map(l, node, workers_keys);
     if (gpus && (gpus->kind != Y_LIST || gpus->count > MAX_SLOTS))
-        load_fail(l, gpus->place, "'gpus' lists device ids, as in [0, 1]");
+        load_fail(l, gpus->location, "'gpus' lists device ids, as in [0, 1]");
     w->gpus = load_texts(l, gpus, &w->gpu_count);
     int index = 0;
     LOAD_EACH (item, gpus) {
         load_integer(l, item, 0, MAX_SLOTS, 0);
         if (!l->failed && text_index(item->text, w->gpus) < index++)
-            load_fail(l, item->place, "device %s is listed twice; a device runs one task at a time",
+            load_fail(l, item->location, "device %s is listed twice; a device runs one task at a time",
                       item->text);
     }
     w->slots = load_is(slots, "auto")
@@ -53,7 +53,7 @@ static size_t load_size(loader_t *l, const ynode_t *node, size_t otherwise) {
     }
     if (!*end && size >= 4096 && size <= 1 << 30)
         return (size_t)size;
-    load_fail(l, node->place, "'%s' must be a size from 4K to 1G, such as 64M", node->key);
+    load_fail(l, node->location, "'%s' must be a size from 4K to 1G, such as 64M", node->key);
     return otherwise;
 }
 
@@ -90,9 +90,9 @@ static void load_keep(loader_t *l, const ynode_t *node, keep_spec_t *keep) {
 static void check_state_keys(loader_t *l, const ynode_t *map, bool top) {
     Y_EACH (item, map) {
         if (!*item->key || strchr(item->key, '.'))
-            load_fail(l, item->key_place, "a dot parts the names of nested maps; write {a: {b: 1}} for a.b");
+            load_fail(l, item->key_location, "a dot parts the names of nested maps; write {a: {b: 1}} for a.b");
         if (top && streq(item->key, "farm"))
-            load_fail(l, item->key_place, "'farm' holds the run's own counters; choose another name");
+            load_fail(l, item->key_location, "'farm' holds the run's own counters; choose another name");
         if (item->kind == Y_MAP)
             check_state_keys(l, item, false);
     }

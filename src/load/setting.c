@@ -8,7 +8,7 @@
 #include "util/files.h"
 #include "util/text.h"
 
-void load_fail(loader_t *l, place_t place, const char *format, ...) {
+void load_fail(loader_t *l, location_t location, const char *format, ...) {
     if (l->failed)
         return;
     err_t message;
@@ -16,7 +16,7 @@ void load_fail(loader_t *l, place_t place, const char *format, ...) {
     va_start(args, format);
     vsnprintf(message.text, sizeof message.text, format, args);
     va_end(args);
-    place_error(place, l->err, "%s", message.text);
+    location_error(location, l->err, "%s", message.text);
     l->failed = true;
 }
 
@@ -26,9 +26,9 @@ static void expected(loader_t *l, const ynode_t *node, const char *what) {
                         : node->kind == Y_NULL ? "nothing"
                                                : arena_own(l->arena, xprintf("'%.80s'", node->text));
     if (node->key)
-        load_fail(l, node->place, "'%s' must be %s, not %s", node->key, what, found);
+        load_fail(l, node->location, "'%s' must be %s, not %s", node->key, what, found);
     else
-        load_fail(l, node->place, "expected %s here, not %s", what, found);
+        load_fail(l, node->location, "expected %s here, not %s", what, found);
 }
 
 void load_check_map(loader_t *l, const ynode_t *node, const char *const *keys) {
@@ -37,14 +37,14 @@ void load_check_map(loader_t *l, const ynode_t *node, const char *const *keys) {
     else
         Y_EACH (item, node) {
             if (item->kind == Y_NULL && strchr(item->key, ':'))
-                load_fail(l, item->key_place, "put a space after the colon in '%s'", item->key);
+                load_fail(l, item->key_location, "put a space after the colon in '%s'", item->key);
             else if (item->kind == Y_NULL && number_span(item->key))
-                load_fail(l, item->key_place,
+                load_fail(l, item->key_location,
                           "'%s' has no value; if it belongs to the number before it, write a decimal point "
                           "for the comma",
                           item->key);
             else if (keys && text_index(item->key, keys) < 0)
-                load_fail(l, item->key_place, "unknown key '%s'; %s", item->key,
+                load_fail(l, item->key_location, "unknown key '%s'; %s", item->key,
                           text_hint(item->key, keys).text);
         }
 }
@@ -58,7 +58,7 @@ const ynode_t *load_items(const ynode_t *node, int *count) {
 const ynode_t *load_required(loader_t *l, const ynode_t *map, const char *key, const char *example) {
     const ynode_t *node = ynode_get(map, key);
     if (!node)
-        load_fail(l, map->key ? map->key_place : map->place, "'%s' is missing; add it, as in %s: %s", key,
+        load_fail(l, map->key ? map->key_location : map->location, "'%s' is missing; add it, as in %s: %s", key,
                   key, example);
     return node;
 }
@@ -148,7 +148,7 @@ int load_choice(loader_t *l, const ynode_t *node, const char *const *words, int 
     const char *word = load_text(l, node, NULL);
     int index = word ? text_index(word, words) : otherwise;
     if (word && index < 0)
-        load_fail(l, node->place, "'%s' is not a choice for '%s'; %s", word, node->key,
+        load_fail(l, node->location, "'%s' is not a choice for '%s'; %s", word, node->key,
                   text_hint(word, words).text);
     return index < 0 ? otherwise : index;
 }
@@ -167,17 +167,17 @@ value_t load_value(loader_t *l, const ynode_t *node) {
 }
 
 /* Where a scalar's text begins. Escapes and folded lines make later columns approximate. */
-static place_t text_place(const ynode_t *node) {
-    place_t place = node->place;
+static location_t text_place(const ynode_t *node) {
+    location_t location = node->location;
     if (node->block)
-        return (place_t){place.document, place.line + 1, 1};
-    place.column += node->quoted;
-    return place;
+        return (location_t){location.document, location.line + 1, 1};
+    location.column += node->quoted;
+    return location;
 }
 
-static void count_expr(loader_t *l, const expr_t *expr, place_t place) {
+static void count_expr(loader_t *l, const expr_t *expr, location_t location) {
     if (expr_is_parsed(expr) && ++l->expressions > MAX_EXPRESSIONS)
-        load_fail(l, place, "the project has more formulas than the limit of %d", MAX_EXPRESSIONS);
+        load_fail(l, location, "the project has more formulas than the limit of %d", MAX_EXPRESSIONS);
 }
 
 const expr_t *load_expr(loader_t *l, const ynode_t *node) {
@@ -186,17 +186,17 @@ const expr_t *load_expr(loader_t *l, const ynode_t *node) {
         return NULL;
     const expr_t *expr = expr_compile(text, strlen(text), text_place(node), l->arena, l->err);
     if (load_check(l, expr ? 0 : -1))
-        count_expr(l, expr, node->place);
+        count_expr(l, expr, node->location);
     return expr;
 }
 
-const template_t *load_template_text(loader_t *l, const char *text, size_t length, place_t place,
+const template_t *load_template_text(loader_t *l, const char *text, size_t length, location_t location,
                                      bool shell) {
     if (l->failed)
         return NULL;
-    const template_t *template = template_compile(text, length, place, shell, l->arena, l->err);
+    const template_t *template = template_compile(text, length, location, shell, l->arena, l->err);
     for (int i = 0; load_check(l, template ? 0 : -1) && i < template_expr_count(template); i++)
-        count_expr(l, template_expr(template, i), place);
+        count_expr(l, template_expr(template, i), location);
     return template;
 }
 
@@ -207,9 +207,9 @@ const template_t *load_template(loader_t *l, const ynode_t *node, bool shell) {
     return load_template_text(l, text, strlen(text), text_place(node), shell);
 }
 
-void load_name(loader_t *l, const char *name, place_t place) {
+void load_name(loader_t *l, const char *name, location_t location) {
     if (!text_is_name(name) || strlen(name) > 64)
-        load_fail(l, place,
+        load_fail(l, location,
                   "'%.80s' cannot be a name; use up to 64 ASCII letters, digits and _, and do not start with "
                   "a digit",
                   name);
@@ -236,7 +236,7 @@ static column_t load_column(loader_t *l, const ynode_t *item, int position) {
     if (!ynode_number(item, &number))
         return (column_t){.name = item->key, .header = load_text(l, item, "")};
     if (number == 0)
-        load_fail(l, item->place, "columns are counted from 1, or from -1 at the end");
+        load_fail(l, item->location, "columns are counted from 1, or from -1 at the end");
     return (column_t){.name = item->key, .position = (int)load_integer(l, item, -100000, 100000, 1)};
 }
 
@@ -251,24 +251,24 @@ column_t *load_columns(loader_t *l, const ynode_t *node, int *count) {
         column_t column = load_column(l, item, ++position);
         if (streq(column.name, "_") || l->failed)
             continue;
-        load_name(l, column.name, item->place);
+        load_name(l, column.name, item->location);
         for (int i = 0; i < *count; i++)
             if (streq(columns[i].name, column.name))
-                load_fail(l, item->place, "two columns are called '%s'; write _ for one to ignore",
+                load_fail(l, item->location, "two columns are called '%s'; write _ for one to ignore",
                           column.name);
         if (*count == MAX_AXES)
-            load_fail(l, item->place,
+            load_fail(l, item->location,
                       "more columns are named than the limit of %d; write _ for one to ignore", MAX_AXES);
         intensity |= streq(column.name, "i");
         columns[(*count)++] = column;
     }
     if (!intensity)
-        load_fail(l, node->place, "no column is called 'i'; give that name to the intensity");
+        load_fail(l, node->location, "no column is called 'i'; give that name to the intensity");
     return columns;
 }
 
 const char *load_shown_path(loader_t *l, const char *name) {
-    const char *project = sources_path(l->project->sources);
+    const char *project = snapshot_path(l->project->snapshot);
     if (name[0] == '/')
         return name;
     return arena_own(l->arena, xprintf("%.*s%s", (int)(path_base(project) - project), project, name));

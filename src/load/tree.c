@@ -26,18 +26,18 @@ static void load_entry(loader_t *l, const ynode_t *node, int index, entry_t *ent
         return;
     entry->vars.items = arena_calloc(l->arena, (size_t)vars->count, sizeof(named_t));
     Y_EACH (item, vars) {
-        load_name(l, item->key, item->key_place);
+        load_name(l, item->key, item->key_location);
         if (streq(item->key, "name"))
-            load_fail(l, item->key_place, "'name' is the entry's own key; move it out of 'vars'");
+            load_fail(l, item->key_location, "'name' is the entry's own key; move it out of 'vars'");
         entry->vars.items[entry->vars.count++] = (named_t){item->key, load_value(l, item)};
     }
 }
 
-static void check_distinct(loader_t *l, strings_t *names, place_t place, level_t level) {
+static void check_distinct(loader_t *l, strings_t *names, location_t location, level_t level) {
     strings_sort(names);
     for (int i = 1; i < names->count; i++)
         if (streq(names->items[i - 1], names->items[i]))
-            load_fail(l, place, "two %s entries are named '%s'; give each its own name", level_names[level],
+            load_fail(l, location, "two %s entries are named '%s'; give each its own name", level_names[level],
                       names->items[i]);
     strings_free(names);
 }
@@ -47,7 +47,7 @@ static void load_entry_list(loader_t *l, const ynode_t *node, level_t level, ent
     strings_t names = {0};
     load_items(node, &count);
     if (count == 0)
-        load_fail(l, node->place, "the list of %s entries is empty; it needs at least one",
+        load_fail(l, node->location, "the list of %s entries is empty; it needs at least one",
                   level_names[level]);
     entries->items = arena_calloc(l->arena, (size_t)count, sizeof(entry_t));
     LOAD_EACH (item, node) {
@@ -58,7 +58,7 @@ static void load_entry_list(loader_t *l, const ynode_t *node, level_t level, ent
         entry->emitter = load_entries(l, ynode_get(item, "emitter"), LEVEL_EMITTER, NULL);
         strings_push(&names, xstrdup(entry->name));
     }
-    check_distinct(l, &names, node->place, level);
+    check_distinct(l, &names, node->location, level);
 }
 
 static const entries_t *load_entries(loader_t *l, const ynode_t *node, level_t level,
@@ -66,26 +66,26 @@ static const entries_t *load_entries(loader_t *l, const ynode_t *node, level_t l
     if (!node)
         return otherwise;
     entries_t *entries = arena_calloc(l->arena, 1, sizeof *entries);
-    entries->place = node->place;
+    entries->location = node->location;
     if (node->kind == Y_SCALAR)
-        load_fail(l, node->place, "'%s' must be a list of entries, {count: N} or {from: FILE}", node->key);
+        load_fail(l, node->location, "'%s' must be a list of entries, {count: N} or {from: FILE}", node->key);
     else if (node->kind == Y_LIST || ynode_get(node, "name") || ynode_get(node, "vars"))
         load_entry_list(l, node, level, entries);
     else if (load_map(l, node, generated_keys)) {
         entries->from = load_text(l, ynode_get(node, "from"), NULL);
         entries->count = (int)load_integer(l, ynode_get(node, "count"), 1, MAX_TASKS_PER_MODEL, 0);
         if (!entries->from == !entries->count)
-            load_fail(l, node->place, "give either 'count' or 'from'");
+            load_fail(l, node->location, "give either 'count' or 'from'");
     }
     return entries;
 }
 
-const entries_t *project_read_entries(const char *name, const char *text, level_t level, arena_t *arena,
+const entries_t *load_entries_text(const char *name, const char *text, level_t level, arena_t *arena,
                                       err_t *err) {
     loader_t l = {.arena = arena, .err = err};
     document_t *whole = arena_calloc(arena, 1, sizeof *whole);
     *whole = (document_t){.name = name, .text = ""};
-    ynode_t list = {.kind = Y_LIST, .place = {whole, 1, 1}};
+    ynode_t list = {.kind = Y_LIST, .location = {whole, 1, 1}};
     for (int line = 0; *text; line++) {
         size_t length = strcspn(text, "\n");
         document_t *document = arena_calloc(arena, 1, sizeof *document);
@@ -111,7 +111,7 @@ static region_spec_t load_region(loader_t *l, const ynode_t *node, region_spec_t
         return otherwise;
     const ynode_t *count = ynode_get(node, "count"), *size = ynode_get(node, "size");
     if (count && size)
-        load_fail(l, size->key_place, "give 'count' or 'size', not both");
+        load_fail(l, size->key_location, "give 'count' or 'size', not both");
     return (region_spec_t){
         .node = node,
         .axis = load_text(l, ynode_get(node, "axis"), NULL),
@@ -156,7 +156,7 @@ static void load_scans(loader_t *l, const ynode_t *node, const scan_t *outer) {
         strings_push(&names, xstrdup(scan->entry.name));
     }
     if (node)
-        check_distinct(l, &names, node->place, LEVEL_SCAN);
+        check_distinct(l, &names, node->location, LEVEL_SCAN);
 }
 
 static void check_list_source(loader_t *l, const entries_t *entries, level_t level) {
@@ -165,7 +165,7 @@ static void check_list_source(loader_t *l, const entries_t *entries, level_t lev
     for (int i = 0; i < l->project->step_count; i++)
         if (l->project->steps[i].per < level && text_index(entries->from, l->project->steps[i].produces) >= 0)
             return;
-    load_fail(l, entries->place,
+    load_fail(l, entries->location,
               "no prepare step above the %s level produces '%s'; add it to the 'produces' of one",
               level_names[level], entries->from);
 }
@@ -174,7 +174,7 @@ static void check_scan(loader_t *l, const scan_t *scan) {
     if (!scan->calculator)
         load_required(l, l->project->root, "calculator", "{command: [./simulate, \"{{ x }}\"]}");
     else if (scan->calculator->in_project && l->project->step_count)
-        load_fail(l, scan->calculator->node->key_place,
+        load_fail(l, scan->calculator->node->key_location,
                   "the products of prepare steps need a directory per task; write directory: scratch");
     check_list_source(l, scan->symmetry, LEVEL_SYMMETRY);
     check_list_source(l, scan->emitter, LEVEL_EMITTER);

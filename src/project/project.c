@@ -12,8 +12,8 @@ static const char *const project_keys[] = {"version", "name",   "model",   "scan
 
 static void load_document(loader_t *l) {
     project_t *p = l->project;
-    const char *path = sources_path(p->sources), *assignment;
-    const buf_t *bytes = sources_read(p->sources, path_base(path), MAX_PROJECT_BYTES, l->err);
+    const char *path = snapshot_path(p->snapshot), *assignment;
+    const buf_t *bytes = snapshot_read(p->snapshot, path_base(path), MAX_PROJECT_BYTES, l->err);
     if (!load_check(l, bytes ? 0 : -1))
         return;
     buf_t text = {0};
@@ -24,10 +24,10 @@ static void load_document(loader_t *l) {
     if (!load_check(l, root ? 0 : -1))
         return;
     if (root->kind != Y_MAP)
-        load_fail(l, root->place,
+        load_fail(l, root->location,
                   "this is not a project: it needs at least 'calculator: {command: ...}'; 'taskfarm init' "
                   "writes one");
-    for (int i = 0; !l->failed && (assignment = sources_override(p->sources, i)); i++)
+    for (int i = 0; !l->failed && (assignment = snapshot_override(p->snapshot, i)); i++)
         load_check(l, ynode_override(root, assignment, l->arena, l->err));
     p->root = root;
 }
@@ -35,17 +35,17 @@ static void load_document(loader_t *l) {
 static void load_project_name(loader_t *l) {
     project_t *p = l->project;
     const ynode_t *node = ynode_get(p->root, "name");
-    const char *base = path_base(sources_path(p->sources)), *dot = strrchr(base, '.');
+    const char *base = path_base(snapshot_path(p->snapshot)), *dot = strrchr(base, '.');
     p->name = load_text(
         l, node, arena_strndup(l->arena, base, dot && dot > base ? (size_t)(dot - base) : strlen(base)));
     if (node && (!*p->name || strpbrk(p->name, "/\n") || strlen(p->name) > 100))
-        load_fail(l, node->place, "the name becomes part of file names; use 1 to 100 characters and no /");
+        load_fail(l, node->location, "the name becomes part of file names; use 1 to 100 characters and no /");
 }
 
 static void load_settings(loader_t *l) {
     const ynode_t *root = l->project->root, *version = ynode_get(root, "version");
     if (load_number(l, version, 1) != 1)
-        load_fail(l, version->place,
+        load_fail(l, version->location,
                   "this taskfarm reads projects of version 1; upgrade it, or write version: 1");
     if (!load_map(l, root, project_keys))
         return;
@@ -54,11 +54,11 @@ static void load_settings(loader_t *l) {
     load_run_settings(l);
 }
 
-project_t *project_load(sources_t *sources, project_depth_t depth, err_t *err) {
+project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err) {
     project_t *p = xcalloc(1, sizeof *p);
     loader_t l = {.project = p, .arena = &p->arena, .err = err};
-    p->sources = sources;
-    p->dir = sources_dir(sources);
+    p->snapshot = snapshot;
+    p->dir = snapshot_dir(snapshot);
     load_document(&l);
     if (!l.failed)
         load_project_name(&l);
@@ -85,11 +85,11 @@ void project_destroy(project_t *p) {
         return;
     free(p->chosen);
     arena_clear(&p->arena);
-    sources_destroy(p->sources);
+    snapshot_destroy(p->snapshot);
     free(p);
 }
 
-place_t project_model_place(const project_t *p, const char *key) {
+location_t project_model_location(const project_t *p, const char *key) {
     const ynode_t *node = ynode_get(p->model.node, key);
-    return node ? node->place : p->model.node ? p->model.node->key_place : p->root->place;
+    return node ? node->location : p->model.node ? p->model.node->key_location : p->root->location;
 }

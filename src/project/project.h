@@ -17,7 +17,7 @@ typedef enum { PARAMETER_CONSTANT, PARAMETER_RANGE, PARAMETER_CHOICE, PARAMETER_
 
 typedef struct {
     const char *name;
-    place_t place;
+    location_t location;
     parameter_kind_t kind;
     value_t start;
     bool has_start;     /* otherwise it is the middle of the range, or the first choice */
@@ -81,7 +81,7 @@ typedef struct {
     const char *name; /* as the project writes it */
     const char *path; /* absolute */
     const char *copy; /* its name in a task's directory, or NULL if it is not copied */
-    place_t place;
+    location_t location;
     bool watched; /* a change during a run ends the run */
 } dependency_t;
 
@@ -120,7 +120,7 @@ struct entries {
     entry_t *items; /* NULL unless it is a list */
     int count;
     const char *from;
-    place_t place;
+    location_t location;
 };
 
 typedef struct {
@@ -188,7 +188,7 @@ typedef struct {
 
 typedef struct {
     arena_t arena;
-    sources_t *sources;
+    snapshot_t *snapshot;
     const ynode_t *root;
     const char *name, *dir;
     model_spec_t model;
@@ -217,14 +217,14 @@ typedef enum {
 } project_depth_t;
 
 /* Takes over the sources, also when it fails. */
-project_t *project_load(sources_t *sources, project_depth_t depth, err_t *err);
+project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err);
 void project_destroy(project_t *project);
 /* Reads the JSON lines that a prepare step made for `from`. The arena owns the result. */
-const entries_t *project_read_entries(const char *name, const char *text, level_t level, arena_t *arena,
+const entries_t *load_entries_text(const char *name, const char *text, level_t level, arena_t *arena,
                                       err_t *err);
 void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
                            void *context);
 /* Where a key of `model` is, or else `model` itself, for errors. */
-place_t project_model_place(const project_t *project, const char *key);
+location_t project_model_location(const project_t *project, const char *key);
 
 #endif

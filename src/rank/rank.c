@@ -20,14 +20,14 @@ static project_t *share_project(comm_t *comm, const farm_observer_t *observer, c
     err_t err;
     if (project) {
         buf_add(&bytes, *out_dir, strlen(*out_dir) + 1);
-        sources_pack(project->sources, &bytes);
+        snapshot_pack(project->snapshot, &bytes);
     }
     comm_broadcast(comm, &bytes);
     if (comm_rank(comm) && bytes.len) {
         size_t skip = strlen(bytes.data) + 1;
-        sources_t *sources = sources_unpack(bytes.data + skip, bytes.len - skip, &err);
+        snapshot_t *snapshot = snapshot_unpack(bytes.data + skip, bytes.len - skip, &err);
         *out_dir = xstrdup(bytes.data);
-        if (!(project = sources ? project_load(sources, PROJECT_SETTINGS, &err) : NULL))
+        if (!(project = snapshot ? project_load(snapshot, PROJECT_SETTINGS, &err) : NULL))
             observer->note(observer->context, NOTE_ERROR, err.text);
     }
     buf_free(&bytes);
@@ -50,7 +50,7 @@ static void make_will(const rank_t *r) {
     int rank = comm_rank(r->comm);
     char *own = control_marker(r->out_dir, comm_token(r->comm), rank),
          *leader = control_marker(r->out_dir, comm_token(r->comm), 0);
-    keeper_set_will(r->keeper, r->scratch, own, leader, rank != 0);
+    supervisor_set_will(r->supervisor, r->scratch, own, leader, rank != 0);
     free(own);
     free(leader);
 }
@@ -120,10 +120,10 @@ static int work(rank_t *r, const farm_observer_t *observer, bool *together, bool
     return dispatcher ? dispatcher_finish(dispatcher, together) : *together ? 0 : EXIT_FAILED;
 }
 
-int farm_run(const farm_observer_t *observer) {
+int rank_run(const farm_observer_t *observer) {
     int code;
-    rank_t r = {.keeper = keeper_start(&code)};
-    if (!r.keeper)
+    rank_t r = {.supervisor = supervisor_start(&code)};
+    if (!r.supervisor)
         return code;
     r.comm = comm_start();
     signals_block();
@@ -135,15 +135,15 @@ int farm_run(const farm_observer_t *observer) {
         r.project = project;
         r.out_dir = out_dir;
         r.scratch = scratch = scratch_path(project, r.comm);
-        r.roster = roster_make(project, r.comm);
-        allow_descriptors(r.roster[comm_rank(r.comm)].slots);
-        shared_open(&r.shared, r.comm, project->limits.state_size);
+        r.placement = placement_make(project, r.comm);
+        allow_descriptors(r.placement[comm_rank(r.comm)].slots);
+        state_open(&r.state, r.comm, project->limits.state_size);
         make_will(&r);
         code = work(&r, observer, &together, &signalled);
     }
     fflush(NULL);
-    keeper_leave(r.keeper, code);
-    keeper_set_alarm(r.keeper, EXIT_PATIENCE, code);
+    supervisor_leave(r.supervisor, code);
+    supervisor_set_alarm(r.supervisor, EXIT_PATIENCE, code);
     if (!together && comm_rank(r.comm) == 0) {
         clock_sleep(OUTPUT_DRAIN);
         comm_abort(r.comm, code);
@@ -155,10 +155,10 @@ int farm_run(const farm_observer_t *observer) {
         clock_sleep(FINALIZE_PATIENCE);
     if (comm_rank(r.comm) == 0 && comm_size(r.comm) > 1)
         comm_abort_later(FINALIZE_PATIENCE + 0.1 * sqrt(comm_size(r.comm)), code);
-    shared_close(&r.shared);
+    state_close(&r.state);
     comm_finish(r.comm);
     project_destroy(project);
-    free(r.roster);
+    free(r.placement);
     free(scratch);
     free(out_dir);
     return code;

@@ -1,4 +1,4 @@
-/* A run: every rank calls farm_run. It says nothing itself, but tells rank 0's observer. */
+/* A run: every rank calls rank_run. It says nothing itself, but tells rank 0's observer. */
 #ifndef TASKFARM_RANK_RANK_H
 #define TASKFARM_RANK_RANK_H
 
@@ -34,6 +34,6 @@ typedef struct {
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_WORK_REMAINS = 3, EXIT_INTERRUPTED = 130 };
 
 /* Returns this process's exit code. */
-int farm_run(const farm_observer_t *observer);
+int rank_run(const farm_observer_t *observer);
 
 #endif

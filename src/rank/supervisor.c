@@ -17,7 +17,7 @@
 #include "util/process.h"
 
 /* In memory that both processes share. */
-struct keeper {
+struct supervisor {
     char scratch[PATH_MAX], marker[PATH_MAX], leader_marker[PATH_MAX];
     _Atomic double alarm;
     _Atomic int code; /* -1 until the rank leaves or sets an alarm */
@@ -65,15 +65,15 @@ int signals_waiting(void) {
     return 0;
 }
 
-static void clean_up(const keeper_t *k) {
+static void clean_up(const supervisor_t *k) {
     process_kill_descendants();
     if (*k->scratch)
-        tree_remove(k->scratch);
+        fs_remove(k->scratch);
 }
 
 /* A thread, because the rank itself may be stuck inside MPI. */
-static void *watch_keeper(void *context) {
-    keeper_t *k = context;
+static void *watch_supervisor(void *context) {
+    supervisor_t *k = context;
     char byte;
     while (read(k->lifeline, &byte, 1) != 0)
         continue;
@@ -87,7 +87,7 @@ static int wait_for_signal(double seconds) {
     return sigtimedwait(&set, NULL, &timeout);
 }
 
-static int wait_for_rank(keeper_t *k, pid_t rank) {
+static int wait_for_rank(supervisor_t *k, pid_t rank) {
     int status = 0;
     while (waitpid(rank, &status, WNOHANG) == 0) {
         int number = wait_for_signal(1);
@@ -101,7 +101,7 @@ static int wait_for_rank(keeper_t *k, pid_t rank) {
     return status;
 }
 
-static int keep(keeper_t *k, pid_t rank) {
+static int keep(supervisor_t *k, pid_t rank) {
     pid_t launcher = getppid();
     int status = wait_for_rank(k, rank);
     err_t ignored;
@@ -120,8 +120,8 @@ static int keep(keeper_t *k, pid_t rank) {
     return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : 1;
 }
 
-keeper_t *keeper_start(int *code) {
-    keeper_t *k = mmap(NULL, sizeof *k, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+supervisor_t *supervisor_start(int *code) {
+    supervisor_t *k = mmap(NULL, sizeof *k, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int lifeline[2];
     pthread_t thread;
     signals_block();
@@ -141,12 +141,12 @@ keeper_t *keeper_start(int *code) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* a frozen rank must wake to see that its keeper has gone */
     k->lifeline = lifeline[0];
-    if (pthread_create(&thread, NULL, watch_keeper, k) == 0)
+    if (pthread_create(&thread, NULL, watch_supervisor, k) == 0)
         pthread_detach(thread);
     return k;
 }
 
-void keeper_set_will(keeper_t *k, const char *scratch, const char *marker, const char *leader_marker,
+void supervisor_set_will(supervisor_t *k, const char *scratch, const char *marker, const char *leader_marker,
                      bool linger) {
     /* A path that does not fit must not be cut: it would name something else. */
     snprintf(k->scratch, sizeof k->scratch, "%s", strlen(scratch) < sizeof k->scratch ? scratch : "");
@@ -155,12 +155,12 @@ void keeper_set_will(keeper_t *k, const char *scratch, const char *marker, const
     k->linger = linger;
 }
 
-void keeper_set_alarm(keeper_t *k, double seconds, int code) {
+void supervisor_set_alarm(supervisor_t *k, double seconds, int code) {
     k->code = code;
     k->alarm = seconds > 0 ? clock_now() + seconds : 0;
 }
 
-void keeper_leave(keeper_t *k, int code) {
+void supervisor_leave(supervisor_t *k, int code) {
     k->code = code;
     k->left = true;
 }

@@ -9,19 +9,19 @@
 
 #include <stdbool.h>
 
-typedef struct keeper keeper_t;
+typedef struct supervisor supervisor_t;
 
 /* Forks. Returns NULL in the keeper once the rank has ended, with the exit code in *code. In the
  * rank, the signals of signals_block are blocked. */
-keeper_t *keeper_start(int *code);
+supervisor_t *supervisor_start(int *code);
 /* If the rank dies: the directory to remove, and the file to make. With `linger`, the keeper then
  * stays until `leader_marker` exists or the job ends. */
-void keeper_set_will(keeper_t *keeper, const char *scratch, const char *marker, const char *leader_marker,
+void supervisor_set_will(supervisor_t *supervisor, const char *scratch, const char *marker, const char *leader_marker,
                      bool linger);
 /* Unless it is called again, ends the rank with `code` after `seconds`; 0 seconds cancels that. */
-void keeper_set_alarm(keeper_t *keeper, double seconds, int code);
+void supervisor_set_alarm(supervisor_t *supervisor, double seconds, int code);
 /* The rank is about to exit on purpose, with this code. */
-void keeper_leave(keeper_t *keeper, int code);
+void supervisor_leave(supervisor_t *supervisor, int code);
 
 /* Blocks the signals that a run handles, and resets those that are ignored. */
 void signals_block(void);

@@ -11,7 +11,7 @@ enum { GROUPS = 3 };
 
 typedef struct {
     const view_t *view;
-    sheet_t sheet;
+    tabulator_t tabulator;
     strings_t names[GROUPS]; /* raw JSON names of parameters, values and scans */
     buf_t line;
     err_t *err;
@@ -49,9 +49,9 @@ static int gather_model(void *context, const model_record_t *m) {
     return 0;
 }
 
-static void add_columns(sheet_t *sheet, const char *const *names) {
+static void add_columns(tabulator_t *tabulator, const char *const *names) {
     for (; *names; names++)
-        strings_push(&sheet->columns, xstrdup(*names));
+        strings_push(&tabulator->columns, xstrdup(*names));
 }
 
 /* A user's name gets its group's prefix only where it would clash. */
@@ -62,13 +62,13 @@ static void add_group_columns(listing_t *l) {
             char *quoted = xprintf("\"%s\"", l->names[g].items[i]);
             buf_t name = {0};
             member_unquote(quoted, strlen(quoted), &name);
-            bool clash = g == 2 || strings_has(&l->sheet.columns, name.data) || streq(name.data, "seconds") ||
+            bool clash = g == 2 || strings_has(&l->tabulator.columns, name.data) || streq(name.data, "seconds") ||
                          streq(name.data, "error");
-            strings_push(&l->sheet.columns, xprintf("%s%s", clash ? prefixes[g] : "", name.data));
+            strings_push(&l->tabulator.columns, xprintf("%s%s", clash ? prefixes[g] : "", name.data));
             buf_free(&name);
             free(quoted);
         }
-    add_columns(&l->sheet, (const char *const[]){"seconds", "error", NULL});
+    add_columns(&l->tabulator, (const char *const[]){"seconds", "error", NULL});
 }
 
 static void add_group(listing_t *l, int group, const char *json) {
@@ -79,37 +79,37 @@ static void add_group(listing_t *l, int group, const char *json) {
             m.next = json;
         while (!found && member_next(&m))
             found = is_named(&m, l->names[group].items[i]);
-        sheet_json(&l->sheet, found ? m.value : NULL, m.value_size);
+        tabulate_json(&l->tabulator, found ? m.value : NULL, m.value_size);
     }
 }
 
 static int print_line(listing_t *l) {
     buf_puts(&l->line, "}\n");
-    fwrite(l->line.data, 1, l->line.len, l->sheet.out);
+    fwrite(l->line.data, 1, l->line.len, l->tabulator.out);
     buf_cut(&l->line, 0);
     return 0;
 }
 
 static int print_model(void *context, const model_record_t *m) {
     listing_t *l = context;
-    if (l->sheet.format == FORMAT_JSONL) {
+    if (l->tabulator.format == FORMAT_JSONL) {
         buf_putc(&l->line, '{');
         model_record_json(m, &l->line);
         return print_line(l);
     }
-    sheet_number(&l->sheet, (double)m->model);
-    sheet_text(&l->sheet, model_status_names[m->status]);
-    sheet_number(&l->sheet, m->objective);
+    tabulate_number(&l->tabulator, (double)m->model);
+    tabulate_text(&l->tabulator, model_status_names[m->status]);
+    tabulate_number(&l->tabulator, m->objective);
     add_group(l, 0, m->parameters);
     add_group(l, 1, m->values);
     add_group(l, 2, m->scans);
-    sheet_number(&l->sheet, m->seconds);
-    sheet_text(&l->sheet, m->error);
+    tabulate_number(&l->tabulator, m->seconds);
+    tabulate_text(&l->tabulator, m->error);
     return 0;
 }
 
 static int finish(listing_t *l, int rc) {
-    sheet_finish(&l->sheet);
+    tabulate_finish(&l->tabulator);
     for (int g = 0; g < GROUPS; g++)
         strings_free(&l->names[g]);
     buf_free(&l->line);
@@ -117,11 +117,11 @@ static int finish(listing_t *l, int rc) {
 }
 
 int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err) {
-    listing_t l = {.sheet = {.out = out, .format = format}};
+    listing_t l = {.tabulator = {.out = out, .format = format}};
     if (format != FORMAT_JSONL &&
         store_each_model(view->store, query_for(view, best), gather_model, &l, err) < 0)
         return finish(&l, -1);
-    add_columns(&l.sheet, (const char *const[]){"model", "status", "objective", NULL});
+    add_columns(&l.tabulator, (const char *const[]){"model", "status", "objective", NULL});
     add_group_columns(&l);
     return finish(&l, store_each_model(view->store, query_for(view, best), print_model, &l, err));
 }
@@ -154,18 +154,18 @@ static int print_task_json(listing_t *l, const task_record_t *t) {
 
 static int print_task(void *context, const task_record_t *t) {
     listing_t *l = context;
-    if (l->sheet.format == FORMAT_JSONL)
+    if (l->tabulator.format == FORMAT_JSONL)
         return print_task_json(l, t);
-    sheet_text(&l->sheet, id_text(t->id).text);
-    sheet_text(&l->sheet, t->result->error ? "failed" : "ok");
-    sheet_text(&l->sheet, t->reused ? "true" : "false");
-    sheet_number(&l->sheet, t->attempt);
-    sheet_number(&l->sheet, t->reused ? NAN : (double)t->rank);
+    tabulate_text(&l->tabulator, id_text(t->id).text);
+    tabulate_text(&l->tabulator, t->result->error ? "failed" : "ok");
+    tabulate_text(&l->tabulator, t->reused ? "true" : "false");
+    tabulate_number(&l->tabulator, t->attempt);
+    tabulate_number(&l->tabulator, t->reused ? NAN : (double)t->rank);
     result_values_json(t->result, &l->line);
     add_group(l, 1, buf_text(&l->line));
     buf_cut(&l->line, 0);
-    sheet_number(&l->sheet, t->result->seconds);
-    sheet_text(&l->sheet, t->result->error);
+    tabulate_number(&l->tabulator, t->result->seconds);
+    tabulate_text(&l->tabulator, t->result->error);
     return 0;
 }
 
@@ -186,12 +186,12 @@ static int each_task(listing_t *l, const buf_t *ids, task_fn *visit) {
 }
 
 int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t *err) {
-    listing_t l = {.view = view, .sheet = {.out = out, .format = format}, .err = err};
+    listing_t l = {.view = view, .tabulator = {.out = out, .format = format}, .err = err};
     buf_t ids = {0};
     int rc = best ? store_each_model(view->store, query_for(view, best), note_model, &ids, err) : 0;
     if (rc == 0 && format != FORMAT_JSONL)
         rc = each_task(&l, best ? &ids : NULL, gather_task);
-    add_columns(&l.sheet, (const char *const[]){"id", "status", "reused", "attempt", "rank", NULL});
+    add_columns(&l.tabulator, (const char *const[]){"id", "status", "reused", "attempt", "rank", NULL});
     add_group_columns(&l);
     if (rc == 0)
         rc = each_task(&l, best ? &ids : NULL, print_task);
@@ -202,7 +202,7 @@ int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t 
 typedef struct {
     const project_t *project;
     long model;
-    sheet_t sheet;
+    tabulator_t tabulator;
     strings_t axes;
     bool modulated;
     err_t *err;
@@ -211,20 +211,20 @@ typedef struct {
 static void print_scan(curves_t *c, const scan_t *scan, const double *curve, const comparison_t *compared) {
     bool modulated = scan->modulation.method;
     for (size_t i = 0; i < scan->positions.count; i++) {
-        sheet_text(&c->sheet, scan->entry.name);
+        tabulate_text(&c->tabulator, scan->entry.name);
         for (int k = 0; k < c->axes.count; k++) {
             int axis = positions_axis(&scan->positions, c->axes.items[k]);
-            sheet_number(&c->sheet, axis < 0 ? NAN : scan->positions.values[axis][i]);
+            tabulate_number(&c->tabulator, axis < 0 ? NAN : scan->positions.values[axis][i]);
         }
-        sheet_number(&c->sheet, curve[i]);
-        sheet_number(&c->sheet, scan->intensity ? scan->intensity[i] : NAN);
-        sheet_number(&c->sheet, scan->sigma ? scan->sigma[i] : NAN);
+        tabulate_number(&c->tabulator, curve[i]);
+        tabulate_number(&c->tabulator, scan->intensity ? scan->intensity[i] : NAN);
+        tabulate_number(&c->tabulator, scan->sigma ? scan->sigma[i] : NAN);
         if (c->modulated)
-            sheet_number(&c->sheet, modulated ? compared->curve[i] / compared->scale : NAN);
+            tabulate_number(&c->tabulator, modulated ? compared->curve[i] / compared->scale : NAN);
         if (c->modulated)
-            sheet_number(&c->sheet, modulated && scan->intensity ? scan->data.measured[i] : NAN);
-        sheet_number(&c->sheet, compared->scale);
-        sheet_number(&c->sheet, scan->intensity ? compared->curve[i] - scan->data.measured[i] : NAN);
+            tabulate_number(&c->tabulator, modulated && scan->intensity ? scan->data.measured[i] : NAN);
+        tabulate_number(&c->tabulator, compared->scale);
+        tabulate_number(&c->tabulator, scan->intensity ? compared->curve[i] - scan->data.measured[i] : NAN);
     }
 }
 
@@ -253,19 +253,19 @@ int list_curves(const view_t *view, long model, format_t format, FILE *out, err_
     project_t *p = view_project(view, err);
     if (!p)
         return -1;
-    curves_t c = {.project = p, .model = model, .sheet = {.out = out, .format = format}, .err = err};
+    curves_t c = {.project = p, .model = model, .tabulator = {.out = out, .format = format}, .err = err};
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
         for (int axis = 0; axis < scan->positions.axes; axis++)
             strings_add_once(&c.axes, scan->positions.names[axis]);
         c.modulated |= scan->modulation.method != MODULATION_NONE;
     }
-    add_columns(&c.sheet, (const char *const[]){"scan", NULL});
+    add_columns(&c.tabulator, (const char *const[]){"scan", NULL});
     for (int i = 0; i < c.axes.count; i++)
-        strings_push(&c.sheet.columns, xstrdup(c.axes.items[i]));
-    add_columns(&c.sheet, (const char *const[]){"calculated", "measured", "s",
+        strings_push(&c.tabulator.columns, xstrdup(c.axes.items[i]));
+    add_columns(&c.tabulator, (const char *const[]){"calculated", "measured", "s",
                                                 c.modulated ? "calculated_modulation" : NULL,
                                                 "measured_modulation", NULL});
-    add_columns(&c.sheet, (const char *const[]){"scale", "residual", NULL});
+    add_columns(&c.tabulator, (const char *const[]){"scale", "residual", NULL});
     int rc = store_each_model(
         view->store, (model_query_t){.study = view->study->id, .from = model, .limit = 1, .curves = true},
         print_curves, &c, err);
@@ -273,8 +273,8 @@ int list_curves(const view_t *view, long model, format_t format, FILE *out, err_
         err_set(err, "study %ld has no finished model %ld; 'taskfarm results' lists them", view->study->id,
                 model);
     if (rc <= 0)
-        strings_free(&c.sheet.columns);
-    sheet_finish(&c.sheet);
+        strings_free(&c.tabulator.columns);
+    tabulate_finish(&c.tabulator);
     strings_free(&c.axes);
     project_destroy(p);
     return rc > 0 ? 0 : -1;

@@ -75,7 +75,7 @@ static void add_best(buf_t *out, const cJSON *best, const project_t *project) {
         return;
     buf_printf(out, "<h2>Best model</h2><p>Model %ld, with objective <b>%.7g</b></p>",
                json_get_long(best, "model", 0), json_get_number(best, "objective", NAN));
-    words_bounds(best, project, &warnings);
+    status_text_bounds(best, project, &warnings);
     for (int i = 0; i < warnings.count; i++)
         add_element(out, "p class=warning", warnings.items[i]);
     strings_free(&warnings);
@@ -87,7 +87,7 @@ static void add_best(buf_t *out, const cJSON *best, const project_t *project) {
 
 static void add_failure(void *context, long count, const task_record_t *task) {
     buf_t *out = context, tail = {0};
-    words_tail(task->result->err_tail, 5, &tail);
+    status_text_tail(task->result->err_tail, 5, &tail);
     buf_printf(out, "<tr><td>%ld", count);
     add_element(out, "td", task->result->error);
     buf_printf(out, "<td>%s<td>", id_text(task->id).text);

@@ -12,7 +12,7 @@ static long count_of(const cJSON *status, const char *group, const char *name) {
     return json_get_long(json_get(status, group), name, 0);
 }
 
-void words_progress(const cJSON *status, bool bar, buf_t *out) {
+void status_text_progress(const cJSON *status, bool bar, buf_t *out) {
     long failed = count_of(status, "models", "failed"),
          done = count_of(status, "models", "ok") + failed + count_of(status, "models", "skipped");
     long total = json_get_long(status, "expected_models", 0);
@@ -36,14 +36,14 @@ void words_progress(const cJSON *status, bool bar, buf_t *out) {
         buf_printf(out, ", %s left", duration_text(left).text);
 }
 
-void words_totals(const cJSON *status, buf_t *out) {
+void status_text_totals(const cJSON *status, buf_t *out) {
     buf_printf(out, "models: %ld ok, %ld failed, %ld skipped\n", count_of(status, "models", "ok"),
                count_of(status, "models", "failed"), count_of(status, "models", "skipped"));
     buf_printf(out, "tasks:  %ld ok (%ld reused), %ld failed\n", count_of(status, "tasks", "ok"),
                count_of(status, "tasks", "reused"), count_of(status, "tasks", "failed"));
 }
 
-void words_best(const cJSON *best, buf_t *out) {
+void status_text_best(const cJSON *best, buf_t *out) {
     if (!cJSON_IsObject(best))
         return;
     buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
@@ -61,7 +61,7 @@ void words_best(const cJSON *best, buf_t *out) {
     }
 }
 
-void words_bounds(const cJSON *best, const project_t *project, strings_t *lines) {
+void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines) {
     for (int i = 0; i < project->model.parameter_count && !streq(project->model.mode, "single"); i++) {
         const parameter_t *p = &project->model.parameters[i];
         double x = json_get_number(json_get(best, "parameters"), p->name, NAN),
@@ -87,16 +87,16 @@ static void add_workers(const cJSON *workers, buf_t *out) {
     }
 }
 
-void words_status(const cJSON *status, buf_t *out) {
+void status_text_status(const cJSON *status, buf_t *out) {
     const char *state = json_get_string(status, "state", ""),
                *reason = json_get_string(status, "reason", NULL);
     buf_printf(out, "%s%s%s\n", state, reason ? ": " : "", reason ? reason : "");
     if (streq(state, "running")) {
-        words_progress(status, false, out);
+        status_text_progress(status, false, out);
         buf_putc(out, '\n');
     }
-    words_totals(status, out);
-    words_best(json_get(status, "best"), out);
+    status_text_totals(status, out);
+    status_text_best(json_get(status, "best"), out);
     add_workers(json_get(status, "workers"), out);
     if (json_first(json_get(status, "errors")))
         buf_puts(out, "commonest errors:\n");
@@ -105,7 +105,7 @@ void words_status(const cJSON *status, buf_t *out) {
                    json_get_string(e, "error", ""), json_get_string(e, "task", ""));
 }
 
-void words_tail(const char *log, int lines, buf_t *out) {
+void status_text_tail(const char *log, int lines, buf_t *out) {
     if (!log)
         return;
     const char *end = log + strlen(log);

@@ -6,15 +6,15 @@
 #include "store/store.h"
 
 /* One line without a newline; with `bar`, short enough for a terminal. */
-void words_progress(const cJSON *status, bool bar, buf_t *out);
-void words_totals(const cJSON *status, buf_t *out);
+void status_text_progress(const cJSON *status, bool bar, buf_t *out);
+void status_text_totals(const cJSON *status, buf_t *out);
 /* The model of best.json, with its errors. */
-void words_best(const cJSON *best, buf_t *out);
+void status_text_best(const cJSON *best, buf_t *out);
 /* A line for each parameter of that model that lies on a bound. */
-void words_bounds(const cJSON *best, const project_t *project, strings_t *lines);
+void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines);
 /* All that `taskfarm status` shows. */
-void words_status(const cJSON *status, buf_t *out);
+void status_text_status(const cJSON *status, buf_t *out);
 /* The last `lines` lines of a log, indented. */
-void words_tail(const char *log, int lines, buf_t *out);
+void status_text_tail(const char *log, int lines, buf_t *out);
 
 #endif

@@ -31,7 +31,7 @@ static int width_of(const char *text) {
     return width;
 }
 
-static void end_line(sheet_t *s) {
+static void end_line(tabulator_t *s) {
     while (s->format == FORMAT_TABLE && s->line.len && s->line.data[s->line.len - 1] == ' ')
         buf_cut(&s->line, s->line.len - 1);
     buf_puts(&s->line, s->format == FORMAT_JSONL ? "}\n" : "\n");
@@ -39,7 +39,7 @@ static void end_line(sheet_t *s) {
     buf_cut(&s->line, 0);
 }
 
-static void print_aligned(sheet_t *s, const strings_t *cells) {
+static void print_aligned(tabulator_t *s, const strings_t *cells) {
     for (int i = 0; i < cells->count; i++) {
         int column = i % s->columns.count;
         size_t from = s->line.len;
@@ -52,7 +52,7 @@ static void print_aligned(sheet_t *s, const strings_t *cells) {
     }
 }
 
-static void flush_table(sheet_t *s) {
+static void flush_table(tabulator_t *s) {
     if (!s->widths) {
         s->widths = xcalloc((size_t)s->columns.count, sizeof(int));
         for (int i = 0; i < s->columns.count; i++)
@@ -66,7 +66,7 @@ static void flush_table(sheet_t *s) {
     strings_free(&s->held);
 }
 
-static void begin(sheet_t *s) {
+static void begin(tabulator_t *s) {
     for (int i = 0; !s->begun && s->format == FORMAT_CSV && i < s->columns.count; i++) {
         if (i)
             buf_putc(&s->line, ',');
@@ -77,7 +77,7 @@ static void begin(sheet_t *s) {
     s->begun = true;
 }
 
-static void add_cell(sheet_t *s, const char *text, size_t size, bool number) {
+static void add_cell(tabulator_t *s, const char *text, size_t size, bool number) {
     begin(s);
     if (s->format == FORMAT_TABLE)
         strings_push(&s->held, !text ? xstrdup("")
@@ -103,25 +103,25 @@ static void add_cell(sheet_t *s, const char *text, size_t size, bool number) {
         flush_table(s);
 }
 
-void sheet_text(sheet_t *s, const char *text) { add_cell(s, text, text ? strlen(text) : 0, false); }
+void tabulate_text(tabulator_t *s, const char *text) { add_cell(s, text, text ? strlen(text) : 0, false); }
 
-void sheet_number(sheet_t *s, double value) {
+void tabulate_number(tabulator_t *s, double value) {
     number_text_t text = number_text(isfinite(value) ? value : 0);
     add_cell(s, isfinite(value) ? text.text : NULL, strlen(text.text), true);
 }
 
-void sheet_json(sheet_t *s, const char *json, size_t size) {
+void tabulate_json(tabulator_t *s, const char *json, size_t size) {
     if (!json || *json != '"') {
         add_cell(s, json && *json != 'n' ? json : NULL, size, true);
         return;
     }
     buf_t text = {0};
     member_unquote(json, size, &text);
-    sheet_text(s, buf_text(&text));
+    tabulate_text(s, buf_text(&text));
     buf_free(&text);
 }
 
-void sheet_finish(sheet_t *s) {
+void tabulate_finish(tabulator_t *s) {
     begin(s);
     if (s->format == FORMAT_TABLE && s->columns.count)
         flush_table(s);

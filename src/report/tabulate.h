@@ -19,14 +19,14 @@ typedef struct {
     strings_t held; /* a table's first cells, from which its widths are taken */
     int *widths;
     bool begun;
-} sheet_t;
+} tabulator_t;
 
 /* Each adds the next cell; a row ends with its last. NULL and NaN leave the cell empty. */
-void sheet_text(sheet_t *sheet, const char *text);
-void sheet_number(sheet_t *sheet, double value);
+void tabulate_text(tabulator_t *tabulator, const char *text);
+void tabulate_number(tabulator_t *tabulator, double value);
 /* A JSON number, string or null. */
-void sheet_json(sheet_t *sheet, const char *json, size_t size);
+void tabulate_json(tabulator_t *tabulator, const char *json, size_t size);
 /* Writes what is left and frees the sheet's memory. */
-void sheet_finish(sheet_t *sheet);
+void tabulate_finish(tabulator_t *tabulator);
 
 #endif

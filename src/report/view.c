@@ -1,8 +1,8 @@
 #include "report/view.h"
 
 project_t *view_project(const view_t *view, err_t *err) {
-    sources_t *sources = sources_unpack(view->study->sources, view->study->sources_size, err);
-    return sources ? project_load(sources, PROJECT_DATA, err) : NULL;
+    snapshot_t *snapshot = snapshot_unpack(view->study->snapshot, view->study->snapshot_size, err);
+    return snapshot ? project_load(snapshot, PROJECT_DATA, err) : NULL;
 }
 
 static int add_model(void *out, const model_record_t *model) {

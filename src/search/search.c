@@ -53,17 +53,17 @@ static int check_parameters(const project_t *p, const method_t *m, err_t *err) {
          q++) {
         bool range = q->kind == PARAMETER_RANGE && q->min < q->max;
         if (q->kind == PARAMETER_CHOICE && q->value_count > 1 && !(m->traits & METHOD_CHOICES))
-            return place_fail(
-                q->place, err,
+            return location_fail(
+                q->location, err,
                 "mode %s cannot choose among 'values'; use genetic or swarm, or make '%s' a constant",
                 m->name, q->name);
         if (range && q->integer && !(m->traits & METHOD_INTEGERS))
-            return place_fail(
-                q->place, err,
+            return location_fail(
+                q->location, err,
                 "mode %s cannot vary an integer; use cmaes, genetic or swarm, or make '%s' a constant",
                 m->name, q->name);
         if (range && m->traits & METHOD_BOUNDS && !isfinite(q->max - q->min))
-            return place_fail(q->place, err,
+            return location_fail(q->location, err,
                               "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
                               "least-squares, which need only 'start'",
                               m->name, q->name);
@@ -77,7 +77,7 @@ static int check_keys(const project_t *p, const method_t *m, err_t *err) {
         {"delimiter", "table"}, {"decimal", "table"}, {"command", "external"}, {"sampler", "sample"}};
     for (int i = 0; i < COUNT_OF(only_for); i++)
         if (ynode_get(p->model.node, only_for[i][0]) && !streq(m->name, only_for[i][1]))
-            return place_fail(project_model_place(p, only_for[i][0]), err,
+            return location_fail(project_model_location(p, only_for[i][0]), err,
                               "'%s' is for mode %s, not %s; write mode: %s, or remove it", only_for[i][0],
                               only_for[i][1], m->name, only_for[i][1]);
     return 0;
@@ -89,7 +89,7 @@ static int check_objective(const project_t *p, err_t *err) {
     if (!needed || p->measured || p->model.objective || out->kind == OUTPUT_JSON ||
         out->kind == OUTPUT_NUMBER || out->pattern_count == 1)
         return 0;
-    return place_fail(project_model_place(p, "mode"), err,
+    return location_fail(project_model_location(p, "mode"), err,
                       "there is no objective to improve; add a measured scan, an output with one value, or "
                       "model.objective");
 }
@@ -100,18 +100,18 @@ int search_check(const project_t *p, err_t *err) {
         const char *names[COUNT_OF(methods) + 1] = {0};
         for (int i = 0; i < COUNT_OF(methods); i++)
             names[i] = methods[i]->name;
-        return place_fail(project_model_place(p, "mode"), err, "there is no mode '%s'; %s", p->model.mode,
+        return location_fail(project_model_location(p, "mode"), err, "there is no mode '%s'; %s", p->model.mode,
                           text_hint(p->model.mode, names).text);
     }
     if (check_keys(p, m, err) < 0 || check_parameters(p, m, err) < 0 || (m->check && m->check(p, err) < 0) ||
         check_objective(p, err) < 0)
         return -1;
     if ((!(m->traits & METHOD_SWEEP) || m == &sample_method) && dimensions(p, false) == 0)
-        return place_fail(project_model_place(p, "parameters"), err,
+        return location_fail(project_model_location(p, "parameters"), err,
                           "mode %s has nothing to vary; give a parameter a 'start', or 'min' and 'max'",
                           m->name);
     if (p->model.polish && dimensions(p, true) == 0)
-        return place_fail(project_model_place(p, "polish"), err,
+        return location_fail(project_model_location(p, "polish"), err,
                           "there is no real-valued parameter to polish; remove 'polish'");
     return 0;
 }

@@ -4,23 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-void shared_open(shared_t *s, comm_t *comm, size_t map_size) {
-    *s = (shared_t){.comm = comm, .window = window_create(comm, map_size)};
+void state_open(state_t *s, comm_t *comm, size_t map_size) {
+    *s = (state_t){.comm = comm, .window = window_create(comm, map_size)};
     if (window_map(s->window))
         s->map = statemap_open(window_map(s->window), map_size, comm_rank(comm) == 0);
 }
 
-void shared_close(shared_t *s) {
+void state_close(state_t *s) {
     statemap_close(s->map);
     window_destroy(s->window);
-    *s = (shared_t){0};
+    *s = (state_t){0};
 }
 
 static void put_rank(buf_t *out, const char *name, int value) {
     json_put_number(out, name, value < 0 ? NAN : (double)value);
 }
 
-void shared_worker_json(const worker_row_t *row, buf_t *out) {
+void state_worker_json(const worker_row_t *row, buf_t *out) {
     static const char *const modes[] = {"initialized", "active", "inactive", "terminated"};
     buf_putc(out, '{');
     json_put_long(out, "rank", row->initial_rank);
@@ -51,7 +51,7 @@ void shared_worker_json(const worker_row_t *row, buf_t *out) {
     buf_putc(out, '}');
 }
 
-static void add_workers(shared_t *s, buf_t *out) {
+static void add_workers(state_t *s, buf_t *out) {
     worker_row_t *rows = xcalloc((size_t)comm_size(s->comm), sizeof *rows);
     bool whole = window_workers(s->window, rows, 1);
     json_put_raw(out, "workers", "{");
@@ -59,14 +59,14 @@ static void add_workers(shared_t *s, buf_t *out) {
         char name[16];
         snprintf(name, sizeof name, "%d", rank);
         json_key(out, name);
-        shared_worker_json(&rows[rank], out);
+        state_worker_json(&rows[rank], out);
     }
     buf_putc(out, '}');
     free(rows);
 }
 
 static void describe_farm(void *shared, bool workers, buf_t *out) {
-    shared_t *s = shared;
+    state_t *s = shared;
     board_t board = window_board(s->window);
     int64_t counters[COUNTERS];
     window_counters(s->window, counters);
@@ -83,22 +83,22 @@ static void describe_farm(void *shared, bool workers, buf_t *out) {
 }
 
 static void pass_change(void *shared, const char *key, const char *json) {
-    shared_t *s = shared;
+    state_t *s = shared;
     if (s->changed)
         s->changed(s->context, key, json);
 }
 
-void shared_execute(shared_t *s, const cJSON *request, buf_t *reply) {
-    state_execute(&(state_host_t){s->map, describe_farm, pass_change, s}, request, reply);
+void state_execute(state_t *s, const cJSON *request, buf_t *reply) {
+    stateops_execute(&(stateops_host_t){s->map, describe_farm, pass_change, s}, request, reply);
 }
 
-bool shared_try_read(shared_t *s, const cJSON *request, buf_t *reply) {
-    if (!s->map || !state_request_only_reads(request))
+bool state_try_read(state_t *s, const cJSON *request, buf_t *reply) {
+    if (!s->map || !stateops_only_reads(request))
         return false;
     uint64_t version = statemap_version(s->map);
     size_t length = reply->len;
     if (version % 2 == 0)
-        shared_execute(s, request, reply);
+        state_execute(s, request, reply);
     if (version % 2 == 0 && statemap_version(s->map) == version)
         return true;
     buf_cut(reply, length);

@@ -11,16 +11,16 @@ typedef struct {
     statemap_t *map; /* NULL away from rank 0's node */
     statemap_change_fn *changed;
     void *context;
-} shared_t;
+} state_t;
 
-/* Collective, like shared_close. */
-void shared_open(shared_t *shared, comm_t *comm, size_t map_size);
-void shared_close(shared_t *shared);
+/* Collective, like state_close. */
+void state_open(state_t *shared, comm_t *comm, size_t map_size);
+void state_close(state_t *shared);
 /* For rank 0, the only writer: runs any request. Appends members to an open JSON object. */
-void shared_execute(shared_t *shared, const cJSON *request, buf_t *reply);
+void state_execute(state_t *shared, const cJSON *request, buf_t *reply);
 /* For other ranks: answers a request that only reads, straight from the window, if it can. */
-bool shared_try_read(shared_t *shared, const cJSON *request, buf_t *reply);
+bool state_try_read(state_t *shared, const cJSON *request, buf_t *reply);
 /* Appends a row of the workers' table as a JSON object. */
-void shared_worker_json(const worker_row_t *row, buf_t *out);
+void state_worker_json(const worker_row_t *row, buf_t *out);
 
 #endif

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 typedef struct {
-    const state_host_t *host;
+    const stateops_host_t *host;
     const char *key;
     const cJSON *value;
     buf_t output, found;
@@ -116,7 +116,7 @@ static const struct operation *operation_of(const cJSON *item) {
     return NULL;
 }
 
-bool state_request_only_reads(const cJSON *request) {
+bool stateops_only_reads(const cJSON *request) {
     JSON_EACH (item, request) {
         if (!operation_of(item) || operation_of(item)->writes)
             return false;
@@ -143,7 +143,7 @@ static int run(transaction_t *t, const cJSON *request) {
     return 0;
 }
 
-void state_execute(const state_host_t *host, const cJSON *request, buf_t *reply) {
+void stateops_execute(const stateops_host_t *host, const cJSON *request, buf_t *reply) {
     transaction_t t = {.host = host};
     if (run(&t, request) == 0) {
         statemap_commit(host->map, host->changed, host->context);

@@ -15,10 +15,10 @@ typedef struct {
     void (*farm)(void *context, bool workers, buf_t *out);
     statemap_change_fn *changed;
     void *context;
-} state_host_t;
+} stateops_host_t;
 
-bool state_request_only_reads(const cJSON *request);
+bool stateops_only_reads(const cJSON *request);
 /* Appends the reply's members to an open JSON object. */
-void state_execute(const state_host_t *host, const cJSON *request, buf_t *reply);
+void stateops_execute(const stateops_host_t *host, const cJSON *request, buf_t *reply);
 
 #endif

@@ -8,7 +8,7 @@
 
 void control_reset(const char *out_dir) {
     char *dir = path_join(out_dir, "control");
-    tree_remove(dir);
+    fs_remove(dir);
     free(dir);
 }
 

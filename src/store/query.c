@@ -71,9 +71,9 @@ static void read_study(sqlite3_stmt *row, study_t *t) {
         *numbers[i] = sqlite3_column_int64(row, column++);
     t->maximize = sqlite3_column_int(row, column++);
     t->complete = sqlite3_column_int(row, column++);
-    const void *sources = sqlite3_column_blob(row, column);
-    t->sources_size = (size_t)sqlite3_column_bytes(row, column);
-    t->sources = arena_strndup(&t->arena, sources, t->sources_size);
+    const void *snapshot = sqlite3_column_blob(row, column);
+    t->snapshot_size = (size_t)sqlite3_column_bytes(row, column);
+    t->snapshot = arena_strndup(&t->arena, snapshot, t->snapshot_size);
 }
 
 int store_get_study(store_t *s, study_by_t by, const char *key, study_t *study, err_t *err) {

@@ -73,7 +73,7 @@ static void add_record(store_t *s, statement_t which, const char *types, ...) {
 
 void store_put_study(store_t *s, const study_t *t) {
     add_record(s, PUT_STUDY, "ittttiittibr", t->id, t->fingerprint, t->manifest, t->name, t->mode,
-               (long)t->maximize, t->reuse_from, t->cut_key, t->cut, t->slots, t->sources, t->sources_size,
+               (long)t->maximize, t->reuse_from, t->cut_key, t->cut, t->slots, t->snapshot, t->snapshot_size,
                clock_wall());
 }
 

@@ -26,8 +26,8 @@ typedef struct {
     long reuse_from;           /* the oldest study whose results it may use */
     const char *cut_key, *cut; /* a number: the regions that `auto` wants */
     long slots;                /* of its first run */
-    const char *sources;
-    size_t sources_size;
+    const char *snapshot;
+    size_t snapshot_size;
     bool complete; /* under `limits`, or under any limits if that is "" */
     const char *limits;
     const char *reason; /* why its last run ended */

@@ -33,8 +33,8 @@ typedef struct {
 
 struct plan {
     const project_t *project;
-    ledger_t *ledger;
-    source_t *source;
+    totals_t *totals;
+    replay_t *replay;
     sched_t *sched;
     cut_t *cuts;
     bool lookups, finite;
@@ -62,14 +62,14 @@ static int learn_duration(void *context, const task_record_t *task) {
     return --lesson->left == 0;
 }
 
-plan_t *plan_create(ledger_t *ledger, source_t *source, sched_t *sched, err_t *err) {
-    const project_t *project = ledger->project;
-    const study_t *study = &ledger->study;
+plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *err) {
+    const project_t *project = totals->project;
+    const study_t *study = &totals->study;
     const limits_spec_t *limits = &project->limits;
     plan_t *p = xcalloc(1, sizeof *p);
     *p = (plan_t){.project = project,
-                  .ledger = ledger,
-                  .source = source,
+                  .totals = totals,
+                  .replay = replay,
                   .sched = sched,
                   .finite = search_total(project),
                   .tasks = study->tally.tasks_ok + study->tally.tasks_failed,
@@ -81,8 +81,8 @@ plan_t *plan_create(ledger_t *ledger, source_t *source, sched_t *sched, err_t *e
     p->task_limit = limits->tasks ? limits->tasks : limits->models || p->finite ? LONG_MAX : DEFAULT_TASKS;
     for (int i = 0; i < project->scan_count; i++)
         cut_make(&p->cuts[i], &project->scans[i], (long)fmax(1, strtod(study->cut, NULL)));
-    task_query_t recent = {.study = study->id, .from = ledger_models(ledger) - RECENT_MODELS, .to = LONG_MAX};
-    if (store_each_task(ledger->store, recent, learn_duration, &(lesson_t){p, RECENT_TASKS}, err) >= 0)
+    task_query_t recent = {.study = study->id, .from = totals_models(totals) - RECENT_MODELS, .to = LONG_MAX};
+    if (store_each_task(totals->store, recent, learn_duration, &(lesson_t){p, RECENT_TASKS}, err) >= 0)
         return p;
     plan_destroy(p);
     return NULL;
@@ -117,13 +117,13 @@ static void record_model(plan_t *p, model_t *m) {
     err_t err;
     bool folded = !m->failed;
     if (folded)
-        source_forget_unclaimed(p->source, m->tree.root.id.at[0]);
+        replay_forget_unclaimed(p->replay, m->tree.root.id.at[0]);
     if (!m->failed && score_model(&m->tree, &score, &err) < 0)
         fail_model(m, m->tree.root.id, err.text);
     if (!m->failed && isnan(score.objective) && !search_is_sweep(p->project))
         fail_model(m, m->tree.root.id,
                    "the output does not have exactly one value to improve; choose with model.objective");
-    p->ledger->unscored += folded && m->failed;
+    p->totals->unscored += folded && m->failed;
     p->cut_short -= m->cut_short;
     model_record_t record = {.model = m->tree.root.id.at[0],
                              .status = m->skipped  ? MODEL_SKIPPED
@@ -143,8 +143,8 @@ static void record_model(plan_t *p, model_t *m) {
         record.curves = (const double *)score.curves.data;
         record.points = score.curves.len / sizeof(double);
     }
-    source_tell(p->source, &m->tree, &record);
-    ledger_model(p->ledger, &record);
+    replay_tell(p->replay, &m->tree, &record);
+    totals_model(p->totals, &record);
     score_clear(&score);
 }
 
@@ -187,7 +187,7 @@ static void end_work(plan_t *p, work_t *w) {
 
 static void on_folded(void *plan, node_t *node) {
     if (node->owner)
-        clerk_errand(((plan_t *)plan)->ledger->clerk, ERRAND_END_NODE, node->id);
+        disk_thread_errand(((plan_t *)plan)->totals->disk_thread, ERRAND_END_NODE, node->id);
 }
 
 static void deliver(plan_t *p, model_t *m, node_t *leaf, result_t *result) {
@@ -204,7 +204,7 @@ static void conclude(plan_t *p, work_t *w, bool reused) {
         open_node(p, w->model, w->node, w->result.list ? w->result.list : "");
     /* A list that was refused is not kept, so that its step runs again with the model. */
     if (!list || (!reused && w->node->children))
-        ledger_task(p->ledger, &(task_record_t){w->node->id, w->key, reused, w->job.attempt,
+        totals_task(p->totals, &(task_record_t){w->node->id, w->key, reused, w->job.attempt,
                                                 reused ? -1 : w->job.worker, &w->result});
     if (w->result.error) {
         w->model->microseconds += lround(w->result.seconds * 1e6);
@@ -297,8 +297,8 @@ static void submit(plan_t *p, work_t *w) {
         w->next = w->chain = NULL;
         p->asked_tail = &w->next;
         p->asking++;
-        store_lookup(p->ledger->store, w->key, w->list,
-                     allows_reuse(p, w) ? p->ledger->study.reuse_from : p->ledger->study.id, w);
+        store_lookup(p->totals->store, w->key, w->list,
+                     allows_reuse(p, w) ? p->totals->study.reuse_from : p->totals->study.id, w);
     }
 }
 
@@ -327,7 +327,7 @@ static void take_answer(void *plan, void *ticket, result_t *found) {
 }
 
 void plan_take_answers(plan_t *p, bool abandon) {
-    store_answers(p->ledger->store, take_answer, p);
+    store_answers(p->totals->store, take_answer, p);
     while (abandon && p->asked)
         take_answer(p, p->asked, NULL);
 }
@@ -376,7 +376,7 @@ static void open_node(plan_t *p, model_t *m, node_t *node, const char *list) {
     err_t err;
     if (m->failed)
         return;
-    result_t *earlier = source_earlier_result(p->source, &m->tree, node);
+    result_t *earlier = replay_earlier_result(p->replay, &m->tree, node);
     if (earlier && earlier->error)
         fail_model(m, node->id, earlier->error);
     else if (earlier)
@@ -407,7 +407,7 @@ static void begin_model(plan_t *p, long id, const value_t *values) {
 }
 
 static bool at_limit(const plan_t *p, err_t *why) {
-    long models = p->project->limits.models, next = source_peek(p->source);
+    long models = p->project->limits.models, next = replay_peek(p->replay);
     bool tasks = p->cut_short || p->tasks >= p->task_limit;
     if (!tasks && !(models && next >= models))
         return false;
@@ -432,7 +432,7 @@ plan_state_t plan_advance(plan_t *p, err_t *why) {
                    PLAN_ERROR;
         long id;
         const value_t *values;
-        ask_t answer = source_next(p->source, &id, &values, why);
+        ask_t answer = replay_next(p->replay, &id, &values, why);
         if (answer != ASK_MODEL)
             return answer == ASK_WAIT ? PLAN_WAITING : answer == ASK_DONE ? PLAN_DONE : PLAN_ERROR;
         begin_model(p, id, values);

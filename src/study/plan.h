@@ -39,7 +39,7 @@ typedef enum {
 /* The kinds of job, for the scheduler. */
 int plan_kinds(const project_t *project);
 /* Borrows its arguments. */
-plan_t *plan_create(ledger_t *ledger, source_t *source, sched_t *sched, err_t *err);
+plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *err);
 /* All jobs must have come back. */
 void plan_destroy(plan_t *plan);
 /* Whether it will ask the store for results to reuse. */

@@ -22,8 +22,8 @@ typedef struct {
     bool claimed; /* it has been used, or forgotten */
 } earlier_t;
 
-struct source {
-    ledger_t *ledger;
+struct replay {
+    totals_t *totals;
     const project_t *project;
     search_t *search;
     bool sweep, residuals;
@@ -37,23 +37,23 @@ struct source {
     patience_t patience;
 };
 
-static size_t values_size(const source_t *s) {
+static size_t values_size(const replay_t *s) {
     return (size_t)s->project->model.parameter_count * sizeof(value_t);
 }
 
-static void mark_finished(void *source, long model) {
-    buf_t *bits = &((source_t *)source)->finished;
+static void mark_finished(void *replay, long model) {
+    buf_t *bits = &((replay_t *)replay)->finished;
     while (model >= 0 && bits->len <= (size_t)model / 8)
         buf_putc(bits, 0);
     if (model >= 0)
         bits->data[model / 8] = (char)(bits->data[model / 8] | 1 << model % 8);
 }
 
-bool source_was_finished(const source_t *s, long model) {
+bool replay_was_finished(const replay_t *s, long model) {
     return (size_t)model / 8 < s->finished.len && s->finished.data[model / 8] >> model % 8 & 1;
 }
 
-static void tell(source_t *s, const tree_t *tree, const model_record_t *m) {
+static void tell(replay_t *s, const tree_t *tree, const model_record_t *m) {
     outcome_t outcome = {.objective = m->objective, .noise = m->noise};
     err_t ignored;
     if (s->residuals && m->status == MODEL_OK &&
@@ -62,7 +62,7 @@ static void tell(source_t *s, const tree_t *tree, const model_record_t *m) {
     search_tell(s->search, m->model, &outcome);
 }
 
-static int propose(source_t *s) {
+static int propose(replay_t *s) {
     ask_t answer;
     while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT && search_fd(s->search) >= 0)
         if (poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100) == 0 &&
@@ -77,15 +77,15 @@ static int propose(source_t *s) {
     return 0;
 }
 
-static void remove_proposal(source_t *s, proposal_t **link) {
+static void remove_proposal(replay_t *s, proposal_t **link) {
     proposal_t *p = *link;
     if (!(*link = p->next))
         s->tail = link;
     free(p);
 }
 
-static int replay_model(void *source, const model_record_t *m) {
-    source_t *s = source;
+static int replay_model(void *replay, const model_record_t *m) {
+    replay_t *s = replay;
     int rc = 0;
     while (rc == 0 && s->asked < (s->project->model.reproducible ? m->model + 1 : m->asked))
         rc = propose(s);
@@ -107,8 +107,8 @@ static int replay_model(void *source, const model_record_t *m) {
     return rc;
 }
 
-static int take_earlier(void *source, const task_record_t *task) {
-    source_t *s = source;
+static int take_earlier(void *replay, const task_record_t *task) {
+    replay_t *s = replay;
     s->earlier = xgrow(s->earlier, s->earlier_count, sizeof *s->earlier);
     s->earlier[s->earlier_count] = (earlier_t){*task, result_copy(task->result), false};
     s->earlier[s->earlier_count++].result.seconds = task->result->seconds;
@@ -116,21 +116,21 @@ static int take_earlier(void *source, const task_record_t *task) {
 }
 
 /* Reads the tasks of each stretch of unfinished models. */
-static int read_earlier(source_t *s, err_t *err) {
+static int read_earlier(replay_t *s, err_t *err) {
     long end = (long)s->finished.len * 8;
     for (long from = 0, to; from <= end; from = to + 1) {
-        for (to = from; to < end && !source_was_finished(s, to);)
+        for (to = from; to < end && !replay_was_finished(s, to);)
             to++;
         task_query_t query = {
-            .study = s->ledger->study.id, .from = from, .to = to == end ? LONG_MAX : to - 1, .whole = true};
-        if (query.to >= from && store_each_task(s->ledger->store, query, take_earlier, s, err) < 0)
+            .study = s->totals->study.id, .from = from, .to = to == end ? LONG_MAX : to - 1, .whole = true};
+        if (query.to >= from && store_each_task(s->totals->store, query, take_earlier, s, err) < 0)
             return -1;
     }
     return 0;
 }
 
 /* Models that were under way must be proposed before any more is told, or they would be others. */
-static int propose_begun(source_t *s) {
+static int propose_begun(replay_t *s) {
     long last = s->earlier_count && !s->sweep ? s->earlier[s->earlier_count - 1].record.id.at[0] : -1;
     int rc = 0;
     while (rc == 0 && !s->project->model.reproducible && s->asked <= last)
@@ -138,10 +138,10 @@ static int propose_begun(source_t *s) {
     return rc < 0 ? -1 : 0;
 }
 
-source_t *source_open(ledger_t *ledger, patience_t patience, bool *diverged, err_t *err) {
-    const project_t *p = ledger->project;
-    source_t *s = xcalloc(1, sizeof *s);
-    *s = (source_t){.ledger = ledger,
+replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err) {
+    const project_t *p = totals->project;
+    replay_t *s = xcalloc(1, sizeof *s);
+    *s = (replay_t){.totals = totals,
                     .project = p,
                     .sweep = search_is_sweep(p),
                     .residuals = search_needs_residuals(p),
@@ -149,21 +149,21 @@ source_t *source_open(ledger_t *ledger, patience_t patience, bool *diverged, err
                     .err = err,
                     .patience = patience};
     s->values = xcalloc(1, values_size(s));
-    s->search = search_create(p, ledger->study.slots, err);
-    model_query_t query = {.study = ledger->study.id,
+    s->search = search_create(p, totals->study.slots, err);
+    model_query_t query = {.study = totals->study.id,
                            .order = p->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
                            .curves = s->residuals};
     int rc = !s->search ? -1
-             : s->sweep ? store_each_model_id(ledger->store, query.study, mark_finished, s, err)
-                        : store_each_model(ledger->store, query, replay_model, s, err);
+             : s->sweep ? store_each_model_id(totals->store, query.study, mark_finished, s, err)
+                        : store_each_model(totals->store, query, replay_model, s, err);
     *diverged = rc == DIVERGED;
     if (rc == 0 && read_earlier(s, err) == 0 && propose_begun(s) == 0)
         return s;
-    source_close(s);
+    replay_close(s);
     return NULL;
 }
 
-void source_close(source_t *s) {
+void replay_close(replay_t *s) {
     if (!s)
         return;
     while (s->backlog)
@@ -177,16 +177,16 @@ void source_close(source_t *s) {
     free(s);
 }
 
-search_t *source_search(source_t *s) { return s->search; }
+search_t *replay_search(replay_t *s) { return s->search; }
 
-long source_peek(const source_t *s) {
+long replay_peek(const replay_t *s) {
     long model = s->backlog ? s->backlog->model : s->asked;
-    while (source_was_finished(s, model))
+    while (replay_was_finished(s, model))
         model++;
     return model;
 }
 
-ask_t source_next(source_t *s, long *model, const value_t **values, err_t *err) {
+ask_t replay_next(replay_t *s, long *model, const value_t **values, err_t *err) {
     *values = s->values;
     if (s->backlog) {
         *model = s->backlog->model;
@@ -194,7 +194,7 @@ ask_t source_next(source_t *s, long *model, const value_t **values, err_t *err) 
         remove_proposal(s, &s->backlog);
         return ASK_MODEL;
     }
-    long wanted = source_peek(s), total = s->asked < wanted ? search_total(s->project) : 0;
+    long wanted = replay_peek(s), total = s->asked < wanted ? search_total(s->project) : 0;
     if (total && wanted >= total)
         return ASK_DONE;
     ask_t answer;
@@ -204,14 +204,14 @@ ask_t source_next(source_t *s, long *model, const value_t **values, err_t *err) 
     return answer;
 }
 
-void source_tell(source_t *s, const tree_t *tree, model_record_t *record) {
-    record->sequence = ledger_models(s->ledger);
+void replay_tell(replay_t *s, const tree_t *tree, model_record_t *record) {
+    record->sequence = totals_models(s->totals);
     record->asked = s->asked;
     if (!s->sweep)
         tell(s, tree, record);
 }
 
-static size_t first_earlier(const source_t *s, task_id_t id) {
+static size_t first_earlier(const replay_t *s, task_id_t id) {
     size_t low = 0, high = s->earlier_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -223,13 +223,13 @@ static size_t first_earlier(const source_t *s, task_id_t id) {
     return low;
 }
 
-static void forget(source_t *s, earlier_t *e) {
+static void forget(replay_t *s, earlier_t *e) {
     e->claimed = true;
     e->record.result = &e->result;
-    ledger_forget_task(s->ledger, &e->record);
+    totals_forget_task(s->totals, &e->record);
 }
 
-result_t *source_earlier_result(source_t *s, const tree_t *tree, const node_t *node) {
+result_t *replay_earlier_result(replay_t *s, const tree_t *tree, const node_t *node) {
     size_t i = first_earlier(s, node->id);
     if (i == s->earlier_count || s->earlier[i].claimed || id_compare(s->earlier[i].record.id, node->id) != 0)
         return NULL;
@@ -241,7 +241,7 @@ result_t *source_earlier_result(source_t *s, const tree_t *tree, const node_t *n
     return NULL;
 }
 
-void source_forget_unclaimed(source_t *s, long model) {
+void replay_forget_unclaimed(replay_t *s, long model) {
     for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}});
          i < s->earlier_count && s->earlier[i].record.id.at[0] == model; i++)
         if (!s->earlier[i].claimed)

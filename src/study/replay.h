@@ -5,7 +5,7 @@
 #include "study/totals.h"
 #include "search/search.h"
 
-typedef struct source source_t;
+typedef struct replay replay_t;
 
 /* Asked while a replay waits for an external search; it fills in `why` if the wait must end. */
 typedef struct {
@@ -14,22 +14,22 @@ typedef struct {
 } patience_t;
 
 /* Replays the stored models. Returns NULL with *diverged set if the search no longer proposes them. */
-source_t *source_open(ledger_t *ledger, patience_t patience, bool *diverged, err_t *err);
-void source_close(source_t *source);
-search_t *source_search(source_t *source);
+replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err);
+void replay_close(replay_t *replay);
+search_t *replay_search(replay_t *replay);
 
-/* The number of the model that source_next would give. */
-long source_peek(const source_t *source);
+/* The number of the model that replay_next would give. */
+long replay_peek(const replay_t *replay);
 /* The values last until the next call. */
-ask_t source_next(source_t *source, long *model, const value_t **values, err_t *err);
+ask_t replay_next(replay_t *replay, long *model, const value_t **values, err_t *err);
 /* Tells the search about a finished model, and fills in the record's `sequence` and `asked`. */
-void source_tell(source_t *source, const tree_t *tree, model_record_t *record);
+void replay_tell(replay_t *replay, const tree_t *tree, model_record_t *record);
 /* Whether an earlier run finished the model. */
-bool source_was_finished(const source_t *source, long model);
+bool replay_was_finished(const replay_t *replay, long model);
 /* What an earlier run stored for a node of an unfinished model, for the caller to take; or NULL. If
  * the id stood for another calculation then, as when a list has changed, that result is forgotten. */
-result_t *source_earlier_result(source_t *source, const tree_t *tree, const node_t *node);
+result_t *replay_earlier_result(replay_t *replay, const tree_t *tree, const node_t *node);
 /* Forgets the earlier results that a complete model had no node for. */
-void source_forget_unclaimed(source_t *source, long model);
+void replay_forget_unclaimed(replay_t *replay, long model);
 
 #endif

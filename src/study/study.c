@@ -58,7 +58,7 @@ static void explain_change(const study_t *latest, const project_t *p, buf_t *new
 static int create(const project_t *p, store_t *store, const study_request_t *request, long reuse_from,
                   study_t *study, buf_t *news, err_t *err) {
     study_t latest = {0}, kin = {0};
-    buf_t sources = {0};
+    buf_t snapshot = {0};
     hash_text_t key = cut_key(p), fingerprint = hash_text(p->fingerprint);
     int rc = store_get_study(store, STUDY_LATEST, NULL, &latest, err);
     if (rc == 0 && !request->fresh)
@@ -72,8 +72,8 @@ static int create(const project_t *p, store_t *store, const study_request_t *req
                        request->fresh ? "" : "; equal calculations are reused");
         /* What --fresh has set aside does not come back with the next change. */
         reuse_from = latest.reuse_from > reuse_from ? latest.reuse_from : reuse_from;
-        shelf_begin_study(&(shelf_t){p, request->out_dir, latest.id + 1});
-        sources_pack(p->sources, &sources);
+        products_begin_study(&(study_dirs_t){p, request->out_dir, latest.id + 1});
+        snapshot_pack(p->snapshot, &snapshot);
         store_put_study(store, &(study_t){.id = latest.id + 1,
                                           .fingerprint = fingerprint.text,
                                           .manifest = p->manifest,
@@ -84,14 +84,14 @@ static int create(const project_t *p, store_t *store, const study_request_t *req
                                           .cut_key = key.text,
                                           .cut = kin.id ? kin.cut : cut.text,
                                           .slots = request->slots,
-                                          .sources = sources.data,
-                                          .sources_size = sources.len});
+                                          .snapshot = snapshot.data,
+                                          .snapshot_size = snapshot.len});
         study_clear(study);
         rc = store_flush(store, err) < 0 ? -1 : store_get_study(store, STUDY_LATEST, NULL, study, err);
     }
     study_clear(&latest);
     study_clear(&kin);
-    buf_free(&sources);
+    buf_free(&snapshot);
     return rc;
 }
 
@@ -117,22 +117,22 @@ static int choose(const project_t *p, store_t *store, const study_request_t *req
     return store_flush(store, err);
 }
 
-source_t *study_begin(ledger_t *ledger, const project_t *p, store_t *store, const study_request_t *request,
+replay_t *study_begin(totals_t *totals, const project_t *p, store_t *store, const study_request_t *request,
                       buf_t *news, err_t *err) {
     study_t study = {0};
-    source_t *source = NULL;
+    replay_t *replay = NULL;
     bool diverged = false;
     if (choose(p, store, request, &study, news, err) == 0 &&
-        ledger_open(ledger, p, store, request->out_dir, &study, err) == 0)
-        source = source_open(ledger, request->patience, &diverged, err);
+        totals_open(totals, p, store, request->out_dir, &study, err) == 0)
+        replay = replay_open(totals, request->patience, &diverged, err);
     if (diverged) {
-        long reuse_from = ledger->study.reuse_from;
-        buf_printf(news, "the search no longer proposes the models of study %ld", ledger->study.id);
-        ledger_clear(ledger);
+        long reuse_from = totals->study.reuse_from;
+        buf_printf(news, "the search no longer proposes the models of study %ld", totals->study.id);
+        totals_clear(totals);
         if (create(p, store, request, reuse_from, &study, news, err) == 0 &&
-            ledger_open(ledger, p, store, request->out_dir, &study, err) == 0)
-            source = source_open(ledger, request->patience, &diverged, err);
+            totals_open(totals, p, store, request->out_dir, &study, err) == 0)
+            replay = replay_open(totals, request->patience, &diverged, err);
     }
     study_clear(&study);
-    return source;
+    return replay;
 }

@@ -12,7 +12,7 @@ typedef struct {
 } study_request_t;
 
 /* Fills the ledger, and appends to `news` what the user should know about the choice. */
-source_t *study_begin(ledger_t *ledger, const project_t *project, store_t *store,
+replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store,
                       const study_request_t *request, buf_t *news, err_t *err);
 /* Appends the names of the parts, such as "file data.txt", in which two manifests differ. */
 void study_changes(const char *before, const char *now, strings_t *names);

@@ -5,14 +5,14 @@
 
 #include "util/text.h"
 
-static bool beats(const ledger_t *l, ranked_t a, ranked_t b) {
+static bool beats(const totals_t *l, ranked_t a, ranked_t b) {
     if (a.objective == b.objective)
         return a.model < b.model;
     return (a.objective > b.objective) == l->project->model.maximize;
 }
 
 /* Returns the model that drops out of the list: perhaps this one, or -1. */
-static long rank_model(ledger_t *l, const model_record_t *m) {
+static long rank_model(totals_t *l, const model_record_t *m) {
     ranked_t entry = {m->model, m->objective};
     int at = l->best_count;
     for (; at && beats(l, entry, l->best[at - 1]); at--)
@@ -31,17 +31,17 @@ static long rank_model(ledger_t *l, const model_record_t *m) {
     return -1;
 }
 
-static int take_stored_best(void *ledger, const model_record_t *m) {
-    rank_model(ledger, m);
+static int take_stored_best(void *totals, const model_record_t *m) {
+    rank_model(totals, m);
     return 0;
 }
 
-static void count_error(void *ledger, long count, const task_record_t *task) {
-    ledger_t *l = ledger;
+static void count_error(void *totals, long count, const task_record_t *task) {
+    totals_t *l = totals;
     int i = 0;
     while (i < l->error_count && !streq(l->errors[i].text, task->result->error))
         i++;
-    if (i == LEDGER_ERRORS)
+    if (i == TOTALS_ERRORS)
         return;
     if (i == l->error_count)
         l->errors[l->error_count++] =
@@ -53,16 +53,16 @@ static void count_error(void *ledger, long count, const task_record_t *task) {
     }
 }
 
-int ledger_open(ledger_t *l, const project_t *project, store_t *store, const char *out_dir, study_t *study,
+int totals_open(totals_t *l, const project_t *project, store_t *store, const char *out_dir, study_t *study,
                 err_t *err) {
-    *l = (ledger_t){.project = project,
+    *l = (totals_t){.project = project,
                     .store = store,
                     .study = *study,
-                    .shelf = {project, out_dir, study->id},
+                    .dirs = {project, out_dir, study->id},
                     .changed = true};
     *study = (study_t){0};
     const tally_t *t = &l->study.tally;
-    l->best_capacity = shelf_keeps_best(&l->shelf) && project->keep.best ? project->keep.best : 1;
+    l->best_capacity = keep_has_best_rules(&l->dirs) && project->keep.best ? project->keep.best : 1;
     l->best = xcalloc((size_t)l->best_capacity + 1, sizeof *l->best);
     model_query_t query = {.study = l->study.id,
                            .from = t->best,
@@ -73,20 +73,20 @@ int ledger_open(ledger_t *l, const project_t *project, store_t *store, const cha
     if (t->best >= 0 && store_each_model(store, query, take_stored_best, l, err) < 0)
         return -1;
     return t->models[MODEL_FAILED]
-               ? store_each_error(store, l->study.id, LEDGER_ERRORS / 2, count_error, l, err)
+               ? store_each_error(store, l->study.id, TOTALS_ERRORS / 2, count_error, l, err)
                : 0;
 }
 
-void ledger_clear(ledger_t *l) {
+void totals_clear(totals_t *l) {
     for (int i = 0; i < l->error_count; i++)
         free(l->errors[i].text);
     study_clear(&l->study);
     buf_free(&l->best_json);
     free(l->best);
-    *l = (ledger_t){0};
+    *l = (totals_t){0};
 }
 
-void ledger_task(ledger_t *l, const task_record_t *task) {
+void totals_task(totals_t *l, const task_record_t *task) {
     tally_t *t = &l->study.tally;
     store_put_task(l->store, l->study.id, task);
     l->changed = true;
@@ -100,7 +100,7 @@ void ledger_task(ledger_t *l, const task_record_t *task) {
     }
 }
 
-void ledger_forget_task(ledger_t *l, const task_record_t *task) {
+void totals_forget_task(totals_t *l, const task_record_t *task) {
     tally_t *t = &l->study.tally;
     store_forget_task(l->store, l->study.id, task->id);
     l->changed = true;
@@ -109,44 +109,44 @@ void ledger_forget_task(ledger_t *l, const task_record_t *task) {
     t->tasks_reused -= task->reused;
 }
 
-void ledger_model(ledger_t *l, const model_record_t *m) {
-    bool keeping = shelf_keeps_best(&l->shelf);
+void totals_model(totals_t *l, const model_record_t *m) {
+    bool keeping = keep_has_best_rules(&l->dirs);
     store_put_model(l->store, l->study.id, m);
     l->study.tally.models[m->status]++;
     l->changed = true;
     long out = isnan(m->objective) ? m->model : rank_model(l, m);
     if (m->status == MODEL_SKIPPED || (!keeping && l->project->step_count == 0))
         return;
-    clerk_errand(l->clerk,
+    disk_thread_errand(l->disk_thread,
                  out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL : ERRAND_END_MODEL,
                  (task_id_t){{m->model}});
     if (keeping && out >= 0 && out != m->model)
-        clerk_errand(l->clerk, ERRAND_EVICT, (task_id_t){{out}});
+        disk_thread_errand(l->disk_thread, ERRAND_EVICT, (task_id_t){{out}});
 }
 
-int ledger_flush(ledger_t *l, err_t *err) {
+int totals_flush(totals_t *l, err_t *err) {
     if (l->changed)
         store_put_tally(l->store, l->study.id, &l->study.tally);
     l->changed = false;
     return store_flush(l->store, err);
 }
 
-long ledger_models(const ledger_t *l) {
+long totals_models(const totals_t *l) {
     const long *models = l->study.tally.models;
     return models[MODEL_OK] + models[MODEL_FAILED] + models[MODEL_SKIPPED];
 }
 
-double ledger_best(const ledger_t *l) { return l->best_count ? l->best[0].objective : NAN; }
+double totals_best(const totals_t *l) { return l->best_count ? l->best[0].objective : NAN; }
 
-bool ledger_is_best(void *ledger, long model) {
-    const ledger_t *l = ledger;
+bool totals_is_best(void *totals, long model) {
+    const totals_t *l = totals;
     for (int i = 0; i < l->best_count && i < l->project->keep.best; i++)
         if (l->best[i].model == model)
             return true;
     return false;
 }
 
-bool ledger_on_target(const ledger_t *l) {
+bool totals_on_target(const totals_t *l) {
     double target = l->project->limits.target;
-    return l->project->model.maximize ? ledger_best(l) >= target : ledger_best(l) <= target;
+    return l->project->model.maximize ? totals_best(l) >= target : totals_best(l) <= target;
 }

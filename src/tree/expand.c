@@ -118,7 +118,7 @@ int tree_expand(tree_t *t, node_t *node, const char *list, err_t *err) {
     const entries_t *entries = entries_below(t, node);
     level_t level = node->level + 1;
     if (entries && entries->from &&
-        !(entries = project_read_entries(entries->from, list, level, &t->arena, err)))
+        !(entries = load_entries_text(entries->from, list, level, &t->arena, err)))
         return -1;
     int count = entries               ? entries->count
                 : level == LEVEL_SCAN ? t->project->scan_count

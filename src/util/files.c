@@ -231,16 +231,16 @@ static int copy_at_depth(const char *from, const char *to, int depth, err_t *err
     return rc;
 }
 
-int tree_copy(const char *from, const char *to, err_t *err) { return copy_at_depth(from, to, 0, err); }
+int fs_copy(const char *from, const char *to, err_t *err) { return copy_at_depth(from, to, 0, err); }
 
-int tree_move(const char *from, const char *to, err_t *err) {
+int fs_move(const char *from, const char *to, err_t *err) {
     if (make_parent(to, err) < 0)
         return -1;
     if (rename(from, to) == 0)
         return 0;
-    if (tree_copy(from, to, err) < 0)
+    if (fs_copy(from, to, err) < 0)
         return -1;
-    tree_remove(from);
+    fs_remove(from);
     return 0;
 }
 
@@ -263,4 +263,4 @@ static void remove_at(int parent, const char *name) {
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-void tree_remove(const char *path) { remove_at(AT_FDCWD, path); }
+void fs_remove(const char *path) { remove_at(AT_FDCWD, path); }

@@ -41,10 +41,10 @@ int dir_make(const char *path, err_t *err);
 /* Appends the entries' names, sorted. Returns -1 if the directory cannot be read. */
 int dir_list(const char *path, strings_t *names);
 /* Copies a file or directory, following links, into files that share nothing with the originals. */
-int tree_copy(const char *from, const char *to, err_t *err);
+int fs_copy(const char *from, const char *to, err_t *err);
 /* Renames, or copies and removes between file systems. */
-int tree_move(const char *from, const char *to, err_t *err);
+int fs_move(const char *from, const char *to, err_t *err);
 /* Removes what it can, never following links. */
-void tree_remove(const char *path);
+void fs_remove(const char *path);
 
 #endif

@@ -26,30 +26,30 @@ static int slots_of(const project_t *p, const peer_t *peer, duty_t duty) {
                         : slots;
 }
 
-duty_t *roster_make(const project_t *p, const comm_t *comm) {
+duty_t *placement_make(const project_t *p, const comm_t *comm) {
     int size = comm_size(comm), first = size > 1 && p->workers.slots == 1;
     int end = size - p->workers.spare > first ? size - p->workers.spare : first + 1;
-    duty_t *roster = xcalloc((size_t)size, sizeof *roster);
+    duty_t *placement = xcalloc((size_t)size, sizeof *placement);
     int *per_node = xcalloc((size_t)size, sizeof *per_node);
     for (int rank = first; rank < size; rank++)
-        roster[rank] =
+        placement[rank] =
             rank < end ? (duty_t){.place = per_node[comm_peer(comm, rank)->node]++} : (duty_t){.spare = true};
     for (int rank = first; rank < size; rank++) {
-        roster[rank].neighbours = per_node[comm_peer(comm, rank)->node];
-        roster[rank].slots = slots_of(p, comm_peer(comm, rank), roster[rank]);
+        placement[rank].neighbours = per_node[comm_peer(comm, rank)->node];
+        placement[rank].slots = slots_of(p, comm_peer(comm, rank), placement[rank]);
     }
     free(per_node);
-    return roster;
+    return placement;
 }
 
-long roster_slots(const duty_t *roster, int size) {
+long placement_slots(const duty_t *placement, int size) {
     long slots = 0;
     for (int rank = 0; rank < size; rank++)
-        slots += roster[rank].spare ? 0 : roster[rank].slots;
+        slots += placement[rank].spare ? 0 : placement[rank].slots;
     return slots;
 }
 
-int roster_devices(const project_t *p, duty_t duty, strings_t *devices, err_t *err) {
+int placement_devices(const project_t *p, duty_t duty, strings_t *devices, err_t *err) {
     const char *inherited = getenv("CUDA_VISIBLE_DEVICES");
     for (int slot = 0; p->workers.gpu_count && slot < duty.slots; slot++) {
         const char *id = p->workers.gpus[duty.place + slot * duty.neighbours],
@@ -66,23 +66,23 @@ int roster_devices(const project_t *p, duty_t duty, strings_t *devices, err_t *e
     return 0;
 }
 
-void roster_advise(const project_t *p, const comm_t *comm, const duty_t *roster, strings_t *advice) {
+void placement_advise(const project_t *p, const comm_t *comm, const duty_t *placement, strings_t *advice) {
     int size = comm_size(comm), cores = cores_per_task(p), bound = -1;
-    long available = 0, used = roster_slots(roster, size) * cores;
+    long available = 0, used = placement_slots(placement, size) * cores;
     for (int rank = 0; rank < size; rank++) {
         const peer_t *peer = comm_peer(comm, rank);
         if (peer->node == rank)
             available += peer->node_cores;
-        bool cramped = peer->cores < roster[rank].slots * cores ||
+        bool cramped = peer->cores < placement[rank].slots * cores ||
                        (p->workers.slots == 0 && peer->node_cores < peer->host_cores / 2);
-        if (bound < 0 && roster[rank].slots && cramped && peer->cores < peer->host_cores)
+        if (bound < 0 && placement[rank].slots && cramped && peer->cores < peer->host_cores)
             bound = rank;
     }
     if (bound >= 0)
         strings_push(advice, xprintf("rank %d is bound to %d of its host's %d cores, for %d slots of %d; use "
                                      "mpiexec --bind-to none, or srun --cpus-per-task",
                                      bound, comm_peer(comm, bound)->cores, comm_peer(comm, bound)->host_cores,
-                                     roster[bound].slots, cores));
+                                     placement[bound].slots, cores));
     if (cores > 1 && used > available && bound < 0)
         strings_push(advice, xprintf("tasks will run %ld threads on %ld cores; lower calculator.cores, or "
                                      "use fewer ranks or slots",
@@ -91,7 +91,7 @@ void roster_advise(const project_t *p, const comm_t *comm, const duty_t *roster,
         strings_push(advice, xprintf("tasks will use %ld of %ld cores; start more ranks, or add -j auto",
                                      used, available));
     if (p->workers.spare &&
-        (p->workers.gpu_count || !roster[size - p->workers.spare < 0 ? 0 : size - p->workers.spare].spare))
+        (p->workers.gpu_count || !placement[size - p->workers.spare < 0 ? 0 : size - p->workers.spare].spare))
         strings_push(advice,
                      xstrdup(p->workers.gpu_count
                                  ? "spare ranks get no GPUs, so they cannot stand in"

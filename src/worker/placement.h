@@ -12,12 +12,12 @@ typedef struct {
 } duty_t;
 
 /* A duty per rank, for the caller to free. */
-duty_t *roster_make(const project_t *project, const comm_t *comm);
+duty_t *placement_make(const project_t *project, const comm_t *comm);
 /* The slots of all ranks that are not spare. */
-long roster_slots(const duty_t *roster, int size);
+long placement_slots(const duty_t *placement, int size);
 /* The value of CUDA_VISIBLE_DEVICES for each slot; none if the project lists no GPUs. */
-int roster_devices(const project_t *project, duty_t duty, strings_t *devices, err_t *err);
+int placement_devices(const project_t *project, duty_t duty, strings_t *devices, err_t *err);
 /* Advice if tasks get fewer cores than they ask for, or most cores stay idle. */
-void roster_advise(const project_t *project, const comm_t *comm, const duty_t *roster, strings_t *advice);
+void placement_advise(const project_t *project, const comm_t *comm, const duty_t *placement, strings_t *advice);
 
 #endif

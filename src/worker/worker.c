@@ -66,7 +66,7 @@ static held_t pop(queue_t *q) {
 worker_t *worker_create(rank_t *rank) {
     worker_t *w = xcalloc(1, sizeof *w);
     *w = (worker_t){.rank = rank,
-                    .slots = rank->roster[comm_rank(rank->comm)].slots,
+                    .slots = rank->placement[comm_rank(rank->comm)].slots,
                     .send_at = INFINITY,
                     .count_at = INFINITY,
                     .signalled = -INFINITY};
@@ -131,7 +131,7 @@ static void serve_state(void *worker, long ticket, const buf_t *text) {
     buf_putc(&reply, '{');
     if (!request)
         json_put_string(&reply, "error", err.text);
-    if (!request || shared_try_read(&w->rank->shared, request, &reply)) {
+    if (!request || state_try_read(&w->rank->state, request, &reply)) {
         buf_putc(&reply, '}');
         state_server_reply(w->server, ticket, reply.data, reply.len);
     } else {
@@ -154,12 +154,12 @@ static void on_start(worker_t *w, const message_t *m) {
         return;
     snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d", (unsigned long long)comm_token(r->comm),
              rank);
-    if (roster_devices(r->project, r->roster[rank], &w->devices, &err) < 0 ||
+    if (placement_devices(r->project, r->placement[rank], &w->devices, &err) < 0 ||
         !(w->server = state_server_create(w->socket, serve_state, w, &err)))
         report_trouble(w, err.text);
     else
         w->runner = runner_create(
-            &(runner_config_t){.shelf = {r->project, r->out_dir, json_get_long(m->json, "study", 0)},
+            &(runner_config_t){.dirs = {r->project, r->out_dir, json_get_long(m->json, "study", 0)},
                                .scratch = r->scratch,
                                .state_socket = w->socket,
                                .rank = rank,
@@ -218,9 +218,9 @@ static void on_quit(worker_t *w, const message_t *m) {
     (void)m;
     end_work(w);
     if (comm_rank(w->rank->comm))
-        keeper_set_alarm(w->rank->keeper, w->rank->project->workers.silence + 60, 1);
-    window_settle(w->rank->shared.window);
-    keeper_set_alarm(w->rank->keeper, 0, 0);
+        supervisor_set_alarm(w->rank->supervisor, w->rank->project->workers.silence + 60, 1);
+    window_settle(w->rank->state.window);
+    supervisor_set_alarm(w->rank->supervisor, 0, 0);
     w->quit = true;
     message_begin(&w->outbox, "bye");
     send_soon(w, 0);
@@ -281,7 +281,7 @@ static void check_leader(worker_t *w, double interval) {
 }
 
 static void beat(worker_t *w, double now) {
-    window_t *window = w->rank->shared.window;
+    window_t *window = w->rank->state.window;
     double interval = fmin(1, w->rank->project->workers.silence / 5);
     w->beat_at = now + interval;
     if (w->started && !w->quit) {
@@ -297,7 +297,7 @@ static void beat(worker_t *w, double now) {
 }
 
 static void start_tasks(worker_t *w, double now) {
-    window_t *window = w->rank->shared.window;
+    window_t *window = w->rank->state.window;
     while (w->queued.first && w->runner && runner_busy(w->runner) < w->slots && !w->stopped &&
            !window_board(window).stop) {
         task_t *task = pop(&w->queued).task;
@@ -320,7 +320,7 @@ void worker_watch(worker_t *w, waitset_t *set) {
     if (now >= w->beat_at)
         beat(w, now);
     if (now >= w->count_at) {
-        window_progress(w->rank->shared.window);
+        window_progress(w->rank->state.window);
         w->count_at = INFINITY;
     }
     if (now >= w->send_at || w->unsent >= w->queued.count) {

@@ -13,9 +13,9 @@ typedef struct {
     const project_t *project;
     const char *out_dir, *scratch;
     comm_t *comm;
-    keeper_t *keeper;
-    shared_t shared;
-    duty_t *roster;
+    supervisor_t *supervisor;
+    state_t state;
+    duty_t *placement;
 } rank_t;
 
 typedef enum {

@@ -41,7 +41,7 @@ static double operations_per_second(int entries) {
     if (entries < 1)
         abort();
     void *block = xcalloc(1, MAP_BYTES);
-    state_host_t host = {.map = statemap_open(block, MAP_BYTES, true)};
+    stateops_host_t host = {.map = statemap_open(block, MAP_BYTES, true)};
     buf_t text = {0};
     err_t err;
     double began = 0;
@@ -53,7 +53,7 @@ static double operations_per_second(int entries) {
                    i * 7919 % entries);
         cJSON *request = json_parse(text.data, text.len, &err);
         buf_cut(&text, 0);
-        state_execute(&host, request, &text);
+        stateops_execute(&host, request, &text);
         if (strstr(text.data, "error"))
             abort();
         cJSON_Delete(request);

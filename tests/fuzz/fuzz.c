@@ -12,14 +12,14 @@
 
 /* Loaded from its packed form, a project cannot name files on the disk. */
 static project_t *load(const char *text, size_t size) {
-    sources_t *sources = sources_create("p.yaml", NULL);
+    snapshot_t *snapshot = snapshot_create("p.yaml", NULL);
     buf_t packed = {0};
     err_t err;
-    sources_note(sources, "file", "p.yaml", text, size);
-    sources_note(sources, "file", "d.eis", "1 2 1\n2 3 1\n3 5 2\n", 18);
-    sources_pack(sources, &packed);
-    sources_destroy(sources);
-    project_t *project = project_load(sources_unpack(packed.data, packed.len, &err), PROJECT_DATA, &err);
+    snapshot_note(snapshot, "file", "p.yaml", text, size);
+    snapshot_note(snapshot, "file", "d.eis", "1 2 1\n2 3 1\n3 5 2\n", 18);
+    snapshot_pack(snapshot, &packed);
+    snapshot_destroy(snapshot);
+    project_t *project = project_load(snapshot_unpack(packed.data, packed.len, &err), PROJECT_DATA, &err);
     buf_free(&packed);
     return project;
 }
@@ -46,7 +46,7 @@ static void fuzz_template(const char *text, size_t size) {
         strings_t variables = {0};
         err_t err;
         const template_t *t =
-            template_compile(text, strnlen(text, size), (place_t){&document, 1, 1}, shell, &arena, &err);
+            template_compile(text, strnlen(text, size), (location_t){&document, 1, 1}, shell, &arena, &err);
         if (t)
             template_render(t, any_value, NULL, &out, &variables, &err);
         buf_free(&out);
@@ -86,7 +86,7 @@ static void take_message(void *map, const message_t *m) {
     err_t err;
     result_from_json(&result, m->json);
     result_clear(&result);
-    state_execute(&(state_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"), &reply);
+    stateops_execute(&(stateops_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"), &reply);
     buf_free(&reply);
     if (!m->body)
         return;

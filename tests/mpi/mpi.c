@@ -83,7 +83,7 @@ static long pair_in(buf_t *reply) {
 
 static const char BOTH[] = "[{\"op\":\"incr\",\"key\":\"a.n\"},{\"op\":\"incr\",\"key\":\"b.n\"}]";
 
-static void serve_increments(shared_t *shared, int *seen) {
+static void serve_increments(state_t *shared, int *seen) {
     comm_t *c = shared->comm;
     worker_row_t *rows = xcalloc((size_t)c->size, sizeof *rows);
     buf_t message = {0};
@@ -92,7 +92,7 @@ static void serve_increments(shared_t *shared, int *seen) {
         cJSON *request = parse(from ? message.data : BOTH);
         buf_cut(&message, 0);
         buf_putc(&message, '{');
-        shared_execute(shared, request, &message);
+        state_execute(shared, request, &message);
         cJSON_Delete(request);
         if (from)
             comm_send(c, from, &message);
@@ -106,7 +106,7 @@ static void serve_increments(shared_t *shared, int *seen) {
     free(rows);
 }
 
-static void ask_increments(shared_t *shared, int *seen) {
+static void ask_increments(state_t *shared, int *seen) {
     comm_t *c = shared->comm;
     cJSON *both = parse("[{\"op\":\"get\",\"key\":\"a.n\"},{\"op\":\"get\",\"key\":\"b.n\"}]");
     worker_row_t *rows = xcalloc((size_t)c->size, sizeof *rows);
@@ -121,7 +121,7 @@ static void ask_increments(shared_t *shared, int *seen) {
         receive(c, &message);
         seen[pair_in(&message) - 1]++;
         buf_putc(&message, '{');
-        if (shared_try_read(shared, both, &message))
+        if (state_try_read(shared, both, &message))
             pair_in(&message);
         buf_cut(&message, 0);
         if (i % 1000 == 0 && window_workers(shared->window, rows, 0.2))
@@ -133,16 +133,16 @@ static void ask_increments(shared_t *shared, int *seen) {
 
 static void increments_are_atomic(MPI_Comm world) {
     comm_t *c = comm_adopt(world);
-    shared_t shared;
+    state_t shared;
     int total = c->size * INCREMENTS, *seen = xcalloc((size_t)total, sizeof *seen);
-    shared_open(&shared, c, 1 << 16);
+    state_open(&shared, c, 1 << 16);
     (c->rank ? ask_increments : serve_increments)(&shared, seen);
     comm_agree(c, true);
     MPI_Allreduce(MPI_IN_PLACE, seen, total, MPI_INT, MPI_SUM, world);
     for (int i = 0; i < total; i++)
         RANKS_ASSERT(seen[i] == 1);
     free(seen);
-    shared_close(&shared);
+    state_close(&shared);
     comm_finish(c);
 }
 

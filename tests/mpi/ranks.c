@@ -128,7 +128,7 @@ bool ranks_run(const ranks_test_t *test, int launched, buf_t *report, buf_t *out
     }
     if (status && report->len == 0)
         buf_puts(report, "error: the launcher failed or timed out");
-    tree_remove(dir);
+    fs_remove(dir);
     strings_free(&verdicts);
     free(command);
     free(self);

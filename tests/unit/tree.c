@@ -21,7 +21,7 @@ START_TEST(templates_render) {
     arena_t arena = {0};
     buf_t out = {0};
     err_t err;
-    const template_t *t = template_compile(document.text, strlen(document.text), (place_t){&document, 1, 1},
+    const template_t *t = template_compile(document.text, strlen(document.text), (location_t){&document, 1, 1},
                                            false, &arena, &err);
     ck_assert_msg(t && template_render(t, tree_lookup_vars, &vars, &out, NULL, &err) == 0, "%s", err.text);
     ck_assert_str_eq(out.data, templates[_i][1]);
@@ -72,10 +72,10 @@ START_TEST(neither_the_cut_nor_the_order_of_arrival_changes_a_fold) {
         "{scan: {axes: {e: {from: 0, to: 2.2, step: 0.1}, p: [1, 2]}}, region: auto, calculator: {command: "
         "x},"
         " symmetry: [{weight: 0.1}, {weight: 0.7}, {weight: 1/3}], emitter: {count: 5}}";
-    sources_t *sources = sources_create("p.yaml", NULL);
+    snapshot_t *snapshot = snapshot_create("p.yaml", NULL);
     err_t err;
-    sources_note(sources, "file", "p.yaml", text, strlen(text));
-    project_t *p = project_load(sources, PROJECT_DATA, &err);
+    snapshot_note(snapshot, "file", "p.yaml", text, strlen(text));
+    project_t *p = project_load(snapshot, PROJECT_DATA, &err);
     ck_assert_msg(p, "%s", err.text);
     score_t first = fold_shuffled(p, 1, 0);
     for (uint64_t seed = 1; seed < 90; seed++) {

@@ -26,7 +26,7 @@ typedef struct {
 static int external_check(const project_t *p, err_t *err) {
     return p->model.command
                ? 0
-               : place_fail(project_model_place(p, "mode"), err,
+               : location_fail(project_model_location(p, "mode"), err,
                             "mode external needs a program; add it, as in command: [python3, search.py]");
 }
 

@@ -49,13 +49,13 @@ static int grid_check(const project_t *project, err_t *err) {
         const parameter_t *p = &project->model.parameters[i];
         if (p->kind == PARAMETER_RANGE && isfinite(p->max - p->min) && p->min < p->max && step_of(p) == 0 &&
             !p->count)
-            return place_fail(p->place, err,
+            return location_fail(p->location, err,
                               "a grid needs 'step' or 'count' for '%s'; add one, or make it a constant",
                               p->name);
     }
     return grid_size(project) <= MAX_GRID
                ? 0
-               : place_fail(project_model_place(project, "parameters"), err,
+               : location_fail(project_model_location(project, "parameters"), err,
                             "the grid has %.3g models; use larger steps, or mode sample", grid_size(project));
 }
 

@@ -377,16 +377,16 @@ static void advance(void *state) {
 
 static int fit_check(const project_t *p, err_t *err) {
     if (!p->measured)
-        return place_fail(project_model_place(p, "mode"), err,
+        return location_fail(project_model_location(p, "mode"), err,
                           "least-squares needs a scan with a measured 'file'; add one, or use mode local");
     if (p->model.maximize || (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
-        return place_fail(
-            project_model_place(p, p->model.maximize ? "goal" : "objective"), err,
+        return location_fail(
+            project_model_location(p, p->model.maximize ? "goal" : "objective"), err,
             "least-squares minimises the R-factor and nothing else; remove this, or use mode local");
     for (int i = 0; i < p->scan_count; i++)
         if (p->scans[i].intensity && p->scans[i].rfactor == RFACTOR_ABSOLUTE)
-            return place_fail(
-                ynode_get(p->scans[i].node, "rfactor")->place, err,
+            return location_fail(
+                ynode_get(p->scans[i].node, "rfactor")->location, err,
                 "the absolute R-factor is no sum of squares; choose another, or use mode local");
     return 0;
 }

@@ -24,7 +24,7 @@ static int sample_check(const project_t *p, err_t *err) {
     int count = space.count;
     space_clear(&space);
     if (streq(p->model.sampler, "sobol") && count > SOBOL_DIMENSIONS)
-        return place_fail(project_model_place(p, "sampler"), err,
+        return location_fail(project_model_location(p, "sampler"), err,
                           "Sobol points have at most %d dimensions; write sampler: latin", SOBOL_DIMENSIONS);
     return 0;
 }

@@ -3,7 +3,7 @@
 
 static int table_check(const project_t *p, err_t *err) {
     return p->model.file ? 0
-                         : place_fail(project_model_place(p, "mode"), err,
+                         : location_fail(project_model_location(p, "mode"), err,
                                       "mode table needs a file of models; add it, as in file: models.csv");
 }
 

@@ -114,7 +114,7 @@ bool quadratic_fit(quadratic_t *q) {
 }
 
 int quadratic_place(const quadratic_t *q, const double *point, double value, double radius) {
-    int order = order_of(q), place = -1;
+    int order = order_of(q), location = -1;
     double *w = xcalloc(2 * (size_t)order + (size_t)q->n, sizeof *w), *lagrange = w + order,
            *s = lagrange + order, best_gain = -1;
     scale_offset(q, point, s);
@@ -124,8 +124,8 @@ int quadratic_place(const quadratic_t *q, const double *point, double value, dou
     double own = 0.5 * pow(vector_dot(q->n, s, s), 2), novelty = own - vector_dot(order, w, lagrange);
     bool better = value < q->values[q->best];
     if (q->count < q->capacity && novelty > 1e-3 * own)
-        place = q->count;
-    for (int k = 0; place != q->count && k < q->count; k++) {
+        location = q->count;
+    for (int k = 0; location != q->count && k < q->count; k++) {
         double far = fmax(
             1, vector_distance(q->n, quadratic_point(q, k), better ? point : quadratic_point(q, q->best)) /
                    radius);
@@ -133,13 +133,13 @@ int quadratic_place(const quadratic_t *q, const double *point, double value, dou
             fabs(q->inverse[k * order + k] * (q->count < (q->n + 1) * (q->n + 2) / 2 ? novelty : 0) +
                  lagrange[k] * lagrange[k]) *
             pow(far, 6);
-        if ((better || k != q->best) && (place < 0 || gain > best_gain)) {
+        if ((better || k != q->best) && (location < 0 || gain > best_gain)) {
             best_gain = gain;
-            place = k;
+            location = k;
         }
     }
     free(w);
-    return place;
+    return location;
 }
 
 void quadratic_lagrange(const quadratic_t *q, int index, double *gradient, double *hessian) {
