@@ -25,8 +25,8 @@ include src/search/files.mk
 include src/calc/files.mk
 include src/state/files.mk
 include src/comm/files.mk
-include src/store/files.mk
 include src/identity/files.mk
+include src/store/files.mk
 include src/tree/files.mk
 include src/load/files.mk
 include src/fit/files.mk

@@ -13,7 +13,8 @@ cli_tests = \
 	tests/cli/t10-examples.t \
 	tests/cli/t11-slurm.t \
 	tests/cli/t12-stale.t \
-	tests/cli/t13-released.t
+	tests/cli/t13-released.t \
+	tests/cli/t14-layers.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -23,8 +24,7 @@ check-local:
 	@echo "make check needs the packages:$(MISSING_FOR_TESTS); install them and configure again" >&2; exit 1
 endif
 
-tests_unit_unit_SOURCES = tests/unit/unit.h tests/unit/main.c tests/unit/data.c tests/unit/sched.c \
-	tests/unit/tree.c
+tests_unit_unit_SOURCES = tests/unit/unit.h tests/unit/unit.c $(unit_tests)
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 tests_unit_unit_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_mpi_mpi_SOURCES = tests/mpi/ranks.h tests/mpi/ranks.c tests/mpi/mpi.c

@@ -30,8 +30,8 @@ static void add_layer(cluster_t *c, int layer) {
     double shift = (layer + 1) % 3 / 3.0;
     for (int i = -REACH; i <= REACH; i++)
         for (int j = -REACH; j <= REACH; j++)
-            add(c, (atom_t){"Cu", SPACING * (i + shift + (j + shift) / 2), SPACING * (j + shift) * sqrt(0.75),
-                            -layer * SPACING * sqrt(2.0 / 3)});
+            add(c, (atom_t){"Cu", SPACING * (i + shift + (j + shift) / 2),
+                            SPACING * (j + shift) * sqrt(0.75), -layer * SPACING * sqrt(2.0 / 3)});
 }
 
 static int refuse(const char *why) {
@@ -58,7 +58,8 @@ int main(int argc, char **argv) {
         return refuse("cannot write cluster.xyz");
     printf("%d\nheight %g\n", c.count, height);
     for (int i = 0; i < c.count; i++)
-        printf("%s %.12f %.12f %.12f\n", c.atoms[i].element, c.atoms[i].x, c.atoms[i].y, c.atoms[i].z);
+        printf("%s %.12f %.12f %.12f\n", c.atoms[i].element, c.atoms[i].x, c.atoms[i].y,
+               c.atoms[i].z);
     if (!freopen("emitters.jsonl", "w", stdout))
         return refuse("cannot write emitters.jsonl");
     for (int i = 0; i < emitters; i++)

@@ -23,7 +23,8 @@ static int read_three(FILE *in, int labelled, double v[3]) {
     return 1;
 }
 
-static double intensity(double atoms[][3], int count, int emitter, double energy, double theta, double phi) {
+static double intensity(double atoms[][3], int count, int emitter, double energy, double theta,
+                        double phi) {
     double k = WAVE_NUMBER * sqrt(energy),
            out[3] = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
     double complex wave = 1;
@@ -36,8 +37,8 @@ static double intensity(double atoms[][3], int count, int emitter, double energy
             along += (atoms[j][i] - atoms[emitter][i]) * out[i];
         }
         double r = sqrt(squared), bend = 1 - along / r, amplitude = 0.25 + 0.6 / (1 + 4 * bend);
-        wave +=
-            amplitude / r * exp(-r * bend / (2 * FREE_PATH)) * cexp(I * (k * r * bend + 0.8 + 0.5 * bend));
+        wave += amplitude / r * exp(-r * bend / (2 * FREE_PATH)) *
+                cexp(I * (k * r * bend + 0.8 + 0.5 * bend));
     }
     return pow(cabs(wave), 2) * 100 / energy;
 }

@@ -1,4 +1,7 @@
 libfarm_a_SOURCES += \
+	src/calc/dirs.h \
+	src/calc/keep.c \
+	src/calc/keep.h \
 	src/calc/launch.c \
 	src/calc/output/match.c \
 	src/calc/output/match.h \
@@ -7,10 +10,9 @@ libfarm_a_SOURCES += \
 	src/calc/output/pattern.c \
 	src/calc/output/pattern.h \
 	src/calc/private.h \
+	src/calc/products.h \
 	src/calc/runner.c \
 	src/calc/runner.h \
-	src/calc/shelf.c \
-	src/calc/shelf.h \
 	src/calc/slot.c \
 	src/calc/task.c \
 	src/calc/task.h

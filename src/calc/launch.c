@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "calc/private.h"
-#include "util/spawn.h"
+#include "identity/contents.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/spawn.h"
 #include "util/text.h"
 
 static stamp_t *stamp_of(runner_t *r, const char *path) {
@@ -32,17 +33,19 @@ int launch_check_files(runner_t *r, const program_t *program, err_t *err) {
         if (!stamp || began < stamp->rest_until)
             continue;
         bool directory;
-        uint64_t now = hash_stamp(d->path, &r->config.dirs.project->written, &directory);
+        uint64_t now = contents_stamp(d->path, &r->config.dirs.project->written, &directory);
         hash_t hash;
         /* Looking through a large directory must not take more than a twentieth of the time. */
         if (directory)
             stamp->rest_until = began > 0 ? began + 20 * (clock_now() - began) : 1e-9;
         /* A file that cannot be read fails the task in the ordinary way. */
-        if (now == stamp->seen || hash_path(d->path, &r->config.dirs.project->written, &hash, err) < 0)
+        if (now == stamp->seen ||
+            contents_hash(d->path, &r->config.dirs.project->written, &hash, err) < 0)
             continue;
         if (memcmp(expected->data, &hash, sizeof hash) != 0)
             return errf(err,
-                        "%s changed during the run; run the same command again to start a study with the new "
+                        "%s changed during the run; run the same command again to start a study "
+                        "with the new "
                         "version, "
                         "or, if the tasks write it, list it under 'writes'",
                         d->name);
@@ -190,8 +193,8 @@ static char **merge_environment(const strings_t *own, const strings_t *inherited
         char *entry = inherited->items[i];
         bool replaced = false;
         for (int k = 0; k < own->count && !replaced; k++)
-            replaced =
-                own->items[k][0] == entry[0] && strncmp(own->items[k], entry, strcspn(entry, "=") + 1) == 0;
+            replaced = own->items[k][0] == entry[0] &&
+                       strncmp(own->items[k], entry, strcspn(entry, "=") + 1) == 0;
         if (!replaced)
             all[count++] = entry;
     }
@@ -262,11 +265,11 @@ static int start_child(slot_t *s, const strings_t *argv, const strings_t *own, e
         return errf(err, "could not start %s: it is not on this host's PATH", argv->items[0]);
     char **envp = merge_environment(own, &s->runner->env);
     int in = open_input(s);
-    pid_t pid =
-        in < 0 || open_outputs(child) < 0
-            ? errf(err, "could not start %s: %s", argv->items[0], strerror(errno))
-            : spawn(&(spawn_t){path, launch_dir(s), argv->items, envp, in, child->held[0], child->held[1]},
-                    err);
+    pid_t pid = in < 0 || open_outputs(child) < 0
+                    ? errf(err, "could not start %s: %s", argv->items[0], strerror(errno))
+                    : spawn(&(spawn_t){path, launch_dir(s), argv->items, envp, in, child->held[0],
+                                       child->held[1]},
+                            err);
     if (in != s->runner->null_fd)
         fd_close(&in);
     free(envp);

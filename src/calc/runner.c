@@ -7,26 +7,28 @@
 #include <unistd.h>
 
 #include "calc/private.h"
-#include "util/spawn.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
+#include "util/spawn.h"
 
 static const double SWEEP_EVERY = 0.25, PERSISTENT_GRACE = 2;
 
 static void open_slot(runner_t *r, int index) {
     slot_t *s = &r->slots[index];
-    *s = (slot_t){
-        .runner = r, .index = index, .home = xprintf("%s/%d", r->config.scratch, index), .logs = {-1, -1}};
+    *s = (slot_t){.runner = r,
+                  .index = index,
+                  .home = xprintf("%s/%d", r->config.scratch, index),
+                  .logs = {-1, -1}};
     s->task_file = path_join(s->home, "task.json");
     s->positions_file = path_join(s->home, "positions.txt");
     s->children = xcalloc((size_t)r->children_per_slot, sizeof *s->children);
     for (int i = 0; i < r->children_per_slot; i++)
-        s->children[i] =
-            (child_t){.in = -1,
-                      .from = {-1, -1},
-                      .held = {-1, -1},
-                      .dir = i ? xprintf("%s/persistent%d", s->home, i) : path_join(s->home, "task")};
+        s->children[i] = (child_t){.in = -1,
+                                   .from = {-1, -1},
+                                   .held = {-1, -1},
+                                   .dir = i ? xprintf("%s/persistent%d", s->home, i)
+                                            : path_join(s->home, "task")};
 }
 
 static void note_elders(runner_t *r) {
@@ -66,7 +68,9 @@ static child_t *child_at(const runner_t *r, int index) {
     return &r->slots[index / r->children_per_slot].children[index % r->children_per_slot];
 }
 
-static int child_count(const runner_t *r) { return r->config.slots * r->children_per_slot; }
+static int child_count(const runner_t *r) {
+    return r->config.slots * r->children_per_slot;
+}
 
 /* Whether a child of this process, perhaps an adopted one, still has a right to live. One that has
  * shed its owner's mark lives as long as a task that is older than it. */
@@ -75,7 +79,8 @@ static bool is_wanted(const runner_t *r, const process_t *p) {
         if (r->elders[i] == p->pid || r->elders[i] == p->group)
             return true;
     for (int i = 0; i < child_count(r); i++)
-        if (child_at(r, i)->pid && (child_at(r, i)->pid == p->pid || child_at(r, i)->pid == p->group))
+        if (child_at(r, i)->pid &&
+            (child_at(r, i)->pid == p->pid || child_at(r, i)->pid == p->group))
             return true;
     long owner = process_variable(p->pid, OWNER_VARIABLE);
     double born = (double)(p->started + 1) / (double)sysconf(_SC_CLK_TCK);
@@ -153,7 +158,9 @@ void runner_set_place(runner_t *r, int active_rank, int active_size, int iterati
     r->iteration = iteration;
 }
 
-int runner_busy(const runner_t *r) { return r->busy; }
+int runner_busy(const runner_t *r) {
+    return r->busy;
+}
 
 void runner_start(runner_t *r, task_t *task) {
     slot_t *slot = r->slots;

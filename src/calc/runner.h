@@ -6,7 +6,8 @@
 #ifndef TASKFARM_CALC_RUNNER_H
 #define TASKFARM_CALC_RUNNER_H
 
-#include "calc/shelf.h"
+#include "calc/keep.h"
+#include "calc/products.h"
 #include "data/result.h"
 #include "util/waitset.h"
 

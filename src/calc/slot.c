@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "calc/private.h"
-#include "util/spawn.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/spawn.h"
 #include "util/text.h"
 
 static const double TERM_GRACE = 2, IDLE_GAP = 0.001;
@@ -42,15 +42,16 @@ static void save_files(slot_t *s, task_end_t end) {
     bool failed = s->result.error, last = s->task->attempt > program->retries;
     err_t err;
     if (config->trial) {
-        if (!failed && program->produces && products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)
+        if (!failed && program->produces &&
+            products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)
             result_fail(&s->result, "%s", err.text);
         s->child->clean = false;
         return;
     }
     if (end != END_KILLED && (!failed || last)) {
         /* Files are kept first: published products mean that a step need not run again. */
-        if ((keep_task_files(&config->dirs, s->task, program->in_project ? NULL : s->child->dir, s->home, failed,
-                        &err) < 0 ||
+        if ((keep_task_files(&config->dirs, s->task, program->in_project ? NULL : s->child->dir,
+                             s->home, failed, &err) < 0 ||
              (!failed && program->produces &&
               products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)) &&
             !failed)
@@ -122,7 +123,8 @@ static bool take_line(slot_t *s, const char *line, size_t size) {
 static bool take_lines(slot_t *s, const char *data, size_t size) {
     bool answered = false;
     for (const char *end = data + size; data < end;) {
-        const char *newline = memchr(data, '\n', (size_t)(end - data)), *stop = newline ? newline + 1 : end;
+        const char *newline = memchr(data, '\n', (size_t)(end - data)),
+                   *stop = newline ? newline + 1 : end;
         if (s->line.len < (buf_text(&s->line)[0] == '{' ? MAX_TABLE_BYTES : MAX_LINE_BYTES))
             buf_add(&s->line, data, (size_t)(stop - data));
         data = stop;
@@ -182,7 +184,8 @@ static void open_logs(slot_t *s) {
     }
 }
 
-/* What a persistent calculator printed while it had no task is logged, and cannot answer the next. */
+/* What a persistent calculator printed while it had no task is logged, and cannot answer the next.
+ */
 static void pass_over_idle_talk(slot_t *s) {
     char chunk[4096];
     ssize_t n;
@@ -202,8 +205,8 @@ static void note_file_time(slot_t *s) {
 static void run(slot_t *s) {
     const program_t *program = s->task->program;
     err_t err;
-    int rc =
-        s->child->pid ? products_fetch(&s->runner->config.dirs, s->task, s->child->dir, &err) : launch(s, &err);
+    int rc = s->child->pid ? products_fetch(&s->runner->config.dirs, s->task, s->child->dir, &err)
+                           : launch(s, &err);
     open_logs(s);
     if (rc < 0) {
         if (!s->child->pid)
@@ -211,9 +214,10 @@ static void run(slot_t *s) {
         fail(s, &err, END_DONE);
         return;
     }
-    s->output = (output_t){.spec = &program->output,
-                           .name = program->output.file ? buf_text(&s->output_name) : "standard output",
-                           .positions = &s->task->positions};
+    s->output =
+        (output_t){.spec = &program->output,
+                   .name = program->output.file ? buf_text(&s->output_name) : "standard output",
+                   .positions = &s->task->positions};
     s->sent = program->persistent ? 0 : s->task->size + 1;
     if (program->persistent && s->child->served) {
         note_file_time(s);
@@ -274,9 +278,10 @@ static int read_output(slot_t *s, err_t *err) {
         struct stat now;
         bool stale = old->st_ino && stat(path, &now) == 0 && now.st_ino == old->st_ino &&
                      memcmp(&now.st_ctim, &old->st_ctim, sizeof now.st_ctim) == 0;
-        int rc = stale ? errf(err, "the output file %s was not written; the one there is from before",
-                              s->output.name)
-                       : output_feed_file(&s->output, path, err);
+        int rc = stale
+                     ? errf(err, "the output file %s was not written; the one there is from before",
+                            s->output.name)
+                     : output_feed_file(&s->output, path, err);
         free(path);
         if (rc < 0)
             return -1;
@@ -297,12 +302,13 @@ static task_end_t judge_exit(slot_t *s, int status) {
         result_fail(&s->result, "exited with status %d before it answered", code);
     else if (!program->success[code])
         result_fail(&s->result, "exited with status %d%s", code,
-                    program->shell && (code == 126 || code == 127) ? ": the shell could not start a command"
-                                                                   : "");
+                    program->shell && (code == 126 || code == 127)
+                        ? ": the shell could not start a command"
+                        : "");
     else if (read_output(s, &err) < 0)
         result_fail(&s->result, "%s", err.text);
-    bool from_outside = signal == SIGTERM || signal == SIGINT || signal == SIGUSR1 || signal == SIGUSR2 ||
-                        signal == SIGHUP || signal == SIGKILL;
+    bool from_outside = signal == SIGTERM || signal == SIGINT || signal == SIGUSR1 ||
+                        signal == SIGUSR2 || signal == SIGHUP || signal == SIGKILL;
     return s->result.error && from_outside ? END_SIGNALLED : END_DONE;
 }
 
@@ -319,8 +325,8 @@ void slot_exited(slot_t *s, int status) {
     child_close(child);
     if (s->untidy)
         runner_sweep(s->runner);
-    if (s->task->program->persistent && !answered && child->served && status == 0 && !s->result.error &&
-        !s->killed) {
+    if (s->task->program->persistent && !answered && child->served && status == 0 &&
+        !s->result.error && !s->killed) {
         launch_tidy(child, false); /* it had left after its last answer, and never saw this task */
         run(s);
     } else
@@ -396,8 +402,8 @@ void slot_step(slot_t *s, const waitset_t *set) {
         send_task(s);
     if (waitset_ready(set, s->tickets[STREAM_ERR]))
         read_stream(s, STREAM_ERR, CHUNKS_PER_STEP);
-    if (waitset_ready(set, s->tickets[STREAM_OUT]) && read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 &&
-        isinf(s->kill_at)) {
+    if (waitset_ready(set, s->tickets[STREAM_OUT]) &&
+        read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 && isinf(s->kill_at)) {
         s->child->served = true;
         s->child->answered = clock_now();
         if (s->untidy || s->sent <= s->task->size) {

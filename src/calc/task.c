@@ -21,7 +21,8 @@ int task_parse(task_t *t, const project_t *project, err_t *err) {
     positions_t *at = &t->positions;
     JSON_EACH (axis, json_get(t->json, "positions")) {
         size_t count = 0;
-        double *values = at->axes < MAX_AXES && axis->string ? json_get_numbers(axis, &count) : NULL;
+        double *values =
+            at->axes < MAX_AXES && axis->string ? json_get_numbers(axis, &count) : NULL;
         if (!values)
             return errf(err, "the task's positions are malformed");
         at->names[at->axes] = axis->string;
@@ -77,7 +78,8 @@ bool task_lookup(void *task, const char *name, value_t *value) {
         return region_value(t, dot + 1, &value->number);
     char group[16];
     snprintf(group, sizeof group, "%.*s", (int)(dot - name), name);
-    return from_json(json_get(streq(group, "task") ? t->json : json_get(t->json, group), dot + 1), value);
+    return from_json(json_get(streq(group, "task") ? t->json : json_get(t->json, group), dot + 1),
+                     value);
 }
 
 int task_command(task_t *t, strings_t *argv, strings_t *variables, err_t *err) {

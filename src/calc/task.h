@@ -22,7 +22,8 @@ typedef struct {
     positions_t positions;
     const program_t *program;
     const char *project_dir, *task_file, *positions_file; /* borrowed */
-    double began; /* on the clock of the task's directory, if a persistent calculator's files are kept */
+    double began; /* on the clock of the task's directory, if a persistent calculator's files are
+                     kept */
 } task_t;
 
 int task_parse(task_t *task, const project_t *project, err_t *err);

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/preview.h"
+#include "fit/modulation.h"
+#include "fit/rfactor.h"
 #include "search/search.h"
 
 static void print_entries(const char *level, const entries_t *entries) {
@@ -23,11 +25,13 @@ static long print_scan(const scan_t *scan, const cut_t *cut, bool *at_least) {
     bool automatic = scan->region.node && !scan->region.count && !scan->region.size;
     say(stdout, "  scan %s", scan->entry.name);
     if (scan->positions.axes)
-        say(stdout, ": %zu %s points", scan->positions.count, scan->intensity ? "measured" : "simulated");
+        say(stdout, ": %zu %s points", scan->positions.count,
+            scan->intensity ? "measured" : "simulated");
     for (int axis = 0; axis < scan->positions.axes; axis++) {
         size_t n;
         double *v = positions_distinct(&scan->positions, axis, &n);
-        say(stdout, n > 1 ? ", %s from %g to %g" : ", %s = %g", scan->positions.names[axis], v[0], v[n - 1]);
+        say(stdout, n > 1 ? ", %s from %g to %g" : ", %s = %g", scan->positions.names[axis], v[0],
+            v[n - 1]);
         free(v);
     }
     if (scan->intensity)
@@ -54,8 +58,9 @@ static void print_tree(const preview_t *v) {
         models = p->limits.models;
     say(stdout, "tasks per model: %s%ld\n", at_least ? "at least " : "", tasks);
     if (models)
-        say(stdout, "models: %s%ld\ntasks in all: %s%.0f\n", search_is_sweep(p) ? "" : "up to ", models,
-            at_least || !search_is_sweep(p) ? "about " : "", (double)models * (double)tasks);
+        say(stdout, "models: %s%ld\ntasks in all: %s%.0f\n", search_is_sweep(p) ? "" : "up to ",
+            models, at_least || !search_is_sweep(p) ? "about " : "",
+            (double)models * (double)tasks);
     else
         say(stdout, "models: until the search ends\n");
 }
@@ -80,7 +85,8 @@ static int print_commands(preview_t *v, err_t *err) {
             return print_command(v, node, -1, err);
         if (tree_list_file(&v->tree, node)) {
             say(stdout, "first command: %s ... (the rest depends on %s; 'taskfarm try' shows it)\n",
-                template_source(v->project->scans[0].calculator->command[0]), tree_list_file(&v->tree, node));
+                template_source(v->project->scans[0].calculator->command[0]),
+                tree_list_file(&v->tree, node));
             return 0;
         }
         if (tree_expand(&v->tree, node, NULL, err) < 0)

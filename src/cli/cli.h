@@ -2,6 +2,7 @@
 #ifndef TASKFARM_CLI_CLI_H
 #define TASKFARM_CLI_CLI_H
 
+#include "load/load.h"
 #include "rank/rank.h"
 #include "report/tabulate.h"
 #include "report/view.h"

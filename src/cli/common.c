@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "identity/identity.h"
 #include "search/search.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -35,17 +36,21 @@ project_t *open_project(const options_t *o, project_depth_t depth, err_t *err) {
     if (path_is_dir(path))
         return errp(err, "%s is a directory; name the project file in it", path);
     if (!path_exists(path))
-        return errp(err, "there is no project file %s; check the path, or write one with 'taskfarm init'",
-                    path);
+        return errp(
+            err, "there is no project file %s; check the path, or write one with 'taskfarm init'",
+            path);
     project_t *project = project_load(snapshot_create(path, &o->sets), depth, err);
-    if (!project || depth < PROJECT_WHOLE || search_check(project, err) == 0)
+    if (!project || depth < PROJECT_WHOLE)
+        return project;
+    if (identity_compute(project, err) == 0 && search_check(project, err) == 0)
         return project;
     project_destroy(project);
     return NULL;
 }
 
 char *output_dir(const options_t *o, const project_t *project) {
-    return o->out_dir ? path_absolute(o->out_dir) : xprintf("%s/%s.out", project->dir, project->name);
+    return o->out_dir ? path_absolute(o->out_dir)
+                      : xprintf("%s/%s.out", project->dir, project->name);
 }
 
 static int find_study(results_t *r, const options_t *o, bool whole, err_t *err) {
@@ -53,21 +58,24 @@ static int find_study(results_t *r, const options_t *o, bool whole, err_t *err) 
         if (store_get_study(r->store, STUDY_BY_ID, o->study, &r->study, err) < 0)
             return EXIT_FAILED;
         return r->study.id ? 0
-                           : (err_set(err, "there is no study %s in %s; they are numbered from 1", o->study,
-                                      r->out_dir),
+                           : (err_set(err, "there is no study %s in %s; they are numbered from 1",
+                                      o->study, r->out_dir),
                               EXIT_USAGE);
     }
-    if (whole && store_get_study(r->store, STUDY_BY_FINGERPRINT, hash_text(r->project->fingerprint).text,
-                                 &r->study, err) < 0)
+    if (whole && store_get_study(r->store, STUDY_BY_FINGERPRINT,
+                                 hash_text(r->project->fingerprint).text, &r->study, err) < 0)
         return EXIT_FAILED;
     r->own = r->study.id;
-    return r->own || store_get_study(r->store, STUDY_LATEST, NULL, &r->study, err) == 0 ? 0 : EXIT_FAILED;
+    return r->own || store_get_study(r->store, STUDY_LATEST, NULL, &r->study, err) == 0
+               ? 0
+               : EXIT_FAILED;
 }
 
 int results_open(results_t *r, const options_t *o, bool required) {
     err_t err, fault;
     *r = (results_t){.project = open_project(o, PROJECT_WHOLE, &fault), .study.tally.best = -1};
-    /* Results stay readable where the calculator is not installed, or the project is being edited. */
+    /* Results stay readable where the calculator is not installed, or the project is being edited.
+     */
     bool whole = r->project;
     if (!whole && !(r->project = open_project(o, PROJECT_NAME, &err)))
         return complain(EXIT_USAGE, &err);
@@ -81,12 +89,15 @@ int results_open(results_t *r, const options_t *o, bool required) {
     if (!r->study.id && !whole)
         return complain(EXIT_USAGE, &fault);
     if (!r->study.id && required)
-        return err_set(&err, "%s has no results yet; run the project first, or give the -o that the run had",
-                       r->out_dir),
+        return err_set(
+                   &err,
+                   "%s has no results yet; run the project first, or give the -o that the run had",
+                   r->out_dir),
                complain(EXIT_FAILED, &err);
     if (r->study.id && !r->own && !o->study)
         say(stderr, "taskfarm: showing the latest study, %ld; %s%.*s\n", r->study.id,
-            whole ? "the project as it is now has not been run" : "the project does not load here: ",
+            whole ? "the project as it is now has not been run"
+                  : "the project does not load here: ",
             whole ? 0 : (int)strcspn(fault.text, "\n"), fault.text);
 
     return 0;

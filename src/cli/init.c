@@ -33,9 +33,11 @@ static int write_example(const char *example, const char *dir, err_t *err) {
     int rc = 0;
     for (int writing = 0; writing < 2; writing++)
         for (const example_file_t *file = example_files; rc == 0 && file->path; file++) {
-            char *path = name_within(file, example) ? path_join(dir, name_within(file, example)) : NULL;
+            char *path =
+                name_within(file, example) ? path_join(dir, name_within(file, example)) : NULL;
             if (path && !writing && path_exists(path))
-                rc = errf(err, "%s exists already, so nothing was written; name another directory", path);
+                rc = errf(err, "%s exists already, so nothing was written; name another directory",
+                          path);
             if (path && writing)
                 rc = file_write(path, file->data, file->size, err);
             if (path && writing && starts_with((const char *)file->data, "#!"))
@@ -49,8 +51,8 @@ static void print_next_steps(const char *example, const char *dir) {
     buf_t quoted = {0};
     char *makefile = path_join(dir, "Makefile");
     template_quote(dir, &quoted);
-    say(stdout, "wrote %s/%s.yaml; to run it:\n  cd %s\n%s  mpiexec -n 3 taskfarm %s.yaml\n", dir, example,
-        quoted.data, path_exists(makefile) ? "  make\n" : "", example);
+    say(stdout, "wrote %s/%s.yaml; to run it:\n  cd %s\n%s  mpiexec -n 3 taskfarm %s.yaml\n", dir,
+        example, quoted.data, path_exists(makefile) ? "  make\n" : "", example);
     buf_free(&quoted);
     free(makefile);
 }
@@ -63,14 +65,16 @@ int command_init(const options_t *o) {
     hint_t hint = text_hint(first, (const char *const *)names.items);
     /* A lone word is a directory, unless it is an example's name or nearly one. */
     bool known = strings_has(&names, first),
-         lone_dir = !known && o->words.count == 1 && (strchr(first, '/') || !starts_with(hint.text, "did"));
+         lone_dir = !known && o->words.count == 1 &&
+                    (strchr(first, '/') || !starts_with(hint.text, "did"));
     const char *example = lone_dir ? DEFAULT_EXAMPLE : first,
                *dir = o->words.count == 2 ? o->words.items[1] : first;
     strings_free(&names);
     if (streq(first, "list"))
         return 0;
     if (!known && !lone_dir)
-        return err_set(&err, "there is no example '%s'; %s", first, hint.text), complain(EXIT_USAGE, &err);
+        return err_set(&err, "there is no example '%s'; %s", first, hint.text),
+               complain(EXIT_USAGE, &err);
     if (write_example(example, dir, &err) < 0)
         return complain(EXIT_USAGE, &err);
     print_next_steps(example, dir);

@@ -21,7 +21,8 @@ static int print_task(void *context, const task_record_t *t) {
             return 0;
     w->found++;
     if (t->reused) {
-        say(stdout, "task %s: reused from an equal calculation, which has the log\n", id_text(t->id).text);
+        say(stdout, "task %s: reused from an equal calculation, which has the log\n",
+            id_text(t->id).text);
         return 0;
     }
     say(stdout, "task %s, attempt %d on rank %d: %s\n", id_text(t->id).text, t->attempt, t->rank,
@@ -37,14 +38,18 @@ int command_log(const options_t *o) {
     results_t r;
     err_t err;
     if ((!*word || word[strspn(word, "0123456789")]) && !id_parse(word, &wanted.id))
-        return err_set(&err, "'%s' is not a task; give an id such as 3_0_1_0_2, or a model's number", word),
+        return err_set(&err,
+                       "'%s' is not a task; give an id such as 3_0_1_0_2, or a model's number",
+                       word),
                complain(EXIT_USAGE, &err);
     int code = results_open(&r, o, true);
-    task_query_t query = {.study = r.study.id, .from = wanted.id.at[0], .to = wanted.id.at[0], .whole = true};
+    task_query_t query = {
+        .study = r.study.id, .from = wanted.id.at[0], .to = wanted.id.at[0], .whole = true};
     if (code == 0 && store_each_task(r.store, query, print_task, &wanted, &err) < 0)
         code = complain(EXIT_FAILED, &err);
     if (code == 0 && !wanted.found)
-        code = (err_set(&err, "study %ld has no finished task %s; 'taskfarm results --tasks' lists them",
+        code = (err_set(&err,
+                        "study %ld has no finished task %s; 'taskfarm results --tasks' lists them",
                         r.study.id, word),
                 complain(EXIT_FAILED, &err));
     results_close(&r);

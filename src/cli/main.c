@@ -50,8 +50,10 @@ static const struct command {
     {"status", "PROJECT", "oSJW", 1, 1, command_status,
      "Show progress. Exit 0 when complete, 3 while work remains."},
     {"results", "PROJECT", "oSMBTCY", 1, 1, command_results, "List models, tasks or curves."},
-    {"log", "PROJECT TASK", "oSY", 2, 2, command_log, "Show the end of a task's standard output and error."},
-    {"report", "PROJECT", "oSY", 1, 1, command_report, "Rewrite report.html, models.csv and best.json."},
+    {"log", "PROJECT TASK", "oSY", 2, 2, command_log,
+     "Show the end of a task's standard output and error."},
+    {"report", "PROJECT", "oSY", 1, 1, command_report,
+     "Rewrite report.html, models.csv and best.json."},
     {"stop", "PROJECT", "oSN", 1, 1, command_stop, "Ask the run to stop."},
     {"state", "get|set|delete|incr|list|batch [KEY] [VALUE]", "", 1, 3, command_state,
      "Inside a task: use the shared map."},
@@ -62,8 +64,8 @@ static bool takes(const struct command *c, const struct flag *f) {
 }
 
 static int print_help(const struct command *c) {
-    printf("usage: %staskfarm %s%s%s [OPTION]...\n\n%s\n\n", *c->name ? "" : "[mpiexec -n N] ", c->name,
-           *c->name ? " " : "", c->arguments, c->summary);
+    printf("usage: %staskfarm %s%s%s [OPTION]...\n\n%s\n\n", *c->name ? "" : "[mpiexec -n N] ",
+           c->name, *c->name ? " " : "", c->arguments, c->summary);
     for (const struct flag *f = flags; f < flags + COUNT_OF(flags); f++) {
         char label[64];
         snprintf(label, sizeof label, "%c%c%c --%s %s", f->key >= 'a' ? '-' : ' ',
@@ -74,7 +76,8 @@ static int print_help(const struct command *c) {
     }
     if (*c->name)
         return 0;
-    printf("  %-21s %s\n\nCommands, which need no mpiexec:\n", "    --version", "print the version");
+    printf("  %-21s %s\n\nCommands, which need no mpiexec:\n", "    --version",
+           "print the version");
     for (int i = 1; i < COUNT_OF(commands); i++)
         printf("  %-8s %s\n", commands[i].name, commands[i].summary);
     puts("\nSee also: man taskfarm, man taskfarm.yaml, man taskfarm-guide");
@@ -91,8 +94,9 @@ static int read_count(const char *flag, const char *text, long least, long *valu
 }
 
 static int apply_flag(options_t *o, int key, const char *argument, err_t *err) {
-    bool *switches[] = {['F'] = &o->fresh, ['R'] = &o->retry_failed, ['q'] = &o->quiet, ['v'] = &o->verbose,
-                        ['J'] = &o->json,  ['W'] = &o->watch,        ['T'] = &o->tasks, ['N'] = &o->now};
+    bool *switches[] = {
+        ['F'] = &o->fresh, ['R'] = &o->retry_failed, ['q'] = &o->quiet, ['v'] = &o->verbose,
+        ['J'] = &o->json,  ['W'] = &o->watch,        ['T'] = &o->tasks, ['N'] = &o->now};
     long number;
     switch (key) {
     case 'o':
@@ -109,7 +113,9 @@ static int apply_flag(options_t *o, int key, const char *argument, err_t *err) {
     case 'Y':
         return read_count("study", o->study = argument, 1, &number, err);
     case 'C':
-        return streq(o->curves = argument, "best") ? 0 : read_count("curves", argument, 0, &number, err);
+        return streq(o->curves = argument, "best")
+                   ? 0
+                   : read_count("curves", argument, 0, &number, err);
     case 'M':
         number = text_index(argument, format_names);
         o->format = (format_t)(number < 0 ? 0 : number);
@@ -129,7 +135,8 @@ static int bad_flag(const struct command *c, const char *word, bool lacking, err
     for (int i = 0, n = 0; i < COUNT_OF(flags); i++)
         if (takes(c, &flags[i]))
             names[n++] = flags[i].name;
-    return errf(err, "unknown option %s; %s", word, text_hint(word + strspn(word, "-"), names).text);
+    return errf(err, "unknown option %s; %s", word,
+                text_hint(word + strspn(word, "-"), names).text);
 }
 
 /* Returns 1 if help is wanted. */
@@ -140,25 +147,27 @@ static int parse(const struct command *c, int argc, char **argv, options_t *o, e
     for (int i = 0, n = 0; i < COUNT_OF(flags); i++) {
         if (!takes(c, &flags[i]))
             continue;
-        longs[n++] = (struct option){flags[i].name, flags[i].argument ? required_argument : no_argument, NULL,
-                                     flags[i].key};
+        longs[n++] = (struct option){
+            flags[i].name, flags[i].argument ? required_argument : no_argument, NULL, flags[i].key};
         if (flags[i].key >= 'a')
             used += (size_t)snprintf(shorts + used, sizeof shorts - used, "%c%s", flags[i].key,
                                      flags[i].argument ? ":" : "");
     }
-    for (int key; (key = getopt_long(argc, argv, shorts + (c->run != command_state), longs, NULL)) != -1;) {
+    for (int key;
+         (key = getopt_long(argc, argv, shorts + (c->run != command_state), longs, NULL)) != -1;) {
         if (key == 'h')
             return 1;
         if (key == '?' || key == ':')
-            return bad_flag(c,
-                            key == '?' && optopt >= '0' ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
-                            key == ':', err);
+            return bad_flag(
+                c, key == '?' && optopt >= '0' ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
+                key == ':', err);
         if (apply_flag(o, key, optarg ? optarg : "", err) < 0)
             return -1;
     }
     while (optind < argc)
         strings_push(&o->words, xstrdup(argv[optind++]));
-    if (o->words.count && !*c->name && !path_exists(o->words.items[0]) && !strpbrk(o->words.items[0], "./")) {
+    if (o->words.count && !*c->name && !path_exists(o->words.items[0]) &&
+        !strpbrk(o->words.items[0], "./")) {
         const char *names[COUNT_OF(commands)] = {0};
         for (int i = 1; i < COUNT_OF(commands); i++)
             names[i - 1] = commands[i].name;
@@ -167,12 +176,13 @@ static int parse(const struct command *c, int argc, char **argv, options_t *o, e
     }
     if (o->words.count < c->least || o->words.count > c->most)
         return errf(err, "too %s arguments; the usage is: taskfarm %s%s%s (see --help)",
-                    o->words.count < c->least ? "few" : "many", c->name, *c->name ? " " : "", c->arguments);
+                    o->words.count < c->least ? "few" : "many", c->name, *c->name ? " " : "",
+                    c->arguments);
     if (o->quiet && o->verbose)
         return errf(err, "give -q or -v, not both");
     return o->curves && (o->tasks || o->best)
-               ? errf(err,
-                      "--curves does not go with --tasks or --best; for the best model, write --curves best")
+               ? errf(err, "--curves does not go with --tasks or --best; for the best model, write "
+                           "--curves best")
                : 0;
 }
 
@@ -206,7 +216,8 @@ int main(int argc, char **argv) {
     else
         code = rc < 0 ? complain(EXIT_USAGE, &err) : rc ? print_help(c) : c->run(&options);
     if (skip && (fflush(stdout) != 0 || ferror(stdout)))
-        code = (err_set(&err, "cannot write the output: %s", strerror(errno)), complain(EXIT_FAILED, &err));
+        code = (err_set(&err, "cannot write the output: %s", strerror(errno)),
+                complain(EXIT_FAILED, &err));
     strings_free(&options.words);
     strings_free(&options.sets);
     return code;

@@ -14,8 +14,8 @@ static int first_model(preview_t *v, search_t *search, long wanted, err_t *err) 
     err_set(err, "the project has no model %ld", wanted);
     for (int i = 0; i < m->parameter_count; i++)
         values[i] = m->parameters[i].start;
-    for (long id = 0;
-         rc > 0 && id < wanted + MAX_SKIPPED && (!search || search_ask(search, values, err) == ASK_MODEL);
+    for (long id = 0; rc > 0 && id < wanted + MAX_SKIPPED &&
+                      (!search || search_ask(search, values, err) == ASK_MODEL);
          id++) {
         if (id < wanted)
             continue;
@@ -41,9 +41,10 @@ int preview_open(preview_t *v, const options_t *o, long wanted) {
         cut_make(&v->cuts[i], &v->project->scans[i], 1);
     bool sweep = search_is_sweep(v->project);
     search_t *search = sweep ? search_create(v->project, 1, &err) : NULL;
-    int rc = !sweep && wanted > 0 ? errf(&err, "a search's later models depend on results; try model 0, with "
-                                               "--set model.parameters.NAME.start=VALUE")
-                                  : first_model(v, search, wanted, &err);
+    int rc = !sweep && wanted > 0
+                 ? errf(&err, "a search's later models depend on results; try model 0, with "
+                              "--set model.parameters.NAME.start=VALUE")
+                 : first_model(v, search, wanted, &err);
     search_destroy(search);
     return rc < 0 ? complain(EXIT_USAGE, &err) : 0;
 }
@@ -69,7 +70,8 @@ int preview_command(const preview_t *v, const node_t *node, int step, const char
                     err_t *err) {
     task_t *task = preview_task(v, node, step);
     strings_t argv = {0};
-    char *task_file = path_join(home, "task.json"), *positions_file = path_join(home, "positions.txt");
+    char *task_file = path_join(home, "task.json"),
+         *positions_file = path_join(home, "positions.txt");
     task->task_file = task_file;
     task->positions_file = positions_file;
     int rc = task_parse(task, v->project, err) < 0 ? -1 : task_command(task, &argv, NULL, err);
@@ -82,7 +84,8 @@ int preview_command(const preview_t *v, const node_t *node, int step, const char
     }
     for (int i = 0; rc == 0 && i < task->program->input_count; i++) {
         buf_t ignored = {0};
-        rc = template_render(task->program->inputs[i].template, task_lookup, task, &ignored, NULL, err);
+        rc = template_render(task->program->inputs[i].template, task_lookup, task, &ignored, NULL,
+                             err);
         buf_free(&ignored);
     }
     strings_free(&argv);

@@ -19,7 +19,7 @@ void preview_close(preview_t *preview);
 /* The task, or step, at a node. The caller destroys it. */
 task_t *preview_task(const preview_t *preview, const node_t *node, int step);
 /* Appends a task's command as one would type it. */
-int preview_command(const preview_t *preview, const node_t *node, int step, const char *home, buf_t *out,
-                    err_t *err);
+int preview_command(const preview_t *preview, const node_t *node, int step, const char *home,
+                    buf_t *out, err_t *err);
 
 #endif

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "study/study.h"
+#include "identity/identity.h"
 #include "report/outputs.h"
 #include "report/status_text.h"
+#include "study/study.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
@@ -32,7 +33,8 @@ static bool writes_to_terminal(pid_t pid) {
 
 /* A rank's output is a pipe, so this asks where the launcher's own goes. */
 static bool user_has_terminal(void) {
-    static const char *const launchers[] = {"taskfarm", "hydra_", "mpiexec", "mpirun", "prte", "orte"};
+    static const char *const launchers[] = {"taskfarm", "hydra_", "mpiexec",
+                                            "mpirun",   "prte",   "orte"};
     const char *choice = getenv("TASKFARM_PROGRESS"), *term = getenv("TERM");
     if (choice)
         return streq(choice, "bar");
@@ -140,7 +142,8 @@ static void note_lines(console_t *c, note_t level, buf_t *text) {
 static void add_error(void *context, long count, const task_record_t *task) {
     buf_t *text = context;
     bool whole_model = task->id.at[LEVEL_SCAN] < 0 && task->attempt == 0;
-    buf_printf(text, "  %ld x %s (as in %s %s)\n", count, task->result->error, whole_model ? "model" : "task",
+    buf_printf(text, "  %ld x %s (as in %s %s)\n", count, task->result->error,
+               whole_model ? "model" : "task",
                whole_model ? number_text((double)task->id.at[0]).text : id_text(task->id).text);
     status_text_tail(task->result->err_tail, SHOWN_LINES, text);
 }
@@ -152,7 +155,8 @@ static void report_errors(console_t *c, const farm_summary_t *s) {
         return;
     buf_puts(&text, "the commonest errors:\n");
     store_each_error(s->store, s->study->id, SHOWN_ERRORS, add_error, &text, &ignored);
-    buf_puts(&text, "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
+    buf_puts(&text,
+             "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
     note_lines(c, s->exit_code == EXIT_FAILED ? NOTE_ERROR : NOTE_WARNING, &text);
 }
 
@@ -195,19 +199,21 @@ static void warn_of_written_files(console_t *c, const project_t *p) {
     strings_t names = {0};
     err_t ignored;
     for (int i = 0; i < p->scan_count + p->step_count; i++) {
-        const program_t *program = i < p->scan_count ? p->scans[i].calculator : &p->steps[i - p->scan_count];
+        const program_t *program =
+            i < p->scan_count ? p->scans[i].calculator : &p->steps[i - p->scan_count];
         reaches |= program->in_project && !p->model.lines;
         program_each_template(program, find_project_dir, &reaches);
     }
     project_t *now = reaches ? open_project(c->options, PROJECT_WHOLE, &ignored) : NULL;
     if (now)
-        study_changes(p->manifest, now->manifest, &names);
+        identity_changes(p->manifest, now->manifest, &names);
     for (int i = 0; i < names.count; i++) {
         err_t text;
-        err_set(&text,
-                "the %s changed during the run, so the same command would start a new study; if the "
-                "tasks write it, list it under 'writes'",
-                names.items[i]);
+        err_set(
+            &text,
+            "the %s changed during the run, so the same command would start a new study; if the "
+            "tasks write it, list it under 'writes'",
+            names.items[i]);
         if (starts_with(names.items[i], "file "))
             on_note(c, NOTE_WARNING, text.text);
     }
@@ -220,8 +226,9 @@ static int on_ended(void *context, const farm_summary_t *s) {
     view_t view = {s->store, s->study};
     buf_t json = {0};
     err_t err;
-    cJSON *best =
-        s->store && view_best(&view, &json, &err) == 0 ? json_parse(json.data, json.len, &err) : NULL;
+    cJSON *best = s->store && view_best(&view, &json, &err) == 0
+                      ? json_parse(json.data, json.len, &err)
+                      : NULL;
     bool written = !s->store || (!s->anything_new && outputs_are_current(&view, s->out_dir)) ||
                    outputs_write(&view, s->out_dir, &err) == 0;
     summarise(c, s, best);
@@ -236,8 +243,9 @@ static int on_ended(void *context, const farm_summary_t *s) {
 
 int command_run(const options_t *o) {
     console_t console = {.options = o, .next_line = FIRST_LINE};
-    int code = rank_run(&(farm_observer_t){&console, on_load, on_begun, on_chosen, on_note, on_progress,
-                                           on_ended, o->fresh, o->retry_failed, o->verbose});
+    int code =
+        rank_run(&(farm_observer_t){&console, on_load, on_begun, on_chosen, on_note, on_progress,
+                                    on_ended, o->fresh, o->retry_failed, o->verbose});
     if (console.log)
         fclose(console.log);
     return code;

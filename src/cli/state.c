@@ -9,10 +9,12 @@
 
 enum { EXIT_CONFLICT = 3 };
 
-static const char *const operations[] = {"get", "set", "delete", "incr", "list", "expect", "absent", NULL};
+static const char *const operations[] = {"get",  "set",    "delete", "incr",
+                                         "list", "expect", "absent", NULL};
 
 /* A value that is not JSON is a text. */
-static int add_operation(buf_t *request, const char *op, const char *key, const char *value, err_t *err) {
+static int add_operation(buf_t *request, const char *op, const char *key, const char *value,
+                         err_t *err) {
     bool needs_value = streq(op, "set") || streq(op, "expect");
     double number;
     if (text_index(op, operations) < 0)
@@ -75,7 +77,9 @@ static int print_reply(const buf_t *text, bool bare) {
     cJSON *value = output && bare ? json_parse(output, strlen(output), &err) : NULL;
     int code = output ? 0 : json_get(reply, "conflict") ? EXIT_CONFLICT : EXIT_FAILED;
     if (!output)
-        complain(code, (err_set(&err, "%s", json_get_string(reply, "error", "the reply is damaged")), &err));
+        complain(
+            code,
+            (err_set(&err, "%s", json_get_string(reply, "error", "the reply is damaged")), &err));
     else if (value && cJSON_IsString(value))
         puts(value->valuestring);
     else
@@ -86,21 +90,26 @@ static int print_reply(const buf_t *text, bool bare) {
 }
 
 int command_state(const options_t *o) {
-    const char *socket = getenv("TASKFARM_STATE"), *op = o->words.items[0], *key = o->words.items[1];
+    const char *socket = getenv("TASKFARM_STATE"), *op = o->words.items[0],
+               *key = o->words.items[1];
     buf_t request = {0}, reply = {0};
     err_t err;
     buf_putc(&request, '[');
-    int rc = !socket ? errf(&err, "'taskfarm state' works inside a task of a run; afterwards, the store's "
-                                  "view 'state' has the entries")
-             : !streq(op, "batch") ? add_operation(&request, op, key, key ? o->words.items[2] : NULL, &err)
-             : key ? errf(&err, "batch reads its operations from standard input, one on each line")
-                   : add_batch(&request, &err);
+    int rc =
+        !socket
+            ? errf(&err, "'taskfarm state' works inside a task of a run; afterwards, the store's "
+                         "view 'state' has the entries")
+        : !streq(op, "batch")
+            ? add_operation(&request, op, key, key ? o->words.items[2] : NULL, &err)
+        : key ? errf(&err, "batch reads its operations from standard input, one on each line")
+              : add_batch(&request, &err);
     buf_putc(&request, ']');
     if (rc == 0 && request.len > MAX_STATE_REQUEST)
         rc = errf(&err, "the request is larger than the limit of %d MB", MAX_STATE_REQUEST >> 20);
-    int code = rc < 0                                           ? complain(EXIT_USAGE, &err)
-               : state_call(socket, &request, &reply, &err) < 0 ? complain(EXIT_FAILED, &err)
-                                                                : print_reply(&reply, streq(op, "get"));
+    int code = rc < 0 ? complain(EXIT_USAGE, &err)
+               : state_call(socket, &request, &reply, &err) < 0
+                   ? complain(EXIT_FAILED, &err)
+                   : print_reply(&reply, streq(op, "get"));
     buf_free(&request);
     buf_free(&reply);
     return code;

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "store/control.h"
-#include "study/study.h"
 #include "report/status_text.h"
+#include "store/control.h"
 #include "store/lease.h"
+#include "study/study.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -59,8 +59,8 @@ static int describe_stored(const results_t *r, const cJSON *last, buf_t *out, er
     json_put_long(out, "study", s->id);
     buf_printf(out, ",\"models\":{\"ok\":%ld,\"failed\":%ld,\"skipped\":%ld}", t->models[MODEL_OK],
                t->models[MODEL_FAILED], t->models[MODEL_SKIPPED]);
-    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":0,\"reused\":%ld}", t->tasks_ok,
-               t->tasks_failed, t->tasks_reused);
+    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":0,\"reused\":%ld}",
+               t->tasks_ok, t->tasks_failed, t->tasks_reused);
     json_key(out, "counters");
     json_print(out, s->id && *s->reason ? json_get(last, "counters") : NULL);
     add_past_workers(last, out);
@@ -83,7 +83,8 @@ static cJSON *read_status(const options_t *o, const char *out_dir, bool *live, i
     buf_t text = {0};
     err_t err;
     if ((*code = results_open(&r, o, false)) == 0 &&
-        (describe_stored(&r, last, &text, &err) < 0 || !(status = json_parse(text.data, text.len, &err))))
+        (describe_stored(&r, last, &text, &err) < 0 ||
+         !(status = json_parse(text.data, text.len, &err))))
         *code = complain(EXIT_FAILED, &err);
     if (status && *live) { /* it is starting, or writing its outputs */
         cJSON_ReplaceItemInObjectCaseSensitive(status, "state", cJSON_CreateString("running"));
@@ -109,7 +110,8 @@ int command_status(const options_t *o) {
     char *out_dir = find_output(o);
     int code = out_dir ? 0 : EXIT_USAGE;
     bool live;
-    for (cJSON *status; out_dir && (status = read_status(o, out_dir, &live, &code)); clock_sleep(1)) {
+    for (cJSON *status; out_dir && (status = read_status(o, out_dir, &live, &code));
+         clock_sleep(1)) {
         buf_t text = {0};
         if (o->json)
             json_print(&text, status);
@@ -119,7 +121,8 @@ int command_status(const options_t *o) {
             fputs("\033[H\033[J", stdout);
         if (o->json)
             printf("%s\n", buf_text(&text));
-        say(stdout, "%s%s", o->json ? "" : buf_text(&text), o->watch && live && !o->json ? "\n" : "");
+        say(stdout, "%s%s", o->json ? "" : buf_text(&text),
+            o->watch && live && !o->json ? "\n" : "");
         code = streq(json_get_string(status, "state", ""), "complete") ? 0 : EXIT_WORK_REMAINS;
         buf_free(&text);
         cJSON_Delete(status);

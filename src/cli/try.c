@@ -7,14 +7,14 @@
 
 #include "calc/runner.h"
 #include "cli/preview.h"
-#include "state/stateops.h"
-#include "rank/supervisor.h"
-#include "worker/placement.h"
-#include "state/server.h"
 #include "report/status_text.h"
+#include "state/server.h"
+#include "state/stateops.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/signals.h"
 #include "util/text.h"
+#include "worker/placement.h"
 
 enum { SHOWN_LINES = 15, SHOWN_POINTS = 5 };
 
@@ -38,8 +38,8 @@ static void on_finished(void *trial, task_t *task, result_t *result, task_end_t 
 static void describe_farm(void *context, bool workers, buf_t *out) {
     (void)context;
     (void)workers;
-    buf_puts(out,
-             "{\"started\":1,\"succeeded\":0,\"failed\":0,\"best\":null,\"best_model\":null,\"stop\":false}");
+    buf_puts(out, "{\"started\":1,\"succeeded\":0,\"failed\":0,\"best\":null,\"best_model\":null,"
+                  "\"stop\":false}");
 }
 
 static void serve_state(void *trial, long ticket, const buf_t *text) {
@@ -120,14 +120,16 @@ static void show_expectation(const scan_t *scan) {
         say(stdout, "a table that covers the positions, with the columns");
     for (int i = 0; i < out->column_count; i++)
         say(stdout, " %s", out->columns[i].name);
-    for (int i = 0; out->kind == OUTPUT_DEFAULT && scan->positions.axes && i <= scan->positions.axes; i++)
+    for (int i = 0;
+         out->kind == OUTPUT_DEFAULT && scan->positions.axes && i <= scan->positions.axes; i++)
         say(stdout, " %s", i < scan->positions.axes ? scan->positions.names[i] : "i");
     say(stdout, "\n");
 }
 
 static void show_reading(const trial_t *t, const node_t *leaf) {
     const positions_t *at = &t->preview.project->scans[leaf->id.at[LEVEL_SCAN]].positions;
-    const slice_t *slice = &t->preview.cuts[leaf->id.at[LEVEL_SCAN]].slices[leaf->id.at[LEVEL_REGION]];
+    const slice_t *slice =
+        &t->preview.cuts[leaf->id.at[LEVEL_SCAN]].slices[leaf->id.at[LEVEL_REGION]];
     const result_t *r = &t->result;
     say(stdout, "ok, in %s; read:%s\n", duration_text(r->seconds).text,
         r->value_count || r->curve ? "" : " only the exit status");
@@ -155,7 +157,8 @@ static void show_output_file(const trial_t *t, const node_t *node, const char *d
 
 static int run_program(trial_t *t, const node_t *node, int step, err_t *err) {
     const project_t *p = t->preview.project;
-    const program_t *program = step < 0 ? p->scans[node->id.at[LEVEL_SCAN]].calculator : &p->steps[step];
+    const program_t *program =
+        step < 0 ? p->scans[node->id.at[LEVEL_SCAN]].calculator : &p->steps[step];
     const char *dir = program->in_project ? p->dir : program->persistent ? t->home : t->dir;
     buf_t command = {0};
     int rc = preview_command(&t->preview, node, step, t->home, &command, err);
@@ -204,8 +207,8 @@ static int descend(trial_t *t, task_id_t wanted, err_t *err) {
             return -1;
         long index = wanted.at[node->level + 1];
         if (index >= node->child_count)
-            return errf(err, "there is no %s %ld; there are %d, counted from 0", level_names[node->level + 1],
-                        index, node->child_count);
+            return errf(err, "there is no %s %ld; there are %d, counted from 0",
+                        level_names[node->level + 1], index, node->child_count);
         node = &node->children[index < 0 ? 0 : index];
     }
 }
@@ -250,7 +253,9 @@ int command_try(const options_t *o) {
     if (word && *word && !word[strspn(word, "0123456789")])
         wanted.at[0] = strtol(word, NULL, 10);
     else if (word && !id_parse(word, &wanted))
-        return err_set(&err, "'%s' is not a task; give an id such as 0_1_0_0_0, or a model's number", word),
+        return err_set(&err,
+                       "'%s' is not a task; give an id such as 0_1_0_0_0, or a model's number",
+                       word),
                complain(EXIT_USAGE, &err);
     int code = preview_open(&t.preview, o, wanted.at[0]);
     if (code == 0) {

@@ -73,8 +73,8 @@ void comm_broadcast(comm_t *c, buf_t *bytes) {
         *bytes = (buf_t){.data = xcalloc(size + 1, 1), .len = size, .cap = size + 1};
     }
     for (uint64_t at = 0; at < size; at += piece) {
-        MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0, c->world,
-                   &request);
+        MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0,
+                   c->world, &request);
         comm_wait(&request);
     }
 }
@@ -98,7 +98,9 @@ void comm_finish(comm_t *c) {
     free(c);
 }
 
-void comm_abort(comm_t *c, int code) { MPI_Abort(c->world, code); }
+void comm_abort(comm_t *c, int code) {
+    MPI_Abort(c->world, code);
+}
 
 typedef struct {
     double seconds;
@@ -118,7 +120,8 @@ bool comm_abort_later(double seconds, int code) {
     const char *launcher = getenv("PMI_FD");
     if (!launcher || !getenv("MPI_LOCALNRANKS"))
         return false;
-    fuse_t *fuse = xmemdup(&(fuse_t){seconds, code, dup((int)strtol(launcher, NULL, 10))}, sizeof *fuse);
+    fuse_t *fuse =
+        xmemdup(&(fuse_t){seconds, code, dup((int)strtol(launcher, NULL, 10))}, sizeof *fuse);
     if (pthread_create(&thread, NULL, burn, fuse) == 0)
         pthread_detach(thread);
     else
@@ -126,10 +129,18 @@ bool comm_abort_later(double seconds, int code) {
     return true;
 }
 
-int comm_rank(const comm_t *c) { return c->rank; }
+int comm_rank(const comm_t *c) {
+    return c->rank;
+}
 
-int comm_size(const comm_t *c) { return c->size; }
+int comm_size(const comm_t *c) {
+    return c->size;
+}
 
-const peer_t *comm_peer(const comm_t *c, int rank) { return &c->peers[rank]; }
+const peer_t *comm_peer(const comm_t *c, int rank) {
+    return &c->peers[rank];
+}
 
-uint64_t comm_token(const comm_t *c) { return c->token; }
+uint64_t comm_token(const comm_t *c) {
+    return c->token;
+}

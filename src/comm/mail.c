@@ -2,8 +2,8 @@
  *
  * A sender on the receiver's node counts the message in shared memory, sends it through MPI, and
  * rings a datagram socket if the receiver is asleep. The receiver sleeps soundly only when it has
- * taken as many messages as were counted. Otherwise, and for other nodes, it polls at intervals that
- * grow with the time since the last traffic.
+ * taken as many messages as were counted. Otherwise, and for other nodes, it polls at intervals
+ * that grow with the time since the last traffic.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -51,7 +51,8 @@ static bool *agree_on_bells(comm_t *c, bool bound) {
     const char *off = getenv("TASKFARM_DOORBELL");
     MPI_Request request;
     comm_agree(c, true);
-    bool mine = bound && c->peers[c->rank].node == 0 && !(off && strcmp(off, "0") == 0) && can_reach(c, 0);
+    bool mine =
+        bound && c->peers[c->rank].node == 0 && !(off && strcmp(off, "0") == 0) && can_reach(c, 0);
     MPI_Iallgather(&mine, 1, MPI_C_BOOL, works, 1, MPI_C_BOOL, c->world, &request);
     comm_wait(&request);
     return works;
@@ -65,8 +66,8 @@ void mail_open(comm_t *c) {
     MPI_Win_allocate_shared(sizeof *own, 1, MPI_INFO_NULL, c->node, &own, &c->bell_window);
     memset(own, 0, sizeof *own);
     c->bell_fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool *works = agree_on_bells(c, c->bell_fd >= 0 &&
-                                        bind(c->bell_fd, (struct sockaddr *)&self.address, self.size) == 0);
+    bool *works = agree_on_bells(
+        c, c->bell_fd >= 0 && bind(c->bell_fd, (struct sockaddr *)&self.address, self.size) == 0);
     for (int rank = 0, local = 0; rank < c->size; local += c->peers[rank++].node == 0) {
         MPI_Aint size;
         int unit;
@@ -99,7 +100,8 @@ static void remove_transfer(transfer_t **link) {
 /* A transfer that MPI reports as failed is over, and has no contents. */
 static bool is_over(transfer_t *t) {
     int done = 1;
-    if (t->request != MPI_REQUEST_NULL && MPI_Test(&t->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+    if (t->request != MPI_REQUEST_NULL &&
+        MPI_Test(&t->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
         t->request = MPI_REQUEST_NULL;
         buf_cut(&t->bytes, 0);
         return true;
@@ -124,7 +126,8 @@ void comm_send(comm_t *c, int to, buf_t *message) {
         return;
     if (bell)
         atomic_fetch_add(&bell->posted, 1);
-    if (MPI_Isend(t->bytes.data, (int)t->bytes.len, MPI_BYTE, to, TAG, c->world, &t->request) != MPI_SUCCESS)
+    if (MPI_Isend(t->bytes.data, (int)t->bytes.len, MPI_BYTE, to, TAG, c->world, &t->request) !=
+        MPI_SUCCESS)
         t->request = MPI_REQUEST_NULL;
     if (bell && atomic_exchange(&bell->asleep, 0))
         ring(c, to);
@@ -149,8 +152,8 @@ static bool begin_receive(comm_t *c) {
         return false;
     MPI_Get_count(&status, MPI_BYTE, &size);
     transfer_t *t = append(&c->receiving, status.MPI_SOURCE);
-    t->bytes =
-        (buf_t){.data = xrealloc(NULL, (size_t)size + 1), .len = (size_t)size, .cap = (size_t)size + 1};
+    t->bytes = (buf_t){
+        .data = xrealloc(NULL, (size_t)size + 1), .len = (size_t)size, .cap = (size_t)size + 1};
     t->bytes.data[size] = '\0';
     MPI_Imrecv(t->bytes.data, size, MPI_BYTE, &handle, &t->request);
     c->received += c->bells[t->peer] != NULL;
@@ -218,9 +221,13 @@ void comm_woke(comm_t *c, const waitset_t *set) {
         recv(c->bell_fd, &ignored, 1, MSG_DONTWAIT);
 }
 
-void comm_forget(comm_t *c, int rank) { c->forgotten[rank] = true; }
+void comm_forget(comm_t *c, int rank) {
+    c->forgotten[rank] = true;
+}
 
-bool comm_has_doorbell(const comm_t *c, int rank) { return c->bells[rank]; }
+bool comm_has_doorbell(const comm_t *c, int rank) {
+    return c->bells[rank];
+}
 
 void mail_close(comm_t *c) {
     transfer_t **lists[] = {&c->sending, &c->receiving};

@@ -8,7 +8,9 @@ void message_begin(buf_t *out, const char *type) {
     buf_putc(out, '"');
 }
 
-void message_end(buf_t *out) { buf_puts(out, "}\n"); }
+void message_end(buf_t *out) {
+    buf_puts(out, "}\n");
+}
 
 void message_plain(buf_t *out, const char *type) {
     message_begin(out, type);

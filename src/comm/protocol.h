@@ -2,9 +2,9 @@
  * "task" is followed by the task's own JSON on the next.
  *
  *   to a worker:  start {study}, place {active_rank, active_size, iteration},
- *                 task {dispatch, step, list, last_error}, stop, kill, state {ticket, ...}, quit, finalize
- *   to rank 0:    beat, result {dispatch, end, ...}, signal {number}, state {ticket, request},
- *                 trouble {error}, bye
+ *                 task {dispatch, step, list, last_error}, stop, kill, state {ticket, ...}, quit,
+ * finalize to rank 0:    beat, result {dispatch, end, ...}, signal {number}, state {ticket,
+ * request}, trouble {error}, bye
  */
 #ifndef TASKFARM_COMM_PROTOCOL_H
 #define TASKFARM_COMM_PROTOCOL_H
@@ -25,6 +25,7 @@ typedef struct {
 } message_t;
 
 /* Calls `visit` on each line; one that is malformed is passed over. */
-void message_each(const buf_t *bytes, void (*visit)(void *context, const message_t *message), void *context);
+void message_each(const buf_t *bytes, void (*visit)(void *context, const message_t *message),
+                  void *context);
 
 #endif

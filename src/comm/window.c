@@ -44,8 +44,8 @@ window_t *window_create(comm_t *c, size_t map_size) {
     MPI_Aint exposed = (MPI_Aint)(sizeof(head_t) + w->table_size), size;
     void *base;
     int unit;
-    MPI_Win_allocate_shared(c->rank ? 0 : exposed + (MPI_Aint)map_size, 1, MPI_INFO_NULL, c->node, &base,
-                            &w->shared);
+    MPI_Win_allocate_shared(c->rank ? 0 : exposed + (MPI_Aint)map_size, 1, MPI_INFO_NULL, c->node,
+                            &base, &w->shared);
     if (c->peers[c->rank].node == 0)
         MPI_Win_shared_query(w->shared, 0, &size, &unit, &w->head);
     if (c->rank == 0 && w->head) {
@@ -54,7 +54,8 @@ window_t *window_create(comm_t *c, size_t map_size) {
     }
     w->all = w->shared;
     if (!has_one_node(c))
-        MPI_Win_create(c->rank ? NULL : base, c->rank ? 0 : exposed, 1, MPI_INFO_NULL, c->world, &w->all);
+        MPI_Win_create(c->rank ? NULL : base, c->rank ? 0 : exposed, 1, MPI_INFO_NULL, c->world,
+                       &w->all);
     MPI_Win_set_errhandler(w->all, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, w->all);
     comm_agree(c, true);
@@ -76,7 +77,9 @@ void window_destroy(window_t *w) {
     free(w);
 }
 
-void window_add(window_t *w, counter_t counter, int64_t amount) { w->added[counter] += amount; }
+void window_add(window_t *w, counter_t counter, int64_t amount) {
+    w->added[counter] += amount;
+}
 
 static bool is_done(MPI_Request *request) {
     int done = 1;
@@ -129,7 +132,9 @@ static const volatile head_t *current(window_t *w) {
     return w->head ? w->head : &w->view;
 }
 
-board_t window_board(window_t *w) { return current(w)->board; }
+board_t window_board(window_t *w) {
+    return current(w)->board;
+}
 
 void window_counters(window_t *w, int64_t counters[COUNTERS]) {
     for (int i = 0; i < COUNTERS; i++)
@@ -159,8 +164,8 @@ bool window_workers(window_t *w, worker_row_t *rows, double patience) {
         int64_t version = table_version(w, end);
         if (version % 2 == 0) {
             if (!w->head)
-                MPI_Rget(w->copy, (int)w->table_size, MPI_BYTE, 0, sizeof(head_t), (int)w->table_size,
-                         MPI_BYTE, w->all, &w->copying);
+                MPI_Rget(w->copy, (int)w->table_size, MPI_BYTE, 0, sizeof(head_t),
+                         (int)w->table_size, MPI_BYTE, w->all, &w->copying);
             if (await_copy(w, end))
                 memcpy(rows, w->head ? (void *)(w->head + 1) : (void *)w->copy, w->table_size);
             if (w->copying == MPI_REQUEST_NULL && table_version(w, end) == version)
@@ -171,7 +176,9 @@ bool window_workers(window_t *w, worker_row_t *rows, double patience) {
     }
 }
 
-void *window_map(window_t *w) { return w->head ? (char *)(w->head + 1) + w->table_size : NULL; }
+void *window_map(window_t *w) {
+    return w->head ? (char *)(w->head + 1) + w->table_size : NULL;
+}
 
 void window_set_board(window_t *w, board_t board) {
     *(volatile board_t *)&w->head->board = board;

@@ -21,7 +21,12 @@ typedef struct {
     int64_t best_model;
 } board_t;
 
-typedef enum { WORKER_INITIALIZED, WORKER_ACTIVE, WORKER_INACTIVE, WORKER_TERMINATED } worker_mode_t;
+typedef enum {
+    WORKER_INITIALIZED,
+    WORKER_ACTIVE,
+    WORKER_INACTIVE,
+    WORKER_TERMINATED
+} worker_mode_t;
 
 typedef struct {
     worker_mode_t mode;

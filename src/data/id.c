@@ -8,8 +8,8 @@ const char *const level_names[] = {"model", "scan", "symmetry", "emitter", "regi
 
 id_text_t id_text(task_id_t id) {
     id_text_t out;
-    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[0], id.at[1], id.at[2], id.at[3],
-             id.at[4]);
+    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[0], id.at[1], id.at[2],
+             id.at[3], id.at[4]);
     return out;
 }
 

@@ -4,7 +4,14 @@
 
 #include <stdbool.h>
 
-typedef enum { LEVEL_MODEL, LEVEL_SCAN, LEVEL_SYMMETRY, LEVEL_EMITTER, LEVEL_REGION, LEVELS } level_t;
+typedef enum {
+    LEVEL_MODEL,
+    LEVEL_SCAN,
+    LEVEL_SYMMETRY,
+    LEVEL_EMITTER,
+    LEVEL_REGION,
+    LEVELS
+} level_t;
 
 /* NULL-terminated. */
 extern const char *const level_names[];

@@ -17,8 +17,11 @@ long json_get_long(const cJSON *object, const char *name, long otherwise);
 /* An array of finite numbers as a C array for the caller to free; NULL if it is anything else. */
 double *json_get_numbers(const cJSON *array, size_t *count);
 
-#define JSON_EACH(item, parent) for (const cJSON *(item) = json_first(parent); (item); (item) = (item)->next)
-static inline const cJSON *json_first(const cJSON *parent) { return parent ? parent->child : NULL; }
+#define JSON_EACH(item, parent)                                                                    \
+    for (const cJSON *(item) = json_first(parent); (item); (item) = (item)->next)
+static inline const cJSON *json_first(const cJSON *parent) {
+    return parent ? parent->child : NULL;
+}
 
 /* Bytes that are not UTF-8 become U+FFFD. NULL, and a number that is not finite, give null. */
 void json_string(buf_t *out, const char *text);

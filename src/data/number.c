@@ -7,9 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
-static size_t digits_at(const char *p) { return strspn(p, "0123456789"); }
+static size_t digits_at(const char *p) {
+    return strspn(p, "0123456789");
+}
 
-static bool is_sign(char c) { return c == '+' || c == '-'; }
+static bool is_sign(char c) {
+    return c == '+' || c == '-';
+}
 
 /* Returns the number's length, and through `mantissa` the length before its exponent. */
 static size_t scan(const char *text, size_t *mantissa) {
@@ -25,7 +29,8 @@ static size_t scan(const char *text, size_t *mantissa) {
         const char *exponent = p + 1 + is_sign(p[1]);
         if (digits_at(exponent))
             p = exponent + digits_at(exponent);
-    } else if (point && whole <= 1 && is_sign(*p) && digits_at(p + 1) == 3 && p[1] != '0' && p[4] != '.')
+    } else if (point && whole <= 1 && is_sign(*p) && digits_at(p + 1) == 3 && p[1] != '0' &&
+               p[4] != '.')
         p += 4;
     return (size_t)(p - text);
 }
@@ -127,7 +132,9 @@ double number_round(double value, int digits) {
     return strtod(text, NULL);
 }
 
-bool number_spacing_differs(double gap, double usual) { return fabs(gap - usual) > 1e-6 * usual; }
+bool number_spacing_differs(double gap, double usual) {
+    return fabs(gap - usual) > 1e-6 * usual;
+}
 
 size_t number_plain_minus(char *text) {
     char *to = strstr(text, "\xe2\x88\x92");
@@ -168,7 +175,8 @@ void precision_see(precision_t *precision, const char *text) {
         }
     }
     if (length > mantissa)
-        place += (int)fmax(-999, fmin(999, strtod(text + mantissa + !is_sign(text[mantissa]), NULL)));
+        place +=
+            (int)fmax(-999, fmin(999, strtod(text + mantissa + !is_sign(text[mantissa]), NULL)));
     if (precision->digits == 0 || place < precision->place)
         precision->place = place;
     if (digits > precision->digits)

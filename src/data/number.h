@@ -11,7 +11,8 @@ bool number_parse(const char *text, double *value);
 size_t number_span(const char *text);
 /* Whether it is what programs print in place of a number: NaN, Infinity, or Fortran's *****. */
 bool number_is_breakdown(const char *text);
-/* Whether it is a code such as 007, 3d10 or a 20-digit serial, which would not survive as a number. */
+/* Whether it is a code such as 007, 3d10 or a 20-digit serial, which would not survive as a number.
+ */
 bool number_is_code(const char *text);
 /* Turns each typographic minus into a hyphen, in place. Returns the new length. */
 size_t number_plain_minus(char *text);
@@ -23,7 +24,8 @@ typedef struct {
     char text[32];
 } number_text_t;
 number_text_t number_text(double value);
-/* For people: exact if that is short, else with 7 digits, or as many as `error` calls for (NaN: none). */
+/* For people: exact if that is short, else with 7 digits, or as many as `error` calls for (NaN:
+ * none). */
 number_text_t number_brief(double value, double error);
 void buf_number(buf_t *buf, double value);
 

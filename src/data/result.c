@@ -44,7 +44,9 @@ void result_add_values(result_t *result, const cJSON *object) {
     }
 }
 
-static char *copy_or_null(const char *text) { return text ? xstrdup(text) : NULL; }
+static char *copy_or_null(const char *text) {
+    return text ? xstrdup(text) : NULL;
+}
 
 result_t result_copy(const result_t *result) {
     result_t copy = {.error = copy_or_null(result->error),

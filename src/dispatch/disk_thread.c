@@ -37,7 +37,8 @@ static void look_around(disk_thread_t *c) {
     bool finish = path_exists(c->finish_file);
     pthread_mutex_lock(&c->mutex);
     bool news = finish != c->finish || requests.stop != c->requests.stop ||
-                requests.stop_now != c->requests.stop_now || requests.lost_count != c->requests.lost_count;
+                requests.stop_now != c->requests.stop_now ||
+                requests.lost_count != c->requests.lost_count;
     char *status = c->status;
     free(c->requests.lost);
     c->requests = requests;
@@ -93,12 +94,13 @@ static void destroy(disk_thread_t *c) {
     free(c);
 }
 
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err) {
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
+                                 err_t *err) {
     disk_thread_t *c = xcalloc(1, sizeof *c);
     *c = (disk_thread_t){.dirs = dirs,
-                   .finish_file = finish_file,
-                   .token = token,
-                   .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+                         .finish_file = finish_file,
+                         .token = token,
+                         .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     pthread_mutex_init(&c->mutex, NULL);
     clock_condition_init(&c->wake);
     int code = pthread_create(&c->thread, NULL, run, c);
@@ -132,7 +134,9 @@ void disk_thread_post_status(disk_thread_t *c, char *json) {
     pthread_mutex_unlock(&c->mutex);
 }
 
-int disk_thread_fd(const disk_thread_t *c) { return c->fd; }
+int disk_thread_fd(const disk_thread_t *c) {
+    return c->fd;
+}
 
 bool disk_thread_news(disk_thread_t *c, requests_t *requests) {
     eventfd_t ignored;

@@ -1,9 +1,10 @@
-/* A thread that does rank 0's errands on the disk: it looks for requests and the finish file, writes
- * status.json, and tidies the shelf. */
+/* A thread that does rank 0's errands on the disk: it looks for requests and the finish file,
+ * writes status.json, and tidies the shelf. */
 #ifndef TASKFARM_DISPATCH_DISK_THREAD_H
 #define TASKFARM_DISPATCH_DISK_THREAD_H
 
-#include "calc/shelf.h"
+#include "calc/keep.h"
+#include "calc/products.h"
 #include "store/control.h"
 
 typedef struct disk_thread disk_thread_t;
@@ -11,7 +12,8 @@ typedef struct disk_thread disk_thread_t;
 typedef enum { ERRAND_END_NODE, ERRAND_END_MODEL, ERRAND_END_BEST_MODEL, ERRAND_EVICT } errand_t;
 
 /* Borrows the shelf and the path. */
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err);
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
+                                 err_t *err);
 /* Does the errands that are left. */
 void disk_thread_stop(disk_thread_t *disk_thread);
 void disk_thread_errand(disk_thread_t *disk_thread, errand_t errand, task_id_t id);

@@ -111,9 +111,9 @@ static void on_result(dispatcher_t *d, const message_t *m) {
     if (error)
         snprintf(d->contacts[d->from].last_error, sizeof d->contacts->last_error, "%s", error);
     if (!end && (error || d->observer->verbose))
-        run_note(d, NOTE_DETAIL, "%s %s, attempt %d on rank %d, %s: %s", work->step < 0 ? "task" : "step",
-                 id_text(work->node->id).text, work->job.attempt, d->from,
-                 duration_text(work->result.seconds).text, error ? error : "ok");
+        run_note(d, NOTE_DETAIL, "%s %s, attempt %d on rank %d, %s: %s",
+                 work->step < 0 ? "task" : "step", id_text(work->node->id).text, work->job.attempt,
+                 d->from, duration_text(work->result.seconds).text, error ? error : "ok");
     sched_result(d->sched, &work->job,
                  end     ? (streq(end, "returned") ? RESULT_RETURNED : RESULT_INTERRUPTED)
                  : error ? RESULT_FAILED
@@ -139,8 +139,8 @@ static void on_signal(dispatcher_t *d, int number) {
                                            : "SIGUSR2";
     if (!d->ending)
         tell_all(d, "stop", true);
-    run_stop(d, number == SIGINT ? ENDING_INTERRUPTED : ENDING_STOPPED, number == SIGINT, "%s was received",
-             name);
+    run_stop(d, number == SIGINT ? ENDING_INTERRUPTED : ENDING_STOPPED, number == SIGINT,
+             "%s was received", name);
 }
 
 static void on_message(void *dispatcher, const message_t *m) {
@@ -156,7 +156,8 @@ static void on_message(void *dispatcher, const message_t *m) {
     else if (streq(m->type, "signal"))
         on_signal(d, (int)json_get_long(m->json, "number", 0));
     else if (streq(m->type, "trouble"))
-        run_stop(d, ENDING_ERROR, false, "%s", json_get_string(m->json, "error", "a worker is in trouble"));
+        run_stop(d, ENDING_ERROR, false, "%s",
+                 json_get_string(m->json, "error", "a worker is in trouble"));
 }
 
 void dispatcher_receive(dispatcher_t *d, int from, const buf_t *message) {
@@ -191,9 +192,10 @@ static void announce_places(dispatcher_t *d) {
     for (int rank = 0; rank < d->size; rank++) {
         seat_t seat = sched_seat(d->sched, rank);
         if (seat.state == SEAT_ACTIVE)
-            buf_printf(run_outbox(d, rank),
-                       "{\"type\":\"place\",\"active_rank\":%d,\"active_size\":%d,\"iteration\":%d}\n",
-                       seat.active_rank, sched_active(d->sched), d->iteration);
+            buf_printf(
+                run_outbox(d, rank),
+                "{\"type\":\"place\",\"active_rank\":%d,\"active_size\":%d,\"iteration\":%d}\n",
+                seat.active_rank, sched_active(d->sched), d->iteration);
     }
 }
 
@@ -208,13 +210,13 @@ static void check_results(dispatcher_t *d) {
     else if (!failures || (d->total && totals_models(l) >= d->total))
         return;
     else if (l->unscored >= failures && l->study.tally.models[MODEL_OK] == 0)
-        run_stop(d, ENDING_ERROR, false, "%ld models gave no objective and none succeeded (limits.failures)",
-                 l->unscored);
+        run_stop(d, ENDING_ERROR, false,
+                 "%ld models gave no objective and none succeeded (limits.failures)", l->unscored);
     else if (l->failures >= failures && l->study.tally.tasks_ok == 0)
-        run_stop(
-            d, ENDING_ERROR, false,
-            "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with 'taskfarm try'",
-            l->failures);
+        run_stop(d, ENDING_ERROR, false,
+                 "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with "
+                 "'taskfarm try'",
+                 l->failures);
 }
 
 /* Returns whether a job came back. */
@@ -276,7 +278,8 @@ static void dispatch(dispatcher_t *d, waitset_t *set) {
     if (!d->ending && sched_out_of_time(d->sched) && plan_open_models(d->plan) == 0)
         run_stop(d, ENDING_STOPPED, false, "no %s would finish within the time limit%s",
                  d->dispatched ? "more tasks" : "task", d->dispatched ? "" : "; raise it");
-    bool paused = store_is_behind(d->store), planning = !d->ending && !paused && !sched_out_of_time(d->sched);
+    bool paused = store_is_behind(d->store),
+         planning = !d->ending && !paused && !sched_out_of_time(d->sched);
     if (planning)
         state = plan_advance(d->plan, &why);
     if (state > PLAN_BUSY || !planning)
@@ -384,7 +387,8 @@ void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
     /* Workers that settle their counters need rank 0 to call MPI. */
     waitset_deadline(set, d->closing ? now + 0.001 + d->closed / 100 : d->ticked + TICK);
     d->tickets[0] = d->running && !d->closing ? waitset_add(set, store_fd(d->store), POLLIN) : 0;
-    d->tickets[1] = d->running ? waitset_add(set, disk_thread_fd(d->totals.disk_thread), POLLIN) : 0;
+    d->tickets[1] =
+        d->running ? waitset_add(set, disk_thread_fd(d->totals.disk_thread), POLLIN) : 0;
 }
 
 void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
@@ -394,8 +398,8 @@ void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
         return;
     requests_t requests;
     if (disk_thread_news(d->totals.disk_thread, &requests))
-        run_stop(d, ENDING_STOPPED, false, "the finish file %s appeared; remove it before the next run",
-                 d->finish_file);
+        run_stop(d, ENDING_STOPPED, false,
+                 "the finish file %s appeared; remove it before the next run", d->finish_file);
     if (requests.stop_now)
         run_stop(d, ENDING_INTERRUPTED, true, "'taskfarm stop --now' was given");
     if (requests.stop)

@@ -14,8 +14,8 @@ void dispatcher_receive(dispatcher_t *dispatcher, int from, const buf_t *message
 void dispatcher_watch(dispatcher_t *dispatcher, waitset_t *set);
 void dispatcher_step(dispatcher_t *dispatcher, const waitset_t *set);
 bool dispatcher_is_done(const dispatcher_t *dispatcher);
-/* Stores, reports, releases the workers and frees the dispatcher. Returns the exit code, and whether
- * all ranks are alive. */
+/* Stores, reports, releases the workers and frees the dispatcher. Returns the exit code, and
+ * whether all ranks are alive. */
 int dispatcher_finish(dispatcher_t *dispatcher, bool *together);
 
 #endif

@@ -5,11 +5,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "dispatch/time_limit.h"
 #include "comm/protocol.h"
+#include "dispatch/time_limit.h"
 #include "study/study.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/signals.h"
 #include "util/text.h"
 
 static void store_state_change(void *dispatcher, const char *key, const char *json) {
@@ -65,7 +66,8 @@ static void advise(dispatcher_t *d, long slots) {
     strings_free(&advice);
     if (p->scans[0].calculator->in_project && keep_has_file_rules(&d->totals.dirs))
         run_note(d, NOTE_WARNING,
-                 "with directory: project, keep takes only stdout and stderr; other files stay where they "
+                 "with directory: project, keep takes only stdout and stderr; other files stay "
+                 "where they "
                  "are written");
     for (int i = 0; i < p->scan_count; i++)
         tasks += (double)cut_branches(&p->scans[i]) * (p->scans[i].region.node ? (double)slots : 1);
@@ -83,14 +85,15 @@ static void introduce(dispatcher_t *d, const buf_t *news, long slots, time_limit
     const totals_t *l = &d->totals;
     if (news->len)
         run_note(d, NOTE_INFO, "%s", news->data);
-    run_note(d, NOTE_INFO, "%s, study %ld: mode %s on %d %s with %ld %s", d->project->name, l->study.id,
-             d->project->model.mode, d->size, d->size == 1 ? "rank" : "ranks", slots,
+    run_note(d, NOTE_INFO, "%s, study %ld: mode %s on %d %s with %ld %s", d->project->name,
+             l->study.id, d->project->model.mode, d->size, d->size == 1 ? "rank" : "ranks", slots,
              slots == 1 ? "slot" : "slots");
     if (totals_models(l) || l->study.tally.tasks_ok)
         run_note(d, NOTE_INFO, "resuming after %ld models and %ld tasks", totals_models(l),
                  l->study.tally.tasks_ok + l->study.tally.tasks_failed);
     if (limit.from_batch_job)
-        run_note(d, NOTE_INFO, "the batch job leaves %s for tasks", duration_text(limit.seconds).text);
+        run_note(d, NOTE_INFO, "the batch job leaves %s for tasks",
+                 duration_text(limit.seconds).text);
     advise(d, slots);
 }
 
@@ -98,7 +101,9 @@ static bool was_finished(void *d, long model) {
     return replay_was_finished(((dispatcher_t *)d)->replay, model);
 }
 
-static bool is_best(void *d, long model) { return totals_is_best(&((dispatcher_t *)d)->totals, model); }
+static bool is_best(void *d, long model) {
+    return totals_is_best(&((dispatcher_t *)d)->totals, model);
+}
 
 void run_store_ending(dispatcher_t *d) {
     study_t *study = &d->totals.study;
@@ -106,10 +111,12 @@ void run_store_ending(dispatcher_t *d) {
     if (d->was_complete && d->ending != ENDING_DONE && d->ending != ENDING_GAVE_UP)
         return;
     study->complete = d->ending >= ENDING_LIMIT && d->ending <= ENDING_GAVE_UP;
-    study->limits = d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
+    study->limits =
+        d->ending == ENDING_LIMIT ? arena_own(&study->arena, study_limits(d->project)) : "";
     study->reason = d->ending ? d->reason.text : "";
-    study->fit =
-        study->complete ? arena_own(&study->arena, xstrdup(search_fit(replay_search(d->replay)))) : "";
+    study->fit = study->complete
+                     ? arena_own(&study->arena, xstrdup(search_fit(replay_search(d->replay))))
+                     : "";
     store_put_ending(d->store, study);
 }
 
@@ -122,7 +129,8 @@ static bool must_stop_early(void *dispatcher, err_t *why) {
         clock_now() < d->deadline)
         return false;
     d->early_code = number == SIGINT || requests.stop_now ? EXIT_INTERRUPTED : 0;
-    err_set(why, "stopped while the external search was hearing the stored models again; work remains");
+    err_set(why,
+            "stopped while the external search was hearing the stored models again; work remains");
     return true;
 }
 
@@ -134,14 +142,16 @@ static int check_outputs(dispatcher_t *d, long slots, err_t *err) {
         bool alone = search_total(p) == 1 && cut_branches(scan) == 1 && !scan->region.node;
         for (const scan_t *other = p->scans; other < scan && c->output.file; other++)
             alone &= !other->calculator->in_project || !other->calculator->output.file ||
-                     !streq(template_source(other->calculator->output.file), template_source(c->output.file));
+                     !streq(template_source(other->calculator->output.file),
+                            template_source(c->output.file));
         if (!c->in_project || !c->output.file || template_expr_count(c->output.file) || alone)
             continue;
         d->early_code = EXIT_USAGE;
-        return location_fail(ynode_get(c->node, "output")->location, err,
-                          "%ld tasks at once would all write %s in the project's directory; put {{ id }} in "
-                          "its name, or write directory: scratch",
-                          slots, template_source(c->output.file));
+        return location_fail(
+            ynode_get(c->node, "output")->location, err,
+            "%ld tasks at once would all write %s in the project's directory; put {{ id }} in "
+            "its name, or write directory: scratch",
+            slots, template_source(c->output.file));
     }
     return 0;
 }
@@ -157,8 +167,8 @@ static int open_study(dispatcher_t *d, err_t *err) {
                                {must_stop_early, d}};
     buf_t news = {0};
     d->deadline = d->began + limit.seconds;
-    d->sched = sched_create(
-        &(sched_config_t){d->size, plan_kinds(p), p->workers.max_errors, p->workers.silence, d->deadline});
+    d->sched = sched_create(&(sched_config_t){d->size, plan_kinds(p), p->workers.max_errors,
+                                              p->workers.silence, d->deadline});
     for (int rank = 0; rank < d->size; rank++)
         sched_join(d->sched, rank, r->placement[rank].slots, comm_peer(r->comm, rank)->node,
                    r->placement[rank].spare);
@@ -197,8 +207,10 @@ static int begin(dispatcher_t *d, err_t *err) {
     if (rc < 0 || totals_flush(&d->totals, err) < 0 ||
         store_start(d->store, plan_needs_lookups(d->plan), err) < 0)
         return -1;
-    return (d->totals.disk_thread = disk_thread_start(&d->totals.dirs, d->finish_file, comm_token(r->comm), err)) ? 0
-                                                                                                       : -1;
+    return (d->totals.disk_thread =
+                disk_thread_start(&d->totals.dirs, d->finish_file, comm_token(r->comm), err))
+               ? 0
+               : -1;
 }
 
 dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
@@ -222,7 +234,8 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
         run_note(d, NOTE_ERROR, "%s", err.text);
     } else if (path_exists(d->finish_file))
         run_stop(d, ENDING_STOPPED, false,
-                 "the finish file %s exists, so nothing was started; remove it to go on", d->finish_file);
+                 "the finish file %s exists, so nothing was started; remove it to go on",
+                 d->finish_file);
     for (int rank = 0; d->running && rank < d->size; rank++) {
         message_begin(run_outbox(d, rank), "start");
         json_put_long(run_outbox(d, rank), "study", d->totals.study.id);
@@ -249,7 +262,8 @@ static void close_store(dispatcher_t *d) {
     int rc = totals_flush(&d->totals, &err) < 0 ? -1 : store_stop(d->store, &err);
     if (rc > 0)
         run_note(d, NOTE_WARNING,
-                 "another program is holding results.sqlite, so the newest results are in results.pending; "
+                 "another program is holding results.sqlite, so the newest results are in "
+                 "results.pending; "
                  "taskfarm reads both, and the next run joins them");
     if (rc >= 0)
         return;
@@ -270,10 +284,13 @@ static int conclude(dispatcher_t *d) {
     char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &err);
     control_write_status(d->rank->out_dir, text, &err);
-    farm_summary_t summary = {
-        d->project,       d->rank->out_dir, d->store_failed ? NULL : d->store,
-        &d->totals.study, status,           memcmp(&d->first, &d->totals.study.tally, sizeof d->first) != 0,
-        exit_code(d)};
+    farm_summary_t summary = {d->project,
+                              d->rank->out_dir,
+                              d->store_failed ? NULL : d->store,
+                              &d->totals.study,
+                              status,
+                              memcmp(&d->first, &d->totals.study.tally, sizeof d->first) != 0,
+                              exit_code(d)};
     int code = d->observer->ended(d->observer->context, &summary);
     cJSON_Delete(status);
     free(text);

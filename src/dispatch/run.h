@@ -3,8 +3,8 @@
 #define TASKFARM_DISPATCH_RUN_H
 
 #include "dispatch/dispatcher.h"
-#include "study/plan.h"
 #include "store/lease.h"
+#include "study/plan.h"
 
 /* Why a run ends. A later cause replaces an earlier one only if it stands lower in this list. */
 typedef enum {
@@ -56,7 +56,8 @@ struct dispatcher {
 
 void run_note(dispatcher_t *d, note_t level, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Nothing new starts; with `kill`, running tasks end too. */
-void run_stop(dispatcher_t *d, ending_t ending, bool kill, const char *format, ...) PRINTF_LIKE(4, 5);
+void run_stop(dispatcher_t *d, ending_t ending, bool kill, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 /* Stores why the run has ended, or that it has not. */
 void run_store_ending(dispatcher_t *d);
 buf_t *run_outbox(dispatcher_t *d, int rank);

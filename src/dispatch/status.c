@@ -40,7 +40,8 @@ static worker_row_t describe_worker(const dispatcher_t *d, int rank) {
         .heartbeat = contact->heard,
     };
     size_t used = 0;
-    for (const job_t *job = seat.first; job && row.running < seat.slots; job = job->next, row.running++) {
+    for (const job_t *job = seat.first; job && row.running < seat.slots;
+         job = job->next, row.running++) {
         id_text_t id = id_text(((const work_t *)job)->node->id);
         if (used + strlen(id.text) + 2 <= sizeof row.tasks)
             used += (size_t)snprintf(row.tasks + used, sizeof row.tasks - used, "%s ", id.text);
@@ -59,16 +60,17 @@ static void add_pace(const dispatcher_t *d, buf_t *out) {
     const tally_t *now = &d->totals.study.tally, *first = &d->first;
     double elapsed = clock_now() - d->began;
     long models = totals_models(&d->totals), total = expected_models(d);
-    long new_models =
-        models - first->models[MODEL_OK] - first->models[MODEL_FAILED] - first->models[MODEL_SKIPPED];
+    long new_models = models - first->models[MODEL_OK] - first->models[MODEL_FAILED] -
+                      first->models[MODEL_SKIPPED];
     long new_tasks = now->tasks_ok + now->tasks_failed - first->tasks_ok - first->tasks_failed;
     json_put_number(out, "updated", clock_wall());
     json_put_number(out, "elapsed", number_round(elapsed, 6));
     json_put_number(out, "rate", number_round((double)new_tasks / elapsed, 4));
-    json_put_number(out, "seconds_left",
-                    total && new_models && !d->ending
-                        ? number_round(fmax(0, elapsed * (double)(total - models) / (double)new_models), 3)
-                        : NAN);
+    json_put_number(
+        out, "seconds_left",
+        total && new_models && !d->ending
+            ? number_round(fmax(0, elapsed * (double)(total - models) / (double)new_models), 3)
+            : NAN);
 }
 
 static void add_totals(dispatcher_t *d, long running, long slots, buf_t *out) {
@@ -78,8 +80,8 @@ static void add_totals(dispatcher_t *d, long running, long slots, buf_t *out) {
     buf_printf(out, ",\"models\":{\"ok\":%ld,\"failed\":%ld,\"skipped\":%ld}", t->models[MODEL_OK],
                t->models[MODEL_FAILED], t->models[MODEL_SKIPPED]);
     json_put_number(out, "expected_models", expected_models(d) ? (double)expected_models(d) : NAN);
-    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":%ld,\"reused\":%ld}", t->tasks_ok,
-               t->tasks_failed, running, t->tasks_reused);
+    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":%ld,\"reused\":%ld}",
+               t->tasks_ok, t->tasks_failed, running, t->tasks_reused);
     buf_printf(out, ",\"counters\":{\"started\":%ld,\"succeeded\":%ld,\"failed\":%ld}",
                (long)counters[COUNTER_STARTED], (long)counters[COUNTER_SUCCEEDED],
                (long)counters[COUNTER_FAILED]);

@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/spawn.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/spawn.h"
 
 enum { SQUEUE_PATIENCE_MS = 10000 };
 static const double DEFAULT_LIMIT = 48 * 3600;
@@ -40,7 +40,8 @@ static double ask_squeue(char *job) {
     strings_free(&env);
     free(path);
     struct tm local = {.tm_isdst = -1};
-    return strptime(text, "%Y-%m-%dT%H:%M:%S", &local) ? (double)mktime(&local) : strtod(text, NULL);
+    return strptime(text, "%Y-%m-%dT%H:%M:%S", &local) ? (double)mktime(&local)
+                                                       : strtod(text, NULL);
 }
 
 time_limit_t time_limit(const project_t *project) {

@@ -46,8 +46,8 @@ static void loess_background(line_t *line, double span) {
     for (size_t i = 0; i < n; i++) {
         while (left + near < n && line->x[i] - line->x[left] > line->x[left + near] - line->x[i])
             left++;
-        line->background[i] =
-            local_fit(line, i, fmax(line->x[i] - line->x[left], line->x[left + near - 1] - line->x[i]));
+        line->background[i] = local_fit(
+            line, i, fmax(line->x[i] - line->x[left], line->x[left + near - 1] - line->x[i]));
     }
 }
 
@@ -82,8 +82,8 @@ int modulation_apply(const modulation_t *how, const positions_t *at, double *cur
     line_t line = {.x = work, .y = work + n, .background = work + 2 * n};
     int rc = 0;
     for (size_t from = 0; rc == 0 && from < n; from += line.count) {
-        for (line.count = 0;
-             from + line.count < n && same_line(at, how->axis, order[from], order[from + line.count]);
+        for (line.count = 0; from + line.count < n &&
+                             same_line(at, how->axis, order[from], order[from + line.count]);
              line.count++) {
             line.x[line.count] = at->values[how->axis][order[from + line.count]];
             line.y[line.count] = curve[order[from + line.count]];
@@ -93,10 +93,10 @@ int modulation_apply(const modulation_t *how, const positions_t *at, double *cur
             rc = errf(err, "the background I0 is zero, so there is no modulation");
     }
     if (rc == 0 && line.count == 1 && n > 1 && !same_line(at, how->axis, order[0], order[1]))
-        rc = errf(
-            err,
-            "the lines along '%s' have one point each, so the modulation is always zero; choose another axis",
-            at->names[how->axis]);
+        rc = errf(err,
+                  "the lines along '%s' have one point each, so the modulation is always zero; "
+                  "choose another axis",
+                  at->names[how->axis]);
     free(work);
     free(order);
     return rc;

@@ -6,13 +6,21 @@ const char *const rfactor_names[] = {"squares", "relative", "normalized", "absol
 
 typedef double term_fn(double c, double e);
 
-static double squared_difference(double c, double e) { return (c - e) * (c - e); }
+static double squared_difference(double c, double e) {
+    return (c - e) * (c - e);
+}
 
-static double absolute_difference(double c, double e) { return fabs(c - e); }
+static double absolute_difference(double c, double e) {
+    return fabs(c - e);
+}
 
-static double product(double c, double e) { return c * e; }
+static double product(double c, double e) {
+    return c * e;
+}
 
-static double both_squared(double c, double e) { return c * c + e * e; }
+static double both_squared(double c, double e) {
+    return c * c + e * e;
+}
 
 static double measured_squared(double c, double e) {
     (void)c;
@@ -33,7 +41,8 @@ static const struct {
     [RFACTOR_ABSOLUTE] = {absolute_difference, measured_size},
 };
 
-static double weighted_sum(const measurement_t *data, term_fn *term, const double *c, const double *e) {
+static double weighted_sum(const measurement_t *data, term_fn *term, const double *c,
+                           const double *e) {
     double sum = 0;
     for (size_t k = 0; k < data->count; k++) {
         size_t i = data->order[k];
@@ -52,8 +61,8 @@ int rfactor_fit_scale(const measurement_t *data, double *calculated, double *fac
     return 0;
 }
 
-int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated, double *r,
-                    double *denominator, err_t *err) {
+int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated,
+                    double *r, double *denominator, err_t *err) {
     term_fn *below = formulas[kind].below;
     *denominator = below ? weighted_sum(data, below, calculated, data->measured) : 1;
     if (*denominator == 0)

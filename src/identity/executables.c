@@ -2,8 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "identity/contents.h"
+#include "identity/manifest.h"
 #include "load/command.h"
-#include "identity/identity.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -42,10 +43,11 @@ static char *expand(const project_t *p, const char *word) {
 static bool hash_program(const hunt_t *h, const char *word, bool script, hash_t *hash) {
     const project_t *p = h->manifest->loader->project;
     char *name = expand(p, word);
-    char *path = script || strchr(name, '/') ? path_join(p->dir, name) : path_search(name, h->search);
+    char *path =
+        script || strchr(name, '/') ? path_join(p->dir, name) : path_search(name, h->search);
     bool found = path && path_is_file(path) && (script || access(path, X_OK) == 0);
     err_t ignored;
-    if (!found || hash_path(path, &p->written, hash, &ignored) < 0)
+    if (!found || contents_hash(path, &p->written, hash, &ignored) < 0)
         *hash = (hash_t){0};
     free(name);
     free(path);
@@ -104,7 +106,8 @@ static void add_chosen(const hunt_t *h, const char *word, bool script) {
     strings_free(&texts);
 }
 
-/* Whether a task's directory gets the file from somewhere other than the same name in the project. */
+/* Whether a task's directory gets the file from somewhere other than the same name in the project.
+ */
 static bool is_provided(const project_t *p, const program_t *program, const char *name) {
     name = command_without_dot(name);
     for (int i = 0; i < p->step_count; i++)
@@ -127,18 +130,22 @@ static void fail_to_find(loader_t *l, const char *name, location_t location) {
         load_fail(l, location, "%s is not executable; run chmod +x on it", name);
     else if (strchr(name, ' '))
         load_fail(l, location,
-                  "there is no program '%s'; put a comma between the words of a list, or write the command "
+                  "there is no program '%s'; put a comma between the words of a list, or write the "
+                  "command "
                   "as one string",
                   name);
     else if (strchr(name, '/'))
         load_fail(l, location,
-                  "there is no program %s; build it, or correct the path, which starts from the project file",
+                  "there is no program %s; build it, or correct the path, which starts from the "
+                  "project file",
                   name);
     else if (beside)
-        load_fail(l, location, "'%s' is not on PATH; write ./%s for the one beside the project file", name,
+        load_fail(l, location,
+                  "'%s' is not on PATH; write ./%s for the one beside the project file", name,
                   name);
     else
-        load_fail(l, location, "'%s' is not on PATH; install it, load its module, or give its path", name);
+        load_fail(l, location, "'%s' is not on PATH; install it, load its module, or give its path",
+                  name);
 }
 
 static void add_word(void *hunt, const char *word, word_role_t role) {
@@ -155,9 +162,9 @@ static void add_word(void *hunt, const char *word, word_role_t role) {
         return;
     }
     /* A shell has words of its own, and may make a program before it comes to run it. */
-    bool required = role == WORD_FIRST
-                        ? strchr(word, '/') || !ynode_get(ynode_get(h->program->node, "env"), "PATH")
-                        : first && starts_with(word, "./") && !strpbrk(word, "$*?[");
+    bool required = role == WORD_FIRST ? strchr(word, '/') ||
+                                             !ynode_get(ynode_get(h->program->node, "env"), "PATH")
+                                       : first && starts_with(word, "./") && !strpbrk(word, "$*?[");
     const char *below = command_below_project(l->project, word);
     if (!add_found(h, word, script) && required && !strstr(below ? below : word, PROJECT_DIR))
         fail_to_find(l, below ? arena_own(l->arena, xprintf("./%s", below)) : word,
@@ -179,7 +186,8 @@ static const char *search_path(loader_t *l, const program_t *program) {
 }
 
 void executables_add(manifest_t *m, const program_t *program) {
-    command_each_word_of(program, add_word, &(hunt_t){m, program, search_path(m->loader, program), 0});
+    command_each_word_of(program, add_word,
+                         &(hunt_t){m, program, search_path(m->loader, program), 0});
 }
 
 void executables_require(manifest_t *m, const char *name, location_t location) {
@@ -201,8 +209,10 @@ static void add_line_word(void *context, const char *word, word_role_t role) {
     lines_t *lines = context;
     if (role > WORD_SCRIPT && lines->named.count < MAX_CHOICES)
         strings_push(&lines->named, xstrdup(command_without_dot(word)));
-    if (role > WORD_SCRIPT || is_built_in(word) || command_declares_write(lines->hunt.program, word) ||
-        ((role == WORD_SCRIPT || strchr(word, '/')) && strings_has(&lines->named, command_without_dot(word))))
+    if (role > WORD_SCRIPT || is_built_in(word) ||
+        command_declares_write(lines->hunt.program, word) ||
+        ((role == WORD_SCRIPT || strchr(word, '/')) &&
+         strings_has(&lines->named, command_without_dot(word))))
         return;
     uint64_t key = hash_word(word, strlen(word), role == WORD_SCRIPT), at = key % REMEMBERED;
     if (lines->seen[at].word != key)
@@ -220,8 +230,8 @@ void executables_add_lines(manifest_t *m) {
     if (column == model->parameters + model->parameter_count)
         return;
     lines_t *lines = xcalloc(1, sizeof *lines);
-    lines->hunt =
-        (hunt_t){m, l->project->scans[0].calculator, search_path(l, l->project->scans[0].calculator), 0};
+    lines->hunt = (hunt_t){m, l->project->scans[0].calculator,
+                           search_path(l, l->project->scans[0].calculator), 0};
     model->line_programs = arena_calloc(l->arena, model->rows, sizeof(hash_t));
     for (size_t row = 0; row < model->rows; row++) {
         buf_cut(&lines->hashes, 0);

@@ -6,19 +6,16 @@
 #include <stdlib.h>
 
 #include "data/json.h"
-#include "load/command.h"
+#include "identity/contents.h"
 #include "identity/identity.h"
+#include "identity/manifest.h"
+#include "load/command.h"
 #include "util/files.h"
 #include "util/text.h"
 
-void manifest_add(manifest_t *m, hash_t hash, const char *kind, const char *name) {
-    buf_printf(&m->text, "%s %s%s", hash_text(hash).text, kind, *name ? " " : "");
-    for (; *name; name++)
-        buf_putc(&m->text, (char)(*name == '\n' ? ' ' : *name));
-    buf_putc(&m->text, '\n');
+static bool is_one_of(const char *key, const char *const *keys) {
+    return key && text_index(key, keys) >= 0;
 }
-
-static bool is_one_of(const char *key, const char *const *keys) { return key && text_index(key, keys) >= 0; }
 
 /* Settings as text in which spelling does not count: quotes, 1.0 for 1, or the order of keys where
  * it has no meaning. What is passed on as text, such as a command, counts as it is written. */
@@ -33,16 +30,20 @@ static void canonical(const ynode_t *node, bool verbatim, buf_t *out) {
             ynode_json(node, out);
         return;
     }
-    bool program = ynode_get(node, "command") &&
-                   !is_one_of(node->key, (const char *const[]){"parameters", "derived", "vars", "env", NULL});
+    bool program =
+        ynode_get(node, "command") &&
+        !is_one_of(node->key, (const char *const[]){"parameters", "derived", "vars", "env", NULL});
     strings_t parts = {0};
     Y_EACH (item, node) {
-        if ((item->kind == Y_NULL && item->key && !verbatim) || (program && is_one_of(item->key, run_only)))
+        if ((item->kind == Y_NULL && item->key && !verbatim) ||
+            (program && is_one_of(item->key, run_only)))
             continue;
         buf_t part = {0};
         if (item->key)
             json_key(&part, item->key);
-        canonical(item, verbatim || (is_one_of(item->key, literal) && (program || item->kind == Y_SCALAR)),
+        canonical(item,
+                  verbatim ||
+                      (is_one_of(item->key, literal) && (program || item->kind == Y_SCALAR)),
                   &part);
         strings_push(&parts, buf_take(&part));
     }
@@ -68,11 +69,13 @@ static void add_settings(manifest_t *m, const ynode_t *node, const char *name) {
     add_bytes(m, &text, "section", name);
 }
 
-/* A program that reads its seed or id from the environment depends on it just as a template does. */
+/* A program that reads its seed or id from the environment depends on it just as a template does.
+ */
 static void note_environment(manifest_t *m, const char *path) {
     buf_t bytes = {0};
     err_t ignored;
-    if (m->usage && path_is_file(path) && file_read(path, MAX_TEMPLATE_BYTES, &bytes, &ignored) == 0) {
+    if (m->usage && path_is_file(path) &&
+        file_read(path, MAX_TEMPLATE_BYTES, &bytes, &ignored) == 0) {
         m->usage->seed |= memmem(bytes.data, bytes.len, "TASKFARM_SEED", 13) != NULL;
         bool id = memmem(bytes.data, bytes.len, "TASKFARM_ID", 11);
         for (int level = 0; level < LEVELS; level++)
@@ -86,7 +89,7 @@ static void add_dependency(manifest_t *m, const dependency_t *d) {
     hash_t hash;
     if (l->failed)
         return;
-    if (hash_path(d->path, &l->project->written, &hash, l->err) < 0) {
+    if (contents_hash(d->path, &l->project->written, &hash, l->err) < 0) {
         load_fail(l, d->location, "%s; paths start from the project file", l->err->text);
         return;
     }
@@ -159,9 +162,10 @@ static void add_search_word(void *manifest, const char *word, word_role_t role) 
     loader_t *l = ((manifest_t *)manifest)->loader;
     const char *path = arena_own(l->arena, path_join(l->project->dir, word));
     if (role != WORD_WRITTEN && word[0] != '/' && path_is_file(path))
-        add_dependency(
-            manifest,
-            &(dependency_t){.name = word, .path = path, .location = project_model_location(l->project, "command")});
+        add_dependency(manifest,
+                       &(dependency_t){.name = word,
+                                       .path = path,
+                                       .location = project_model_location(l->project, "command")});
 }
 
 static void add_models(manifest_t *m, const model_spec_t *model) {
@@ -178,15 +182,17 @@ static void add_models(manifest_t *m, const model_spec_t *model) {
     }
     if (!model->command)
         return;
-    executables_require(m, model->command[0], project_model_location(m->loader->project, "command"));
+    executables_require(m, model->command[0],
+                        project_model_location(m->loader->project, "command"));
     for (int i = 1; model->command[i]; i++)
         command_each_word(model->command[i], add_search_word, m);
 }
 
-void load_identities(loader_t *l) {
-    static const char *const sections[] = {"model", "scan", "symmetry", "emitter", "region", "state"};
-    project_t *p = l->project;
-    manifest_t m = {.loader = l};
+int identity_compute(project_t *p, err_t *err) {
+    static const char *const sections[] = {"model",   "scan",   "symmetry",
+                                           "emitter", "region", "state"};
+    loader_t loader = {.project = p, .arena = &p->arena, .err = err};
+    manifest_t m = {.loader = &loader};
     for (int i = 0; i < COUNT_OF(sections); i++)
         add_settings(&m, ynode_get(p->root, sections[i]), sections[i]);
     add_models(&m, &p->model);
@@ -199,5 +205,33 @@ void load_identities(loader_t *l) {
     for (int i = 0; i < p->chosen_count; i++)
         manifest_add(&m, p->chosen[i].hash, "program", p->chosen[i].text);
     p->fingerprint = hash_lines(&m.text);
-    p->manifest = arena_own(l->arena, buf_take(&m.text));
+    p->manifest = arena_own(&p->arena, buf_take(&m.text));
+    return loader.failed ? -1 : 0;
+}
+
+hash_text_t identity_cut_key(const project_t *p) {
+    buf_t text = {0};
+    buf_puts(&text, p->model.mode);
+    for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
+        buf_add(&text, &scan->identity, sizeof scan->identity);
+        for (int axis = 0; axis < scan->positions.axes; axis++)
+            buf_add(&text, scan->positions.values[axis], scan->positions.count * sizeof(double));
+    }
+    hash_text_t key = hash_text(hash_bytes(text.data, text.len));
+    buf_free(&text);
+    return key;
+}
+
+static void list_changes(const char *from, const char *to, strings_t *names) {
+    for (size_t n; *from; from += n + 1) {
+        char *line = xstrndup(from, (n = strcspn(from, "\n")) + 1);
+        if (!strstr(to, line) && strchr(line, ' '))
+            strings_add_once(names, text_trim(strchr(line, ' ')));
+        free(line);
+    }
+}
+
+void identity_changes(const char *before, const char *now, strings_t *names) {
+    list_changes(now, before, names);
+    list_changes(before, now, names);
 }

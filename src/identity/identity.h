@@ -1,22 +1,22 @@
-/* Private to the loader: the list of what a calculation or a study is made of. */
+/* What makes two studies the same. task_key.h does that for calculations.
+ *
+ * These hashes are stored. Changing how one is made would have every user calculate everything
+ * again, so the texts that this folder hashes are part of the store's format.
+ */
 #ifndef TASKFARM_IDENTITY_IDENTITY_H
 #define TASKFARM_IDENTITY_IDENTITY_H
 
-#include "load/loader.h"
+#include "project/project.h"
 
-typedef struct {
-    loader_t *loader;
-    buf_t text;     /* a line per part: its hash, and what it is */
-    usage_t *usage; /* gains what scripts read from the environment; may be NULL */
-} manifest_t;
+/* Finds and hashes the programs and files of a wholly loaded project, and fills in its manifest,
+ * its fingerprint and its scans' identities. Fails if a program or a file is missing. */
+int identity_compute(project_t *project, err_t *err);
 
-void manifest_add(manifest_t *manifest, hash_t hash, const char *kind, const char *name);
+/* Studies with equal keys calculate the same things. A new one inherits the cut into regions from
+ * such a study, so that it can reuse its results. */
+hash_text_t identity_cut_key(const project_t *project);
 
-/* Adds the programs and scripts that a command runs. The load fails if the first is missing. */
-void executables_add(manifest_t *manifest, const program_t *program);
-/* Adds one program, which must be there. */
-void executables_require(manifest_t *manifest, const char *name, location_t location);
-/* Adds those that the lines of `format: lines` run, and sets the model's `line_programs`. */
-void executables_add_lines(manifest_t *manifest);
+/* Appends the names of the parts, such as "file data.txt", in which two manifests differ. */
+void identity_changes(const char *before, const char *now, strings_t *names);
 
 #endif

@@ -30,16 +30,18 @@ struct expr {
     int count;
 };
 
-static const char *const functions[] = {"abs",   "acos", "acosh", "asin", "asinh", "atan",  "atan2", "atanh",
-                                        "avg",   "ceil", "cos",   "cosh", "exp",   "floor", "ln",    "log",
-                                        "log10", "log2", "max",   "min",  "mod",   "rint",  "sign",  "sin",
-                                        "sinh",  "sqrt", "sum",   "tan",  "tanh",  NULL};
+static const char *const functions[] = {
+    "abs", "acos", "acosh", "asin",  "asinh", "atan", "atan2", "atanh", "avg",  "ceil",
+    "cos", "cosh", "exp",   "floor", "ln",    "log",  "log10", "log2",  "max",  "min",
+    "mod", "rint", "sign",  "sin",   "sinh",  "sqrt", "sum",   "tan",   "tanh", NULL};
 
 bool expr_is_constant(const char *word) {
     return streq(word, "pi") || streq(word, "_pi") || streq(word, "_e");
 }
 
-static location_t location_at(const expr_t *e, size_t offset) { return location_advance(e->location, e->text, offset); }
+static location_t location_at(const expr_t *e, size_t offset) {
+    return location_advance(e->location, e->text, offset);
+}
 
 static void release(void *object) {
     expr_t *e = object;
@@ -84,7 +86,7 @@ static int take_name(expr_t *e, char *source, size_t at, arena_t *arena, err_t *
     if (p[n + gap] == '(') {
         if (text_index(name, functions) < 0)
             return location_fail(location_at(e, at), err, "there is no function '%s'; %s", name,
-                              text_hint(name, functions).text);
+                                 text_hint(name, functions).text);
         p[n + gap] = ' '; /* muparser allows no space before the bracket */
         p[n] = '(';
     } else if (!expr_is_constant(name)) {
@@ -129,14 +131,17 @@ static int scan(expr_t *e, char *source, arena_t *arena, err_t *err) {
         else if (strchr("=<>!", *p) && p[1] == '=')
             end++;
         else if (*p == '=')
-            return location_fail(location_at(e, at), err, "an expression cannot assign; write == to compare");
+            return location_fail(location_at(e, at), err,
+                                 "an expression cannot assign; write == to compare");
         else if (*p == ',' && depth == 0)
-            return location_fail(location_at(e, at), err, "unexpected ','; the decimal mark is a point");
+            return location_fail(location_at(e, at), err,
+                                 "unexpected ','; the decimal mark is a point");
         else if (*p == '*' && p[1] == '*')
             return location_fail(location_at(e, at), err, "write ^ for a power");
         else if (*p == '"' || *p == '\'')
-            return location_fail(location_at(e, at), err,
-                              "text can only stand alone, or be compared as in name == \"text\"");
+            return location_fail(
+                location_at(e, at), err,
+                "text can only stand alone, or be compared as in name == \"text\"");
         else if (isspace((unsigned char)*p))
             *p = ' ';
         else
@@ -166,8 +171,8 @@ static int start_parser(expr_t *e, const char *source, err_t *err) {
     if (!tail)
         tail = strstr(message, " at position");
     return location_fail(location_at(e, position < 0 ? 0 : (size_t)position), err,
-                      "cannot read the expression '%s': %.*s; check its operators and brackets", e->text,
-                      tail ? (int)(tail - message) : 200, message);
+                         "cannot read the expression '%s': %.*s; check its operators and brackets",
+                         e->text, tail ? (int)(tail - message) : 200, message);
 }
 
 static bool take_constant(expr_t *e, arena_t *arena) {
@@ -175,16 +180,19 @@ static bool take_constant(expr_t *e, arena_t *arena) {
     size_t n = strlen(text);
     if ((*text == '"' || *text == '\'') && strchr(text + 1, *text) == text + n - 1)
         e->constant.text = arena_strndup(arena, text + 1, n - 2);
-    return e->constant.text || (!strpbrk(text + 1, "+-dDqQ") && number_parse(text, &e->constant.number));
+    return e->constant.text ||
+           (!strpbrk(text + 1, "+-dDqQ") && number_parse(text, &e->constant.number));
 }
 
 static int compile(expr_t *e, arena_t *arena, err_t *err) {
     if (!*e->text)
-        return location_fail(e->location, err, "the expression is empty; write a name or a formula");
-    if (strlen(e->text) > MAX_EXPRESSION_BYTES)
         return location_fail(e->location, err,
-                          "the expression is longer than the limit of %d characters; split it with 'derived'",
-                          MAX_EXPRESSION_BYTES);
+                             "the expression is empty; write a name or a formula");
+    if (strlen(e->text) > MAX_EXPRESSION_BYTES)
+        return location_fail(
+            e->location, err,
+            "the expression is longer than the limit of %d characters; split it with 'derived'",
+            MAX_EXPRESSION_BYTES);
     if (take_constant(e, arena))
         return 0;
     char *source = arena_own(arena, xstrdup(e->text));
@@ -193,14 +201,15 @@ static int compile(expr_t *e, arena_t *arena, err_t *err) {
     const char *chain = find_chain(source);
     if (chain)
         return location_fail(location_at(e, (size_t)(chain - source)), err,
-                          "comparisons cannot be chained; write a < b && b < c");
+                             "comparisons cannot be chained; write a < b && b < c");
     if (e->count != 1 || !streq(e->variables[0].symbol, e->text))
         return start_parser(e, source, err);
     e->variables[0].use.numeric = false;
     return 0;
 }
 
-expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena, err_t *err) {
+expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena,
+                     err_t *err) {
     expr_t *e = arena_adopt(arena, xcalloc(1, sizeof *e), release);
     char *copy = arena_strndup(arena, text, length);
     e->text = text_trim(copy);
@@ -215,8 +224,8 @@ int expr_eval(const expr_t *e, lookup_fn *lookup, void *context, value_t *value,
         if (!lookup(context, v->use.name, value))
             return errf(err, "'%s' has no value", v->use.name);
         if (v->use.numeric && value->text)
-            return errf(err, "'%s' is the text '%s', so '%s' cannot be calculated", v->use.name, value->text,
-                        e->text);
+            return errf(err, "'%s' is the text '%s', so '%s' cannot be calculated", v->use.name,
+                        value->text, e->text);
         v->number = v->compared ? streq(value->text ? value->text : number_text(value->number).text,
                                         v->compared) != v->negated
                                 : value->number;
@@ -238,12 +247,22 @@ int expr_number(const expr_t *e, lookup_fn *lookup, void *context, double *numbe
     return isfinite(*number) ? 0 : errf(err, "'%s' is not a finite number", e->text);
 }
 
-const char *expr_text(const expr_t *e) { return e->text; }
+const char *expr_text(const expr_t *e) {
+    return e->text;
+}
 
-location_t expr_location(const expr_t *e) { return e->location; }
+location_t expr_location(const expr_t *e) {
+    return e->location;
+}
 
-bool expr_is_parsed(const expr_t *e) { return e->parser; }
+bool expr_is_parsed(const expr_t *e) {
+    return e->parser;
+}
 
-int expr_name_count(const expr_t *e) { return e->count; }
+int expr_name_count(const expr_t *e) {
+    return e->count;
+}
 
-expr_name_t expr_name(const expr_t *e, int index) { return e->variables[index].use; }
+expr_name_t expr_name(const expr_t *e, int index) {
+    return e->variables[index].use;
+}

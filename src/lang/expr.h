@@ -15,7 +15,8 @@ typedef struct expr expr_t;
 typedef bool lookup_fn(void *context, const char *name, value_t *value);
 
 /* The arena owns the result. `place` is where the text starts. */
-expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena, err_t *err);
+expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena,
+                     err_t *err);
 /* The result may be NaN or infinite. */
 int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err);
 /* Fails unless the result is a finite number. */

@@ -40,8 +40,9 @@ void location_error(location_t location, err_t *err, const char *format, ...) {
     va_end(args);
     buf_t excerpt = {0};
     add_excerpt(location, &excerpt);
-    err_set(err, "%s:%d:%d: %s%s", location.document->name, location.document->lines_before + location.line,
-            location.column, message, buf_text(&excerpt));
+    err_set(err, "%s:%d:%d: %s%s", location.document->name,
+            location.document->lines_before + location.line, location.column, message,
+            buf_text(&excerpt));
     buf_free(&excerpt);
 }
 

@@ -3,7 +3,9 @@
 #include <string.h>
 
 /* Besides quotes and '(': A is $(( )), H a here-document, # a comment. */
-static char top(const shell_scanner_t *s) { return (char)(s->depth ? s->open[s->depth - 1] : 0); }
+static char top(const shell_scanner_t *s) {
+    return (char)(s->depth ? s->open[s->depth - 1] : 0);
+}
 
 static void push(shell_scanner_t *s, char c) {
     if (s->depth < (int)sizeof s->open)

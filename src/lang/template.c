@@ -45,22 +45,25 @@ static const char *find_unquoted(const char *p, const char *end, const char *mar
     return NULL;
 }
 
-static int read_format(part_t *part, char *format, location_t location, arena_t *arena, err_t *err) {
+static int read_format(part_t *part, char *format, location_t location, arena_t *arena,
+                       err_t *err) {
     const char *p = format + (*format == '%');
     size_t flags = strspn(p, "-+ #0"), width = strspn(p + flags, "0123456789");
     p += flags + width;
     size_t precision = *p == '.' ? 1 + strspn(p + 1, "0123456789") : 0;
     p += precision;
-    if (*format != '%' || flags > 5 || width > 3 || precision > 3 || !*p || !strchr("fFeEgGdis", *p) || p[1])
+    if (*format != '%' || flags > 5 || width > 3 || precision > 3 || !*p ||
+        !strchr("fFeEgGdis", *p) || p[1])
         return location_fail(
-            location, err, "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
+            location, err,
+            "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
     part->format =
         strchr("di", *p) ? arena_own(arena, xprintf("%.*slld", (int)(p - format), format)) : format;
     return 0;
 }
 
-static int read_value(part_t *part, const char *from, const char *to, location_t location, arena_t *arena,
-                      err_t *err) {
+static int read_value(part_t *part, const char *from, const char *to, location_t location,
+                      arena_t *arena, err_t *err) {
     const char *bar = find_unquoted(from, to, "|");
     part->expr = expr_compile(from, (size_t)((bar ? bar : to) - from), location, arena, err);
     if (!part->expr)
@@ -87,32 +90,35 @@ static int compile(template_t *t, size_t length, location_t location, arena_t *a
         location = location_advance(location, p, part->length);
         const char *close = find_unquoted(open + 2, end, "}}");
         if (!close)
-            return location_fail(
-                location, err,
-                "this {{ is not closed on its line; add }}, or write {{ \"{{\" }} for the braces themselves");
+            return location_fail(location, err,
+                                 "this {{ is not closed on its line; add }}, or write {{ \"{{\" }} "
+                                 "for the braces themselves");
         if (read_value(part, open + 2, close, location_advance(location, open, 2), arena, err) < 0)
             return -1;
-        if ((parsers += expr_is_parsed(part->expr)) > MAX_EXPRESSIONS || t->count > MAX_PROJECT_NODES)
-            return location_fail(location, err, "the template is past the limit of %d formulas or %d values",
-                              MAX_EXPRESSIONS, MAX_PROJECT_NODES);
+        if ((parsers += expr_is_parsed(part->expr)) > MAX_EXPRESSIONS ||
+            t->count > MAX_PROJECT_NODES)
+            return location_fail(location, err,
+                                 "the template is past the limit of %d formulas or %d values",
+                                 MAX_EXPRESSIONS, MAX_PROJECT_NODES);
         if (t->shell)
             part->context = shell_scan(&scanner, part->text);
         if (t->shell && part->length && part->text[part->length - 1] == '$' &&
             part->context <= SHELL_DOUBLE &&
             (part->length < 2 || !strchr("\\$", part->text[part->length - 2])))
-            return location_fail(location, err,
-                              "a value needs no $ before it; remove that, or write \\$ for the sign");
-        if (scanner.escaping)
             return location_fail(
                 location, err,
-                "a backslash cannot escape a value, which is never shell syntax; remove it, or double it");
+                "a value needs no $ before it; remove that, or write \\$ for the sign");
+        if (scanner.escaping)
+            return location_fail(location, err,
+                                 "a backslash cannot escape a value, which is never shell syntax; "
+                                 "remove it, or double it");
         p = close + 2;
         location = location_advance(location, open, (size_t)(p - open));
     }
 }
 
-template_t *template_compile(const char *text, size_t length, location_t location, bool shell, arena_t *arena,
-                             err_t *err) {
+template_t *template_compile(const char *text, size_t length, location_t location, bool shell,
+                             arena_t *arena, err_t *err) {
     template_t *t = arena_adopt(arena, xcalloc(1, sizeof *t), release);
     t->source = arena_strndup(arena, text, length);
     t->shell = shell;
@@ -132,8 +138,8 @@ static int format_value(const part_t *part, value_t value, buf_t *out, err_t *er
     else if (conversion == 's')
         buf_printf(out, part->format, value.text ? value.text : number_text(value.number).text);
     else if (value.text)
-        return errf(err, "{{ %s }} is the text '%s', which a number's format cannot print; use %%s", name,
-                    value.text);
+        return errf(err, "{{ %s }} is the text '%s', which a number's format cannot print; use %%s",
+                    name, value.text);
     else if (conversion != 'd')
         buf_printf(out, part->format, value.number);
     else if (value.number == trunc(value.number) && fabs(value.number) < 9e18)
@@ -146,7 +152,8 @@ static int format_value(const part_t *part, value_t value, buf_t *out, err_t *er
 
 void template_quote(const char *text, buf_t *out) {
     if (*text &&
-        !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-:,=@%")]) {
+        !text[strspn(text,
+                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-:,=@%")]) {
         buf_puts(out, text);
         return;
     }
@@ -163,10 +170,12 @@ static int add_to_command(const part_t *part, value_t value, const char *text, b
                                             [SHELL_SINGLE] = {"'\"", "\"'"},
                                             [SHELL_ARITHMETIC] = {"", ""}};
     if (part->context == SHELL_ARITHMETIC && value.text)
-        return errf(err, "{{ %s }} is text, which cannot stand inside $(( ))", expr_text(part->expr));
+        return errf(err, "{{ %s }} is text, which cannot stand inside $(( ))",
+                    expr_text(part->expr));
     if (part->context == SHELL_VERBATIM && value.text)
         return errf(err,
-                    "{{ %s }} is text, which could end a quoted here-document; leave the delimiter unquoted",
+                    "{{ %s }} is text, which could end a quoted here-document; leave the delimiter "
+                    "unquoted",
                     expr_text(part->expr));
     if (!variables && part->context == SHELL_BARE)
         template_quote(text, out);
@@ -180,8 +189,8 @@ static int add_to_command(const part_t *part, value_t value, const char *text, b
     return 0;
 }
 
-int template_render(const template_t *t, lookup_fn *lookup, void *context, buf_t *out, strings_t *variables,
-                    err_t *err) {
+int template_render(const template_t *t, lookup_fn *lookup, void *context, buf_t *out,
+                    strings_t *variables, err_t *err) {
     buf_t text = {0};
     int rc = 0;
     for (int i = 0; rc == 0 && i < t->count; i++) {
@@ -201,11 +210,17 @@ int template_render(const template_t *t, lookup_fn *lookup, void *context, buf_t
     return rc;
 }
 
-const char *template_source(const template_t *t) { return t->source; }
+const char *template_source(const template_t *t) {
+    return t->source;
+}
 
-int template_expr_count(const template_t *t) { return t->count - 1; }
+int template_expr_count(const template_t *t) {
+    return t->count - 1;
+}
 
-const expr_t *template_expr(const template_t *t, int index) { return t->parts[index].expr; }
+const expr_t *template_expr(const template_t *t, int index) {
+    return t->parts[index].expr;
+}
 
 void template_outline(const template_t *t, const char *(*mark)(const expr_t *), buf_t *out) {
     for (int i = 0; i < t->count; i++) {

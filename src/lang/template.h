@@ -7,8 +7,8 @@
 typedef struct template template_t;
 
 /* The arena owns the result. With `shell`, the text is a command for sh -c. */
-template_t *template_compile(const char *text, size_t length, location_t location, bool shell, arena_t *arena,
-                             err_t *err);
+template_t *template_compile(const char *text, size_t length, location_t location, bool shell,
+                             arena_t *arena, err_t *err);
 /* Appends the text with its values filled in. A shell command refers to its values instead, and
  * their "NAME=value" environment entries are added to `variables`; if that is NULL, the values are
  * written in with quotes, for showing to people. */

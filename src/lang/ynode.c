@@ -23,7 +23,8 @@ typedef struct {
     size_t anchor_count, nodes, bytes;
 } reader_t;
 
-static const char QUOTE_TEMPLATES[] = "a value that holds {{ }} must be in quotes here, as in \"{{ x }}\"";
+static const char QUOTE_TEMPLATES[] =
+    "a value that holds {{ }} must be in quotes here, as in \"{{ x }}\"";
 
 static location_t place_of(const reader_t *r, yaml_mark_t mark) {
     return (location_t){r->document, (int)mark.line + 1, (int)mark.column + 1};
@@ -52,26 +53,29 @@ static int syntax_error(reader_t *r) {
     const yaml_parser_t *p = &r->parser;
     const char *text = r->document->text, *problem = p->problem ? p->problem : "unreadable";
     if (p->error == YAML_READER_ERROR)
-        return location_fail(location_advance((location_t){r->document, 1, 1}, text, p->problem_offset), r->err,
-                          "%s; remove this character", problem);
+        return location_fail(
+            location_advance((location_t){r->document, 1, 1}, text, p->problem_offset), r->err,
+            "%s; remove this character", problem);
     location_t location = place_of(r, p->problem_mark);
     const char *line = line_start(text, p->problem_mark.line);
     if (memchr(line, '\t', strspn(line, " \t-")))
-        return location_fail(location, r->err, "this line is indented with a tab; YAML needs spaces");
-    if (strstr(problem, "escape"))
         return location_fail(location, r->err,
-                          "%s; inside double quotes write \\\\ for a backslash, or use single quotes",
-                          problem);
-    if (strstr(problem, "mapping values"))
+                             "this line is indented with a tab; YAML needs spaces");
+    if (strstr(problem, "escape"))
         return location_fail(
             location, r->err,
-            "unexpected ':'; check the indentation, or put the value in quotes if the colon is part of it");
+            "%s; inside double quotes write \\\\ for a backslash, or use single quotes", problem);
+    if (strstr(problem, "mapping values"))
+        return location_fail(location, r->err,
+                             "unexpected ':'; check the indentation, or put the value in quotes if "
+                             "the colon is part of it");
     if (has_bare_template(line))
         return location_fail(location, r->err, "%s", QUOTE_TEMPLATES);
     if (!p->context)
         return location_fail(location, r->err, "%s; check the YAML here", problem);
-    return location_fail(location, r->err, "%s %s that starts on line %zu; check indentation, quotes and brackets",
-                      problem, p->context, p->context_mark.line + 1);
+    return location_fail(location, r->err,
+                         "%s %s that starts on line %zu; check indentation, quotes and brackets",
+                         problem, p->context, p->context_mark.line + 1);
 }
 
 static int advance(reader_t *r) {
@@ -97,12 +101,14 @@ static ynode_t *create(reader_t *r, int depth, size_t bytes) {
     location_t location = place_of(r, r->event.start_mark);
     r->bytes += bytes;
     if (depth > MAX_PROJECT_DEPTH)
-        location_error(location, r->err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
+        location_error(location, r->err, "nested deeper than the limit of %d levels",
+                       MAX_PROJECT_DEPTH);
     else if (++r->nodes > MAX_PROJECT_NODES || r->bytes > MAX_PROJECT_TEXT)
-        location_error(location, r->err,
-                    "with its aliases expanded, the project is past the limit of %d values or %d MB; put "
-                    "long lists in a table",
-                    MAX_PROJECT_NODES, MAX_PROJECT_TEXT >> 20);
+        location_error(
+            location, r->err,
+            "with its aliases expanded, the project is past the limit of %d values or %d MB; put "
+            "long lists in a table",
+            MAX_PROJECT_NODES, MAX_PROJECT_TEXT >> 20);
     else {
         ynode_t *node = arena_calloc(r->arena, 1, sizeof *node);
         *node = (ynode_t){.location = location, .text = ""};
@@ -112,7 +118,8 @@ static ynode_t *create(reader_t *r, int depth, size_t bytes) {
 }
 
 static ynode_t *copy(reader_t *r, const ynode_t *original, int depth) {
-    ynode_t *node = create(r, depth, strlen(original->text) + (original->key ? strlen(original->key) : 0));
+    ynode_t *node =
+        create(r, depth, strlen(original->text) + (original->key ? strlen(original->key) : 0));
     if (!node)
         return NULL;
     *node = *original;
@@ -136,10 +143,10 @@ static ynode_t *read_alias(reader_t *r, int depth) {
                 node->key = NULL;
             return node;
         }
-    location_error(
-        place_of(r, r->event.start_mark), r->err,
-        "*%s names no finished anchor above it; define &%s first, or put text that starts with * in quotes",
-        name, name);
+    location_error(place_of(r, r->event.start_mark), r->err,
+                   "*%s names no finished anchor above it; define &%s first, or put text that "
+                   "starts with * in quotes",
+                   name, name);
     return NULL;
 }
 
@@ -147,14 +154,14 @@ static int read_scalar(reader_t *r, ynode_t *node) {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
     yaml_scalar_style_t style = r->event.data.scalar.style;
     const char *tag = (const char *)r->event.data.scalar.tag;
-    node->text =
-        arena_strndup(r->arena, (const char *)r->event.data.scalar.value, r->event.data.scalar.length);
+    node->text = arena_strndup(r->arena, (const char *)r->event.data.scalar.value,
+                               r->event.data.scalar.length);
     node->quoted = style != YAML_PLAIN_SCALAR_STYLE || (tag && streq(tag, YAML_STR_TAG));
     node->block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     node->kind = !node->quoted && text_index(node->text, nulls) >= 0 ? Y_NULL : Y_SCALAR;
     if (tag && !starts_with(tag, "tag:yaml.org"))
         return location_fail(node->location, r->err,
-                          "YAML reads %s as a tag; put text that starts with ! in quotes", tag);
+                             "YAML reads %s as a tag; put text that starts with ! in quotes", tag);
     if (strlen(node->text) != r->event.data.scalar.length)
         return location_fail(node->location, r->err, "a NUL character cannot be used; remove it");
     return 0;
@@ -164,7 +171,8 @@ static ynode_t *read_node(reader_t *r, int depth);
 
 static int add_entry(reader_t *r, ynode_t *map, ynode_t *entry) {
     if (map->count == MAX_MAP_KEYS)
-        return location_fail(entry->key_location, r->err, "a map has more keys than the limit of %d", MAX_MAP_KEYS);
+        return location_fail(entry->key_location, r->err,
+                             "a map has more keys than the limit of %d", MAX_MAP_KEYS);
     append(map, entry);
     return 0;
 }
@@ -180,7 +188,7 @@ static int merge(reader_t *r, ynode_t *map, const ynode_t *source, int depth) {
     }
     if (source->kind != Y_MAP)
         return location_fail(source->location, r->err,
-                          "<< merges maps; give it an alias of a map, as in <<: *defaults");
+                             "<< merges maps; give it an alias of a map, as in <<: *defaults");
     Y_EACH (item, source) {
         if (find(map, item->key))
             continue;
@@ -206,8 +214,9 @@ static int read_map(reader_t *r, ynode_t *map, int depth) {
             return -1;
         const ynode_t *earlier = find(map, key->text);
         if (earlier)
-            return location_fail(key->location, r->err, "'%s' is repeated; it is on line %d already, so remove one",
-                              key->text, earlier->key_location.line);
+            return location_fail(key->location, r->err,
+                                 "'%s' is repeated; it is on line %d already, so remove one",
+                                 key->text, earlier->key_location.line);
         value->key = key->text;
         value->key_location = key->location;
         if (!key->quoted && streq(key->text, "<<"))
@@ -243,10 +252,13 @@ static ynode_t *read_node(reader_t *r, int depth) {
     if (!node)
         return NULL;
     node->kind = map ? Y_MAP : Y_LIST;
-    if ((scalar ? read_scalar(r, node) : map ? read_map(r, node, depth) : read_list(r, node, depth)) < 0)
+    if ((scalar ? read_scalar(r, node)
+         : map  ? read_map(r, node, depth)
+                : read_list(r, node, depth)) < 0)
         return NULL;
     if (name && r->anchor_count == MAX_MAP_KEYS) {
-        location_error(node->location, r->err, "there are more anchors than the limit of %d", MAX_MAP_KEYS);
+        location_error(node->location, r->err, "there are more anchors than the limit of %d",
+                       MAX_MAP_KEYS);
         return NULL;
     }
     if (name) {
@@ -268,7 +280,8 @@ static ynode_t *read_stream(reader_t *r) {
         if (!node)
             break;
         if (root && root->kind != Y_NULL && node->kind != Y_NULL) {
-            location_error(location, r->err, "a second document starts here; remove this line, or split the file");
+            location_error(location, r->err,
+                           "a second document starts here; remove this line, or split the file");
             break;
         }
         if (!root || root->kind == Y_NULL)
@@ -281,7 +294,8 @@ ynode_t *ynode_parse(const document_t *document, arena_t *arena, err_t *err) {
     reader_t r = {.document = document, .arena = arena, .err = err};
     if (!yaml_parser_initialize(&r.parser))
         return errp(err, "cannot start the YAML parser");
-    yaml_parser_set_input_string(&r.parser, (const unsigned char *)document->text, strlen(document->text));
+    yaml_parser_set_input_string(&r.parser, (const unsigned char *)document->text,
+                                 strlen(document->text));
     ynode_t *root = read_stream(&r);
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
@@ -305,17 +319,20 @@ static ynode_t *find_in_list(const ynode_t *list, const char *word) {
     return NULL;
 }
 
-static ynode_t *descend(ynode_t *node, const char *word, location_t location, arena_t *arena, err_t *err) {
+static ynode_t *descend(ynode_t *node, const char *word, location_t location, arena_t *arena,
+                        err_t *err) {
     ynode_t *child = node->kind == Y_LIST ? find_in_list(node, word) : find(node, word);
     if (child)
         return child;
     if (node->kind == Y_LIST)
-        location_error(location, err, "the list has no entry '%s'; give an entry's name, or its index from 0",
-                    word);
-    else if (node->kind == Y_SCALAR)
         location_error(location, err,
-                    "'%s' cannot be set inside a plain value; set the whole value, as in KEY={%s: 1}", word,
-                    word);
+                       "the list has no entry '%s'; give an entry's name, or its index from 0",
+                       word);
+    else if (node->kind == Y_SCALAR)
+        location_error(
+            location, err,
+            "'%s' cannot be set inside a plain value; set the whole value, as in KEY={%s: 1}", word,
+            word);
     else {
         child = arena_calloc(arena, 1, sizeof *child);
         *child = (ynode_t){.location = location, .text = "", .key = word, .key_location = location};
@@ -346,7 +363,8 @@ int ynode_override(ynode_t *root, const char *assignment, arena_t *arena, err_t 
         size_t n = strcspn(p, ".=");
         location.column = (int)(p - assignment) + 1;
         if (++depth > MAX_PROJECT_DEPTH)
-            return location_fail(location, err, "nested deeper than the limit of %d levels", MAX_PROJECT_DEPTH);
+            return location_fail(location, err, "nested deeper than the limit of %d levels",
+                                 MAX_PROJECT_DEPTH);
         node = descend(node, arena_strndup(arena, p, n), location, arena, err);
         p += n + 1;
     }

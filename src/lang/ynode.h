@@ -23,8 +23,11 @@ typedef struct ynode {
     int count;
 } ynode_t;
 
-#define Y_EACH(item, parent) for (const ynode_t *(item) = ynode_first(parent); (item); (item) = (item)->next)
-static inline const ynode_t *ynode_first(const ynode_t *parent) { return parent ? parent->first : NULL; }
+#define Y_EACH(item, parent)                                                                       \
+    for (const ynode_t *(item) = ynode_first(parent); (item); (item) = (item)->next)
+static inline const ynode_t *ynode_first(const ynode_t *parent) {
+    return parent ? parent->first : NULL;
+}
 
 /* The document's text must be UTF-8, and must outlive the tree. */
 ynode_t *ynode_parse(const document_t *document, arena_t *arena, err_t *err);

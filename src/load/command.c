@@ -14,14 +14,16 @@ typedef struct {
 } reader_t;
 
 static bool is_wrapper(const char *name) {
-    static const char *const names[] = {"exec",    "env",     "time",    "timeout", "nice", "nohup", "stdbuf",
-                                        "taskset", "numactl", "mpiexec", "mpirun",  "srun", NULL};
+    static const char *const names[] = {"exec",   "env",    "time",    "timeout", "nice",
+                                        "nohup",  "stdbuf", "taskset", "numactl", "mpiexec",
+                                        "mpirun", "srun",   NULL};
     return text_index(name, names) >= 0;
 }
 
 static bool is_interpreter(const char *name) {
-    static const char *const names[] = {"sh",    "bash", "dash", "zsh",    "csh",     "tcsh", "source", ".",
-                                        "julia", "perl", "ruby", "octave", "Rscript", "node", "lua",    NULL};
+    static const char *const names[] = {"sh",      "bash", "dash",  "zsh",  "csh",  "tcsh",
+                                        "source",  ".",    "julia", "perl", "ruby", "octave",
+                                        "Rscript", "node", "lua",   NULL};
     return text_index(name, names) >= 0 || starts_with(name, "python");
 }
 
@@ -104,7 +106,9 @@ static const char *stand_in(const expr_t *expr) {
     return streq(expr_text(expr), "project_dir") ? PROJECT_DIR : ANY_VALUE;
 }
 
-void command_outline(const template_t *template, buf_t *out) { template_outline(template, stand_in, out); }
+void command_outline(const template_t *template, buf_t *out) {
+    template_outline(template, stand_in, out);
+}
 
 void command_each_word_of(const program_t *program, word_fn *visit, void *context) {
     reader_t r = {visit, context, WORD_FIRST, false, false, false};
@@ -114,14 +118,15 @@ void command_each_word_of(const program_t *program, word_fn *visit, void *contex
         if (program->shell)
             command_each_word(buf_text(&text), visit, context);
         else
-            take_word(&r, buf_text(&text), i && streq(template_source(program->command[i - 1]), "-c"));
+            take_word(&r, buf_text(&text),
+                      i && streq(template_source(program->command[i - 1]), "-c"));
         buf_free(&text);
     }
 }
 
 const char *command_below_project(const project_t *project, const char *word) {
-    const char *const spellings[] = {PROJECT_DIR, "$TASKFARM_PROJECT_DIR", "${TASKFARM_PROJECT_DIR}",
-                                     project->dir};
+    const char *const spellings[] = {PROJECT_DIR, "$TASKFARM_PROJECT_DIR",
+                                     "${TASKFARM_PROJECT_DIR}", project->dir};
     for (int i = 0; i < COUNT_OF(spellings); i++)
         if (starts_with(word, spellings[i]) && word[strlen(spellings[i])] == '/')
             return word + strlen(spellings[i]) + 1;
@@ -164,7 +169,8 @@ static void look_for_write(void *search, const char *word, word_role_t role) {
 }
 
 bool command_writes(const project_t *project, const program_t *program, const char *name) {
-    search_t search = {project, program, command_without_dot(name), command_declares_write(program, name)};
+    search_t search = {project, program, command_without_dot(name),
+                       command_declares_write(program, name)};
     command_each_word_of(program, look_for_write, &search);
     return search.found;
 }

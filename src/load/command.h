@@ -31,8 +31,8 @@ const char *command_without_dot(const char *name);
 bool command_has_input(const program_t *program, const char *name);
 /* Whether `writes` has the name. */
 bool command_declares_write(const program_t *program, const char *name);
-/* Whether it has, or the command plainly writes that file of the project's directory. An output that
- * counted as an input would make every run a new study. */
+/* Whether it has, or the command plainly writes that file of the project's directory. An output
+ * that counted as an input would make every run a new study. */
 bool command_writes(const project_t *project, const program_t *program, const char *name);
 
 #endif

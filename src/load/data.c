@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/modulation.h"
+#include "fit/rfactor.h"
 #include "load/loader.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -43,29 +45,34 @@ static column_t *default_columns(points_t *p, const table_t *table, int *count) 
     const char *dot = strrchr(path_base(p->file), '.'), *extension = dot ? dot + 1 : "";
     err_t ignored;
     bool headed = table_find(table, &(column_t){.header = "i"}, &ignored) >= 0;
-    int width = headed ? table_columns(table) : is_letter_code(extension) ? (int)strlen(extension) : 0;
+    int width = headed                      ? table_columns(table)
+                : is_letter_code(extension) ? (int)strlen(extension)
+                                            : 0;
     location_t location = ynode_get(p->scan->node, "file")->location;
     column_t *columns = arena_calloc(l->arena, (size_t)width, sizeof *columns);
     *count = 0;
     if (width == 0 || width > MAX_AXES)
-        load_fail(l, location,
-                  "cannot tell which column of %s is the intensity; add 'columns', as in columns: [x, i]",
-                  p->file);
+        load_fail(
+            l, location,
+            "cannot tell which column of %s is the intensity; add 'columns', as in columns: [x, i]",
+            p->file);
     for (int c = 0; c < width && !l->failed; c++) {
-        char *name =
-            arena_own(l->arena, headed ? xstrdup(table_header(table, c)) : xstrndup(extension + c, 1));
+        char *name = arena_own(l->arena, headed ? xstrdup(table_header(table, c))
+                                                : xstrndup(extension + c, 1));
         for (char *letter = name; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
         if (!*name || streq(name, "_"))
             continue;
         for (int i = 0; i < *count; i++)
             if (streq(columns[i].name, name))
-                load_fail(l, location, "two columns of %s are headed '%s'; name them with 'columns'", p->file,
+                load_fail(l, location,
+                          "two columns of %s are headed '%s'; name them with 'columns'", p->file,
                           name);
         if (!text_is_name(name))
-            load_fail(l, location,
-                      "the header '%s' of %s cannot be an axis's name; name the columns with 'columns'", name,
-                      p->file);
+            load_fail(
+                l, location,
+                "the header '%s' of %s cannot be an axis's name; name the columns with 'columns'",
+                name, p->file);
         columns[(*count)++] = (column_t){.name = name, .position = c + 1};
     }
     return columns;
@@ -75,7 +82,8 @@ static void read_columns(points_t *p, const table_t *table) {
     loader_t *l = p->loader;
     const ynode_t *node = ynode_get(p->scan->node, "columns");
     int count;
-    const column_t *columns = node ? load_columns(l, node, &count) : default_columns(p, table, &count);
+    const column_t *columns =
+        node ? load_columns(l, node, &count) : default_columns(p, table, &count);
     if (!l->failed)
         load_check(l, table_check_order(table, columns, count, l->err));
     p->at->count = table_rows(table);
@@ -98,8 +106,9 @@ static void read_columns(points_t *p, const table_t *table) {
         }
     }
     if (p->at->axes == 0)
-        load_fail(l, p->scan->node->location,
-                  "the scan has no axis; name a column of positions besides 'i', as in columns: [x, i]");
+        load_fail(
+            l, p->scan->node->location,
+            "the scan has no axis; name a column of positions besides 'i', as in columns: [x, i]");
 }
 
 static void read_measurement(points_t *p, const ynode_t *file) {
@@ -137,7 +146,8 @@ static double *load_axis(loader_t *l, const ynode_t *node, size_t *count) {
                steps = floor((to - from) / step + 1e-9);
         if (!(steps >= 0 && steps < MAX_POINTS))
             load_fail(l, node->location,
-                      "'step' must lead from 'from' to 'to' in at most %d points; check its size and sign",
+                      "'step' must lead from 'from' to 'to' in at most %d points; check its size "
+                      "and sign",
                       MAX_POINTS);
         if (l->failed)
             return values;
@@ -161,15 +171,17 @@ static void make_grid(points_t *p, const ynode_t *axes) {
     Y_EACH (item, axes) {
         load_name(l, item->key, item->key_location);
         if (streq(item->key, "i") || streq(item->key, "s"))
-            load_fail(l, item->key_location,
-                      "'i' and 's' are the intensity and its deviation; give the axis another name");
+            load_fail(
+                l, item->key_location,
+                "'i' and 's' are the intensity and its deviation; give the axis another name");
         if (l->failed)
             return;
         int axis = p->at->axes++;
         p->at->names[axis] = item->key;
         values[axis] = load_axis(l, item, &counts[axis]);
         if ((total *= (double)counts[axis]) > MAX_POINTS)
-            load_fail(l, axes->key_location, "the scan has more points than the limit of %d; use larger steps",
+            load_fail(l, axes->key_location,
+                      "the scan has more points than the limit of %d; use larger steps",
                       MAX_POINTS);
     }
     if (l->failed)
@@ -184,7 +196,8 @@ static void make_grid(points_t *p, const ynode_t *axes) {
 
 /* Keeps the chosen points, in that order. */
 static void select_points(points_t *p, const size_t *chosen, size_t count) {
-    double *arrays[MAX_AXES + 3] = {p->intensity, p->sigma, p->lines}, *copy = xcalloc(count, sizeof *copy);
+    double *arrays[MAX_AXES + 3] = {p->intensity, p->sigma, p->lines},
+                              *copy = xcalloc(count, sizeof *copy);
     memcpy(arrays + 3, p->at->values, sizeof p->at->values);
     for (int a = 0; a < COUNT_OF(arrays); a++) {
         for (size_t i = 0; arrays[a] && i < count; i++)
@@ -209,7 +222,8 @@ static void apply_window(points_t *p, const ynode_t *range) {
         if (x[i] >= low && x[i] <= high)
             chosen[count++] = i;
     if (count == 0)
-        load_fail(l, range->location, "no point lies in this window; check its order and its units");
+        load_fail(l, range->location,
+                  "no point lies in this window; check its order and its units");
     select_points(p, chosen, count);
     free(chosen);
 }
@@ -227,8 +241,9 @@ static bool point_lookup(void *context, const char *name, value_t *value) {
 
 static void fail_at_point(points_t *p, const char *what) {
     if (!p->loader->failed)
-        load_check(p->loader, errf(p->loader->err, "%s:%.0f: %s; mend the row, or leave it out with 'window'",
-                                   p->file, p->lines[p->point], what));
+        load_check(p->loader,
+                   errf(p->loader->err, "%s:%.0f: %s; mend the row, or leave it out with 'window'",
+                        p->file, p->lines[p->point], what));
 }
 
 /* Evaluates a formula at every point. Returns NULL if it is left out or fails. */
@@ -300,23 +315,28 @@ static void load_comparison(points_t *p, bool modulate) {
     scan->sigma = p->sigma;
     scan->fit_scale = load_is(scale, "fit");
     if (scale && !scan->fit_scale && !(number_parse(scale->text, &number) && number == 1))
-        load_fail(l, scale->location, "'scale' is 1 or fit; for a fixed factor, give an emitter that weight");
+        load_fail(l, scale->location,
+                  "'scale' is 1 or fit; for a fixed factor, give an emitter that weight");
     scan->rfactor =
         (rfactor_kind_t)load_choice(l, ynode_get(scan->node, "rfactor"), rfactor_names,
                                     scan->modulation.method ? RFACTOR_NORMALIZED : RFACTOR_SQUARES);
     double *measured = arena_own(l->arena, xmemdup(scan->intensity, bytes));
     double *sigma = p->sigma ? arena_own(l->arena, xmemdup(p->sigma, bytes)) : NULL;
-    if (!l->failed && modulate && modulation_apply(&scan->modulation, p->at, measured, sigma, l->err) < 0)
+    if (!l->failed && modulate &&
+        modulation_apply(&scan->modulation, p->at, measured, sigma, l->err) < 0)
         load_fail(l, ynode_get(scan->node, "modulation")->location,
-                  "in %s, %s; if the data are a modulation already, write {method: ..., apply: calculated}",
+                  "in %s, %s; if the data are a modulation already, write {method: ..., apply: "
+                  "calculated}",
                   p->file, l->err->text);
-    scan->data = (measurement_t){.count = p->at->count,
-                                 .measured = measured,
-                                 .order = arena_own(l->arena, positions_order(p->at, -1, measured))};
+    scan->data =
+        (measurement_t){.count = p->at->count,
+                        .measured = measured,
+                        .order = arena_own(l->arena, positions_order(p->at, -1, measured))};
     load_weights(p, sigma);
 }
 
-static void refuse_keys(loader_t *l, const ynode_t *node, const char *const *keys, const char *needed) {
+static void refuse_keys(loader_t *l, const ynode_t *node, const char *const *keys,
+                        const char *needed) {
     for (; *keys; keys++)
         if (ynode_get(node, *keys))
             load_fail(l, ynode_get(node, *keys)->key_location,
@@ -329,11 +349,12 @@ static void check_region(loader_t *l, scan_t *scan) {
         return;
     /* The project's own region passes over scans without its axis, as long as one scan has it. */
     bool inherited = region != ynode_get(scan->node, "region"),
-         applies = scan->positions.axes && (!axis || positions_axis(&scan->positions, axis->text) >= 0);
+         applies =
+             scan->positions.axes && (!axis || positions_axis(&scan->positions, axis->text) >= 0);
     bool excused = inherited && scan != &l->project->scans[l->project->scan_count - 1];
     for (const scan_t *other = l->project->scans; inherited && other < scan; other++)
-        excused |=
-            other->region.node == region || (axis && positions_axis(&other->positions, axis->text) >= 0);
+        excused |= other->region.node == region ||
+                   (axis && positions_axis(&other->positions, axis->text) >= 0);
     if (applies)
         return;
     if (excused)
@@ -341,7 +362,8 @@ static void check_region(loader_t *l, scan_t *scan) {
     else if (axis && scan->positions.axes)
         find_axis(l, &scan->positions, axis->text, axis->location);
     else
-        load_fail(l, region->location, "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
+        load_fail(l, region->location,
+                  "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
 }
 
 typedef struct {
@@ -379,7 +401,8 @@ static void check_steps(loader_t *l, scan_t *scan) {
             scan->region.axis = name;
         if (!streq(scan->region.axis, name))
             load_fail(l, scan->node->location,
-                      "'%s' is unevenly spaced, so %s has no one value; make it the region's axis, or use "
+                      "'%s' is unevenly spaced, so %s has no one value; make it the region's axis, "
+                      "or use "
                       "positions_file",
                       name, step.name);
     }
@@ -396,7 +419,8 @@ static void load_points(points_t *p) {
             apply_window(p, range);
     if (l->failed)
         return;
-    /* A calculator that is told first, step and count goes upwards, whatever the order of the file. */
+    /* A calculator that is told first, step and count goes upwards, whatever the order of the file.
+     */
     if (p->scan->usage.region && positions_varying(p->at, &along) == 1) {
         size_t *order = positions_order(p->at, -1, p->intensity);
         select_points(p, order, p->at->count);
@@ -408,8 +432,9 @@ static void load_points(points_t *p) {
 }
 
 void load_scan_data(loader_t *l, scan_t *scan) {
-    static const char *const need_file[] = {"skip",    "after", "delimiter",    "decimal", "transform",
-                                            "columns", "scale", "point_weight", "rfactor", NULL};
+    static const char *const need_file[] = {"skip",      "after",   "delimiter", "decimal",
+                                            "transform", "columns", "scale",     "point_weight",
+                                            "rfactor",   NULL};
     static const char *const need_points[] = {"window", "modulation", NULL};
     const ynode_t *file = ynode_get(scan->node, "file"), *axes = ynode_get(scan->node, "axes");
     points_t p = {.loader = l, .scan = scan, .at = &scan->positions};

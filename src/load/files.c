@@ -27,7 +27,8 @@ static void add(finder_t *f, const char *name, const char *copy, bool watched) {
             return;
         }
         if (copy && known->copy && streq(copy, known->copy))
-            load_fail(l, f->location, "%s and %s would both be '%s' in the task's directory; rename one",
+            load_fail(l, f->location,
+                      "%s and %s would both be '%s' in the task's directory; rename one",
                       known->name, name, copy);
     }
     f->found = xgrow(f->found, (size_t)f->count, sizeof *f->found);
@@ -49,7 +50,8 @@ static bool is_made_per_task(const finder_t *f, const char *name) {
                 return true;
         }
     }
-    return program->output.file && streq(command_without_dot(template_source(program->output.file)), name);
+    return program->output.file &&
+           streq(command_without_dot(template_source(program->output.file)), name);
 }
 
 static void consider(finder_t *f, const char *word, word_role_t role) {
@@ -106,22 +108,24 @@ static void add_listed(finder_t *f, const char *key, bool copied) {
         if (copied ? !path_stays_inside(copy) : !*name)
             load_fail(l, item->location, "name a file or a directory here, not '%s'", item->text);
         if (copied && is_made_per_task(f, copy))
-            load_fail(l, item->location,
-                      "'%s' is also an input, an output or a product, and a copy would stand in for it; "
-                      "remove it here",
-                      copy);
+            load_fail(
+                l, item->location,
+                "'%s' is also an input, an output or a product, and a copy would stand in for it; "
+                "remove it here",
+                copy);
         add(f, name, copied ? copy : NULL, true);
     }
 }
 
 static void add_writes(loader_t *l, program_t *program) {
-    hash_skip_t *all = &l->project->written;
+    written_files_t *all = &l->project->written;
     int count = 0;
     program->writes = load_texts(l, ynode_get(program->node, "writes"), &count);
     const char **globs = arena_calloc(l->arena, (size_t)all->count + (size_t)count, sizeof *globs);
     for (int i = 0; i < all->count + count; i++)
-        globs[i] = i < all->count ? all->globs[i] : command_without_dot(program->writes[i - all->count]);
-    *all = (hash_skip_t){l->project->dir, globs, all->count + count};
+        globs[i] =
+            i < all->count ? all->globs[i] : command_without_dot(program->writes[i - all->count]);
+    *all = (written_files_t){l->project->dir, globs, all->count + count};
 }
 
 /* A step may make a file of its own input's name, but an input must not hide another step's. */
@@ -129,11 +133,14 @@ static void check_inputs(finder_t *f) {
     const project_t *p = f->loader->project;
     const ynode_t *inputs = ynode_get(f->program->node, "inputs");
     Y_EACH (input, inputs)
-        for (const program_t *step = p->steps; step < p->steps + p->step_count && step != f->program; step++)
-            for (const char **made = step->produces; made && *made && step->per <= f->program->per; made++)
+        for (const program_t *step = p->steps;
+             step < p->steps + p->step_count && step != f->program; step++)
+            for (const char **made = step->produces; made && *made && step->per <= f->program->per;
+                 made++)
                 if (streq(command_without_dot(*made), command_without_dot(input->key)))
                     load_fail(f->loader, input->key_location,
-                              "a prepare step produces '%s' too, and this input would replace it; rename one",
+                              "a prepare step produces '%s' too, and this input would replace it; "
+                              "rename one",
                               input->key);
 }
 

@@ -3,6 +3,8 @@ libfarm_a_SOURCES += \
 	src/load/command.h \
 	src/load/data.c \
 	src/load/files.c \
+	src/load/load.c \
+	src/load/load.h \
 	src/load/loader.h \
 	src/load/model.c \
 	src/load/model_table.c \

@@ -7,6 +7,7 @@
 #ifndef TASKFARM_LOAD_LOADER_H
 #define TASKFARM_LOAD_LOADER_H
 
+#include "load/load.h"
 #include "project/project.h"
 
 typedef struct {
@@ -35,8 +36,8 @@ static inline bool load_map(loader_t *l, const ynode_t *node, const char *const 
 }
 /* A list's items, or a lone value as a list of one. Gives the first; `count` may be NULL. */
 const ynode_t *load_items(const ynode_t *node, int *count);
-#define LOAD_EACH(item, node)                                                                                \
-    for (const ynode_t *(item) = load_items(node, NULL); (item);                                             \
+#define LOAD_EACH(item, node)                                                                      \
+    for (const ynode_t *(item) = load_items(node, NULL); (item);                                   \
          (item) = (item) == (node) ? NULL : (item)->next)
 
 const ynode_t *load_required(loader_t *l, const ynode_t *map, const char *key, const char *example);
@@ -53,7 +54,8 @@ bool load_is(const ynode_t *node, const char *word);
 value_t load_value(loader_t *l, const ynode_t *node);
 const expr_t *load_expr(loader_t *l, const ynode_t *node);
 const template_t *load_template(loader_t *l, const ynode_t *node, bool shell);
-const template_t *load_template_text(loader_t *l, const char *text, size_t length, location_t location, bool shell);
+const template_t *load_template_text(loader_t *l, const char *text, size_t length,
+                                     location_t location, bool shell);
 /* Checks that a key can be used as a name in expressions. */
 void load_name(loader_t *l, const char *name, location_t location);
 /* skip, after, delimiter and decimal of a map. */
@@ -74,6 +76,5 @@ void load_scan_data(loader_t *l, scan_t *scan);
 void load_usage(const program_t *program, usage_t *usage);
 void load_scan_usage(loader_t *l, scan_t *scan);
 void load_check_names(loader_t *l);
-void load_identities(loader_t *l);
 
 #endif

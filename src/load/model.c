@@ -4,15 +4,16 @@
 #include "load/loader.h"
 #include "util/text.h"
 
-static const char *const model_keys[] = {"mode",         "parameters", "derived", "constraints", "objective",
-                                         "goal",         "file",       "format",  "skip",        "after",
-                                         "delimiter",    "decimal",    "seed",    "population",  "sampler",
-                                         "reproducible", "polish",     "command", NULL};
+static const char *const model_keys[] = {
+    "mode",    "parameters",   "derived", "constraints", "objective", "goal", "file",
+    "format",  "skip",         "after",   "delimiter",   "decimal",   "seed", "population",
+    "sampler", "reproducible", "polish",  "command",     NULL};
 static const char *const parameter_keys[] = {"start",  "min",  "max",   "step",  "count",
                                              "values", "type", "scale", "delta", NULL};
 
 bool load_is_builtin(const char *name) {
-    static const char *const names[] = {"id", "rfactor", "project_dir", "task_file", "positions_file", NULL};
+    static const char *const names[] = {"id",        "rfactor",        "project_dir",
+                                        "task_file", "positions_file", NULL};
     return expr_is_constant(name) || text_index(name, names) >= 0;
 }
 
@@ -26,10 +27,12 @@ static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
     const ynode_t *values = ynode_get(node, "values"), *start = ynode_get(node, "start");
     Y_EACH (item, node) {
         if (item->kind != Y_NULL && item != values && item != start)
-            load_fail(l, item->key_location, "'%s' does not go with 'values'; remove one of them", item->key);
+            load_fail(l, item->key_location, "'%s' does not go with 'values'; remove one of them",
+                      item->key);
     }
     if (values->kind != Y_LIST || values->count == 0) {
-        load_fail(l, values->location, "'values' must be a list with at least one entry, as in [fast, exact]");
+        load_fail(l, values->location,
+                  "'values' must be a list with at least one entry, as in [fast, exact]");
         return;
     }
     p->kind = PARAMETER_CHOICE;
@@ -59,24 +62,28 @@ static void check_range(loader_t *l, const ynode_t *node, const parameter_t *p) 
         const ynode_t *item = ynode_get(node, numbers[i]);
         double value = load_number(l, item, 1);
         if (item && p->integer && (value != trunc(value) || fabs(value) > 9e15))
-            load_fail(l, item->location, "'%s' must be a whole number, since the type is integer", item->key);
+            load_fail(l, item->location, "'%s' must be a whole number, since the type is integer",
+                      item->key);
         if (item && p->log && value <= 0)
-            load_fail(l, item->location, "'%s' must be above zero, since the scale is log", item->key);
+            load_fail(l, item->location, "'%s' must be above zero, since the scale is log",
+                      item->key);
     }
     if (p->min > p->max)
         load_fail(l, node->location, "'min' is above 'max'; swap them");
     if (bounded && !isfinite(p->max - p->min))
         load_fail(l, node->location, "the range is too wide to calculate with; narrow it");
     if (!p->has_start && !bounded)
-        load_fail(l, node->location, "'%s' needs a 'start', or both 'min' and 'max', or 'values'", p->name);
+        load_fail(l, node->location, "'%s' needs a 'start', or both 'min' and 'max', or 'values'",
+                  p->name);
     if (p->has_start && (p->start.number < p->min || p->start.number > p->max))
         load_fail(l, ynode_get(node, "start")->location,
                   "the start value lies outside 'min' and 'max'; move it, or widen them");
     if (p->step > 0 && p->count)
         load_fail(l, node->location, "give 'step' or 'count', not both");
     if ((p->step > 0 || p->count) && !bounded)
-        load_fail(l, node->location,
-                  "'step' and 'count' need both 'min' and 'max'; for a difference step, write 'delta'");
+        load_fail(
+            l, node->location,
+            "'step' and 'count' need both 'min' and 'max'; for a difference step, write 'delta'");
     if (p->count == 1 && p->min != p->max)
         load_fail(l, node->location, "both ends are included, so 'count' must be at least 2");
     if (p->integer && (double)p->count > p->max - p->min + 1)
@@ -87,7 +94,8 @@ static void check_range(loader_t *l, const ynode_t *node, const parameter_t *p) 
 }
 
 static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
-    static const char *const types[] = {"real", "integer", NULL}, *const scales[] = {"linear", "log", NULL};
+    static const char *const types[] = {"real", "integer", NULL}, *const scales[] = {"linear",
+                                                                                     "log", NULL};
     p->kind = PARAMETER_RANGE;
     p->min = load_number(l, ynode_get(node, "min"), -INFINITY);
     p->max = load_number(l, ynode_get(node, "max"), INFINITY);
@@ -100,8 +108,8 @@ static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
     check_range(l, node, p);
     if (l->failed || p->has_start)
         return;
-    double middle =
-        p->log ? number_round(sqrt(p->min) * sqrt(p->max), 13) : number_between(p->min, p->max, 1, 3);
+    double middle = p->log ? number_round(sqrt(p->min) * sqrt(p->max), 13)
+                           : number_between(p->min, p->max, 1, 3);
     p->start.number = fmin(p->max, fmax(p->min, p->integer ? floor(middle) : middle));
 }
 
@@ -111,8 +119,9 @@ static void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
                        .has_start = node->kind != Y_MAP || ynode_get(node, "start")};
     check_new_name(l, node);
     if (node->kind == Y_LIST)
-        load_fail(l, node->location,
-                  "a list could be a range or choices; write {min: ..., max: ...} or {values: [...]}");
+        load_fail(
+            l, node->location,
+            "a list could be a range or choices; write {min: ..., max: ...} or {values: [...]}");
     else if (node->kind != Y_MAP)
         p->start = load_value(l, node);
     else if (!load_map(l, node, parameter_keys))
@@ -125,18 +134,21 @@ static void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
 
 static bool load_named(loader_t *l, const ynode_t *map) {
     if (load_map(l, map, NULL) && map->count > MAX_PARAMETERS)
-        load_fail(l, map->key_location, "'%s' has more entries than the limit of %d", map->key, MAX_PARAMETERS);
+        load_fail(l, map->key_location, "'%s' has more entries than the limit of %d", map->key,
+                  MAX_PARAMETERS);
     return map && !l->failed;
 }
 
 static void load_formulas(loader_t *l, const ynode_t *node, model_spec_t *m) {
-    const ynode_t *derived = ynode_get(node, "derived"), *constraints = ynode_get(node, "constraints");
+    const ynode_t *derived = ynode_get(node, "derived"),
+                  *constraints = ynode_get(node, "constraints");
     if (load_named(l, derived)) {
         m->derived = arena_calloc(l->arena, (size_t)derived->count, sizeof *m->derived);
         Y_EACH (item, derived) {
             check_new_name(l, item);
             if (ynode_get(ynode_get(node, "parameters"), item->key))
-                load_fail(l, item->key_location, "'%s' is a parameter already; choose another name", item->key);
+                load_fail(l, item->key_location, "'%s' is a parameter already; choose another name",
+                          item->key);
             m->derived[m->derived_count++] = (derived_t){item->key, load_expr(l, item)};
         }
     }
@@ -161,8 +173,8 @@ static char **load_search_command(loader_t *l, const ynode_t *node) {
 }
 
 void load_model(loader_t *l, const ynode_t *node) {
-    static const char *const goals[] = {"minimize", "maximize", NULL}, *const formats[] = {"table", "lines",
-                                                                                           NULL};
+    static const char *const goals[] = {"minimize", "maximize", NULL}, *const formats[] = {
+                                                                           "table", "lines", NULL};
     static const char *const samplers[] = {"sobol", "latin", "random", NULL};
     model_spec_t *m = &l->project->model;
     load_map(l, node, model_keys);

@@ -26,7 +26,8 @@ static parameter_t *add_column(loader_t *l, const char *name, size_t rows) {
 
 static void make_room(loader_t *l, int columns) {
     model_spec_t *m = &l->project->model;
-    parameter_t *all = arena_calloc(l->arena, (size_t)m->parameter_count + (size_t)columns, sizeof *all);
+    parameter_t *all =
+        arena_calloc(l->arena, (size_t)m->parameter_count + (size_t)columns, sizeof *all);
     for (int i = 0; i < m->parameter_count; i++)
         all[i] = m->parameters[i];
     m->parameters = all;
@@ -48,16 +49,17 @@ static void load_lines(loader_t *l, const buf_t *bytes, const char *shown) {
     }
     l->project->model.rows = p->value_count = rows;
     if (rows == 0)
-        load_check(
-            l, errf(l->err, "%s:1: there are only blank lines and comments; add a line per model", shown));
+        load_check(l, errf(l->err,
+                           "%s:1: there are only blank lines and comments; add a line per model",
+                           shown));
 }
 
 /* Whether the text of the project or a template has the word, in this very case. */
 static bool has_word(const char *text, const char *word, bool any_case, char *found) {
     size_t n = strlen(word);
     for (const char *p = text; (p = any_case ? strcasestr(p, word) : strstr(p, word)); p++)
-        if (!(p > text && (isalnum((unsigned char)p[-1]) || p[-1] == '_')) && !isalnum((unsigned char)p[n]) &&
-            p[n] != '_') {
+        if (!(p > text && (isalnum((unsigned char)p[-1]) || p[-1] == '_')) &&
+            !isalnum((unsigned char)p[n]) && p[n] != '_') {
             memcpy(found, p, n);
             return true;
         }
@@ -106,8 +108,8 @@ static const char *column_name(loader_t *l, const table_t *table, int column, co
     if (load_is_builtin(name) || ynode_get(ynode_get(l->project->model.node, "derived"), name))
         fault = "is a built-in or derived name";
     if (fault)
-        load_check(l, errf(l->err, "%s:%d: '%.80s' %s; rename column %d", shown, table_header_line(table),
-                           header, fault, column + 1));
+        load_check(l, errf(l->err, "%s:%d: '%.80s' %s; rename column %d", shown,
+                           table_header_line(table), header, fault, column + 1));
     return name;
 }
 
@@ -124,22 +126,21 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
                                table_line(table, row), p->name));
     }
     if (column == 0 && !numeric && !l->failed && table_doubtful_comment(table))
-        load_check(
-            l,
-            errf(
-                l->err,
-                "%s:%d: this could be a comment or a row; put a space after the #, or quotes around the cell",
-                shown, table_doubtful_comment(table)));
+        load_check(l, errf(l->err,
+                           "%s:%d: this could be a comment or a row; put a space after the #, or "
+                           "quotes around the cell",
+                           shown, table_doubtful_comment(table)));
     if (declared && declared->kind == Y_SCALAR && !load_is(declared, "text"))
         load_fail(l, declared->location,
-                  "'%s' is a column of %s, so it cannot be a constant too; remove one of them", p->name,
-                  shown);
+                  "'%s' is a column of %s, so it cannot be a constant too; remove one of them",
+                  p->name, shown);
     if (!numeric || l->failed)
         return;
     double *numbers = table_numbers(table, column, NULL, l->err);
     if (!numbers && numbers_seen < p->value_count)
         err_set(l->err,
-                "%s:%d: '%.60s' stands among the numbers of '%s'; mend it, or write parameters: {%s: text} "
+                "%s:%d: '%.60s' stands among the numbers of '%s'; mend it, or write parameters: "
+                "{%s: text} "
                 "in 'model'",
                 shown, table_line(table, odd), table_cell(table, odd, column), p->name, p->name);
     for (size_t row = 0; numbers && row < p->value_count; row++)
@@ -148,7 +149,9 @@ static void load_column_values(loader_t *l, const table_t *table, int column, pa
     free(numbers);
 }
 
-static void release_table(void *table) { table_destroy(table); }
+static void release_table(void *table) {
+    table_destroy(table);
+}
 
 static void load_rows(loader_t *l, const buf_t *bytes, const char *shown) {
     table_form_t form = load_table_form(l, l->project->model.node);
@@ -182,8 +185,8 @@ void load_model_table(loader_t *l) {
         return;
     /* Only rank 0 needs the table, so it stays out of the sources. */
     buf_t bytes = {0};
-    if (file_read(arena_own(l->arena, path_join(l->project->dir, m->file)), MAX_TABLE_BYTES, &bytes, l->err) <
-        0)
+    if (file_read(arena_own(l->arena, path_join(l->project->dir, m->file)), MAX_TABLE_BYTES, &bytes,
+                  l->err) < 0)
         load_fail(l, project_model_location(l->project, "file"), "%s", l->err->text);
     else if (m->lines)
         load_lines(l, &bytes, load_shown_path(l, m->file));

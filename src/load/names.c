@@ -29,7 +29,8 @@ static void check_expr(scope_t *s, const expr_t *expr) {
                       text_hint(use.name, (const char *const *)s->names.items).text);
         else if (use.numeric && strings_has(&s->texts, use.name))
             load_fail(s->loader, use.location,
-                      "'%s' can be text, which cannot be calculated with; check its values, or compare it as "
+                      "'%s' can be text, which cannot be calculated with; check its values, or "
+                      "compare it as "
                       "in %s == \"text\"",
                       use.name, use.name);
     }
@@ -117,32 +118,35 @@ static void check_programs(scope_t *s, const scan_t *scan, level_t level) {
 static double fixed_weight(const entry_t *entry) {
     double weight = 1;
     err_t ignored;
-    if (entry->weight &&
-        (expr_name_count(entry->weight) || expr_number(entry->weight, NULL, NULL, &weight, &ignored) < 0))
+    if (entry->weight && (expr_name_count(entry->weight) ||
+                          expr_number(entry->weight, NULL, NULL, &weight, &ignored) < 0))
         return NAN;
     return weight;
 }
 
-static void check_weights(loader_t *l, const entry_t *first, int count, size_t stride, level_t level) {
+static void check_weights(loader_t *l, const entry_t *first, int count, size_t stride,
+                          level_t level) {
     double sum = 0;
     for (int i = 0; first && i < count; i++) {
         const entry_t *entry = (const entry_t *)((const char *)first + (size_t)i * stride);
         sum += fixed_weight(entry);
         if (fixed_weight(entry) < 0)
             load_fail(l, expr_location(entry->weight),
-                      "the weight of a %s cannot be negative; make it 0 or more", level_names[level]);
+                      "the weight of a %s cannot be negative; make it 0 or more",
+                      level_names[level]);
     }
     if (first && count && sum == 0)
-        load_fail(l, expr_location(first->weight), "every %s has the weight 0; give one a positive weight",
-                  level_names[level]);
+        load_fail(l, expr_location(first->weight),
+                  "every %s has the weight 0; give one a positive weight", level_names[level]);
 }
 
 /* Walks every path from `entry` down to the calculator. */
 static void check_branch(scope_t *s, const scan_t *scan, level_t level, const entry_t *entry) {
     int names = s->names.count, texts = s->texts.count;
     const char *where = s->where;
-    char *here =
-        entry && level > LEVEL_SCAN ? xprintf(" for %s '%s'", level_names[level], entry->name) : NULL;
+    char *here = entry && level > LEVEL_SCAN
+                     ? xprintf(" for %s '%s'", level_names[level], entry->name)
+                     : NULL;
     if (here)
         s->where = here;
     declare_entry(s, level, entry);
@@ -167,8 +171,9 @@ static void check_branch(scope_t *s, const scan_t *scan, level_t level, const en
 }
 
 static void check_persistent(loader_t *l, const program_t *calculator) {
-    scope_t s = {.loader = l,
-                 .where = " when a persistent calculator starts: it gets each task on its standard input"};
+    scope_t s = {
+        .loader = l,
+        .where = " when a persistent calculator starts: it gets each task on its standard input"};
     declare(&s, xstrdup("project_dir"), true);
     program_each_template(calculator, check_template, &s);
     scope_free(&s);
@@ -181,18 +186,20 @@ static void check_output(loader_t *l, const scan_t *scan) {
         return;
     if (scan->intensity &&
         (out->kind == OUTPUT_VALUES || (out->kind == OUTPUT_NUMBER && scan->positions.count > 1)))
-        load_fail(l, node->location,
-                  "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json",
-                  scan->entry.name);
-    if (!scan->positions.axes && (out->kind == OUTPUT_COLUMNS || out->kind == OUTPUT_DEFAULT))
         load_fail(
             l, node->location,
-            "a table of output needs a scan with 'file' or 'axes'; add one, or give 'format' or 'values'");
+            "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json",
+            scan->entry.name);
+    if (!scan->positions.axes && (out->kind == OUTPUT_COLUMNS || out->kind == OUTPUT_DEFAULT))
+        load_fail(l, node->location,
+                  "a table of output needs a scan with 'file' or 'axes'; add one, or give 'format' "
+                  "or 'values'");
     for (int i = 0; i < out->column_count; i++) {
         const char *name = out->columns[i].name;
         if (!streq(name, "i") && !streq(name, "s") && positions_axis(&scan->positions, name) < 0)
             load_fail(l, node->location,
-                      "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ to ignore it",
+                      "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ to "
+                      "ignore it",
                       name, scan->entry.name);
     }
 }
@@ -212,7 +219,8 @@ static void check_objective(loader_t *l, scope_t *s) {
     for (int i = 0; i < values.count; i++) {
         if (p->model.objective && strings_has(&s->names, values.items[i]))
             load_fail(l, project_model_location(p, "objective"),
-                      "'%s' is both a parameter and a value of the output; rename one", values.items[i]);
+                      "'%s' is both a parameter and a value of the output; rename one",
+                      values.items[i]);
         declare(s, xstrdup(values.items[i]), false);
     }
     if (p->measured)
@@ -229,13 +237,14 @@ static void check_size(loader_t *l) {
         if (!scan->symmetry->items)
             leaves += (double)scan->symmetry->count * scan->emitter->count;
         for (int i = 0; scan->symmetry->items && i < scan->symmetry->count; i++)
-            leaves +=
-                (scan->symmetry->items[i].emitter ? scan->symmetry->items[i].emitter : scan->emitter)->count;
+            leaves += (scan->symmetry->items[i].emitter ? scan->symmetry->items[i].emitter
+                                                        : scan->emitter)
+                          ->count;
     }
     if (leaves > MAX_TASKS_PER_MODEL)
         load_fail(l, p->root->location,
-                  "a model has %.0f tasks, past the limit of %d; use fewer symmetries or emitters", leaves,
-                  MAX_TASKS_PER_MODEL);
+                  "a model has %.0f tasks, past the limit of %d; use fewer symmetries or emitters",
+                  leaves, MAX_TASKS_PER_MODEL);
 }
 
 void load_check_names(loader_t *l) {
@@ -245,9 +254,11 @@ void load_check_names(loader_t *l) {
     for (int i = 0; i < p->model.constraint_count; i++)
         check_expr(&s, p->model.constraints[i]);
     check_programs(&s, &(scan_t){0}, LEVEL_MODEL);
-    for (const scan_t *scan = p->scans; scan && scan < p->scans + p->scan_count && !l->failed; scan++) {
+    for (const scan_t *scan = p->scans; scan && scan < p->scans + p->scan_count && !l->failed;
+         scan++) {
         check_branch(&s, scan, LEVEL_SCAN, &scan->entry);
-        check_weights(l, scan->symmetry->items, scan->symmetry->count, sizeof(entry_t), LEVEL_SYMMETRY);
+        check_weights(l, scan->symmetry->items, scan->symmetry->count, sizeof(entry_t),
+                      LEVEL_SYMMETRY);
         check_output(l, scan);
         if (scan->calculator->persistent)
             check_persistent(l, scan->calculator);
@@ -264,7 +275,8 @@ static void note_usage(void *context, const template_t *template) {
     usage->positions |= strstr(template_source(template), "TASKFARM_TASK") != NULL;
     for (int i = 0; i < template_expr_count(template); i++)
         for (int k = 0; k < expr_name_count(template_expr(template, i)); k++) {
-            const char *name = expr_name(template_expr(template, i), k).name, *last = strrchr(name, '.');
+            const char *name = expr_name(template_expr(template, i), k).name,
+                       *last = strrchr(name, '.');
             int level = starts_with(name, "id.") ? text_index(name + 3, level_names) : -1;
             if (level >= 0)
                 usage->id[level] = true;

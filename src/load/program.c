@@ -6,8 +6,9 @@
 #include "util/text.h"
 
 static const char *const calculator_keys[] = {
-    "command", "inputs",  "files", "depends", "stdin", "env",        "cores",  "directory", "output",
-    "success", "timeout", "stall", "retries", "reuse", "persistent", "writes", NULL};
+    "command", "inputs",    "files",      "depends", "stdin",   "env",
+    "cores",   "directory", "output",     "success", "timeout", "stall",
+    "retries", "reuse",     "persistent", "writes",  NULL};
 static const char *const step_keys[] = {"per",     "command", "inputs",  "produces", "files",
                                         "depends", "stdin",   "env",     "cores",    "success",
                                         "timeout", "stall",   "retries", "writes",   NULL};
@@ -16,7 +17,8 @@ static const char *const output_keys[] = {"file",    "skip",   "after",  "delimi
 
 static void check_local(loader_t *l, const char *name, location_t location) {
     if (!path_stays_inside(name))
-        load_fail(l, location, "'%s' must be a name inside the task's directory, without .. or a leading /",
+        load_fail(l, location,
+                  "'%s' must be a name inside the task's directory, without .. or a leading /",
                   name);
 }
 
@@ -39,18 +41,22 @@ static const template_t *load_template_file(loader_t *l, const ynode_t *node) {
         return NULL;
     const buf_t *bytes = snapshot_read(l->project->snapshot, name, MAX_TEMPLATE_BYTES, l->err);
     if (!bytes) {
-        load_fail(l, node->location, "%s; give the path of a template, from the project file", l->err->text);
+        load_fail(l, node->location, "%s; give the path of a template, from the project file",
+                  l->err->text);
         return NULL;
     }
-    /* A template is the calculator's input, so its bytes stay as they are, bar a byte-order mark. */
+    /* A template is the calculator's input, so its bytes stay as they are, bar a byte-order mark.
+     */
     size_t mark = starts_with(bytes->data, "\xef\xbb\xbf") ? 3 : 0;
     if (memchr(bytes->data, 0, bytes->len))
-        load_fail(l, node->location,
-                  "%s is binary or UTF-16; save it as UTF-8, or list it in 'files' if it is no template",
-                  name);
+        load_fail(
+            l, node->location,
+            "%s is binary or UTF-16; save it as UTF-8, or list it in 'files' if it is no template",
+            name);
     document_t *document = arena_calloc(l->arena, 1, sizeof *document);
     *document = (document_t){.name = load_shown_path(l, name), .text = bytes->data + mark};
-    return load_template_text(l, document->text, bytes->len - mark, (location_t){document, 1, 1}, false);
+    return load_template_text(l, document->text, bytes->len - mark, (location_t){document, 1, 1},
+                              false);
 }
 
 static void load_inputs(loader_t *l, const ynode_t *node, program_t *program) {
@@ -68,16 +74,21 @@ static void load_inputs(loader_t *l, const ynode_t *node, program_t *program) {
         program->env = arena_calloc(l->arena, (size_t)env->count, sizeof *program->env);
         Y_EACH (item, env) {
             load_name(l, item->key, item->key_location);
-            program->env[program->env_count++] = (named_template_t){item->key, load_template(l, item, false)};
+            program->env[program->env_count++] =
+                (named_template_t){item->key, load_template(l, item, false)};
         }
     }
     program->stdin_name = load_is(in, "nothing") ? NULL : load_text(l, in, NULL);
-    if (program->stdin_name && !streq(program->stdin_name, "task") && !ynode_get(inputs, program->stdin_name))
-        load_fail(l, in->location, "'stdin' must be 'nothing', 'task' or a name from 'inputs'; add '%s' there",
+    if (program->stdin_name && !streq(program->stdin_name, "task") &&
+        !ynode_get(inputs, program->stdin_name))
+        load_fail(l, in->location,
+                  "'stdin' must be 'nothing', 'task' or a name from 'inputs'; add '%s' there",
                   program->stdin_name);
 }
 
-static void release_regex(void *regex) { regfree(regex); }
+static void release_regex(void *regex) {
+    regfree(regex);
+}
 
 /* Counted repeats multiply the size of a compiled pattern. Returns that product. */
 static double pattern_size(const char *pattern) {
@@ -132,10 +143,10 @@ static void load_pattern(loader_t *l, const ynode_t *node, pattern_t *pattern) {
     }
     arena_adopt(l->arena, &pattern->regex, release_regex);
     if (pattern->regex.re_nsub != 1)
-        load_fail(
-            l, node->location,
-            "the pattern has %zu groups; put brackets around the number alone, as in 'energy = *([^ ]+)'",
-            pattern->regex.re_nsub);
+        load_fail(l, node->location,
+                  "the pattern has %zu groups; put brackets around the number alone, as in 'energy "
+                  "= *([^ ]+)'",
+                  pattern->regex.re_nsub);
 }
 
 static void load_output(loader_t *l, const ynode_t *node, output_spec_t *out) {
@@ -179,7 +190,8 @@ static void load_step(loader_t *l, const ynode_t *node, program_t *step) {
 static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c) {
     static const char *const directories[] = {"scratch", "project", NULL};
     c->per = LEVEL_REGION;
-    c->in_project = load_choice(l, ynode_get(node, "directory"), directories, l->project->model.lines);
+    c->in_project =
+        load_choice(l, ynode_get(node, "directory"), directories, l->project->model.lines);
     c->reuse = load_bool(l, ynode_get(node, "reuse"), true);
     c->persistent = load_bool(l, ynode_get(node, "persistent"), false);
     load_output(l, ynode_get(node, "output"), &c->output);
@@ -189,9 +201,10 @@ static void load_calculator_only(loader_t *l, const ynode_t *node, program_t *c)
     load_usage(c, &told);
     c->output.own_grid = told.region && !told.positions;
     if (c->in_project && c->input_count)
-        load_fail(l, ynode_get(node, "inputs")->key_location,
-                  "tasks that share the project's directory would overwrite each other's inputs; write "
-                  "directory: scratch");
+        load_fail(
+            l, ynode_get(node, "inputs")->key_location,
+            "tasks that share the project's directory would overwrite each other's inputs; write "
+            "directory: scratch");
     if (!c->persistent)
         return;
     if (c->stdin_name && !streq(c->stdin_name, "task"))
@@ -223,16 +236,4 @@ void load_program(loader_t *l, const ynode_t *node, bool step, program_t *progra
         load_calculator_only(l, node, program);
     if (!l->failed)
         load_dependencies(l, program);
-}
-
-void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
-                           void *context) {
-    for (int i = 0; i < program->argc; i++)
-        visit(context, program->command[i]);
-    for (int i = 0; i < program->input_count; i++)
-        visit(context, program->inputs[i].template);
-    for (int i = 0; i < program->env_count; i++)
-        visit(context, program->env[i].template);
-    if (program->output.file)
-        visit(context, program->output.file);
 }

@@ -28,8 +28,8 @@ static void load_workers(loader_t *l, const ynode_t *node, workers_spec_t *w) {
     LOAD_EACH (item, gpus) {
         load_integer(l, item, 0, MAX_SLOTS, 0);
         if (!l->failed && text_index(item->text, w->gpus) < index++)
-            load_fail(l, item->location, "device %s is listed twice; a device runs one task at a time",
-                      item->text);
+            load_fail(l, item->location,
+                      "device %s is listed twice; a device runs one task at a time", item->text);
     }
     w->slots = load_is(slots, "auto")
                    ? 0
@@ -90,9 +90,11 @@ static void load_keep(loader_t *l, const ynode_t *node, keep_spec_t *keep) {
 static void check_state_keys(loader_t *l, const ynode_t *map, bool top) {
     Y_EACH (item, map) {
         if (!*item->key || strchr(item->key, '.'))
-            load_fail(l, item->key_location, "a dot parts the names of nested maps; write {a: {b: 1}} for a.b");
+            load_fail(l, item->key_location,
+                      "a dot parts the names of nested maps; write {a: {b: 1}} for a.b");
         if (top && streq(item->key, "farm"))
-            load_fail(l, item->key_location, "'farm' holds the run's own counters; choose another name");
+            load_fail(l, item->key_location,
+                      "'farm' holds the run's own counters; choose another name");
         if (item->kind == Y_MAP)
             check_state_keys(l, item, false);
     }

@@ -23,8 +23,9 @@ void load_fail(loader_t *l, location_t location, const char *format, ...) {
 static void expected(loader_t *l, const ynode_t *node, const char *what) {
     const char *found = node->kind == Y_MAP    ? "a map"
                         : node->kind == Y_LIST ? "a list"
-                        : node->kind == Y_NULL ? "nothing"
-                                               : arena_own(l->arena, xprintf("'%.80s'", node->text));
+                        : node->kind == Y_NULL
+                            ? "nothing"
+                            : arena_own(l->arena, xprintf("'%.80s'", node->text));
     if (node->key)
         load_fail(l, node->location, "'%s' must be %s, not %s", node->key, what, found);
     else
@@ -40,7 +41,8 @@ void load_check_map(loader_t *l, const ynode_t *node, const char *const *keys) {
                 load_fail(l, item->key_location, "put a space after the colon in '%s'", item->key);
             else if (item->kind == Y_NULL && number_span(item->key))
                 load_fail(l, item->key_location,
-                          "'%s' has no value; if it belongs to the number before it, write a decimal point "
+                          "'%s' has no value; if it belongs to the number before it, write a "
+                          "decimal point "
                           "for the comma",
                           item->key);
             else if (keys && text_index(item->key, keys) < 0)
@@ -55,11 +57,12 @@ const ynode_t *load_items(const ynode_t *node, int *count) {
     return node && node->kind == Y_LIST ? node->first : node;
 }
 
-const ynode_t *load_required(loader_t *l, const ynode_t *map, const char *key, const char *example) {
+const ynode_t *load_required(loader_t *l, const ynode_t *map, const char *key,
+                             const char *example) {
     const ynode_t *node = ynode_get(map, key);
     if (!node)
-        load_fail(l, map->key ? map->key_location : map->location, "'%s' is missing; add it, as in %s: %s", key,
-                  key, example);
+        load_fail(l, map->key ? map->key_location : map->location,
+                  "'%s' is missing; add it, as in %s: %s", key, key, example);
     return node;
 }
 
@@ -177,7 +180,8 @@ static location_t text_place(const ynode_t *node) {
 
 static void count_expr(loader_t *l, const expr_t *expr, location_t location) {
     if (expr_is_parsed(expr) && ++l->expressions > MAX_EXPRESSIONS)
-        load_fail(l, location, "the project has more formulas than the limit of %d", MAX_EXPRESSIONS);
+        load_fail(l, location, "the project has more formulas than the limit of %d",
+                  MAX_EXPRESSIONS);
 }
 
 const expr_t *load_expr(loader_t *l, const ynode_t *node) {
@@ -190,8 +194,8 @@ const expr_t *load_expr(loader_t *l, const ynode_t *node) {
     return expr;
 }
 
-const template_t *load_template_text(loader_t *l, const char *text, size_t length, location_t location,
-                                     bool shell) {
+const template_t *load_template_text(loader_t *l, const char *text, size_t length,
+                                     location_t location, bool shell) {
     if (l->failed)
         return NULL;
     const template_t *template = template_compile(text, length, location, shell, l->arena, l->err);
@@ -210,7 +214,8 @@ const template_t *load_template(loader_t *l, const ynode_t *node, bool shell) {
 void load_name(loader_t *l, const char *name, location_t location) {
     if (!text_is_name(name) || strlen(name) > 64)
         load_fail(l, location,
-                  "'%.80s' cannot be a name; use up to 64 ASCII letters, digits and _, and do not start with "
+                  "'%.80s' cannot be a name; use up to 64 ASCII letters, digits and _, and do not "
+                  "start with "
                   "a digit",
                   name);
 }
@@ -237,7 +242,8 @@ static column_t load_column(loader_t *l, const ynode_t *item, int position) {
         return (column_t){.name = item->key, .header = load_text(l, item, "")};
     if (number == 0)
         load_fail(l, item->location, "columns are counted from 1, or from -1 at the end");
-    return (column_t){.name = item->key, .position = (int)load_integer(l, item, -100000, 100000, 1)};
+    return (column_t){.name = item->key,
+                      .position = (int)load_integer(l, item, -100000, 100000, 1)};
 }
 
 column_t *load_columns(loader_t *l, const ynode_t *node, int *count) {
@@ -254,11 +260,12 @@ column_t *load_columns(loader_t *l, const ynode_t *node, int *count) {
         load_name(l, column.name, item->location);
         for (int i = 0; i < *count; i++)
             if (streq(columns[i].name, column.name))
-                load_fail(l, item->location, "two columns are called '%s'; write _ for one to ignore",
-                          column.name);
+                load_fail(l, item->location,
+                          "two columns are called '%s'; write _ for one to ignore", column.name);
         if (*count == MAX_AXES)
             load_fail(l, item->location,
-                      "more columns are named than the limit of %d; write _ for one to ignore", MAX_AXES);
+                      "more columns are named than the limit of %d; write _ for one to ignore",
+                      MAX_AXES);
         intensity |= streq(column.name, "i");
         columns[(*count)++] = column;
     }
@@ -271,5 +278,6 @@ const char *load_shown_path(loader_t *l, const char *name) {
     const char *project = snapshot_path(l->project->snapshot);
     if (name[0] == '/')
         return name;
-    return arena_own(l->arena, xprintf("%.*s%s", (int)(path_base(project) - project), project, name));
+    return arena_own(l->arena,
+                     xprintf("%.*s%s", (int)(path_base(project) - project), project, name));
 }

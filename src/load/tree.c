@@ -28,7 +28,8 @@ static void load_entry(loader_t *l, const ynode_t *node, int index, entry_t *ent
     Y_EACH (item, vars) {
         load_name(l, item->key, item->key_location);
         if (streq(item->key, "name"))
-            load_fail(l, item->key_location, "'name' is the entry's own key; move it out of 'vars'");
+            load_fail(l, item->key_location,
+                      "'name' is the entry's own key; move it out of 'vars'");
         entry->vars.items[entry->vars.count++] = (named_t){item->key, load_value(l, item)};
     }
 }
@@ -37,8 +38,8 @@ static void check_distinct(loader_t *l, strings_t *names, location_t location, l
     strings_sort(names);
     for (int i = 1; i < names->count; i++)
         if (streq(names->items[i - 1], names->items[i]))
-            load_fail(l, location, "two %s entries are named '%s'; give each its own name", level_names[level],
-                      names->items[i]);
+            load_fail(l, location, "two %s entries are named '%s'; give each its own name",
+                      level_names[level], names->items[i]);
     strings_free(names);
 }
 
@@ -68,7 +69,8 @@ static const entries_t *load_entries(loader_t *l, const ynode_t *node, level_t l
     entries_t *entries = arena_calloc(l->arena, 1, sizeof *entries);
     entries->location = node->location;
     if (node->kind == Y_SCALAR)
-        load_fail(l, node->location, "'%s' must be a list of entries, {count: N} or {from: FILE}", node->key);
+        load_fail(l, node->location, "'%s' must be a list of entries, {count: N} or {from: FILE}",
+                  node->key);
     else if (node->kind == Y_LIST || ynode_get(node, "name") || ynode_get(node, "vars"))
         load_entry_list(l, node, level, entries);
     else if (load_map(l, node, generated_keys)) {
@@ -80,8 +82,8 @@ static const entries_t *load_entries(loader_t *l, const ynode_t *node, level_t l
     return entries;
 }
 
-const entries_t *load_entries_text(const char *name, const char *text, level_t level, arena_t *arena,
-                                      err_t *err) {
+const entries_t *load_entries_text(const char *name, const char *text, level_t level,
+                                   arena_t *arena, err_t *err) {
     loader_t l = {.arena = arena, .err = err};
     document_t *whole = arena_calloc(arena, 1, sizeof *whole);
     *whole = (document_t){.name = name, .text = ""};
@@ -120,7 +122,8 @@ static region_spec_t load_region(loader_t *l, const ynode_t *node, region_spec_t
     };
 }
 
-static const program_t *load_calculator(loader_t *l, const ynode_t *node, const program_t *otherwise) {
+static const program_t *load_calculator(loader_t *l, const ynode_t *node,
+                                        const program_t *otherwise) {
     if (!node)
         return otherwise;
     program_t *program = arena_calloc(l->arena, 1, sizeof *program);
@@ -163,7 +166,8 @@ static void check_list_source(loader_t *l, const entries_t *entries, level_t lev
     if (!entries || !entries->from)
         return;
     for (int i = 0; i < l->project->step_count; i++)
-        if (l->project->steps[i].per < level && text_index(entries->from, l->project->steps[i].produces) >= 0)
+        if (l->project->steps[i].per < level &&
+            text_index(entries->from, l->project->steps[i].produces) >= 0)
             return;
     load_fail(l, entries->location,
               "no prepare step above the %s level produces '%s'; add it to the 'produces' of one",
@@ -174,8 +178,9 @@ static void check_scan(loader_t *l, const scan_t *scan) {
     if (!scan->calculator)
         load_required(l, l->project->root, "calculator", "{command: [./simulate, \"{{ x }}\"]}");
     else if (scan->calculator->in_project && l->project->step_count)
-        load_fail(l, scan->calculator->node->key_location,
-                  "the products of prepare steps need a directory per task; write directory: scratch");
+        load_fail(
+            l, scan->calculator->node->key_location,
+            "the products of prepare steps need a directory per task; write directory: scratch");
     check_list_source(l, scan->symmetry, LEVEL_SYMMETRY);
     check_list_source(l, scan->emitter, LEVEL_EMITTER);
     for (int i = 0; scan->symmetry->items && i < scan->symmetry->count; i++)

@@ -1,4 +1,5 @@
 libfarm_a_SOURCES += \
+	src/project/comparison.h \
 	src/project/project.c \
 	src/project/project.h \
 	src/project/snapshot.c \

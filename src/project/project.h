@@ -5,15 +5,20 @@
 #include <regex.h>
 
 #include "data/id.h"
-#include "fit/modulation.h"
-#include "fit/rfactor.h"
-#include "table/table.h"
-#include "project/snapshot.h"
+#include "data/positions.h"
 #include "lang/template.h"
 #include "lang/ynode.h"
+#include "project/comparison.h"
+#include "project/snapshot.h"
+#include "table/table.h"
 #include "util/hash.h"
 
-typedef enum { PARAMETER_CONSTANT, PARAMETER_RANGE, PARAMETER_CHOICE, PARAMETER_COLUMN } parameter_kind_t;
+typedef enum {
+    PARAMETER_CONSTANT,
+    PARAMETER_RANGE,
+    PARAMETER_CHOICE,
+    PARAMETER_COLUMN
+} parameter_kind_t;
 
 typedef struct {
     const char *name;
@@ -53,7 +58,13 @@ typedef struct {
     char **command;  /* of an external search, or NULL */
 } model_spec_t;
 
-typedef enum { OUTPUT_DEFAULT, OUTPUT_NUMBER, OUTPUT_JSON, OUTPUT_COLUMNS, OUTPUT_VALUES } output_kind_t;
+typedef enum {
+    OUTPUT_DEFAULT,
+    OUTPUT_NUMBER,
+    OUTPUT_JSON,
+    OUTPUT_COLUMNS,
+    OUTPUT_VALUES
+} output_kind_t;
 
 typedef struct {
     const char *name, *source;
@@ -84,6 +95,12 @@ typedef struct {
     location_t location;
     bool watched; /* a change during a run ends the run */
 } dependency_t;
+
+/* Files that the tasks write, which are no inputs: globs for paths below `base`. */
+typedef struct {
+    const char *base, **globs;
+    int count;
+} written_files_t;
 
 /* A calculator or a prepare step. */
 typedef struct {
@@ -200,7 +217,7 @@ typedef struct {
     workers_spec_t workers;
     limits_spec_t limits;
     keep_spec_t keep;
-    hash_skip_t written; /* what any program `writes`, for hashing directories */
+    written_files_t written; /* what any program `writes`, for hashing directories */
     chosen_t *chosen;
     int chosen_count;
     const char *state;    /* a JSON object */
@@ -208,20 +225,7 @@ typedef struct {
     hash_t fingerprint;   /* of the manifest */
 } project_t;
 
-/* Each depth includes those before it. */
-typedef enum {
-    PROJECT_NAME,     /* enough to find the output */
-    PROJECT_SETTINGS, /* enough to run tasks */
-    PROJECT_DATA,     /* the scans' positions and measurements */
-    PROJECT_WHOLE,    /* the model table, checks of names and programs, identities */
-} project_depth_t;
-
-/* Takes over the sources, also when it fails. */
-project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err);
 void project_destroy(project_t *project);
-/* Reads the JSON lines that a prepare step made for `from`. The arena owns the result. */
-const entries_t *load_entries_text(const char *name, const char *text, level_t level, arena_t *arena,
-                                      err_t *err);
 void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
                            void *context);
 /* Where a key of `model` is, or else `model` itself, for errors. */

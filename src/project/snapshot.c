@@ -16,7 +16,8 @@ struct snapshot {
     bool packed; /* the disk is not consulted */
 };
 
-void snapshot_note(snapshot_t *s, const char *kind, const char *name, const void *data, size_t size) {
+void snapshot_note(snapshot_t *s, const char *kind, const char *name, const void *data,
+                   size_t size) {
     fact_t *fact = xcalloc(1, sizeof *fact);
     fact->kind = xstrdup(kind);
     fact->name = xstrdup(name);
@@ -37,9 +38,13 @@ static const char *recall_text(const snapshot_t *s, const char *kind, const char
     return data ? data->data : NULL;
 }
 
-const char *snapshot_path(const snapshot_t *s) { return recall_text(s, "project", "path"); }
+const char *snapshot_path(const snapshot_t *s) {
+    return recall_text(s, "project", "path");
+}
 
-const char *snapshot_dir(const snapshot_t *s) { return recall_text(s, "project", "directory"); }
+const char *snapshot_dir(const snapshot_t *s) {
+    return recall_text(s, "project", "directory");
+}
 
 const char *snapshot_override(const snapshot_t *s, int index) {
     char name[16];

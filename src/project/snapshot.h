@@ -26,7 +26,8 @@ const char *snapshot_override(const snapshot_t *snapshot, int index);
 const buf_t *snapshot_read(snapshot_t *snapshot, const char *name, size_t limit, err_t *err);
 bool snapshot_has_file(snapshot_t *snapshot, const char *name);
 /* Further facts for those who load from the packed form. Recalling an unknown one gives NULL. */
-void snapshot_note(snapshot_t *snapshot, const char *kind, const char *name, const void *data, size_t size);
+void snapshot_note(snapshot_t *snapshot, const char *kind, const char *name, const void *data,
+                   size_t size);
 const buf_t *snapshot_recall(const snapshot_t *snapshot, const char *kind, const char *name);
 
 #endif

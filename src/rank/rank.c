@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "store/control.h"
 #include "dispatch/dispatcher.h"
+#include "load/load.h"
+#include "store/control.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/signals.h"
 
 static const double FINALIZE_PATIENCE = 4, EXIT_PATIENCE = 30, OUTPUT_DRAIN = 0.2;
 enum { MESSAGES_PER_TURN = 256 };
@@ -41,7 +43,8 @@ static char *scratch_path(const project_t *project, const comm_t *comm) {
     const char *tmp = getenv("TMPDIR");
     char *base = project->workers.scratch ? path_join(project->dir, project->workers.scratch)
                                           : path_absolute(tmp && *tmp ? tmp : "/tmp");
-    char *path = xprintf("%s/taskfarm.%llx.%d", base, (unsigned long long)comm_token(comm), comm_rank(comm));
+    char *path =
+        xprintf("%s/taskfarm.%llx.%d", base, (unsigned long long)comm_token(comm), comm_rank(comm));
     free(base);
     return path;
 }
@@ -69,7 +72,8 @@ static void take_messages(rank_t *r, worker_t *worker, dispatcher_t *dispatcher,
                           buf_t *message) {
     int from = 0;
     for (int n = 0; n < MESSAGES_PER_TURN && (from = comm_receive(r->comm, message)) >= 0; n++) {
-        /* Both parts of rank 0 get its messages to itself; those for its worker start with a space. */
+        /* Both parts of rank 0 get its messages to itself; those for its worker start with a space.
+         */
         if (dispatcher && buf_text(message)[0] != ' ')
             dispatcher_receive(dispatcher, from, message);
         else
@@ -85,7 +89,8 @@ static void loop(rank_t *r, worker_t *worker, dispatcher_t *dispatcher) {
     int signals = signals_open();
     for (int number; (number = signals_next(signals));)
         worker_signal(worker, number);
-    while (worker_state(worker) == WORKER_RUNNING && !(dispatcher && dispatcher_is_done(dispatcher))) {
+    while (worker_state(worker) == WORKER_RUNNING &&
+           !(dispatcher && dispatcher_is_done(dispatcher))) {
         waitset_reset(&set, clock_now() + 1);
         if (comm_has_news(r->comm))
             take_messages(r, worker, dispatcher, &set, &message);

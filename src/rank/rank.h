@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     void *context;
-    /* Loads the project, and gives the output directory for the farm to free. Reports its own errors. */
+    /* Loads the project, and gives the output directory for the farm to free. Reports its own
+     * errors. */
     project_t *(*load)(void *context, char **out_dir);
     /* The output directory is this run's from now on. */
     void (*begun)(void *context, const char *out_dir);

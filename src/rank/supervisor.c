@@ -8,13 +8,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
+#include "util/signals.h"
 
 /* In memory that both processes share. */
 struct supervisor {
@@ -24,46 +24,6 @@ struct supervisor {
     _Atomic bool linger, left;
     int lifeline;
 };
-
-static sigset_t handled(void) {
-    static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGHUP, SIGCHLD};
-    sigset_t set;
-    sigemptyset(&set);
-    for (int i = 0; i < COUNT_OF(signals); i++)
-        sigaddset(&set, signals[i]);
-    return set;
-}
-
-void signals_block(void) {
-    sigset_t set = handled();
-    struct sigaction action;
-    sigaddset(&set, SIGPIPE);
-    sigaddset(&set, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    for (int number = 1; number < NSIG; number++)
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-            signal(number, SIG_DFL);
-}
-
-int signals_open(void) {
-    sigset_t set = handled();
-    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-int signals_next(int fd) {
-    struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
-}
-
-int signals_waiting(void) {
-    static const int stops[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-    sigset_t set;
-    sigpending(&set);
-    for (int i = 0; i < COUNT_OF(stops); i++)
-        if (sigismember(&set, stops[i]))
-            return stops[i];
-    return 0;
-}
 
 static void clean_up(const supervisor_t *k) {
     process_kill_descendants();
@@ -81,16 +41,10 @@ static void *watch_supervisor(void *context) {
     _exit(1);
 }
 
-static int wait_for_signal(double seconds) {
-    sigset_t set = handled();
-    struct timespec timeout = clock_timespec(seconds);
-    return sigtimedwait(&set, NULL, &timeout);
-}
-
 static int wait_for_rank(supervisor_t *k, pid_t rank) {
     int status = 0;
     while (waitpid(rank, &status, WNOHANG) == 0) {
-        int number = wait_for_signal(1);
+        int number = signals_wait(1);
         if (number > 0 && number != SIGCHLD)
             kill(rank, number);
         if (k->alarm > 0 && clock_now() > k->alarm) {
@@ -112,16 +66,18 @@ static int keep(supervisor_t *k, pid_t rank) {
     if (*k->marker)
         file_write(k->marker, "", 0, &ignored);
     while (k->linger && getppid() == launcher && !path_exists(k->leader_marker))
-        wait_for_signal(1);
+        signals_wait(1);
     if (!k->linger && WIFSIGNALED(status))
-        fprintf(stderr,
-                "taskfarm: a rank was killed by signal %d (%s); run the same command again to resume\n",
-                WTERMSIG(status), strsignal(WTERMSIG(status)));
+        fprintf(
+            stderr,
+            "taskfarm: a rank was killed by signal %d (%s); run the same command again to resume\n",
+            WTERMSIG(status), strsignal(WTERMSIG(status)));
     return WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : 1;
 }
 
 supervisor_t *supervisor_start(int *code) {
-    supervisor_t *k = mmap(NULL, sizeof *k, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    supervisor_t *k =
+        mmap(NULL, sizeof *k, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int lifeline[2];
     pthread_t thread;
     signals_block();
@@ -146,10 +102,11 @@ supervisor_t *supervisor_start(int *code) {
     return k;
 }
 
-void supervisor_set_will(supervisor_t *k, const char *scratch, const char *marker, const char *leader_marker,
-                     bool linger) {
+void supervisor_set_will(supervisor_t *k, const char *scratch, const char *marker,
+                         const char *leader_marker, bool linger) {
     /* A path that does not fit must not be cut: it would name something else. */
-    snprintf(k->scratch, sizeof k->scratch, "%s", strlen(scratch) < sizeof k->scratch ? scratch : "");
+    snprintf(k->scratch, sizeof k->scratch, "%s",
+             strlen(scratch) < sizeof k->scratch ? scratch : "");
     snprintf(k->marker, sizeof k->marker, "%s", marker);
     snprintf(k->leader_marker, sizeof k->leader_marker, "%s", leader_marker);
     k->linger = linger;

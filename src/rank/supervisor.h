@@ -1,4 +1,5 @@
-/* The process that the launcher starts stays outside MPI, as the keeper of a child that is the rank.
+/* The process that the launcher starts stays outside MPI, as the keeper of a child that is the
+ * rank.
  *
  * A launcher ends the whole job when one of its own children is killed. So when a worker dies, its
  * keeper kills the calculators, tells rank 0 through a file, and stays. When the keeper dies, the
@@ -16,20 +17,11 @@ typedef struct supervisor supervisor_t;
 supervisor_t *supervisor_start(int *code);
 /* If the rank dies: the directory to remove, and the file to make. With `linger`, the keeper then
  * stays until `leader_marker` exists or the job ends. */
-void supervisor_set_will(supervisor_t *supervisor, const char *scratch, const char *marker, const char *leader_marker,
-                     bool linger);
+void supervisor_set_will(supervisor_t *supervisor, const char *scratch, const char *marker,
+                         const char *leader_marker, bool linger);
 /* Unless it is called again, ends the rank with `code` after `seconds`; 0 seconds cancels that. */
 void supervisor_set_alarm(supervisor_t *supervisor, double seconds, int code);
 /* The rank is about to exit on purpose, with this code. */
 void supervisor_leave(supervisor_t *supervisor, int code);
-
-/* Blocks the signals that a run handles, and resets those that are ignored. */
-void signals_block(void);
-/* A descriptor from which signals_next reads them. */
-int signals_open(void);
-/* 0 if there is none. */
-int signals_next(int fd);
-/* A signal to stop that has come and has not been read; or 0. */
-int signals_waiting(void);
 
 #endif

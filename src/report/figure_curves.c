@@ -31,8 +31,8 @@ static size_t borders_of(const double *values, size_t count, double *borders, ra
 }
 
 void figure_map(buf_t *out, const char *title, const char *const labels[2],
-                const strings_t *const categories[2], const double *x, const double *y, const double *z,
-                size_t count, range_t colours) {
+                const strings_t *const categories[2], const double *x, const double *y,
+                const double *z, size_t count, range_t colours) {
     double bx[MAP_CELLS + 1], by[MAP_CELLS + 1], sum[MAP_CELLS][MAP_CELLS] = {{0}},
                                                  hits[MAP_CELLS][MAP_CELLS] = {{0}};
     plot_t plot = {.out = out};
@@ -71,8 +71,9 @@ static int arrange(curves_t *c, const scan_t *scan, const double *curve) {
     size_t *order = arena_own(&c->arena, positions_order(at, -1, NULL));
     int varying[MAX_AXES] = {0}, dimensions = 0, ignored;
     for (int axis = 0; axis < at->axes; axis++)
-        if (positions_varying(&(positions_t){.axes = 1, .count = at->count, .values = {at->values[axis]}},
-                              &ignored))
+        if (positions_varying(
+                &(positions_t){.axes = 1, .count = at->count, .values = {at->values[axis]}},
+                &ignored))
             varying[dimensions++] = axis;
     double **arrays[] = {&c->axes[0], &c->axes[1], &c->calculated, &c->measured, &c->residual};
     for (int i = 0; i < COUNT_OF(arrays); i++)
@@ -85,7 +86,8 @@ static int arrange(curves_t *c, const scan_t *scan, const double *curve) {
     c->values = c->residuals = c->along = range_empty();
     for (size_t k = 0; k < at->count; k++) {
         size_t i = order[k];
-        range_take(&c->along, c->axes[0][k] = dimensions > 2 ? (double)k : at->values[varying[0]][i]);
+        range_take(&c->along,
+                   c->axes[0][k] = dimensions > 2 ? (double)k : at->values[varying[0]][i]);
         c->axes[1][k] = at->values[varying[1]][i];
         range_take(&c->values, c->calculated[k] = curve[i]);
         range_take(&c->values, c->measured[k] = scan->intensity ? scan->data.measured[i] : NAN);
@@ -113,9 +115,10 @@ static void draw_scan(curves_t *c, const scan_t *scan, const double *curve) {
     }
     c->along.log = is_logarithmic(c->axes[0], c->count);
     plot_t plot = {.out = c->out, .x = c->along, .y = c->values};
-    plot_begin(&plot,
-               title_of(c, scan, scan->intensity ? "measured (dots) and calculated (line)" : "calculated"),
-               c->labels[0], quantity);
+    plot_begin(
+        &plot,
+        title_of(c, scan, scan->intensity ? "measured (dots) and calculated (line)" : "calculated"),
+        c->labels[0], quantity);
     plot_dots(&plot, "data", c->axes[0], c->measured, c->count);
     if (c->count == 1)
         plot_dots(&plot, "mark", c->axes[0], c->calculated, 1);
@@ -145,9 +148,10 @@ static int draw_model(void *context, const model_record_t *m) {
         arena_clear(&c->arena);
     }
     if (m->points && c->project->scan_count > MAX_SCANS)
-        buf_printf(c->out,
-                   "<p>These are the first %d scans; <code>taskfarm results --curves</code> gives all.",
-                   MAX_SCANS);
+        buf_printf(
+            c->out,
+            "<p>These are the first %d scans; <code>taskfarm results --curves</code> gives all.",
+            MAX_SCANS);
     return rc;
 }
 

@@ -69,7 +69,8 @@ static int take_model(void *context, const model_record_t *m) {
     for (int i = 0; i < MAX_SHOWN && member_next(&member); i++) {
         if (i == s->names.count)
             strings_push(&s->names, xstrndup(member.name, member.name_size));
-        row[i] = *member.value == '"' ? category_of(&s->categories[i], &member) : strtod(member.value, NULL);
+        row[i] = *member.value == '"' ? category_of(&s->categories[i], &member)
+                                      : strtod(member.value, NULL);
     }
     for (int i = 0; i < COLUMNS; i++) {
         s->columns[i] = xgrow(s->columns[i], s->count, sizeof(double));
@@ -81,8 +82,10 @@ static int take_model(void *context, const model_record_t *m) {
     return 0;
 }
 
-static void draw_against(const sample_t *s, int column, const char *title, const char *label, buf_t *out) {
-    plot_t plot = {.out = out, .x = s->ranges[column], .y = range_for_objective(s->ranges[OBJECTIVE])};
+static void draw_against(const sample_t *s, int column, const char *title, const char *label,
+                         buf_t *out) {
+    plot_t plot = {
+        .out = out, .x = s->ranges[column], .y = range_for_objective(s->ranges[OBJECTIVE])};
     if (column < MAX_SHOWN && s->categories[column].count)
         plot.categories[0] = &s->categories[column];
     plot.x.whole = plot.categories[0] || column == ID;
@@ -132,14 +135,16 @@ static void draw(const sample_t *s, const project_t *project, buf_t *out) {
         categories[axis] = s->categories[varied[axis]].count ? &s->categories[varied[axis]] : NULL;
     char *title = xprintf("%s over the %s", subject,
                           count > 2 ? "first two parameters (mean over the others)" : "grid");
-    figure_map(out, title, (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
+    figure_map(out, title,
+               (const char *const[]){s->names.items[varied[0]], s->names.items[varied[1]]},
                categories, s->columns[varied[0]], s->columns[varied[1]], s->columns[OBJECTIVE],
                on_grid(s, project), range_for_objective(s->ranges[OBJECTIVE]));
     free(title);
 }
 
 /* Returns 1 if there is no such value. */
-static int draw_value(const view_t *view, const project_t *project, int value, buf_t *out, err_t *err) {
+static int draw_value(const view_t *view, const project_t *project, int value, buf_t *out,
+                      err_t *err) {
     sample_t s = {.study = view->study,
                   .value = value,
                   .label = value < 0 ? xstrdup("objective") : NULL,
@@ -147,7 +152,8 @@ static int draw_value(const view_t *view, const project_t *project, int value, b
                   .record = NAN};
     for (int i = 0; i < COLUMNS; i++)
         s.ranges[i] = range_empty();
-    int rc = store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model, &s, err);
+    int rc = store_each_model(view->store, (model_query_t){.study = view->study->id}, take_model,
+                              &s, err);
     if (rc == 0 && s.count > 1)
         draw(&s, project, out);
     for (int i = 0; i < COLUMNS; i++)
@@ -163,7 +169,8 @@ int figures_search(const view_t *view, const project_t *project, buf_t *out, err
     if (view->study->tally.best >= 0)
         return draw_value(view, project, -1, out, err);
     int rc = 0;
-    for (int value = 0; rc == 0 && value < MAX_VALUES_SHOWN && view->study->tally.models[MODEL_OK]; value++)
+    for (int value = 0; rc == 0 && value < MAX_VALUES_SHOWN && view->study->tally.models[MODEL_OK];
+         value++)
         rc = draw_value(view, project, value, out, err);
     return rc < 0 ? -1 : 0;
 }

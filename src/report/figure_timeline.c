@@ -46,7 +46,8 @@ static int take_task(void *context, const task_record_t *task) {
         widen(t, from < t->origin);
     while (task->rank / t->ranks_per_lane >= LANES)
         merge_lanes(t);
-    for (int i = (int)((from - t->origin) / t->width); i < BINS && t->origin + i * t->width < to; i++)
+    for (int i = (int)((from - t->origin) / t->width); i < BINS && t->origin + i * t->width < to;
+         i++)
         t->busy[task->rank / t->ranks_per_lane][i] +=
             fmin(to, t->origin + (i + 1) * t->width) - fmax(from, t->origin + i * t->width);
     range_take(&t->times, from);
@@ -81,8 +82,9 @@ static void draw(const timeline_t *t, buf_t *out) {
                  end < BINS && ceil(8 * t->busy[lane][end] / t->width / load.high - 1e-3) == level;)
                 end++;
             if (level > 0)
-                plot_cell(&plot, zero + i * width, zero + end * width, lane * t->ranks_per_lane - 0.4,
-                          (lane + 1) * t->ranks_per_lane - 0.6, fmin(1, level / 8));
+                plot_cell(&plot, zero + i * width, zero + end * width,
+                          lane * t->ranks_per_lane - 0.4, (lane + 1) * t->ranks_per_lane - 0.6,
+                          fmin(1, level / 8));
         }
     plot_colour_bar(&plot, load);
     plot_end(&plot);
@@ -93,8 +95,8 @@ int figures_timeline(const view_t *view, buf_t *out, err_t *err) {
     t->width = 1e-4;
     t->ranks_per_lane = 1;
     t->times = t->ranks = range_empty();
-    int rc = store_each_task(view->store, (task_query_t){.study = view->study->id, .to = LONG_MAX}, take_task,
-                             t, err);
+    int rc = store_each_task(view->store, (task_query_t){.study = view->study->id, .to = LONG_MAX},
+                             take_task, t, err);
     if (rc == 0 && t->origin != 0)
         draw(t, out);
     free(t);

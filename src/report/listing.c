@@ -62,9 +62,10 @@ static void add_group_columns(listing_t *l) {
             char *quoted = xprintf("\"%s\"", l->names[g].items[i]);
             buf_t name = {0};
             member_unquote(quoted, strlen(quoted), &name);
-            bool clash = g == 2 || strings_has(&l->tabulator.columns, name.data) || streq(name.data, "seconds") ||
-                         streq(name.data, "error");
-            strings_push(&l->tabulator.columns, xprintf("%s%s", clash ? prefixes[g] : "", name.data));
+            bool clash = g == 2 || strings_has(&l->tabulator.columns, name.data) ||
+                         streq(name.data, "seconds") || streq(name.data, "error");
+            strings_push(&l->tabulator.columns,
+                         xprintf("%s%s", clash ? prefixes[g] : "", name.data));
             buf_free(&name);
             free(quoted);
         }
@@ -191,7 +192,8 @@ int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t 
     int rc = best ? store_each_model(view->store, query_for(view, best), note_model, &ids, err) : 0;
     if (rc == 0 && format != FORMAT_JSONL)
         rc = each_task(&l, best ? &ids : NULL, gather_task);
-    add_columns(&l.tabulator, (const char *const[]){"id", "status", "reused", "attempt", "rank", NULL});
+    add_columns(&l.tabulator,
+                (const char *const[]){"id", "status", "reused", "attempt", "rank", NULL});
     add_group_columns(&l);
     if (rc == 0)
         rc = each_task(&l, best ? &ids : NULL, print_task);
@@ -208,7 +210,8 @@ typedef struct {
     err_t *err;
 } curves_t;
 
-static void print_scan(curves_t *c, const scan_t *scan, const double *curve, const comparison_t *compared) {
+static void print_scan(curves_t *c, const scan_t *scan, const double *curve,
+                       const comparison_t *compared) {
     bool modulated = scan->modulation.method;
     for (size_t i = 0; i < scan->positions.count; i++) {
         tabulate_text(&c->tabulator, scan->entry.name);
@@ -222,9 +225,11 @@ static void print_scan(curves_t *c, const scan_t *scan, const double *curve, con
         if (c->modulated)
             tabulate_number(&c->tabulator, modulated ? compared->curve[i] / compared->scale : NAN);
         if (c->modulated)
-            tabulate_number(&c->tabulator, modulated && scan->intensity ? scan->data.measured[i] : NAN);
+            tabulate_number(&c->tabulator,
+                            modulated && scan->intensity ? scan->data.measured[i] : NAN);
         tabulate_number(&c->tabulator, compared->scale);
-        tabulate_number(&c->tabulator, scan->intensity ? compared->curve[i] - scan->data.measured[i] : NAN);
+        tabulate_number(&c->tabulator,
+                        scan->intensity ? compared->curve[i] - scan->data.measured[i] : NAN);
     }
 }
 
@@ -246,14 +251,16 @@ static int print_curves(void *context, const model_record_t *m) {
         free(compared.curve);
     }
     return rc ? rc
-              : errf(c->err, "model %ld has no curves; they need a scan with 'file' or 'axes'", m->model);
+              : errf(c->err, "model %ld has no curves; they need a scan with 'file' or 'axes'",
+                     m->model);
 }
 
 int list_curves(const view_t *view, long model, format_t format, FILE *out, err_t *err) {
     project_t *p = view_project(view, err);
     if (!p)
         return -1;
-    curves_t c = {.project = p, .model = model, .tabulator = {.out = out, .format = format}, .err = err};
+    curves_t c = {
+        .project = p, .model = model, .tabulator = {.out = out, .format = format}, .err = err};
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
         for (int axis = 0; axis < scan->positions.axes; axis++)
             strings_add_once(&c.axes, scan->positions.names[axis]);
@@ -263,15 +270,16 @@ int list_curves(const view_t *view, long model, format_t format, FILE *out, err_
     for (int i = 0; i < c.axes.count; i++)
         strings_push(&c.tabulator.columns, xstrdup(c.axes.items[i]));
     add_columns(&c.tabulator, (const char *const[]){"calculated", "measured", "s",
-                                                c.modulated ? "calculated_modulation" : NULL,
-                                                "measured_modulation", NULL});
+                                                    c.modulated ? "calculated_modulation" : NULL,
+                                                    "measured_modulation", NULL});
     add_columns(&c.tabulator, (const char *const[]){"scale", "residual", NULL});
     int rc = store_each_model(
-        view->store, (model_query_t){.study = view->study->id, .from = model, .limit = 1, .curves = true},
+        view->store,
+        (model_query_t){.study = view->study->id, .from = model, .limit = 1, .curves = true},
         print_curves, &c, err);
     if (rc == 0)
-        err_set(err, "study %ld has no finished model %ld; 'taskfarm results' lists them", view->study->id,
-                model);
+        err_set(err, "study %ld has no finished model %ld; 'taskfarm results' lists them",
+                view->study->id, model);
     if (rc <= 0)
         strings_free(&c.tabulator.columns);
     tabulate_finish(&c.tabulator);

@@ -13,20 +13,24 @@
 enum { SHOWN_ERRORS = 20, MAX_CORRELATIONS = 16 };
 
 static const char head[] =
-    "<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'><link rel=icon "
+    "<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'><link "
+    "rel=icon "
     "href='data:,'>\n"
     "<style>body{font:15px/1.45 system-ui,sans-serif;color:#1d2530;max-width:1220px;margin:2em "
     "auto;padding:0 1em}"
     "h2{border-bottom:1px solid "
     "#d5dae0;margin-top:1.6em}figure{display:inline-block;width:575px;max-width:100%;margin:.5em "
     "8px;vertical-align:top}"
-    "figcaption{font-weight:600;margin-left:13%}text{font-size:12px;fill:#39434f}table{border-collapse:"
+    "figcaption{font-weight:600;margin-left:13%}text{font-size:12px;fill:#39434f}table{border-"
+    "collapse:"
     "collapse;display:inline-table;margin:0 3em 1em 0;vertical-align:top}"
     "td,th{padding:.2em .8em;border-bottom:1px solid "
     "#e4e8ec;text-align:left;vertical-align:top}pre{margin:0;white-space:pre-wrap}"
-    ".grid{stroke:#e4e8ec}.frame{fill:none;stroke:#7d8894}.dots{stroke-width:4.5;stroke-linecap:round}.line{"
+    ".grid{stroke:#e4e8ec}.frame{fill:none;stroke:#7d8894}.dots{stroke-width:4.5;stroke-linecap:"
+    "round}.line{"
     "fill:none;stroke-width:1.6}"
-    ".data{stroke:#2f6db0}.mark{stroke:#d2451e}.dots.mark{stroke-width:9}.warning{color:#a8360f}</style>\n";
+    ".data{stroke:#2f6db0}.mark{stroke:#d2451e}.dots.mark{stroke-width:9}.warning{color:#a8360f}</"
+    "style>\n";
 
 static void add_element(buf_t *out, const char *tag, const char *text) {
     buf_printf(out, "<%s>", tag);
@@ -37,7 +41,8 @@ static void add_element(buf_t *out, const char *tag, const char *text) {
 static void add_table(buf_t *out, const char *heading, const cJSON *group, const cJSON *errors) {
     if (!json_first(group))
         return;
-    buf_printf(out, "<table><tr><th>%s<th>value%s", heading, errors ? "<th>standard deviation" : "");
+    buf_printf(out, "<table><tr><th>%s<th>value%s", heading,
+               errors ? "<th>standard deviation" : "");
     JSON_EACH (item, group) {
         const cJSON *error = json_get(errors, item->string);
         buf_puts(out, "<tr>");
@@ -45,7 +50,8 @@ static void add_table(buf_t *out, const char *heading, const cJSON *group, const
         if (cJSON_IsString(item))
             add_element(out, "td", item->valuestring);
         else
-            buf_printf(out, "<td>%s", number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
+            buf_printf(out, "<td>%s",
+                       number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
         if (cJSON_IsNumber(error))
             buf_printf(out, "<td>&plusmn; %.2g", error->valuedouble);
         else if (errors)
@@ -98,7 +104,8 @@ static void add_failure(void *context, long count, const task_record_t *task) {
 static int add_failures(const view_t *view, buf_t *out, err_t *err) {
     if (view->study->tally.models[MODEL_FAILED] + view->study->tally.tasks_failed == 0)
         return 0;
-    buf_puts(out, "<h2>Failures</h2><table><tr><th>count<th>cause<th>example<th>its standard error");
+    buf_puts(out,
+             "<h2>Failures</h2><table><tr><th>count<th>cause<th>example<th>its standard error");
     int rc = store_each_error(view->store, view->study->id, SHOWN_ERRORS, add_failure, out, err);
     buf_puts(out, "</table>\n");
     return rc;
@@ -133,11 +140,13 @@ static int render(const view_t *view, const buf_t *best_json, buf_t *out, err_t 
     if (*s->reason)
         add_element(out, "i", s->reason);
     buf_printf(out,
-               "<br>Models: %ld ok, %ld failed, %ld skipped. Tasks: %ld ok (%ld reused), %ld failed.</p>\n",
+               "<br>Models: %ld ok, %ld failed, %ld skipped. Tasks: %ld ok (%ld reused), %ld "
+               "failed.</p>\n",
                t->models[MODEL_OK], t->models[MODEL_FAILED], t->models[MODEL_SKIPPED], t->tasks_ok,
                t->tasks_reused, t->tasks_failed);
     add_best(out, best, project);
-    int rc = figures_curves(view, project, out, err) < 0 || figures_search(view, project, out, err) < 0 ||
+    int rc = figures_curves(view, project, out, err) < 0 ||
+                     figures_search(view, project, out, err) < 0 ||
                      figures_timeline(view, out, err) < 0
                  ? -1
                  : add_failures(view, out, err);
@@ -147,7 +156,9 @@ static int render(const view_t *view, const buf_t *best_json, buf_t *out, err_t 
     return rc;
 }
 
-static int fill_csv(FILE *out, void *view, err_t *err) { return list_models(view, 0, FORMAT_CSV, out, err); }
+static int fill_csv(FILE *out, void *view, err_t *err) {
+    return list_models(view, 0, FORMAT_CSV, out, err);
+}
 
 int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
     char *path = path_join(out_dir, "report.html");

@@ -28,8 +28,9 @@ void status_text_progress(const cJSON *status, bool bar, buf_t *out) {
     if (failed)
         buf_printf(out, ", %ld failed", failed);
     if (!bar || !total)
-        buf_printf(out, ", %ld of %ld slots busy, %.3g tasks/s", count_of(status, "tasks", "running"),
-                   json_get_long(status, "slots", 0), json_get_number(status, "rate", 0));
+        buf_printf(out, ", %ld of %ld slots busy, %.3g tasks/s",
+                   count_of(status, "tasks", "running"), json_get_long(status, "slots", 0),
+                   json_get_number(status, "rate", 0));
     if (!isnan(best))
         buf_printf(out, ", best %.6g", best);
     if (!isnan(left))
@@ -57,31 +58,38 @@ void status_text_best(const cJSON *best, buf_t *out) {
                        number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
         if (cJSON_IsNumber(error))
             buf_printf(out, " +/- %.2g", error->valuedouble);
-        buf_puts(out, cJSON_IsNull(error) ? " (no error: the data do not fix the parameters apart)\n" : "\n");
+        buf_puts(out, cJSON_IsNull(error)
+                          ? " (no error: the data do not fix the parameters apart)\n"
+                          : "\n");
     }
 }
 
 void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines) {
-    for (int i = 0; i < project->model.parameter_count && !streq(project->model.mode, "single"); i++) {
+    for (int i = 0; i < project->model.parameter_count && !streq(project->model.mode, "single");
+         i++) {
         const parameter_t *p = &project->model.parameters[i];
         double x = json_get_number(json_get(best, "parameters"), p->name, NAN),
-               near = 1e-5 * (isfinite(p->max - p->min) && !p->log
-                                  ? fmin(p->max - p->min, 1000 * fmax(fabs(x), fabs(p->start.number)))
-                                  : fabs(x));
-        if (p->kind == PARAMETER_RANGE && p->min < p->max && (x <= p->min + near || x >= p->max - near))
-            strings_push(lines,
-                         xprintf("the best model lies on the %s bound of %s; a better one may lie beyond it",
-                                 x <= p->min + near ? "lower" : "upper", p->name));
+               near =
+                   1e-5 * (isfinite(p->max - p->min) && !p->log
+                               ? fmin(p->max - p->min, 1000 * fmax(fabs(x), fabs(p->start.number)))
+                               : fabs(x));
+        if (p->kind == PARAMETER_RANGE && p->min < p->max &&
+            (x <= p->min + near || x >= p->max - near))
+            strings_push(
+                lines,
+                xprintf("the best model lies on the %s bound of %s; a better one may lie beyond it",
+                        x <= p->min + near ? "lower" : "upper", p->name));
     }
 }
 
 static void add_workers(const cJSON *workers, buf_t *out) {
     if (json_first(workers))
-        buf_printf(out, "%-5s %-16s %-8s %-11s %-5s %-16s %s\n", "rank", "host", "pid", "mode", "busy",
-                   "task", "last error");
+        buf_printf(out, "%-5s %-16s %-8s %-11s %-5s %-16s %s\n", "rank", "host", "pid", "mode",
+                   "busy", "task", "last error");
     JSON_EACH (w, workers) {
-        buf_printf(out, "%-5ld %-16s %-8ld %-11s %2ld/%-2ld %-16s %.60s\n", json_get_long(w, "rank", 0),
-                   json_get_string(w, "host", ""), json_get_long(w, "pid", 0), json_get_string(w, "mode", ""),
+        buf_printf(out, "%-5ld %-16s %-8ld %-11s %2ld/%-2ld %-16s %.60s\n",
+                   json_get_long(w, "rank", 0), json_get_string(w, "host", ""),
+                   json_get_long(w, "pid", 0), json_get_string(w, "mode", ""),
                    json_get_long(w, "running", 0), json_get_long(w, "slots", 0),
                    json_get_string(w, "task", "-"), json_get_string(w, "last_error", "-"));
     }

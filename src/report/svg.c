@@ -18,7 +18,9 @@ void html_text(buf_t *out, const char *text) {
     buf_free(&plain);
 }
 
-range_t range_empty(void) { return (range_t){.low = INFINITY, .high = -INFINITY}; }
+range_t range_empty(void) {
+    return (range_t){.low = INFINITY, .high = -INFINITY};
+}
 
 void range_take(range_t *r, double value) {
     r->low = fmin(r->low, value);
@@ -39,7 +41,8 @@ double range_share(range_t r, double value) {
 static range_t padded(range_t r) {
     if (!(r.low <= r.high))
         return (range_t){.high = 1};
-    double span = r.log ? log(r.high) - log(r.low) : r.high - r.low, size = fmax(fabs(r.low), fabs(r.high));
+    double span = r.log ? log(r.high) - log(r.low) : r.high - r.low,
+           size = fmax(fabs(r.low), fabs(r.high));
     double pad = r.log || span > 1e-12 * size ? 0.04 * span : size > 0 && !r.whole ? 0.1 * size : 1;
     r.low = r.log ? r.low * exp(-pad) : r.low - pad;
     r.high = r.log ? r.high * exp(pad) : r.high + pad;
@@ -55,14 +58,16 @@ static int ticks_of(range_t r, double count, double *ticks) {
     if (r.log || r.whole)
         step = fmax(1, step);
     for (; n < MAX_TICKS && (ceil(low / step) + n) * step <= high; n++)
-        ticks[n] = r.log ? pow(10, (ceil(low / step) + n) * step) : (ceil(low / step) + n) * step + 0.0;
+        ticks[n] =
+            r.log ? pow(10, (ceil(low / step) + n) * step) : (ceil(low / step) + n) * step + 0.0;
     return n;
 }
 
 static int digits_for(range_t r) {
-    return r.log ? 4
-                 : (int)fmin(14, fmax(fmin(7, log10(fabs(r.high) + 1) + 1),
-                                      3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low))));
+    return r.log
+               ? 4
+               : (int)fmin(14, fmax(fmin(7, log10(fabs(r.high) + 1) + 1),
+                                    3 + log10(fmax(fabs(r.low), fabs(r.high)) / (r.high - r.low))));
 }
 
 /* Labels that would be too long are given as differences from this. */
@@ -84,11 +89,16 @@ static void add_offset(buf_t *out, range_t r) {
         buf_printf(out, " %c %.14g", offset_of(r) < 0 ? '+' : '-', fabs(offset_of(r)));
 }
 
-static double x_of(const plot_t *p, double x) { return LEFT + PLOT_WIDTH * range_share(p->x, x); }
+static double x_of(const plot_t *p, double x) {
+    return LEFT + PLOT_WIDTH * range_share(p->x, x);
+}
 
-static double y_of(const plot_t *p, double y) { return TOP + PLOT_HEIGHT * (1 - range_share(p->y, y)); }
+static double y_of(const plot_t *p, double y) {
+    return TOP + PLOT_HEIGHT * (1 - range_share(p->y, y));
+}
 
-static void add_tick(buf_t *out, range_t r, const strings_t *categories, size_t room, double value) {
+static void add_tick(buf_t *out, range_t r, const strings_t *categories, size_t room,
+                     double value) {
     if (!categories)
         add_label(out, r, value);
     else if (value >= 0 && value < categories->count) {
@@ -106,13 +116,14 @@ static void add_tick(buf_t *out, range_t r, const strings_t *categories, size_t 
 static void draw_ticks(plot_t *p) {
     double ticks[MAX_TICKS];
     for (int i = 0, n = ticks_of(p->x, digits_for(p->x) > 6 ? 4 : 8, ticks); i < n; i++) {
-        buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>",
-                   x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
+        buf_printf(
+            p->out, "<path class=grid d='M%.1f %dv%d'/><text x=%.1f y=%d text-anchor=middle>",
+            x_of(p, ticks[i]), TOP, PLOT_HEIGHT + 4, x_of(p, ticks[i]), TOP + PLOT_HEIGHT + 18);
         add_tick(p->out, p->x, p->categories[0], 10, ticks[i]);
     }
     for (int i = 0, n = ticks_of(p->y, 7, ticks); i < n; i++) {
-        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>", LEFT - 4,
-                   y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4);
+        buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/><text x=%d y=%.1f text-anchor=end>",
+                   LEFT - 4, y_of(p, ticks[i]), PLOT_WIDTH + 4, LEFT - 7, y_of(p, ticks[i]) + 4);
         add_tick(p->out, p->y, p->categories[1], 7, ticks[i]);
     }
 }
@@ -125,8 +136,10 @@ void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y
     buf_printf(p->out, "</figcaption><svg role=img viewBox='0 0 %d %d'>", LEFT + PLOT_WIDTH + RIGHT,
                TOP + PLOT_HEIGHT + BOTTOM);
     draw_ticks(p);
-    buf_printf(p->out, "<path class=frame d='M%d %dh%dv%dh-%dz'/><text x=%d y=%d text-anchor=middle>", LEFT,
-               TOP, PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, LEFT + PLOT_WIDTH / 2, TOP + PLOT_HEIGHT + 38);
+    buf_printf(p->out,
+               "<path class=frame d='M%d %dh%dv%dh-%dz'/><text x=%d y=%d text-anchor=middle>", LEFT,
+               TOP, PLOT_WIDTH, PLOT_HEIGHT, PLOT_WIDTH, LEFT + PLOT_WIDTH / 2,
+               TOP + PLOT_HEIGHT + 38);
     html_text(p->out, x_label);
     add_offset(p->out, p->x);
     buf_printf(p->out, "</text><text transform='translate(12 %d)rotate(-90)' text-anchor=middle>",
@@ -136,7 +149,9 @@ void plot_begin(plot_t *p, const char *title, const char *x_label, const char *y
     buf_puts(p->out, "</text>");
 }
 
-void plot_end(plot_t *p) { buf_puts(p->out, "</svg></figure>\n"); }
+void plot_end(plot_t *p) {
+    buf_puts(p->out, "</svg></figure>\n");
+}
 
 void plot_dots(plot_t *p, const char *style, const double *x, const double *y, size_t count) {
     memset(p->drawn, 0, sizeof p->drawn);
@@ -174,13 +189,15 @@ static unsigned colour(double share) {
     int i = (int)fmin(3, share * 4);
     unsigned rgb = 0;
     for (int c = 0; c < 3; c++)
-        rgb = rgb << 8 | (unsigned)(stops[i][c] + (share * 4 - i) * (stops[i + 1][c] - stops[i][c]));
+        rgb =
+            rgb << 8 | (unsigned)(stops[i][c] + (share * 4 - i) * (stops[i + 1][c] - stops[i][c]));
     return rgb;
 }
 
 void plot_cell(plot_t *p, double x0, double x1, double y0, double y1, double share) {
     buf_printf(p->out, "<path d='M%.0f %.0fH%.0fV%.0fH%.0f' fill=#%06x />", floor(x_of(p, x0)),
-               ceil(y_of(p, y0)), ceil(x_of(p, x1)), floor(y_of(p, y1)), floor(x_of(p, x0)), colour(share));
+               ceil(y_of(p, y0)), ceil(x_of(p, x1)), floor(y_of(p, y1)), floor(x_of(p, x0)),
+               colour(share));
 }
 
 void plot_colour_bar(plot_t *p, range_t r) {

@@ -46,7 +46,8 @@ static void print_aligned(tabulator_t *s, const strings_t *cells) {
         text_printable(cells->items[i], &s->line);
         for (char *p = s->line.data ? s->line.data + from : NULL; p && (p = strpbrk(p, "\n\t"));)
             *p = ' ';
-        buf_printf(&s->line, "%*s", (int)fmax(0, s->widths[column] - width_of(cells->items[i])) + 2, "");
+        buf_printf(&s->line, "%*s", (int)fmax(0, s->widths[column] - width_of(cells->items[i])) + 2,
+                   "");
         if (column + 1 == s->columns.count)
             end_line(s);
     }
@@ -58,8 +59,8 @@ static void flush_table(tabulator_t *s) {
         for (int i = 0; i < s->columns.count; i++)
             s->widths[i] = width_of(s->columns.items[i]);
         for (int i = 0; i < s->held.count; i++)
-            s->widths[i % s->columns.count] =
-                (int)fmax(s->widths[i % s->columns.count], fmin(WIDEST, width_of(s->held.items[i])));
+            s->widths[i % s->columns.count] = (int)fmax(s->widths[i % s->columns.count],
+                                                        fmin(WIDEST, width_of(s->held.items[i])));
         print_aligned(s, &s->columns);
     }
     print_aligned(s, &s->held);
@@ -103,7 +104,9 @@ static void add_cell(tabulator_t *s, const char *text, size_t size, bool number)
         flush_table(s);
 }
 
-void tabulate_text(tabulator_t *s, const char *text) { add_cell(s, text, text ? strlen(text) : 0, false); }
+void tabulate_text(tabulator_t *s, const char *text) {
+    add_cell(s, text, text ? strlen(text) : 0, false);
+}
 
 void tabulate_number(tabulator_t *s, double value) {
     number_text_t text = number_text(isfinite(value) ? value : 0);

@@ -1,4 +1,5 @@
 #include "report/view.h"
+#include "load/load.h"
 
 project_t *view_project(const view_t *view, err_t *err) {
     snapshot_t *snapshot = snapshot_unpack(view->study->snapshot, view->study->snapshot_size, err);
@@ -17,9 +18,9 @@ int view_best(const view_t *view, buf_t *out, err_t *err) {
         return 0;
     }
     buf_putc(out, '{');
-    int rc = store_each_model(view->store,
-                              (model_query_t){.study = study->id, .from = study->tally.best, .limit = 1},
-                              add_model, out, err);
+    int rc = store_each_model(
+        view->store, (model_query_t){.study = study->id, .from = study->tally.best, .limit = 1},
+        add_model, out, err);
     buf_printf(out, "%s%s", *study->fit ? "," : "", *study->fit ? study->fit + 1 : "}");
     return rc;
 }

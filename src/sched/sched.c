@@ -1,6 +1,6 @@
-/* Invariants: a job is in exactly one list. A worker is in the `idle` ring if it has a free slot, or
- * else perhaps in the `hungry` ring, from which short jobs are queued ahead; the rings may hold stale
- * entries, which are passed over.
+/* Invariants: a job is in exactly one list. A worker is in the `idle` ring if it has a free slot,
+ * or else perhaps in the `hungry` ring, from which short jobs are queued ahead; the rings may hold
+ * stale entries, which are passed over.
  *
  * While another worker could take over, a worker's failures are held, not final. A success on that
  * worker shows them to be the jobs' own. After max_errors in a row, one job is tried elsewhere, and
@@ -94,9 +94,9 @@ void sched_destroy(sched_t *s) {
 }
 
 static long ahead(const sched_t *s) {
-    return s->all.count
-               ? (long)fmin(fmin(MAX_AHEAD, (double)s->all.count), AHEAD_SECONDS / (s->all.mean + 1e-9))
-               : 0;
+    return s->all.count ? (long)fmin(fmin(MAX_AHEAD, (double)s->all.count),
+                                     AHEAD_SECONDS / (s->all.mean + 1e-9))
+                        : 0;
 }
 
 static bool has_room(const sched_t *s, const worker_t *w, int ring) {
@@ -140,7 +140,8 @@ static void activate(sched_t *s, int index, int active_rank) {
 }
 
 void sched_join(sched_t *s, int worker, int slots, int host, bool spare) {
-    s->workers[worker] = (worker_t){.state = SEAT_SPARE, .slots = slots, .host = host, .active_rank = -1};
+    s->workers[worker] =
+        (worker_t){.state = SEAT_SPARE, .slots = slots, .host = host, .active_rank = -1};
     if (!spare && slots)
         activate(s, worker, s->active);
 }
@@ -165,7 +166,9 @@ static void learn(estimate_t *e, double seconds) {
     e->mean += rate * (seconds - e->mean);
 }
 
-void sched_learn(sched_t *s, int kind, double seconds) { learn(&s->kinds[kind], seconds); }
+void sched_learn(sched_t *s, int kind, double seconds) {
+    learn(&s->kinds[kind], seconds);
+}
 
 static void leave(sched_t *s, job_t *job, action_kind_t verdict) {
     job->verdict = (int)verdict;
@@ -245,7 +248,9 @@ static void notify(sched_t *s, action_kind_t kind, int worker) {
     s->notices[s->notice_count++] = (action_t){.kind = kind, .worker = worker};
 }
 
-void sched_lose(sched_t *s, int worker) { remove_worker(s, worker, true); }
+void sched_lose(sched_t *s, int worker) {
+    remove_worker(s, worker, true);
+}
 
 static void on_success(sched_t *s, job_t *job, double seconds) {
     worker_t *w = &s->workers[job->worker];
@@ -296,9 +301,13 @@ void sched_result(sched_t *s, job_t *job, result_kind_t kind, double seconds) {
     offer(s, index);
 }
 
-void sched_heard(sched_t *s, int worker) { s->workers[worker].silent = 0; }
+void sched_heard(sched_t *s, int worker) {
+    s->workers[worker].silent = 0;
+}
 
-void sched_set_time(sched_t *s, double now) { s->now = now; }
+void sched_set_time(sched_t *s, double now) {
+    s->now = now;
+}
 
 void sched_listen(sched_t *s, double seconds) {
     for (int i = 0; i < s->config.workers; i++) {
@@ -360,7 +369,8 @@ static int fitness(const sched_t *s, const job_t *job, int index) {
            4 * (w->host != s->workers[job->accused].host);
 }
 
-/* Waits for a free slot on one of the fittest workers. Jobs that may kill a worker are kept apart. */
+/* Waits for a free slot on one of the fittest workers. Jobs that may kill a worker are kept apart.
+ */
 static int choose(const sched_t *s, const job_t *job) {
     int best = 0, chosen = -1;
     for (int i = 0; i < s->config.workers; i++) {
@@ -441,13 +451,19 @@ long sched_demand(const sched_t *s) {
     return demand > idle ? demand : idle;
 }
 
-bool sched_out_of_time(const sched_t *s) { return s->out_of_time; }
+bool sched_out_of_time(const sched_t *s) {
+    return s->out_of_time;
+}
 
 seat_t sched_seat(const sched_t *s, int worker) {
     const worker_t *w = &s->workers[worker];
     return (seat_t){w->state, w->slots, w->active_rank, (int)w->jobs.count, w->jobs.first};
 }
 
-int sched_active(const sched_t *s) { return s->active; }
+int sched_active(const sched_t *s) {
+    return s->active;
+}
 
-int sched_iteration(const sched_t *s) { return s->iteration; }
+int sched_iteration(const sched_t *s) {
+    return s->iteration;
+}

@@ -1,8 +1,8 @@
 /* The scheduler: which job goes to which worker, and when.
  *
- * It has no MPI, files or clock. It is told events and answers with actions. Every job that is added
- * comes back in exactly one ACTION_FINISH or ACTION_DROP. In the usual course of things each event
- * costs the same whatever the number of workers.
+ * It has no MPI, files or clock. It is told events and answers with actions. Every job that is
+ * added comes back in exactly one ACTION_FINISH or ACTION_DROP. In the usual course of things each
+ * event costs the same whatever the number of workers.
  */
 #ifndef TASKFARM_SCHED_SCHED_H
 #define TASKFARM_SCHED_SCHED_H

@@ -10,7 +10,9 @@ double *batch_add(batch_t *b) {
     return b->points + (size_t)b->count++ * (size_t)b->n;
 }
 
-const double *batch_point(const batch_t *b, int index) { return b->points + (size_t)index * (size_t)b->n; }
+const double *batch_point(const batch_t *b, int index) {
+    return b->points + (size_t)index * (size_t)b->n;
+}
 
 double batch_objective(const batch_t *b, int index) {
     return isnan(b->outcomes[index].objective) ? INFINITY : b->outcomes[index].objective;
@@ -36,7 +38,8 @@ ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
     }
     if (b->asked == b->count)
         return b->done ? ASK_DONE : ASK_WAIT;
-    (b->unit ? space_from_unit : space_from_line)(&b->context->space, batch_point(b, b->asked++), values);
+    (b->unit ? space_from_unit : space_from_line)(&b->context->space, batch_point(b, b->asked++),
+                                                  values);
     return ASK_MODEL;
 }
 

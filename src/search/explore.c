@@ -18,8 +18,8 @@ void explore_start(batch_t *b, int round) {
 void explore_magnitudes(batch_t *b, const double *x, int axis) {
     line_axis_t line = space_line(&b->context->space, axis);
     for (int k = -HALVINGS; k <= DOUBLINGS; k++) {
-        double value =
-            space_parameter(&b->context->space, axis)->log ? x[axis] + k * M_LN2 : ldexp(x[axis], k);
+        double value = space_parameter(&b->context->space, axis)->log ? x[axis] + k * M_LN2
+                                                                      : ldexp(x[axis], k);
         if (value == x[axis] || value < line.low || value > line.high)
             continue;
         double *point = batch_add(b);

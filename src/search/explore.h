@@ -4,7 +4,8 @@
 
 #include "search/batch.h"
 
-/* The start values in round 0; then two points on each axis, three times as far out in each round. */
+/* The start values in round 0; then two points on each axis, three times as far out in each round.
+ */
 void explore_start(batch_t *batch, int round);
 /* `x` with one parameter halved, and doubled, again and again. */
 void explore_magnitudes(batch_t *batch, const double *x, int axis);

@@ -43,8 +43,8 @@ typedef struct {
     void (*destroy)(void *state);
 } method_t;
 
-extern const method_t single_method, grid_method, table_method, sample_method, swarm_method, genetic_method,
-    cmaes_method, local_method, least_squares_method, external_method;
+extern const method_t single_method, grid_method, table_method, sample_method, swarm_method,
+    genetic_method, cmaes_method, local_method, least_squares_method, external_method;
 
 bool grid_may_repeat(const project_t *project);
 

@@ -39,8 +39,10 @@ static void begin_run(population_t *p, int size) {
     p->size = size;
     p->leader = p->members = arena_calloc(&p->arena, (size_t)size, sizeof(member_t));
     for (int i = 0; i < size; i++, memory += 3 * n)
-        p->members[i] = (member_t){
-            .best = memory, .latest = memory + n, .velocity = memory + 2 * n, .objective = INFINITY};
+        p->members[i] = (member_t){.best = memory,
+                                   .latest = memory + n,
+                                   .velocity = memory + 2 * n,
+                                   .objective = INFINITY};
     for (size_t i = 0; i < n * n; i++) {
         p->shape[i] = 0;
         p->axes[i] = i / n == i % n;
@@ -107,7 +109,8 @@ void population_scale(population_t *p, bool turned) {
 /* One generation has too few points for many dimensions, so the shape is averaged over several. */
 static void learn_shape(population_t *p) {
     int n = p->n;
-    double *mean = p->work, *offset = p->work + n, spread = 0, rate = fmin(1, 0.5 * p->size / (n * n + 8.0));
+    double *mean = p->work, *offset = p->work + n, spread = 0,
+           rate = fmin(1, 0.5 * p->size / (n * n + 8.0));
     memset(mean, 0, (size_t)n * sizeof *mean);
     for (int k = 0; k < p->size; k++)
         cblas_daxpy(n, 1.0 / p->size, p->members[k].best, 1, mean, 1);
@@ -152,7 +155,8 @@ ask_t population_ask(void *state, long index, value_t *values, err_t *err) {
     m->flying++;
     p->asked++;
     p->trials = xgrow(p->trials, p->trial_count, sizeof *p->trials);
-    p->trials[p->trial_count++] = (struct trial){index, m, xmemdup(m->latest, (size_t)p->n * sizeof(double))};
+    p->trials[p->trial_count++] =
+        (struct trial){index, m, xmemdup(m->latest, (size_t)p->n * sizeof(double))};
     space_from_unit(&p->context->space, m->latest, values);
     return ASK_MODEL;
 }

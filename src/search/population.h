@@ -1,6 +1,6 @@
 /* What swarm and genetic share: members that each remember their best point and try a new one as
- * soon as they have heard about their last, without generations to wait for. When they have come together,
- * twice as many start again. */
+ * soon as they have heard about their last, without generations to wait for. When they have come
+ * together, twice as many start again. */
 #ifndef TASKFARM_SEARCH_POPULATION_H
 #define TASKFARM_SEARCH_POPULATION_H
 

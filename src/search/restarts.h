@@ -1,5 +1,6 @@
-/* When a global search, which starts again with twice the population after each run, has run enough:
- * once a run ends where the best earlier one did, or four end equally well in different places. */
+/* When a global search, which starts again with twice the population after each run, has run
+ * enough: once a run ends where the best earlier one did, or four end equally well in different
+ * places. */
 #ifndef TASKFARM_SEARCH_RESTARTS_H
 #define TASKFARM_SEARCH_RESTARTS_H
 

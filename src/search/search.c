@@ -49,37 +49,39 @@ static int dimensions(const project_t *p, bool continuous) {
 }
 
 static int check_parameters(const project_t *p, const method_t *m, err_t *err) {
-    for (const parameter_t *q = p->model.parameters; q && q < p->model.parameters + p->model.parameter_count;
-         q++) {
+    for (const parameter_t *q = p->model.parameters;
+         q && q < p->model.parameters + p->model.parameter_count; q++) {
         bool range = q->kind == PARAMETER_RANGE && q->min < q->max;
         if (q->kind == PARAMETER_CHOICE && q->value_count > 1 && !(m->traits & METHOD_CHOICES))
-            return location_fail(
-                q->location, err,
-                "mode %s cannot choose among 'values'; use genetic or swarm, or make '%s' a constant",
-                m->name, q->name);
-        if (range && q->integer && !(m->traits & METHOD_INTEGERS))
-            return location_fail(
-                q->location, err,
-                "mode %s cannot vary an integer; use cmaes, genetic or swarm, or make '%s' a constant",
-                m->name, q->name);
-        if (range && m->traits & METHOD_BOUNDS && !isfinite(q->max - q->min))
             return location_fail(q->location, err,
-                              "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
-                              "least-squares, which need only 'start'",
-                              m->name, q->name);
+                                 "mode %s cannot choose among 'values'; use genetic or swarm, or "
+                                 "make '%s' a constant",
+                                 m->name, q->name);
+        if (range && q->integer && !(m->traits & METHOD_INTEGERS))
+            return location_fail(q->location, err,
+                                 "mode %s cannot vary an integer; use cmaes, genetic or swarm, or "
+                                 "make '%s' a constant",
+                                 m->name, q->name);
+        if (range && m->traits & METHOD_BOUNDS && !isfinite(q->max - q->min))
+            return location_fail(
+                q->location, err,
+                "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
+                "least-squares, which need only 'start'",
+                m->name, q->name);
     }
     return 0;
 }
 
 static int check_keys(const project_t *p, const method_t *m, err_t *err) {
-    static const char *const only_for[][2] = {
-        {"file", "table"},      {"format", "table"},  {"skip", "table"},       {"after", "table"},
-        {"delimiter", "table"}, {"decimal", "table"}, {"command", "external"}, {"sampler", "sample"}};
+    static const char *const only_for[][2] = {{"file", "table"},       {"format", "table"},
+                                              {"skip", "table"},       {"after", "table"},
+                                              {"delimiter", "table"},  {"decimal", "table"},
+                                              {"command", "external"}, {"sampler", "sample"}};
     for (int i = 0; i < COUNT_OF(only_for); i++)
         if (ynode_get(p->model.node, only_for[i][0]) && !streq(m->name, only_for[i][1]))
             return location_fail(project_model_location(p, only_for[i][0]), err,
-                              "'%s' is for mode %s, not %s; write mode: %s, or remove it", only_for[i][0],
-                              only_for[i][1], m->name, only_for[i][1]);
+                                 "'%s' is for mode %s, not %s; write mode: %s, or remove it",
+                                 only_for[i][0], only_for[i][1], m->name, only_for[i][1]);
     return 0;
 }
 
@@ -89,9 +91,10 @@ static int check_objective(const project_t *p, err_t *err) {
     if (!needed || p->measured || p->model.objective || out->kind == OUTPUT_JSON ||
         out->kind == OUTPUT_NUMBER || out->pattern_count == 1)
         return 0;
-    return location_fail(project_model_location(p, "mode"), err,
-                      "there is no objective to improve; add a measured scan, an output with one value, or "
-                      "model.objective");
+    return location_fail(
+        project_model_location(p, "mode"), err,
+        "there is no objective to improve; add a measured scan, an output with one value, or "
+        "model.objective");
 }
 
 int search_check(const project_t *p, err_t *err) {
@@ -100,23 +103,25 @@ int search_check(const project_t *p, err_t *err) {
         const char *names[COUNT_OF(methods) + 1] = {0};
         for (int i = 0; i < COUNT_OF(methods); i++)
             names[i] = methods[i]->name;
-        return location_fail(project_model_location(p, "mode"), err, "there is no mode '%s'; %s", p->model.mode,
-                          text_hint(p->model.mode, names).text);
+        return location_fail(project_model_location(p, "mode"), err, "there is no mode '%s'; %s",
+                             p->model.mode, text_hint(p->model.mode, names).text);
     }
-    if (check_keys(p, m, err) < 0 || check_parameters(p, m, err) < 0 || (m->check && m->check(p, err) < 0) ||
-        check_objective(p, err) < 0)
+    if (check_keys(p, m, err) < 0 || check_parameters(p, m, err) < 0 ||
+        (m->check && m->check(p, err) < 0) || check_objective(p, err) < 0)
         return -1;
     if ((!(m->traits & METHOD_SWEEP) || m == &sample_method) && dimensions(p, false) == 0)
-        return location_fail(project_model_location(p, "parameters"), err,
-                          "mode %s has nothing to vary; give a parameter a 'start', or 'min' and 'max'",
-                          m->name);
+        return location_fail(
+            project_model_location(p, "parameters"), err,
+            "mode %s has nothing to vary; give a parameter a 'start', or 'min' and 'max'", m->name);
     if (p->model.polish && dimensions(p, true) == 0)
         return location_fail(project_model_location(p, "polish"), err,
-                          "there is no real-valued parameter to polish; remove 'polish'");
+                             "there is no real-valued parameter to polish; remove 'polish'");
     return 0;
 }
 
-bool search_is_sweep(const project_t *p) { return method_of(p)->traits & METHOD_SWEEP && !p->model.polish; }
+bool search_is_sweep(const project_t *p) {
+    return method_of(p)->traits & METHOD_SWEEP && !p->model.polish;
+}
 
 static const method_t *polisher(const project_t *p) {
     err_t ignored;
@@ -157,7 +162,8 @@ static int begin(search_t *s, const method_t *m, const value_t *start, err_t *er
     space_init(&c->space, &c->project->model, start, s->polishing);
     c->population = population_of(c->project, m, c->space.count, !s->polishing);
     c->fd = -1;
-    err_set(&c->reason, m->traits & METHOD_SWEEP ? "all models are done" : "the search has converged");
+    err_set(&c->reason,
+            m->traits & METHOD_SWEEP ? "all models are done" : "the search has converged");
     s->method = m;
     s->first = s->asked;
     s->state = m->create ? m->create(c, err) : c;
@@ -262,9 +268,9 @@ static void end_search(search_t *s) {
         s->asked - s->last_void > 2L * s->context.space.count + 4)
         return;
     buf_cut(&s->context.fit, 0);
-    err_set(&s->context.reason,
-            "the search has ended beside models that fail or break a constraint, and better ones may lie "
-            "along that edge; write it as 'min' or 'max', or use cmaes");
+    err_set(&s->context.reason, "the search has ended beside models that fail or break a "
+                                "constraint, and better ones may lie "
+                                "along that edge; write it as 'min' or 'max', or use cmaes");
 }
 
 ask_t search_ask(search_t *s, value_t *values, err_t *err) {
@@ -291,10 +297,18 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     return ASK_DONE;
 }
 
-int search_fd(const search_t *s) { return s->context.fd; }
+int search_fd(const search_t *s) {
+    return s->context.fd;
+}
 
-const char *search_reason(const search_t *s) { return s->context.reason.text; }
+const char *search_reason(const search_t *s) {
+    return s->context.reason.text;
+}
 
-bool search_succeeded(const search_t *s) { return !s->context.gave_up || s->polishing; }
+bool search_succeeded(const search_t *s) {
+    return !s->context.gave_up || s->polishing;
+}
 
-const char *search_fit(const search_t *s) { return buf_text(&s->context.fit); }
+const char *search_fit(const search_t *s) {
+    return buf_text(&s->context.fit);
+}

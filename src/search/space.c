@@ -34,7 +34,10 @@ static double to_line(const parameter_t *p, double value) {
 }
 
 static value_t from_line(const parameter_t *p, double x) {
-    double value = x <= to_line(p, p->min) ? p->min : x >= to_line(p, p->max) ? p->max : p->log ? exp(x) : x;
+    double value = x <= to_line(p, p->min)   ? p->min
+                   : x >= to_line(p, p->max) ? p->max
+                   : p->log                  ? exp(x)
+                                             : x;
     return (value_t){.number = fmin(p->max, fmax(p->min, p->integer ? round(value) + 0.0 : value))};
 }
 
@@ -67,7 +70,8 @@ void space_from_unit(const space_t *s, const double *unit, value_t *values) {
         if (u == to_unit(p, *value))
             continue; /* the start value stays exactly as it was written */
         if (p->kind == PARAMETER_CHOICE)
-            *value = p->values[(size_t)fmin(u * (double)p->value_count, (double)p->value_count - 1)];
+            *value =
+                p->values[(size_t)fmin(u * (double)p->value_count, (double)p->value_count - 1)];
         else
             *value = from_line(p, (1 - u) * unit_edge(p, -1) + u * unit_edge(p, 1));
     }

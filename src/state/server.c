@@ -27,10 +27,12 @@ struct state_server {
     void *context;
 };
 
-state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context, err_t *err) {
+state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context,
+                                    err_t *err) {
     local_address_t local = local_address(name);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&local.address, local.size) == 0 && listen(fd, SOMAXCONN) == 0)
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&local.address, local.size) == 0 &&
+        listen(fd, SOMAXCONN) == 0)
         return xmemdup(&(state_server_t){.fd = fd, .serve = serve, .context = context},
                        sizeof(state_server_t));
     err_set(err, "cannot make the socket for the shared map: %s", strerror(errno));
@@ -58,7 +60,9 @@ void state_server_destroy(state_server_t *s) {
 void state_server_watch(state_server_t *s, waitset_t *set) {
     s->watch = waitset_add(set, s->fd, POLLIN);
     for (client_t *c = s->clients; c; c = c->next)
-        c->watch = c->phase == WAITING ? 0 : waitset_add(set, c->fd, c->phase == READING ? POLLIN : POLLOUT);
+        c->watch = c->phase == WAITING
+                       ? 0
+                       : waitset_add(set, c->fd, c->phase == READING ? POLLIN : POLLOUT);
 }
 
 static bool is_own_user(int fd) {
@@ -98,8 +102,8 @@ void state_server_step(state_server_t *s, const waitset_t *set) {
     for (int fd; waitset_ready(set, s->watch) &&
                  (fd = accept4(s->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
         if (is_own_user(fd))
-            s->clients =
-                xmemdup(&(client_t){.next = s->clients, .fd = fd, .ticket = ++s->tickets}, sizeof(client_t));
+            s->clients = xmemdup(&(client_t){.next = s->clients, .fd = fd, .ticket = ++s->tickets},
+                                 sizeof(client_t));
         else
             close(fd);
 }
@@ -118,8 +122,9 @@ int state_call(const char *name, const buf_t *request, buf_t *reply, err_t *err)
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool connected = fd >= 0 && connect(fd, (struct sockaddr *)&local.address, local.size) == 0;
     ssize_t n = 0;
-    for (size_t sent = 0; connected && sent < request->len &&
-                          (n = send(fd, request->data + sent, request->len - sent, MSG_NOSIGNAL)) > 0;)
+    for (size_t sent = 0;
+         connected && sent < request->len &&
+         (n = send(fd, request->data + sent, request->len - sent, MSG_NOSIGNAL)) > 0;)
         sent += (size_t)n;
     if (connected && shutdown(fd, SHUT_WR) == 0)
         while ((n = read(fd, chunk, sizeof chunk)) > 0)
@@ -127,7 +132,9 @@ int state_call(const char *name, const buf_t *request, buf_t *reply, err_t *err)
     fd_close(&fd);
     return reply->len
                ? 0
-               : errf(err, connected
-                               ? "the run refused the request; only its own user can reach the shared map"
-                               : "cannot reach the run's shared map; is the run over?");
+               : errf(
+                     err,
+                     connected
+                         ? "the run refused the request; only its own user can reach the shared map"
+                         : "cannot reach the run's shared map; is the run over?");
 }

@@ -12,7 +12,8 @@ typedef struct state_server state_server_t;
 /* `serve` must see to it that state_server_reply is called with the ticket, at once or later. */
 typedef void state_serve_fn(void *context, long ticket, const buf_t *request);
 
-state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context, err_t *err);
+state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context,
+                                    err_t *err);
 void state_server_destroy(state_server_t *server);
 void state_server_watch(state_server_t *server, waitset_t *set);
 void state_server_step(state_server_t *server, const waitset_t *set);

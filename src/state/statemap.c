@@ -37,7 +37,9 @@ struct statemap {
 
 #define FIELD(node, name) ((node) + (uint32_t)offsetof(node_t, name))
 
-static header_t *header(const statemap_t *m) { return (header_t *)m->block; }
+static header_t *header(const statemap_t *m) {
+    return (header_t *)m->block;
+}
 
 static uint32_t get(const statemap_t *m, uint32_t at) {
     return at % 4 == 0 && at <= m->size - 4 ? *(volatile uint32_t *)(m->block + at) : 0;
@@ -115,11 +117,14 @@ static const char *name_of(const statemap_t *m, uint32_t node, uint32_t *size) {
 
 /* The word that points to a child, or the empty end of the chain where it would be. */
 static uint32_t find_link(const statemap_t *m, uint32_t parent, const char *name, size_t length) {
-    uint32_t link = (uint32_t)sizeof(header_t) + 4 * (uint32_t)(hash_word(name, length, parent) % m->buckets),
+    uint32_t link = (uint32_t)sizeof(header_t) +
+                    4 * (uint32_t)(hash_word(name, length, parent) % m->buckets),
              node, size;
-    for (int steps = 0; (node = get(m, link)) && steps < 10000; steps++, link = FIELD(node, chain)) {
+    for (int steps = 0; (node = get(m, link)) && steps < 10000;
+         steps++, link = FIELD(node, chain)) {
         const char *text = name_of(m, node, &size);
-        if (size == length && get(m, FIELD(node, parent)) == parent && memcmp(text, name, length) == 0)
+        if (size == length && get(m, FIELD(node, parent)) == parent &&
+            memcmp(text, name, length) == 0)
             break;
     }
     return link;
@@ -143,7 +148,8 @@ static void print(const statemap_t *m, uint32_t node, uint64_t version, int dept
     }
     buf_putc(out, '{');
     for (uint32_t child = get(m, FIELD(node, first));
-         child && depth <= MAX_DEPTH && statemap_version(m) == version; child = get(m, FIELD(child, next))) {
+         child && depth <= MAX_DEPTH && statemap_version(m) == version;
+         child = get(m, FIELD(child, next))) {
         const char *name = name_of(m, child, &size);
         if (out->data[out->len - 1] != '{')
             buf_putc(out, ',');
@@ -199,11 +205,12 @@ static void remove_node(statemap_t *m, uint32_t node, buf_t *key) {
 }
 
 /* Finds or makes a child, and adds its name to `key`. */
-static uint32_t enter(statemap_t *m, uint32_t parent, const char *name, size_t length, int depth, buf_t *key,
-                      err_t *err) {
+static uint32_t enter(statemap_t *m, uint32_t parent, const char *name, size_t length, int depth,
+                      buf_t *key, err_t *err) {
     bool valid = false;
     if (get(m, FIELD(parent, value)))
-        err_set(err, "'%s' is not a map, so it can have no entries; delete it first", buf_text(key));
+        err_set(err, "'%s' is not a map, so it can have no entries; delete it first",
+                buf_text(key));
     else if (length == 0 || memchr(name, '.', length))
         err_set(err, "a key is names joined by single dots, and a name has no dot");
     else if (depth >= MAX_DEPTH || key->len + length > MAX_KEY)
@@ -227,7 +234,8 @@ static uint32_t enter(statemap_t *m, uint32_t parent, const char *name, size_t l
     return node;
 }
 
-static int assign_text(statemap_t *m, uint32_t node, const cJSON *value, const buf_t *key, err_t *err) {
+static int assign_text(statemap_t *m, uint32_t node, const cJSON *value, const buf_t *key,
+                       err_t *err) {
     buf_t text = {0};
     json_print(&text, value);
     uint32_t at = allocate(m, text.len, err);
@@ -241,7 +249,8 @@ static int assign_text(statemap_t *m, uint32_t node, const cJSON *value, const b
     return at ? 0 : -1;
 }
 
-static int assign(statemap_t *m, uint32_t node, const cJSON *value, int depth, buf_t *key, err_t *err) {
+static int assign(statemap_t *m, uint32_t node, const cJSON *value, int depth, buf_t *key,
+                  err_t *err) {
     size_t length = key->len;
     empty_node(m, node, key);
     if (!cJSON_IsObject(value))

@@ -14,7 +14,9 @@ typedef struct {
     err_t err;
 } transaction_t;
 
-static bool is_farm_key(const char *key) { return streq(key, "farm") || starts_with(key, "farm."); }
+static bool is_farm_key(const char *key) {
+    return streq(key, "farm") || starts_with(key, "farm.");
+}
 
 static bool fetch_farm(transaction_t *t) {
     buf_t text = {0};
@@ -55,7 +57,9 @@ static int op_get(transaction_t *t) {
 
 static int op_list(transaction_t *t) {
     cJSON *map = fetch_parsed(t);
-    int rc = !map ? -1 : cJSON_IsObject(map) ? 0 : errf(&t->err, "'%s' is not a map; use get", t->key);
+    int rc = !map                  ? -1
+             : cJSON_IsObject(map) ? 0
+                                   : errf(&t->err, "'%s' is not a map; use get", t->key);
     JSON_EACH (item, rc == 0 ? map : NULL)
         buf_printf(&t->output, "%s\n", item->string);
     cJSON_Delete(map);
@@ -84,9 +88,13 @@ static int op_absent(transaction_t *t) {
     return t->conflict ? errf(&t->err, "'%s' exists; nothing was changed", t->key) : 0;
 }
 
-static int op_set(transaction_t *t) { return statemap_set(t->host->map, t->key, t->value, &t->err); }
+static int op_set(transaction_t *t) {
+    return statemap_set(t->host->map, t->key, t->value, &t->err);
+}
 
-static int op_delete(transaction_t *t) { return statemap_delete(t->host->map, t->key, &t->err); }
+static int op_delete(transaction_t *t) {
+    return statemap_delete(t->host->map, t->key, &t->err);
+}
 
 static int op_incr(transaction_t *t) {
     double old = 0, amount = t->value ? cJSON_GetNumberValue(t->value) : 1;
@@ -94,7 +102,8 @@ static int op_incr(transaction_t *t) {
         return errf(&t->err, "'%s' is %.200s, not a number", t->key, buf_text(&t->found));
     cJSON sum = {.type = cJSON_Number, .valuedouble = old + amount};
     if (!isfinite(sum.valuedouble) || (amount != 0 && sum.valuedouble == old))
-        return errf(&t->err, "the amount must be a number that can be added to %s", number_text(old).text);
+        return errf(&t->err, "the amount must be a number that can be added to %s",
+                    number_text(old).text);
     buf_printf(&t->output, "%s\n", number_text(sum.valuedouble).text);
     return statemap_set(t->host->map, t->key, &sum, &t->err);
 }

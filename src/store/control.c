@@ -24,7 +24,8 @@ char *control_marker(const char *out_dir, uint64_t token, int rank) {
 }
 
 requests_t control_read(const char *out_dir, uint64_t token) {
-    char *dir = path_join(out_dir, "control"), *prefix = xprintf("lost.%llx.", (unsigned long long)token);
+    char *dir = path_join(out_dir, "control"),
+         *prefix = xprintf("lost.%llx.", (unsigned long long)token);
     strings_t names = {0};
     dir_list(dir, &names);
     requests_t r = {.stop = strings_has(&names, "stop"),

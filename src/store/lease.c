@@ -58,8 +58,8 @@ static bool named_holder_lives(const char *dir, int fd) {
         return process_read((pid_t)holder.pid, &process) && !process.dead &&
                process.started == holder.started;
     double before = pulse(dir);
-    for (double end = clock_now() + PULSE_WATCH; clock_wall() - before < PULSE_AGE && clock_now() < end;
-         clock_sleep(0.1))
+    for (double end = clock_now() + PULSE_WATCH;
+         clock_wall() - before < PULSE_AGE && clock_now() < end; clock_sleep(0.1))
         if (pulse(dir) != before)
             return true;
     return false;
@@ -89,8 +89,8 @@ static int sign(int fd) {
     process_t self = {0};
     char text[400];
     process_read(getpid(), &self);
-    int length =
-        snprintf(text, sizeof text, "%d %llu %s\n", (int)getpid(), self.started, process_host().text);
+    int length = snprintf(text, sizeof text, "%d %llu %s\n", (int)getpid(), self.started,
+                          process_host().text);
     return pwrite(fd, text, (size_t)length, 0) == length && ftruncate(fd, length) == 0 ? 0 : -1;
 }
 
@@ -108,7 +108,8 @@ static int try_to_take(const char *dir, int fd) {
     holder_t holder;
     fsync(fd);
     clock_sleep(0.3);
-    return read_holder(fd, &holder) && holder.pid == getpid() && streq(holder.host, process_host().text);
+    return read_holder(fd, &holder) && holder.pid == getpid() &&
+           streq(holder.host, process_host().text);
 }
 
 lease_t *lease_take(const char *dir, err_t *err) {
@@ -123,12 +124,13 @@ lease_t *lease_take(const char *dir, err_t *err) {
         return xmemdup(&(lease_t){fd}, sizeof(lease_t));
     holder_t holder = {.host = "another host"};
     if (taken < 0)
-        err_set(err, "cannot write in %s: %s; free some space, or choose another place with -o", dir,
-                strerror(errno));
+        err_set(err, "cannot write in %s: %s; free some space, or choose another place with -o",
+                dir, strerror(errno));
     else {
         read_holder(fd, &holder);
         err_set(err,
-                "another run (process %ld on %s) is using %s; wait for it, end it with 'taskfarm stop', or "
+                "another run (process %ld on %s) is using %s; wait for it, end it with 'taskfarm "
+                "stop', or "
                 "choose another place with -o",
                 holder.pid, holder.host, dir);
     }

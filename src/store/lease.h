@@ -14,7 +14,8 @@ typedef struct lease lease_t;
 
 lease_t *lease_take(const char *dir, err_t *err);
 void lease_release(lease_t *lease);
-/* Whether a live run holds it. May watch for a few seconds if the last holder was on another host. */
+/* Whether a live run holds it. May watch for a few seconds if the last holder was on another host.
+ */
 bool lease_is_held(const char *dir);
 /* Whether the directory's file system grants locks. */
 bool lease_locks_work(const char *dir);

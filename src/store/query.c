@@ -8,11 +8,13 @@
 
 enum { PAGE_ROWS = 2000, PAGE_BYTES = 8 << 20 };
 
-#define MODEL_COLUMNS                                                                                        \
-    "SELECT model, status, objective, sequence, asked, seconds, noise, parameters, named_values, scans, "    \
+#define MODEL_COLUMNS                                                                              \
+    "SELECT model, status, objective, sequence, asked, seconds, noise, parameters, named_values, " \
+    "scans, "                                                                                      \
     "error, CASE WHEN ?4 THEN curves END FROM model_rows WHERE study = ?1 "
-#define TASK_COLUMNS                                                                                         \
-    "model, scan, symmetry, emitter, region, reused, attempt, rank, slot, started, seconds, error, "         \
+#define TASK_COLUMNS                                                                               \
+    "model, scan, symmetry, emitter, region, reused, attempt, rank, slot, started, seconds, "      \
+    "error, "                                                                                      \
     "named_values"
 
 static sqlite3_stmt *prepare(store_t *s, const char *sql, long study, err_t *err) {
@@ -32,7 +34,8 @@ static int finish(store_t *s, sqlite3_stmt *row, int code, err_t *err) {
 }
 
 static char *copy_text(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NULL : xstrdup(store_text(row, column));
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NULL
+                                                           : xstrdup(store_text(row, column));
 }
 
 static double *copy_numbers(sqlite3_stmt *row, int column, size_t *count) {
@@ -77,14 +80,17 @@ static void read_study(sqlite3_stmt *row, study_t *t) {
 }
 
 int store_get_study(store_t *s, study_by_t by, const char *key, study_t *study, err_t *err) {
-    static const char *const conditions[] = {"?1 IS NULL", "id = ?1", "fingerprint = ?1", "cut_key = ?1"};
-    char *sql = xprintf(
-        "SELECT fingerprint, manifest, name, mode, cut_key, cut, limits, reason, fit, id, reuse_from, slots, "
-        "models_ok, models_failed, models_skipped,"
-        " tasks_ok, tasks_failed, tasks_reused, ifnull(best, -1), maximize, complete, sources FROM study_rows"
-        " LEFT JOIN ending_rows e ON e.study = id LEFT JOIN tally_rows t ON t.study = id WHERE %s ORDER BY "
-        "id DESC LIMIT 1",
-        conditions[by]);
+    static const char *const conditions[] = {"?1 IS NULL", "id = ?1", "fingerprint = ?1",
+                                             "cut_key = ?1"};
+    char *sql = xprintf("SELECT fingerprint, manifest, name, mode, cut_key, cut, limits, reason, "
+                        "fit, id, reuse_from, slots, "
+                        "models_ok, models_failed, models_skipped,"
+                        " tasks_ok, tasks_failed, tasks_reused, ifnull(best, -1), maximize, "
+                        "complete, sources FROM study_rows"
+                        " LEFT JOIN ending_rows e ON e.study = id LEFT JOIN tally_rows t ON "
+                        "t.study = id WHERE %s ORDER BY "
+                        "id DESC LIMIT 1",
+                        conditions[by]);
     sqlite3_stmt *row = prepare(s, sql, 0, err);
     free(sql);
     *study = (study_t){.tally.best = -1};
@@ -106,7 +112,8 @@ static model_record_t read_model(sqlite3_stmt *row, arena_t *page) {
     model_record_t m = {
         .model = sqlite3_column_int64(row, 0),
         .status = (model_status_t)((unsigned)sqlite3_column_int(row, 1) % MODEL_STATUSES),
-        .objective = sqlite3_column_type(row, 2) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 2),
+        .objective =
+            sqlite3_column_type(row, 2) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 2),
         .sequence = sqlite3_column_int64(row, 3),
         .asked = sqlite3_column_int64(row, 4),
         .seconds = sqlite3_column_double(row, 5),
@@ -126,8 +133,10 @@ static int model_page(store_t *s, model_query_t *q, model_fn *visit, void *conte
     static const char *const sql[] = {
         [MODELS_BY_ID] = MODEL_COLUMNS "AND model >= ?2 ORDER BY model LIMIT ?3",
         [MODELS_BY_SEQUENCE] = MODEL_COLUMNS "AND sequence >= ?2 ORDER BY sequence LIMIT ?3",
-        [MODELS_LOWEST] = MODEL_COLUMNS "AND objective IS NOT NULL ORDER BY objective, model LIMIT ?3",
-        [MODELS_HIGHEST] = MODEL_COLUMNS "AND objective IS NOT NULL ORDER BY objective DESC, model LIMIT ?3",
+        [MODELS_LOWEST] =
+            MODEL_COLUMNS "AND objective IS NOT NULL ORDER BY objective, model LIMIT ?3",
+        [MODELS_HIGHEST] =
+            MODEL_COLUMNS "AND objective IS NOT NULL ORDER BY objective DESC, model LIMIT ?3",
     };
     sqlite3_stmt *row = prepare(s, sql[q->order], q->study, err);
     if (!row)
@@ -170,8 +179,10 @@ int store_each_model(store_t *s, model_query_t query, model_fn *visit, void *con
     return rc;
 }
 
-int store_each_model_id(store_t *s, long study, void (*visit)(void *, long), void *context, err_t *err) {
-    sqlite3_stmt *row = prepare(s, "SELECT model FROM model_rows WHERE study = ? ORDER BY model", study, err);
+int store_each_model_id(store_t *s, long study, void (*visit)(void *, long), void *context,
+                        err_t *err) {
+    sqlite3_stmt *row =
+        prepare(s, "SELECT model FROM model_rows WHERE study = ? ORDER BY model", study, err);
     int code = 0;
     while (row && (code = sqlite3_step(row)) == SQLITE_ROW)
         visit(context, sqlite3_column_int64(row, 0));
@@ -203,13 +214,15 @@ static task_row_t read_task(sqlite3_stmt *row) {
     return t;
 }
 
-static int task_page(store_t *s, const task_query_t *q, task_id_t *after, task_fn *visit, void *context,
-                     size_t *count, err_t *err) {
+static int task_page(store_t *s, const task_query_t *q, task_id_t *after, task_fn *visit,
+                     void *context, size_t *count, err_t *err) {
     sqlite3_stmt *row = prepare(
         s,
-        "SELECT " TASK_COLUMNS ", CASE WHEN ?9 THEN curve END, noise, CASE WHEN ?9 THEN stdout END, CASE "
+        "SELECT " TASK_COLUMNS
+        ", CASE WHEN ?9 THEN curve END, noise, CASE WHEN ?9 THEN stdout END, CASE "
         "WHEN ?9 THEN stderr END, key"
-        " FROM task_rows WHERE study = ?1 AND (model, scan, symmetry, emitter, region) > (?2, ?3, ?4, ?5, "
+        " FROM task_rows WHERE study = ?1 AND (model, scan, symmetry, emitter, region) > (?2, ?3, "
+        "?4, ?5, "
         "?6) AND model <= ?7"
         " AND (NOT ?8 OR error IS NOT NULL) ORDER BY model, scan, symmetry, emitter, region",
         q->study, err);
@@ -223,8 +236,8 @@ static int task_page(store_t *s, const task_query_t *q, task_id_t *after, task_f
     task_row_t *tasks = NULL;
     int code = SQLITE_DONE;
     size_t n = 0;
-    for (size_t bytes = 0; n < PAGE_ROWS && bytes < PAGE_BYTES && (code = sqlite3_step(row)) == SQLITE_ROW;
-         n++) {
+    for (size_t bytes = 0;
+         n < PAGE_ROWS && bytes < PAGE_BYTES && (code = sqlite3_step(row)) == SQLITE_ROW; n++) {
         tasks = xgrow(tasks, n, sizeof *tasks);
         tasks[n] = read_task(row);
         bytes += tasks[n].result.points * sizeof(double);
@@ -250,8 +263,8 @@ int store_each_task(store_t *s, task_query_t query, task_fn *visit, void *contex
     return rc;
 }
 
-int store_each_state(store_t *s, long study, int (*visit)(void *, const char *, const char *), void *context,
-                     err_t *err) {
+int store_each_state(store_t *s, long study, int (*visit)(void *, const char *, const char *),
+                     void *context, err_t *err) {
     sqlite3_stmt *row =
         prepare(s, "SELECT key, value FROM state_rows WHERE study = ? ORDER BY key", study, err);
     int code = 0, rc = 0;
@@ -272,18 +285,22 @@ static void cause_of(sqlite3_context *context, int count, sqlite3_value **argume
     sqlite3_result_text(context, buf_take(&cause), -1, free);
 }
 
-int store_each_error(store_t *s, long study, int limit, void (*visit)(void *, long, const task_record_t *),
-                     void *context, err_t *err) {
+int store_each_error(store_t *s, long study, int limit,
+                     void (*visit)(void *, long, const task_record_t *), void *context,
+                     err_t *err) {
     sqlite3_create_function(s->db, "cause", 1, SQLITE_UTF8, NULL, cause_of, NULL, NULL);
-    sqlite3_stmt *row = prepare(
-        s,
-        "SELECT " TASK_COLUMNS ", NULL, 0, NULL, stderr, NULL, count(*), min(model) FROM ("
-        "SELECT " TASK_COLUMNS ", stderr FROM task_rows WHERE study = ?1 AND error IS NOT NULL UNION ALL "
-        "SELECT model, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, error, '', NULL FROM model_rows m WHERE study = ?1 "
-        "AND status = 1 AND NOT EXISTS"
-        " (SELECT 1 FROM task_rows t WHERE t.study = ?1 AND t.model = m.model AND t.error IS NOT NULL))"
-        " GROUP BY cause(error) ORDER BY count(*) DESC, min(model) LIMIT ?2",
-        study, err);
+    sqlite3_stmt *row =
+        prepare(s,
+                "SELECT " TASK_COLUMNS ", NULL, 0, NULL, stderr, NULL, count(*), min(model) FROM ("
+                "SELECT " TASK_COLUMNS
+                ", stderr FROM task_rows WHERE study = ?1 AND error IS NOT NULL UNION ALL "
+                "SELECT model, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, error, '', NULL FROM model_rows m "
+                "WHERE study = ?1 "
+                "AND status = 1 AND NOT EXISTS"
+                " (SELECT 1 FROM task_rows t WHERE t.study = ?1 AND t.model = m.model AND t.error "
+                "IS NOT NULL))"
+                " GROUP BY cause(error) ORDER BY count(*) DESC, min(model) LIMIT ?2",
+                study, err);
     int code = 0;
     if (row)
         sqlite3_bind_int(row, 2, limit);

@@ -22,17 +22,20 @@ static const char *const sql[STATEMENTS] = {
     [DROP_STATE] = "DELETE FROM state_rows WHERE study = ? AND key = ?",
     [DROP_FAILED_MODELS] = "DELETE FROM model_rows WHERE study = ? AND status = 1",
     [DROP_FAILED_TASKS] = "DELETE FROM task_rows WHERE study = ? AND error IS NOT NULL",
-    [DROP_TASK] =
-        ("DELETE FROM task_rows WHERE (study, model, scan, symmetry, emitter, region) = (?,?,?,?,?,?)"),
-    [FIND_TASK] = ("SELECT named_values, curve, noise FROM task_rows INDEXED BY tasks_by_key WHERE key = ? "
-                   "AND study >= ?"
-                   " AND error IS NULL AND NOT reused ORDER BY study DESC LIMIT 1"),
-    [FIND_LIST] = "SELECT list FROM list_rows WHERE key = ? AND study >= ? ORDER BY study DESC LIMIT 1",
+    [DROP_TASK] = ("DELETE FROM task_rows WHERE (study, model, scan, symmetry, emitter, region) = "
+                   "(?,?,?,?,?,?)"),
+    [FIND_TASK] =
+        ("SELECT named_values, curve, noise FROM task_rows INDEXED BY tasks_by_key WHERE key = ? "
+         "AND study >= ?"
+         " AND error IS NULL AND NOT reused ORDER BY study DESC LIMIT 1"),
+    [FIND_LIST] =
+        "SELECT list FROM list_rows WHERE key = ? AND study >= ? ORDER BY study DESC LIMIT 1",
 };
 
 sqlite3_stmt *store_statement(store_t *s, statement_t which, err_t *err) {
-    if (!s->statements[which] && sqlite3_prepare_v3(s->db, sql[which], -1, SQLITE_PREPARE_PERSISTENT,
-                                                    &s->statements[which], NULL) != SQLITE_OK)
+    if (!s->statements[which] &&
+        sqlite3_prepare_v3(s->db, sql[which], -1, SQLITE_PREPARE_PERSISTENT, &s->statements[which],
+                           NULL) != SQLITE_OK)
         store_fail(s, err);
     return s->statements[which];
 }
@@ -73,8 +76,8 @@ static void add_record(store_t *s, statement_t which, const char *types, ...) {
 
 void store_put_study(store_t *s, const study_t *t) {
     add_record(s, PUT_STUDY, "ittttiittibr", t->id, t->fingerprint, t->manifest, t->name, t->mode,
-               (long)t->maximize, t->reuse_from, t->cut_key, t->cut, t->slots, t->snapshot, t->snapshot_size,
-               clock_wall());
+               (long)t->maximize, t->reuse_from, t->cut_key, t->cut, t->slots, t->snapshot,
+               t->snapshot_size, clock_wall());
 }
 
 void store_put_ending(store_t *s, const study_t *t) {
@@ -87,9 +90,9 @@ void store_put_tally(store_t *s, long study, const tally_t *t) {
 }
 
 void store_put_model(store_t *s, long study, const model_record_t *m) {
-    add_record(s, PUT_MODEL, "iiiriirrttttb", study, m->model, (long)m->status, m->objective, m->sequence,
-               m->asked, m->seconds, m->noise, m->parameters, m->values, m->scans, m->error,
-               (const char *)m->curves, m->points * sizeof(double));
+    add_record(s, PUT_MODEL, "iiiriirrttttb", study, m->model, (long)m->status, m->objective,
+               m->sequence, m->asked, m->seconds, m->noise, m->parameters, m->values, m->scans,
+               m->error, (const char *)m->curves, m->points * sizeof(double));
 }
 
 void store_put_task(store_t *s, long study, const task_record_t *t) {
@@ -102,9 +105,10 @@ void store_put_task(store_t *s, long study, const task_record_t *t) {
     buf_t values = {0};
     result_values_json(r, &values);
     add_record(s, PUT_TASK, "iiiiiibiiiirrttbrtt", study, at[0], at[1], at[2], at[3], at[4],
-               (const char *)t->key.bytes, sizeof t->key, (long)t->reused, (long)t->attempt, (long)t->rank,
-               (long)r->slot, r->started, r->seconds, r->error, values.data, (const char *)r->curve,
-               r->points * sizeof(double), r->noise, r->out_tail, r->err_tail);
+               (const char *)t->key.bytes, sizeof t->key, (long)t->reused, (long)t->attempt,
+               (long)t->rank, (long)r->slot, r->started, r->seconds, r->error, values.data,
+               (const char *)r->curve, r->points * sizeof(double), r->noise, r->out_tail,
+               r->err_tail);
     buf_free(&values);
 }
 
@@ -183,8 +187,8 @@ int store_write_side_file(store_t *s, err_t *err) {
     if (frame.size == 0)
         return 0;
     int fd = open(s->side_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), rc = 0;
-    if (fd < 0 || fd_write(fd, &frame, sizeof frame) < 0 || fd_write(fd, s->unsaved.data, frame.size) < 0 ||
-        fsync(fd) < 0)
+    if (fd < 0 || fd_write(fd, &frame, sizeof frame) < 0 ||
+        fd_write(fd, s->unsaved.data, frame.size) < 0 || fsync(fd) < 0)
         rc = errf(err, "cannot write %s: %s", s->side_path, strerror(errno));
     fd_close(&fd);
     s->has_side_file = true;
@@ -202,7 +206,8 @@ int store_read_side_file(store_t *s, bool mend, err_t *err) {
     for (; rc == 0 && file.len - at >= sizeof frame; at += sizeof frame + frame.size) {
         memcpy(&frame, file.data + at, sizeof frame);
         const char *records = file.data + at + sizeof frame;
-        if (frame.size > file.len - at - sizeof frame || hash_word(records, frame.size, 0) != frame.check)
+        if (frame.size > file.len - at - sizeof frame ||
+            hash_word(records, frame.size, 0) != frame.check)
             break;
         rc = store_apply(s, records, frame.size, err);
     }
@@ -214,7 +219,8 @@ int store_read_side_file(store_t *s, bool mend, err_t *err) {
 }
 
 int store_commit(store_t *s, err_t *err) {
-    int code = sqlite3_get_autocommit(s->db) ? SQLITE_OK : sqlite3_exec(s->db, "COMMIT", NULL, NULL, NULL);
+    int code =
+        sqlite3_get_autocommit(s->db) ? SQLITE_OK : sqlite3_exec(s->db, "COMMIT", NULL, NULL, NULL);
     if (code != SQLITE_OK && code != SQLITE_BUSY)
         return store_fail(s, err);
     if (code == SQLITE_BUSY && store_write_side_file(s, err) < 0)

@@ -15,52 +15,65 @@ enum { APPLICATION_ID = 0x7466726d /* "tfrm" */, FORMAT = 1 };
 
 static const double STALE_DOT_LOCK = 60;
 
-/* Blobs of numbers are IEEE doubles in the host's byte order. The views are the public interface. */
+/* Blobs of numbers are IEEE doubles in the host's byte order. The views are the public interface.
+ */
 static const char schema[] =
-    "CREATE TABLE study_rows(id INTEGER PRIMARY KEY, fingerprint TEXT, manifest TEXT, name TEXT, mode TEXT,"
+    "CREATE TABLE study_rows(id INTEGER PRIMARY KEY, fingerprint TEXT, manifest TEXT, name TEXT, "
+    "mode TEXT,"
     " maximize INT, reuse_from INT, cut_key TEXT, cut TEXT, slots INT, sources BLOB, created REAL);"
-    "CREATE TABLE ending_rows(study INTEGER PRIMARY KEY, complete INT, limits TEXT, reason TEXT, fit TEXT);"
-    "CREATE TABLE tally_rows(study INTEGER PRIMARY KEY, models_ok INT, models_failed INT, models_skipped INT,"
+    "CREATE TABLE ending_rows(study INTEGER PRIMARY KEY, complete INT, limits TEXT, reason TEXT, "
+    "fit TEXT);"
+    "CREATE TABLE tally_rows(study INTEGER PRIMARY KEY, models_ok INT, models_failed INT, "
+    "models_skipped INT,"
     " tasks_ok INT, tasks_failed INT, tasks_reused INT, best INT);"
-    "CREATE TABLE model_rows(study INT, model INT, status INT, objective REAL, sequence INT, asked INT,"
-    " seconds REAL, noise REAL, parameters TEXT, named_values TEXT, scans TEXT, error TEXT, curves BLOB,"
+    "CREATE TABLE model_rows(study INT, model INT, status INT, objective REAL, sequence INT, asked "
+    "INT,"
+    " seconds REAL, noise REAL, parameters TEXT, named_values TEXT, scans TEXT, error TEXT, curves "
+    "BLOB,"
     " PRIMARY KEY(study, model)) WITHOUT ROWID;"
-    "CREATE TABLE task_rows(study INT, model INT, scan INT, symmetry INT, emitter INT, region INT, key BLOB,"
-    " reused INT, attempt INT, rank INT, slot INT, started REAL, seconds REAL, error TEXT, named_values TEXT,"
+    "CREATE TABLE task_rows(study INT, model INT, scan INT, symmetry INT, emitter INT, region INT, "
+    "key BLOB,"
+    " reused INT, attempt INT, rank INT, slot INT, started REAL, seconds REAL, error TEXT, "
+    "named_values TEXT,"
     " curve BLOB, noise REAL, stdout TEXT, stderr TEXT,"
     " PRIMARY KEY(study, model, scan, symmetry, emitter, region)) WITHOUT ROWID;"
     "CREATE TABLE list_rows(key BLOB, study INT, list TEXT, PRIMARY KEY(key, study)) WITHOUT ROWID;"
-    "CREATE TABLE state_rows(study INT, key TEXT, value TEXT, PRIMARY KEY(study, key)) WITHOUT ROWID;"
+    "CREATE TABLE state_rows(study INT, key TEXT, value TEXT, PRIMARY KEY(study, key)) WITHOUT "
+    "ROWID;"
     "CREATE VIEW studies AS SELECT id AS study, name, mode,"
     " CASE WHEN maximize THEN 'maximize' ELSE 'minimize' END AS goal, created, complete, reason,"
     " nullif(best, -1) AS best, models_ok, models_failed, models_skipped, tasks_ok, tasks_failed, "
     "tasks_reused"
-    " FROM study_rows LEFT JOIN ending_rows e ON e.study = id LEFT JOIN tally_rows t ON t.study = id;"
+    " FROM study_rows LEFT JOIN ending_rows e ON e.study = id LEFT JOIN tally_rows t ON t.study = "
+    "id;"
     "CREATE VIEW models AS SELECT study, model,"
     " CASE status WHEN 0 THEN 'ok' WHEN 1 THEN 'failed' ELSE 'skipped' END AS status,"
     " objective, parameters, named_values, scans, seconds, error FROM model_rows;"
     "CREATE VIEW tasks AS SELECT study,"
     " model || '_' || scan || '_' || symmetry || '_' || emitter || '_' || region AS id,"
-    " model, scan, symmetry, emitter, region, CASE WHEN error IS NULL THEN 'ok' ELSE 'failed' END AS status,"
-    " reused, attempt, rank, slot, started, seconds, named_values, error, stdout, stderr FROM task_rows;"
+    " model, scan, symmetry, emitter, region, CASE WHEN error IS NULL THEN 'ok' ELSE 'failed' END "
+    "AS status,"
+    " reused, attempt, rank, slot, started, seconds, named_values, error, stdout, stderr FROM "
+    "task_rows;"
     "CREATE VIEW state AS SELECT study, key, value FROM state_rows WHERE value <> '{}';";
 
 int store_fail(store_t *s, err_t *err) {
     int code = sqlite3_errcode(s->db) & 0xff, cause = sqlite3_system_errno(s->db);
     const char *fix = "stored results are safe; mend the cause and run the same command again";
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return errf(err,
-                    "%s is damaged (%s), and was left as it is; restore a copy, try sqlite3's .recover, or "
-                    "use another output with -o",
-                    s->path, sqlite3_errmsg(s->db));
+        return errf(
+            err,
+            "%s is damaged (%s), and was left as it is; restore a copy, try sqlite3's .recover, or "
+            "use another output with -o",
+            s->path, sqlite3_errmsg(s->db));
     if (code == SQLITE_FULL)
         fix = "stored results are safe; free some space and run the same command again";
     s->locked_out = code == SQLITE_BUSY;
     if (s->locked_out)
         fix = "end the program that holds it, and try again";
     bool system = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-    return errf(err, "cannot use %s: %s%s%s; %s", s->path, sqlite3_errmsg(s->db), system ? ": " : "",
-                system ? strerror(cause) : "", fix);
+    return errf(err, "cannot use %s: %s%s%s; %s", s->path, sqlite3_errmsg(s->db),
+                system ? ": " : "", system ? strerror(cause) : "", fix);
 }
 
 int store_exec(store_t *s, const char *sql, err_t *err) {
@@ -90,7 +103,8 @@ static int on_busy(void *context, int tries) {
 
 static int read_number(store_t *s, const char *sql, long *value, err_t *err) {
     sqlite3_stmt *row = NULL;
-    int rc = sqlite3_prepare_v2(s->db, sql, -1, &row, NULL) == SQLITE_OK && sqlite3_step(row) == SQLITE_ROW
+    int rc = sqlite3_prepare_v2(s->db, sql, -1, &row, NULL) == SQLITE_OK &&
+                     sqlite3_step(row) == SQLITE_ROW
                  ? 0
                  : store_fail(s, err);
     *value = rc == 0 ? sqlite3_column_int64(row, 0) : 0;
@@ -111,22 +125,24 @@ static int check_format(store_t *s, bool write, err_t *err) {
         char *orphan = xprintf("%s.old", s->side_path);
         rename(s->side_path, orphan);
         free(orphan);
-        char *sql =
-            xprintf("BEGIN IMMEDIATE; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
-                    APPLICATION_ID, FORMAT, schema);
+        char *sql = xprintf(
+            "BEGIN IMMEDIATE; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
+            APPLICATION_ID, FORMAT, schema);
         int rc = store_exec(s, sql, err);
         free(sql);
         return rc;
     }
     if (id != APPLICATION_ID || format < 1)
-        return errf(
-            err, "%s is not a taskfarm store, and was left as it is; move it, or use another output with -o",
-            s->path);
-    if (format > FORMAT)
         return errf(err,
-                    "%s has format %ld, from a newer taskfarm; this one reads format %d, so upgrade it, or "
-                    "use another output with -o",
-                    s->path, format, FORMAT);
+                    "%s is not a taskfarm store, and was left as it is; move it, or use another "
+                    "output with -o",
+                    s->path);
+    if (format > FORMAT)
+        return errf(
+            err,
+            "%s has format %ld, from a newer taskfarm; this one reads format %d, so upgrade it, or "
+            "use another output with -o",
+            s->path, format, FORMAT);
     return 0;
 }
 
@@ -139,8 +155,9 @@ static int switch_to_copy(store_t *s, err_t *err) {
     sqlite3_backup_finish(backup);
     sqlite3_close(s->db);
     s->db = copy;
-    return code == SQLITE_DONE ? 0
-                               : errf(err, "cannot copy %s to read it: %s", s->path, sqlite3_errstr(code));
+    return code == SQLITE_DONE
+               ? 0
+               : errf(err, "cannot copy %s to read it: %s", s->path, sqlite3_errstr(code));
 }
 
 static int open_database(store_t *s, const char *dir, bool write, err_t *err) {
@@ -158,8 +175,9 @@ static int open_database(store_t *s, const char *dir, bool write, err_t *err) {
         return -1;
     /* A rollback journal, because WAL needs shared memory, which a network file system lacks. */
     if (write &&
-        store_exec(s, "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; PRAGMA cache_size = -2000",
-                   err) < 0)
+        store_exec(
+            s, "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; PRAGMA cache_size = -2000",
+            err) < 0)
         return -1;
     if (!path_exists(s->side_path) || (!write && lease_is_held(dir)))
         return 0;

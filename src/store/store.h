@@ -1,8 +1,9 @@
 /* results.sqlite: studies, their models and tasks, and the shared map.
  *
  * Writes are collected, and store_flush hands them over as a unit that is stored whole or not at
- * all. A run first reads what it needs and then calls store_start; from there to store_stop a thread
- * owns the database, commits in groups, and answers look-ups, so the run never waits for the disk.
+ * all. A run first reads what it needs and then calls store_start; from there to store_stop a
+ * thread owns the database, commits in groups, and answers look-ups, so the run never waits for the
+ * disk.
  */
 #ifndef TASKFARM_STORE_STORE_H
 #define TASKFARM_STORE_STORE_H
@@ -96,10 +97,11 @@ typedef struct {
     bool curves;
 } model_query_t;
 typedef int model_fn(void *context, const model_record_t *model);
-int store_each_model(store_t *store, model_query_t query, model_fn *visit, void *context, err_t *err);
+int store_each_model(store_t *store, model_query_t query, model_fn *visit, void *context,
+                     err_t *err);
 /* Only the ids, ascending; much faster. */
-int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id), void *context,
-                        err_t *err);
+int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id),
+                        void *context, err_t *err);
 
 typedef struct {
     long study;
@@ -116,7 +118,7 @@ int store_each_state(store_t *store, long study,
 /* Failures grouped by their message without its numbers, commonest first. `example` is one of the
  * group. Models that failed in folding come as tasks with a model's id. */
 int store_each_error(store_t *store, long study, int limit,
-                     void (*visit)(void *context, long count, const task_record_t *example), void *context,
-                     err_t *err);
+                     void (*visit)(void *context, long count, const task_record_t *example),
+                     void *context, err_t *err);
 
 #endif

@@ -8,7 +8,12 @@
 #include "util/text.h"
 
 static const double COMMIT_EVERY = 0.3, COMMIT_PATIENCE = 0.1, FINAL_PATIENCE = 3;
-enum { MAX_QUEUED = 2 << 20, WAKE_AT = 256 << 10, COMMIT_AT = 1 << 20, MAX_UNCOMMITTED = 256 << 20 };
+enum {
+    MAX_QUEUED = 2 << 20,
+    WAKE_AT = 256 << 10,
+    COMMIT_AT = 1 << 20,
+    MAX_UNCOMMITTED = 256 << 20
+};
 
 static int answer(store_t *s, lookup_t *lookup, err_t *err) {
     sqlite3_stmt *row = store_statement(s, lookup->list ? FIND_LIST : FIND_TASK, err);
@@ -104,8 +109,8 @@ static void *run(void *context) {
 }
 
 int store_start(store_t *s, bool lookups, err_t *err) {
-    static const char index[] =
-        "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study) WHERE error IS NULL AND NOT reused";
+    static const char index[] = "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study) "
+                                "WHERE error IS NULL AND NOT reused";
     if (store_flush(s, err) < 0 || (lookups && store_exec(s, index, err) < 0) ||
         store_exec(s, "PRAGMA cache_spill = OFF", err) < 0)
         return -1;
@@ -139,7 +144,9 @@ void store_lookup(store_t *s, hash_t key, bool list, long reuse_from, void *tick
     buf_add(&s->open.lookups, &lookup, sizeof lookup);
 }
 
-int store_fd(const store_t *s) { return s->signal_fd; }
+int store_fd(const store_t *s) {
+    return s->signal_fd;
+}
 
 void store_answers(store_t *s, void (*take)(void *, void *, result_t *), void *context) {
     eventfd_t ignored;

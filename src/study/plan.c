@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "identity/task_key.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -47,7 +48,9 @@ struct plan {
 static void open_node(plan_t *p, model_t *m, node_t *node, const char *list);
 static void submit(plan_t *p, work_t *w);
 
-int plan_kinds(const project_t *project) { return project->scan_count + project->step_count + 1; }
+int plan_kinds(const project_t *project) {
+    return project->scan_count + project->step_count + 1;
+}
 
 typedef struct {
     plan_t *plan;
@@ -57,7 +60,8 @@ typedef struct {
 static int learn_duration(void *context, const task_record_t *task) {
     lesson_t *lesson = context;
     long scan = task->id.at[LEVEL_SCAN];
-    if (!task->reused && !task->result->error && scan >= 0 && scan < lesson->plan->project->scan_count)
+    if (!task->reused && !task->result->error && scan >= 0 &&
+        scan < lesson->plan->project->scan_count)
         sched_learn(lesson->plan->sched, (int)scan, task->result->seconds);
     return --lesson->left == 0;
 }
@@ -73,16 +77,20 @@ plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *e
                   .sched = sched,
                   .finite = search_total(project),
                   .tasks = study->tally.tasks_ok + study->tally.tasks_failed,
-                  .lookups =
-                      study->id > (study->reuse_from ? study->reuse_from : 1) || search_may_repeat(project),
+                  .lookups = study->id > (study->reuse_from ? study->reuse_from : 1) ||
+                             search_may_repeat(project),
                   .asked_tail = &p->asked,
                   .cuts = xcalloc((size_t)project->scan_count, sizeof(cut_t)),
                   .running = xcalloc(BUCKETS, sizeof(work_t *))};
-    p->task_limit = limits->tasks ? limits->tasks : limits->models || p->finite ? LONG_MAX : DEFAULT_TASKS;
+    p->task_limit = limits->tasks                 ? limits->tasks
+                    : limits->models || p->finite ? LONG_MAX
+                                                  : DEFAULT_TASKS;
     for (int i = 0; i < project->scan_count; i++)
         cut_make(&p->cuts[i], &project->scans[i], (long)fmax(1, strtod(study->cut, NULL)));
-    task_query_t recent = {.study = study->id, .from = totals_models(totals) - RECENT_MODELS, .to = LONG_MAX};
-    if (store_each_task(totals->store, recent, learn_duration, &(lesson_t){p, RECENT_TASKS}, err) >= 0)
+    task_query_t recent = {
+        .study = study->id, .from = totals_models(totals) - RECENT_MODELS, .to = LONG_MAX};
+    if (store_each_task(totals->store, recent, learn_duration, &(lesson_t){p, RECENT_TASKS}, err) >=
+        0)
         return p;
     plan_destroy(p);
     return NULL;
@@ -98,9 +106,13 @@ void plan_destroy(plan_t *p) {
     free(p);
 }
 
-bool plan_needs_lookups(const plan_t *p) { return p->lookups; }
+bool plan_needs_lookups(const plan_t *p) {
+    return p->lookups;
+}
 
-long plan_open_models(const plan_t *p) { return p->open_models; }
+long plan_open_models(const plan_t *p) {
+    return p->open_models;
+}
 
 /* Of several failures, the first in the tree is the model's. */
 static void fail_model(model_t *m, task_id_t id, const char *error) {
@@ -121,8 +133,9 @@ static void record_model(plan_t *p, model_t *m) {
     if (!m->failed && score_model(&m->tree, &score, &err) < 0)
         fail_model(m, m->tree.root.id, err.text);
     if (!m->failed && isnan(score.objective) && !search_is_sweep(p->project))
-        fail_model(m, m->tree.root.id,
-                   "the output does not have exactly one value to improve; choose with model.objective");
+        fail_model(
+            m, m->tree.root.id,
+            "the output does not have exactly one value to improve; choose with model.objective");
     p->totals->unscored += folded && m->failed;
     p->cut_short -= m->cut_short;
     model_record_t record = {.model = m->tree.root.id.at[0],
@@ -173,7 +186,7 @@ static work_t *new_work(plan_t *p, model_t *m, node_t *node, int step, const cha
                      : step < 0 ? project->scans[scan].calculator->retries
                                 : project->steps[step].retries;
     if (step < 0)
-        w->key = tree_task_key(&m->tree, node);
+        w->key = task_key(&m->tree, node);
     m->holds++;
     return w;
 }
@@ -231,10 +244,12 @@ static void require_steps(plan_t *p, work_t *w, bool urgent) {
         sched_add(p->sched, &w->job, urgent);
         return;
     }
-    gate_t *gate = closed->owner ? closed->owner
-                                 : (closed->owner = arena_calloc(&w->model->tree.arena, 1, sizeof(gate_t)));
+    gate_t *gate = closed->owner
+                       ? closed->owner
+                       : (closed->owner = arena_calloc(&w->model->tree.arena, 1, sizeof(gate_t)));
     if (!gate->first)
-        sched_add(p->sched, &new_work(p, w->model, closed, next_step(p, closed->level, -1), NULL)->job,
+        sched_add(p->sched,
+                  &new_work(p, w->model, closed, next_step(p, closed->level, -1), NULL)->job,
                   urgent);
     w->next = NULL;
     *(gate->first ? &gate->last->next : &gate->first) = w;
@@ -344,7 +359,7 @@ void plan_finish(plan_t *p, work_t *w) {
         end_steps(p, w->node, !w->result.error);
     if (w->result.error) {
         p->tasks++;
-        w->key = tree_task_key(w->tree, w->node);
+        w->key = task_key(w->tree, w->node);
         conclude(p, w, false);
         return;
     }

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "identity/task_key.h"
 #include "util/text.h"
 
 enum { DIVERGED = 1 };
@@ -64,7 +65,8 @@ static void tell(replay_t *s, const tree_t *tree, const model_record_t *m) {
 
 static int propose(replay_t *s) {
     ask_t answer;
-    while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT && search_fd(s->search) >= 0)
+    while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT &&
+           search_fd(s->search) >= 0)
         if (poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100) == 0 &&
             s->patience.is_over(s->patience.context, s->err))
             return -1;
@@ -121,8 +123,10 @@ static int read_earlier(replay_t *s, err_t *err) {
     for (long from = 0, to; from <= end; from = to + 1) {
         for (to = from; to < end && !replay_was_finished(s, to);)
             to++;
-        task_query_t query = {
-            .study = s->totals->study.id, .from = from, .to = to == end ? LONG_MAX : to - 1, .whole = true};
+        task_query_t query = {.study = s->totals->study.id,
+                              .from = from,
+                              .to = to == end ? LONG_MAX : to - 1,
+                              .whole = true};
         if (query.to >= from && store_each_task(s->totals->store, query, take_earlier, s, err) < 0)
             return -1;
     }
@@ -131,7 +135,8 @@ static int read_earlier(replay_t *s, err_t *err) {
 
 /* Models that were under way must be proposed before any more is told, or they would be others. */
 static int propose_begun(replay_t *s) {
-    long last = s->earlier_count && !s->sweep ? s->earlier[s->earlier_count - 1].record.id.at[0] : -1;
+    long last =
+        s->earlier_count && !s->sweep ? s->earlier[s->earlier_count - 1].record.id.at[0] : -1;
     int rc = 0;
     while (rc == 0 && !s->project->model.reproducible && s->asked <= last)
         rc = propose(s);
@@ -177,7 +182,9 @@ void replay_close(replay_t *s) {
     free(s);
 }
 
-search_t *replay_search(replay_t *s) { return s->search; }
+search_t *replay_search(replay_t *s) {
+    return s->search;
+}
 
 long replay_peek(const replay_t *s) {
     long model = s->backlog ? s->backlog->model : s->asked;
@@ -231,10 +238,11 @@ static void forget(replay_t *s, earlier_t *e) {
 
 result_t *replay_earlier_result(replay_t *s, const tree_t *tree, const node_t *node) {
     size_t i = first_earlier(s, node->id);
-    if (i == s->earlier_count || s->earlier[i].claimed || id_compare(s->earlier[i].record.id, node->id) != 0)
+    if (i == s->earlier_count || s->earlier[i].claimed ||
+        id_compare(s->earlier[i].record.id, node->id) != 0)
         return NULL;
     earlier_t *e = &s->earlier[i];
-    e->claimed = hash_equal(e->record.key, tree_task_key(tree, node));
+    e->claimed = hash_equal(e->record.key, task_key(tree, node));
     if (e->claimed)
         return &e->result;
     forget(s, e);

@@ -2,8 +2,8 @@
 #ifndef TASKFARM_STUDY_REPLAY_H
 #define TASKFARM_STUDY_REPLAY_H
 
-#include "study/totals.h"
 #include "search/search.h"
+#include "study/totals.h"
 
 typedef struct replay replay_t;
 
@@ -13,7 +13,8 @@ typedef struct {
     void *context;
 } patience_t;
 
-/* Replays the stored models. Returns NULL with *diverged set if the search no longer proposes them. */
+/* Replays the stored models. Returns NULL with *diverged set if the search no longer proposes them.
+ */
 replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err);
 void replay_close(replay_t *replay);
 search_t *replay_search(replay_t *replay);
@@ -27,7 +28,8 @@ void replay_tell(replay_t *replay, const tree_t *tree, model_record_t *record);
 /* Whether an earlier run finished the model. */
 bool replay_was_finished(const replay_t *replay, long model);
 /* What an earlier run stored for a node of an unfinished model, for the caller to take; or NULL. If
- * the id stood for another calculation then, as when a list has changed, that result is forgotten. */
+ * the id stood for another calculation then, as when a list has changed, that result is forgotten.
+ */
 result_t *replay_earlier_result(replay_t *replay, const tree_t *tree, const node_t *node);
 /* Forgets the earlier results that a complete model had no node for. */
 void replay_forget_unclaimed(replay_t *replay, long model);

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "identity/identity.h"
 #include "util/text.h"
 
 enum { SHOWN_CHANGES = 4 };
 
 char *study_limits(const project_t *p) {
-    return xprintf("%ld %ld %s", p->limits.models, p->limits.tasks, number_text(p->limits.target).text);
+    return xprintf("%ld %ld %s", p->limits.models, p->limits.tasks,
+                   number_text(p->limits.target).text);
 }
 
 bool study_is_complete(const study_t *study, const project_t *p) {
@@ -17,37 +19,9 @@ bool study_is_complete(const study_t *study, const project_t *p) {
     return complete;
 }
 
-/* A study that calculates the same things inherits the cut, so that it can reuse the results. */
-static hash_text_t cut_key(const project_t *p) {
-    buf_t text = {0};
-    buf_puts(&text, p->model.mode);
-    for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
-        buf_add(&text, &scan->identity, sizeof scan->identity);
-        for (int axis = 0; axis < scan->positions.axes; axis++)
-            buf_add(&text, scan->positions.values[axis], scan->positions.count * sizeof(double));
-    }
-    hash_text_t key = hash_text(hash_bytes(text.data, text.len));
-    buf_free(&text);
-    return key;
-}
-
-static void list_changes(const char *from, const char *to, strings_t *names) {
-    for (size_t n; *from; from += n + 1) {
-        char *line = xstrndup(from, (n = strcspn(from, "\n")) + 1);
-        if (!strstr(to, line) && strchr(line, ' '))
-            strings_add_once(names, text_trim(strchr(line, ' ')));
-        free(line);
-    }
-}
-
-void study_changes(const char *before, const char *now, strings_t *names) {
-    list_changes(now, before, names);
-    list_changes(before, now, names);
-}
-
 static void explain_change(const study_t *latest, const project_t *p, buf_t *news) {
     strings_t names = {0};
-    study_changes(latest->manifest, p->manifest, &names);
+    identity_changes(latest->manifest, p->manifest, &names);
     buf_printf(news, "the project differs from study %ld (", latest->id);
     for (int i = 0; i < names.count && i < SHOWN_CHANGES; i++)
         buf_printf(news, "%s%s", i ? ", " : "", names.items[i]);
@@ -55,11 +29,11 @@ static void explain_change(const study_t *latest, const project_t *p, buf_t *new
     strings_free(&names);
 }
 
-static int create(const project_t *p, store_t *store, const study_request_t *request, long reuse_from,
-                  study_t *study, buf_t *news, err_t *err) {
+static int create(const project_t *p, store_t *store, const study_request_t *request,
+                  long reuse_from, study_t *study, buf_t *news, err_t *err) {
     study_t latest = {0}, kin = {0};
     buf_t snapshot = {0};
-    hash_text_t key = cut_key(p), fingerprint = hash_text(p->fingerprint);
+    hash_text_t key = identity_cut_key(p), fingerprint = hash_text(p->fingerprint);
     int rc = store_get_study(store, STUDY_LATEST, NULL, &latest, err);
     if (rc == 0 && !request->fresh)
         rc = store_get_study(store, STUDY_BY_CUT_KEY, key.text, &kin, err);
@@ -87,7 +61,8 @@ static int create(const project_t *p, store_t *store, const study_request_t *req
                                           .snapshot = snapshot.data,
                                           .snapshot_size = snapshot.len});
         study_clear(study);
-        rc = store_flush(store, err) < 0 ? -1 : store_get_study(store, STUDY_LATEST, NULL, study, err);
+        rc = store_flush(store, err) < 0 ? -1
+                                         : store_get_study(store, STUDY_LATEST, NULL, study, err);
     }
     study_clear(&latest);
     study_clear(&kin);
@@ -95,9 +70,10 @@ static int create(const project_t *p, store_t *store, const study_request_t *req
     return rc;
 }
 
-static int choose(const project_t *p, store_t *store, const study_request_t *request, study_t *study,
-                  buf_t *news, err_t *err) {
-    if (store_get_study(store, STUDY_BY_FINGERPRINT, hash_text(p->fingerprint).text, study, err) < 0)
+static int choose(const project_t *p, store_t *store, const study_request_t *request,
+                  study_t *study, buf_t *news, err_t *err) {
+    if (store_get_study(store, STUDY_BY_FINGERPRINT, hash_text(p->fingerprint).text, study, err) <
+        0)
         return -1;
     tally_t *t = &study->tally;
     bool retry = request->retry_failed && (t->models[MODEL_FAILED] || t->tasks_failed),
@@ -117,8 +93,8 @@ static int choose(const project_t *p, store_t *store, const study_request_t *req
     return store_flush(store, err);
 }
 
-replay_t *study_begin(totals_t *totals, const project_t *p, store_t *store, const study_request_t *request,
-                      buf_t *news, err_t *err) {
+replay_t *study_begin(totals_t *totals, const project_t *p, store_t *store,
+                      const study_request_t *request, buf_t *news, err_t *err) {
     study_t study = {0};
     replay_t *replay = NULL;
     bool diverged = false;

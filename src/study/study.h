@@ -14,8 +14,6 @@ typedef struct {
 /* Fills the ledger, and appends to `news` what the user should know about the choice. */
 replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store,
                       const study_request_t *request, buf_t *news, err_t *err);
-/* Appends the names of the parts, such as "file data.txt", in which two manifests differ. */
-void study_changes(const char *before, const char *now, strings_t *names);
 /* The limits that can make a study complete, as text; "" never. The caller frees it. */
 char *study_limits(const project_t *project);
 /* Whether a stored study has no work left under the project's limits. */

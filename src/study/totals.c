@@ -53,8 +53,8 @@ static void count_error(void *totals, long count, const task_record_t *task) {
     }
 }
 
-int totals_open(totals_t *l, const project_t *project, store_t *store, const char *out_dir, study_t *study,
-                err_t *err) {
+int totals_open(totals_t *l, const project_t *project, store_t *store, const char *out_dir,
+                study_t *study, err_t *err) {
     *l = (totals_t){.project = project,
                     .store = store,
                     .study = *study,
@@ -118,8 +118,9 @@ void totals_model(totals_t *l, const model_record_t *m) {
     if (m->status == MODEL_SKIPPED || (!keeping && l->project->step_count == 0))
         return;
     disk_thread_errand(l->disk_thread,
-                 out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL : ERRAND_END_MODEL,
-                 (task_id_t){{m->model}});
+                       out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL
+                                                                : ERRAND_END_MODEL,
+                       (task_id_t){{m->model}});
     if (keeping && out >= 0 && out != m->model)
         disk_thread_errand(l->disk_thread, ERRAND_EVICT, (task_id_t){{out}});
 }
@@ -136,7 +137,9 @@ long totals_models(const totals_t *l) {
     return models[MODEL_OK] + models[MODEL_FAILED] + models[MODEL_SKIPPED];
 }
 
-double totals_best(const totals_t *l) { return l->best_count ? l->best[0].objective : NAN; }
+double totals_best(const totals_t *l) {
+    return l->best_count ? l->best[0].objective : NAN;
+}
 
 bool totals_is_best(void *totals, long model) {
     const totals_t *l = totals;

@@ -25,7 +25,7 @@ typedef struct {
     study_t study;
     study_dirs_t dirs;
     disk_thread_t *disk_thread; /* NULL until the run starts */
-    ranked_t *best; /* best first */
+    ranked_t *best;             /* best first */
     int best_count, best_capacity;
     buf_t best_json; /* empty if there is no best model */
     common_error_t errors[TOTALS_ERRORS];

@@ -134,7 +134,8 @@ static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
     size_t n;
     int parts = 0;
     const char *p = cell;
-    for (; (n = number_span(p)) && memchr(p, '.', n) && (!p[n] || p[n] == '-' || p[n] == '+'); p += n)
+    for (; (n = number_span(p)) && memchr(p, '.', n) && (!p[n] || p[n] == '-' || p[n] == '+');
+         p += n)
         parts++;
     if (*p || parts < 2) {
         add_cell(cells, cell);
@@ -142,8 +143,8 @@ static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
     }
     /* But 1.0-2.0 above 2.0-3.0 above 3.0-4.0 are ranges. */
     n = number_span(cell);
-    bool chained =
-        cells->range_end && strlen(cells->range_end) == n && strncmp(cells->range_end, cell, n) == 0;
+    bool chained = cells->range_end && strlen(cells->range_end) == n &&
+                   strncmp(cells->range_end, cell, n) == 0;
     cells->ranges = chained ? cells->ranges + 1 : 0;
     cells->range_end = parts == 2 && cell[n] == '-' ? cell + n + 1 : NULL;
     for (p = cell; *p; p += n) {
@@ -166,8 +167,8 @@ static char *unquote(char *p, int *line) {
 }
 
 /* Splits one row and returns the start of the next. */
-static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool numeric, arena_t *arena,
-                       err_t *err) {
+static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool numeric,
+                       arena_t *arena, err_t *err) {
     const bool spaces = delimiter == ' ';
     const char stops[] = {'\n', delimiter, spaces ? '\t' : '\0', '\0'};
     const char *padding = delimiter == '\t' ? " " : " \t";
@@ -184,7 +185,9 @@ static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool 
             return errp(err, "%d: a quote is never closed", opened);
         size_t n = strcspn(p, stops);
         if (quoted && n > strspn(p, " \t"))
-            return errp(err, "%d: text follows a closing quote; write a quote inside a cell as \"\"", *line);
+            return errp(err,
+                        "%d: text follows a closing quote; write a quote inside a cell as \"\"",
+                        *line);
         stop = p[n];
         p[n] = '\0';
         p += n + (stop != '\0');
@@ -201,7 +204,8 @@ int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numer
     for (; *text; line++) {
         size_t length = strcspn(text, "\n");
         if (length > MAX_LINE_BYTES)
-            return errf(err, "%d: the line is longer than the limit of %d MB", line, MAX_LINE_BYTES >> 20);
+            return errf(err, "%d: the line is longer than the limit of %d MB", line,
+                        MAX_LINE_BYTES >> 20);
         if (cells_ignorable(text, numeric)) {
             if (*text == '#' && delimiter != ' ' && !strchr(" #\t", text[1]) && cells->row_count &&
                 !cells->doubtful_comment &&
@@ -214,10 +218,12 @@ int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numer
         if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err)))
             return -1;
         if (cells->ranges >= 2)
-            return errf(err, "%d: a cell holds a range, from one number to another; give its middle",
+            return errf(err,
+                        "%d: a cell holds a range, from one number to another; give its middle",
                         row.line);
         if (cells->cell_count > MAX_TABLE_CELLS)
-            return errf(err, "%d: the table has more cells than the limit of %d", line, MAX_TABLE_CELLS);
+            return errf(err, "%d: the table has more cells than the limit of %d", line,
+                        MAX_TABLE_CELLS);
         while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1])
             cells->cell_count--;
         row.count = (int)(cells->cell_count - row.first);

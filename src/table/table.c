@@ -36,7 +36,8 @@ static char *find_start(table_t *t, char *text, const table_form_t *form, int *l
     if (form->after) {
         const char *mark = strstr(text, form->after);
         if (!mark)
-            return errp(err, "%s: no line holds '%s', the text given as 'after'", t->name, form->after);
+            return errp(err, "%s: no line holds '%s', the text given as 'after'", t->name,
+                        form->after);
         for (; *text && text <= mark; ++*line)
             text = next_line(text);
     }
@@ -92,19 +93,21 @@ static int find_numeric_data(table_t *t, err_t *err) {
     for (;; row++) {
         while (row < n && !resembles_data(t, row))
             row++;
-        bool header_follows =
-            row + 1 < n && count_numbers(t, row + 1) == 0 && t->cells.rows[row + 1].count >= t->columns;
+        bool header_follows = row + 1 < n && count_numbers(t, row + 1) == 0 &&
+                              t->cells.rows[row + 1].count >= t->columns;
         if (!header_follows || t->cells.rows[row].count == count_numbers(t, row))
             break;
     }
     if (row == n)
-        return errf(err, "%s:%d: no row of numbers follows; check 'delimiter', 'decimal' and 'skip'", t->name,
-                    t->cells.rows[0].line);
+        return errf(err,
+                    "%s:%d: no row of numbers follows; check 'delimiter', 'decimal' and 'skip'",
+                    t->name, t->cells.rows[0].line);
     t->first = row;
     /* Of a row of names and a row of units below it, the first is the header. */
     row -= row > 1 && t->delimiter != ' ' && t->cells.rows[row - 1].count < t->columns &&
            t->cells.rows[row - 2].count == t->columns;
-    for (; row > 0 && t->cells.rows[row - 1].count >= t->columns && count_numbers(t, row - 1) == 0; row--)
+    for (; row > 0 && t->cells.rows[row - 1].count >= t->columns && count_numbers(t, row - 1) == 0;
+         row--)
         if (!t->header || (t->cells.rows[row - 1].count == t->columns && t->delimiter != ' '))
             use_header(t, &t->cells, row - 1);
     return 0;
@@ -134,19 +137,20 @@ static int check_widths(table_t *t, err_t *err) {
         /* Between delimiters a missing cell keeps its place, and is reported if it is needed. */
         if (r->count == t->columns || (named && r->count < t->columns))
             continue;
-        return errf(
-            err,
-            "%s:%d: this row has %d %s where the table has %d; mend it, or mark it as a comment with #%s",
-            t->name, r->line, r->count, r->count == 1 ? "cell" : "cells", t->columns,
-            row == t->first ? ", or pass over it with 'skip', or set 'delimiter'" : "");
+        return errf(err,
+                    "%s:%d: this row has %d %s where the table has %d; mend it, or mark it as a "
+                    "comment with #%s",
+                    t->name, r->line, r->count, r->count == 1 ? "cell" : "cells", t->columns,
+                    row == t->first ? ", or pass over it with 'skip', or set 'delimiter'" : "");
     }
     /* With decimal commas between commas, the rows are wider than their header. */
     const cell_row_t *above = t->first ? &t->cells.rows[t->first - 1] : NULL;
     if (!t->header && t->delimiter == ',' && above && above->count > 1)
-        return errf(err,
-                    "%s:%d: the header has %d cells but the rows have %d; if the commas are decimal marks, "
-                    "save the table with semicolons, else pass over this line with 'skip'",
-                    t->name, above->line, above->count, t->columns);
+        return errf(
+            err,
+            "%s:%d: the header has %d cells but the rows have %d; if the commas are decimal marks, "
+            "save the table with semicolons, else pass over this line with 'skip'",
+            t->name, above->line, above->count, t->columns);
     return 0;
 }
 
@@ -162,7 +166,8 @@ static void use_remark(table_t *t, char *text, int line) {
     if (!remark)
         return;
     remark[strcspn(remark, "\n")] = '\0';
-    if (cells_split(&t->remark, remark, remark_line, t->delimiter, true, &t->arena, &ignored) == 0 &&
+    if (cells_split(&t->remark, remark, remark_line, t->delimiter, true, &t->arena, &ignored) ==
+            0 &&
         t->remark.row_count == 1 && t->remark.rows[0].count == t->columns)
         use_header(t, &t->remark, 0);
 }
@@ -204,10 +209,11 @@ static int parse(table_t *t, const char *data, size_t size, const table_form_t *
     if (!t->delimiter)
         t->delimiter = cells_guess_delimiter(text, !form->text);
     if (t->delimiter == ',' && !form->delimiter && !form->text && cells_have_mixed_commas(text))
-        return errf(err,
-                    "%s:%d: the commas could be decimal marks as well as delimiters; save the table with "
-                    "semicolons, or set 'delimiter'",
-                    t->name, line);
+        return errf(
+            err,
+            "%s:%d: the commas could be decimal marks as well as delimiters; save the table with "
+            "semicolons, or set 'delimiter'",
+            t->name, line);
     if (t->delimiter == t->decimal && !form->delimiter)
         t->delimiter = ' ';
     if (cells_split(&t->cells, text, line, t->delimiter, !form->text, &t->arena, err) < 0)
@@ -215,7 +221,8 @@ static int parse(table_t *t, const char *data, size_t size, const table_form_t *
     if (t->cells.row_count == 0)
         return errf(err, "%s:%d: there are no rows of data", t->name, line);
     t->columns = usual_width(t, form->text);
-    if ((form->text ? find_text_header(t, err) : find_numeric_data(t, err)) < 0 || check_widths(t, err) < 0)
+    if ((form->text ? find_text_header(t, err) : find_numeric_data(t, err)) < 0 ||
+        check_widths(t, err) < 0)
         return -1;
     if (!t->header)
         use_remark(t, top, line);
@@ -245,17 +252,25 @@ void table_destroy(table_t *t) {
     free(t);
 }
 
-size_t table_rows(const table_t *t) { return t->cells.row_count - t->first; }
+size_t table_rows(const table_t *t) {
+    return t->cells.row_count - t->first;
+}
 
-int table_columns(const table_t *t) { return t->columns; }
+int table_columns(const table_t *t) {
+    return t->columns;
+}
 
-int table_line(const table_t *t, size_t row) { return t->cells.rows[t->first + row].line; }
+int table_line(const table_t *t, size_t row) {
+    return t->cells.rows[t->first + row].line;
+}
 
 const char *table_header(const table_t *t, int column) {
     return t->header && t->header_count == t->columns ? t->header[column] : NULL;
 }
 
-int table_header_line(const table_t *t) { return t->header ? t->header_line : table_line(t, 0); }
+int table_header_line(const table_t *t) {
+    return t->header ? t->header_line : table_line(t, 0);
+}
 
 const char *table_cell(const table_t *t, size_t row, int column) {
     return cell_of(t, t->first + row, column);
@@ -264,18 +279,20 @@ const char *table_cell(const table_t *t, size_t row, int column) {
 static int find_by_header(const table_t *t, const char *header, err_t *err) {
     int line = table_header_line(t);
     if (!table_header(t, 0))
-        return errf(err,
-                    "%s:%d: there is no header with one name per column, so '%s' cannot be found; give its "
-                    "position instead",
-                    t->name, line, header);
+        return errf(
+            err,
+            "%s:%d: there is no header with one name per column, so '%s' cannot be found; give its "
+            "position instead",
+            t->name, line, header);
     for (int exact = 1; exact >= 0; exact--) {
         int found = -1;
         for (int c = 0; c < t->columns; c++) {
             if (exact ? !streq(t->header[c], header) : strcasecmp(t->header[c], header) != 0)
                 continue;
             if (found >= 0)
-                return errf(err, "%s:%d: two columns are headed '%s'; give the position of the right one",
-                            t->name, line, header);
+                return errf(
+                    err, "%s:%d: two columns are headed '%s'; give the position of the right one",
+                    t->name, line, header);
             found = c;
         }
         if (found >= 0)
@@ -283,7 +300,8 @@ static int find_by_header(const table_t *t, const char *header, err_t *err) {
     }
     const char **names = xcalloc((size_t)t->columns + 1, sizeof(char *));
     memcpy(names, t->header, (size_t)t->columns * sizeof(char *));
-    err_set(err, "%s:%d: no column is headed '%s'; %s", t->name, line, header, text_hint(header, names).text);
+    err_set(err, "%s:%d: no column is headed '%s'; %s", t->name, line, header,
+            text_hint(header, names).text);
     free(names);
     return -1;
 }
@@ -294,7 +312,8 @@ int table_find(const table_t *t, const column_t *column, err_t *err) {
     int index = column->position < 0 ? t->columns + column->position : column->position - 1;
     if (index < 0 || index >= t->columns)
         return errf(err,
-                    "%s:%d: '%s' should be column %d, but the table has %d; check 'columns' and 'delimiter'",
+                    "%s:%d: '%s' should be column %d, but the table has %d; check 'columns' and "
+                    "'delimiter'",
                     t->name, table_line(t, 0), column->name, column->position, t->columns);
     return index;
 }
@@ -313,16 +332,19 @@ int table_check_order(const table_t *t, const column_t *columns, int count, err_
     for (int i = 0; i < count; i++) {
         int index = find_by_header(t, columns[i].name, err);
         if (index + 1 != columns[i].position)
-            return errf(err,
-                        "%s:%d: 'columns' makes '%s' column %d, but the header has it in column %d; write "
-                        "columns as a map, as in {%s: %d}",
-                        t->name, t->header_line, columns[i].name, columns[i].position, index + 1,
-                        columns[i].name, index + 1);
+            return errf(
+                err,
+                "%s:%d: 'columns' makes '%s' column %d, but the header has it in column %d; write "
+                "columns as a map, as in {%s: %d}",
+                t->name, t->header_line, columns[i].name, columns[i].position, index + 1,
+                columns[i].name, index + 1);
     }
     return 0;
 }
 
-int table_doubtful_comment(const table_t *t) { return t->cells.doubtful_comment; }
+int table_doubtful_comment(const table_t *t) {
+    return t->cells.doubtful_comment;
+}
 
 size_t table_count_numbers(const table_t *t, int column, size_t *odd) {
     size_t count = 0;
@@ -335,12 +357,14 @@ size_t table_count_numbers(const table_t *t, int column, size_t *odd) {
 }
 
 /* Returns NULL, or what is wrong with the cell. */
-static const char *read_number(const table_t *t, const char *cell, double *value, precision_t *precision) {
+static const char *read_number(const table_t *t, const char *cell, double *value,
+                               precision_t *precision) {
     char copy[80];
     size_t length = strlen(cell), comma = strcspn(cell, ",");
     if (comma < length && length < sizeof copy && cell_is_number(cell)) {
         if (!t->decimal)
-            return "could have a decimal comma or a thousands separator; set decimal: \",\" or remove the "
+            return "could have a decimal comma or a thousands separator; set decimal: \",\" or "
+                   "remove the "
                    "separators";
         if (t->decimal == '.')
             return "has a comma where the decimal mark is a point; remove thousands separators";
@@ -348,9 +372,10 @@ static const char *read_number(const table_t *t, const char *cell, double *value
         copy[comma] = '.';
         cell = copy;
     } else if (t->decimal == ',' && strchr(cell, '.'))
-        return t->decimal_given ? "has a point where the decimal mark is a comma; remove thousands separators"
-                                : "has a point, but other numbers have decimal commas; use one mark, and no "
-                                  "thousands separators";
+        return t->decimal_given
+                   ? "has a point where the decimal mark is a comma; remove thousands separators"
+                   : "has a point, but other numbers have decimal commas; use one mark, and no "
+                     "thousands separators";
     if (!number_parse(cell, value))
         return number_fault(cell);
     if (precision)
@@ -378,18 +403,20 @@ static long find_grouped(const table_t *t, int column) {
 double *table_numbers(const table_t *t, int column, precision_t *precision, err_t *err) {
     long grouped = find_grouped(t, column);
     if (grouped >= 0)
-        return errp(err,
-                    "%s:%d: '%s' in column %d could have a decimal point or a thousands separator; set "
-                    "decimal: \".\" or remove the separators",
-                    t->name, table_line(t, (size_t)grouped), table_cell(t, (size_t)grouped, column),
-                    column + 1);
+        return errp(
+            err,
+            "%s:%d: '%s' in column %d could have a decimal point or a thousands separator; set "
+            "decimal: \".\" or remove the separators",
+            t->name, table_line(t, (size_t)grouped), table_cell(t, (size_t)grouped, column),
+            column + 1);
     double *values = xcalloc(table_rows(t), sizeof *values);
     for (size_t row = 0; row < table_rows(t); row++) {
-        const char *cell = table_cell(t, row, column), *fault = read_number(t, cell, &values[row], precision);
+        const char *cell = table_cell(t, row, column),
+                   *fault = read_number(t, cell, &values[row], precision);
         if (fault) {
             free(values);
-            return errp(err, "%s:%d: '%.60s' in column %d %s", t->name, table_line(t, row), cell, column + 1,
-                        fault);
+            return errp(err, "%s:%d: '%.60s' in column %d %s", t->name, table_line(t, row), cell,
+                        column + 1, fault);
         }
     }
     return values;

@@ -50,7 +50,8 @@ bool table_has_headers(const table_t *table, const column_t *columns, int count)
 int table_check_order(const table_t *table, const column_t *columns, int count, err_t *err);
 /* The line of a comment that could as well be a row whose first cell starts with #; or 0. */
 int table_doubtful_comment(const table_t *table);
-/* How many of a column's cells are numbers, with either decimal mark. `odd` gets a row that is not. */
+/* How many of a column's cells are numbers, with either decimal mark. `odd` gets a row that is not.
+ */
 size_t table_count_numbers(const table_t *table, int column, size_t *odd);
 /* A column's numbers, for the caller to free. `precision` may be NULL. */
 double *table_numbers(const table_t *table, int column, precision_t *precision, err_t *err);

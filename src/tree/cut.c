@@ -42,7 +42,8 @@ static void describe(slice_t *slice, const positions_t *at, int axis, double spa
 }
 
 /* Gives each distinct value its slice, and the spacing of the even run that it is in. */
-static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, int *slice, double *spacing) {
+static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, int *slice,
+                  double *spacing) {
     int count = 0;
     for (size_t i = 0, run = 0; i < n; i++) {
         bool uneven = scan->usage.spacing && i > run + 1 &&
@@ -84,7 +85,8 @@ static void fill_slices(cut_t *cut, const scan_t *scan, long wanted) {
         bool alone = k + 1 == n || owner[k + 1] != owner[k];
         /* A slice with one value has no step of its own to show. */
         if (k == 0 || owner[k - 1] != owner[k])
-            describe(&cut->slices[owner[k]], at, axis, alone && scan->usage.spacing ? spacing[k] : 0);
+            describe(&cut->slices[owner[k]], at, axis,
+                     alone && scan->usage.spacing ? spacing[k] : 0);
     }
     free(v);
     free(spacing);
@@ -92,8 +94,8 @@ static void fill_slices(cut_t *cut, const scan_t *scan, long wanted) {
 }
 
 void cut_make(cut_t *cut, const scan_t *scan, long wanted) {
-    *cut = (cut_t){
-        .whole = {.count = scan->positions.count, .points = xcalloc(scan->positions.count, sizeof(size_t))}};
+    *cut = (cut_t){.whole = {.count = scan->positions.count,
+                             .points = xcalloc(scan->positions.count, sizeof(size_t))}};
     for (size_t i = 0; i < cut->whole.count; i++)
         cut->whole.points[i] = i;
     if (scan->positions.axes)
@@ -117,7 +119,9 @@ void cut_clear(cut_t *cut) {
     *cut = (cut_t){0};
 }
 
-static long at_least_one(const entries_t *entries) { return entries->count ? entries->count : 1; }
+static long at_least_one(const entries_t *entries) {
+    return entries->count ? entries->count : 1;
+}
 
 long cut_branches(const scan_t *scan) {
     const entries_t *symmetry = scan->symmetry;
@@ -125,7 +129,8 @@ long cut_branches(const scan_t *scan) {
     if (!symmetry->items)
         return at_least_one(symmetry) * at_least_one(scan->emitter);
     for (int i = 0; i < symmetry->count; i++)
-        count += at_least_one(symmetry->items[i].emitter ? symmetry->items[i].emitter : scan->emitter);
+        count +=
+            at_least_one(symmetry->items[i].emitter ? symmetry->items[i].emitter : scan->emitter);
     return count;
 }
 

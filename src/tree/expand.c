@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "load/load.h"
 #include "tree/tree.h"
 #include "util/text.h"
 
@@ -23,21 +24,24 @@ static int derive(tree_t *t, err_t *err) {
             rc = errf(err, "the derived value '%s' is not a finite number", m->derived[i].name);
         t->vars.items[t->vars.count++] = (named_t){m->derived[i].name, value};
     }
-    /* A constraint may be there to keep a derived value from going wrong, so it has the last word. */
+    /* A constraint may be there to keep a derived value from going wrong, so it has the last word.
+     */
     for (int i = 0; i < m->constraint_count; i++) {
         value_t holds;
         if (expr_eval(m->constraints[i], tree_lookup_vars, &t->vars, &holds, err) < 0)
             return -1;
         if (!holds.text && (holds.number == 0 || isnan(holds.number)))
-            return err_set(err, "the constraint '%s' does not hold", expr_text(m->constraints[i])), 1;
+            return err_set(err, "the constraint '%s' does not hold", expr_text(m->constraints[i])),
+                   1;
     }
     return rc;
 }
 
-int tree_init(tree_t *t, const project_t *project, const cut_t *cuts, long model, const value_t *parameters,
-              err_t *err) {
+int tree_init(tree_t *t, const project_t *project, const cut_t *cuts, long model,
+              const value_t *parameters, err_t *err) {
     const model_spec_t *m = &project->model;
-    *t = (tree_t){.project = project, .cuts = cuts, .root = {.id = {{model, -1, -1, -1, -1}}, .waiting = 1}};
+    *t = (tree_t){
+        .project = project, .cuts = cuts, .root = {.id = {{model, -1, -1, -1, -1}}, .waiting = 1}};
     t->vars.items = xcalloc((size_t)m->parameter_count + (size_t)m->derived_count, sizeof(named_t));
     for (int i = 0; i < m->parameter_count; i++)
         t->vars.items[t->vars.count++] = (named_t){m->parameters[i].name, parameters[i]};
@@ -106,11 +110,13 @@ int tree_weigh(const tree_t *t, node_t *node, err_t *err) {
     node->weight = 1;
     if (!node->entry || !node->entry->weight)
         return 0;
-    if (expr_number(node->entry->weight, weight_lookup, &(weighing_t){.tree = t, .node = node}, &node->weight,
-                    err) < 0)
-        return errf(err, "the weight of %s '%s': %s", level_names[node->level], node->entry->name, err->text);
+    if (expr_number(node->entry->weight, weight_lookup, &(weighing_t){.tree = t, .node = node},
+                    &node->weight, err) < 0)
+        return errf(err, "the weight of %s '%s': %s", level_names[node->level], node->entry->name,
+                    err->text);
     if (node->weight < 0 && node->level != LEVEL_EMITTER)
-        return errf(err, "the weight of %s '%s' is negative", level_names[node->level], node->entry->name);
+        return errf(err, "the weight of %s '%s' is negative", level_names[node->level],
+                    node->entry->name);
     return 0;
 }
 
@@ -140,10 +146,9 @@ int tree_expand(tree_t *t, node_t *node, const char *list, err_t *err) {
     return 0;
 }
 
-/* What a task calculates, apart from where. */
-static void add_subject(const tree_t *t, const node_t *node, buf_t *out) {
+void tree_subject_json(const tree_t *t, const node_t *node, buf_t *out) {
     if (node->parent)
-        add_subject(t, node->parent, out);
+        tree_subject_json(t, node->parent, out);
     if (node->level == LEVEL_MODEL)
         json_put_raw(out, "model", t->vars_json);
     if (node->level == LEVEL_MODEL || node->level == LEVEL_REGION)
@@ -164,7 +169,7 @@ static void add_subject(const tree_t *t, const node_t *node, buf_t *out) {
     buf_putc(out, '}');
 }
 
-static const slice_t *slice_of(const tree_t *t, const node_t *node) {
+const slice_t *tree_slice(const tree_t *t, const node_t *node) {
     const cut_t *cut = &t->cuts[node->id.at[LEVEL_SCAN]];
     return node->level == LEVEL_REGION ? &cut->slices[node->id.at[LEVEL_REGION]] : &cut->whole;
 }
@@ -176,61 +181,10 @@ void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out
     buf_putc(out, '}');
     json_put_long(out, "attempt", attempt);
     json_put_long(out, "seed", id_seed(node->id, t->project->model.seed));
-    add_subject(t, node, out);
+    tree_subject_json(t, node, out);
     if (node->level > LEVEL_MODEL) {
         buf_putc(out, ',');
-        buf_puts(out, slice_of(t, node)->json);
+        buf_puts(out, tree_slice(t, node)->json);
     }
     buf_putc(out, '}');
-}
-
-static void add_chosen(const project_t *p, value_t value, buf_t *out) {
-    number_text_t number = value.text ? (number_text_t){""} : number_text(value.number);
-    for (int i = 0; i < p->chosen_count; i++)
-        if (streq(p->chosen[i].text, value.text ? value.text : number.text))
-            buf_add(out, &p->chosen[i].hash, sizeof(hash_t));
-}
-
-/* The programs that the task's values name. */
-static void add_programs(const tree_t *t, const node_t *node, buf_t *out) {
-    const model_spec_t *model = &t->project->model;
-    if (model->line_programs && (size_t)node->id.at[LEVEL_MODEL] < model->rows)
-        buf_add(out, &model->line_programs[node->id.at[LEVEL_MODEL]], sizeof(hash_t));
-    for (; node && t->project->chosen_count; node = node->parent) {
-        const vars_t *vars = node->entry ? &node->entry->vars : node->parent ? NULL : &t->vars;
-        for (int i = 0; vars && i < vars->count; i++)
-            add_chosen(t->project, vars->items[i].value, out);
-        if (node->entry)
-            add_chosen(t->project, (value_t){.text = node->entry->name}, out);
-    }
-}
-
-hash_t tree_task_key(const tree_t *t, const node_t *node) {
-    if (node->level == LEVEL_MODEL)
-        return hash_bytes(t->vars_json, strlen(t->vars_json));
-    const scan_t *scan = scan_of(t, node);
-    const model_spec_t *model = &t->project->model;
-    buf_t text = {0};
-    add_subject(t, node, &text);
-    /* Replicas are there to be seeded, even if only the task's JSON shows how. */
-    for (const node_t *above = node; above->parent; above = above->parent)
-        if (!above->entry && above->level < LEVEL_REGION && above->parent->child_count > 1)
-            json_put_long(&text, "replicas", model->seed);
-    add_programs(t, node, &text);
-    for (int level = 0; level < LEVELS; level++)
-        if (scan->usage.id[level] || !scan->calculator->reuse)
-            json_put_long(&text, level_names[level], node->id.at[level]);
-    if (scan->usage.seed)
-        json_put_long(&text, "seed", id_seed(node->id, t->project->model.seed));
-    if (node->level != LEVEL_REGION)
-        json_put_string(&text, "list", tree_list_file(t, node));
-    buf_add(&text, &scan->identity, sizeof(hash_t));
-    buf_add(&text, &slice_of(t, node)->hash, sizeof(hash_t));
-    /* A step above the regions sees all of the scan's positions, and its products may show that. */
-    for (int i = 0; i < t->project->step_count; i++)
-        if (t->project->steps[i].per > LEVEL_MODEL && t->project->steps[i].per < LEVEL_REGION)
-            buf_add(&text, &t->cuts[node->id.at[LEVEL_SCAN]].whole.hash, sizeof(hash_t));
-    hash_t key = hash_bytes(text.data, text.len);
-    buf_free(&text);
-    return key;
 }

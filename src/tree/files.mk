@@ -6,3 +6,6 @@ libfarm_a_SOURCES += \
 	src/tree/score.c \
 	src/tree/score.h \
 	src/tree/tree.h
+
+unit_tests += \
+	tests/unit/tree.c

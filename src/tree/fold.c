@@ -29,10 +29,10 @@ static int join_regions(const tree_t *t, node_t *node, err_t *err) {
         for (int i = 1; i < node->child_count; i++) {
             double other = *result_find(&node->children[i].result, first->values[k].name);
             if (first->curve && other != value)
-                return errf(
-                    err,
-                    "the value '%s' differs between regions; beside a curve it must not depend on the cut",
-                    first->values[k].name);
+                return errf(err,
+                            "the value '%s' differs between regions; beside a curve it must not "
+                            "depend on the cut",
+                            first->values[k].name);
             value += first->curve ? 0 : other;
         }
         result_add_value(out, first->values[k].name, value);
@@ -53,7 +53,8 @@ static int combine(node_t *node, double divisor, err_t *err) {
     for (int k = 0; k < first->value_count; k++) {
         double sum = 0;
         for (int i = 0; i < node->child_count; i++)
-            sum += node->children[i].weight * *result_find(&node->children[i].result, first->values[k].name);
+            sum += node->children[i].weight *
+                   *result_find(&node->children[i].result, first->values[k].name);
         result_add_value(out, first->values[k].name, sum / divisor);
         finite &= isfinite(sum / divisor) != 0;
     }
@@ -77,11 +78,14 @@ static int average_symmetries(const tree_t *t, node_t *node, err_t *err) {
     (void)t;
     for (int i = 0; i < node->child_count; i++)
         total += node->children[i].weight;
-    return total > 0 ? combine(node, total, err) : errf(err, "the weights of the symmetries add up to zero");
+    return total > 0 ? combine(node, total, err)
+                     : errf(err, "the weights of the symmetries add up to zero");
 }
 
-static int (*const folds[LEVELS])(const tree_t *, node_t *, err_t *) = {
-    [LEVEL_SCAN] = average_symmetries, [LEVEL_SYMMETRY] = sum_emitters, [LEVEL_EMITTER] = join_regions};
+static int (*const folds[LEVELS])(const tree_t *, node_t *,
+                                  err_t *) = {[LEVEL_SCAN] = average_symmetries,
+                                              [LEVEL_SYMMETRY] = sum_emitters,
+                                              [LEVEL_EMITTER] = join_regions};
 
 static int fold(const tree_t *t, node_t *node, err_t *err) {
     if (node->child_count == 1 && node->children[0].weight == 1) {
@@ -97,8 +101,8 @@ static int fold(const tree_t *t, node_t *node, err_t *err) {
     return rc;
 }
 
-int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void *, node_t *), void *context,
-                 err_t *err) {
+int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void *, node_t *),
+                 void *context, err_t *err) {
     const slice_t *slice = &t->cuts[leaf->id.at[LEVEL_SCAN]].slices[leaf->id.at[LEVEL_REGION]];
     leaf->result = *result;
     *result = (result_t){0};

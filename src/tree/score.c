@@ -3,15 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/modulation.h"
+#include "fit/rfactor.h"
 #include "util/text.h"
 
 int score_compare(const scan_t *scan, const double *calculated, comparison_t *c, err_t *err) {
-    *c = (comparison_t){
-        .curve = xmemdup(calculated, scan->positions.count * sizeof(double)), .scale = 1, .rfactor = NAN};
+    *c = (comparison_t){.curve = xmemdup(calculated, scan->positions.count * sizeof(double)),
+                        .scale = 1,
+                        .rfactor = NAN};
     if (modulation_apply(&scan->modulation, &scan->positions, c->curve, NULL, err) < 0 ||
         (scan->intensity &&
          ((scan->fit_scale && rfactor_fit_scale(&scan->data, c->curve, &c->scale, err) < 0) ||
-          rfactor_compute(scan->rfactor, &scan->data, c->curve, &c->rfactor, &c->denominator, err) < 0)))
+          rfactor_compute(scan->rfactor, &scan->data, c->curve, &c->rfactor, &c->denominator, err) <
+              0)))
         return errf(err, "scan '%s': %s", scan->entry.name, err->text);
     return 0;
 }
@@ -24,8 +28,9 @@ typedef struct {
 
 static bool objective_lookup(void *context, const char *name, value_t *value) {
     scope_t *s = context;
-    const double *number =
-        streq(name, "rfactor") && s->tree->project->measured ? &s->rfactor : result_find(&s->values, name);
+    const double *number = streq(name, "rfactor") && s->tree->project->measured
+                               ? &s->rfactor
+                               : result_find(&s->values, name);
     if (number)
         *value = (value_t){.number = *number};
     return number || tree_lookup_vars((void *)&s->tree->vars, name, value);
@@ -50,7 +55,8 @@ static void average_values(const node_t *root, result_t *out) {
         }
 }
 
-static int add_scan(const scan_t *scan, const result_t *result, score_t *score, double *rfactor, err_t *err) {
+static int add_scan(const scan_t *scan, const result_t *result, score_t *score, double *rfactor,
+                    err_t *err) {
     score->noise = fmax(score->noise, result->noise);
     if (result->curve)
         buf_add(&score->curves, result->curve, result->points * sizeof(double));
@@ -60,9 +66,10 @@ static int add_scan(const scan_t *scan, const result_t *result, score_t *score, 
     if (!scan->intensity)
         return 0;
     if (!result->curve)
-        return errf(
-            err, "scan '%s' is compared with a curve, but the output has none; in JSON, write {\"i\": [...]}",
-            scan->entry.name);
+        return errf(err,
+                    "scan '%s' is compared with a curve, but the output has none; in JSON, write "
+                    "{\"i\": [...]}",
+                    scan->entry.name);
     comparison_t c;
     int rc = score_compare(scan, result->curve, &c, err);
     json_put_number(&score->scans, scan->entry.name, *rfactor = c.rfactor);
@@ -129,23 +136,28 @@ static void add_residuals(const scan_t *scan, const comparison_t *c, double weig
                           residuals_t *r) {
     for (size_t k = 0; k < scan->data.count; k++) {
         size_t i = scan->data.order[k];
-        double unit = sqrt(weight * scan->data.weight[i]), fit_unit = unit / sqrt(total * c->denominator);
+        double unit = sqrt(weight * scan->data.weight[i]),
+               fit_unit = unit / sqrt(total * c->denominator);
         if (scan->data.weight[i] == 0)
             continue;
         r->plain[r->count] = unit * (c->curve[i] - scan->data.measured[i]);
         r->fit[r->count++] = fit_unit * (c->curve[i] - scan->data.measured[i]);
-        r->size = hypot(r->size, fit_unit * (c->curve[i] + (scan->modulation.method ? c->scale : 0)));
+        r->size =
+            hypot(r->size, fit_unit * (c->curve[i] + (scan->modulation.method ? c->scale : 0)));
     }
 }
 
-int score_residuals(const tree_t *t, const double *curves, size_t points, residuals_t *r, err_t *err) {
+int score_residuals(const tree_t *t, const double *curves, size_t points, residuals_t *r,
+                    err_t *err) {
     const project_t *p = t->project;
     node_t *scans = xcalloc((size_t)p->scan_count, sizeof *scans);
     double total = 0;
     int rc = 0, measured = 0, with_sigma = 0;
-    *r = (residuals_t){.fit = xcalloc(points, sizeof(double)), .plain = xcalloc(points, sizeof(double))};
+    *r = (residuals_t){.fit = xcalloc(points, sizeof(double)),
+                       .plain = xcalloc(points, sizeof(double))};
     for (int i = 0; rc == 0 && i < p->scan_count; i++) {
-        scans[i] = (node_t){.parent = (node_t *)&t->root, .level = LEVEL_SCAN, .entry = &p->scans[i].entry};
+        scans[i] = (node_t){
+            .parent = (node_t *)&t->root, .level = LEVEL_SCAN, .entry = &p->scans[i].entry};
         rc = tree_weigh(t, &scans[i], err);
         total += p->scans[i].intensity ? scans[i].weight : 0;
         measured += p->scans[i].intensity != NULL;
@@ -156,7 +168,8 @@ int score_residuals(const tree_t *t, const double *curves, size_t points, residu
         comparison_t c = {0};
         if (!p->scans[i].intensity)
             continue;
-        rc = curve ? score_compare(&p->scans[i], curve, &c, err) : errf(err, "a stored curve is missing");
+        rc = curve ? score_compare(&p->scans[i], curve, &c, err)
+                   : errf(err, "a stored curve is missing");
         if (rc == 0)
             add_residuals(&p->scans[i], &c, scans[i].weight, total, r);
         free(c.curve);

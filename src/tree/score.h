@@ -9,7 +9,8 @@ typedef struct {
     double *curve; /* the caller frees it, also after a failure */
     double scale, rfactor, denominator;
 } comparison_t;
-int score_compare(const scan_t *scan, const double *calculated, comparison_t *comparison, err_t *err);
+int score_compare(const scan_t *scan, const double *calculated, comparison_t *comparison,
+                  err_t *err);
 
 /* Zeroed, it is empty. */
 typedef struct {
@@ -24,7 +25,8 @@ int score_model(const tree_t *tree, score_t *score, err_t *err);
 void score_clear(score_t *score);
 
 /* The residuals of all measured scans, for the caller to free with residuals_clear. The squares of
- * `fit` add up to the objective; `plain` are in units of the data's deviations, where it has them. */
+ * `fit` add up to the objective; `plain` are in units of the data's deviations, where it has them.
+ */
 typedef struct {
     double *fit, *plain;
     size_t count;

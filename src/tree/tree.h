@@ -40,12 +40,16 @@ void tree_clear(tree_t *tree);
 
 /* The file that a node's children come from, or NULL if the project lists them. */
 const char *tree_list_file(const tree_t *tree, const node_t *node);
-/* Gives a node above the regions its children. `list` is the text of its list file, if it has one. */
+/* Gives a node above the regions its children. `list` is the text of its list file, if it has one.
+ */
 int tree_expand(tree_t *tree, node_t *node, const char *list, err_t *err);
 /* Appends the JSON of a task, or of a step at this node. */
 void tree_task_json(const tree_t *tree, const node_t *node, int attempt, buf_t *out);
-/* Equal keys mean equal calculations. */
-hash_t tree_task_key(const tree_t *tree, const node_t *node);
+/* Appends the members of that JSON that say what is calculated, apart from the positions. They are
+ * hashed for the task's key, so their text must never change. */
+void tree_subject_json(const tree_t *tree, const node_t *node, buf_t *out);
+/* The positions of a region, or of the whole scan for a node above the regions. */
+const slice_t *tree_slice(const tree_t *tree, const node_t *node);
 
 /* Takes over a leaf's result and folds as far up as it can, calling `folded` on each node that is
  * complete, the leaf included. The root is complete when root.waiting is 0. */

@@ -20,9 +20,13 @@ void buf_add(buf_t *buf, const void *data, size_t size) {
     buf->data[buf->len] = '\0';
 }
 
-void buf_puts(buf_t *buf, const char *text) { buf_add(buf, text, strlen(text)); }
+void buf_puts(buf_t *buf, const char *text) {
+    buf_add(buf, text, strlen(text));
+}
 
-void buf_putc(buf_t *buf, char c) { buf_add(buf, &c, 1); }
+void buf_putc(buf_t *buf, char c) {
+    buf_add(buf, &c, 1);
+}
 
 void buf_int(buf_t *buf, long long value) {
     char digits[24];
@@ -66,7 +70,9 @@ void buf_drop(buf_t *buf, size_t size) {
     buf->len -= size;
 }
 
-const char *buf_text(const buf_t *buf) { return buf->data ? buf->data : ""; }
+const char *buf_text(const buf_t *buf) {
+    return buf->data ? buf->data : "";
+}
 
 char *buf_take(buf_t *buf) {
     char *text = buf->data ? buf->data : xstrdup("");
@@ -97,7 +103,9 @@ bool strings_has(const strings_t *list, const char *text) {
     return false;
 }
 
-static int by_text(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
 
 void strings_sort(strings_t *list) {
     if (list->count > 1)

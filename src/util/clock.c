@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
-double clock_seconds(struct timespec time) { return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec; }
+double clock_seconds(struct timespec time) {
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
 
 static double read_clock(clockid_t id) {
     struct timespec t;
@@ -11,9 +13,13 @@ static double read_clock(clockid_t id) {
     return clock_seconds(t);
 }
 
-double clock_now(void) { return read_clock(CLOCK_MONOTONIC); }
+double clock_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
 
-double clock_wall(void) { return read_clock(CLOCK_REALTIME); }
+double clock_wall(void) {
+    return read_clock(CLOCK_REALTIME);
+}
 
 struct timespec clock_timespec(double seconds) {
     seconds = fmin(fmax(seconds, 0), 1e12);

@@ -45,7 +45,9 @@ bool path_stays_inside(const char *path) {
     return named;
 }
 
-bool path_exists(const char *path) { return access(path, F_OK) == 0; }
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
 
 bool path_is_file(const char *path) {
     struct stat st;
@@ -61,7 +63,8 @@ char *path_search(const char *name, const char *list) {
     for (const char *p = list ? list : "/usr/bin:/bin"; *p; p += *p == ':') {
         size_t n = strcspn(p, ":");
         char *path = xprintf("%.*s/%s", (int)n, p, name);
-        char *found = n && access(path, X_OK) == 0 && path_is_file(path) ? path_absolute(path) : NULL;
+        char *found =
+            n && access(path, X_OK) == 0 && path_is_file(path) ? path_absolute(path) : NULL;
         free(path);
         if (found)
             return found;
@@ -132,10 +135,12 @@ int file_write(const char *path, const void *data, size_t size, err_t *err) {
     return (close(fd) | rc) < 0 ? errf(err, "cannot write %s: %s", path, strerror(errno)) : 0;
 }
 
-int file_replace_with(const char *path, int (*fill)(FILE *, void *, err_t *), void *context, err_t *err) {
+int file_replace_with(const char *path, int (*fill)(FILE *, void *, err_t *), void *context,
+                      err_t *err) {
     char *draft = xprintf("%s.%d.new", path, (int)getpid());
     FILE *out = fopen(draft, "we");
-    int rc = out ? fill(out, context, err) : errf(err, "cannot write %s: %s", path, strerror(errno));
+    int rc =
+        out ? fill(out, context, err) : errf(err, "cannot write %s: %s", path, strerror(errno));
     if (out) {
         bool bad = ferror(out);
         bad |= fclose(out) != 0;
@@ -170,7 +175,9 @@ int dir_make(const char *path, err_t *err) {
     return 0;
 }
 
-static bool is_dot_entry(const char *name) { return strcmp(name, ".") == 0 || strcmp(name, "..") == 0; }
+static bool is_dot_entry(const char *name) {
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
 
 int dir_list(const char *path, strings_t *names) {
     DIR *dir = opendir(path);
@@ -213,7 +220,8 @@ static int copy_file(const char *from, const char *to, mode_t mode, err_t *err) 
 static int copy_at_depth(const char *from, const char *to, int depth, err_t *err) {
     struct stat st;
     if (stat(from, &st) < 0) /* a dangling link inside a directory has nothing to copy */
-        return depth && errno == ENOENT ? 0 : errf(err, "cannot read %s: %s", from, strerror(errno));
+        return depth && errno == ENOENT ? 0
+                                        : errf(err, "cannot read %s: %s", from, strerror(errno));
     if (!S_ISDIR(st.st_mode))
         return S_ISREG(st.st_mode) ? copy_file(from, to, st.st_mode, err) : 0;
     if (depth > MAX_DEPTH)
@@ -231,7 +239,9 @@ static int copy_at_depth(const char *from, const char *to, int depth, err_t *err
     return rc;
 }
 
-int fs_copy(const char *from, const char *to, err_t *err) { return copy_at_depth(from, to, 0, err); }
+int fs_copy(const char *from, const char *to, err_t *err) {
+    return copy_at_depth(from, to, 0, err);
+}
 
 int fs_move(const char *from, const char *to, err_t *err) {
     if (make_parent(to, err) < 0)
@@ -263,4 +273,6 @@ static void remove_at(int parent, const char *name) {
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-void fs_remove(const char *path) { remove_at(AT_FDCWD, path); }
+void fs_remove(const char *path) {
+    remove_at(AT_FDCWD, path);
+}

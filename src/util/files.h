@@ -34,7 +34,8 @@ void fd_close(int *fd);
 /* Replaces a file by rename, so that readers see the old or the new one whole. */
 int file_replace(const char *path, const void *data, size_t size, err_t *err);
 /* The same for contents that `fill` streams; if it fails, the old file stays. */
-int file_replace_with(const char *path, int (*fill)(FILE *, void *, err_t *), void *context, err_t *err);
+int file_replace_with(const char *path, int (*fill)(FILE *, void *, err_t *), void *context,
+                      err_t *err);
 
 /* Makes a directory and its parents. */
 int dir_make(const char *path, err_t *err);

@@ -14,6 +14,8 @@ libfarm_a_SOURCES += \
 	src/util/mem.h \
 	src/util/process.c \
 	src/util/process.h \
+	src/util/signals.c \
+	src/util/signals.h \
 	src/util/spawn.c \
 	src/util/spawn.h \
 	src/util/text.c \

@@ -16,7 +16,8 @@ typedef struct {
 static inline local_address_t local_address(const char *name) {
     local_address_t local = {.address.sun_family = AF_UNIX};
     snprintf(local.address.sun_path + 1, sizeof local.address.sun_path - 1, "%.100s", name);
-    local.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(local.address.sun_path + 1));
+    local.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
+                             strlen(local.address.sun_path + 1));
     return local;
 }
 

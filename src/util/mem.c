@@ -18,11 +18,17 @@ static void *checked(void *memory) {
     return memory;
 }
 
-void *xcalloc(size_t count, size_t size) { return checked(calloc(count ? count : 1, size ? size : 1)); }
+void *xcalloc(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
 
-void *xrealloc(void *old, size_t size) { return checked(realloc(old, size ? size : 1)); }
+void *xrealloc(void *old, size_t size) {
+    return checked(realloc(old, size ? size : 1));
+}
 
-void *xmemdup(const void *data, size_t size) { return xstrndup(data, size); }
+void *xmemdup(const void *data, size_t size) {
+    return xstrndup(data, size);
+}
 
 char *xstrndup(const char *text, size_t length) {
     char *copy = checked(malloc(length + 1));
@@ -32,7 +38,9 @@ char *xstrndup(const char *text, size_t length) {
     return copy;
 }
 
-char *xstrdup(const char *text) { return xstrndup(text, strlen(text)); }
+char *xstrdup(const char *text) {
+    return xstrndup(text, strlen(text));
+}
 
 char *xprintf(const char *format, ...) {
     char *text = NULL;
@@ -55,7 +63,9 @@ void *arena_adopt(arena_t *arena, void *object, void (*release)(void *)) {
     return object;
 }
 
-void *arena_own(arena_t *arena, void *memory) { return arena_adopt(arena, memory, free); }
+void *arena_own(arena_t *arena, void *memory) {
+    return arena_adopt(arena, memory, free);
+}
 
 void *arena_calloc(arena_t *arena, size_t count, size_t size) {
     return arena_own(arena, xcalloc(count, size));

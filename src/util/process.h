@@ -18,7 +18,8 @@ bool process_read(pid_t pid, process_t *process);
 process_t *process_descendants(size_t *count);
 /* A number from a process's initial environment, or -1. */
 long process_variable(pid_t pid, const char *name);
-/* Kills all descendants of this process, which should be a subreaper, and waits a moment for them. */
+/* Kills all descendants of this process, which should be a subreaper, and waits a moment for them.
+ */
 void process_kill_descendants(void);
 
 typedef struct {

@@ -25,8 +25,8 @@ static void close_other_descriptors(void) {
 __attribute__((noinline)) static int become(const spawn_t *how) {
     sigset_t none;
     sigemptyset(&none);
-    if (setpgid(0, 0) < 0 || dup2(how->in, 0) < 0 || dup2(how->out, 1) < 0 || dup2(how->err, 2) < 0 ||
-        chdir(how->dir) < 0)
+    if (setpgid(0, 0) < 0 || dup2(how->in, 0) < 0 || dup2(how->out, 1) < 0 ||
+        dup2(how->err, 2) < 0 || chdir(how->dir) < 0)
         return errno;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close_other_descriptors();
@@ -54,10 +54,11 @@ pid_t spawn(const spawn_t *how, err_t *err) {
     int cause = pid < 0 ? errno : failure;
     if (pid > 0)
         waitpid(pid, NULL, 0);
-    const char *fix = cause == ENOEXEC ? "; a script needs a #! line"
-                      : cause == ENOENT && path_exists(how->path)
-                          ? "; check the interpreter in its #! line, and that its lines do not end in CRLF"
-                          : "";
+    const char *fix =
+        cause == ENOEXEC ? "; a script needs a #! line"
+        : cause == ENOENT && path_exists(how->path)
+            ? "; check the interpreter in its #! line, and that its lines do not end in CRLF"
+            : "";
     return errf(err, "could not start %s: %s%s", how->argv[0], strerror(cause), fix);
 }
 
@@ -91,9 +92,11 @@ static bool has_prefix(const char *entry, const char *const *prefixes) {
 }
 
 static char *path_with_self(const char *list) {
-    char *found = path_search("taskfarm", list), *self = found ? NULL : realpath("/proc/self/exe", NULL);
+    char *found = path_search("taskfarm", list),
+         *self = found ? NULL : realpath("/proc/self/exe", NULL);
     char *dir = self ? path_parent(self) : NULL;
-    char *entry = xprintf("PATH=%s%s%s", list ? list : "/usr/bin:/bin", dir ? ":" : "", dir ? dir : "");
+    char *entry =
+        xprintf("PATH=%s%s%s", list ? list : "/usr/bin:/bin", dir ? ":" : "", dir ? dir : "");
     free(found);
     free(self);
     free(dir);
@@ -104,9 +107,13 @@ void spawn_environment(strings_t *env) {
     static const char *const dropped[] = {
         "PMI_",      "PMIX_", "OMPI_", "PRTE_", "HYDI_", "MPI_LOCALNRANKS=", "MPI_LOCALRANKID=",
         "TASKFARM_", "PATH=", "PWD=",  NULL};
-    static const char *const kept[] = {
-        "OMPI_ALLOW_", "OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_osc", "OMPI_MCA_rmaps", "PRTE_MCA_rmaps",
-        NULL};
+    static const char *const kept[] = {"OMPI_ALLOW_",
+                                       "OMPI_MCA_btl",
+                                       "OMPI_MCA_pml",
+                                       "OMPI_MCA_osc",
+                                       "OMPI_MCA_rmaps",
+                                       "PRTE_MCA_rmaps",
+                                       NULL};
     for (char **entry = environ; *entry; entry++)
         if (!has_prefix(*entry, dropped) || has_prefix(*entry, kept))
             strings_push(env, xstrdup(*entry));

@@ -130,7 +130,9 @@ int text_index(const char *word, const char *const *list) {
     return -1;
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
 
 /* Edits between two words; case is free, and swapping two neighbours is one edit. */
 static size_t distance(const char *a, const char *b) {

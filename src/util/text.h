@@ -6,7 +6,9 @@
 
 #include "util/buf.h"
 
-static inline bool streq(const char *a, const char *b) { return strcmp(a, b) == 0; }
+static inline bool streq(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
 
 static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -1,5 +1,6 @@
 /* Short tasks are queued ahead here, and their results go back in batches. Neither may cost much
- * when a task turns out to be long: results are held only briefly, and queued tasks are handed back.
+ * when a task turns out to be long: results are held only briefly, and queued tasks are handed
+ * back.
  */
 #include "worker/worker.h"
 
@@ -8,9 +9,9 @@
 #include <stdlib.h>
 
 #include "calc/runner.h"
-#include "store/control.h"
 #include "comm/protocol.h"
 #include "state/server.h"
+#include "store/control.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -38,8 +39,9 @@ struct worker {
     state_server_t *server;
     strings_t devices;
     char socket[64];
-    int slots, unsent;        /* results in the outbox */
-    queue_t queued, doubtful; /* not started; and failed, perhaps by a signal that we have yet to get */
+    int slots, unsent; /* results in the outbox */
+    queue_t queued,
+        doubtful; /* not started; and failed, perhaps by a signal that we have yet to get */
     buf_t outbox;
     double send_at, beat_at, count_at, signalled, quiet, status_age;
     double status_stamp;
@@ -112,13 +114,15 @@ static void on_finished(void *worker, task_t *task, result_t *result, task_end_t
     worker_t *w = worker;
     if (end == END_CHANGED)
         report_trouble(w, result->error);
-    bool after_signal = result->error &&
-                        clock_now() < w->signalled + (end == END_SIGNALLED ? INFINITY : SIGNAL_AFTER) &&
-                        isfinite(w->signalled);
+    bool after_signal =
+        result->error &&
+        clock_now() < w->signalled + (end == END_SIGNALLED ? INFINITY : SIGNAL_AFTER) &&
+        isfinite(w->signalled);
     if (end == END_KILLED || end == END_CHANGED || after_signal)
         report(w, task, result, "interrupted");
     else if (end == END_SIGNALLED)
-        push(&w->doubtful, (held_t){.task = task, .result = *result, .due = clock_now() + SIGNAL_BEFORE});
+        push(&w->doubtful,
+             (held_t){.task = task, .result = *result, .due = clock_now() + SIGNAL_BEFORE});
     else
         report(w, task, result, NULL);
 }
@@ -152,8 +156,8 @@ static void on_start(worker_t *w, const message_t *m) {
     w->started = true;
     if (w->slots == 0)
         return;
-    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d", (unsigned long long)comm_token(r->comm),
-             rank);
+    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d",
+             (unsigned long long)comm_token(r->comm), rank);
     if (placement_devices(r->project, r->placement[rank], &w->devices, &err) < 0 ||
         !(w->server = state_server_create(w->socket, serve_state, w, &err)))
         report_trouble(w, err.text);
@@ -235,8 +239,9 @@ static void on_message(void *worker, const message_t *m) {
     static const struct {
         const char *type;
         void (*handle)(worker_t *, const message_t *);
-    } handlers[] = {{"task", on_task}, {"state", on_state}, {"start", on_start}, {"place", on_place},
-                    {"stop", on_stop}, {"kill", on_stop},   {"quit", on_quit},   {"finalize", on_finalize}};
+    } handlers[] = {{"task", on_task},   {"state", on_state},      {"start", on_start},
+                    {"place", on_place}, {"stop", on_stop},        {"kill", on_stop},
+                    {"quit", on_quit},   {"finalize", on_finalize}};
     for (int i = 0; i < COUNT_OF(handlers); i++)
         if (streq(handlers[i].type, m->type)) {
             handlers[i].handle(worker, m);
@@ -244,7 +249,9 @@ static void on_message(void *worker, const message_t *m) {
         }
 }
 
-void worker_receive(worker_t *w, const buf_t *message) { message_each(message, on_message, w); }
+void worker_receive(worker_t *w, const buf_t *message) {
+    message_each(message, on_message, w);
+}
 
 void worker_signal(worker_t *w, int number) {
     w->child_exited |= number == SIGCHLD;
@@ -348,9 +355,13 @@ void worker_step(worker_t *w, const waitset_t *set) {
     w->child_exited = false;
 }
 
-worker_state_t worker_state(const worker_t *w) { return w->state; }
+worker_state_t worker_state(const worker_t *w) {
+    return w->state;
+}
 
-bool worker_was_signalled(const worker_t *w) { return isfinite(w->signalled); }
+bool worker_was_signalled(const worker_t *w) {
+    return isfinite(w->signalled);
+}
 
 void worker_destroy(worker_t *w) {
     if (!w)

@@ -3,8 +3,8 @@
 #define TASKFARM_WORKER_WORKER_H
 
 #include "rank/supervisor.h"
-#include "worker/placement.h"
 #include "state/state.h"
+#include "worker/placement.h"
 
 typedef struct worker worker_t;
 

@@ -10,8 +10,8 @@ enum { TASKS = 5000000, OPERATIONS = 500000, MAP_BYTES = 16 << 20 };
 
 /* Results come back in the order of sending, and the clock ticks four times a simulated second. */
 static double seconds_per_task(int slots) {
-    sched_t *s = sched_create(
-        &(sched_config_t){.workers = slots, .kinds = 1, .max_errors = 5, .silence = 60, .deadline = 1e30});
+    sched_t *s = sched_create(&(sched_config_t){
+        .workers = slots, .kinds = 1, .max_errors = 5, .silence = 60, .deadline = 1e30});
     job_t *jobs = xcalloc((size_t)slots, sizeof *jobs);
     action_t action;
     for (int i = 0; i < slots; i++) {
@@ -49,8 +49,8 @@ static double operations_per_second(int entries) {
         if (i == entries)
             began = clock_now();
         buf_cut(&text, 0);
-        buf_printf(&text, "[{\"op\":\"%s\",\"key\":\"counts.k%ld\"}]", i < entries || i % 2 ? "incr" : "get",
-                   i * 7919 % entries);
+        buf_printf(&text, "[{\"op\":\"%s\",\"key\":\"counts.k%ld\"}]",
+                   i < entries || i % 2 ? "incr" : "get", i * 7919 % entries);
         cJSON *request = json_parse(text.data, text.len, &err);
         buf_cut(&text, 0);
         stateops_execute(&host, request, &text);
@@ -69,10 +69,11 @@ int main(void) {
     double base = seconds_per_task(100);
     for (int slots = 100; slots <= 100000; slots *= 10) {
         double seconds = slots == 100 ? base : seconds_per_task(slots);
-        printf("scheduler, %6d slots: %.0f ns a task, %.2f x\n", slots, 1e9 * seconds, seconds / base);
+        printf("scheduler, %6d slots: %.0f ns a task, %.2f x\n", slots, 1e9 * seconds,
+               seconds / base);
     }
     double few = operations_per_second(10), many = operations_per_second(100000);
-    printf("shared map: %.0f operations a second with 10 entries, %.0f with 100,000: %.2f x\n", few, many,
-           few / many);
+    printf("shared map: %.0f operations a second with 10 entries, %.0f with 100,000: %.2f x\n", few,
+           many, few / many);
     return 0;
 }

@@ -1,12 +1,14 @@
 /* libFuzzer targets for the parsers. FUZZ_TARGET chooses project, template, table or message.
- * Without libFuzzer, main runs every target on the saved inputs in $TOP_SRCDIR/tests/fuzz/corpus. */
+ * Without libFuzzer, main runs every target on the saved inputs in $TOP_SRCDIR/tests/fuzz/corpus.
+ */
 #include <stdlib.h>
 
 #include "calc/output/output.h"
 #include "calc/task.h"
-#include "state/stateops.h"
 #include "comm/protocol.h"
+#include "load/load.h"
 #include "search/search.h"
+#include "state/stateops.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -19,7 +21,8 @@ static project_t *load(const char *text, size_t size) {
     snapshot_note(snapshot, "file", "d.eis", "1 2 1\n2 3 1\n3 5 2\n", 18);
     snapshot_pack(snapshot, &packed);
     snapshot_destroy(snapshot);
-    project_t *project = project_load(snapshot_unpack(packed.data, packed.len, &err), PROJECT_DATA, &err);
+    project_t *project =
+        project_load(snapshot_unpack(packed.data, packed.len, &err), PROJECT_DATA, &err);
     buf_free(&packed);
     return project;
 }
@@ -45,8 +48,8 @@ static void fuzz_template(const char *text, size_t size) {
         buf_t out = {0};
         strings_t variables = {0};
         err_t err;
-        const template_t *t =
-            template_compile(text, strnlen(text, size), (location_t){&document, 1, 1}, shell, &arena, &err);
+        const template_t *t = template_compile(text, strnlen(text, size),
+                                               (location_t){&document, 1, 1}, shell, &arena, &err);
         if (t)
             template_render(t, any_value, NULL, &out, &variables, &err);
         buf_free(&out);
@@ -86,12 +89,14 @@ static void take_message(void *map, const message_t *m) {
     err_t err;
     result_from_json(&result, m->json);
     result_clear(&result);
-    stateops_execute(&(stateops_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"), &reply);
+    stateops_execute(&(stateops_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"),
+                     &reply);
     buf_free(&reply);
     if (!m->body)
         return;
     task_t *task = xmemdup(
-        &(task_t){.step = -1, .text = xstrndup(m->body, m->body_size), .size = m->body_size}, sizeof *task);
+        &(task_t){.step = -1, .text = xstrndup(m->body, m->body_size), .size = m->body_size},
+        sizeof *task);
     value_t value;
     if (task_parse(task, &(project_t){.scans = &(scan_t){0}, .scan_count = 1}, &err) == 0)
         task_lookup(task, "region.e.step", &value);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "comm/private.h"
-#include "state/state.h"
 #include "ranks.h"
+#include "state/state.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -24,7 +24,9 @@ static void fails_on_rank_2(MPI_Comm comm) {
     MPI_Barrier(comm);
 }
 
-static void differs_from_rank_1(MPI_Comm comm) { RANKS_ASSERT_SAME(comm, ranks_rank(comm)); }
+static void differs_from_rank_1(MPI_Comm comm) {
+    RANKS_ASSERT_SAME(comm, ranks_rank(comm));
+}
 
 static void dies_on_rank_1(MPI_Comm comm) {
     if (ranks_rank(comm) == 1)
@@ -161,7 +163,8 @@ static void counters_and_board_reach_all(MPI_Comm world) {
     for (; !window_board(w).stop; clock_sleep(0.001))
         window_refresh(w);
     window_counters(w, counters);
-    RANKS_ASSERT(counters[COUNTER_STARTED] == (int64_t)c->size * INCREMENTS && window_board(w).best == 0.1);
+    RANKS_ASSERT(counters[COUNTER_STARTED] == (int64_t)c->size * INCREMENTS &&
+                 window_board(w).best == 0.1);
     window_destroy(w);
     comm_finish(c);
 }
@@ -186,7 +189,9 @@ static void expect(int test, int launched, const char *report_start, const char 
     buf_free(&output);
 }
 
-START_TEST(on_several_ranks) { expect(_i, tests[_i].ranks, "", ""); }
+START_TEST(on_several_ranks) {
+    expect(_i, tests[_i].ranks, "", "");
+}
 END_TEST
 
 START_TEST(harness) {

@@ -103,7 +103,8 @@ void ranks_serve(int argc, char **argv, const ranks_test_t *tests, int count) {
     if (child < 0 || read(ends[0], &rank, sizeof rank) < 0 || waitpid(child, &status, 0) < 0)
         _exit(1);
     if (status && WEXITSTATUS(status) != ASSERTED) {
-        write_verdict(rank, "error", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
+        write_verdict(rank, "error",
+                      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited early");
         clock_sleep(OTHERS_GRACE);
     }
     _exit(status != 0);
@@ -116,8 +117,9 @@ bool ranks_run(const ranks_test_t *test, int launched, buf_t *report, buf_t *out
     if (!mkdtemp(dir))
         abort();
     setenv("RANKS_DIR", dir, 1);
-    char *command = xprintf("timeout -k 5 200 ${MPIEXEC:-mpiexec} -n %d '%s' --rank-of %s >%s/output 2>&1",
-                            launched, self, test->name, dir);
+    char *command =
+        xprintf("timeout -k 5 200 ${MPIEXEC:-mpiexec} -n %d '%s' --rank-of %s >%s/output 2>&1",
+                launched, self, test->name, dir);
     int status = system(command); /* NOLINT(cert-env33-c): MPIEXEC may hold options */
     dir_list(dir, &verdicts);
     for (int i = 0; i < verdicts.count; i++) {

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 #include "calc/output/match.h"
-#include "fit/modulation.h"
 #include "data/result.h"
+#include "fit/modulation.h"
 #include "fit/rfactor.h"
 #include "state/statemap.h"
 #include "table/table.h"
 #include "unit.h"
 #include "util/hash.h"
 
-START_TEST(numbers_survive_the_round_trip) {
+TEST(numbers_survive_the_round_trip) {
     enum { COUNT = 20000 };
     result_t sent = {.curve = xcalloc(COUNT, sizeof(double)), .points = COUNT}, got;
     buf_t text = {0};
@@ -32,10 +32,10 @@ START_TEST(numbers_survive_the_round_trip) {
     result_clear(&sent);
     result_clear(&got);
 }
-END_TEST
 
-START_TEST(numbers_read_as_people_and_fortran_write_them) {
-    static const char *const bad[] = {"", "nan", "1e999", "0x10", "1.5-2.5", "1,5", "***", "1e", "12-100"};
+TEST(numbers_read_as_people_and_fortran_write_them) {
+    static const char *const bad[] = {"",    "nan", "1e999", "0x10",  "1.5-2.5",
+                                      "1,5", "***", "1e",    "12-100"};
     double x;
     ck_assert(number_parse("-0.577823D+02", &x) && x == -57.7823);
     ck_assert(number_parse("0.5771964-104", &x) && x == 0.5771964e-104);
@@ -44,7 +44,6 @@ START_TEST(numbers_read_as_people_and_fortran_write_them) {
     ck_assert(number_step(-0.3, 0.1, 3) == 0 && number_step(0, 0.1, 3) == 0.3 &&
               number_between(0, 0.7, 3, 8) == 0.3);
 }
-END_TEST
 
 /* Each has the column i = 1.5, -2.5; or is refused with the text given. */
 static const char *const tables[][2] = {
@@ -73,9 +72,10 @@ static const char *const tables[][2] = {
     {"x,i\n1,\"1\n", "t:2: a quote"},
 };
 
-START_TEST(tables_read_as_people_save_them) {
+TEST_LOOP(tables_read_as_people_save_them, COUNT_OF(tables)) {
     err_t err = {""};
-    table_t *t = table_parse(tables[_i][0], strlen(tables[_i][0]), &(table_form_t){.name = "t"}, &err);
+    table_t *t =
+        table_parse(tables[_i][0], strlen(tables[_i][0]), &(table_form_t){.name = "t"}, &err);
     int column = t ? table_find(t, &(column_t){.header = "i"}, &err) : -1;
     double *v = column < 0 ? NULL : table_numbers(t, column, NULL, &err);
     if (tables[_i][1])
@@ -85,7 +85,6 @@ START_TEST(tables_read_as_people_save_them) {
     free(v);
     table_destroy(t);
 }
-END_TEST
 
 static int match(const char *const rows[3], double *wanted, size_t count, double *out) {
     double x[3];
@@ -99,21 +98,22 @@ static int match(const char *const rows[3], double *wanted, size_t count, double
     return curve_match(&printed, &(positions_t){1, count, {"x"}, {wanted}}, out, &err);
 }
 
-START_TEST(rows_are_matched_or_interpolated_but_never_extrapolated) {
+TEST(rows_are_matched_or_interpolated_but_never_extrapolated) {
     static const char *const thirds[] = {"0.33", "0.67", "1.00"}, *const whole[] = {"0", "1", "2"};
     double out[3];
-    ck_assert(match(thirds, (double[]){1, 1.0 / 3, 2.0 / 3}, 3, out) == 0 && out[0] == 40 && out[1] == 10 &&
-              out[2] == 20);
-    ck_assert(match((const char *const[]){"1.0", "1.3", "1.4"}, (double[]){1.04, 1.26, 1.43}, 3, out) == 0 &&
+    ck_assert(match(thirds, (double[]){1, 1.0 / 3, 2.0 / 3}, 3, out) == 0 && out[0] == 40 &&
+              out[1] == 10 && out[2] == 20);
+    ck_assert(match((const char *const[]){"1.0", "1.3", "1.4"}, (double[]){1.04, 1.26, 1.43}, 3,
+                    out) == 0 &&
               out[0] == 10 && out[2] == 40);
-    ck_assert(match((const char *const[]){"1.0", "1.1", "1.2"}, (double[]){1.025, 1.1, 1.175}, 3, out) == 0 &&
+    ck_assert(match((const char *const[]){"1.0", "1.1", "1.2"}, (double[]){1.025, 1.1, 1.175}, 3,
+                    out) == 0 &&
               fabs(out[0] - 12.5) < 1e-9 && fabs(out[2] - 35) < 1e-9);
     ck_assert(match(whole, (double[]){0.125, 1.5}, 2, out) == 0 && out[0] == 11.25 && out[1] == 30);
     ck_assert(match(whole, (double[]){0.25, 1.25, 2.25}, 3, out) < 0);
 }
-END_TEST
 
-START_TEST(rfactors_and_modulations_follow_their_formulas) {
+TEST(rfactors_and_modulations_follow_their_formulas) {
     static const double expected[] = {9, 9.0 / 33, 9.0 / 45, 5.0 / 9};
     measurement_t data = {2, (double[]){1, 4}, (double[]){1, 2}, (size_t[]){0, 1}};
     double r, below, x[8] = {0, 1, 2, 3, 5, 6, 7, 9}, line[8], bump[5] = {1, 1, 2, 1, 1},
@@ -126,17 +126,16 @@ START_TEST(rfactors_and_modulations_follow_their_formulas) {
     ck_assert(rfactor_compute(RFACTOR_NORMALIZED, &data, data.measured, &r, &below, &err) < 0);
     for (int i = 0; i < 8; i++)
         line[i] = 3 + 2 * x[i];
-    ck_assert(modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 0.6}, &(positions_t){1, 8, {"x"}, {x}},
-                               line, NULL, &err) == 0);
+    ck_assert(modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 0.6},
+                               &(positions_t){1, 8, {"x"}, {x}}, line, NULL, &err) == 0);
     for (int i = 0; i < 8; i++)
         ck_assert_double_eq_tol(line[i], 0, 1e-14);
     modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 1},
                      &(positions_t){1, 5, {"x"}, {(double[]){0, 1, 2, 3, 4}}}, bump, NULL, &err);
     ck_assert_double_eq_tol(bump[2], 2 / ((2 + 2 * w) / (1 + 2 * w)) - 1, 1e-14);
 }
-END_TEST
 
-START_TEST(a_rolled_back_map_is_unchanged_and_space_is_reused) {
+TEST(a_rolled_back_map_is_unchanged_and_space_is_reused) {
     void *block = xcalloc(1, 4096);
     statemap_t *map = statemap_open(block, 4096, true);
     buf_t before = {0}, after = {0};
@@ -150,7 +149,8 @@ START_TEST(a_rolled_back_map_is_unchanged_and_space_is_reused) {
         buf_cut(&before, 0);
         buf_cut(&after, 0);
         statemap_get(map, "", &before);
-        if ((random & 128 ? statemap_set(map, key, value, &err) : statemap_delete(map, key, &err)) == 0 &&
+        if ((random & 128 ? statemap_set(map, key, value, &err)
+                          : statemap_delete(map, key, &err)) == 0 &&
             random & 256) {
             statemap_commit(map, NULL, NULL);
             ck_assert(statemap_get(map, key, &after) == !!(random & 128));
@@ -167,14 +167,4 @@ START_TEST(a_rolled_back_map_is_unchanged_and_space_is_reused) {
     buf_free(&after);
     statemap_close(map);
     free(block);
-}
-END_TEST
-
-void data_tests(TCase *tests) {
-    tcase_add_test(tests, numbers_survive_the_round_trip);
-    tcase_add_test(tests, numbers_read_as_people_and_fortran_write_them);
-    tcase_add_loop_test(tests, tables_read_as_people_save_them, 0, COUNT_OF(tables));
-    tcase_add_test(tests, rows_are_matched_or_interpolated_but_never_extrapolated);
-    tcase_add_test(tests, rfactors_and_modulations_follow_their_formulas);
-    tcase_add_test(tests, a_rolled_back_map_is_unchanged_and_space_is_reused);
 }

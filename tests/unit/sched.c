@@ -14,8 +14,9 @@ typedef struct {
 } rig_t;
 
 static void rig_up(rig_t *r, int workers, int jobs, double deadline) {
-    *r = (rig_t){.sched = sched_create(&(sched_config_t){
-                     .workers = workers, .kinds = 1, .max_errors = 2, .silence = 10, .deadline = deadline})};
+    *r = (rig_t){
+        .sched = sched_create(&(sched_config_t){
+            .workers = workers, .kinds = 1, .max_errors = 2, .silence = 10, .deadline = deadline})};
     for (int i = 0; i < workers; i++)
         sched_join(r->sched, i, 1, i, false);
     for (int i = 0; i < jobs; i++)
@@ -30,8 +31,8 @@ static const char *actions(rig_t *r) {
         long index = a.job ? a.job - r->jobs : a.worker;
         r->returned[index] += a.kind == ACTION_FINISH || a.kind == ACTION_DROP;
         used += (size_t)snprintf(r->log + used, sizeof r->log - used,
-                                 a.kind == ACTION_SEND ? "%c%ld>%d " : "%c%ld ", "SFXDLR"[a.kind], index,
-                                 a.worker);
+                                 a.kind == ACTION_SEND ? "%c%ld>%d " : "%c%ld ", "SFXDLR"[a.kind],
+                                 index, a.worker);
     }
     return r->log;
 }
@@ -41,7 +42,7 @@ static void answer(rig_t *r, int job, result_kind_t kind, double seconds, const 
     ck_assert_str_eq(actions(r), expected);
 }
 
-START_TEST(first_in_first_out_until_time_runs_out) {
+TEST(first_in_first_out_until_time_runs_out) {
     rig_t r;
     rig_up(&r, 2, 5, 100);
     ck_assert_str_eq(actions(&r), "S0>0 S1>1 ");
@@ -52,9 +53,8 @@ START_TEST(first_in_first_out_until_time_runs_out) {
     ck_assert(sched_out_of_time(r.sched));
     sched_destroy(r.sched);
 }
-END_TEST
 
-START_TEST(a_silent_worker_loses_its_job_and_its_late_result_is_ignored) {
+TEST(a_silent_worker_loses_its_job_and_its_late_result_is_ignored) {
     rig_t r;
     rig_up(&r, 2, 1, 1e9);
     actions(&r);
@@ -67,9 +67,8 @@ START_TEST(a_silent_worker_loses_its_job_and_its_late_result_is_ignored) {
               sched_seat(r.sched, 1).active_rank == 0);
     sched_destroy(r.sched);
 }
-END_TEST
 
-START_TEST(a_witness_decides_whether_the_worker_or_the_jobs_are_at_fault) {
+TEST_LOOP(a_witness_decides_whether_the_worker_or_the_jobs_are_at_fault, 2) {
     rig_t r;
     rig_up(&r, 2, 3, 1e9);
     actions(&r);
@@ -79,9 +78,8 @@ START_TEST(a_witness_decides_whether_the_worker_or_the_jobs_are_at_fault) {
     answer(&r, 2, _i ? RESULT_OK : RESULT_FAILED, 1, _i ? "R0 F2 S0>1 " : "F0 F2 ");
     sched_destroy(r.sched);
 }
-END_TEST
 
-START_TEST(only_short_jobs_are_queued_ahead) {
+TEST_LOOP(only_short_jobs_are_queued_ahead, 2) {
     rig_t r;
     rig_up(&r, 1, 9, 1e9);
     actions(&r);
@@ -90,9 +88,8 @@ START_TEST(only_short_jobs_are_queued_ahead) {
     ck_assert_ptr_null(strchr(actions(&r), 'S'));
     sched_destroy(r.sched);
 }
-END_TEST
 
-START_TEST(whatever_happens_every_job_comes_back_once) {
+TEST_LOOP(whatever_happens_every_job_comes_back_once, 40) {
     rig_t r;
     rig_up(&r, WORKERS, JOBS, 1e9);
     for (int i = 0; i < JOBS; i++)
@@ -117,13 +114,4 @@ START_TEST(whatever_happens_every_job_comes_back_once) {
     for (int i = 0; i < JOBS; i++)
         ck_assert_int_eq(r.returned[i], 1);
     sched_destroy(r.sched);
-}
-END_TEST
-
-void sched_tests(TCase *tests) {
-    tcase_add_test(tests, first_in_first_out_until_time_runs_out);
-    tcase_add_test(tests, a_silent_worker_loses_its_job_and_its_late_result_is_ignored);
-    tcase_add_loop_test(tests, a_witness_decides_whether_the_worker_or_the_jobs_are_at_fault, 0, 2);
-    tcase_add_loop_test(tests, only_short_jobs_are_queued_ahead, 0, 2);
-    tcase_add_loop_test(tests, whatever_happens_every_job_comes_back_once, 0, 40);
 }

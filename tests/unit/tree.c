@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lang/template.h"
+#include "load/load.h"
 #include "tree/score.h"
 #include "unit.h"
 
@@ -15,20 +17,20 @@ static const char *const templates[][2] = {
     {"{{ m == \"fast\" ? 1 : 2 }}{{ m != 'fast' }}", "10"},
 };
 
-START_TEST(templates_render) {
+TEST_LOOP(templates_render, COUNT_OF(templates)) {
     vars_t vars = {(named_t[]){{"x", {.number = 0.1}}, {"m", {.text = "fast"}}}, 2};
     document_t document = {.name = "t", .text = templates[_i][0]};
     arena_t arena = {0};
     buf_t out = {0};
     err_t err;
-    const template_t *t = template_compile(document.text, strlen(document.text), (location_t){&document, 1, 1},
-                                           false, &arena, &err);
-    ck_assert_msg(t && template_render(t, tree_lookup_vars, &vars, &out, NULL, &err) == 0, "%s", err.text);
+    const template_t *t = template_compile(document.text, strlen(document.text),
+                                           (location_t){&document, 1, 1}, false, &arena, &err);
+    ck_assert_msg(t && template_render(t, tree_lookup_vars, &vars, &out, NULL, &err) == 0, "%s",
+                  err.text);
     ck_assert_str_eq(out.data, templates[_i][1]);
     buf_free(&out);
     arena_clear(&arena);
 }
-END_TEST
 
 static void gather_leaves(tree_t *t, node_t *node, node_t **leaves, size_t *count) {
     err_t err;
@@ -56,8 +58,8 @@ static score_t fold_shuffled(const project_t *p, long regions, uint64_t seed) {
         const slice_t *slice = &cut.slices[leaf->id.at[LEVEL_REGION]];
         result_t result = {.curve = xcalloc(slice->count, sizeof(double)), .points = slice->count};
         for (size_t i = 0; i < slice->count; i++)
-            result.curve[i] =
-                exp(9 * sin((double)(slice->points[i] * 31 + (size_t)(leaf->id.at[2] * 7 + leaf->id.at[3]))));
+            result.curve[i] = exp(9 * sin((double)(slice->points[i] * 31 +
+                                                   (size_t)(leaf->id.at[2] * 7 + leaf->id.at[3]))));
         ck_assert(slice->count && tree_deliver(&t, leaf, &result, NULL, NULL, &err) == 0);
         leaves[pick] = leaves[--count];
     }
@@ -67,9 +69,10 @@ static score_t fold_shuffled(const project_t *p, long regions, uint64_t seed) {
     return score;
 }
 
-START_TEST(neither_the_cut_nor_the_order_of_arrival_changes_a_fold) {
+TEST(neither_the_cut_nor_the_order_of_arrival_changes_a_fold) {
     static const char text[] =
-        "{scan: {axes: {e: {from: 0, to: 2.2, step: 0.1}, p: [1, 2]}}, region: auto, calculator: {command: "
+        "{scan: {axes: {e: {from: 0, to: 2.2, step: 0.1}, p: [1, 2]}}, region: auto, calculator: "
+        "{command: "
         "x},"
         " symmetry: [{weight: 0.1}, {weight: 0.7}, {weight: 1/3}], emitter: {count: 5}}";
     snapshot_t *snapshot = snapshot_create("p.yaml", NULL);
@@ -85,10 +88,4 @@ START_TEST(neither_the_cut_nor_the_order_of_arrival_changes_a_fold) {
     }
     score_clear(&first);
     project_destroy(p);
-}
-END_TEST
-
-void tree_tests(TCase *tests) {
-    tcase_add_loop_test(tests, templates_render, 0, COUNT_OF(templates));
-    tcase_add_test(tests, neither_the_cut_nor_the_order_of_arrival_changes_a_fold);
 }

@@ -13,7 +13,8 @@ typedef struct {
 } match_t;
 
 /* How far a position may lie from a printed value and still be it. A calculator's own grid looks
- * coarsely printed (0, 1, 2), so the tolerance never exceeds `share` of the distance between rows. */
+ * coarsely printed (0, 1, 2), so the tolerance never exceeds `share` of the distance between rows.
+ */
 static double tolerance(const match_t *m, int axis, size_t level, double share) {
     const double *v = m->levels[axis];
     double allowed = 1.000001 * precision_error(&m->printed->precision[axis], v[level]);
@@ -48,7 +49,8 @@ static bool is_own_grid(const match_t *m, int axis) {
     const double *v = m->levels[axis], *x = m->wanted.values[axis];
     size_t n = m->level_count[axis];
     double unit = pow(10, m->printed->precision[axis].place);
-    bool covers = n > 1 && fabs((v[n - 1] - v[0]) / (double)(n - 1) - unit) < 1e-6 * unit, between = false;
+    bool covers = n > 1 && fabs((v[n - 1] - v[0]) / (double)(n - 1) - unit) < 1e-6 * unit,
+         between = false;
     for (size_t i = 0; covers && i < m->wanted.count; i++) {
         covers = x[i] >= v[0] && x[i] <= v[n - 1];
         between |= fabs(remainder(x[i] - v[0], unit)) > GRID_SHARE * unit;
@@ -63,8 +65,8 @@ static bool rows_are_the_positions(const match_t *m) {
     for (int axis = 0; axis < rows->axes; axis++)
         for (size_t i = 0; i < rows->count; i++) {
             double snapped, x = m->wanted.values[axis][i];
-            if (x != rows->values[axis][i] &&
-                !(snap(m, axis, x, echo_share(m, axis), &snapped) && snapped == rows->values[axis][i]))
+            if (x != rows->values[axis][i] && !(snap(m, axis, x, echo_share(m, axis), &snapped) &&
+                                                snapped == rows->values[axis][i]))
                 return false;
         }
     return true;
@@ -135,13 +137,14 @@ static int match_point(const match_t *m, size_t i, int along, double *value, err
     for (int axis = 0; axis < m->wanted.axes; axis++) {
         double wanted = m->wanted.values[axis][i], first = m->levels[axis][0],
                last = m->levels[axis][m->level_count[axis] - 1];
-        bool near = snap(m, axis, wanted, axis == along ? GRID_SHARE : echo_share(m, axis), &point[axis]);
+        bool near =
+            snap(m, axis, wanted, axis == along ? GRID_SHARE : echo_share(m, axis), &point[axis]);
         if (axis == along && wanted > first && wanted < last) {
             between = point[axis] != wanted;
             x = wanted;
         } else if (!near) {
-            err_set(err, " (it has %s from %s to %s)", m->wanted.names[axis], number_text(first).text,
-                    number_text(last).text);
+            err_set(err, " (it has %s from %s to %s)", m->wanted.names[axis],
+                    number_text(first).text, number_text(last).text);
             return fail_at(m, i, "does not cover", err->text, err);
         }
     }
@@ -158,7 +161,8 @@ static bool echoes_axis(const match_t *m, int axis) {
     double *values = positions_distinct(&m->wanted, axis, &count), snapped;
     bool echo = count == m->level_count[axis];
     for (size_t i = 0; echo && i < count; i++)
-        echo = snap(m, axis, values[i], echo_share(m, axis), &snapped) && snapped == m->levels[axis][i];
+        echo = snap(m, axis, values[i], echo_share(m, axis), &snapped) &&
+               snapped == m->levels[axis][i];
     free(values);
     return echo;
 }
@@ -173,14 +177,16 @@ static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t 
         return 0;
     }
     if (rows->axes == 0)
-        return errf(
-            err, "the output has %zu values for %zu positions; print one per position, or add an axis column",
-            rows->count, wanted->count);
+        return errf(err,
+                    "the output has %zu values for %zu positions; print one per position, or add "
+                    "an axis column",
+                    rows->count, wanted->count);
     for (int axis = 0, varying; axis < wanted->axes; axis++) {
         positions_t one = {.axes = 1, .count = wanted->count, .values = {wanted->values[axis]}};
         if (positions_axis(rows, wanted->names[axis]) < 0 && positions_varying(&one, &varying))
-            return errf(err, "the output has no column '%s', and its rows are not the positions in order",
-                        wanted->names[axis]);
+            return errf(
+                err, "the output has no column '%s', and its rows are not the positions in order",
+                wanted->names[axis]);
     }
     if (!one_line || (!own && echoes_axis(m, along)))
         along = -1;
@@ -191,12 +197,14 @@ static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t 
     return 0;
 }
 
-int curve_match(const printed_curve_t *printed, const positions_t *wanted, double *out, err_t *err) {
+int curve_match(const printed_curve_t *printed, const positions_t *wanted, double *out,
+                err_t *err) {
     match_t m = {.printed = printed, .wanted = {.axes = printed->at.axes, .count = wanted->count}};
     for (int axis = 0; axis < m.wanted.axes; axis++) {
         int index = positions_axis(wanted, printed->at.names[axis]);
         if (index < 0)
-            return errf(err, "the output's column '%s' is not an axis of the scan", printed->at.names[axis]);
+            return errf(err, "the output's column '%s' is not an axis of the scan",
+                        printed->at.names[axis]);
         m.wanted.names[axis] = wanted->names[index];
         m.wanted.values[axis] = wanted->values[index];
     }

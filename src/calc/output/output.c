@@ -80,7 +80,8 @@ void output_feed(output_t *o, const char *data, size_t size) {
     for (const char *end = data + size; data < end;) {
         const char *newline = memchr(data, '\n', (size_t)(end - data));
         size_t n = (size_t)((newline ? newline : end) - data);
-        bool json = o->spec->kind == OUTPUT_JSON && (o->kept.len || strchr(" {", buf_text(&o->line)[0]));
+        bool json =
+            o->spec->kind == OUTPUT_JSON && (o->kept.len || strchr(" {", buf_text(&o->line)[0]));
         o->overlong |= o->line.len + n > (json ? MAX_TABLE_BYTES : MAX_LINE_BYTES);
         if (!o->overlong)
             buf_add(&o->line, data, n);
@@ -145,12 +146,13 @@ static int finish_values(output_t *o, result_t *result, err_t *err) {
         const pattern_t *pattern = &o->spec->patterns[i];
         double value;
         if (!o->matches || !o->matches[i].text.data)
-            return errf(err, "no line of %s matches the pattern for '%s', %s", o->name, pattern->name,
-                        pattern->source);
+            return errf(err, "no line of %s matches the pattern for '%s', %s", o->name,
+                        pattern->name, pattern->source);
         char *text = text_trim(o->matches[i].text.data);
         if (o->matches[i].whole.len)
             return errf(err,
-                        "the pattern for '%s' takes only %s from the number %.100s in %s; let its group take "
+                        "the pattern for '%s' takes only %s from the number %.100s in %s; let its "
+                        "group take "
                         "all of it, as ([^ ]+) does",
                         pattern->name, text, o->matches[i].whole.data, o->name);
         if (!read_number(o, text, &value))
@@ -161,14 +163,16 @@ static int finish_values(output_t *o, result_t *result, err_t *err) {
     return 0;
 }
 
-static int json_curve(const cJSON *item, const positions_t *positions, result_t *result, err_t *err) {
+static int json_curve(const cJSON *item, const positions_t *positions, result_t *result,
+                      err_t *err) {
     precision_t precision = {0};
     if (result->curve)
         return errf(err, "the output has 'i' twice");
     if (!(result->curve = json_get_numbers(item, &result->points)))
         return errf(err, "'i' in the output is not a list of finite numbers");
     if (result->points != positions->count)
-        return errf(err, "the output has %zu values for %zu positions", result->points, positions->count);
+        return errf(err, "the output has %zu values for %zu positions", result->points,
+                    positions->count);
     for (size_t i = 0; i < result->points; i += 1 + result->points / 16)
         precision_see(&precision, number_text(result->curve[i]).text);
     result->noise = relative_noise(&precision, result->curve, result->points);
@@ -203,7 +207,8 @@ static int finish_json(output_t *o, result_t *result, err_t *err) {
     if (o->kept.len == 0)
         return errf(err, "no line of %s starts a JSON object", o->name);
     cJSON *json = json_parse(o->kept.data, o->kept.len, err);
-    int rc = json ? output_json(json, o->positions, result, err) : errf(err, "%s: %s", o->name, err->text);
+    int rc = json ? output_json(json, o->positions, result, err)
+                  : errf(err, "%s: %s", o->name, err->text);
     cJSON_Delete(json);
     return rc;
 }
@@ -221,7 +226,8 @@ static int usual_columns(const positions_t *at, const table_t *table, column_t *
     return count;
 }
 
-static int read_curve(const output_t *o, const table_t *table, arena_t *arena, result_t *result, err_t *err) {
+static int read_curve(const output_t *o, const table_t *table, arena_t *arena, result_t *result,
+                      err_t *err) {
     const positions_t *at = o->positions;
     printed_curve_t printed = {.at.count = table_rows(table), .own_grid = o->spec->own_grid};
     precision_t precision = {0};
@@ -237,9 +243,10 @@ static int read_curve(const output_t *o, const table_t *table, arena_t *arena, r
             continue;
         int index = table_find(table, &column, err);
         double *values =
-            index < 0 ? NULL
-                      : table_numbers(table, index,
-                                      intensity ? &precision : &printed.precision[printed.at.axes], err);
+            index < 0
+                ? NULL
+                : table_numbers(table, index,
+                                intensity ? &precision : &printed.precision[printed.at.axes], err);
         if (!arena_own(arena, values))
             return -1;
         if (intensity)
@@ -275,20 +282,23 @@ static int finish_table(output_t *o, result_t *result, err_t *err) {
 
 int output_finish(output_t *o, result_t *result, err_t *err) {
     static int (*const finishers[])(output_t *, result_t *, err_t *) = {
-        [OUTPUT_DEFAULT] = finish_table, [OUTPUT_NUMBER] = finish_number, [OUTPUT_JSON] = finish_json,
-        [OUTPUT_COLUMNS] = finish_table, [OUTPUT_VALUES] = finish_values,
+        [OUTPUT_DEFAULT] = finish_table, [OUTPUT_NUMBER] = finish_number,
+        [OUTPUT_JSON] = finish_json,     [OUTPUT_COLUMNS] = finish_table,
+        [OUTPUT_VALUES] = finish_values,
     };
     if (is_ignored(o))
         return 0;
     if (o->line.len || o->overlong)
         end_line(o);
     if (o->spec->form.after && !o->reading)
-        return errf(err, "no line of %s holds '%s', the text given as 'after'", o->name, o->spec->form.after);
+        return errf(err, "no line of %s holds '%s', the text given as 'after'", o->name,
+                    o->spec->form.after);
     if (o->overflow)
-        return errf(err,
-                    "%s is past the limit of %d MB a line or %d MB to parse; print less, or pass over the "
-                    "log with 'after'",
-                    o->name, MAX_LINE_BYTES >> 20, MAX_TABLE_BYTES >> 20);
+        return errf(
+            err,
+            "%s is past the limit of %d MB a line or %d MB to parse; print less, or pass over the "
+            "log with 'after'",
+            o->name, MAX_LINE_BYTES >> 20, MAX_TABLE_BYTES >> 20);
     return finishers[o->spec->kind](o, result, err);
 }
 

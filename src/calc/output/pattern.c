@@ -36,7 +36,8 @@ static const char *number_start(const char *line, const char *p) {
         return number_start(line, p - 1);
     p -= p > line && p[-1] == '.' && *p != '.' && is_own_mark(line, p - 1);
     const char *letter = p - (p > line && strchr("+-", p[-1]));
-    if (letter > line + 1 && strchr("eEdD", letter[-1]) && strchr(DIGITS ".", letter[-2]) && *p != '.')
+    if (letter > line + 1 && strchr("eEdD", letter[-1]) && strchr(DIGITS ".", letter[-2]) &&
+        *p != '.')
         return number_start(line, letter - 1);
     return p - (p > line && p[-1] == '-' && is_own_mark(line, p - 1));
 }
@@ -44,22 +45,26 @@ static const char *number_start(const char *line, const char *p) {
 /* Takes in further digits, a decimal comma, and an exponent that has a letter. */
 static const char *number_end(const char *start, const char *p) {
     p += strspn(p, DIGITS);
-    if (*p && strchr(".,", *p) && isdigit((unsigned char)p[1]) && strcspn(start, ".,") >= (size_t)(p - start))
+    if (*p && strchr(".,", *p) && isdigit((unsigned char)p[1]) &&
+        strcspn(start, ".,") >= (size_t)(p - start))
         p += 1 + strspn(p + 1, DIGITS);
     const char *digits = *p && strchr("eEdD", *p) ? p + 1 + (p[1] && strchr("+-", p[1])) : NULL;
     return digits && isdigit((unsigned char)*digits) ? digits + strspn(digits, DIGITS) : p;
 }
 
-static void keep(const pattern_t *pattern, const char *line, const char *group, size_t size, finding_t *m) {
+static void keep(const pattern_t *pattern, const char *line, const char *group, size_t size,
+                 finding_t *m) {
     double part, whole;
     buf_cut(&m->text, 0);
     buf_cut(&m->whole, 0);
     buf_add(&m->text, group, size);
     if (!number_parse(buf_text(&m->text), &part))
         return;
-    const char *start = is_open_before(pattern->source) && !strchr("+-", *group) ? number_start(line, group)
-                                                                                 : group,
-               *end = is_open_after(pattern->source) ? number_end(start, group + size) : group + size;
+    const char *start = is_open_before(pattern->source) && !strchr("+-", *group)
+                            ? number_start(line, group)
+                            : group,
+               *end =
+                   is_open_after(pattern->source) ? number_end(start, group + size) : group + size;
     buf_add(&m->whole, start, (size_t)(end - start));
     if (number_parse(m->whole.data, &whole) && whole == part)
         buf_cut(&m->whole, 0);
@@ -102,7 +107,8 @@ void pattern_scan(const pattern_t *pattern, const char *line, finding_t *match) 
     const char *p = line;
     for (; *p && regexec(&pattern->regex, p, 2, m, p == line ? 0 : REG_NOTBOL) == 0;
          p += m[0].rm_eo ? m[0].rm_eo : 1)
-        keep(pattern, line, p + (m[1].rm_so < 0 ? 0 : m[1].rm_so), (size_t)(m[1].rm_eo - m[1].rm_so), match);
+        keep(pattern, line, p + (m[1].rm_so < 0 ? 0 : m[1].rm_so),
+             (size_t)(m[1].rm_eo - m[1].rm_so), match);
     if (p == line)
         keep_breakdown(pattern, line, match);
 }

@@ -1,5 +1,6 @@
 /* Mode cmaes: the covariance matrix adaptation evolution strategy, with the active update and
- * orthogonal samples. It restarts with a doubled population until two runs end at the same place. */
+ * orthogonal samples. It restarts with a doubled population until two runs end at the same place.
+ */
 #include <gsl/gsl_cblas.h>
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sort.h>
@@ -7,8 +8,8 @@
 #include <stdlib.h>
 
 #include "search/batch.h"
-#include "search/restarts.h"
 #include "search/numeric/trust.h"
+#include "search/restarts.h"
 
 static const double FIRST_SIGMA = 0.2, MARGIN = 0.05, TOLERANCE_X = 1e-9, TOLERANCE_F = 1e-11;
 
@@ -26,7 +27,8 @@ typedef struct {
 /* The strategy is unbounded; this folds its space into the unit cube, flat at the faces, so that a
  * minimum on a bound looks like any other. */
 static double fold(double x) {
-    double width = 1 + 2 * MARGIN, t = fabs(remainder(x + MARGIN, 2 * width)), edge = fmin(t, width - t);
+    double width = 1 + 2 * MARGIN, t = fabs(remainder(x + MARGIN, 2 * width)),
+           edge = fmin(t, width - t);
     double inside = edge < 2 * MARGIN ? edge * edge / (4 * MARGIN) : edge - MARGIN;
     return t <= width / 2 ? inside : 1 - inside;
 }
@@ -43,7 +45,8 @@ static void set_weights(cmaes_t *c) {
         sum[w < 0] += fabs(w);
         squares[w < 0] += w * w;
     }
-    double mueff = c->mueff = sum[0] * sum[0] / squares[0], negative_mueff = sum[1] * sum[1] / squares[1];
+    double mueff = c->mueff = sum[0] * sum[0] / squares[0],
+           negative_mueff = sum[1] * sum[1] / squares[1];
     c->cs = (mueff + 2) / (n + mueff + 3);
     c->ds = 1 + 2 * fmax(0, sqrt((mueff - 1) / (n + 1)) - 1) + c->cs;
     c->cc = (4 + mueff / n) / (n + 4 + 2 * mueff / n);
@@ -64,7 +67,8 @@ static void begin_run(cmaes_t *c) {
     set_weights(c);
     space_unit_start(&b->context->space, c->mean);
     for (int i = 0; i < n; i++) {
-        c->mean[i] = c->restarts.count ? 0.1 + 0.8 * gsl_rng_uniform(b->context->rng) : unfold(c->mean[i]);
+        c->mean[i] =
+            c->restarts.count ? 0.1 + 0.8 * gsl_rng_uniform(b->context->rng) : unfold(c->mean[i]);
         c->ps[i] = c->pc[i] = 0;
         c->lengths[i] = 1;
         for (int j = 0; j < n; j++)
@@ -75,7 +79,9 @@ static void begin_run(cmaes_t *c) {
     c->run_best = c->run_median = INFINITY;
 }
 
-static double *row(const cmaes_t *c, double *matrix, size_t index) { return matrix + index * (size_t)c->n; }
+static double *row(const cmaes_t *c, double *matrix, size_t index) {
+    return matrix + index * (size_t)c->n;
+}
 
 /* A normal vector, turned to be orthogonal to the earlier ones of its group of n. */
 static void draw(cmaes_t *c, int k) {
@@ -107,17 +113,19 @@ static void sample(cmaes_t *c) {
 /* Moves the mean and the two evolution paths. Returns whether the step size is not racing up. */
 static bool move_mean(cmaes_t *c, const size_t *order) {
     int n = c->n;
-    double *z = c->work, *y = c->work + n, expected = sqrt(n) * (1 - 1 / (4.0 * n) + 1 / (21.0 * n * n));
+    double *z = c->work, *y = c->work + n,
+           expected = sqrt(n) * (1 - 1 / (4.0 * n) + 1 / (21.0 * n * n));
     memset(c->work, 0, 2 * (size_t)n * sizeof(double));
     for (int k = 0; c->weights[k] > 0; k++) {
         cblas_daxpy(n, c->weights[k], row(c, c->z, order[k]), 1, z, 1);
         cblas_daxpy(n, c->weights[k], row(c, c->y, order[k]), 1, y, 1);
     }
     cblas_daxpy(n, c->sigma, y, 1, c->mean, 1);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, sqrt(c->cs * (2 - c->cs) * c->mueff), c->axes, n, z, 1,
-                1 - c->cs, c->ps, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, sqrt(c->cs * (2 - c->cs) * c->mueff), c->axes, n,
+                z, 1, 1 - c->cs, c->ps, 1);
     double path = cblas_dnrm2(n, c->ps, 1);
-    bool steady = path / sqrt(1 - pow(1 - c->cs, 2.0 * c->generation)) < (1.4 + 2.0 / (n + 1)) * expected;
+    bool steady =
+        path / sqrt(1 - pow(1 - c->cs, 2.0 * c->generation)) < (1.4 + 2.0 / (n + 1)) * expected;
     for (int i = 0; i < n; i++)
         c->pc[i] = (1 - c->cc) * c->pc[i] + steady * sqrt(c->cc * (2 - c->cc) * c->mueff) * y[i];
     c->sigma *= exp(fmin(1, c->cs / c->ds * (path / expected - 1)));
@@ -129,13 +137,14 @@ static void adapt_covariance(cmaes_t *c, const size_t *order, bool steady) {
     double total = 0, widest = 0;
     for (int k = 0; k < c->lambda; k++)
         total += c->weights[k];
-    cblas_dscal(n * n, 1 - c->c1 * (1 - !steady * c->cc * (2 - c->cc)) - c->cmu * total, c->covariance, 1);
+    cblas_dscal(n * n, 1 - c->c1 * (1 - !steady * c->cc * (2 - c->cc)) - c->cmu * total,
+                c->covariance, 1);
     cblas_dger(CblasRowMajor, n, n, c->c1, c->pc, 1, c->pc, 1, c->covariance, n);
     for (int k = 0; k < c->lambda; k++) {
         const double *y = row(c, c->y, order[k]), *z = row(c, c->z, order[k]);
         cblas_dger(CblasRowMajor, n, n,
-                   c->cmu * c->weights[k] * (c->weights[k] < 0 ? n / vector_dot(n, z, z) : 1), y, 1, y, 1,
-                   c->covariance, n);
+                   c->cmu * c->weights[k] * (c->weights[k] < 0 ? n / vector_dot(n, z, z) : 1), y, 1,
+                   y, 1, c->covariance, n);
     }
     for (int i = 0; i < n; i++) {
         /* An integer must keep a chance of changing, or it freezes at its first good value. */

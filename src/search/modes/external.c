@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "util/spawn.h"
 #include "search/method.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/spawn.h"
 #include "util/text.h"
 
 static const double EXIT_GRACE = 2;
@@ -26,8 +26,9 @@ typedef struct {
 static int external_check(const project_t *p, err_t *err) {
     return p->model.command
                ? 0
-               : location_fail(project_model_location(p, "mode"), err,
-                            "mode external needs a program; add it, as in command: [python3, search.py]");
+               : location_fail(
+                     project_model_location(p, "mode"), err,
+                     "mode external needs a program; add it, as in command: [python3, search.py]");
 }
 
 static long external_population(const project_t *project, int dimensions) {
@@ -40,7 +41,10 @@ static void describe(const parameter_t *p, buf_t *out) {
     json_put_raw(out, p->name, "{");
     json_key(out, "start");
     value_json(p->start, out);
-    json_put_string(out, "type", p->kind == PARAMETER_CHOICE ? "choice" : p->integer ? "integer" : "real");
+    json_put_string(out, "type",
+                    p->kind == PARAMETER_CHOICE ? "choice"
+                    : p->integer                ? "integer"
+                                                : "real");
     if (p->kind == PARAMETER_CHOICE) {
         json_key(out, "values");
         for (size_t k = 0; k < p->value_count; k++) {
@@ -70,15 +74,15 @@ static void greet(external_t *e) {
 
 static void *external_create(context_t *c, err_t *err) {
     char **argv = c->project->model.command;
-    char *path =
-        strchr(argv[0], '/') ? path_join(c->project->dir, argv[0]) : path_search(argv[0], getenv("PATH"));
+    char *path = strchr(argv[0], '/') ? path_join(c->project->dir, argv[0])
+                                      : path_search(argv[0], getenv("PATH"));
     int in[2] = {-1, -1}, out[2] = {-1, -1};
     strings_t env = {0};
     spawn_environment(&env);
     pid_t pid = pipe2(in, O_CLOEXEC) < 0 || pipe2(out, O_CLOEXEC) < 0
                     ? errf(err, "cannot make a pipe: %s", strerror(errno))
-                    : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items, in[0], out[1],
-                                       STDERR_FILENO},
+                    : spawn(&(spawn_t){path ? path : argv[0], c->project->dir, argv, env.items,
+                                       in[0], out[1], STDERR_FILENO},
                             err);
     strings_free(&env);
     free(path);
@@ -120,7 +124,8 @@ static int read_value(const parameter_t *p, const cJSON *item, value_t *value, e
     if (p->kind == PARAMETER_RANGE && isfinite(x) && x >= p->min && x <= p->max &&
         (!p->integer || x == trunc(x)))
         return 0;
-    return errf(err, "it proposed no value for '%s', or one that the parameter cannot take", p->name);
+    return errf(err, "it proposed no value for '%s', or one that the parameter cannot take",
+                p->name);
 }
 
 static ask_t read_answer(external_t *e, const cJSON *answer, value_t *values, err_t *err) {
@@ -171,7 +176,8 @@ static ask_t external_ask(void *state, long index, value_t *values, err_t *err) 
     e->context->fd = -1;
     if (e->done)
         return ASK_DONE;
-    if (!e->asking && (e->waiting || (e->context->reproducible && e->flying >= e->context->population)))
+    if (!e->asking &&
+        (e->waiting || (e->context->reproducible && e->flying >= e->context->population)))
         return ASK_WAIT;
     if (!e->asking)
         buf_printf(&e->out, "{\"type\":\"ask\",\"model\":%ld}\n", index);
@@ -181,7 +187,8 @@ static ask_t external_ask(void *state, long index, value_t *values, err_t *err) 
     if (answer == ASK_WAIT && !e->asking && !e->waiting) /* what it waits for is on its way to it */
         return external_ask(state, index, values, err);
     if (answer == ASK_ERROR)
-        err_set(err, "the search program %s failed: %s", e->context->project->model.command[0], err->text);
+        err_set(err, "the search program %s failed: %s", e->context->project->model.command[0],
+                err->text);
     if (answer == ASK_DONE)
         err_set(&e->context->reason, "the search program is done");
     return answer;
@@ -201,7 +208,8 @@ static void external_tell(void *state, long index, const value_t *values, outcom
 
 static void external_destroy(void *state) {
     external_t *e = state;
-    for (double end = clock_now() + EXIT_GRACE; exchange(e) && clock_now() < end; clock_sleep(0.002))
+    for (double end = clock_now() + EXIT_GRACE; exchange(e) && clock_now() < end;
+         clock_sleep(0.002))
         if (e->out.len == 0)
             fd_close(&e->to);
     fd_close(&e->to);

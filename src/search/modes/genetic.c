@@ -1,6 +1,6 @@
-/* Mode genetic: a steady-state evolution. A child takes some genes from its parent and the rest from
- * a tournament's winner, mutated by the difference of two members; it replaces its parent if it is
- * at least as good. */
+/* Mode genetic: a steady-state evolution. A child takes some genes from its parent and the rest
+ * from a tournament's winner, mutated by the difference of two members; it replaces its parent if
+ * it is at least as good. */
 #include <math.h>
 
 #include "search/population.h"
@@ -15,7 +15,8 @@ static void breed(population_t *p, member_t *m) {
         b = population_pick(p);
     /* Few genes suit parameters that act alone, and most, taken along the principal axes, suit
      * those that are coupled. */
-    double strength = 0.5 + 0.5 * gsl_rng_uniform(rng), crossover = gsl_rng_uniform(rng) < 0.35 ? 0.1 : 0.8;
+    double strength = 0.5 + 0.5 * gsl_rng_uniform(rng),
+           crossover = gsl_rng_uniform(rng) < 0.35 ? 0.1 : 0.8;
     int sure = (int)gsl_rng_uniform_int(rng, (unsigned long)p->n);
     if (!isfinite(mate->objective))
         mate = p->leader;
@@ -29,7 +30,8 @@ static void breed(population_t *p, member_t *m) {
     population_scale(p, crossover > 0.5);
     for (int axis = 0; axis < p->n; axis++) {
         double own = m->best[axis], *x = &m->latest[axis], r = gsl_rng_uniform(rng);
-        bool discrete = population_is_choice(p, axis) || space_parameter(&p->context->space, axis)->integer;
+        bool discrete =
+            population_is_choice(p, axis) || space_parameter(&p->context->space, axis)->integer;
         if (taken[axis] > 0 && discrete && r < WHIM)
             *x = r / WHIM;
         else if (taken[axis] > 0 && population_is_choice(p, axis))

@@ -47,16 +47,17 @@ static double grid_size(const project_t *project) {
 static int grid_check(const project_t *project, err_t *err) {
     for (int i = 0; i < project->model.parameter_count; i++) {
         const parameter_t *p = &project->model.parameters[i];
-        if (p->kind == PARAMETER_RANGE && isfinite(p->max - p->min) && p->min < p->max && step_of(p) == 0 &&
-            !p->count)
-            return location_fail(p->location, err,
-                              "a grid needs 'step' or 'count' for '%s'; add one, or make it a constant",
-                              p->name);
+        if (p->kind == PARAMETER_RANGE && isfinite(p->max - p->min) && p->min < p->max &&
+            step_of(p) == 0 && !p->count)
+            return location_fail(
+                p->location, err,
+                "a grid needs 'step' or 'count' for '%s'; add one, or make it a constant", p->name);
     }
     return grid_size(project) <= MAX_GRID
                ? 0
                : location_fail(project_model_location(project, "parameters"), err,
-                            "the grid has %.3g models; use larger steps, or mode sample", grid_size(project));
+                               "the grid has %.3g models; use larger steps, or mode sample",
+                               grid_size(project));
 }
 
 static long grid_population(const project_t *project, int dimensions) {
@@ -70,8 +71,9 @@ bool grid_may_repeat(const project_t *project) {
         const parameter_t *p = &project->model.parameters[i];
         strings_t texts = {0};
         for (size_t k = 0; p->kind == PARAMETER_CHOICE && k < p->value_count; k++)
-            strings_push(&texts, xstrdup(p->values[k].text ? p->values[k].text
-                                                           : number_text(p->values[k].number).text));
+            strings_push(&texts,
+                         xstrdup(p->values[k].text ? p->values[k].text
+                                                   : number_text(p->values[k].number).text));
         strings_sort(&texts);
         for (int k = 1; k < texts.count; k++)
             repeats |= streq(texts.items[k - 1], texts.items[k]);

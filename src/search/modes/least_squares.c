@@ -31,21 +31,22 @@ typedef struct {
     double *x, *scale, *floor, *step, *low, *high;
     double radius, predicted[MAX_TRIALS + MAX_BENDS];
     double noise; /* that has been seen, beyond what the printed digits show */
-    double calm;  /* while longer differences test a claim of more noise, the noise before; else 0 */
-    bool rough;   /* the differences were sized for far more noise than there is */
-    bool smooth;  /* such a claim has failed at x */
-    bool fresh;   /* the Jacobian is from differences at x */
+    double calm; /* while longer differences test a claim of more noise, the noise before; else 0 */
+    bool rough;  /* the differences were sized for far more noise than there is */
+    bool smooth; /* such a claim has failed at x */
+    bool fresh;  /* the Jacobian is from differences at x */
 } fit_t;
 
-/* Steps are measured against a parameter's value. Near zero its first size serves instead, so that it
- * can change sign, unless a far smaller change already remakes the curve. */
+/* Steps are measured against a parameter's value. Near zero its first size serves instead, so that
+ * it can change sign, unless a far smaller change already remakes the curve. */
 static void rescale(fit_t *f) {
     for (int i = 0; i < f->n; i++) {
         line_axis_t line = space_line(&f->batch.context->space, i);
         double reach = f->jacobian.steps[i] > 0 ? 2 * f->jacobian.steps[i] : INFINITY;
-        f->scale[i] = space_parameter(&f->batch.context->space, i)->log
-                          ? 1
-                          : fmin(line.high - line.low, fmax(fabs(f->x[i]), fmin(f->floor[i], reach)));
+        f->scale[i] =
+            space_parameter(&f->batch.context->space, i)->log
+                ? 1
+                : fmin(line.high - line.low, fmax(fabs(f->x[i]), fmin(f->floor[i], reach)));
     }
 }
 
@@ -69,7 +70,8 @@ static void differentiate(fit_t *f) {
     f->round = DIFFERENCES;
     f->rough = false;
     f->jacobians++;
-    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise, f->fresh && f->calm == 0);
+    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise,
+                   f->fresh && f->calm == 0);
     jacobian_propose(&f->jacobian, &f->batch, f->x);
 }
 
@@ -88,14 +90,16 @@ static void pass_verdict(fit_t *f) {
     c->gave_up = dead.len;
     if (dead.len)
         err_set(&c->reason,
-                "the output does not respond to %s; check that the calculator reads it and prints enough "
+                "the output does not respond to %s; check that the calculator reads it and prints "
+                "enough "
                 "digits, set 'delta', or choose another start",
                 dead.data);
     else if (jacobian_is_singular(&f->jacobian, f->here.noise))
-        err_set(&c->reason,
-                "the search has ended, but the output does not determine every parameter; make one a "
-                "constant, %sor choose another start",
-                f->here.noise > COARSE ? "have the calculator print more digits, " : "");
+        err_set(
+            &c->reason,
+            "the search has ended, but the output does not determine every parameter; make one a "
+            "constant, %sor choose another start",
+            f->here.noise > COARSE ? "have the calculator print more digits, " : "");
     buf_free(&dead);
 }
 
@@ -123,7 +127,8 @@ static void conclude(fit_t *f) {
 }
 
 static double solve(fit_t *f, double radius) {
-    return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high, f->step);
+    return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high,
+                         f->step);
 }
 
 static double step_length(const fit_t *f) {
@@ -134,7 +139,9 @@ static double step_length(const fit_t *f) {
 }
 
 /* The reduction of the objective that a step of one standard deviation brings. */
-static double one_deviation(const fit_t *f) { return f->here.objective / fmax(1, f->jacobian.m - f->n); }
+static double one_deviation(const fit_t *f) {
+    return f->here.objective / fmax(1, f->jacobian.m - f->n);
+}
 
 /* How much the noise moves the objective. */
 static double blur(const fit_t *f) {
@@ -148,14 +155,18 @@ static bool is_settled(fit_t *f) {
     bool small = true;
     for (int i = 0; i < f->n; i++)
         small &= fabs(f->step[i]) <=
-                 STEP_TOLERANCE * (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
+                 STEP_TOLERANCE *
+                     (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
     return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= blur(f) / 2;
 }
 
 /* After a setback, or whenever slots would idle, shorter and longer steps are tried alongside. */
 static int trial_count(const fit_t *f) {
     const context_t *c = f->batch.context;
-    long count = c->population ? c->population : !c->reproducible ? c->slots : f->setbacks > 1 ? 3 : 1;
+    long count = c->population      ? c->population
+                 : !c->reproducible ? c->slots
+                 : f->setbacks > 1  ? 3
+                                    : 1;
     return (int)(count > MAX_TRIALS ? MAX_TRIALS : count < 1 ? 1 : count);
 }
 
@@ -190,7 +201,8 @@ static void try_steps(fit_t *f) {
 
 static void after_differences(fit_t *f) {
     /* If longer differences give the same slopes, curvature was taken for noise. */
-    if (f->calm > 0 && (f->smooth = f->jacobian.drift < f->here.noise * f->here.residuals.size / 10))
+    if (f->calm > 0 &&
+        (f->smooth = f->jacobian.drift < f->here.noise * f->here.residuals.size / 10))
         f->here.noise = f->calm;
     else if (f->calm > 0)
         f->noise = f->here.noise;
@@ -204,8 +216,9 @@ static void after_differences(fit_t *f) {
     if (is_settled(f))
         (f->fresh ? conclude : differentiate)(f);
     else if (f->jacobians > MAX_JACOBIANS)
-        give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the correlation "
-                   "between the parameters");
+        give_up(
+            f, "the fit is creeping and has not converged; start nearer, or reduce the correlation "
+               "between the parameters");
     else
         try_steps(f);
 }
@@ -229,7 +242,8 @@ static void after_setback(fit_t *f) {
     for (int k = 0; k < f->batch.count; k++) {
         length = fmin(length, measure_step(f, k));
         if (f->fresh && isfinite(batch_objective(&f->batch, k)))
-            noise = jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
+            noise =
+                jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
     }
     batch_clear(&f->batch);
     /* A calculator may be noisier than its digits show. Then the differences were too short. */
@@ -257,8 +271,8 @@ static void after_setback(fit_t *f) {
 static bool bend(fit_t *f, int index) {
     batch_t *b = &f->batch;
     double length = measure_step(f, index), turn = 0, promised = f->predicted[index];
-    if (!isfinite(batch_objective(b, index)) || f->bends == MAX_BENDS || (f->bends && index < b->count - 1) ||
-        !f->fresh)
+    if (!isfinite(batch_objective(b, index)) || f->bends == MAX_BENDS ||
+        (f->bends && index < b->count - 1) || !f->fresh)
         return false;
     double *rest = jacobian_origin(&f->jacobian, f->step, b->outcomes[index].residuals.fit);
     double expected = vector_dot(f->jacobian.m, rest, rest) -
@@ -291,8 +305,10 @@ static void after_trials(fit_t *f) {
     else if (f->fresh)
         f->radius = ratio < 0.25 ? length / 2 : length;
 
-    /* If the slope was right at the step's start, it is off at its end by twice the secant's error. */
-    jacobian_update(&f->jacobian, f->step, f->scale, &f->here, &b->outcomes[best], f->fresh ? 2 : 1);
+    /* If the slope was right at the step's start, it is off at its end by twice the secant's error.
+     */
+    jacobian_update(&f->jacobian, f->step, f->scale, &f->here, &b->outcomes[best],
+                    f->fresh ? 2 : 1);
     move_to(f, best);
     batch_clear(b);
     f->setbacks = 0;
@@ -304,8 +320,8 @@ static void after_trials(fit_t *f) {
 
 static void after_leaps(fit_t *f) {
     int best = best_of(&f->batch);
-    bool better =
-        batch_objective(&f->batch, best) < f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
+    bool better = batch_objective(&f->batch, best) <
+                  f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
     if (better)
         move_to(f, best);
     batch_clear(&f->batch);
@@ -337,11 +353,13 @@ static void after_start(fit_t *f) {
         explore_start(b, f->escapes);
 }
 
-/* Round output, such as "2" from round start values, is no sign that a calculator prints few digits. */
+/* Round output, such as "2" from round start values, is no sign that a calculator prints few
+ * digits. */
 static void note_digits(fit_t *f) {
     for (int k = 0; k < f->batch.count && f->calm == 0; k++) {
         double noise = fmax(f->batch.outcomes[k].noise, f->noise);
-        if (!isfinite(batch_objective(&f->batch, k)) || noise >= f->here.noise / 30 || f->here.noise < COARSE)
+        if (!isfinite(batch_objective(&f->batch, k)) || noise >= f->here.noise / 30 ||
+            f->here.noise < COARSE)
             continue;
         f->here.noise = noise;
         f->rough = true;
@@ -377,12 +395,15 @@ static void advance(void *state) {
 
 static int fit_check(const project_t *p, err_t *err) {
     if (!p->measured)
-        return location_fail(project_model_location(p, "mode"), err,
-                          "least-squares needs a scan with a measured 'file'; add one, or use mode local");
-    if (p->model.maximize || (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
         return location_fail(
-            project_model_location(p, p->model.maximize ? "goal" : "objective"), err,
-            "least-squares minimises the R-factor and nothing else; remove this, or use mode local");
+            project_model_location(p, "mode"), err,
+            "least-squares needs a scan with a measured 'file'; add one, or use mode local");
+    if (p->model.maximize ||
+        (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
+        return location_fail(project_model_location(p, p->model.maximize ? "goal" : "objective"),
+                             err,
+                             "least-squares minimises the R-factor and nothing else; remove this, "
+                             "or use mode local");
     for (int i = 0; i < p->scan_count; i++)
         if (p->scans[i].intensity && p->scans[i].rfactor == RFACTOR_ABSOLUTE)
             return location_fail(
@@ -402,7 +423,8 @@ static void *fit_create(context_t *context, err_t *err) {
     fit_t *f = xcalloc(1, sizeof *f);
     int n = context->space.count;
     (void)err;
-    *f = (fit_t){.batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = FIRST_RADIUS};
+    *f = (fit_t){
+        .batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = FIRST_RADIUS};
     double **vectors[] = {&f->x, &f->scale, &f->floor, &f->step, &f->low, &f->high};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = batch_array(&f->batch, 1, n);

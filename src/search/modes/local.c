@@ -48,7 +48,8 @@ static void survey(local_t *l, const double *centre) {
     propose(l, l->other);
     for (int i = 0; i < l->n; i++) {
         double x = l->other[i], up = l->high[i] - x, down = x - l->low[i], r = l->radius;
-        double wide = copysign(fmin(r, fmax(up, down) / 2), up - down), narrow = fmin(r, fmin(up, down));
+        double wide = copysign(fmin(r, fmax(up, down) / 2), up - down),
+               narrow = fmin(r, fmin(up, down));
         l->other[i] = x + wide;
         propose(l, l->other);
         l->other[i] = narrow >= 0.3 * fabs(wide) ? x - copysign(narrow, wide) : x + 2 * wide;
@@ -71,13 +72,15 @@ static double take_survey(local_t *l) {
     memset(l->q.hessian, 0, (size_t)l->n * (size_t)l->n * sizeof(double));
     for (int k = 0; k < b->count; k++) {
         read_point(l, k);
-        quadratic_put(&l->q, k, l->x,
-                      fmin(batch_objective(b, k), worst + (worst > best ? worst - best : 1 + fabs(best))));
+        quadratic_put(
+            &l->q, k, l->x,
+            fmin(batch_objective(b, k), worst + (worst > best ? worst - best : 1 + fabs(best))));
     }
     return worst - best;
 }
 
-static double solve(local_t *l, const double *gradient, const double *hessian, double radius, double *step) {
+static double solve(local_t *l, const double *gradient, const double *hessian, double radius,
+                    double *step) {
     const double *centre = quadratic_point(&l->q, l->q.best);
     for (int i = 0; i < l->n; i++) {
         l->below[i] = fmin(0, l->low[i] - centre[i]);
@@ -110,12 +113,14 @@ static bool mend(local_t *l) {
     return true;
 }
 
-/* Bounds that are far wider than the start value make the unit coarse beside the parameter itself. */
+/* Bounds that are far wider than the start value make the unit coarse beside the parameter itself.
+ */
 static double final_resolution(const local_t *l) {
     double share = 1;
     for (int i = 0; i < l->n; i++) {
         double now = l->origin[i] + l->unit[i] * quadratic_point(&l->q, l->q.best)[i];
-        share = fmin(share, 100 * (l->origin[i] == 0 ? 1 : fmax(fabs(l->origin[i]), fabs(now))) / l->unit[i]);
+        share = fmin(share, 100 * (l->origin[i] == 0 ? 1 : fmax(fabs(l->origin[i]), fabs(now))) /
+                                l->unit[i]);
     }
     return FINAL_RESOLUTION * fmax(share, 1e-9);
 }
@@ -149,12 +154,15 @@ static void descend(local_t *l) {
 
 /* Returns whether the step gained too little. */
 static bool take_step(local_t *l, double value) {
-    double length = cblas_dnrm2(l->n, l->step, 1), ratio = (l->q.values[l->q.best] - value) / l->predicted;
-    set_radius(l, ratio < 0.1 ? 0.5 * length : fmax(0.5 * l->radius, ratio < 0.7 ? length : 2 * length));
+    double length = cblas_dnrm2(l->n, l->step, 1),
+           ratio = (l->q.values[l->q.best] - value) / l->predicted;
+    set_radius(l, ratio < 0.1 ? 0.5 * length
+                              : fmax(0.5 * l->radius, ratio < 0.7 ? length : 2 * length));
     l->trusted = fabs(ratio - 1) < 0.02 ? l->trusted + 1 : 0;
     if (isfinite(value))
-        quadratic_put(&l->q, quadratic_place(&l->q, l->x, value, fmax(0.1 * l->radius, l->resolution)), l->x,
-                      value);
+        quadratic_put(&l->q,
+                      quadratic_place(&l->q, l->x, value, fmax(0.1 * l->radius, l->resolution)),
+                      l->x, value);
     return ratio < 0.1;
 }
 
@@ -166,10 +174,12 @@ static void widen(local_t *l, bool answered) {
         return;
     }
     l->batch.context->gave_up = true;
-    err_set(&l->batch.context->reason,
-            answered ? "the objective does not respond to the parameters; check that the calculator reads "
-                       "them, and prints enough digits"
-                     : "no model near the start values had an objective; choose another start");
+    err_set(
+        &l->batch.context->reason,
+        answered
+            ? "the objective does not respond to the parameters; check that the calculator reads "
+              "them, and prints enough digits"
+            : "no model near the start values had an objective; choose another start");
 }
 
 /* A failed model has no value to interpolate; it gets the worst that is known. */
@@ -182,7 +192,8 @@ static double worst_value(const local_t *l) {
 
 static void advance(void *state) {
     local_t *l = state;
-    bool poor = false, at_floor = l->radius <= l->resolution, first = l->q.count == 0 || l->widenings;
+    bool poor = false, at_floor = l->radius <= l->resolution,
+         first = l->q.count == 0 || l->widenings;
     double spread = 1;
     if (l->batch.count == 0) {
         survey(l, l->x);
@@ -218,8 +229,10 @@ static void *local_create(context_t *context, err_t *err) {
     local_t *l = xcalloc(1, sizeof *l);
     int n = context->space.count;
     (void)err;
-    *l = (local_t){
-        .batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = 1, .resolution = 1};
+    *l = (local_t){.batch = {.context = context, .n = n, .advance = advance},
+                   .n = n,
+                   .radius = 1,
+                   .resolution = 1};
     double **vectors[] = {&l->unit, &l->origin, &l->low,   &l->high,  &l->x,
                           &l->step, &l->other,  &l->below, &l->above, &l->gradient};
     for (int i = 0; i < COUNT_OF(vectors); i++)

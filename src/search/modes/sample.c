@@ -25,7 +25,8 @@ static int sample_check(const project_t *p, err_t *err) {
     space_clear(&space);
     if (streq(p->model.sampler, "sobol") && count > SOBOL_DIMENSIONS)
         return location_fail(project_model_location(p, "sampler"), err,
-                          "Sobol points have at most %d dimensions; write sampler: latin", SOBOL_DIMENSIONS);
+                             "Sobol points have at most %d dimensions; write sampler: latin",
+                             SOBOL_DIMENSIONS);
     return 0;
 }
 
@@ -38,7 +39,8 @@ static void *sample_create(context_t *c, err_t *err) {
     sample_t *s = xcalloc(1, sizeof *s);
     size_t n = (size_t)c->space.count;
     (void)err;
-    *s = (sample_t){.context = c, .unit = xcalloc(n, sizeof(double)), .shift = xcalloc(n, sizeof(long))};
+    *s = (sample_t){
+        .context = c, .unit = xcalloc(n, sizeof(double)), .shift = xcalloc(n, sizeof(long))};
     for (size_t axis = 0; axis < n; axis++) {
         s->with_start |= space_parameter(&c->space, (int)axis)->has_start;
         s->shift[axis] = gsl_rng_uniform_int(c->rng, 1UL << SOBOL_BITS);
@@ -59,7 +61,9 @@ static void next_sobol(sample_t *s, long index) {
         gsl_qrng_get(s->sobol, s->unit);
     for (int axis = 0; axis < s->context->space.count; axis++)
         s->unit[axis] =
-            ((double)((index ? (unsigned long)(s->unit[axis] * cells) : 0) ^ s->shift[axis]) + 0.5) / cells;
+            ((double)((index ? (unsigned long)(s->unit[axis] * cells) : 0) ^ s->shift[axis]) +
+             0.5) /
+            cells;
 }
 
 static void next_latin(sample_t *s, size_t row) {
@@ -104,7 +108,8 @@ static void sample_destroy(void *state) {
 }
 
 const method_t sample_method = {.name = "sample",
-                                .traits = METHOD_SWEEP | METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES,
+                                .traits =
+                                    METHOD_SWEEP | METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES,
                                 .check = sample_check,
                                 .population = sample_population,
                                 .create = sample_create,

@@ -1,5 +1,6 @@
-/* Mode swarm: particles with inertia, each drawn to its own best point and to the best of a few others.
- * The pulls are random along the swarm's principal axes, so that it can follow a slanted valley. */
+/* Mode swarm: particles with inertia, each drawn to its own best point and to the best of a few
+ * others. The pulls are random along the swarm's principal axes, so that it can follow a slanted
+ * valley. */
 #include <math.h>
 
 #include "search/population.h"
@@ -23,8 +24,8 @@ static void fly(population_t *p, member_t *m) {
     const member_t *guide = population_tournament(p, INFORMANTS);
     if (guide == m || guide->objective >= m->objective)
         guide = p->leader;
-    const double *own = isfinite(m->objective) ? m->best : guide->best, *a = population_pick(p)->best,
-                 *b = population_pick(p)->best;
+    const double *own = isfinite(m->objective) ? m->best : guide->best,
+                 *a = population_pick(p)->best, *b = population_pick(p)->best;
     /* The leader has no one to follow, so it probes around its best point. */
     for (int axis = 0; axis < p->n; axis++)
         m->velocity[axis] = guide == m ? own[axis] - m->latest[axis] : INERTIA * m->velocity[axis];
@@ -35,7 +36,8 @@ static void fly(population_t *p, member_t *m) {
     pull(p, m, a, b, -JITTER, JITTER); /* keeps it from coming together too soon */
     for (int axis = 0; axis < p->n; axis++) {
         double *x = &m->latest[axis], *v = &m->velocity[axis];
-        if (population_is_choice(p, axis)) { /* choices have no order, so they are copied, not approached */
+        if (population_is_choice(
+                p, axis)) { /* choices have no order, so they are copied, not approached */
             double whim = gsl_rng_uniform(p->context->rng), r = gsl_rng_uniform(p->context->rng);
             *x = whim < WHIM ? r : r < 0.5 ? own[axis] : guide->best[axis];
             continue;

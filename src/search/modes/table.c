@@ -2,9 +2,10 @@
 #include "search/method.h"
 
 static int table_check(const project_t *p, err_t *err) {
-    return p->model.file ? 0
-                         : location_fail(project_model_location(p, "mode"), err,
-                                      "mode table needs a file of models; add it, as in file: models.csv");
+    return p->model.file
+               ? 0
+               : location_fail(project_model_location(p, "mode"), err,
+                               "mode table needs a file of models; add it, as in file: models.csv");
 }
 
 static long table_population(const project_t *p, int dimensions) {

@@ -29,16 +29,19 @@ void jacobian_init(jacobian_t *j, batch_t *b, int residuals) {
                       .columns = arena_calloc(&b->arena, 2 * n, sizeof(int))};
 }
 
-/* The cap is no square, so that steps are not round numbers, and make a calculator show its digits. */
-static double floored(double noise) { return fmin(0.011, fmax(noise, 4 * DBL_EPSILON)); }
+/* The cap is no square, so that steps are not round numbers, and make a calculator show its digits.
+ */
+static double floored(double noise) {
+    return fmin(0.011, fmax(noise, 4 * DBL_EPSILON));
+}
 
 /* The relative step at which rounding and curvature spoil a difference equally. */
 static double ideal(const jacobian_t *j, double noise) {
     return j->central ? cbrt(floored(noise)) / 2 : 2 * sqrt(floored(noise));
 }
 
-void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale, double noise,
-                    bool here) {
+void jacobian_begin(jacobian_t *j, const batch_t *b, const double *x, const double *scale,
+                    double noise, bool here) {
     j->stretch = 1;
     j->drift = 0;
     for (int i = 0; i < j->n; i++) {
@@ -82,25 +85,29 @@ bool jacobian_propose(jacobian_t *j, batch_t *b, const double *x) {
     return b->count;
 }
 
-static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_t *b, double h, double scale,
-                        const outcome_t *at_x) {
+static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_t *b, double h,
+                        double scale, const outcome_t *at_x) {
     double *fit = column(j, j->fit, i), *plain = column(j, j->plain, i),
            size = fmax(at_x->residuals.size, sqrt(at_x->objective));
     bool failed = isnan(a->objective), last = ++j->tries[i] == MAX_TRIES;
     double drift = 0, kept = j->forward[i] != 0 && !failed ? 0.5 : 0;
     for (int k = 0; k < j->m; k++) {
         double old = fit[k];
-        fit[k] = failed ? 0 : kept * old + (1 - kept) * (a->residuals.fit[k] - b->residuals.fit[k]) / h;
-        plain[k] =
-            failed ? 0 : kept * plain[k] + (1 - kept) * (a->residuals.plain[k] - b->residuals.plain[k]) / h;
+        fit[k] =
+            failed ? 0 : kept * old + (1 - kept) * (a->residuals.fit[k] - b->residuals.fit[k]) / h;
+        plain[k] = failed ? 0
+                          : kept * plain[k] +
+                                (1 - kept) * (a->residuals.plain[k] - b->residuals.plain[k]) / h;
         drift += (fit[k] - old) * (fit[k] - old);
     }
     h /= 1 - kept;
     j->forward[i] = 0;
     if (j->tries[i] == 1)
         j->drift = fmax(j->drift, sqrt(drift) * j->taken[i]);
-    double slope = cblas_dnrm2(j->m, fit, 1), response = slope * fabs(h), noise = floored(at_x->noise);
-    double wanted = ideal(j, noise) * at_x->residuals.size, enough = fmin(wanted / 10, 3000 * noise * size);
+    double slope = cblas_dnrm2(j->m, fit, 1), response = slope * fabs(h),
+           noise = floored(at_x->noise);
+    double wanted = ideal(j, noise) * at_x->residuals.size,
+           enough = fmin(wanted / 10, 3000 * noise * size);
     if (failed && !last)
         j->steps[i] *= j->tries[i] % 2 ? -1 : -0.1;
     else if (!last && response <= enough && fabs(h) < (response > 0 ? 0.05 : 2) * scale)
@@ -119,7 +126,8 @@ static void take_column(jacobian_t *j, int i, const outcome_t *a, const outcome_
 void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const double *scale,
                    const outcome_t *at_x) {
     for (int k = 0; k < b->count; k++) {
-        int i = j->columns[k], one = k, other = k + 1 < b->count && j->columns[k + 1] == i ? ++k : one;
+        int i = j->columns[k], one = k,
+            other = k + 1 < b->count && j->columns[k + 1] == i ? ++k : one;
         if (isnan(b->outcomes[one].objective))
             one = other;
         bool pair = one != other && !isnan(b->outcomes[other].objective);
@@ -129,7 +137,8 @@ void jacobian_take(jacobian_t *j, const batch_t *b, const double *x, const doubl
     }
 }
 
-static double *step_back(const jacobian_t *j, double *matrix, const double *step, const double *after) {
+static double *step_back(const jacobian_t *j, double *matrix, const double *step,
+                         const double *after) {
     double *origin = xmemdup(after, (size_t)j->m * sizeof(double));
     for (int i = 0; i < j->n; i++)
         cblas_daxpy(j->m, -step[i], column(j, matrix, i), 1, origin, 1);
@@ -141,15 +150,15 @@ double *jacobian_origin(const jacobian_t *j, const double *step, const double *a
 }
 
 /* The change of the residuals less the predicted one, for the caller to free. */
-static double *surprise(const jacobian_t *j, double *matrix, const double *step, const double *before,
-                        const double *after) {
+static double *surprise(const jacobian_t *j, double *matrix, const double *step,
+                        const double *before, const double *after) {
     double *error = step_back(j, matrix, step, after);
     cblas_daxpy(j->m, -1, before, 1, error, 1);
     return error;
 }
 
-double jacobian_noise(const jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
-                      const outcome_t *after) {
+double jacobian_noise(const jacobian_t *j, const double *step, const double *scale,
+                      const outcome_t *before, const outcome_t *after) {
     double *error = surprise(j, j->fit, step, before->residuals.fit, after->residuals.fit),
            size = before->residuals.size;
     double wrong = cblas_dnrm2(j->m, error, 1), change = 0, reach = 0, leverage = 1;
@@ -157,12 +166,12 @@ double jacobian_noise(const jacobian_t *j, const double *step, const double *sca
     for (int i = 0; i < j->n; i++) {
         change += fabs(step[i]) * jacobian_slope(j, i);
         reach = fmax(reach, fabs(step[i]) / scale[i]);
-        leverage +=
-            j->taken[i] > 0 ? fabs(step[i]) / j->taken[i] : 0; /* noise in a difference is magnified */
+        leverage += j->taken[i] > 0 ? fabs(step[i]) / j->taken[i]
+                                    : 0; /* noise in a difference is magnified */
     }
     /* Noise can cancel the predicted change, but cannot make a far larger one. */
-    bool noisy =
-        reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) && wrong < 2 * change + size / 10;
+    bool noisy = reach < 0.1 && wrong > 3 * change * fmax(change / size, 2 * reach) &&
+                 wrong < 2 * change + size / 10;
     return noisy ? wrong / leverage / size : 0;
 }
 
@@ -172,12 +181,13 @@ static void correct(const jacobian_t *j, double *matrix, const double *step, con
     for (int i = 0; i < j->n; i++)
         norm += pow(step[i] / scale[i], 2);
     for (int i = 0; norm > 0 && i < j->n; i++)
-        cblas_daxpy(j->m, weight * step[i] / (scale[i] * scale[i] * norm), error, 1, column(j, matrix, i), 1);
+        cblas_daxpy(j->m, weight * step[i] / (scale[i] * scale[i] * norm), error, 1,
+                    column(j, matrix, i), 1);
     free(error);
 }
 
-void jacobian_update(jacobian_t *j, const double *step, const double *scale, const outcome_t *before,
-                     const outcome_t *after, double weight) {
+void jacobian_update(jacobian_t *j, const double *step, const double *scale,
+                     const outcome_t *before, const outcome_t *after, double weight) {
     correct(j, j->fit, step, scale, before->residuals.fit, after->residuals.fit, weight);
     correct(j, j->plain, step, scale, before->residuals.plain, after->residuals.plain, weight);
 }
@@ -209,7 +219,8 @@ static void svd_free(svd_t *d) {
     gsl_vector_free(d->s);
 }
 
-bool jacobian_probe(jacobian_t *j, batch_t *b, const double *x, const double *scale, const outcome_t *at_x) {
+bool jacobian_probe(jacobian_t *j, batch_t *b, const double *x, const double *scale,
+                    const outcome_t *at_x) {
     int n = j->n;
     double rounding = floored(at_x->noise) * at_x->residuals.size;
     for (int i = 0; i < n; i++)
@@ -248,8 +259,8 @@ void jacobian_take_probes(jacobian_t *j, const batch_t *b) {
 }
 
 /* Steps the variables whose factor is not zero. */
-static void step_loose(const jacobian_t *j, const double *residuals, const double *factors, double radius,
-                       double *step) {
+static void step_loose(const jacobian_t *j, const double *residuals, const double *factors,
+                       double radius, double *step) {
     int n = j->n;
     svd_t d = decompose(j, j->fit, factors);
     double *g = xcalloc(3 * (size_t)n, sizeof *g), *h = g + n, *y = h + n;
@@ -266,8 +277,8 @@ static void step_loose(const jacobian_t *j, const double *residuals, const doubl
     free(g);
 }
 
-double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale, double radius,
-                     const double *low, const double *high, double *step) {
+double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale,
+                     double radius, const double *low, const double *high, double *step) {
     double *factors = xmemdup(scale, (size_t)j->n * sizeof(double)),
            *rest = xmemdup(residuals, (size_t)j->m * sizeof(double));
     for (int i = 0; i < j->n; i++) {
@@ -325,7 +336,8 @@ static void invert(const jacobian_t *j, double noise, double *inverse) {
     for (int i = 0; i < n; i++)
         factors[i] = j->dead[i] ? 0 : 1 / cblas_dnrm2(j->m, column(j, j->plain, i), 1);
     svd_t d = decompose(j, j->plain, factors);
-    bool singular = !(d.s->data[n - 1] > 2 * floored(noise) / (j->stretch * ideal(j, noise)) * d.s->data[0]);
+    bool singular =
+        !(d.s->data[n - 1] > 2 * floored(noise) / (j->stretch * ideal(j, noise)) * d.s->data[0]);
     for (int a = 0; a < n; a++)
         for (int b = 0; b < n; b++) {
             double sum = singular ? NAN : 0;
@@ -355,16 +367,17 @@ void jacobian_report(const jacobian_t *j, context_t *c, const double *x, const o
     buf_puts(out, "{\"errors\":{");
     for (int a = 0; a < n; a++) {
         const parameter_t *p = space_parameter(&c->space, a);
-        json_put_number(out, p->name, sqrt(variance * inverse[a * n + a]) * (p->log ? exp(x[a]) : 1));
+        json_put_number(out, p->name,
+                        sqrt(variance * inverse[a * n + a]) * (p->log ? exp(x[a]) : 1));
     }
     buf_puts(out, "},\"correlations\":{");
     for (int a = 0; a < n; a++) {
         json_put_raw(out, space_parameter(&c->space, a)->name, "{");
         for (int b = 0; b < n; b++)
             json_put_number(out, space_parameter(&c->space, b)->name,
-                            inverse[a * n + b] / (a == b
-                                                      ? inverse[a * n + a]
-                                                      : sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b])));
+                            inverse[a * n + b] /
+                                (a == b ? inverse[a * n + a]
+                                        : sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b])));
         buf_putc(out, '}');
     }
     buf_puts(out, "}}");

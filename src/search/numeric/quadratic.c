@@ -21,15 +21,22 @@ void quadratic_init(quadratic_t *q, int n, arena_t *arena) {
                        .values = arena_calloc(arena, m, sizeof(double)),
                        .gradient = arena_calloc(arena, size, sizeof(double)),
                        .hessian = arena_calloc(arena, size * size, sizeof(double)),
-                       .inverse = arena_calloc(arena, (m + size + 1) * (m + size + 1), sizeof(double)),
+                       .inverse =
+                           arena_calloc(arena, (m + size + 1) * (m + size + 1), sizeof(double)),
                        .offsets = arena_calloc(arena, m * size, sizeof(double))};
 }
 
-double *quadratic_point(const quadratic_t *q, int index) { return q->points + (size_t)index * (size_t)q->n; }
+double *quadratic_point(const quadratic_t *q, int index) {
+    return q->points + (size_t)index * (size_t)q->n;
+}
 
-static double *offset(const quadratic_t *q, int index) { return q->offsets + (size_t)index * (size_t)q->n; }
+static double *offset(const quadratic_t *q, int index) {
+    return q->offsets + (size_t)index * (size_t)q->n;
+}
 
-static int order_of(const quadratic_t *q) { return q->count + q->n + 1; }
+static int order_of(const quadratic_t *q) {
+    return q->count + q->n + 1;
+}
 
 void quadratic_put(quadratic_t *q, int index, const double *point, double value) {
     memcpy(quadratic_point(q, index), point, (size_t)q->n * sizeof *point);
@@ -66,13 +73,14 @@ static void scale_offset(const quadratic_t *q, const double *point, double *s) {
 }
 
 /* Turns a solution of the system into a gradient, and adds its curvature to `hessian`. */
-static void unpack(const quadratic_t *q, const double *solution, double *gradient, double *hessian) {
+static void unpack(const quadratic_t *q, const double *solution, double *gradient,
+                   double *hessian) {
     int n = q->n;
     for (int i = 0; i < n; i++)
         gradient[i] = solution[q->count + 1 + i] / q->reach;
     for (int k = 0; k < q->count; k++)
-        cblas_dger(CblasRowMajor, n, n, solution[k] / (q->reach * q->reach), offset(q, k), 1, offset(q, k), 1,
-                   hessian, n);
+        cblas_dger(CblasRowMajor, n, n, solution[k] / (q->reach * q->reach), offset(q, k), 1,
+                   offset(q, k), 1, hessian, n);
 }
 
 /* What the present curvature leaves unexplained at each point. */
@@ -87,7 +95,8 @@ static void misfit(const quadratic_t *q, double *rest) {
 
 bool quadratic_fit(quadratic_t *q) {
     size_t order = (size_t)order_of(q), m = (size_t)q->count;
-    double *system = xcalloc(order * (order + 1), sizeof *system), *solution = system + order * order;
+    double *system = xcalloc(order * (order + 1), sizeof *system),
+           *solution = system + order * order;
     quadratic_farthest(q, &q->reach);
     for (int k = 0; k < q->count; k++)
         scale_offset(q, quadratic_point(q, k), offset(q, k));
@@ -119,20 +128,22 @@ int quadratic_place(const quadratic_t *q, const double *point, double value, dou
            *s = lagrange + order, best_gain = -1;
     scale_offset(q, point, s);
     basis(q, s, w);
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, order, order, 1, q->inverse, order, w, 1, 0, lagrange, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, order, order, 1, q->inverse, order, w, 1, 0, lagrange,
+                1);
     /* Adding the point multiplies the system's determinant by `novelty`. */
-    double own = 0.5 * pow(vector_dot(q->n, s, s), 2), novelty = own - vector_dot(order, w, lagrange);
+    double own = 0.5 * pow(vector_dot(q->n, s, s), 2),
+           novelty = own - vector_dot(order, w, lagrange);
     bool better = value < q->values[q->best];
     if (q->count < q->capacity && novelty > 1e-3 * own)
         location = q->count;
     for (int k = 0; location != q->count && k < q->count; k++) {
-        double far = fmax(
-            1, vector_distance(q->n, quadratic_point(q, k), better ? point : quadratic_point(q, q->best)) /
-                   radius);
-        double gain =
-            fabs(q->inverse[k * order + k] * (q->count < (q->n + 1) * (q->n + 2) / 2 ? novelty : 0) +
-                 lagrange[k] * lagrange[k]) *
-            pow(far, 6);
+        double far = fmax(1, vector_distance(q->n, quadratic_point(q, k),
+                                             better ? point : quadratic_point(q, q->best)) /
+                                 radius);
+        double gain = fabs(q->inverse[k * order + k] *
+                               (q->count < (q->n + 1) * (q->n + 2) / 2 ? novelty : 0) +
+                           lagrange[k] * lagrange[k]) *
+                      pow(far, 6);
         if ((better || k != q->best) && (location < 0 || gain > best_gain)) {
             best_gain = gain;
             location = k;

@@ -9,7 +9,9 @@
 
 #include "util/mem.h"
 
-double vector_dot(int n, const double *a, const double *b) { return cblas_ddot(n, a, 1, b, 1); }
+double vector_dot(int n, const double *a, const double *b) {
+    return cblas_ddot(n, a, 1, b, 1);
+}
 
 double vector_distance(int n, const double *a, const double *b) {
     double sum = 0;
@@ -34,7 +36,8 @@ void symmetric_eigen(int n, const double *matrix, double *values, double *vector
 }
 
 /* The step for the curvatures h - lowest + shift, and its length. */
-static double shifted_step(int n, const double *g, const double *h, double lowest, double shift, double *y) {
+static double shifted_step(int n, const double *g, const double *h, double lowest, double shift,
+                           double *y) {
     for (int i = 0; i < n; i++)
         y[i] = g[i] == 0 ? 0 : -g[i] / (h[i] - lowest + shift);
     return cblas_dnrm2(n, y, 1);
@@ -57,11 +60,12 @@ void trust_diagonal(int n, const double *g, const double *h, double radius, doub
 }
 
 /* Solves for the `m` variables listed in `loose`, with the others held at `s`. */
-static void solve_loose(int n, const double *g, const double *hessian, double radius, const int *loose, int m,
-                        const double *s, double *target) {
+static void solve_loose(int n, const double *g, const double *hessian, double radius,
+                        const int *loose, int m, const double *s, double *target) {
     size_t size = (size_t)m;
     double *h = xcalloc(2 * size * size + 4 * size, sizeof *h), *vectors = h + size * size,
-           *values = vectors + size * size, *slope = values + m, *turned = slope + m, *y = turned + m;
+           *values = vectors + size * size, *slope = values + m, *turned = slope + m,
+           *y = turned + m;
     memcpy(target, s, (size_t)n * sizeof *s);
     for (int i = 0; i < m; i++)
         target[loose[i]] = 0;
@@ -107,8 +111,8 @@ double trust_step(int n, const double *g, const double *hessian, double radius, 
             s[i] = fmin(high[i], fmax(low[i], s[i] + share * (target[i] - s[i])));
         if (blocked < 0)
             break;
-        s[loose[blocked]] =
-            target[loose[blocked]] > high[loose[blocked]] ? high[loose[blocked]] : low[loose[blocked]];
+        s[loose[blocked]] = target[loose[blocked]] > high[loose[blocked]] ? high[loose[blocked]]
+                                                                          : low[loose[blocked]];
         loose[blocked] = loose[--m];
     }
     for (int i = 0; i < n; i++)

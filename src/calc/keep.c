@@ -1,4 +1,5 @@
-#include "calc/shelf.h"
+#include "calc/keep.h"
+#include "calc/products.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -115,10 +116,12 @@ static unsigned matching_rules(const study_dirs_t *s, const char *name, bool log
     return found;
 }
 
-bool keep_wants_log(const study_dirs_t *s, const char *name) { return matching_rules(s, name, true); }
+bool keep_wants_log(const study_dirs_t *s, const char *name) {
+    return matching_rules(s, name, true);
+}
 
-static int keep_file(const study_dirs_t *s, const task_t *task, const char *path, const char *name, unsigned rules,
-                     bool failed, err_t *err) {
+static int keep_file(const study_dirs_t *s, const task_t *task, const char *path, const char *name,
+                     unsigned rules, bool failed, err_t *err) {
     bool always = rules & 1U << KEEP_ALL || (failed && rules & 1U << KEEP_FAILED);
     if (!always && (failed || !(rules & 1U << KEEP_BEST)))
         return 0;
@@ -136,18 +139,18 @@ static int keep_file(const study_dirs_t *s, const task_t *task, const char *path
 /* A persistent calculator's directory also holds what it wrote for earlier tasks. */
 static bool is_the_tasks(const task_t *task, const char *path) {
     struct stat st;
-    return stat(path, &st) == 0 &&
-           (!task->program->persistent || S_ISDIR(st.st_mode) || clock_seconds(st.st_ctim) >= task->began);
+    return stat(path, &st) == 0 && (!task->program->persistent || S_ISDIR(st.st_mode) ||
+                                    clock_seconds(st.st_ctim) >= task->began);
 }
 
-static int keep_below(const study_dirs_t *s, const task_t *task, const char *dir, const char *prefix, bool failed,
-                      err_t *err) {
+static int keep_below(const study_dirs_t *s, const task_t *task, const char *dir,
+                      const char *prefix, bool failed, err_t *err) {
     strings_t names = {0};
     int rc = 0;
     dir_list(dir, &names);
     for (int i = 0; rc == 0 && i < names.count; i++) {
-        char *path = path_join(dir, names.items[i]), *name = xprintf("%s%s", prefix, names.items[i]),
-             *deeper = xprintf("%s/", name);
+        char *path = path_join(dir, names.items[i]),
+             *name = xprintf("%s%s", prefix, names.items[i]), *deeper = xprintf("%s/", name);
         unsigned rules = matching_rules(s, name, false);
         /* A product is kept once, under the id of the step that made it. */
         if (rules && is_the_tasks(task, path) && producer(s, task, name) < 0)
@@ -162,8 +165,8 @@ static int keep_below(const study_dirs_t *s, const task_t *task, const char *dir
     return rc;
 }
 
-int keep_task_files(const study_dirs_t *s, const task_t *task, const char *dir, const char *logs, bool failed,
-               err_t *err) {
+int keep_task_files(const study_dirs_t *s, const task_t *task, const char *dir, const char *logs,
+                    bool failed, err_t *err) {
     static const char *const streams[] = {"stdout", "stderr"};
     if (s->project->keep.rule_count == 0)
         return 0;
@@ -182,7 +185,8 @@ void keep_failed_dir(const study_dirs_t *s, const task_t *task, const char *dir)
     err_t ignored;
     bool place = path_is_dir(to);
     /* Workers claim the places without asking each other, by making numbered files. */
-    for (int i = 0; !place && i < s->project->keep.failed && (i || dir_make(root, &ignored) == 0); i++) {
+    for (int i = 0; !place && i < s->project->keep.failed && (i || dir_make(root, &ignored) == 0);
+         i++) {
         char *claim = xprintf("%s/.%d", root, i);
         int fd = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         place = fd >= 0;
@@ -221,9 +225,13 @@ static void discard(char *path) {
     remove_and_free(path);
 }
 
-void products_begin_study(const study_dirs_t *s) { discard(xprintf("%s/work/%ld", s->out_dir, s->study)); }
+void products_begin_study(const study_dirs_t *s) {
+    discard(xprintf("%s/work/%ld", s->out_dir, s->study));
+}
 
-void products_end_node(const study_dirs_t *s, task_id_t id) { discard(model_dir(s, id.at[0], id_text(id).text)); }
+void products_end_node(const study_dirs_t *s, task_id_t id) {
+    discard(model_dir(s, id.at[0], id_text(id).text));
+}
 
 static void promote(const study_dirs_t *s, long model) {
     char *dir = model_dir(s, model, "best"), *list = best_list(s, model);
@@ -266,8 +274,8 @@ void keep_evict(const study_dirs_t *s, long model) {
     remove_and_free(list);
 }
 
-void keep_tidy(const study_dirs_t *s, bool (*is_finished)(void *, long), bool (*is_best)(void *, long),
-                void *context) {
+void keep_tidy(const study_dirs_t *s, bool (*is_finished)(void *, long),
+               bool (*is_best)(void *, long), void *context) {
     char *work = xprintf("%s/work/%ld", s->out_dir, s->study), *lists = kept_path(s, ".best"),
          *top = path_parent(work);
     strings_t names = {0};

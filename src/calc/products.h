@@ -1,0 +1,19 @@
+/* The products of prepare steps. They appear and go by rename, so they are whole or absent. */
+#ifndef TASKFARM_CALC_PRODUCTS_H
+#define TASKFARM_CALC_PRODUCTS_H
+
+#include "calc/dirs.h"
+#include "calc/task.h"
+
+/* For workers. */
+bool products_exist(const study_dirs_t *dirs, const task_t *step);
+int products_publish(const study_dirs_t *dirs, const task_t *step, const char *dir, err_t *err);
+/* Copies the products of all steps above a task into `dir`. */
+int products_fetch(const study_dirs_t *dirs, const task_t *task, const char *dir, err_t *err);
+int products_read_list(const study_dirs_t *dirs, const task_t *task, buf_t *text, err_t *err);
+/* For rank 0. */
+/* Removes products that a deleted store's study of this number has left. */
+void products_begin_study(const study_dirs_t *dirs);
+void products_end_node(const study_dirs_t *dirs, task_id_t id);
+
+#endif

@@ -1,0 +1,27 @@
+#include "store/layout.h"
+
+#include "util/files.h"
+
+static const char *const names[LAYOUT_ENTRIES] = {
+    [LAYOUT_STORE] = "results.sqlite",
+    [LAYOUT_SIDE_FILE] = "results.pending",
+    [LAYOUT_LOCK] = "lock",
+    [LAYOUT_STATUS] = "status.json",
+    [LAYOUT_CONTROL] = "control",
+    [LAYOUT_LOG] = "taskfarm.log",
+    [LAYOUT_MODELS] = "models.csv",
+    [LAYOUT_BEST] = "best.json",
+    [LAYOUT_REPORT] = "report.html",
+    [LAYOUT_WORK] = "work",
+    [LAYOUT_KEPT] = "files",
+    [LAYOUT_FAILED] = "failed",
+    [LAYOUT_TRY] = "try",
+};
+
+const char *layout_name(layout_entry_t entry) {
+    return names[entry];
+}
+
+char *layout_path(const char *out_dir, layout_entry_t entry) {
+    return path_join(out_dir, names[entry]);
+}

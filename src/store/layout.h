@@ -1,0 +1,28 @@
+/* The name of every file and directory in an output directory. taskfarm(1) describes them. */
+#ifndef TASKFARM_STORE_LAYOUT_H
+#define TASKFARM_STORE_LAYOUT_H
+
+#include "util/mem.h"
+
+typedef enum {
+    LAYOUT_STORE,     /* the database */
+    LAYOUT_SIDE_FILE, /* results that could not be committed yet */
+    LAYOUT_LOCK,
+    LAYOUT_STATUS,
+    LAYOUT_CONTROL, /* requests to stop, and marks of dead ranks */
+    LAYOUT_LOG,
+    LAYOUT_MODELS,
+    LAYOUT_BEST,
+    LAYOUT_REPORT,
+    LAYOUT_WORK,   /* products of prepare steps */
+    LAYOUT_KEPT,   /* files that `keep` asks for */
+    LAYOUT_FAILED, /* directories of failed tasks */
+    LAYOUT_TRY,
+    LAYOUT_ENTRIES
+} layout_entry_t;
+
+const char *layout_name(layout_entry_t entry);
+/* The caller frees the path. */
+NEVER_NULL char *layout_path(const char *out_dir, layout_entry_t entry);
+
+#endif
