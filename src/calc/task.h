@@ -7,6 +7,7 @@
 
 typedef struct {
     long dispatch;
+    work_kind_t kind;
     int step;         /* index of a prepare step, or -1 */
     char *list;       /* if not NULL, only read this product of earlier steps */
     char *last_error; /* of the attempt before, or NULL */

@@ -61,7 +61,7 @@ task_t *preview_task(const preview_t *v, const node_t *node, int step) {
     buf_t json = {0};
     task_t *task = xcalloc(1, sizeof *task);
     tree_task_json(&v->tree, node, 1, &json);
-    *task = (task_t){.step = step, .size = json.len};
+    *task = (task_t){.kind = step < 0 ? WORK_TASK : WORK_STEP, .step = step, .size = json.len};
     task->text = buf_take(&json);
     return task;
 }

@@ -198,6 +198,7 @@ static int descend(trial_t *t, task_id_t wanted, err_t *err) {
         const char *list = tree_list_file(&t->preview.tree, node);
         if (list) {
             task_t *task = preview_task(&t->preview, node, -1);
+            task->kind = WORK_LIST;
             task->list = xstrdup(list);
             execute(t, task);
             if (t->result.error)

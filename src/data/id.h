@@ -21,6 +21,13 @@ typedef struct {
     long at[LEVELS];
 } task_id_t;
 
+/* What a worker can be asked to do at a node of the tree. */
+typedef enum {
+    WORK_TASK, /* run the calculator */
+    WORK_STEP, /* run a prepare step */
+    WORK_LIST, /* read an entry list that a step has produced */
+} work_kind_t;
+
 typedef struct {
     char text[112];
 } id_text_t;

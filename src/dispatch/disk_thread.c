@@ -55,13 +55,7 @@ static void look_around(disk_thread_t *c) {
 
 static void do_errands(disk_thread_t *c, const order_t *orders, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        long model = orders[i].id.at[LEVEL_MODEL];
-        if (orders[i].errand == ERRAND_END_NODE)
-            products_end_node(c->dirs, orders[i].id);
-        else if (orders[i].errand == ERRAND_EVICT)
-            keep_evict(c->dirs, model);
-        else
-            keep_end_model(c->dirs, model, orders[i].errand == ERRAND_END_BEST_MODEL);
+        errand_run(c->dirs, orders[i].errand, orders[i].id);
         if (clock_now() > c->looked + LOOK_EVERY)
             look_around(c);
     }
@@ -121,7 +115,8 @@ void disk_thread_stop(disk_thread_t *c) {
     destroy(c);
 }
 
-void disk_thread_errand(disk_thread_t *c, errand_t errand, task_id_t id) {
+void disk_thread_errand(void *context, errand_t errand, task_id_t id) {
+    disk_thread_t *c = context;
     pthread_mutex_lock(&c->mutex);
     buf_add(&c->orders, &(order_t){errand, id}, sizeof(order_t));
     pthread_mutex_unlock(&c->mutex);

@@ -6,17 +6,16 @@
 #include "calc/keep.h"
 #include "calc/products.h"
 #include "store/control.h"
+#include "study/errand.h"
 
 typedef struct disk_thread disk_thread_t;
-
-typedef enum { ERRAND_END_NODE, ERRAND_END_MODEL, ERRAND_END_BEST_MODEL, ERRAND_EVICT } errand_t;
 
 /* Borrows the shelf and the path. */
 disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
                                  err_t *err);
 /* Does the errands that are left. */
 void disk_thread_stop(disk_thread_t *disk_thread);
-void disk_thread_errand(disk_thread_t *disk_thread, errand_t errand, task_id_t id);
+void disk_thread_errand(void *disk_thread, errand_t errand, task_id_t id);
 /* Takes over the text. Only the newest is written. */
 void disk_thread_post_status(disk_thread_t *disk_thread, char *json);
 /* Readable when there is news. */

@@ -299,7 +299,7 @@ static void publish(dispatcher_t *d) {
     err_t ignored;
     char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &ignored);
-    disk_thread_post_status(d->totals.disk_thread, text);
+    disk_thread_post_status(d->disk_thread, text);
     if (!d->closing)
         d->observer->progress(d->observer->context, status);
     cJSON_Delete(status);
@@ -387,8 +387,7 @@ void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
     /* Workers that settle their counters need rank 0 to call MPI. */
     waitset_deadline(set, d->closing ? now + 0.001 + d->closed / 100 : d->ticked + TICK);
     d->tickets[0] = d->running && !d->closing ? waitset_add(set, store_fd(d->store), POLLIN) : 0;
-    d->tickets[1] =
-        d->running ? waitset_add(set, disk_thread_fd(d->totals.disk_thread), POLLIN) : 0;
+    d->tickets[1] = d->running ? waitset_add(set, disk_thread_fd(d->disk_thread), POLLIN) : 0;
 }
 
 void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
@@ -397,7 +396,7 @@ void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
     if (!waitset_ready(set, d->tickets[1]))
         return;
     requests_t requests;
-    if (disk_thread_news(d->totals.disk_thread, &requests))
+    if (disk_thread_news(d->disk_thread, &requests))
         run_stop(d, ENDING_STOPPED, false,
                  "the finish file %s appeared; remove it before the next run", d->finish_file);
     if (requests.stop_now)

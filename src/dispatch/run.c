@@ -207,7 +207,7 @@ static int begin(dispatcher_t *d, err_t *err) {
     if (rc < 0 || totals_flush(&d->totals, err) < 0 ||
         store_start(d->store, plan_needs_lookups(d->plan), err) < 0)
         return -1;
-    return (d->totals.disk_thread =
+    return (d->disk_thread =
                 disk_thread_start(&d->totals.dirs, d->finish_file, comm_token(r->comm), err))
                ? 0
                : -1;
@@ -236,6 +236,7 @@ dispatcher_t *dispatcher_create(rank_t *r, const farm_observer_t *observer) {
         run_stop(d, ENDING_STOPPED, false,
                  "the finish file %s exists, so nothing was started; remove it to go on",
                  d->finish_file);
+    d->totals.errands = (errand_sink_t){disk_thread_errand, d->disk_thread};
     for (int rank = 0; d->running && rank < d->size; rank++) {
         message_begin(run_outbox(d, rank), "start");
         json_put_long(run_outbox(d, rank), "study", d->totals.study.id);
@@ -276,7 +277,7 @@ static void close_store(dispatcher_t *d) {
 static int conclude(dispatcher_t *d) {
     err_t err;
     close_store(d);
-    disk_thread_stop(d->totals.disk_thread);
+    disk_thread_stop(d->disk_thread);
     keep_tidy(&d->totals.dirs, was_finished, is_best, d);
     d->running = false;
     status_count(d);

@@ -2,6 +2,7 @@
 #ifndef TASKFARM_DISPATCH_RUN_H
 #define TASKFARM_DISPATCH_RUN_H
 
+#include "dispatch/disk_thread.h"
 #include "dispatch/dispatcher.h"
 #include "store/lease.h"
 #include "study/plan.h"
@@ -34,6 +35,7 @@ struct dispatcher {
     replay_t *replay;
     sched_t *sched;
     plan_t *plan;
+    disk_thread_t *disk_thread;
     char *finish_file;
 
     contact_t *contacts;

@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/study/errand.c \
+	src/study/errand.h \
 	src/study/plan.c \
 	src/study/plan.h \
 	src/study/replay.c \

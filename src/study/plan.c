@@ -178,6 +178,7 @@ static work_t *new_work(plan_t *p, model_t *m, node_t *node, int step, const cha
     work_t *w = xcalloc(1, sizeof *w);
     int scan = (int)node->id.at[LEVEL_SCAN];
     *w = (work_t){.step = step, .list = list, .node = node, .tree = &m->tree, .model = m};
+    w->kind = list ? WORK_LIST : step < 0 ? WORK_TASK : WORK_STEP;
     w->job = (job_t){.dropped = &m->failed,
                      .kind = list       ? plan_kinds(project) - 1
                              : step < 0 ? scan
@@ -199,8 +200,9 @@ static void end_work(plan_t *p, work_t *w) {
 }
 
 static void on_folded(void *plan, node_t *node) {
+    const errand_sink_t *errands = &((plan_t *)plan)->totals->errands;
     if (node->owner)
-        disk_thread_errand(((plan_t *)plan)->totals->disk_thread, ERRAND_END_NODE, node->id);
+        errands->post(errands->context, ERRAND_END_NODE, node->id);
 }
 
 static void deliver(plan_t *p, model_t *m, node_t *leaf, result_t *result) {

@@ -16,6 +16,7 @@ typedef struct work work_t;
 /* A task, a prepare step or the reading of an entry list. Every job of the plan is one of these. */
 struct work {
     job_t job;
+    work_kind_t kind;
     int step;         /* -1 unless it is a step */
     const char *list; /* NULL unless it reads one */
     node_t *node;

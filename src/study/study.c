@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "calc/products.h"
 #include "identity/identity.h"
 #include "util/text.h"
 

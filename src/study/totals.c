@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "calc/keep.h"
 #include "util/text.h"
 
 static bool beats(const totals_t *l, ranked_t a, ranked_t b) {
@@ -117,12 +118,12 @@ void totals_model(totals_t *l, const model_record_t *m) {
     long out = isnan(m->objective) ? m->model : rank_model(l, m);
     if (m->status == MODEL_SKIPPED || (!keeping && l->project->step_count == 0))
         return;
-    disk_thread_errand(l->disk_thread,
-                       out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL
-                                                                : ERRAND_END_MODEL,
-                       (task_id_t){{m->model}});
+    l->errands.post(l->errands.context,
+                    out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL
+                                                             : ERRAND_END_MODEL,
+                    (task_id_t){{m->model}});
     if (keeping && out >= 0 && out != m->model)
-        disk_thread_errand(l->disk_thread, ERRAND_EVICT, (task_id_t){{out}});
+        l->errands.post(l->errands.context, ERRAND_EVICT, (task_id_t){{out}});
 }
 
 int totals_flush(totals_t *l, err_t *err) {

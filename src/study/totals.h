@@ -3,8 +3,8 @@
 #ifndef TASKFARM_STUDY_TOTALS_H
 #define TASKFARM_STUDY_TOTALS_H
 
-#include "dispatch/disk_thread.h"
 #include "store/store.h"
+#include "study/errand.h"
 
 enum { TOTALS_ERRORS = 32 };
 
@@ -24,8 +24,8 @@ typedef struct {
     store_t *store;
     study_t study;
     study_dirs_t dirs;
-    disk_thread_t *disk_thread; /* NULL until the run starts */
-    ranked_t *best;             /* best first */
+    errand_sink_t errands; /* the caller sets it before any result is entered */
+    ranked_t *best;        /* best first */
     int best_count, best_capacity;
     buf_t best_json; /* empty if there is no best model */
     common_error_t errors[TOTALS_ERRORS];

@@ -190,6 +190,7 @@ static void on_task(worker_t *w, const message_t *m) {
                      .last_error = error ? xstrdup(error) : NULL,
                      .text = xstrndup(m->body, m->body_size),
                      .size = m->body_size};
+    task->kind = list ? WORK_LIST : task->step < 0 ? WORK_TASK : WORK_STEP;
     push(&w->queued, (held_t){.task = task, .due = clock_now() + HOLD_TASKS});
 }
 

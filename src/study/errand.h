@@ -1,0 +1,22 @@
+/* Tidying that a study leaves to whoever can wait for the disk. */
+#ifndef TASKFARM_STUDY_ERRAND_H
+#define TASKFARM_STUDY_ERRAND_H
+
+#include "calc/dirs.h"
+
+typedef enum {
+    ERRAND_END_NODE,       /* the products of a node's steps are no longer needed */
+    ERRAND_END_MODEL,      /* nor is anything of a model */
+    ERRAND_END_BEST_MODEL, /* likewise, but its files for `keep: best` stay */
+    ERRAND_EVICT,          /* a model has dropped out of the best */
+} errand_t;
+
+/* Takes errands, to run them later and in order. */
+typedef struct {
+    void (*post)(void *context, errand_t errand, task_id_t id);
+    void *context;
+} errand_sink_t;
+
+void errand_run(const study_dirs_t *dirs, errand_t errand, task_id_t id);
+
+#endif
