@@ -29,6 +29,8 @@ enum {
     METHOD_INTEGERS = 4, /* can vary them */
     METHOD_CHOICES = 8,
     METHOD_RESIDUALS = 16,
+    METHOD_STEADY = 32,
+    METHOD_LOCAL = 64,
 };
 
 /* Objectives are told so that lower is better. `ask` must change nothing when it says to wait. */

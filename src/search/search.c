@@ -156,6 +156,14 @@ long search_width(const project_t *p) {
     return width ? width : 1000000;
 }
 
+bool search_can_run_steadily(const project_t *p) {
+    return method_of(p)->traits & METHOD_STEADY;
+}
+
+bool search_has_fixed_width(const project_t *p) {
+    return method_of(p)->traits & METHOD_LOCAL;
+}
+
 static int begin(search_t *s, const method_t *m, const value_t *start, err_t *err) {
     context_t *c = &s->context;
     space_clear(&c->space);

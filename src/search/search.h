@@ -31,6 +31,10 @@ bool search_may_repeat(const project_t *project);
 long search_total(const project_t *project);
 /* How many models can usually run at once. */
 long search_width(const project_t *project);
+/* Whether `reproducible: false` lets the search fill any number of slots without waiting. */
+bool search_can_run_steadily(const project_t *project);
+/* Whether the method sets the width, so that a larger population would not raise it. */
+bool search_has_fixed_width(const project_t *project);
 
 /* `slots` matters only to a search that is not reproducible. */
 search_t *search_create(const project_t *project, long slots, err_t *err);

@@ -54,7 +54,8 @@ static void *genetic_create(context_t *c, err_t *err) {
 }
 
 const method_t genetic_method = {.name = "genetic",
-                                 .traits = METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES,
+                                 .traits = METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES |
+                                           METHOD_STEADY,
                                  .population = genetic_population,
                                  .create = genetic_create,
                                  .ask = population_ask,

@@ -441,7 +441,7 @@ static void fit_destroy(void *state) {
 }
 
 const method_t least_squares_method = {.name = "least-squares",
-                                       .traits = METHOD_RESIDUALS,
+                                       .traits = METHOD_RESIDUALS | METHOD_LOCAL,
                                        .check = fit_check,
                                        .population = fit_population,
                                        .create = fit_create,

@@ -250,6 +250,7 @@ static void *local_create(context_t *context, err_t *err) {
 }
 
 const method_t local_method = {.name = "local",
+                               .traits = METHOD_LOCAL,
                                .population = local_population,
                                .create = local_create,
                                .ask = batch_ask,

@@ -61,7 +61,8 @@ static void *swarm_create(context_t *c, err_t *err) {
 }
 
 const method_t swarm_method = {.name = "swarm",
-                               .traits = METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES,
+                               .traits =
+                                   METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES | METHOD_STEADY,
                                .population = swarm_population,
                                .create = swarm_create,
                                .ask = population_ask,
