@@ -12,6 +12,3 @@ libfarm_a_SOURCES += \
 	src/data/result.h \
 	src/data/value.c \
 	src/data/value.h
-
-unit_tests += \
-	tests/unit/data.c

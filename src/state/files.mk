@@ -7,3 +7,6 @@ libfarm_a_SOURCES += \
 	src/state/statemap.h \
 	src/state/stateops.c \
 	src/state/stateops.h
+
+unit_tests += \
+	tests/unit/statemap.c

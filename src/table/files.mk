@@ -3,3 +3,6 @@ libfarm_a_SOURCES += \
 	src/table/cells.h \
 	src/table/table.c \
 	src/table/table.h
+
+unit_tests += \
+	tests/unit/table.c

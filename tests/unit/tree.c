@@ -1,36 +1,12 @@
-/* Templates, and the fold. */
+/* The fold. */
 #include "tree/tree.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "lang/template.h"
 #include "load/load.h"
 #include "tree/score.h"
 #include "unit.h"
-
-static const char *const templates[][2] = {
-    {"{{ x }} {{ 2 * x + 0.1 }} {{ 6 / 2 }}", "0.1 0.30000000000000004 3"},
-    {"{{ x | %8.3f }}|{{ 7 | %03d }}|{{ m | %-5s }}|", "   0.100|007|fast |"},
-    {"{{ \"{{\" }} {{{ x }}}", "{{ {0.1}"},
-    {"{{ pi }} {{ log (exp(2)) }} {{ -2^2 }} {{ 0 || 1 }}", "3.141592653589793 2 -4 1"},
-    {"{{ m == \"fast\" ? 1 : 2 }}{{ m != 'fast' }}", "10"},
-};
-
-TEST_LOOP(templates_render, COUNT_OF(templates)) {
-    vars_t vars = {(named_t[]){{"x", {.number = 0.1}}, {"m", {.text = "fast"}}}, 2};
-    document_t document = {.name = "t", .text = templates[_i][0]};
-    arena_t arena = {0};
-    buf_t out = {0};
-    err_t err;
-    const template_t *t = template_compile(document.text, strlen(document.text),
-                                           (location_t){&document, 1, 1}, false, &arena, &err);
-    ck_assert_msg(t && template_render(t, tree_lookup_vars, &vars, &out, NULL, &err) == 0, "%s",
-                  err.text);
-    ck_assert_str_eq(out.data, templates[_i][1]);
-    buf_free(&out);
-    arena_clear(&arena);
-}
 
 static void gather_leaves(tree_t *t, node_t *node, node_t **leaves, size_t *count) {
     err_t err;
