@@ -12,17 +12,25 @@
 #include "util/files.h"
 #include "util/text.h"
 
+enum {
+    MAX_COLUMNS_READ = 8, /* More would slow the fuzzer down without reaching other code. */
+    MAX_SAVED_INPUT_BYTES = 1 << 20,
+};
+
 /* Loaded from its packed form, a project cannot name files on the disk. */
 static project_t *load(const char *text, size_t size) {
+    static const char measured[] = "1 2 1\n2 3 1\n3 5 2\n";
     snapshot_t *snapshot = snapshot_create("p.yaml", NULL);
-    buf_t packed = {0};
-    err_t err;
     snapshot_note(snapshot, "file", "p.yaml", text, size);
-    snapshot_note(snapshot, "file", "d.eis", "1 2 1\n2 3 1\n3 5 2\n", 18);
+    snapshot_note(snapshot, "file", "d.eis", measured, strlen(measured));
+
+    buf_t packed = {0};
     snapshot_pack(snapshot, &packed);
     snapshot_destroy(snapshot);
-    project_t *project =
-        project_load(snapshot_unpack(packed.data, packed.len, &err), PROJECT_DATA, &err);
+
+    err_t err;
+    snapshot_t *unpacked = snapshot_unpack(packed.data, packed.len, &err);
+    project_t *project = project_load(unpacked, PROJECT_DATA, &err);
     buf_free(&packed);
     return project;
 }
@@ -35,47 +43,71 @@ static void fuzz_project(const char *text, size_t size) {
     project_destroy(project);
 }
 
+/* Every name has a value: a text if it starts with 't', and otherwise a number. */
 static bool any_value(void *context, const char *name, value_t *value) {
     (void)context;
-    *value = (value_t){.text = *name == 't' ? "a'b" : NULL, .number = 1.5};
+    *value = (value_t){.number = 1.5};
+    if (name[0] == 't')
+        value->text = "a'b";
     return true;
 }
 
+static void render(const char *text, size_t length, bool shell) {
+    document_t document = {.name = "t", .text = text};
+    location_t start = {.document = &document, .line = 1, .column = 1};
+    arena_t arena = {0};
+    buf_t out = {0};
+    strings_t variables = {0};
+    err_t err;
+
+    const template_t *template = template_compile(text, length, start, shell, &arena, &err);
+    if (template)
+        template_render(template, any_value, NULL, &out, &variables, &err);
+
+    buf_free(&out);
+    strings_free(&variables);
+    arena_clear(&arena);
+}
+
 static void fuzz_template(const char *text, size_t size) {
-    for (int shell = 0; shell < 2; shell++) {
-        document_t document = {.name = "t", .text = text};
-        arena_t arena = {0};
-        buf_t out = {0};
-        strings_t variables = {0};
-        err_t err;
-        const template_t *t = template_compile(text, strnlen(text, size),
-                                               (location_t){&document, 1, 1}, shell, &arena, &err);
-        if (t)
-            template_render(t, any_value, NULL, &out, &variables, &err);
-        buf_free(&out);
-        strings_free(&variables);
-        arena_clear(&arena);
-    }
+    size_t length = strnlen(text, size);
+    render(text, length, false);
+    render(text, length, true);
+}
+
+static void read_as_table(const char *text, size_t size) {
+    /* The size chooses the form, so that the fuzzer reaches both. */
+    table_form_t form = {.name = "t", .text = size % 2 == 1};
+    err_t err;
+    table_t *table = table_parse(text, size, &form, &err);
+    if (!table)
+        return;
+
+    for (int column = 0; column < table_columns(table) && column < MAX_COLUMNS_READ; column++)
+        free(table_numbers(table, column, NULL, &err));
+    table_find(table, &(column_t){.header = "i"}, &err);
+    table_destroy(table);
+}
+
+static void read_as_output(const char *text, size_t size, output_kind_t kind) {
+    double x[] = {1, 2, 3};
+    positions_t positions = {.axes = 1, .count = COUNT_OF(x), .names = {"x"}, .values = {x}};
+    output_spec_t spec = {.kind = kind};
+    output_t output = {.spec = &spec, .name = "o", .positions = &positions};
+    result_t result = {0};
+    err_t err;
+
+    output_feed(&output, text, size);
+    output_finish(&output, &result, &err);
+
+    output_clear(&output);
+    result_clear(&result);
 }
 
 static void fuzz_table(const char *text, size_t size) {
-    err_t err;
-    table_t *table = table_parse(text, size, &(table_form_t){.name = "t", .text = size % 2}, &err);
-    for (int c = 0; table && c < table_columns(table) && c < 8; c++)
-        free(table_numbers(table, c, NULL, &err));
-    if (table)
-        table_find(table, &(column_t){.header = "i"}, &err);
-    table_destroy(table);
-    for (output_kind_t kind = OUTPUT_DEFAULT; kind <= OUTPUT_JSON; kind++) {
-        output_t output = {.spec = &(output_spec_t){.kind = kind},
-                           .name = "o",
-                           .positions = &(positions_t){1, 3, {"x"}, {(double[]){1, 2, 3}}}};
-        result_t result = {0};
-        output_feed(&output, text, size);
-        output_finish(&output, &result, &err);
-        output_clear(&output);
-        result_clear(&result);
-    }
+    read_as_table(text, size);
+    for (output_kind_t kind = OUTPUT_DEFAULT; kind <= OUTPUT_JSON; kind++)
+        read_as_output(text, size, kind);
 }
 
 static void no_farm(void *context, bool workers, buf_t *out) {
@@ -111,39 +143,52 @@ static void fuzz_message(const char *text, size_t size) {
     free(block);
 }
 
+static const struct {
+    const char *name;
+    void (*run)(const char *text, size_t size);
+} targets[] = {
+    {"project", fuzz_project},
+    {"template", fuzz_template},
+    {"table", fuzz_table},
+    {"message", fuzz_message},
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const struct {
-        const char *name;
-        void (*run)(const char *, size_t);
-    } targets[] = {{"project", fuzz_project},
-                   {"template", fuzz_template},
-                   {"table", fuzz_table},
-                   {"message", fuzz_message}};
     const char *chosen = getenv("FUZZ_TARGET");
-    char *text = xmemdup(data, size);
-    for (int i = 0; i < COUNT_OF(targets); i++)
+    char *text = xmemdup(data, size); /* The copy ends in a NUL, which the parsers expect. */
+    for (int i = 0; i < COUNT_OF(targets); i++) {
         if (!chosen || streq(chosen, targets[i].name))
             targets[i].run(text, size);
+    }
     free(text);
     return 0;
 }
 
 #ifndef WITH_LIBFUZZER
+static int run_saved_input(const char *dir, const char *name) {
+    char *path = path_join(dir, name);
+    buf_t bytes = {0};
+    err_t err;
+    int rc = file_read(path, MAX_SAVED_INPUT_BYTES, &bytes, &err);
+    if (rc == 0)
+        LLVMFuzzerTestOneInput((const uint8_t *)bytes.data, bytes.len);
+    buf_free(&bytes);
+    free(path);
+    return rc;
+}
+
 int main(void) {
     char *dir = xprintf("%s/tests/fuzz/corpus", getenv("TOP_SRCDIR"));
     strings_t names = {0};
-    int failed = dir_list(dir, &names) < 0;
+    int status = EXIT_SUCCESS;
+    if (dir_list(dir, &names) < 0)
+        status = EXIT_FAILURE;
     for (int i = 0; i < names.count; i++) {
-        char *path = path_join(dir, names.items[i]);
-        buf_t bytes = {0};
-        err_t err;
-        failed |= file_read(path, 1 << 20, &bytes, &err) < 0 ||
-                  LLVMFuzzerTestOneInput((const uint8_t *)bytes.data, bytes.len);
-        buf_free(&bytes);
-        free(path);
+        if (run_saved_input(dir, names.items[i]) < 0)
+            status = EXIT_FAILURE;
     }
     strings_free(&names);
     free(dir);
-    return failed;
+    return status;
 }
 #endif
