@@ -1,6 +1,16 @@
 libfarm_a_SOURCES += \
+	src/sched/backlog.c \
+	src/sched/backlog.h \
+	src/sched/blame.c \
+	src/sched/blame.h \
+	src/sched/estimate.c \
+	src/sched/estimate.h \
+	src/sched/job_queue.h \
 	src/sched/sched.c \
-	src/sched/sched.h
+	src/sched/sched.h \
+	src/sched/seats.c \
+	src/sched/seats.h \
+	src/sched/types.h
 
 unit_tests += \
 	tests/unit/sched.c

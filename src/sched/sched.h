@@ -3,69 +3,23 @@
  * It has no MPI, files or clock. It is told events and answers with actions. Every job that is
  * added comes back in exactly one ACTION_FINISH or ACTION_DROP. In the usual course of things each
  * event costs the same whatever the number of workers.
+ *
+ * sched.c decides what happens next. backlog.h holds the jobs that no worker has, seats.h the
+ * workers and their room, estimate.h the durations, and blame.h tells bad workers from bad jobs.
  */
 #ifndef TASKFARM_SCHED_SCHED_H
 #define TASKFARM_SCHED_SCHED_H
 
-#include <stdbool.h>
+#include "sched/types.h"
 
 typedef struct sched sched_t;
-typedef struct job job_t;
-
-/* The caller owns it, zeroes it and fills in the first group. */
-struct job {
-    int kind; /* jobs of a kind take about as long */
-    int retries;
-    const bool *dropped; /* once true, it is not started */
-
-    int attempt; /* from 1 */
-    int worker;  /* that has it, or had it last */
-    int losses;  /* workers that died under it */
-    long dispatch;
-
-    job_t *next;
-    int avoid, accused; /* workers, or -1: where it failed, and whose fate it decides */
-    int verdict;
-};
-
-typedef enum {
-    RESULT_OK,
-    RESULT_FAILED,
-    RESULT_RETURNED,    /* never started */
-    RESULT_INTERRUPTED, /* no failure, and no retry is used */
-} result_kind_t;
-
-typedef enum {
-    ACTION_SEND,   /* job to worker */
-    ACTION_FINISH, /* job: its last result is final */
-    ACTION_DOOM,   /* job: it fails, since it took down too many workers; ACTION_FINISH follows */
-    ACTION_DROP,   /* job: it will not run */
-    ACTION_LOSE,   /* worker: it has been silent for too long */
-    ACTION_RETIRE, /* worker: it fails jobs that others can do */
-} action_kind_t;
-
-typedef struct {
-    action_kind_t kind;
-    job_t *job;
-    int worker;
-} action_t;
 
 typedef struct {
     int workers, kinds;
-    int max_errors; /* 0 for none */
-    double silence, deadline;
+    int max_errors;  /* failures in a row that put a worker under suspicion; 0 for no limit */
+    double silence;  /* seconds after which a worker counts as lost */
+    double deadline; /* on the clock of sched_set_time */
 } sched_config_t;
-
-typedef enum { SEAT_ABSENT, SEAT_ACTIVE, SEAT_SPARE, SEAT_GONE } seat_state_t;
-
-typedef struct {
-    seat_state_t state;
-    int slots, active_rank;
-    int load;           /* jobs that it has */
-    const job_t *first; /* of those, oldest first: the first `slots` are running */
-} seat_t;
-
-enum { MAX_LOSSES = 3 };
 
 sched_t *sched_create(const sched_config_t *config);
 void sched_destroy(sched_t *sched);

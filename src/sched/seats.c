@@ -1,0 +1,134 @@
+#include "sched/seats.h"
+
+#include <stdlib.h>
+
+#include "util/mem.h"
+
+enum { NO_ACTIVE_RANK = -1 };
+
+void seats_init(seats_t *seats, int count) {
+    *seats = (seats_t){.records = xcalloc((size_t)count, sizeof(seat_record_t)), .count = count};
+    for (int room = 0; room < ROOM_KINDS; room++)
+        seats->lines[room].workers = xcalloc((size_t)count, sizeof(int));
+}
+
+void seats_clear(seats_t *seats) {
+    for (int room = 0; room < ROOM_KINDS; room++)
+        free(seats->lines[room].workers);
+    free(seats->records);
+}
+
+static bool has_room_ahead(const seats_t *seats, const seat_record_t *seat) {
+    bool trusted = seat->proven && !seat->wary && seat->failures_in_a_row == 0;
+    if (!trusted || seat->jobs.count >= seat->slots * (1 + seats->ahead))
+        return false;
+
+    /* Nothing waits behind a job that may kill the worker, or it would share the suspicion. */
+    const job_t *newest = seat->jobs.last;
+    return !newest || newest->losses == 0;
+}
+
+bool seats_has_room(const seats_t *seats, int worker, room_t room) {
+    const seat_record_t *seat = &seats->records[worker];
+    if (seat->state != SEAT_ACTIVE)
+        return false;
+    if (room == ROOM_FREE_SLOT)
+        return seat->jobs.count < seat->slots;
+    return has_room_ahead(seats, seat);
+}
+
+static bool takes_ordinary_job(const seats_t *seats, int worker, room_t room) {
+    return !seats->records[worker].accused && seats_has_room(seats, worker, room);
+}
+
+void seats_offer(seats_t *seats, int worker) {
+    seat_record_t *seat = &seats->records[worker];
+    room_t room = seats_has_room(seats, worker, ROOM_FREE_SLOT) ? ROOM_FREE_SLOT : ROOM_AHEAD;
+    if (seat->in_line[room] || !takes_ordinary_job(seats, worker, room))
+        return;
+
+    seat_line_t *line = &seats->lines[room];
+    line->workers[(line->head + line->count) % seats->count] = worker;
+    line->count++;
+    seat->in_line[room] = true;
+}
+
+int seats_pick(seats_t *seats, room_t room) {
+    seat_line_t *line = &seats->lines[room];
+    while (line->count > 0) {
+        int worker = line->workers[line->head];
+        line->head = (line->head + 1) % seats->count;
+        line->count--;
+        seats->records[worker].in_line[room] = false;
+        if (takes_ordinary_job(seats, worker, room))
+            return worker;
+    }
+    return NO_WORKER;
+}
+
+void seats_assign(seats_t *seats, job_t *job, int worker) {
+    job->worker = worker;
+    job_queue_push(&seats->records[worker].jobs, job);
+    seats->load++;
+    seats_offer(seats, worker);
+}
+
+void seats_unassign(seats_t *seats, job_t *job) {
+    job_queue_remove(&seats->records[job->worker].jobs, job);
+    seats->load--;
+}
+
+static void activate(seats_t *seats, int worker, int active_rank) {
+    seat_record_t *seat = &seats->records[worker];
+    seat->state = SEAT_ACTIVE;
+    seat->active_rank = active_rank;
+    seats->active++;
+    seats->slots += seat->slots;
+    seats_offer(seats, worker);
+}
+
+void seats_join(seats_t *seats, int worker, int slots, int host, bool spare) {
+    seats->records[worker] = (seat_record_t){
+        .state = SEAT_SPARE,
+        .slots = slots,
+        .host = host,
+        .active_rank = NO_ACTIVE_RANK,
+    };
+    if (!spare && slots)
+        activate(seats, worker, seats->active);
+}
+
+/* A spare takes the vacant active rank. Without one, the last active worker does. */
+static void fill_vacancy(seats_t *seats, int active_rank) {
+    for (int worker = 0; worker < seats->count; worker++) {
+        const seat_record_t *seat = &seats->records[worker];
+        if (seat->state == SEAT_SPARE && seat->slots) {
+            activate(seats, worker, active_rank);
+            return;
+        }
+    }
+    for (int worker = 0; worker < seats->count; worker++) {
+        seat_record_t *seat = &seats->records[worker];
+        if (seat->active_rank == seats->active)
+            seat->active_rank = active_rank;
+    }
+}
+
+job_queue_t seats_vacate(seats_t *seats, int worker) {
+    seat_record_t *seat = &seats->records[worker];
+    bool was_active = seat->state == SEAT_ACTIVE;
+    int active_rank = seat->active_rank;
+    job_queue_t jobs = seat->jobs;
+    seat->state = SEAT_GONE;
+    seat->active_rank = NO_ACTIVE_RANK;
+    seat->jobs = (job_queue_t){0};
+
+    if (was_active) {
+        seats->active--;
+        seats->slots -= seat->slots;
+        seats->load -= jobs.count;
+        seats->iteration++;
+        fill_vacancy(seats, active_rank);
+    }
+    return jobs;
+}
