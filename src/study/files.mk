@@ -1,11 +1,29 @@
 libfarm_a_SOURCES += \
+	src/study/earlier.c \
+	src/study/earlier.h \
 	src/study/errand.c \
 	src/study/errand.h \
+	src/study/gate.c \
+	src/study/gate.h \
+	src/study/open_model.c \
+	src/study/open_model.h \
 	src/study/plan.c \
 	src/study/plan.h \
 	src/study/replay.c \
 	src/study/replay.h \
+	src/study/reuse.c \
+	src/study/reuse.h \
 	src/study/study.c \
 	src/study/study.h \
 	src/study/totals.c \
-	src/study/totals.h
+	src/study/totals.h \
+	src/study/work.c \
+	src/study/work.h
+
+unit_tests += \
+	tests/unit/fake_run.c \
+	tests/unit/fake_run.h \
+	tests/unit/plan.c \
+	tests/unit/replay.c \
+	tests/unit/study.c \
+	tests/unit/totals.c

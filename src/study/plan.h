@@ -1,32 +1,17 @@
 /* The plan: begins models as the scheduler needs work, and folds what comes back.
  *
- * A task is first looked for among earlier results and equal tasks under way. Only if it must run
- * are the prepare steps above it run. A model is freed when its last job is back, so memory follows
- * the work in flight.
+ * A task is first looked for among the results of an earlier run (earlier.h), then among equal
+ * tasks under way and in the store (reuse.h). Only if it must run are the prepare steps above it
+ * run (gate.h). Its result goes to its model, which is recorded when complete (open_model.h).
  */
 #ifndef TASKFARM_STUDY_PLAN_H
 #define TASKFARM_STUDY_PLAN_H
 
 #include "sched/sched.h"
 #include "study/replay.h"
+#include "study/work.h"
 
 typedef struct plan plan_t;
-typedef struct work work_t;
-
-/* A task, a prepare step or the reading of an entry list. Every job of the plan is one of these. */
-struct work {
-    job_t job;
-    work_kind_t kind;
-    int step;         /* -1 unless it is a step */
-    const char *list; /* NULL unless it reads one */
-    node_t *node;
-    const tree_t *tree;
-    result_t result; /* the caller puts each attempt's here */
-
-    struct open_model *model;
-    hash_t key;
-    work_t *next, *followers, *chain;
-};
 
 typedef enum {
     PLAN_FULL,    /* the scheduler has enough */
@@ -43,16 +28,18 @@ int plan_kinds(const project_t *project);
 plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *err);
 /* All jobs must have come back. */
 void plan_destroy(plan_t *plan);
-/* Whether it will ask the store for results to reuse. */
+/* Whether it will ask the store for tasks to reuse. */
 bool plan_needs_lookups(const plan_t *plan);
 
 /* Begins models. For PLAN_LIMIT and PLAN_ERROR, `why` says more. */
 plan_state_t plan_advance(plan_t *plan, err_t *why);
-/* The scheduler's ACTION_FINISH and ACTION_DROP. */
+/* The scheduler's ACTION_FINISH and ACTION_DROP. Both free the work. */
 void plan_finish(plan_t *plan, work_t *work);
 void plan_drop(plan_t *plan, work_t *work);
 /* Takes the store's answers. With `abandon`, gives up on those that are missing. */
 void plan_take_answers(plan_t *plan, bool abandon);
+/* Whether the store still owes it an answer. */
+bool plan_awaits_answers(const plan_t *plan);
 long plan_open_models(const plan_t *plan);
 
 #endif

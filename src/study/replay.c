@@ -4,254 +4,293 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
-#include "identity/task_key.h"
 #include "util/text.h"
 
-enum { DIVERGED = 1 };
+/* How long a request to stop can go unnoticed while an external search is silent. */
+enum { PATIENCE_MILLISECONDS = 100 };
 
-/* A model that was proposed during the replay. */
+/* The values suit the store's readers, which return -1, 0, or what their callback ends them with.
+ */
+typedef enum { REPLAY_FAILED = -1, REPLAY_OK = 0, REPLAY_DIVERGED = 1 } replay_status_t;
+
 typedef struct proposal {
-    struct proposal *next;
+    TAILQ_ENTRY(proposal) link;
     long model;
     value_t values[];
 } proposal_t;
-
-typedef struct {
-    task_record_t record;
-    result_t result;
-    bool claimed; /* it has been used, or forgotten */
-} earlier_t;
 
 struct replay {
     totals_t *totals;
     const project_t *project;
     search_t *search;
-    bool sweep, residuals;
-    long asked;
-    buf_t finished; /* a bit per model */
-    proposal_t *backlog, **tail;
-    value_t *values;
-    earlier_t *earlier; /* in order of id */
-    size_t earlier_count;
-    err_t *err; /* while replaying */
-    patience_t patience;
+    bool is_sweep, needs_residuals;
+
+    long asked;      /* how many models the search has proposed */
+    value_t *values; /* of the latest model */
+    buf_t finished;  /* a bit per model, set if an earlier run finished it */
+    earlier_t *earlier;
+    TAILQ_HEAD(, proposal) unfinished; /* proposed while replaying, and still to be calculated */
 };
 
-static size_t values_size(const replay_t *s) {
-    return (size_t)s->project->model.parameter_count * sizeof(value_t);
+/* What is needed only while the stored models are replayed. */
+typedef struct {
+    replay_t *replay;
+    patience_t patience;
+    err_t *err;
+} replaying_t;
+
+static size_t values_size(const replay_t *replay) {
+    return (size_t)replay->project->model.parameter_count * sizeof(value_t);
 }
 
-static void mark_finished(void *replay, long model) {
-    buf_t *bits = &((replay_t *)replay)->finished;
-    while (model >= 0 && bits->len <= (size_t)model / 8)
-        buf_putc(bits, 0);
-    if (model >= 0)
-        bits->data[model / 8] = (char)(bits->data[model / 8] | 1 << model % 8);
+static void mark_finished(void *context, long model) {
+    replay_t *replay = context;
+    if (model < 0)
+        return;
+
+    size_t byte = (size_t)model / CHAR_BIT;
+    while (replay->finished.len <= byte)
+        buf_putc(&replay->finished, 0);
+    unsigned char *bits = (unsigned char *)replay->finished.data;
+    bits[byte] |= 1U << (model % CHAR_BIT);
 }
 
-bool replay_was_finished(const replay_t *s, long model) {
-    return (size_t)model / 8 < s->finished.len && s->finished.data[model / 8] >> model % 8 & 1;
+bool replay_was_finished(const replay_t *replay, long model) {
+    size_t byte = (size_t)model / CHAR_BIT;
+    if (byte >= replay->finished.len)
+        return false;
+    const unsigned char *bits = (const unsigned char *)replay->finished.data;
+    return bits[byte] & (1U << (model % CHAR_BIT));
 }
 
-static void tell(replay_t *s, const tree_t *tree, const model_record_t *m) {
-    outcome_t outcome = {.objective = m->objective, .noise = m->noise};
-    err_t ignored;
-    if (s->residuals && m->status == MODEL_OK &&
-        score_residuals(tree, m->curves, m->points, &outcome.residuals, &ignored) < 0)
-        outcome.objective = NAN;
-    search_tell(s->search, m->model, &outcome);
-}
-
-static int propose(replay_t *s) {
-    ask_t answer;
-    while ((answer = search_ask(s->search, s->values, s->err)) == ASK_WAIT &&
-           search_fd(s->search) >= 0)
-        if (poll(&(struct pollfd){.fd = search_fd(s->search), .events = POLLIN}, 1, 100) == 0 &&
-            s->patience.is_over(s->patience.context, s->err))
-            return -1;
-    if (answer != ASK_MODEL)
-        return answer == ASK_ERROR ? -1 : DIVERGED;
-    proposal_t *p = *s->tail = xcalloc(1, sizeof *p + values_size(s));
-    p->model = s->asked++;
-    memcpy(p->values, s->values, values_size(s));
-    s->tail = &p->next;
-    return 0;
-}
-
-static void remove_proposal(replay_t *s, proposal_t **link) {
-    proposal_t *p = *link;
-    if (!(*link = p->next))
-        s->tail = link;
-    free(p);
-}
-
-static int replay_model(void *replay, const model_record_t *m) {
-    replay_t *s = replay;
-    int rc = 0;
-    while (rc == 0 && s->asked < (s->project->model.reproducible ? m->model + 1 : m->asked))
-        rc = propose(s);
-    proposal_t **link = &s->backlog;
-    while (*link && (*link)->model != m->model)
-        link = &(*link)->next;
-    if (rc || !*link)
-        return rc ? rc : DIVERGED;
-    tree_t tree;
-    err_t ignored;
-    tree_init(&tree, s->project, NULL, m->model, (*link)->values, &ignored);
-    if (streq(tree.vars_json, m->parameters))
-        tell(s, &tree, m);
-    else
-        rc = DIVERGED;
-    tree_clear(&tree);
-    remove_proposal(s, link);
-    mark_finished(s, m->model);
-    return rc;
-}
-
-static int take_earlier(void *replay, const task_record_t *task) {
-    replay_t *s = replay;
-    s->earlier = xgrow(s->earlier, s->earlier_count, sizeof *s->earlier);
-    s->earlier[s->earlier_count] = (earlier_t){*task, result_copy(task->result), false};
-    s->earlier[s->earlier_count++].result.seconds = task->result->seconds;
-    return 0;
-}
-
-/* Reads the tasks of each stretch of unfinished models. */
-static int read_earlier(replay_t *s, err_t *err) {
-    long end = (long)s->finished.len * 8;
-    for (long from = 0, to; from <= end; from = to + 1) {
-        for (to = from; to < end && !replay_was_finished(s, to);)
-            to++;
-        task_query_t query = {.study = s->totals->study.id,
-                              .from = from,
-                              .to = to == end ? LONG_MAX : to - 1,
-                              .whole = true};
-        if (query.to >= from && store_each_task(s->totals->store, query, take_earlier, s, err) < 0)
-            return -1;
+static void tell(replay_t *replay, const tree_t *tree, const model_record_t *record) {
+    outcome_t outcome = {.objective = record->objective, .noise = record->noise};
+    if (replay->needs_residuals && record->status == MODEL_OK) {
+        err_t ignored;
+        if (score_residuals(tree, record->curves, record->points, &outcome.residuals, &ignored) < 0)
+            outcome.objective = NAN;
     }
-    return 0;
+    search_tell(replay->search, record->model, &outcome);
 }
 
-/* Models that were under way must be proposed before any more is told, or they would be others. */
-static int propose_begun(replay_t *s) {
-    long last =
-        s->earlier_count && !s->sweep ? s->earlier[s->earlier_count - 1].record.id.at[0] : -1;
-    int rc = 0;
-    while (rc == 0 && !s->project->model.reproducible && s->asked <= last)
-        rc = propose(s);
-    return rc < 0 ? -1 : 0;
+/* Asks the search, and waits if it is an external program that has yet to answer. */
+static ask_t ask_patiently(const replaying_t *replaying) {
+    replay_t *replay = replaying->replay;
+    const patience_t *patience = &replaying->patience;
+    for (;;) {
+        ask_t answer = search_ask(replay->search, replay->values, replaying->err);
+        if (answer != ASK_WAIT || search_fd(replay->search) < 0)
+            return answer;
+
+        struct pollfd output = {.fd = search_fd(replay->search), .events = POLLIN};
+        bool silent = poll(&output, 1, PATIENCE_MILLISECONDS) == 0;
+        if (silent && patience->is_over(patience->context, replaying->err))
+            return ASK_ERROR;
+    }
 }
 
-replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err) {
-    const project_t *p = totals->project;
-    replay_t *s = xcalloc(1, sizeof *s);
-    *s = (replay_t){.totals = totals,
-                    .project = p,
-                    .sweep = search_is_sweep(p),
-                    .residuals = search_needs_residuals(p),
-                    .tail = &s->backlog,
-                    .err = err,
-                    .patience = patience};
-    s->values = xcalloc(1, values_size(s));
-    s->search = search_create(p, totals->study.slots, err);
-    model_query_t query = {.study = totals->study.id,
-                           .order = p->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
-                           .curves = s->residuals};
-    int rc = !s->search ? -1
-             : s->sweep ? store_each_model_id(totals->store, query.study, mark_finished, s, err)
-                        : store_each_model(totals->store, query, replay_model, s, err);
-    *diverged = rc == DIVERGED;
-    if (rc == 0 && read_earlier(s, err) == 0 && propose_begun(s) == 0)
-        return s;
-    replay_close(s);
+/* Asks until the search has proposed `count` models in all. */
+static replay_status_t propose_until(const replaying_t *replaying, long count) {
+    replay_t *replay = replaying->replay;
+    while (replay->asked < count) {
+        ask_t answer = ask_patiently(replaying);
+        if (answer == ASK_ERROR)
+            return REPLAY_FAILED;
+        if (answer != ASK_MODEL)
+            return REPLAY_DIVERGED;
+
+        proposal_t *proposal = xcalloc(1, sizeof *proposal + values_size(replay));
+        proposal->model = replay->asked;
+        memcpy(proposal->values, replay->values, values_size(replay));
+        TAILQ_INSERT_TAIL(&replay->unfinished, proposal, link);
+        replay->asked++;
+    }
+    return REPLAY_OK;
+}
+
+static proposal_t *find_proposal(const replay_t *replay, long model) {
+    proposal_t *proposal;
+    TAILQ_FOREACH (proposal, &replay->unfinished, link) {
+        if (proposal->model == model)
+            return proposal;
+    }
     return NULL;
 }
 
-void replay_close(replay_t *s) {
-    if (!s)
+static void remove_proposal(replay_t *replay, proposal_t *proposal) {
+    TAILQ_REMOVE(&replay->unfinished, proposal, link);
+    free(proposal);
+}
+
+/* Returns a replay_status_t. */
+static int replay_model(void *context, const model_record_t *stored) {
+    const replaying_t *replaying = context;
+    replay_t *replay = replaying->replay;
+
+    /* A search that is not reproducible must be as far ahead as it was when it heard this model. */
+    long asked = replay->project->model.reproducible ? stored->model + 1 : stored->asked;
+    replay_status_t status = propose_until(replaying, asked);
+    if (status != REPLAY_OK)
+        return status;
+    proposal_t *proposal = find_proposal(replay, stored->model);
+    if (!proposal)
+        return REPLAY_DIVERGED;
+
+    tree_t tree;
+    err_t ignored;
+    tree_init(&tree, replay->project, NULL, stored->model, proposal->values, &ignored);
+    if (streq(tree.vars_json, stored->parameters))
+        tell(replay, &tree, stored);
+    else
+        status = REPLAY_DIVERGED;
+    tree_clear(&tree);
+
+    remove_proposal(replay, proposal);
+    mark_finished(replay, stored->model);
+    return status;
+}
+
+static replay_status_t replay_finished_models(replaying_t *replaying) {
+    replay_t *replay = replaying->replay;
+    store_t *store = replay->totals->store;
+    long study = replay->totals->study.id;
+    if (replay->is_sweep)
+        return store_each_model_id(store, study, mark_finished, replay, replaying->err);
+
+    model_query_t query = {
+        .study = study,
+        .order = replay->project->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
+        .curves = replay->needs_residuals,
+    };
+    return store_each_model(store, query, replay_model, replaying, replaying->err);
+}
+
+/* Reads the tasks of each stretch of unfinished models. The last stretch has no end. */
+static int read_earlier_results(replay_t *replay, err_t *err) {
+    long known_models = (long)replay->finished.len * CHAR_BIT;
+    long first = 0;
+    for (long model = 0; model < known_models; model++) {
+        if (!replay_was_finished(replay, model))
+            continue;
+        if (first < model && earlier_read(replay->earlier, first, model - 1, err) < 0)
+            return -1;
+        first = model + 1;
+    }
+    return earlier_read(replay->earlier, first, LONG_MAX, err);
+}
+
+static replay_status_t catch_up(replaying_t *replaying) {
+    replay_t *replay = replaying->replay;
+    replay_status_t status = replay_finished_models(replaying);
+    if (status != REPLAY_OK)
+        return status;
+    if (read_earlier_results(replay, replaying->err) < 0)
+        return REPLAY_FAILED;
+    if (replay->is_sweep || replay->project->model.reproducible)
+        return REPLAY_OK;
+
+    /* The models that were under way must be proposed before any more is told, or they would be
+     * others. If the search does not propose them all, that costs only their earlier results. */
+    status = propose_until(replaying, earlier_models_begun(replay->earlier));
+    return status == REPLAY_FAILED ? REPLAY_FAILED : REPLAY_OK;
+}
+
+replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err) {
+    const project_t *project = totals->project;
+    replay_t *replay = xcalloc(1, sizeof *replay);
+    *replay = (replay_t){
+        .totals = totals,
+        .project = project,
+        .is_sweep = search_is_sweep(project),
+        .needs_residuals = search_needs_residuals(project),
+        .earlier = earlier_create(totals),
+    };
+    TAILQ_INIT(&replay->unfinished);
+    replay->values = xcalloc(1, values_size(replay));
+    replay->search = search_create(project, totals->study.slots, err);
+
+    replay_status_t status = REPLAY_FAILED;
+    if (replay->search) {
+        replaying_t replaying = {.replay = replay, .patience = patience, .err = err};
+        status = catch_up(&replaying);
+    }
+    *diverged = status == REPLAY_DIVERGED;
+    if (status != REPLAY_OK) {
+        replay_close(replay);
+        return NULL;
+    }
+    return replay;
+}
+
+void replay_close(replay_t *replay) {
+    if (!replay)
         return;
-    while (s->backlog)
-        remove_proposal(s, &s->backlog);
-    for (size_t i = 0; i < s->earlier_count; i++)
-        result_clear(&s->earlier[i].result);
-    search_destroy(s->search);
-    buf_free(&s->finished);
-    free(s->earlier);
-    free(s->values);
-    free(s);
+
+    proposal_t *proposal = TAILQ_FIRST(&replay->unfinished);
+    while (proposal) {
+        proposal_t *next = TAILQ_NEXT(proposal, link);
+        free(proposal);
+        proposal = next;
+    }
+    earlier_destroy(replay->earlier);
+    search_destroy(replay->search);
+    buf_free(&replay->finished);
+    free(replay->values);
+    free(replay);
 }
 
-search_t *replay_search(replay_t *s) {
-    return s->search;
+search_t *replay_search(replay_t *replay) {
+    return replay->search;
 }
 
-long replay_peek(const replay_t *s) {
-    long model = s->backlog ? s->backlog->model : s->asked;
-    while (replay_was_finished(s, model))
+earlier_t *replay_earlier(replay_t *replay) {
+    return replay->earlier;
+}
+
+long replay_peek(const replay_t *replay) {
+    const proposal_t *proposal = TAILQ_FIRST(&replay->unfinished);
+    long model = proposal ? proposal->model : replay->asked;
+    while (replay_was_finished(replay, model))
         model++;
     return model;
 }
 
-ask_t replay_next(replay_t *s, long *model, const value_t **values, err_t *err) {
-    *values = s->values;
-    if (s->backlog) {
-        *model = s->backlog->model;
-        memcpy(s->values, s->backlog->values, values_size(s));
-        remove_proposal(s, &s->backlog);
-        return ASK_MODEL;
+/* Asks for a model, passing over those before it, which an earlier run of a sweep has finished. */
+static ask_t ask_for(replay_t *replay, long model, err_t *err) {
+    /* A sweep that is finished to its end need not be stepped through. */
+    if (replay->asked < model) {
+        long total = search_total(replay->project);
+        if (total && model >= total)
+            return ASK_DONE;
     }
-    long wanted = replay_peek(s), total = s->asked < wanted ? search_total(s->project) : 0;
-    if (total && wanted >= total)
-        return ASK_DONE;
-    ask_t answer;
-    while ((answer = search_ask(s->search, s->values, err)) == ASK_MODEL && s->asked++ < wanted)
-        continue;
-    *model = wanted;
-    return answer;
-}
-
-void replay_tell(replay_t *s, const tree_t *tree, model_record_t *record) {
-    record->sequence = totals_models(s->totals);
-    record->asked = s->asked;
-    if (!s->sweep)
-        tell(s, tree, record);
-}
-
-static size_t first_earlier(const replay_t *s, task_id_t id) {
-    size_t low = 0, high = s->earlier_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (id_compare(s->earlier[middle].record.id, id) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+    while (replay->asked <= model) {
+        ask_t answer = search_ask(replay->search, replay->values, err);
+        if (answer != ASK_MODEL)
+            return answer;
+        replay->asked++;
     }
-    return low;
+    return ASK_MODEL;
 }
 
-static void forget(replay_t *s, earlier_t *e) {
-    e->claimed = true;
-    e->record.result = &e->result;
-    totals_forget_task(s->totals, &e->record);
+ask_t replay_next(replay_t *replay, long *model, const value_t **values, err_t *err) {
+    *values = replay->values;
+    proposal_t *proposal = TAILQ_FIRST(&replay->unfinished);
+    if (!proposal) {
+        *model = replay_peek(replay);
+        return ask_for(replay, *model, err);
+    }
+
+    *model = proposal->model;
+    memcpy(replay->values, proposal->values, values_size(replay));
+    remove_proposal(replay, proposal);
+    return ASK_MODEL;
 }
 
-result_t *replay_earlier_result(replay_t *s, const tree_t *tree, const node_t *node) {
-    size_t i = first_earlier(s, node->id);
-    if (i == s->earlier_count || s->earlier[i].claimed ||
-        id_compare(s->earlier[i].record.id, node->id) != 0)
-        return NULL;
-    earlier_t *e = &s->earlier[i];
-    e->claimed = hash_equal(e->record.key, task_key(tree, node));
-    if (e->claimed)
-        return &e->result;
-    forget(s, e);
-    return NULL;
-}
-
-void replay_forget_unclaimed(replay_t *s, long model) {
-    for (size_t i = first_earlier(s, (task_id_t){{model, -1, -1, -1, -1}});
-         i < s->earlier_count && s->earlier[i].record.id.at[0] == model; i++)
-        if (!s->earlier[i].claimed)
-            forget(s, &s->earlier[i]);
+void replay_tell(replay_t *replay, const tree_t *tree, model_record_t *record) {
+    record->sequence = totals_models(replay->totals);
+    record->asked = replay->asked;
+    if (!replay->is_sweep)
+        tell(replay, tree, record);
 }

@@ -6,15 +6,16 @@
 
 typedef struct {
     const char *out_dir;
-    bool fresh, retry_failed;
-    long slots;
+    bool fresh, retry_failed; /* the options of those names */
+    long slots;               /* of all workers together */
     patience_t patience;
 } study_request_t;
 
-/* Fills the ledger, and appends to `news` what the user should know about the choice. */
+/* Opens the totals, and appends to `news` what the user should know about the choice. The caller
+ * clears the totals, also after a failure. */
 replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store,
                       const study_request_t *request, buf_t *news, err_t *err);
-/* The limits that can make a study complete, as text; "" never. The caller frees it. */
+/* The limits that can make a study complete, as a text that is never empty. The caller frees it. */
 char *study_limits(const project_t *project);
 /* Whether a stored study has no work left under the project's limits. */
 bool study_is_complete(const study_t *study, const project_t *project);

@@ -6,151 +6,217 @@
 #include "calc/keep.h"
 #include "util/text.h"
 
-static bool beats(const totals_t *l, ranked_t a, ranked_t b) {
+enum {
+    NO_MODEL = -1,
+    /* The errors of earlier runs leave room for those of this one. */
+    STORED_ERRORS = TOTALS_ERRORS / 2,
+};
+
+/* Of equally good models the earlier wins, so that the order of finishing does not matter. */
+static bool beats(const totals_t *totals, ranked_t a, ranked_t b) {
     if (a.objective == b.objective)
         return a.model < b.model;
-    return (a.objective > b.objective) == l->project->model.maximize;
+    if (totals->project->model.maximize)
+        return a.objective > b.objective;
+    return a.objective < b.objective;
 }
 
-/* Returns the model that drops out of the list: perhaps this one, or -1. */
-static long rank_model(totals_t *l, const model_record_t *m) {
-    ranked_t entry = {m->model, m->objective};
-    int at = l->best_count;
-    for (; at && beats(l, entry, l->best[at - 1]); at--)
-        l->best[at] = l->best[at - 1];
-    l->best[at] = entry;
-    if (at == 0) {
-        l->study.tally.best = m->model;
-        buf_cut(&l->best_json, 0);
-        buf_putc(&l->best_json, '{');
-        model_record_json(m, &l->best_json);
-        buf_putc(&l->best_json, '}');
+static void note_best(totals_t *totals, const model_record_t *record) {
+    totals->study.tally.best = record->model;
+    buf_cut(&totals->best_json, 0);
+    buf_putc(&totals->best_json, '{');
+    model_record_json(record, &totals->best_json);
+    buf_putc(&totals->best_json, '}');
+}
+
+/* Returns the model that drops out of the best, which may be this one; or NO_MODEL. */
+static long rank_model(totals_t *totals, const model_record_t *record) {
+    ranked_t entry = {.model = record->model, .objective = record->objective};
+    int at = totals->best_count;
+    while (at > 0 && beats(totals, entry, totals->best[at - 1])) {
+        totals->best[at] = totals->best[at - 1];
+        at--;
     }
-    if (l->best_count == l->best_capacity)
-        return l->best[l->best_count].model;
-    l->best_count++;
-    return -1;
+    totals->best[at] = entry;
+    if (at == 0)
+        note_best(totals, record);
+
+    if (totals->best_count == totals->best_capacity)
+        return totals->best[totals->best_count].model;
+    totals->best_count++;
+    return NO_MODEL;
 }
 
-static int take_stored_best(void *totals, const model_record_t *m) {
-    rank_model(totals, m);
+static int rank_stored_model(void *context, const model_record_t *record) {
+    rank_model(context, record);
     return 0;
 }
 
-static void count_error(void *totals, long count, const task_record_t *task) {
-    totals_t *l = totals;
-    int i = 0;
-    while (i < l->error_count && !streq(l->errors[i].text, task->result->error))
-        i++;
-    if (i == TOTALS_ERRORS)
-        return;
-    if (i == l->error_count)
-        l->errors[l->error_count++] =
-            (common_error_t){.text = xstrdup(task->result->error), .example = task->id};
-    for (l->errors[i].count += count; i && l->errors[i].count > l->errors[i - 1].count; i--) {
-        common_error_t other = l->errors[i - 1];
-        l->errors[i - 1] = l->errors[i];
-        l->errors[i] = other;
-    }
+static int read_best_models(totals_t *totals, err_t *err) {
+    long best = totals->study.tally.best;
+    if (best < 0)
+        return 0;
+
+    model_query_t query = {.study = totals->study.id, .from = best, .limit = totals->best_capacity};
+    /* The tally names the very best, so one model can be read without sorting. */
+    if (totals->best_capacity == 1)
+        query.order = MODELS_BY_ID;
+    else if (totals->project->model.maximize)
+        query.order = MODELS_HIGHEST;
+    else
+        query.order = MODELS_LOWEST;
+    return store_each_model(totals->store, query, rank_stored_model, totals, err);
 }
 
-int totals_open(totals_t *l, const project_t *project, store_t *store, const char *out_dir,
+/* Once the table is full, errors that are not in it go uncounted. */
+static void count_error(void *context, long count, const task_record_t *task) {
+    totals_t *totals = context;
+    common_error_t *errors = totals->errors;
+    const char *text = task->result->error;
+    int at = 0;
+    while (at < totals->error_count && !streq(errors[at].text, text))
+        at++;
+    if (at == TOTALS_ERRORS)
+        return;
+    if (at == totals->error_count) {
+        errors[at] = (common_error_t){.text = xstrdup(text), .example = task->id};
+        totals->error_count++;
+    }
+
+    common_error_t error = errors[at];
+    error.count += count;
+    while (at > 0 && error.count > errors[at - 1].count) {
+        errors[at] = errors[at - 1];
+        at--;
+    }
+    errors[at] = error;
+}
+
+int totals_open(totals_t *totals, const project_t *project, store_t *store, const char *out_dir,
                 study_t *study, err_t *err) {
-    *l = (totals_t){.project = project,
-                    .store = store,
-                    .study = *study,
-                    .dirs = {project, out_dir, study->id},
-                    .changed = true};
+    *totals = (totals_t){
+        .project = project,
+        .store = store,
+        .study = *study,
+        .dirs = {.project = project, .out_dir = out_dir, .study = study->id},
+        .best_capacity = 1,
+        .changed = true,
+    };
     *study = (study_t){0};
-    const tally_t *t = &l->study.tally;
-    l->best_capacity = keep_has_best_rules(&l->dirs) && project->keep.best ? project->keep.best : 1;
-    l->best = xcalloc((size_t)l->best_capacity + 1, sizeof *l->best);
-    model_query_t query = {.study = l->study.id,
-                           .from = t->best,
-                           .limit = l->best_capacity,
-                           .order = l->best_capacity == 1     ? MODELS_BY_ID
-                                    : project->model.maximize ? MODELS_HIGHEST
-                                                              : MODELS_LOWEST};
-    if (t->best >= 0 && store_each_model(store, query, take_stored_best, l, err) < 0)
+
+    if (keep_has_best_rules(&totals->dirs) && project->keep.best)
+        totals->best_capacity = project->keep.best;
+    /* The extra place is for the model that drops out. */
+    totals->best = xcalloc((size_t)totals->best_capacity + 1, sizeof *totals->best);
+    if (read_best_models(totals, err) < 0)
         return -1;
-    return t->models[MODEL_FAILED]
-               ? store_each_error(store, l->study.id, TOTALS_ERRORS / 2, count_error, l, err)
-               : 0;
+
+    if (totals->study.tally.models[MODEL_FAILED] == 0)
+        return 0;
+    return store_each_error(store, totals->study.id, STORED_ERRORS, count_error, totals, err);
 }
 
-void totals_clear(totals_t *l) {
-    for (int i = 0; i < l->error_count; i++)
-        free(l->errors[i].text);
-    study_clear(&l->study);
-    buf_free(&l->best_json);
-    free(l->best);
-    *l = (totals_t){0};
+void totals_clear(totals_t *totals) {
+    for (int i = 0; i < totals->error_count; i++)
+        free(totals->errors[i].text);
+    study_clear(&totals->study);
+    buf_free(&totals->best_json);
+    free(totals->best);
+    *totals = (totals_t){0};
 }
 
-void totals_task(totals_t *l, const task_record_t *task) {
-    tally_t *t = &l->study.tally;
-    store_put_task(l->store, l->study.id, task);
-    l->changed = true;
+void totals_task(totals_t *totals, const task_record_t *task) {
+    store_put_task(totals->store, totals->study.id, task);
+    totals->changed = true;
+
+    tally_t *tally = &totals->study.tally;
     if (task->result->error) {
-        t->tasks_failed++;
-        l->failures++;
-        count_error(l, 1, task);
+        tally->tasks_failed++;
+        totals->failures++;
+        count_error(totals, 1, task);
     } else if (!task->result->list) {
-        t->tasks_ok++;
-        t->tasks_reused += task->reused;
+        tally->tasks_ok++;
+        if (task->reused)
+            tally->tasks_reused++;
     }
 }
 
-void totals_forget_task(totals_t *l, const task_record_t *task) {
-    tally_t *t = &l->study.tally;
-    store_forget_task(l->store, l->study.id, task->id);
-    l->changed = true;
-    t->tasks_failed -= task->result->error != NULL;
-    t->tasks_ok -= !task->result->error;
-    t->tasks_reused -= task->reused;
+void totals_forget_task(totals_t *totals, const task_record_t *task) {
+    store_forget_task(totals->store, totals->study.id, task->id);
+    totals->changed = true;
+
+    tally_t *tally = &totals->study.tally;
+    if (task->result->error)
+        tally->tasks_failed--;
+    else
+        tally->tasks_ok--;
+    if (task->reused)
+        tally->tasks_reused--;
 }
 
-void totals_model(totals_t *l, const model_record_t *m) {
-    bool keeping = keep_has_best_rules(&l->dirs);
-    store_put_model(l->store, l->study.id, m);
-    l->study.tally.models[m->status]++;
-    l->changed = true;
-    long out = isnan(m->objective) ? m->model : rank_model(l, m);
-    if (m->status == MODEL_SKIPPED || (!keeping && l->project->step_count == 0))
+static void post_errand(const totals_t *totals, errand_t errand, long model) {
+    totals->errands.post(totals->errands.context, errand, (task_id_t){{model}});
+}
+
+/* `dropped_out` is as rank_model returns it. */
+static void tidy_after(const totals_t *totals, long model, long dropped_out) {
+    bool keeps_best_files = keep_has_best_rules(&totals->dirs);
+    bool has_files = keeps_best_files || totals->project->step_count > 0;
+    if (!has_files)
         return;
-    l->errands.post(l->errands.context,
-                    out != m->model && l->project->keep.best ? ERRAND_END_BEST_MODEL
-                                                             : ERRAND_END_MODEL,
-                    (task_id_t){{m->model}});
-    if (keeping && out >= 0 && out != m->model)
-        l->errands.post(l->errands.context, ERRAND_EVICT, (task_id_t){{out}});
+
+    bool among_best = dropped_out != model;
+    if (among_best && totals->project->keep.best)
+        post_errand(totals, ERRAND_END_BEST_MODEL, model);
+    else
+        post_errand(totals, ERRAND_END_MODEL, model);
+
+    bool displaced_another = among_best && dropped_out != NO_MODEL;
+    if (keeps_best_files && displaced_another)
+        post_errand(totals, ERRAND_EVICT, dropped_out);
 }
 
-int totals_flush(totals_t *l, err_t *err) {
-    if (l->changed)
-        store_put_tally(l->store, l->study.id, &l->study.tally);
-    l->changed = false;
-    return store_flush(l->store, err);
+void totals_model(totals_t *totals, const model_record_t *record) {
+    store_put_model(totals->store, totals->study.id, record);
+    totals->study.tally.models[record->status]++;
+    totals->changed = true;
+
+    long dropped_out = record->model;
+    if (!isnan(record->objective))
+        dropped_out = rank_model(totals, record);
+    if (record->status != MODEL_SKIPPED)
+        tidy_after(totals, record->model, dropped_out);
 }
 
-long totals_models(const totals_t *l) {
-    const long *models = l->study.tally.models;
+int totals_flush(totals_t *totals, err_t *err) {
+    if (totals->changed)
+        store_put_tally(totals->store, totals->study.id, &totals->study.tally);
+    totals->changed = false;
+    return store_flush(totals->store, err);
+}
+
+long totals_models(const totals_t *totals) {
+    const long *models = totals->study.tally.models;
     return models[MODEL_OK] + models[MODEL_FAILED] + models[MODEL_SKIPPED];
 }
 
-double totals_best(const totals_t *l) {
-    return l->best_count ? l->best[0].objective : NAN;
+double totals_best(const totals_t *totals) {
+    return totals->best_count ? totals->best[0].objective : NAN;
 }
 
-bool totals_is_best(void *totals, long model) {
-    const totals_t *l = totals;
-    for (int i = 0; i < l->best_count && i < l->project->keep.best; i++)
-        if (l->best[i].model == model)
+bool totals_is_best(void *context, long model) {
+    const totals_t *totals = context;
+    for (int i = 0; i < totals->best_count && i < totals->project->keep.best; i++) {
+        if (totals->best[i].model == model)
             return true;
+    }
     return false;
 }
 
-bool totals_on_target(const totals_t *l) {
-    double target = l->project->limits.target;
-    return l->project->model.maximize ? totals_best(l) >= target : totals_best(l) <= target;
+/* Without a target or a best model, one side is NaN and the comparison is false. */
+bool totals_on_target(const totals_t *totals) {
+    double target = totals->project->limits.target;
+    if (totals->project->model.maximize)
+        return totals_best(totals) >= target;
+    return totals_best(totals) <= target;
 }

@@ -6,6 +6,7 @@
 #include "store/store.h"
 #include "study/errand.h"
 
+/* How many different errors are counted. Each failure is compared with them all. */
 enum { TOTALS_ERRORS = 32 };
 
 typedef struct {
@@ -27,28 +28,34 @@ typedef struct {
     errand_sink_t errands; /* the caller sets it before any result is entered */
     ranked_t *best;        /* best first */
     int best_count, best_capacity;
-    buf_t best_json; /* empty if there is no best model */
-    common_error_t errors[TOTALS_ERRORS];
+    buf_t best_json;                      /* empty if there is no best model */
+    common_error_t errors[TOTALS_ERRORS]; /* commonest first */
     int error_count;
-    long failures, unscored; /* in this run: tasks, and models whose results gave no objective */
-    bool changed;            /* since totals_flush */
+    long failures; /* tasks that failed in this run */
+    long unscored; /* models of this run whose results gave no objective */
+    bool changed;  /* since totals_flush */
 } totals_t;
 
-/* Takes over `study`, and reads what the store has of it. Clear the ledger in any case. */
+/* Takes over `study`, and reads what the store has of it. Clear the totals in any case. */
 int totals_open(totals_t *totals, const project_t *project, store_t *store, const char *out_dir,
                 study_t *study, err_t *err);
 void totals_clear(totals_t *totals);
-/* An entry list or a successful step is no task, and is not counted. */
+/* Enters a task or a failed step. An entry list is stored too, but is not counted. */
 void totals_task(totals_t *totals, const task_record_t *task);
+/* Takes a task out again. Of the record, only `id`, `reused` and `result` are read. */
 void totals_forget_task(totals_t *totals, const task_record_t *task);
-void totals_model(totals_t *totals, const model_record_t *model);
+/* Enters a finished model, and posts the errands that tidy up after it. */
+void totals_model(totals_t *totals, const model_record_t *record);
 /* Hands all that was entered to the store, together with the totals. */
 int totals_flush(totals_t *totals, err_t *err);
 
+/* The finished models, whatever their status. */
 long totals_models(const totals_t *totals);
-/* NaN if there is none. */
+/* The best objective; NaN if there is none. */
 double totals_best(const totals_t *totals);
-bool totals_is_best(void *totals, long model);
+/* Whether the model is among the `keep.best` best. The context is a totals_t. */
+bool totals_is_best(void *context, long model);
+/* Whether the best objective reaches `limits.target`. */
 bool totals_on_target(const totals_t *totals);
 
 #endif

@@ -1,0 +1,108 @@
+#include "study/earlier.h"
+
+#include <stdlib.h>
+
+#include "identity/task_key.h"
+
+typedef struct {
+    task_id_t id;
+    hash_t key;
+    bool reused;
+    result_t result;
+    bool settled; /* it has been claimed or forgotten */
+} stored_task_t;
+
+struct earlier {
+    totals_t *totals;
+    stored_task_t *tasks; /* in order of id */
+    size_t count;
+};
+
+earlier_t *earlier_create(totals_t *totals) {
+    earlier_t *earlier = xcalloc(1, sizeof *earlier);
+    earlier->totals = totals;
+    return earlier;
+}
+
+void earlier_destroy(earlier_t *earlier) {
+    for (size_t i = 0; i < earlier->count; i++)
+        result_clear(&earlier->tasks[i].result);
+    free(earlier->tasks);
+    free(earlier);
+}
+
+static int add_task(void *context, const task_record_t *record) {
+    earlier_t *earlier = context;
+    stored_task_t task = {
+        .id = record->id,
+        .key = record->key,
+        .reused = record->reused,
+        .result = result_copy(record->result),
+    };
+    /* A copy has no times, but this one still counts towards its model's. */
+    task.result.seconds = record->result->seconds;
+
+    earlier->tasks = xgrow(earlier->tasks, earlier->count, sizeof *earlier->tasks);
+    earlier->tasks[earlier->count++] = task;
+    return 0;
+}
+
+int earlier_read(earlier_t *earlier, long first, long last, err_t *err) {
+    const totals_t *totals = earlier->totals;
+    task_query_t query = {.study = totals->study.id, .from = first, .to = last, .whole = true};
+    return store_each_task(totals->store, query, add_task, earlier, err);
+}
+
+long earlier_models_begun(const earlier_t *earlier) {
+    if (earlier->count == 0)
+        return 0;
+    return earlier->tasks[earlier->count - 1].id.at[LEVEL_MODEL] + 1;
+}
+
+/* The index of the first task that does not come before `id`, or the count. */
+static size_t first_from(const earlier_t *earlier, task_id_t id) {
+    size_t low = 0;
+    size_t high = earlier->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (id_compare(earlier->tasks[middle].id, id) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void forget(earlier_t *earlier, stored_task_t *task) {
+    task_record_t record = {.id = task->id, .reused = task->reused, .result = &task->result};
+    totals_forget_task(earlier->totals, &record);
+    task->settled = true;
+}
+
+result_t *earlier_claim(earlier_t *earlier, const tree_t *tree, const node_t *node) {
+    size_t index = first_from(earlier, node->id);
+    if (index == earlier->count)
+        return NULL;
+    stored_task_t *task = &earlier->tasks[index];
+    if (task->settled || id_compare(task->id, node->id) != 0)
+        return NULL;
+
+    /* With another key, the id stood for another calculation at the time. */
+    if (!hash_equal(task->key, task_key(tree, node))) {
+        forget(earlier, task);
+        return NULL;
+    }
+    task->settled = true;
+    return &task->result;
+}
+
+void earlier_forget_unclaimed(earlier_t *earlier, long model) {
+    task_id_t root = {{model, -1, -1, -1, -1}};
+    for (size_t i = first_from(earlier, root); i < earlier->count; i++) {
+        stored_task_t *task = &earlier->tasks[i];
+        if (task->id.at[LEVEL_MODEL] != model)
+            break;
+        if (!task->settled)
+            forget(earlier, task);
+    }
+}

@@ -1,0 +1,83 @@
+#include "study/gate.h"
+
+/* A node's `owner` points to its gate, from when work first reaches it. */
+typedef struct {
+    bool open;
+    work_queue_t waiting; /* if the gate is closed and this is empty, no step is under way */
+} gate_t;
+
+/* The first step of this level whose index is at least `from`, or NO_STEP. */
+static int find_step(const project_t *project, level_t level, int from) {
+    for (int step = from; step < project->step_count; step++) {
+        if (project->steps[step].per == level)
+            return step;
+    }
+    return NO_STEP;
+}
+
+static bool is_closed(const project_t *project, const node_t *node) {
+    const gate_t *gate = node->owner;
+    if (gate)
+        return !gate->open;
+    return find_step(project, node->level, 0) != NO_STEP;
+}
+
+/* The highest node with a closed gate, from the work's own node up; NULL if there is none. */
+static node_t *highest_closed(const work_t *work) {
+    const project_t *project = work->tree->project;
+    if (project->step_count == 0)
+        return NULL;
+
+    node_t *highest = NULL;
+    for (node_t *node = work->node; node; node = node->parent) {
+        if (is_closed(project, node))
+            highest = node;
+    }
+    return highest;
+}
+
+static gate_t *gate_at(open_model_t *model, node_t *node) {
+    if (!node->owner) {
+        gate_t *gate = arena_calloc(&model->tree.arena, 1, sizeof *gate);
+        STAILQ_INIT(&gate->waiting);
+        node->owner = gate;
+    }
+    return node->owner;
+}
+
+void gate_admit(sched_t *sched, work_t *work, bool urgent) {
+    node_t *node = highest_closed(work);
+    /* The work of a failed model needs no steps, since the scheduler will drop it. */
+    if (!node || work->model->failed) {
+        sched_add(sched, &work->job, urgent);
+        return;
+    }
+
+    gate_t *gate = gate_at(work->model, node);
+    if (STAILQ_EMPTY(&gate->waiting)) {
+        int first = find_step(work->tree->project, node->level, 0);
+        work_t *step = work_create_step(work->model, node, first);
+        sched_add(sched, &step->job, urgent);
+    }
+    STAILQ_INSERT_TAIL(&gate->waiting, work, link);
+}
+
+void gate_continue(sched_t *sched, const work_t *step) {
+    node_t *node = step->node;
+    int next = find_step(step->tree->project, node->level, step->step + 1);
+    if (next != NO_STEP) {
+        work_t *next_step = work_create_step(step->model, node, next);
+        sched_add(sched, &next_step->job, true);
+        return;
+    }
+
+    gate_t *gate = node->owner;
+    gate->open = true;
+    while (!STAILQ_EMPTY(&gate->waiting))
+        gate_admit(sched, work_dequeue(&gate->waiting), true);
+}
+
+void gate_give_up(const work_t *step, work_queue_t *stranded) {
+    gate_t *gate = step->node->owner;
+    work_move_queue(&gate->waiting, stranded);
+}

@@ -1,0 +1,139 @@
+#include "study/open_model.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double MICROSECONDS_PER_SECOND = 1e6;
+
+static long number_of(const open_model_t *model) {
+    return model->tree.root.id.at[LEVEL_MODEL];
+}
+
+void open_model_fail(open_model_t *model, task_id_t culprit, const char *error) {
+    if (model->failed && id_compare(model->culprit, culprit) <= 0)
+        return;
+    free(model->error);
+    model->error = xstrdup(error);
+    model->culprit = culprit;
+    model->failed = true;
+}
+
+static void fail_at_root(open_model_t *model, const char *error) {
+    open_model_fail(model, model->tree.root.id, error);
+}
+
+open_model_t *open_model_begin(open_models_t *all, long id, const value_t *values) {
+    open_model_t *model = xcalloc(1, sizeof *model);
+    model->all = all;
+    model->holds = 1;
+    all->count++;
+
+    err_t err;
+    int rc = tree_init(&model->tree, all->totals->project, all->cuts, id, values, &err);
+    model->skipped = rc > 0;
+    if (rc != 0)
+        fail_at_root(model, err.text);
+    return model;
+}
+
+void open_model_hold(open_model_t *model) {
+    model->holds++;
+}
+
+void open_model_add_time(open_model_t *model, double seconds) {
+    model->microseconds += lround(seconds * MICROSECONDS_PER_SECOND);
+}
+
+void open_model_cut_short(open_model_t *model) {
+    if (model->cut_short)
+        return;
+    model->cut_short = true;
+    model->all->cut_short++;
+}
+
+/* A node has an owner, its gate, only if prepare steps ran there and may have left products. */
+static void discard_products(void *context, node_t *folded) {
+    const errand_sink_t *errands = context;
+    if (folded->owner)
+        errands->post(errands->context, ERRAND_END_NODE, folded->id);
+}
+
+void open_model_deliver(open_model_t *model, node_t *leaf, result_t *result) {
+    open_model_add_time(model, result->seconds);
+    if (model->failed)
+        return;
+
+    errand_sink_t *errands = &model->all->totals->errands;
+    err_t err;
+    if (tree_deliver(&model->tree, leaf, result, discard_products, errands, &err) < 0)
+        fail_at_root(model, err.text);
+}
+
+/* Fails the model if its results give no objective, unless a sweep can do without one. */
+static void find_objective(open_model_t *model, score_t *score) {
+    err_t err;
+    if (score_model(&model->tree, score, &err) < 0)
+        fail_at_root(model, err.text);
+    else if (isnan(score->objective) && !search_is_sweep(model->tree.project))
+        fail_at_root(model, "the output does not have exactly one value to improve; "
+                            "choose with model.objective");
+}
+
+/* The record borrows from the model and the score. */
+static model_record_t describe(const open_model_t *model, const score_t *score) {
+    model_record_t record = {
+        .model = number_of(model),
+        .parameters = model->tree.vars_json,
+        .seconds = (double)model->microseconds / MICROSECONDS_PER_SECOND,
+    };
+    if (model->failed) {
+        record.status = model->skipped ? MODEL_SKIPPED : MODEL_FAILED;
+        record.error = model->error;
+        record.objective = NAN;
+        record.values = "{}";
+        record.scans = "{}";
+    } else {
+        record.status = MODEL_OK;
+        record.objective = score->objective;
+        record.values = buf_text(&score->values);
+        record.scans = buf_text(&score->scans);
+        record.noise = score->noise;
+        record.curves = (const double *)score->curves.data;
+        record.points = score->curves.len / sizeof(double);
+    }
+    return record;
+}
+
+static void record_model(open_model_t *model) {
+    open_models_t *all = model->all;
+    score_t score = {.objective = NAN};
+    if (!model->failed) {
+        earlier_forget_unclaimed(replay_earlier(all->replay), number_of(model));
+        find_objective(model, &score);
+        if (model->failed)
+            all->totals->unscored++;
+    }
+    /* A failure has finished this model, although some of its tasks were kept out. */
+    if (model->cut_short)
+        all->cut_short--;
+
+    model_record_t record = describe(model, &score);
+    replay_tell(all->replay, &model->tree, &record);
+    totals_model(all->totals, &record);
+    score_clear(&score);
+}
+
+void open_model_release(open_model_t *model) {
+    model->holds--;
+    if (model->holds > 0)
+        return;
+
+    bool complete = model->tree.root.waiting == 0;
+    if (complete || model->failed)
+        record_model(model);
+
+    model->all->count--;
+    tree_clear(&model->tree);
+    free(model->error);
+    free(model);
+}

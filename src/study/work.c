@@ -1,0 +1,70 @@
+#include "study/work.h"
+
+#include <stdlib.h>
+
+#include "identity/task_key.h"
+
+/* The kinds are numbered in this order: the scans, the steps, and one for all lists. */
+int work_job_kinds(const project_t *project) {
+    return project->scan_count + project->step_count + 1;
+}
+
+const program_t *work_calculator(const work_t *work) {
+    return work->tree->project->scans[work->node->id.at[LEVEL_SCAN]].calculator;
+}
+
+static work_t *create(work_kind_t kind, open_model_t *model, node_t *node) {
+    work_t *work = xcalloc(1, sizeof *work);
+    work->job.dropped = &model->failed;
+    work->kind = kind;
+    work->step = NO_STEP;
+    work->node = node;
+    work->tree = &model->tree;
+    work->model = model;
+    STAILQ_INIT(&work->followers);
+    open_model_hold(model);
+    return work;
+}
+
+work_t *work_create_task(open_model_t *model, node_t *leaf) {
+    work_t *work = create(WORK_TASK, model, leaf);
+    work->job.kind = (int)leaf->id.at[LEVEL_SCAN];
+    work->job.retries = work_calculator(work)->retries;
+    work->key = task_key(work->tree, leaf);
+    return work;
+}
+
+work_t *work_create_step(open_model_t *model, node_t *node, int step) {
+    const project_t *project = model->tree.project;
+    work_t *work = create(WORK_STEP, model, node);
+    work->step = step;
+    work->job.kind = project->scan_count + step;
+    work->job.retries = project->steps[step].retries;
+    return work;
+}
+
+work_t *work_create_list(open_model_t *model, node_t *node, const char *file) {
+    work_t *work = create(WORK_LIST, model, node);
+    work->list = file;
+    work->job.kind = work_job_kinds(model->tree.project) - 1;
+    work->key = task_key(work->tree, node);
+    return work;
+}
+
+void work_destroy(work_t *work) {
+    open_model_t *model = work->model;
+    result_clear(&work->result);
+    free(work);
+    open_model_release(model);
+}
+
+work_t *work_dequeue(work_queue_t *queue) {
+    work_t *work = STAILQ_FIRST(queue);
+    STAILQ_REMOVE_HEAD(queue, link);
+    return work;
+}
+
+void work_move_queue(work_queue_t *from, work_queue_t *to) {
+    STAILQ_INIT(to);
+    STAILQ_CONCAT(to, from);
+}

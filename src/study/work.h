@@ -1,0 +1,49 @@
+/* A task, a prepare step or the reading of an entry list. Every job of the plan is one of these. */
+#ifndef TASKFARM_STUDY_WORK_H
+#define TASKFARM_STUDY_WORK_H
+
+#include <sys/queue.h>
+
+#include "sched/types.h"
+#include "study/open_model.h"
+
+enum { NO_STEP = -1 };
+
+typedef struct work work_t;
+typedef STAILQ_HEAD(work_queue, work) work_queue_t;
+
+struct work {
+    job_t job; /* comes first, so that a pointer to the job is one to the work */
+    work_kind_t kind;
+    int step;         /* of WORK_STEP: its index in the project; otherwise NO_STEP */
+    const char *list; /* of WORK_LIST: the file; otherwise NULL */
+    node_t *node;
+    const tree_t *tree;
+    result_t result; /* whoever runs it puts each attempt's here */
+
+    /* The rest is the plan's own. */
+    open_model_t *model;
+    hash_t key;
+    STAILQ_ENTRY(work) link;      /* while it waits at a gate, for the store, or for its leader */
+    LIST_ENTRY(work) leader_link; /* while it is a leader */
+    work_queue_t followers;       /* equal work that waits for its result */
+};
+
+/* For the scheduler's estimates, each scan and each step is a kind of job, and so are the lists. */
+int work_job_kinds(const project_t *project);
+
+/* Work holds its model until it is destroyed. */
+work_t *work_create_task(open_model_t *model, node_t *leaf);
+work_t *work_create_step(open_model_t *model, node_t *node, int step);
+work_t *work_create_list(open_model_t *model, node_t *node, const char *file);
+void work_destroy(work_t *work);
+
+/* The calculator of the scan that a task or a list belongs to. */
+const program_t *work_calculator(const work_t *work);
+
+/* The queue must not be empty. */
+work_t *work_dequeue(work_queue_t *queue);
+/* Moves all work to `to`, which need not have been initialised. */
+void work_move_queue(work_queue_t *from, work_queue_t *to);
+
+#endif
