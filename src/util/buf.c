@@ -5,10 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SPARE_BYTES = 128,       /* Added to each growth, so that a short text is allocated once. */
+    PRINTF_GUESS_BYTES = 64, /* Output that is longer may have to be printed a second time. */
+};
+
+/* Makes room for `more` bytes and a NUL. Growing by half keeps appending linear in time. */
 static void reserve(buf_t *buf, size_t more) {
     if (buf->data && buf->len + more < buf->cap)
         return;
-    buf->cap = buf->len + more + buf->len / 2 + 128;
+    buf->cap = buf->len + more + buf->len / 2 + SPARE_BYTES;
     buf->data = xrealloc(buf->data, buf->cap);
 }
 
@@ -28,10 +34,14 @@ void buf_putc(buf_t *buf, char c) {
     buf_add(buf, &c, 1);
 }
 
+/* Every message holds several whole numbers, and this is much faster than printf. */
 void buf_int(buf_t *buf, long long value) {
+    unsigned long long rest = (unsigned long long)value;
+    if (value < 0)
+        rest = -rest;
+
     char digits[24];
     size_t at = sizeof digits;
-    unsigned long long rest = value < 0 ? -(unsigned long long)value : (unsigned long long)value;
     do {
         digits[--at] = (char)('0' + rest % 10);
         rest /= 10;
@@ -42,15 +52,21 @@ void buf_int(buf_t *buf, long long value) {
 }
 
 void buf_printf(buf_t *buf, const char *format, ...) {
-    for (size_t need = 64;;) {
-        reserve(buf, need);
+    size_t needed = PRINTF_GUESS_BYTES;
+    for (;;) {
+        reserve(buf, needed);
+        size_t room = buf->cap - buf->len;
+
         va_list args;
         va_start(args, format);
-        int length = vsnprintf(buf->data + buf->len, buf->cap - buf->len, format, args);
+        int length = vsnprintf(buf->data + buf->len, room, format, args);
         va_end(args);
-        need = length < 0 ? 0 : (size_t)length;
-        if (need < buf->cap - buf->len) {
-            buf->len += need;
+        if (length < 0)
+            return;
+
+        needed = (size_t)length;
+        if (needed < room) {
+            buf->len += needed;
             return;
         }
     }
@@ -103,13 +119,13 @@ bool strings_has(const strings_t *list, const char *text) {
     return false;
 }
 
-static int by_text(const void *a, const void *b) {
+static int compare_texts(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 void strings_sort(strings_t *list) {
     if (list->count > 1)
-        qsort(list->items, (size_t)list->count, sizeof(char *), by_text);
+        qsort(list->items, (size_t)list->count, sizeof(char *), compare_texts);
 }
 
 void strings_free(strings_t *list) {

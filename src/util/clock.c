@@ -3,14 +3,23 @@
 #include <math.h>
 #include <stdio.h>
 
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+
+/* Stands in for an infinite wait: far beyond any run, and well within time_t. */
+static const double LONGEST_WAIT_SECONDS = 1e12;
+/* Keeps a duration within an int. */
+static const double LONGEST_SHOWN_SECONDS = 2e9;
+/* One short of a second, so that rounding cannot give a tv_nsec that the kernel refuses. */
+static const double MAX_NANOSECONDS = 999999999;
+
 double clock_seconds(struct timespec time) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static double read_clock(clockid_t id) {
-    struct timespec t;
-    clock_gettime(id, &t);
-    return clock_seconds(t);
+    struct timespec time;
+    clock_gettime(id, &time);
+    return clock_seconds(time);
 }
 
 double clock_now(void) {
@@ -22,9 +31,10 @@ double clock_wall(void) {
 }
 
 struct timespec clock_timespec(double seconds) {
-    seconds = fmin(fmax(seconds, 0), 1e12);
+    seconds = fmin(fmax(seconds, 0), LONGEST_WAIT_SECONDS);
     double whole = floor(seconds);
-    return (struct timespec){(time_t)whole, (long)((seconds - whole) * 999999999)};
+    return (struct timespec){.tv_sec = (time_t)whole,
+                             .tv_nsec = (long)((seconds - whole) * MAX_NANOSECONDS)};
 }
 
 void clock_condition_init(pthread_cond_t *condition) {
@@ -36,20 +46,23 @@ void clock_condition_init(pthread_cond_t *condition) {
 }
 
 void clock_sleep(double seconds) {
-    struct timespec t = clock_timespec(seconds);
-    nanosleep(&t, NULL);
+    struct timespec time = clock_timespec(seconds);
+    nanosleep(&time, NULL);
 }
 
 duration_text_t duration_text(double seconds) {
     duration_text_t out;
-    int s = (int)fmin(seconds + 0.5, 2e9);
-    if (seconds < 59.5)
+    int whole = (int)fmin(seconds + 0.5, LONGEST_SHOWN_SECONDS);
+    int minutes = whole / MINUTE;
+    int hours = whole / HOUR;
+
+    if (seconds < MINUTE - 0.5)
         snprintf(out.text, sizeof out.text, "%.3g s", seconds);
-    else if (s < 3600)
-        snprintf(out.text, sizeof out.text, "%dm%02ds", s / 60, s % 60);
-    else if (s < 2 * 86400)
-        snprintf(out.text, sizeof out.text, "%dh%02dm", s / 3600, s / 60 % 60);
+    else if (whole < HOUR)
+        snprintf(out.text, sizeof out.text, "%dm%02ds", minutes, whole % MINUTE);
+    else if (whole < 2 * DAY)
+        snprintf(out.text, sizeof out.text, "%dh%02dm", hours, minutes % 60);
     else
-        snprintf(out.text, sizeof out.text, "%dd%02dh", s / 86400, s / 3600 % 24);
+        snprintf(out.text, sizeof out.text, "%dd%02dh", whole / DAY, hours % 24);
     return out;
 }

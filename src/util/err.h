@@ -8,7 +8,7 @@ typedef struct {
     char text[2048];
 } err_t;
 
-/* Replaces the message. The arguments may point into the old message. */
+/* Replaces the message, and leaves errno as it is. The arguments may point into the old message. */
 void err_set(err_t *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Failing in one statement: `return errf(err, ...)` gives -1, `return errp(err, ...)` NULL. */

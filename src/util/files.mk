@@ -3,15 +3,20 @@ libfarm_a_SOURCES += \
 	src/util/buf.h \
 	src/util/clock.c \
 	src/util/clock.h \
+	src/util/dir.c \
+	src/util/dir.h \
 	src/util/err.c \
 	src/util/err.h \
 	src/util/files.c \
 	src/util/files.h \
+	src/util/fs.c \
 	src/util/hash.c \
 	src/util/hash.h \
 	src/util/local.h \
 	src/util/mem.c \
 	src/util/mem.h \
+	src/util/path.c \
+	src/util/path.h \
 	src/util/process.c \
 	src/util/process.h \
 	src/util/signals.c \

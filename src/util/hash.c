@@ -2,15 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "util/files.h"
 
+/* The bytes in an order that is the same on every processor. */
 static hash_t canonical(XXH128_hash_t value) {
     XXH128_canonical_t bytes;
     hash_t hash;
@@ -38,19 +36,30 @@ hash_text_t hash_text(hash_t hash) {
     return out;
 }
 
+/* Returns -1 with errno set if it fails. */
+static int hash_to_end(int fd, hash_t *hash) {
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return -1;
+    XXH3_128bits_reset(state);
+
+    char chunk[FILE_CHUNK_BYTES];
+    ssize_t got = read(fd, chunk, sizeof chunk);
+    while (got > 0) {
+        XXH3_128bits_update(state, chunk, (size_t)got);
+        got = read(fd, chunk, sizeof chunk);
+    }
+
+    *hash = canonical(XXH3_128bits_digest(state));
+    XXH3_freeState(state);
+    return got < 0 ? -1 : 0;
+}
+
 int hash_file(const char *path, hash_t *hash, err_t *err) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    XXH3_state_t *state = fd < 0 ? NULL : XXH3_createState();
-    ssize_t n = -1;
-    if (state) {
-        char chunk[65536];
-        XXH3_128bits_reset(state);
-        while ((n = read(fd, chunk, sizeof chunk)) > 0)
-            XXH3_128bits_update(state, chunk, (size_t)n);
-        *hash = canonical(XXH3_128bits_digest(state));
-        XXH3_freeState(state);
-    }
-    int rc = n < 0 ? errf(err, "cannot read %s: %s", path, strerror(errno)) : 0;
+    int rc = 0;
+    if (fd < 0 || hash_to_end(fd, hash) < 0)
+        rc = errf(err, "cannot read %s: %s", path, strerror(errno));
     fd_close(&fd);
     return rc;
 }

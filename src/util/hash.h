@@ -16,8 +16,10 @@ typedef struct {
 } hash_text_t;
 
 hash_t hash_bytes(const void *data, size_t size);
+/* A 64-bit hash, of which each seed gives another. */
 uint64_t hash_word(const void *data, size_t size, uint64_t seed);
 bool hash_equal(hash_t a, hash_t b);
+/* In hexadecimal. */
 hash_text_t hash_text(hash_t hash);
 
 /* Hashes the contents of one file. */

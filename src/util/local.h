@@ -15,9 +15,11 @@ typedef struct {
 
 static inline local_address_t local_address(const char *name) {
     local_address_t local = {.address.sun_family = AF_UNIX};
-    snprintf(local.address.sun_path + 1, sizeof local.address.sun_path - 1, "%.100s", name);
-    local.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 +
-                             strlen(local.address.sun_path + 1));
+
+    /* A leading NUL marks the name as abstract. Its end is given by the size, not by a NUL. */
+    char *after_nul = local.address.sun_path + 1;
+    snprintf(after_nul, sizeof local.address.sun_path - 1, "%.100s", name);
+    local.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(after_nul));
     return local;
 }
 

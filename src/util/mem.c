@@ -1,9 +1,13 @@
 #include "util/mem.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The first capacity of an array that xgrow keeps. It must be a power of two. */
+enum { FIRST_CAPACITY = 8 };
 
 struct arena_item {
     void *object;
@@ -18,12 +22,17 @@ static void *checked(void *memory) {
     return memory;
 }
 
+/* For no bytes the C library may return NULL, which would look like a failure. */
+static size_t at_least_one(size_t size) {
+    return size ? size : 1;
+}
+
 void *xcalloc(size_t count, size_t size) {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return checked(calloc(at_least_one(count), at_least_one(size)));
 }
 
 void *xrealloc(void *old, size_t size) {
-    return checked(realloc(old, size ? size : 1));
+    return checked(realloc(old, at_least_one(size)));
 }
 
 void *xmemdup(const void *data, size_t size) {
@@ -48,18 +57,25 @@ char *xprintf(const char *format, ...) {
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    return checked(length < 0 ? NULL : text);
+    if (length < 0)
+        text = NULL;
+    return checked(text);
 }
 
+/* The capacity is not stored: it doubles, so the array is full when `count` is a power of two. */
 void *xgrow(void *array, size_t count, size_t size) {
-    if (array && (count < 8 || (count & (count - 1))))
+    if (count < FIRST_CAPACITY)
+        return array ? array : xrealloc(NULL, FIRST_CAPACITY * size);
+
+    bool full = (count & (count - 1)) == 0;
+    if (array && !full)
         return array;
-    return xrealloc(array, (count < 8 ? 8 : 2 * count) * size);
+    return xrealloc(array, 2 * count * size);
 }
 
 void *arena_adopt(arena_t *arena, void *object, void (*release)(void *)) {
     arena->items = xgrow(arena->items, arena->count, sizeof *arena->items);
-    arena->items[arena->count++] = (struct arena_item){object, release};
+    arena->items[arena->count++] = (struct arena_item){.object = object, .release = release};
     return object;
 }
 

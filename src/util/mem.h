@@ -12,7 +12,7 @@
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-/* The caller frees each result. xcalloc's is zeroed; xstrndup's gains a final NUL. */
+/* The caller frees each result. xcalloc's is zeroed; xmemdup's and xstrndup's gain a final NUL. */
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *old, size_t size);
 NEVER_NULL void *xmemdup(const void *data, size_t size);

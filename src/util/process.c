@@ -12,81 +12,153 @@
 #include "util/files.h"
 #include "util/text.h"
 
-bool process_read(pid_t pid, process_t *process) {
-    char text[1024];
-    snprintf(text, sizeof text, "/proc/%d/stat", (int)pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t n = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
-    fd_close(&fd);
-    if (n <= 0)
+/* The fields of /proc/PID/stat, numbered as in proc(5). Those from the parent on are numbers. */
+enum {
+    STAT_PARENT = 4,
+    STAT_GROUP = 5,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+    STAT_CHILDREN_USER_TIME = 16,
+    STAT_CHILDREN_SYSTEM_TIME = 17,
+    STAT_START_TIME = 22,
+};
+
+enum { MAX_ENVIRONMENT_BYTES = 4 << 20 };
+
+/* A process that is stuck in the kernel cannot be killed, so the wait for it must end. */
+static const double KILL_PATIENCE_SECONDS = 2;
+/* Each round of killing reads all of /proc; a longer pause would delay every exit. */
+static const double KILL_PAUSE_SECONDS = 0.002;
+
+static bool read_stat(pid_t pid, char *text, size_t size) {
+    char path[40];
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    text[n] = '\0';
-    char *name = strchr(text, '('), *p = strrchr(text, ')');
-    if (!name || !p || strlen(p) < 4)
+
+    ssize_t got = read(fd, text, size - 1);
+    close(fd);
+    if (got <= 0)
         return false;
-    *process = (process_t){.pid = pid, .dead = p[2] == 'Z' || p[2] == 'X'};
-    snprintf(process->name, sizeof process->name, "%.*s", (int)(p - name - 1), name + 1);
-    unsigned long long field[23] = {0}; /* numbered as in proc(5) */
-    p += 3;
-    for (int i = 4; i < COUNT_OF(field); i++)
-        field[i] = strtoull(p, &p, 10);
-    process->parent = (pid_t)field[4];
-    process->group = (pid_t)field[5];
-    process->cpu = field[14] + field[15] + field[16] + field[17];
-    process->started = field[22];
+    text[got] = '\0';
     return true;
 }
 
-process_t *process_descendants(size_t *count) {
+bool process_read(pid_t pid, process_t *process) {
+    char text[1024];
+    if (!read_stat(pid, text, sizeof text))
+        return false;
+
+    /* The line is "PID (NAME) STATE NUMBERS...", and the name may hold brackets itself. */
+    char *name_open = strchr(text, '(');
+    char *name_close = strrchr(text, ')');
+    if (!name_open || !name_close)
+        return false;
+    if (strlen(name_close) < strlen(") S "))
+        return false;
+    char *state = name_close + strlen(") ");
+
+    unsigned long long field[STAT_START_TIME + 1] = {0};
+    char *rest = state + 1;
+    for (int i = STAT_PARENT; i < COUNT_OF(field); i++)
+        field[i] = strtoull(rest, &rest, 10);
+
+    *process = (process_t){
+        .pid = pid,
+        .parent = (pid_t)field[STAT_PARENT],
+        .group = (pid_t)field[STAT_GROUP],
+        .dead = *state == 'Z' || *state == 'X',
+        .started = field[STAT_START_TIME],
+        .cpu = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME] + field[STAT_CHILDREN_USER_TIME] +
+               field[STAT_CHILDREN_SYSTEM_TIME],
+    };
+    const char *name = name_open + 1;
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(name_close - name), name);
+    return true;
+}
+
+static process_t *read_all(size_t *count) {
     process_t *all = xgrow(NULL, 0, sizeof *all);
-    size_t total = 0;
-    DIR *dir = opendir("/proc");
-    for (struct dirent *entry; dir && (entry = readdir(dir));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && process_read(pid, &all[total]))
-            all = xgrow(all, ++total, sizeof *all);
-    }
-    if (dir)
-        closedir(dir);
     *count = 0;
-    for (size_t next = 0; next <= *count; next++) {
-        pid_t parent = next ? all[next - 1].pid : getpid();
-        for (size_t i = *count; i < total; i++)
-            if (all[i].parent == parent) {
-                process_t child = all[i];
-                all[i] = all[*count];
-                all[(*count)++] = child;
-            }
+    DIR *dir = opendir("/proc");
+    if (!dir)
+        return all;
+
+    for (struct dirent *entry = readdir(dir); entry; entry = readdir(dir)) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && process_read(pid, &all[*count])) {
+            (*count)++;
+            all = xgrow(all, *count, sizeof *all);
+        }
     }
+    closedir(dir);
+    return all;
+}
+
+/* Moves the children of `parent` up behind the first `found` processes. Returns the new `found`. */
+static size_t gather_children(process_t *all, size_t total, size_t found, pid_t parent) {
+    for (size_t i = found; i < total; i++) {
+        if (all[i].parent != parent)
+            continue;
+        process_t child = all[i];
+        all[i] = all[found];
+        all[found++] = child;
+    }
+    return found;
+}
+
+process_t *process_descendants(size_t *count) {
+    size_t total;
+    process_t *all = read_all(&total);
+
+    /* The front of the array is the queue of a breadth-first search. */
+    size_t found = gather_children(all, total, 0, getpid());
+    for (size_t next = 0; next < found; next++)
+        found = gather_children(all, total, found, all[next].pid);
+    *count = found;
     return all;
 }
 
 long process_variable(pid_t pid, const char *name) {
     char path[40];
-    buf_t text = {0};
-    err_t ignored;
-    long value = -1;
     snprintf(path, sizeof path, "/proc/%d/environ", (int)pid);
-    file_read(path, 1 << 22, &text, &ignored);
-    for (size_t at = 0; at < text.len; at += strlen(text.data + at) + 1)
-        if (starts_with(text.data + at, name) && text.data[at + strlen(name)] == '=')
-            value = strtol(text.data + at + strlen(name) + 1, NULL, 10);
-    buf_free(&text);
+    buf_t entries = {0};
+    err_t ignored;
+    file_read(path, MAX_ENVIRONMENT_BYTES, &entries, &ignored);
+
+    long value = -1;
+    size_t name_length = strlen(name);
+    size_t at = 0;
+    while (at < entries.len) {
+        const char *entry = entries.data + at;
+        if (starts_with(entry, name) && entry[name_length] == '=')
+            value = strtol(entry + name_length + 1, NULL, 10);
+        at += strlen(entry) + 1;
+    }
+    buf_free(&entries);
     return value;
 }
 
+/* Collects the children that have ended, and tells whether any are left. */
+static bool reap_children(void) {
+    pid_t reaped;
+    do {
+        reaped = waitpid(-1, NULL, WNOHANG);
+    } while (reaped > 0);
+    return reaped == 0 || errno != ECHILD;
+}
+
 void process_kill_descendants(void) {
-    for (double end = clock_now() + 2; clock_now() < end; clock_sleep(0.002)) {
-        pid_t reaped;
-        while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
-            continue;
-        if (reaped < 0 && errno == ECHILD)
-            return;
+    /* A process may fork between the listing and the signal, so this takes rounds. */
+    double deadline = clock_now() + KILL_PATIENCE_SECONDS;
+    while (clock_now() < deadline && reap_children()) {
         size_t count;
-        process_t *list = process_descendants(&count);
+        process_t *descendants = process_descendants(&count);
         for (size_t i = 0; i < count; i++)
-            kill(list[i].pid, SIGKILL);
-        free(list);
+            kill(descendants[i].pid, SIGKILL);
+        free(descendants);
+        clock_sleep(KILL_PAUSE_SECONDS);
     }
 }
 

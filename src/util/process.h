@@ -8,18 +8,18 @@
 
 typedef struct {
     pid_t pid, parent, group;
-    bool dead;
+    bool dead;                       /* It has ended, and its parent has not yet collected it. */
     unsigned long long started, cpu; /* in clock ticks; cpu includes children that it waited for */
     char name[20];
 } process_t;
 
+/* False if there is no such process. */
 bool process_read(pid_t pid, process_t *process);
 /* All descendants of this process, parents before their children, for the caller to free. */
 process_t *process_descendants(size_t *count);
 /* A number from a process's initial environment, or -1. */
 long process_variable(pid_t pid, const char *name);
-/* Kills all descendants of this process, which should be a subreaper, and waits a moment for them.
- */
+/* Kills all descendants and waits a moment for them. This process should be a subreaper. */
 void process_kill_descendants(void);
 
 typedef struct {

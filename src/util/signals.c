@@ -7,7 +7,7 @@
 #include "util/clock.h"
 #include "util/mem.h"
 
-static sigset_t handled(void) {
+static sigset_t handled_set(void) {
     static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGHUP, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
@@ -17,24 +17,30 @@ static sigset_t handled(void) {
 }
 
 void signals_block(void) {
-    sigset_t set = handled();
-    struct sigaction action;
+    /* With these two blocked, a write to a closed pipe or past a size limit fails with an error. */
+    sigset_t set = handled_set();
     sigaddset(&set, SIGPIPE);
     sigaddset(&set, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &set, NULL);
-    for (int number = 1; number < NSIG; number++)
+
+    /* Calculators would inherit an ignored signal, and an ignored SIGCHLD hides their exit. */
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
         if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
             signal(number, SIG_DFL);
+    }
 }
 
 int signals_open(void) {
-    sigset_t set = handled();
+    sigset_t set = handled_set();
     return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 int signals_next(int fd) {
     struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return 0;
+    return (int)info.ssi_signo;
 }
 
 int signals_waiting(void) {
@@ -48,7 +54,7 @@ int signals_waiting(void) {
 }
 
 int signals_wait(double seconds) {
-    sigset_t set = handled();
+    sigset_t set = handled_set();
     struct timespec timeout = clock_timespec(seconds);
     return sigtimedwait(&set, NULL, &timeout);
 }

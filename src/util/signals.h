@@ -6,7 +6,7 @@
 void signals_block(void);
 /* A descriptor from which signals_next reads them. */
 int signals_open(void);
-/* 0 if there is none. */
+/* Takes the next signal from that descriptor; 0 if there is none. */
 int signals_next(int fd);
 /* A signal to stop that has come and has not been read; or 0. */
 int signals_waiting(void);

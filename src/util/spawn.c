@@ -12,24 +12,42 @@
 #include "util/process.h"
 #include "util/text.h"
 
+enum {
+    FIRST_OTHER_FD = STDERR_FILENO + 1,
+    /* Without close_range, each descriptor costs a system call; this is the usual soft limit. */
+    FALLBACK_FD_LIMIT = 1024,
+    EXIT_NOT_STARTED = 127,
+};
+
 static void close_other_descriptors(void) {
 #ifdef SYS_close_range
-    if (syscall(SYS_close_range, 3, ~0U, 0) == 0)
+    if (syscall(SYS_close_range, FIRST_OTHER_FD, ~0U, 0) == 0)
         return;
 #endif
-    for (int fd = 3; fd < 1024; fd++)
+    for (int fd = FIRST_OTHER_FD; fd < FALLBACK_FD_LIMIT; fd++)
         close(fd);
 }
 
-/* Runs in the parent's memory, so it makes system calls only. Returns only if it fails. */
+static bool redirect_streams(const spawn_t *how) {
+    return dup2(how->in, STDIN_FILENO) >= 0 && dup2(how->out, STDOUT_FILENO) >= 0 &&
+           dup2(how->err, STDERR_FILENO) >= 0;
+}
+
+/* Turns the child into the program, or returns the errno of the step that failed. It runs in the
+ * parent's memory, so it makes system calls only, and must not share the frame that called vfork.
+ */
 __attribute__((noinline)) static int become(const spawn_t *how) {
-    sigset_t none;
-    sigemptyset(&none);
-    if (setpgid(0, 0) < 0 || dup2(how->in, 0) < 0 || dup2(how->out, 1) < 0 ||
-        dup2(how->err, 2) < 0 || chdir(how->dir) < 0)
+    if (setpgid(0, 0) < 0)
+        return errno;
+    if (!redirect_streams(how))
+        return errno;
+    if (chdir(how->dir) < 0)
         return errno;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close_other_descriptors();
+
+    sigset_t none;
+    sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     execve(how->path, how->argv, how->envp);
     return errno;
@@ -41,9 +59,17 @@ static pid_t start(const spawn_t *how, volatile int *failure) {
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0) {
         *failure = become(how); /* NOLINT(clang-analyzer-unix.Vfork) */
-        _exit(127);
+        _exit(EXIT_NOT_STARTED);
     }
     return pid;
+}
+
+static const char *advice_for(int cause, const char *path) {
+    if (cause == ENOEXEC)
+        return "; a script needs a #! line";
+    if (cause == ENOENT && path_exists(path))
+        return "; check the interpreter in its #! line, and that its lines do not end in CRLF";
+    return "";
 }
 
 pid_t spawn(const spawn_t *how, err_t *err) {
@@ -51,79 +77,113 @@ pid_t spawn(const spawn_t *how, err_t *err) {
     pid_t pid = start(how, &failure);
     if (pid > 0 && !failure)
         return pid;
+
     int cause = pid < 0 ? errno : failure;
     if (pid > 0)
         waitpid(pid, NULL, 0);
-    const char *fix =
-        cause == ENOEXEC ? "; a script needs a #! line"
-        : cause == ENOENT && path_exists(how->path)
-            ? "; check the interpreter in its #! line, and that its lines do not end in CRLF"
-            : "";
-    return errf(err, "could not start %s: %s%s", how->argv[0], strerror(cause), fix);
+    const char *advice = advice_for(cause, how->path);
+    return errf(err, "could not start %s: %s%s", how->argv[0], strerror(cause), advice);
+}
+
+/* Whether it is the child, in the child's group, or an orphan that this process has adopted. */
+static bool is_tree_root(const process_t *process, pid_t child, long owner) {
+    if (process->pid == child || process->group == child)
+        return true;
+    return process->parent == getpid() && process_variable(process->pid, OWNER_VARIABLE) == owner;
+}
+
+static bool is_listed(pid_t pid, const process_t *list, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (list[i].pid == pid)
+            return true;
+    }
+    return false;
 }
 
 unsigned long long spawn_signal_tree(pid_t child, long owner, int signal) {
-    size_t count, members = 0;
-    unsigned long long cpu = 0;
+    size_t count;
     process_t *list = process_descendants(&count);
+
+    /* The tree's members gather at the front of the list. Parents come before their children. */
+    size_t members = 0;
+    unsigned long long cpu = 0;
     for (size_t i = 0; i < count; i++) {
-        process_t p = list[i];
-        bool member = p.pid == child || p.group == child ||
-                      (p.parent == getpid() && process_variable(p.pid, OWNER_VARIABLE) == owner);
-        for (size_t k = 0; k < members && !member; k++)
-            member = list[k].pid == p.parent;
-        if (!member)
+        process_t process = list[i];
+        if (!is_tree_root(&process, child, owner) && !is_listed(process.parent, list, members))
             continue;
-        list[members++] = p;
-        cpu += p.cpu;
-        if (signal && p.group != child)
-            kill(p.pid, signal);
+        list[members++] = process;
+        cpu += process.cpu;
+        if (signal && process.group != child)
+            kill(process.pid, signal);
     }
+    free(list);
+
+    /* The group is signalled as a whole, which also reaches those born since the listing. */
     if (signal)
         kill(-child, signal);
-    free(list);
     return cpu;
 }
 
+/* Variables that a child does not inherit: the launcher's, and those that are set anew for it. */
+static const char *const dropped_prefixes[] = {
+    "PMI_",      "PMIX_", "OMPI_", "PRTE_", "HYDI_", "MPI_LOCALNRANKS=", "MPI_LOCALRANKID=",
+    "TASKFARM_", "PATH=", "PWD=",  NULL};
+
+/* The exceptions are the user's settings, which a calculator that starts MPI itself needs too. */
+static const char *const kept_prefixes[] = {"OMPI_ALLOW_",
+                                            "OMPI_MCA_btl",
+                                            "OMPI_MCA_pml",
+                                            "OMPI_MCA_osc",
+                                            "OMPI_MCA_rmaps",
+                                            "PRTE_MCA_rmaps",
+                                            NULL};
+
 static bool has_prefix(const char *entry, const char *const *prefixes) {
-    while (*prefixes && !starts_with(entry, *prefixes))
-        prefixes++;
-    return *prefixes;
+    for (int i = 0; prefixes[i]; i++) {
+        if (starts_with(entry, prefixes[i]))
+            return true;
+    }
+    return false;
 }
 
+static bool finds_taskfarm(const char *list) {
+    char *program = path_search("taskfarm", list);
+    bool found = program != NULL;
+    free(program);
+    return found;
+}
+
+/* The PATH entry, with this executable's directory at its end if `taskfarm` needs that. */
 static char *path_with_self(const char *list) {
-    char *found = path_search("taskfarm", list),
-         *self = found ? NULL : realpath("/proc/self/exe", NULL);
-    char *dir = self ? path_parent(self) : NULL;
-    char *entry =
-        xprintf("PATH=%s%s%s", list ? list : "/usr/bin:/bin", dir ? ":" : "", dir ? dir : "");
-    free(found);
-    free(self);
+    if (!list)
+        list = PATH_DEFAULT_LIST;
+    char *self = NULL;
+    if (!finds_taskfarm(list))
+        self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return xprintf("PATH=%s", list);
+
+    char *dir = path_parent(self);
+    char *entry = xprintf("PATH=%s:%s", list, dir);
     free(dir);
+    free(self);
     return entry;
 }
 
 void spawn_environment(strings_t *env) {
-    static const char *const dropped[] = {
-        "PMI_",      "PMIX_", "OMPI_", "PRTE_", "HYDI_", "MPI_LOCALNRANKS=", "MPI_LOCALRANKID=",
-        "TASKFARM_", "PATH=", "PWD=",  NULL};
-    static const char *const kept[] = {"OMPI_ALLOW_",
-                                       "OMPI_MCA_btl",
-                                       "OMPI_MCA_pml",
-                                       "OMPI_MCA_osc",
-                                       "OMPI_MCA_rmaps",
-                                       "PRTE_MCA_rmaps",
-                                       NULL};
-    for (char **entry = environ; *entry; entry++)
-        if (!has_prefix(*entry, dropped) || has_prefix(*entry, kept))
+    for (char **entry = environ; *entry; entry++) {
+        if (!has_prefix(*entry, dropped_prefixes) || has_prefix(*entry, kept_prefixes))
             strings_push(env, xstrdup(*entry));
+    }
     strings_push(env, path_with_self(getenv("PATH")));
 }
 
 const char *spawn_variable(const strings_t *env, const char *name) {
-    size_t n = strlen(name);
-    for (int i = 0; i < env->count; i++)
-        if (strncmp(env->items[i], name, n) == 0 && env->items[i][n] == '=')
-            return env->items[i] + n + 1;
+    size_t length = strlen(name);
+    for (int i = 0; i < env->count; i++) {
+        const char *entry = env->items[i];
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry + length + 1;
+    }
     return NULL;
 }

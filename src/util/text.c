@@ -5,35 +5,73 @@
 #include <stdint.h>
 #include <stdio.h>
 
-size_t utf8_length(const char *text, size_t available) {
-    const unsigned char *p = (const unsigned char *)text;
-    if (p[0] < 0x80)
-        return 1;
-    size_t n = p[0] < 0xc2 ? 0 : p[0] < 0xe0 ? 2 : p[0] < 0xf0 ? 3 : p[0] < 0xf5 ? 4 : 0;
-    if (n == 0 || n > available)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+enum { DELETE = 0x7f };
+
+/* How long a sequence that starts with this byte is, or 0 if none can start with it. */
+static size_t announced_length(unsigned char lead) {
+    if (lead < 0xc2)
         return 0;
-    for (size_t i = 1; i < n; i++)
-        if ((p[i] & 0xc0) != 0x80)
-            return 0;
-    bool overlong = (p[0] == 0xe0 && p[1] < 0xa0) || (p[0] == 0xf0 && p[1] < 0x90);
-    bool no_character = (p[0] == 0xed && p[1] > 0x9f) || (p[0] == 0xf4 && p[1] > 0x8f);
-    return overlong || no_character ? 0 : n;
+    if (lead < 0xe0)
+        return 2;
+    if (lead < 0xf0)
+        return 3;
+    if (lead < 0xf5)
+        return 4;
+    return 0;
 }
 
-/* What cannot be converted becomes '?'. */
-static void convert(const char *encoding, const char *data, size_t size, buf_t *out) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+/* The byte ranges are those of RFC 3629. */
+size_t utf8_length(const char *text, size_t available) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+
+    size_t length = announced_length(bytes[0]);
+    if (length == 0 || length > available)
+        return 0;
+    for (size_t i = 1; i < length; i++) {
+        if (!utf8_is_continuation(text[i]))
+            return 0;
+    }
+
+    bool overlong = (bytes[0] == 0xe0 && bytes[1] < 0xa0) || (bytes[0] == 0xf0 && bytes[1] < 0x90);
+    bool surrogate = bytes[0] == 0xed && bytes[1] > 0x9f;
+    bool past_unicode = bytes[0] == 0xf4 && bytes[1] > 0x8f;
+    bool invalid = overlong || surrogate || past_unicode;
+    return invalid ? 0 : length;
+}
+
+typedef struct {
+    const char *name; /* for iconv */
+    size_t unit;      /* bytes in its smallest character */
+} encoding_t;
+
+static const encoding_t UTF16_LITTLE = {"UTF-16LE", 2};
+static const encoding_t UTF16_BIG = {"UTF-16BE", 2};
+static const encoding_t WINDOWS_1252 = {"WINDOWS-1252", 1};
+
+/* Appends the data as UTF-8. What cannot be converted becomes '?'. */
+static void convert(const encoding_t *encoding, const char *data, size_t size, buf_t *out) {
+    iconv_t converter = iconv_open("UTF-8", encoding->name);
     if ((intptr_t)converter == -1) {
         buf_putc(out, '?');
         return;
     }
-    char *in = (char *)data, chunk[4096];
-    while (size) {
+
+    char *in = (char *)data;
+    while (size > 0) {
+        char chunk[4096];
         char *to = chunk;
-        size_t room = sizeof chunk, unit = encoding[0] == 'U' && size > 1 ? 2 : 1;
+        size_t room = sizeof chunk;
+        size_t unit = size > 1 ? encoding->unit : 1;
         iconv(converter, &in, &size, &to, &room);
         buf_add(out, chunk, sizeof chunk - room);
-        if (size && room == sizeof chunk) {
+
+        bool stuck = size > 0 && room == sizeof chunk;
+        if (stuck) {
             buf_putc(out, '?');
             in += unit;
             size -= unit;
@@ -42,77 +80,117 @@ static void convert(const char *encoding, const char *data, size_t size, buf_t *
     iconv_close(converter);
 }
 
-static const char *wide_encoding(const unsigned char *p, size_t size) {
+/* UTF-16 shows itself by its byte-order mark, or by two characters whose high bytes are zero. */
+static const encoding_t *detect_utf16(const char *data, size_t size) {
     if (size < 4)
         return NULL;
-    if ((p[0] == 0xff && p[1] == 0xfe) || (p[0] && !p[1] && p[2] && !p[3]))
-        return "UTF-16LE";
-    if ((p[0] == 0xfe && p[1] == 0xff) || (!p[0] && p[1] && !p[2] && p[3]))
-        return "UTF-16BE";
+    bool odd_bytes_zero = data[0] && !data[1] && data[2] && !data[3];
+    bool even_bytes_zero = !data[0] && data[1] && !data[2] && data[3];
+    if (memcmp(data, "\xff\xfe", 2) == 0 || odd_bytes_zero)
+        return &UTF16_LITTLE;
+    if (memcmp(data, "\xfe\xff", 2) == 0 || even_bytes_zero)
+        return &UTF16_BIG;
     return NULL;
 }
 
-void text_decode(const char *data, size_t size, buf_t *out) {
-    buf_t narrow = {0};
-    const char *wide = wide_encoding((const unsigned char *)data, size);
-    if (wide) {
-        convert(wide, data, size, &narrow);
-        data = buf_text(&narrow);
-        size = narrow.len;
+/* Appends what stands for a NUL, a carriage return, or a byte that is not UTF-8. */
+static void replace_byte(const char *byte, size_t available, buf_t *out) {
+    if (*byte == '\0') {
+        buf_putc(out, ' ');
+    } else if (*byte == '\r') {
+        bool newline_follows = available > 1 && byte[1] == '\n';
+        if (!newline_follows)
+            buf_putc(out, '\n');
+    } else {
+        convert(&WINDOWS_1252, byte, 1, out);
     }
-    size_t from = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, at = from;
+}
+
+static void decode_narrow(const char *data, size_t size, buf_t *out) {
+    const size_t mark_length = strlen(BYTE_ORDER_MARK);
+    size_t at = 0;
+    if (size >= mark_length && memcmp(data, BYTE_ORDER_MARK, mark_length) == 0)
+        at = mark_length;
+
+    /* Text that needs no change is appended in runs. */
+    size_t run_start = at;
     while (at < size) {
-        size_t n = utf8_length(data + at, size - at);
-        if (n && data[at] && data[at] != '\r') {
-            at += n;
+        size_t length = utf8_length(data + at, size - at);
+        bool unchanged = length > 0 && data[at] != '\0' && data[at] != '\r';
+        if (unchanged) {
+            at += length;
             continue;
         }
-        buf_add(out, data + from, at - from);
-        if (n == 0)
-            convert("WINDOWS-1252", data + at, 1, out);
-        else if (!data[at])
-            buf_putc(out, ' ');
-        else if (at + 1 == size || data[at + 1] != '\n')
-            buf_putc(out, '\n');
-        from = ++at;
+        buf_add(out, data + run_start, at - run_start);
+        replace_byte(data + at, size - at, out);
+        at++;
+        run_start = at;
     }
-    buf_add(out, data + from, at - from);
+    buf_add(out, data + run_start, at - run_start);
+}
+
+void text_decode(const char *data, size_t size, buf_t *out) {
+    const encoding_t *wide = detect_utf16(data, size);
+    if (!wide) {
+        decode_narrow(data, size, out);
+        return;
+    }
+
+    buf_t narrow = {0};
+    convert(wide, data, size, &narrow);
+    decode_narrow(buf_text(&narrow), narrow.len, out);
     buf_free(&narrow);
 }
 
+static bool is_control(const char *character, size_t length) {
+    const unsigned char *bytes = (const unsigned char *)character;
+    if (length == 2)
+        return bytes[0] == 0xc2 && bytes[1] < 0xa0; /* U+0080 to U+009F */
+    if (bytes[0] == '\n' || bytes[0] == '\t')
+        return false;
+    return bytes[0] < ' ' || bytes[0] == DELETE;
+}
+
 void text_printable(const char *text, buf_t *out) {
-    for (size_t left = strlen(text); left;) {
-        const unsigned char *p = (const unsigned char *)text;
-        size_t n = utf8_length(text, left);
-        bool control = (p[0] < ' ' && p[0] != '\n' && p[0] != '\t') || p[0] == 0x7f ||
-                       (n == 2 && p[0] == 0xc2 && p[1] < 0xa0);
-        if (n == 0 || control)
+    const char *end = text + strlen(text);
+    while (text < end) {
+        size_t length = utf8_length(text, (size_t)(end - text));
+        if (length == 0 || is_control(text, length))
             buf_putc(out, '?');
         else
-            buf_add(out, text, n);
-        n += n == 0;
-        text += n;
-        left -= n;
+            buf_add(out, text, length);
+        text += length > 0 ? length : 1;
+    }
+}
+
+static char *skip_leading_space(char *text) {
+    for (;;) {
+        if (isspace((unsigned char)*text))
+            text++;
+        else if (text[0] == NO_BREAK_SPACE[0] && text[1] == NO_BREAK_SPACE[1])
+            text += 2;
+        else
+            return text;
+    }
+}
+
+static void cut_trailing_space(char *text) {
+    size_t length = strlen(text);
+    for (;;) {
+        if (length >= 1 && isspace((unsigned char)text[length - 1]))
+            length--;
+        else if (length >= 2 && memcmp(text + length - 2, NO_BREAK_SPACE, 2) == 0)
+            length -= 2;
+        else
+            return;
+        text[length] = '\0';
     }
 }
 
 char *text_trim(char *text) {
-    for (;;) {
-        if (isspace((unsigned char)*text))
-            text++;
-        else if (text[0] == '\xc2' && text[1] == '\xa0')
-            text += 2; /* no-break space */
-        else
-            break;
-    }
-    for (size_t n = strlen(text);; text[n] = '\0') {
-        if (n && isspace((unsigned char)text[n - 1]))
-            n--;
-        else if (n > 1 && text[n - 2] == '\xc2' && text[n - 1] == '\xa0')
-            n -= 2;
-        else
-            return text;
-    }
+    text = skip_leading_space(text);
+    cut_trailing_space(text);
+    return text;
 }
 
 bool text_is_name(const char *text) {
@@ -124,51 +202,82 @@ bool text_is_name(const char *text) {
 }
 
 int text_index(const char *word, const char *const *list) {
-    for (int i = 0; list && list[i]; i++)
+    for (int i = 0; list && list[i]; i++) {
         if (streq(word, list[i]))
             return i;
+    }
     return -1;
 }
+
+/* Words of this length or more are not compared, which keeps the table of edits on the stack. */
+enum { LONG_WORD = 48 };
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* Edits between two words; case is free, and swapping two neighbours is one edit. */
-static size_t distance(const char *a, const char *b) {
-    enum { LONGEST = 48 };
-    size_t n = strlen(a), m = strlen(b), d[LONGEST][LONGEST] = {{0}};
-    if (n >= LONGEST || m >= LONGEST)
-        return LONGEST;
-    for (size_t i = 0; i <= n; i++)
-        for (size_t j = 0; j <= m; j++) {
-            d[i][j] = i + j;
-            if (i == 0 || j == 0)
-                continue;
-            size_t change = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            d[i][j] = smaller(d[i - 1][j - 1] + change, smaller(d[i - 1][j], d[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                d[i][j] = smaller(d[i][j], d[i - 2][j - 2] + 1);
+/* The optimal string alignment distance: the fewest insertions, deletions, changes and swaps of
+ * two neighbours that turn one word into the other. A change of case alone is free. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t a_length = strlen(a);
+    size_t b_length = strlen(b);
+    if (a_length >= LONG_WORD || b_length >= LONG_WORD)
+        return LONG_WORD;
+
+    /* edits[i][j] is the distance between the first i letters of a and the first j of b. */
+    size_t edits[LONG_WORD][LONG_WORD] = {{0}};
+    for (size_t i = 0; i <= a_length; i++)
+        edits[i][0] = i;
+    for (size_t j = 0; j <= b_length; j++)
+        edits[0][j] = j;
+
+    for (size_t i = 1; i <= a_length; i++) {
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t fewest = edits[i - 1][j - 1];
+            if (tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]))
+                fewest++;
+            fewest = smaller(fewest, edits[i - 1][j] + 1);
+            fewest = smaller(fewest, edits[i][j - 1] + 1);
+
+            bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+            if (swapped)
+                fewest = smaller(fewest, edits[i - 2][j - 2] + 1);
+            edits[i][j] = fewest;
         }
-    return d[n][m];
+    }
+    return edits[a_length][b_length];
+}
+
+/* The first of the nearest words, or NULL if even that is too far to be a slip of the pen. */
+static const char *nearest_word(const char *word, const char *const *list) {
+    enum { LETTERS_PER_EDIT = 3 }; /* Fewer would suggest words that are unrelated. */
+    size_t too_far = 1 + (strlen(word) + 1) / LETTERS_PER_EDIT;
+    const char *nearest = NULL;
+    for (int i = 0; list && list[i]; i++) {
+        size_t distance = edit_distance(word, list[i]);
+        if (distance < too_far) {
+            too_far = distance;
+            nearest = list[i];
+        }
+    }
+    return nearest;
 }
 
 hint_t text_hint(const char *word, const char *const *list) {
-    const char *nearest = NULL;
-    size_t best = 1 + (strlen(word) + 1) / 3;
+    hint_t hint;
+    const char *nearest = nearest_word(word, list);
+    if (nearest) {
+        snprintf(hint.text, sizeof hint.text, "did you mean '%s'?", nearest);
+        return hint;
+    }
+
     buf_t all = {0};
     for (int i = 0; list && list[i]; i++) {
-        size_t d = distance(word, list[i]);
-        if (d < best) {
-            best = d;
-            nearest = list[i];
-        }
-        buf_printf(&all, "%s%s", i ? ", " : "", list[i]);
+        if (i > 0)
+            buf_puts(&all, ", ");
+        buf_puts(&all, list[i]);
     }
-    hint_t hint;
-    if (nearest)
-        snprintf(hint.text, sizeof hint.text, "did you mean '%s'?", nearest);
-    else if (all.len)
+    if (all.len > 0)
         snprintf(hint.text, sizeof hint.text, "use one of: %s", all.data);
     else
         snprintf(hint.text, sizeof hint.text, "there are none to choose from");

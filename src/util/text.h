@@ -14,6 +14,11 @@ static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Whether a byte belongs to a UTF-8 character that began before it. */
+static inline bool utf8_is_continuation(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
 /* The length of the valid UTF-8 sequence at `text`, or 0. */
 size_t utf8_length(const char *text, size_t available);
 /* Appends a text file as UTF-8 with \n line ends and no byte-order mark. Reads UTF-8, UTF-16 and,

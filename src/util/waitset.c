@@ -5,6 +5,9 @@
 #include "util/clock.h"
 #include "util/mem.h"
 
+/* Added to each doubling, so that a small set is allocated once. */
+enum { SPARE_ENTRIES = 16 };
+
 void waitset_reset(waitset_t *set, double until) {
     set->count = 0;
     set->until = until;
@@ -14,11 +17,11 @@ int waitset_add(waitset_t *set, int fd, short events) {
     if (fd < 0)
         return 0;
     if (set->count == set->capacity) {
-        set->capacity = 2 * set->capacity + 16;
+        set->capacity = 2 * set->capacity + SPARE_ENTRIES;
         set->fds = xrealloc(set->fds, (size_t)set->capacity * sizeof *set->fds);
     }
     set->fds[set->count++] = (struct pollfd){.fd = fd, .events = events};
-    return set->count;
+    return set->count; /* A ticket is the index plus one. */
 }
 
 void waitset_deadline(waitset_t *set, double when) {
@@ -32,7 +35,9 @@ void waitset_wait(waitset_t *set) {
 }
 
 bool waitset_ready(const waitset_t *set, int ticket) {
-    return ticket > 0 && ticket <= set->count && set->fds[ticket - 1].revents;
+    if (ticket <= 0 || ticket > set->count)
+        return false;
+    return set->fds[ticket - 1].revents != 0;
 }
 
 void waitset_free(waitset_t *set) {

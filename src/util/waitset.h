@@ -15,7 +15,9 @@ typedef struct {
 void waitset_reset(waitset_t *set, double until);
 /* Returns a ticket for waitset_ready. A negative descriptor is never ready. */
 int waitset_add(waitset_t *set, int fd, short events);
+/* Ends the wait at `when`, unless it ends earlier already. */
 void waitset_deadline(waitset_t *set, double when);
+/* Sleeps until a descriptor is ready or the deadline has come. */
 void waitset_wait(waitset_t *set);
 /* Ticket 0 is never ready, so a zeroed owner needs no set-up. */
 bool waitset_ready(const waitset_t *set, int ticket);

@@ -1,0 +1,45 @@
+#include "util/dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "util/path.h"
+
+int dir_make(const char *path, err_t *err) {
+    if (mkdir(path, 0777) == 0)
+        return 0;
+
+    bool lacks_parent = errno == ENOENT && strchr(path, '/');
+    if (lacks_parent && dir_make_parent(path, err) == 0) {
+        if (mkdir(path, 0777) == 0)
+            return 0;
+    }
+
+    int cause = errno;
+    if (path_is_dir(path))
+        return 0;
+    return errf(err, "cannot make the directory %s: %s", path, strerror(cause));
+}
+
+int dir_make_parent(const char *path, err_t *err) {
+    char *parent = path_parent(path);
+    int rc = dir_make(parent, err);
+    free(parent);
+    return rc;
+}
+
+int dir_list(const char *path, strings_t *names) {
+    DIR *dir = opendir(path);
+    if (!dir)
+        return -1;
+
+    for (struct dirent *entry = readdir(dir); entry; entry = readdir(dir)) {
+        if (!path_is_dot_entry(entry->d_name))
+            strings_push(names, xstrdup(entry->d_name));
+    }
+    closedir(dir);
+    strings_sort(names);
+    return 0;
+}

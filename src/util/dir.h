@@ -1,0 +1,15 @@
+/* Making and listing directories. */
+#ifndef TASKFARM_UTIL_DIR_H
+#define TASKFARM_UTIL_DIR_H
+
+#include "util/buf.h"
+#include "util/err.h"
+
+/* Makes a directory and its parents. One that is there already is no error. */
+int dir_make(const char *path, err_t *err);
+/* The same for the directory that is to hold `path`. */
+int dir_make_parent(const char *path, err_t *err);
+/* Appends the entries' names, sorted. Returns -1 if the directory cannot be read. */
+int dir_list(const char *path, strings_t *names);
+
+#endif

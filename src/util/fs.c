@@ -1,0 +1,141 @@
+/* Copying, moving and removing a file or a whole directory tree. Declared in files.h. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/files.h"
+
+enum {
+    MAX_DEPTH = 64,              /* A copy follows links, so this is what ends a loop of them. */
+    KERNEL_COPY_BYTES = 1 << 30, /* Asked of each copy_file_range; it may do less. */
+};
+
+static int copy_bytes(int in, int out) {
+    /* The kernel copies fastest, but not between all file systems. The loop does what it left. */
+    while (copy_file_range(in, NULL, out, NULL, KERNEL_COPY_BYTES, 0) > 0)
+        continue;
+
+    char chunk[FILE_CHUNK_BYTES];
+    for (;;) {
+        ssize_t got = read(in, chunk, sizeof chunk);
+        if (got == 0)
+            return 0;
+        if (got < 0 || fd_write(out, chunk, (size_t)got) < 0)
+            return -1;
+    }
+}
+
+static int copy_open_file(int in, const char *from, const char *to, mode_t mode, err_t *err) {
+    /* The old file may be a link, and writing through it would change another file. */
+    unlink(to);
+    int out = file_create(to, (mode & 0777) | S_IWUSR, err);
+    if (out < 0)
+        return -1;
+
+    bool copied = copy_bytes(in, out) == 0;
+    bool closed = close(out) == 0;
+    if (!copied || !closed)
+        return errf(err, "cannot copy %s to %s: %s", from, to, strerror(errno));
+    return 0;
+}
+
+static int copy_file(const char *from, const char *to, mode_t mode, err_t *err) {
+    int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return errf(err, "cannot read %s: %s", from, strerror(errno));
+    int rc = copy_open_file(in, from, to, mode, err);
+    close(in);
+    return rc;
+}
+
+static int copy_entry(const char *from, const char *to, int depth, err_t *err);
+
+static int copy_dir(const char *from, const char *to, int depth, err_t *err) {
+    if (depth > MAX_DEPTH)
+        return errf(err, "%s is nested too deeply; is there a loop of links?", from);
+    strings_t names = {0};
+    if (dir_list(from, &names) < 0)
+        return errf(err, "cannot read %s: %s", from, strerror(errno));
+
+    int rc = dir_make(to, err);
+    for (int i = 0; rc == 0 && i < names.count; i++) {
+        char *source = path_join(from, names.items[i]);
+        char *target = path_join(to, names.items[i]);
+        rc = copy_entry(source, target, depth + 1, err);
+        free(source);
+        free(target);
+    }
+    strings_free(&names);
+    return rc;
+}
+
+static int copy_entry(const char *from, const char *to, int depth, err_t *err) {
+    struct stat status;
+    if (stat(from, &status) < 0) {
+        bool dangling_link_in_dir = depth > 0 && errno == ENOENT;
+        if (dangling_link_in_dir)
+            return 0;
+        return errf(err, "cannot read %s: %s", from, strerror(errno));
+    }
+
+    if (S_ISDIR(status.st_mode))
+        return copy_dir(from, to, depth, err);
+    if (S_ISREG(status.st_mode))
+        return copy_file(from, to, status.st_mode, err);
+    return 0; /* Pipes, sockets and devices have no contents to copy. */
+}
+
+int fs_copy(const char *from, const char *to, err_t *err) {
+    return copy_entry(from, to, 0, err);
+}
+
+int fs_move(const char *from, const char *to, err_t *err) {
+    if (dir_make_parent(to, err) < 0)
+        return -1;
+    if (rename(from, to) == 0)
+        return 0;
+    if (fs_copy(from, to, err) < 0)
+        return -1;
+    fs_remove(from);
+    return 0;
+}
+
+static void remove_entry(int parent, const char *name);
+
+static void remove_contents(int parent, const char *name) {
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    DIR *dir = fdopendir(fd);
+    if (!dir) {
+        close(fd);
+        return;
+    }
+
+    for (struct dirent *entry = readdir(dir); entry; entry = readdir(dir)) {
+        if (!path_is_dot_entry(entry->d_name))
+            remove_entry(fd, entry->d_name);
+    }
+    closedir(dir);
+}
+
+static void remove_entry(int parent, const char *name) {
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode))
+        return;
+
+    /* A calculator may have left a directory that its owner cannot read or change. */
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    remove_contents(parent, name);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void fs_remove(const char *path) {
+    remove_entry(AT_FDCWD, path);
+}
