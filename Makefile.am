@@ -36,24 +36,43 @@ include src/table/files.mk
 include src/data/files.mk
 include src/util/files.mk
 
+# Files that are built into the program.
+embed = $(SHELL) $(srcdir)/build-aux/embed $(srcdir)
+
 example_files = \
-	examples/circuit/circuit.yaml examples/circuit/filter.cir.in examples/circuit/response.csv \
-	examples/commands/commands.txt examples/commands/commands.yaml examples/commands/job.sh \
-	examples/copper/copper.yaml examples/copper/feff.inp.in examples/decay/decay.csv \
-	examples/decay/decay.yaml examples/decay/simulate examples/early/early.yaml \
-	examples/early/misfit examples/molecule/molecule.yaml examples/molecule/water.mop.in \
-	examples/optuna/optuna.yaml examples/optuna/propose.py examples/persistent/persistent.yaml \
-	examples/persistent/serve.py examples/photoelectron/Makefile \
-	examples/photoelectron/cluster.c examples/photoelectron/normal.etpi \
-	examples/photoelectron/photoelectron.yaml examples/photoelectron/ring.etpi \
-	examples/photoelectron/scatter.c examples/replicas/replicas.yaml examples/replicas/walk.awk
+	examples/circuit/circuit.yaml \
+	examples/circuit/filter.cir.in \
+	examples/circuit/response.csv \
+	examples/commands/commands.txt \
+	examples/commands/commands.yaml \
+	examples/commands/job.sh \
+	examples/copper/copper.yaml \
+	examples/copper/feff.inp.in \
+	examples/decay/decay.csv \
+	examples/decay/decay.yaml \
+	examples/decay/simulate \
+	examples/early/early.yaml \
+	examples/early/misfit \
+	examples/molecule/molecule.yaml \
+	examples/molecule/water.mop.in \
+	examples/optuna/optuna.yaml \
+	examples/optuna/propose.py \
+	examples/persistent/persistent.yaml \
+	examples/persistent/serve.py \
+	examples/photoelectron/Makefile \
+	examples/photoelectron/cluster.c \
+	examples/photoelectron/normal.etpi \
+	examples/photoelectron/photoelectron.yaml \
+	examples/photoelectron/ring.etpi \
+	examples/photoelectron/scatter.c \
+	examples/replicas/replicas.yaml \
+	examples/replicas/walk.awk
 
 examples.c: $(example_files) build-aux/embed Makefile
-	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(example_files) >$@.new && mv $@.new $@
+	$(AM_V_GEN)$(embed) examples $(example_files) >$@.new && mv $@.new $@
 
 CLEANFILES = examples.c
-EXTRA_DIST = $(example_files) \
-	build-aux/embed build-aux/setup src/README
+EXTRA_DIST = $(example_files) build-aux/embed build-aux/setup src/README
 
 dist_man_MANS = man/taskfarm.1 man/taskfarm.yaml.5 man/taskfarm-guide.7
 completiondir = $(datadir)/bash-completion/completions

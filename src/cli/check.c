@@ -1,107 +1,163 @@
-/* taskfarm check. */
+/* taskfarm check: a project's tree, its size and its first commands, without running anything. */
 #include <stdlib.h>
 
+#include "cli/cli.h"
 #include "cli/preview.h"
 #include "fit/modulation.h"
 #include "fit/rfactor.h"
 #include "search/search.h"
 
+/* Entries beyond these are not named, so that a level stays on one line. */
+enum { SHOWN_ENTRIES = 8 };
+
+static void print_entry_names(const entries_t *entries) {
+    say(stdout, " (%s", entries->items[0].name);
+    for (int i = 1; i < entries->count && i < SHOWN_ENTRIES; i++)
+        say(stdout, ", %s", entries->items[i].name);
+    if (entries->count > SHOWN_ENTRIES)
+        say(stdout, ", ...");
+    say(stdout, ")");
+}
+
 static void print_entries(const char *level, const entries_t *entries) {
-    say(stdout, "    %s: ", level);
     if (entries->from)
-        say(stdout, "from %s", entries->from);
+        say(stdout, "    %s: from %s", level, entries->from);
     else
-        say(stdout, "%d", entries->count);
-    for (int i = 0; entries->items && i < entries->count && i < 8; i++)
-        say(stdout, "%s%s%s", i ? ", " : " (", entries->items[i].name,
-            i + 1 == entries->count ? ")"
-            : i == 7                ? ", ...)"
-                                    : "");
+        say(stdout, "    %s: %d", level, entries->count);
+    if (entries->items && entries->count > 0)
+        print_entry_names(entries);
     say(stdout, "\n");
 }
 
-/* Returns the scan's tasks per model, and whether that is only a lower bound. */
-static long print_scan(const scan_t *scan, const cut_t *cut, bool *at_least) {
-    bool automatic = scan->region.node && !scan->region.count && !scan->region.size;
+static void print_axis(const positions_t *positions, int axis) {
+    size_t count;
+    double *values = positions_distinct(positions, axis, &count);
+    if (count > 1)
+        say(stdout, ", %s from %g to %g", positions->names[axis], values[0], values[count - 1]);
+    else
+        say(stdout, ", %s = %g", positions->names[axis], values[0]);
+    free(values);
+}
+
+static bool has_automatic_regions(const scan_t *scan) {
+    bool fixed = scan->region.count || scan->region.size;
+    return scan->region.node && !fixed;
+}
+
+/* Whether a run can give the scan more tasks than can be counted beforehand. */
+static bool may_have_more_tasks(const scan_t *scan) {
+    return has_automatic_regions(scan) || scan->symmetry->from || scan->emitter->from;
+}
+
+static void print_scan(const scan_t *scan, const cut_t *cut) {
+    const positions_t *positions = &scan->positions;
     say(stdout, "  scan %s", scan->entry.name);
-    if (scan->positions.axes)
-        say(stdout, ": %zu %s points", scan->positions.count,
+    if (positions->axes > 0)
+        say(stdout, ": %zu %s points", positions->count,
             scan->intensity ? "measured" : "simulated");
-    for (int axis = 0; axis < scan->positions.axes; axis++) {
-        size_t n;
-        double *v = positions_distinct(&scan->positions, axis, &n);
-        say(stdout, n > 1 ? ", %s from %g to %g" : ", %s = %g", scan->positions.names[axis], v[0],
-            v[n - 1]);
-        free(v);
-    }
+    for (int axis = 0; axis < positions->axes; axis++)
+        print_axis(positions, axis);
     if (scan->intensity)
         say(stdout, "; R-factor %s", rfactor_names[scan->rfactor]);
-    if (scan->modulation.method)
+    if (scan->modulation.method != MODULATION_NONE)
         say(stdout, "; %s modulation along %s", modulation_names[scan->modulation.method],
-            scan->positions.names[scan->modulation.axis]);
+            positions->names[scan->modulation.axis]);
     say(stdout, "\n");
+
     print_entries("symmetries", scan->symmetry);
     print_entries("emitters", scan->emitter);
-    say(stdout, "    regions: %d%s\n", cut->count, automatic ? ", or more to fill idle slots" : "");
-    *at_least |= automatic || scan->symmetry->from || scan->emitter->from;
-    return cut_branches(scan) * cut->count;
+    say(stdout, "    regions: %d%s\n", cut->count,
+        has_automatic_regions(scan) ? ", or more to fill idle slots" : "");
 }
 
-static void print_tree(const preview_t *v) {
-    const project_t *p = v->project;
-    long tasks = 0, models = search_total(p);
+/* 0 if neither the search nor a limit tells. */
+static long most_models(const project_t *project) {
+    long total = search_total(project);
+    long limit = project->limits.models;
+    bool limit_decides = limit != 0 && (total == 0 || limit < total);
+    return limit_decides ? limit : total;
+}
+
+static void print_size(const preview_t *preview) {
+    const project_t *project = preview->project;
+    long tasks = 0;
     bool at_least = false;
-    say(stdout, "%s: mode %s\n  first model: %s\n", p->name, p->model.mode, v->tree.vars_json);
-    for (int i = 0; i < p->scan_count; i++)
-        tasks += print_scan(&p->scans[i], &v->cuts[i], &at_least);
-    if (p->limits.models && (!models || p->limits.models < models))
-        models = p->limits.models;
+    for (int i = 0; i < project->scan_count; i++) {
+        tasks += cut_branches(&project->scans[i]) * preview->cuts[i].count;
+        if (may_have_more_tasks(&project->scans[i]))
+            at_least = true;
+    }
     say(stdout, "tasks per model: %s%ld\n", at_least ? "at least " : "", tasks);
-    if (models)
-        say(stdout, "models: %s%ld\ntasks in all: %s%.0f\n", search_is_sweep(p) ? "" : "up to ",
-            models, at_least || !search_is_sweep(p) ? "about " : "",
-            (double)models * (double)tasks);
-    else
+
+    long models = most_models(project);
+    if (models == 0) {
         say(stdout, "models: until the search ends\n");
+        return;
+    }
+    bool sweep = search_is_sweep(project);
+    bool exact = sweep && !at_least;
+    say(stdout, "models: %s%ld\n", sweep ? "" : "up to ", models);
+    say(stdout, "tasks in all: %s%.0f\n", exact ? "" : "about ", (double)models * (double)tasks);
 }
 
-static int print_command(const preview_t *v, const node_t *node, int step, err_t *err) {
-    buf_t text = {0};
-    int rc = preview_command(v, node, step, "SCRATCH", &text, err);
-    if (rc == 0 && step < 0)
-        say(stdout, "first command: %s\n", buf_text(&text));
+static void print_tree(const preview_t *preview) {
+    const project_t *project = preview->project;
+    say(stdout, "%s: mode %s\n", project->name, project->model.mode);
+    say(stdout, "  first model: %s\n", preview->tree.vars_json);
+    for (int i = 0; i < project->scan_count; i++)
+        print_scan(&project->scans[i], &preview->cuts[i]);
+}
+
+static int print_command(const preview_t *preview, preview_work_t work, err_t *err) {
+    buf_t command = {0};
+    int rc = preview_command(preview, work, "SCRATCH", &command, err);
+    if (rc == 0 && work.kind == WORK_STEP)
+        say(stdout, "prepare step %d: %s\n", work.step + 1, buf_text(&command));
     else if (rc == 0)
-        say(stdout, "prepare step %d: %s\n", step + 1, buf_text(&text));
-    buf_free(&text);
+        say(stdout, "first command: %s\n", buf_text(&command));
+    buf_free(&command);
     return rc;
 }
 
-static int print_commands(preview_t *v, err_t *err) {
-    for (node_t *node = &v->tree.root;; node = node->children) {
-        for (int i = 0; i < v->project->step_count; i++)
-            if (v->project->steps[i].per == node->level && print_command(v, node, i, err) < 0)
-                return -1;
+static int print_steps(const preview_t *preview, const node_t *node, err_t *err) {
+    for (int i = 0; i < preview->project->step_count; i++) {
+        preview_work_t step = {.node = node, .kind = WORK_STEP, .step = i};
+        if (preview->project->steps[i].per == node->level && print_command(preview, step, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Follows the first child of each node down to a task, or to a list that only a step can make. */
+static int print_commands(preview_t *preview, err_t *err) {
+    for (node_t *node = &preview->tree.root;; node = &node->children[0]) {
+        if (print_steps(preview, node, err) < 0)
+            return -1;
         if (node->level == LEVEL_REGION)
-            return print_command(v, node, -1, err);
-        if (tree_list_file(&v->tree, node)) {
+            return print_command(preview, (preview_work_t){.node = node, .kind = WORK_TASK}, err);
+
+        const char *list = tree_list_file(&preview->tree, node);
+        if (list) {
+            const program_t *calculator = preview->project->scans[0].calculator;
             say(stdout, "first command: %s ... (the rest depends on %s; 'taskfarm try' shows it)\n",
-                template_source(v->project->scans[0].calculator->command[0]),
-                tree_list_file(&v->tree, node));
+                template_source(calculator->command[0]), list);
             return 0;
         }
-        if (tree_expand(&v->tree, node, NULL, err) < 0)
+        if (tree_expand(&preview->tree, node, NULL, err) < 0)
             return -1;
     }
 }
 
-int command_check(const options_t *o) {
-    preview_t v;
-    err_t err;
-    int code = preview_open(&v, o, -1);
-    if (code == 0)
-        print_tree(&v);
-    if (code == 0 && print_commands(&v, &err) < 0)
-        code = complain(EXIT_USAGE, &err);
-    preview_close(&v);
+int command_check(const options_t *options) {
+    preview_t preview;
+    int code = preview_open(&preview, options, PREVIEW_ANY_MODEL);
+    if (code == 0) {
+        print_tree(&preview);
+        print_size(&preview);
+        err_t err;
+        if (print_commands(&preview, &err) < 0)
+            code = complain(EXIT_USAGE, &err);
+    }
+    preview_close(&preview);
     return code;
 }

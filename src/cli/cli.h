@@ -1,19 +1,11 @@
-/* The command line. Commands return the exit code. */
+/* What the commands share. Each command returns the exit code. */
 #ifndef TASKFARM_CLI_CLI_H
 #define TASKFARM_CLI_CLI_H
 
+#include "cli/options.h"
 #include "load/load.h"
 #include "rank/rank.h"
-#include "report/tabulate.h"
 #include "report/view.h"
-
-typedef struct {
-    strings_t words, sets;
-    const char *out_dir, *study, *curves;
-    format_t format;
-    long best;
-    bool fresh, retry_failed, quiet, verbose, json, watch, tasks, now;
-} options_t;
 
 int command_run(const options_t *options);
 int command_init(const options_t *options);
@@ -26,10 +18,14 @@ int command_report(const options_t *options);
 int command_stop(const options_t *options);
 int command_state(const options_t *options);
 
+/* Talking to the user: say.c. */
+
 /* Prints text with its control characters made harmless. */
 void say(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Prints an error and returns `code`. One that begins with a place gets no prefix. */
+/* Prints an error and returns `code`. One that begins with FILE:LINE gets no prefix. */
 int complain(int code, const err_t *err);
+
+/* Finding a project and its results: open.c. */
 
 /* Loads the project that the first word names. PROJECT_WHOLE also checks its search. */
 project_t *open_project(const options_t *options, project_depth_t depth, err_t *err);
@@ -46,16 +42,9 @@ typedef struct {
     view_t view;
 } results_t;
 
-/* Returns 0, or an exit code after complaining. Close it in any case. */
+/* Returns 0, or an exit code after complaining. If results are `required`, it is an error that
+ * there are none. Close it in any case. */
 int results_open(results_t *results, const options_t *options, bool required);
 void results_close(results_t *results);
-
-/* A file of an example that is built into the program. The list ends with a NULL path. */
-typedef struct {
-    const char *path;
-    const unsigned char *data;
-    size_t size;
-} example_file_t;
-extern const example_file_t example_files[];
 
 #endif

@@ -1,82 +1,135 @@
-/* taskfarm init. */
+/* taskfarm init: writes one of the built-in examples into a directory. */
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
+#include "cli/examples.h"
+#include "lang/template.h"
 #include "util/files.h"
 #include "util/text.h"
 
 static const char DEFAULT_EXAMPLE[] = "decay";
 
-/* The file's name within the example, or NULL if it belongs to another. */
-static const char *name_within(const example_file_t *file, const char *example) {
-    return starts_with(file->path, example) && file->path[strlen(example)] == '/'
-               ? file->path + strlen(example) + 1
-               : NULL;
+/* If the file is NAME/NAME.yaml, an example's project, gives NAME for the caller to free. */
+static char *example_of_project(const example_file_t *file) {
+    char *name = path_parent(file->path);
+    char *project = xprintf("%s.yaml", name);
+    bool is_project = streq(path_base(file->path), project);
+    free(project);
+    if (is_project)
+        return name;
+    free(name);
+    return NULL;
 }
 
-/* Each example's project file opens with a line that says what it is. */
-static void find_examples(strings_t *names, bool print) {
+static void list_examples(void) {
     for (const example_file_t *file = example_files; file->path; file++) {
-        char *name = path_parent(file->path), *project = xprintf("%s.yaml", name);
-        const char *text = (const char *)file->data + 2;
-        if (streq(path_base(file->path), project))
-            strings_add_once(names, name);
-        if (streq(path_base(file->path), project) && print)
-            printf("%-14s %.*s\n", name, (int)strcspn(text, "\n"), text);
+        char *name = example_of_project(file);
+        if (!name)
+            continue;
+        /* Each example's project opens with a comment line that says what it is. */
+        const char *summary = (const char *)file->data + strlen("# ");
+        printf("%-14s %.*s\n", name, (int)strcspn(summary, "\n"), summary);
         free(name);
-        free(project);
     }
 }
 
-static int write_example(const char *example, const char *dir, err_t *err) {
+static strings_t example_names(void) {
+    strings_t names = {0};
+    for (const example_file_t *file = example_files; file->path; file++) {
+        char *name = example_of_project(file);
+        if (name)
+            strings_push(&names, name);
+    }
+    return names;
+}
+
+/* The example that the words ask for, or NULL. A lone word is a directory for the default example,
+ * unless it is an example's name or nearly one. */
+static const char *choose_example(const strings_t *words, err_t *err) {
+    if (words->count == 0)
+        return DEFAULT_EXAMPLE;
+
+    const char *word = words->items[0];
+    strings_t names = example_names();
+    bool known = strings_has(&names, word);
+    hint_t hint = text_hint(word, (const char *const *)names.items);
+    strings_free(&names);
+    if (known)
+        return word;
+
+    bool misspelt = !strchr(word, '/') && starts_with(hint.text, "did you mean");
+    if (words->count == 1 && !misspelt)
+        return DEFAULT_EXAMPLE;
+    return errp(err, "there is no example '%s'; %s", word, hint.text);
+}
+
+/* Where the file goes, for the caller to free; NULL if it belongs to another example. */
+static char *destination(const example_file_t *file, const char *example, const char *dir) {
+    size_t length = strlen(example);
+    if (!starts_with(file->path, example) || file->path[length] != '/')
+        return NULL;
+    return path_join(dir, file->path + length + 1);
+}
+
+static int check_nothing_exists(const char *example, const char *dir, err_t *err) {
     int rc = 0;
-    for (int writing = 0; writing < 2; writing++)
-        for (const example_file_t *file = example_files; rc == 0 && file->path; file++) {
-            char *path =
-                name_within(file, example) ? path_join(dir, name_within(file, example)) : NULL;
-            if (path && !writing && path_exists(path))
-                rc = errf(err, "%s exists already, so nothing was written; name another directory",
-                          path);
-            if (path && writing)
-                rc = file_write(path, file->data, file->size, err);
-            if (path && writing && starts_with((const char *)file->data, "#!"))
-                chmod(path, 0755);
-            free(path);
-        }
+    for (const example_file_t *file = example_files; rc == 0 && file->path; file++) {
+        char *path = destination(file, example, dir);
+        if (path && path_exists(path))
+            rc = errf(err, "%s exists already, so nothing was written; name another directory",
+                      path);
+        free(path);
+    }
+    return rc;
+}
+
+static int write_example(const char *example, const char *dir, err_t *err) {
+    int rc = check_nothing_exists(example, dir, err);
+    for (const example_file_t *file = example_files; rc == 0 && file->path; file++) {
+        char *path = destination(file, example, dir);
+        if (!path)
+            continue;
+        rc = file_write(path, file->data, file->size, err);
+        if (starts_with((const char *)file->data, "#!"))
+            chmod(path, 0755);
+        free(path);
+    }
     return rc;
 }
 
 static void print_next_steps(const char *example, const char *dir) {
     buf_t quoted = {0};
-    char *makefile = path_join(dir, "Makefile");
     template_quote(dir, &quoted);
-    say(stdout, "wrote %s/%s.yaml; to run it:\n  cd %s\n%s  mpiexec -n 3 taskfarm %s.yaml\n", dir,
-        example, quoted.data, path_exists(makefile) ? "  make\n" : "", example);
+    char *makefile = path_join(dir, "Makefile");
+
+    say(stdout, "wrote %s/%s.yaml; to run it:\n  cd %s\n", dir, example, buf_text(&quoted));
+    if (path_exists(makefile))
+        say(stdout, "  make\n");
+    say(stdout, "  mpiexec -n 3 taskfarm %s.yaml\n", example);
+
     buf_free(&quoted);
     free(makefile);
 }
 
-int command_init(const options_t *o) {
-    const char *first = o->words.count ? o->words.items[0] : DEFAULT_EXAMPLE;
-    strings_t names = {0};
-    err_t err;
-    find_examples(&names, streq(first, "list"));
-    hint_t hint = text_hint(first, (const char *const *)names.items);
-    /* A lone word is a directory, unless it is an example's name or nearly one. */
-    bool known = strings_has(&names, first),
-         lone_dir = !known && o->words.count == 1 &&
-                    (strchr(first, '/') || !starts_with(hint.text, "did"));
-    const char *example = lone_dir ? DEFAULT_EXAMPLE : first,
-               *dir = o->words.count == 2 ? o->words.items[1] : first;
-    strings_free(&names);
-    if (streq(first, "list"))
+int command_init(const options_t *options) {
+    const strings_t *words = &options->words;
+    if (words->count > 0 && streq(words->items[0], "list")) {
+        list_examples();
         return 0;
-    if (!known && !lone_dir)
-        return err_set(&err, "there is no example '%s'; %s", first, hint.text),
-               complain(EXIT_USAGE, &err);
+    }
+
+    err_t err;
+    const char *example = choose_example(words, &err);
+    if (!example)
+        return complain(EXIT_USAGE, &err);
+
+    const char *dir = example;
+    if (words->count > 0)
+        dir = words->items[words->count - 1];
     if (write_example(example, dir, &err) < 0)
         return complain(EXIT_USAGE, &err);
+
     print_next_steps(example, dir);
     return 0;
 }

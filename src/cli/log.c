@@ -1,57 +1,75 @@
-/* taskfarm log. */
-#include <stdlib.h>
-
+/* taskfarm log: the stored ends of tasks' standard output and error. */
 #include "cli/cli.h"
 
 typedef struct {
-    task_id_t id;
+    task_id_t wanted;
     int found;
-} wanted_t;
+} log_search_t;
 
 static void print_stream(const char *name, const char *text) {
-    say(stdout, "--- %s%s\n%s%s", name, text ? "" : ": empty", text ? text : "",
-        text && *text && text[strlen(text) - 1] != '\n' ? "\n" : "");
+    if (!text) {
+        say(stdout, "--- %s: empty\n", name);
+        return;
+    }
+    bool ends_mid_line = *text && text[strlen(text) - 1] != '\n';
+    say(stdout, "--- %s\n%s%s", name, text, ends_mid_line ? "\n" : "");
 }
 
-/* An id with -1 in it stands for all tasks below it. */
-static int print_task(void *context, const task_record_t *t) {
-    wanted_t *w = context;
+/* A level that is -1 in `wanted` matches every index. */
+static bool matches(task_id_t wanted, task_id_t id) {
     for (int level = 0; level < LEVELS; level++)
-        if (w->id.at[level] >= 0 && w->id.at[level] != t->id.at[level])
-            return 0;
-    w->found++;
-    if (t->reused) {
+        if (wanted.at[level] >= 0 && wanted.at[level] != id.at[level])
+            return false;
+    return true;
+}
+
+static int print_if_wanted(void *context, const task_record_t *task) {
+    log_search_t *search = context;
+    if (!matches(search->wanted, task->id))
+        return 0;
+    search->found++;
+
+    if (task->reused) {
         say(stdout, "task %s: reused from an equal calculation, which has the log\n",
-            id_text(t->id).text);
+            id_text(task->id).text);
         return 0;
     }
-    say(stdout, "task %s, attempt %d on rank %d: %s\n", id_text(t->id).text, t->attempt, t->rank,
-        t->result->error ? t->result->error : "ok");
-    print_stream("standard output", t->result->out_tail);
-    print_stream("standard error", t->result->err_tail);
+    const result_t *result = task->result;
+    say(stdout, "task %s, attempt %d on rank %d: %s\n", id_text(task->id).text, task->attempt,
+        task->rank, result->error ? result->error : "ok");
+    print_stream("standard output", result->out_tail);
+    print_stream("standard error", result->err_tail);
     return 0;
 }
 
-int command_log(const options_t *o) {
-    const char *word = o->words.items[1];
-    wanted_t wanted = {.id = {{strtol(word, NULL, 10), -1, -1, -1, -1}}};
-    results_t r;
+/* `word` is how the user wrote `wanted`. */
+static int print_logs(const view_t *view, task_id_t wanted, const char *word, err_t *err) {
+    long model = wanted.at[LEVEL_MODEL];
+    task_query_t query = {.study = view->study->id, .from = model, .to = model, .whole = true};
+    log_search_t search = {.wanted = wanted};
+    if (store_each_task(view->store, query, print_if_wanted, &search, err) < 0)
+        return -1;
+
+    if (search.found == 0)
+        return errf(err, "study %ld has no finished task %s; 'taskfarm results --tasks' lists them",
+                    view->study->id, word);
+    return 0;
+}
+
+int command_log(const options_t *options) {
+    const char *word = options->words.items[1];
+    task_id_t wanted;
     err_t err;
-    if ((!*word || word[strspn(word, "0123456789")]) && !id_parse(word, &wanted.id))
-        return err_set(&err,
-                       "'%s' is not a task; give an id such as 3_0_1_0_2, or a model's number",
-                       word),
-               complain(EXIT_USAGE, &err);
-    int code = results_open(&r, o, true);
-    task_query_t query = {
-        .study = r.study.id, .from = wanted.id.at[0], .to = wanted.id.at[0], .whole = true};
-    if (code == 0 && store_each_task(r.store, query, print_task, &wanted, &err) < 0)
+    if (!options_parse_task(word, &wanted)) {
+        err_set(&err, "'%s' is not a task; give an id such as 3_0_1_0_2, or a model's number",
+                word);
+        return complain(EXIT_USAGE, &err);
+    }
+
+    results_t results;
+    int code = results_open(&results, options, true);
+    if (code == 0 && print_logs(&results.view, wanted, word, &err) < 0)
         code = complain(EXIT_FAILED, &err);
-    if (code == 0 && !wanted.found)
-        code = (err_set(&err,
-                        "study %ld has no finished task %s; 'taskfarm results --tasks' lists them",
-                        r.study.id, word),
-                complain(EXIT_FAILED, &err));
-    results_close(&r);
+    results_close(&results);
     return code;
 }

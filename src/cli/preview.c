@@ -2,93 +2,154 @@
 
 #include <stdlib.h>
 
+#include "cli/cli.h"
 #include "search/search.h"
 #include "util/files.h"
 
+/* How many models that break a constraint are passed over before giving up. More would find a
+ * rarer model, and keep the user waiting where there is none. */
 enum { MAX_SKIPPED = 10000 };
 
-static int first_model(preview_t *v, search_t *search, long wanted, err_t *err) {
-    const model_spec_t *m = &v->project->model;
-    value_t *values = xcalloc((size_t)m->parameter_count, sizeof *values);
-    int rc = 1;
-    err_set(err, "the project has no model %ld", wanted);
-    for (int i = 0; i < m->parameter_count; i++)
-        values[i] = m->parameters[i].start;
-    for (long id = 0; rc > 0 && id < wanted + MAX_SKIPPED &&
-                      (!search || search_ask(search, values, err) == ASK_MODEL);
-         id++) {
-        if (id < wanted)
-            continue;
-        tree_clear(&v->tree);
-        rc = tree_init(&v->tree, v->project, v->cuts, id, values, err);
-        if (!search || wanted >= 0)
-            break;
-    }
-    free(values);
+/* For the caller to free. */
+static value_t *start_values(const model_spec_t *model) {
+    value_t *values = xcalloc((size_t)model->parameter_count, sizeof *values);
+    for (int i = 0; i < model->parameter_count; i++)
+        values[i] = model->parameters[i].start;
+    return values;
+}
+
+static int take_start_model(preview_t *p, long wanted, const value_t *values, err_t *err) {
+    long model = wanted == PREVIEW_ANY_MODEL ? 0 : wanted;
+    int rc = tree_init(&p->tree, p->project, p->cuts, model, values, err);
+    if (rc < 0)
+        return -1;
+
     /* A search goes on from start values that break a constraint, so they will do for a look. */
-    if (rc > 0 && !search)
+    if (rc > 0)
         say(stderr, "taskfarm: warning: at the start values, %s\n", err->text);
-    return rc < 0 || (rc && search) ? -1 : 0;
+    return 0;
 }
 
-int preview_open(preview_t *v, const options_t *o, long wanted) {
+/* If models break a constraint, the error is that of the last one. */
+static int take_sweep_model(preview_t *p, search_t *sweep, long wanted, value_t *values,
+                            err_t *err) {
+    err_set(err, "the project has no model %ld", wanted);
+    for (long model = 0; model < wanted + MAX_SKIPPED; model++) {
+        if (search_ask(sweep, values, err) != ASK_MODEL)
+            return -1;
+        if (model < wanted)
+            continue;
+
+        tree_clear(&p->tree);
+        int rc = tree_init(&p->tree, p->project, p->cuts, model, values, err);
+        if (rc == 0)
+            return 0;
+        if (rc < 0 || wanted != PREVIEW_ANY_MODEL)
+            return -1;
+    }
+    return -1;
+}
+
+static int take_model(preview_t *p, long wanted, err_t *err) {
+    search_t *sweep = NULL;
+    if (search_is_sweep(p->project))
+        sweep = search_create(p->project, 1, err);
+    else if (wanted > 0)
+        return errf(err, "a search's later models depend on results; try model 0, with "
+                         "--set model.parameters.NAME.start=VALUE");
+
+    value_t *values = start_values(&p->project->model);
+    int rc;
+    if (sweep)
+        rc = take_sweep_model(p, sweep, wanted, values, err);
+    else
+        rc = take_start_model(p, wanted, values, err);
+    free(values);
+    search_destroy(sweep);
+    return rc;
+}
+
+int preview_open(preview_t *p, const options_t *options, long model) {
     err_t err;
-    *v = (preview_t){.project = open_project(o, PROJECT_WHOLE, &err)};
-    if (!v->project)
+    *p = (preview_t){.project = open_project(options, PROJECT_WHOLE, &err)};
+    if (!p->project)
         return complain(EXIT_USAGE, &err);
-    v->cuts = xcalloc((size_t)v->project->scan_count, sizeof *v->cuts);
-    for (int i = 0; i < v->project->scan_count; i++)
-        cut_make(&v->cuts[i], &v->project->scans[i], 1);
-    bool sweep = search_is_sweep(v->project);
-    search_t *search = sweep ? search_create(v->project, 1, &err) : NULL;
-    int rc = !sweep && wanted > 0
-                 ? errf(&err, "a search's later models depend on results; try model 0, with "
-                              "--set model.parameters.NAME.start=VALUE")
-                 : first_model(v, search, wanted, &err);
-    search_destroy(search);
-    return rc < 0 ? complain(EXIT_USAGE, &err) : 0;
+
+    p->cuts = xcalloc((size_t)p->project->scan_count, sizeof *p->cuts);
+    for (int i = 0; i < p->project->scan_count; i++)
+        cut_make(&p->cuts[i], &p->project->scans[i], 1);
+
+    if (take_model(p, model, &err) < 0)
+        return complain(EXIT_USAGE, &err);
+    return 0;
 }
 
-void preview_close(preview_t *v) {
-    tree_clear(&v->tree);
-    for (int i = 0; v->cuts && i < v->project->scan_count; i++)
-        cut_clear(&v->cuts[i]);
-    free(v->cuts);
-    project_destroy(v->project);
+void preview_close(preview_t *p) {
+    tree_clear(&p->tree);
+    for (int i = 0; p->cuts && i < p->project->scan_count; i++)
+        cut_clear(&p->cuts[i]);
+    free(p->cuts);
+    project_destroy(p->project);
 }
 
-task_t *preview_task(const preview_t *v, const node_t *node, int step) {
+task_t *preview_task(const preview_t *p, preview_work_t work) {
     buf_t json = {0};
+    tree_task_json(&p->tree, work.node, 1, &json);
+
     task_t *task = xcalloc(1, sizeof *task);
-    tree_task_json(&v->tree, node, 1, &json);
-    *task = (task_t){.kind = step < 0 ? WORK_TASK : WORK_STEP, .step = step, .size = json.len};
+    task->kind = work.kind;
+    task->step = work.kind == WORK_STEP ? work.step : -1;
+    task->size = json.len;
     task->text = buf_take(&json);
+    if (work.kind == WORK_LIST)
+        task->list = xstrdup(tree_list_file(&p->tree, work.node));
     return task;
 }
 
-int preview_command(const preview_t *v, const node_t *node, int step, const char *home, buf_t *out,
-                    err_t *err) {
-    task_t *task = preview_task(v, node, step);
-    strings_t argv = {0};
-    char *task_file = path_join(home, "task.json"),
-         *positions_file = path_join(home, "positions.txt");
-    task->task_file = task_file;
-    task->positions_file = positions_file;
-    int rc = task_parse(task, v->project, err) < 0 ? -1 : task_command(task, &argv, NULL, err);
-    if (rc == 0 && task->program->shell)
-        buf_puts(out, argv.items[2]);
-    for (int i = 0; rc == 0 && !task->program->shell && i < argv.count; i++) {
-        if (i)
+static void add_quoted_words(const strings_t *words, buf_t *out) {
+    for (int i = 0; i < words->count; i++) {
+        if (i > 0)
             buf_putc(out, ' ');
-        template_quote(argv.items[i], out);
+        template_quote(words->items[i], out);
     }
-    for (int i = 0; rc == 0 && i < task->program->input_count; i++) {
+}
+
+static int add_command(task_t *task, buf_t *out, err_t *err) {
+    strings_t argv = {0};
+    int rc = task_command(task, &argv, NULL, err);
+    if (rc == 0 && task->program->shell)
+        buf_puts(out, argv.items[2]); /* the script in: sh -c SCRIPT */
+    else if (rc == 0)
+        add_quoted_words(&argv, out);
+    strings_free(&argv);
+    return rc;
+}
+
+static int check_inputs(task_t *task, err_t *err) {
+    const program_t *program = task->program;
+    int rc = 0;
+    for (int i = 0; rc == 0 && i < program->input_count; i++) {
         buf_t ignored = {0};
-        rc = template_render(task->program->inputs[i].template, task_lookup, task, &ignored, NULL,
-                             err);
+        rc = template_render(program->inputs[i].template, task_lookup, task, &ignored, NULL, err);
         buf_free(&ignored);
     }
-    strings_free(&argv);
+    return rc;
+}
+
+int preview_command(const preview_t *p, preview_work_t work, const char *home, buf_t *out,
+                    err_t *err) {
+    char *task_file = path_join(home, "task.json");
+    char *positions_file = path_join(home, "positions.txt");
+    task_t *task = preview_task(p, work);
+    task->task_file = task_file;
+    task->positions_file = positions_file;
+
+    int rc = task_parse(task, p->project, err);
+    if (rc == 0)
+        rc = add_command(task, out, err);
+    if (rc == 0)
+        rc = check_inputs(task, err);
+
     task_destroy(task);
     free(task_file);
     free(positions_file);

@@ -1,39 +1,54 @@
-/* taskfarm results, and taskfarm report. */
+/* taskfarm results, and taskfarm report: a stored study as listings and as files. */
 #include <stdlib.h>
 
 #include "cli/cli.h"
 #include "report/listing.h"
 #include "report/outputs.h"
+#include "store/layout.h"
 #include "util/text.h"
 
-static int list(const results_t *r, const options_t *o, err_t *err) {
-    if (!o->curves)
-        return (o->tasks ? list_tasks : list_models)(&r->view, o->best, o->format, stdout, err);
-    long model = streq(o->curves, "best") ? r->study.tally.best : strtol(o->curves, NULL, 10);
-    return model < 0
-               ? errf(err, "no model has an objective, so none is best; give a model's number")
-               : list_curves(&r->view, model, o->format, stdout, err);
+static int print_curves(const view_t *view, const options_t *options, err_t *err) {
+    long model = view->study->tally.best;
+    if (!streq(options->curves, "best"))
+        model = strtol(options->curves, NULL, 10);
+    if (model < 0)
+        return errf(err, "no model has an objective, so none is best; give a model's number");
+    return list_curves(view, model, options->format, stdout, err);
 }
 
-int command_results(const options_t *o) {
-    results_t r;
+static int print_listing(const view_t *view, const options_t *options, err_t *err) {
+    if (options->curves)
+        return print_curves(view, options, err);
+    if (options->tasks)
+        return list_tasks(view, options->best, options->format, stdout, err);
+    return list_models(view, options->best, options->format, stdout, err);
+}
+
+int command_results(const options_t *options) {
+    results_t results;
     err_t err;
-    int code = results_open(&r, o, true);
-    if (code == 0 && list(&r, o, &err) < 0)
+    int code = results_open(&results, options, true);
+    if (code == 0 && print_listing(&results.view, options, &err) < 0)
         code = complain(EXIT_FAILED, &err);
-    results_close(&r);
+    results_close(&results);
     return code;
 }
 
-int command_report(const options_t *o) {
-    results_t r;
+static int write_outputs(const results_t *results, const options_t *options, err_t *err) {
+    /* A look at an earlier study leaves the current one's models and best model in place. */
+    if (options->study)
+        return outputs_write_report(&results->view, results->out_dir, err);
+    return outputs_write(&results->view, results->out_dir, err);
+}
+
+int command_report(const options_t *options) {
+    results_t results;
     err_t err;
-    int code = results_open(&r, o, true);
-    if (code == 0 &&
-        (o->study ? outputs_write_report : outputs_write)(&r.view, r.out_dir, &err) < 0)
+    int code = results_open(&results, options, true);
+    if (code == 0 && write_outputs(&results, options, &err) < 0)
         code = complain(EXIT_FAILED, &err);
     if (code == 0)
-        say(stdout, "%s/report.html\n", r.out_dir);
-    results_close(&r);
+        say(stdout, "%s/%s\n", results.out_dir, layout_name(LAYOUT_REPORT));
+    results_close(&results);
     return code;
 }
