@@ -5,7 +5,7 @@
 #include "project/project.h"
 
 /* Hashes a file's contents, or the names and contents below a directory. Python's bytecode caches,
- * Git's data, the passing files of editors and NFS, and taskfarm's output directories change by
+ * Git's data, the temporary files of editors and NFS, and taskfarm's output directories change by
  * themselves and are left out. */
 int contents_hash(const char *path, const written_files_t *skip, hash_t *hash, err_t *err);
 /* A number that changes when what contents_hash reads is written to, and that reads no contents. */

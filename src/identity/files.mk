@@ -1,9 +1,16 @@
 libfarm_a_SOURCES += \
+	src/identity/canonical.c \
+	src/identity/canonical.h \
 	src/identity/contents.c \
 	src/identity/contents.h \
 	src/identity/executables.c \
+	src/identity/executables.h \
+	src/identity/finder.c \
+	src/identity/finder.h \
 	src/identity/identity.c \
 	src/identity/identity.h \
+	src/identity/line_programs.c \
+	src/identity/line_programs.h \
 	src/identity/manifest.c \
 	src/identity/manifest.h \
 	src/identity/task_key.c \

@@ -1,22 +1,25 @@
-/* Private to identity: the list of what a calculation or a study is made of. */
+/* Private to identity: the list of what a calculation or a study is made of.
+ *
+ * Each part has a line, such as "HASH file data.txt". A study's lines are stored, so that a later
+ * run can tell the user which parts have changed.
+ */
 #ifndef TASKFARM_IDENTITY_MANIFEST_H
 #define TASKFARM_IDENTITY_MANIFEST_H
 
 #include "load/loader.h"
 
 typedef struct {
-    loader_t *loader;
-    buf_t text;     /* a line per part: its hash, and what it is */
+    loader_t *loader; /* has the project, and keeps the first error */
+    buf_t text;
     usage_t *usage; /* gains what scripts read from the environment; may be NULL */
 } manifest_t;
 
 void manifest_add(manifest_t *manifest, hash_t hash, const char *kind, const char *name);
-
-/* Adds the programs and scripts that a command runs. The load fails if the first is missing. */
-void executables_add(manifest_t *manifest, const program_t *program);
-/* Adds one program, which must be there. */
-void executables_require(manifest_t *manifest, const char *name, location_t location);
-/* Adds those that the lines of `format: lines` run, and sets the model's `line_programs`. */
-void executables_add_lines(manifest_t *manifest);
+/* Adds the hash of `bytes`, and frees them. */
+void manifest_take_bytes(manifest_t *manifest, buf_t *bytes, const char *kind, const char *name);
+/* The hash of all the lines, whatever their order. */
+hash_t manifest_hash(const manifest_t *manifest);
+/* Appends the names of the parts whose line is in the text of one manifest and not of the other. */
+void manifest_list_missing(const char *text, const char *other, strings_t *names);
 
 #endif

@@ -5,99 +5,142 @@
 #include "util/files.h"
 #include "util/text.h"
 
+/* Programs that run the program which follows their own arguments. */
+static const char *const wrappers[] = {"exec",   "env",    "time",    "timeout", "nice",
+                                       "nohup",  "stdbuf", "taskset", "numactl", "mpiexec",
+                                       "mpirun", "srun",   NULL};
+/* Programs that run a script. Any name that starts with "python" is one too. */
+static const char *const interpreters[] = {"sh",      "bash", "dash",  "zsh",  "csh",  "tcsh",
+                                           "source",  ".",    "julia", "perl", "ruby", "octave",
+                                           "Rscript", "node", "lua",   NULL};
+/* Options with which an interpreter runs something other than a script. */
+static const char *const scriptless_options[] = {"-c", "-e", "-m", NULL};
+/* Programs that write to every file that they are given. */
+static const char *const writers[] = {"tee", "touch", "rm", NULL};
+/* Words of the shell after which the program's name is still to come. */
+static const char *const keywords[] = {"if",    "then", "elif", "else", "while",
+                                       "until", "do",   "!",    "{",    NULL};
+
 /* What the words so far say about the next. */
 typedef struct {
     word_fn *visit;
     void *context;
     word_role_t next;
-    bool redirected, after_option, writes_all;
+    bool after_redirection;
+    bool after_output_option;
+    bool after_writer;
 } reader_t;
 
-static bool is_wrapper(const char *name) {
-    static const char *const names[] = {"exec",   "env",    "time",    "timeout", "nice",
-                                        "nohup",  "stdbuf", "taskset", "numactl", "mpiexec",
-                                        "mpirun", "srun",   NULL};
-    return text_index(name, names) >= 0;
+static bool is_among(const char *word, const char *const *list) {
+    return text_index(word, list) >= 0;
 }
 
-static bool is_interpreter(const char *name) {
-    static const char *const names[] = {"sh",      "bash", "dash",  "zsh",  "csh",  "tcsh",
-                                        "source",  ".",    "julia", "perl", "ruby", "octave",
-                                        "Rscript", "node", "lua",   NULL};
-    return text_index(name, names) >= 0 || starts_with(name, "python");
-}
-
-/* --log and -o are left out: as often as not they are switches, or name an input. */
+/* A bare --log and -o are left out: as often as not they are switches, or name an input. */
 static bool is_output_option(const char *word) {
     static const char *const names[] = {"--out", "--output", "--outfile", "--output-file"};
     size_t length = strcspn(word, "=");
-    for (int i = 0; i < COUNT_OF(names); i++)
+    for (int i = 0; i < COUNT_OF(names); i++) {
         if (strlen(names[i]) == length && strncmp(word, names[i], length) == 0)
             return true;
+    }
     return starts_with(word, "--log=");
 }
 
-static word_role_t after_program(reader_t *r, const char *word) {
-    static const char *const writers[] = {"tee", "touch", "rm", NULL};
+static void note_program(reader_t *r, const char *word) {
     const char *name = path_base(word);
-    r->writes_all |= text_index(name, writers) >= 0;
-    return is_interpreter(name)                          ? WORD_SCRIPT
-           : is_wrapper(name) || r->next == WORD_WRAPPED ? WORD_WRAPPED
-                                                         : WORD_ARGUMENT;
-}
+    if (is_among(name, writers))
+        r->after_writer = true;
 
-static word_role_t classify(reader_t *r, const char *word) {
-    static const char *const keywords[] = {"if",    "then", "elif", "else", "while",
-                                           "until", "do",   "!",    "{",    NULL};
-    word_role_t role = r->next;
-    bool target = r->redirected || r->after_option;
-    r->redirected = false;
-    r->after_option = is_output_option(word) && !strchr(word, '=');
-    if (target || r->writes_all || is_output_option(word))
-        return WORD_WRITTEN;
-    if (role == WORD_PROGRAM && (strchr(word, '=') || text_index(word, keywords) >= 0))
-        return WORD_ARGUMENT;
-    if (role <= WORD_WRAPPED)
-        r->next = after_program(r, word);
-    else if (*word != '-' || streq(word, "-c") || streq(word, "-e") || streq(word, "-m"))
+    if (is_among(name, interpreters) || starts_with(name, "python"))
+        r->next = WORD_SCRIPT;
+    else if (is_among(name, wrappers) || r->next == WORD_WRAPPED)
+        r->next = WORD_WRAPPED;
+    else
         r->next = WORD_ARGUMENT;
-    return *word == '-' ? WORD_ARGUMENT : role;
 }
 
-static void take_word(reader_t *r, const char *word, bool script) {
+/* Returns the word's role, and notes what it says about the next. */
+static word_role_t classify(reader_t *r, const char *word) {
+    bool is_target = r->after_redirection || r->after_output_option || r->after_writer;
+    r->after_redirection = false;
+    r->after_output_option = is_output_option(word) && !strchr(word, '=');
+    if (is_target || is_output_option(word))
+        return WORD_WRITTEN;
+
+    word_role_t role = r->next;
+    bool precedes_program = strchr(word, '=') || is_among(word, keywords);
+    if (role == WORD_PROGRAM && precedes_program)
+        return WORD_ARGUMENT;
+
+    bool is_option = word[0] == '-';
+    bool may_be_program = command_may_run(role) && role != WORD_SCRIPT;
+    if (may_be_program)
+        note_program(r, word);
+    else if (!is_option || is_among(word, scriptless_options))
+        r->next = WORD_ARGUMENT;
+    return is_option ? WORD_ARGUMENT : role;
+}
+
+static void take_word(reader_t *r, const char *word, bool after_dash_c) {
     word_role_t role = classify(r, word);
     r->visit(r->context, word, role);
+    if (role == WORD_WRITTEN || role == WORD_FIRST)
+        return;
+
     /* A quoted word may be a command for another shell. */
-    if (role != WORD_WRITTEN && role != WORD_FIRST && (script || strpbrk(word, " ;|")))
+    if (after_dash_c || strpbrk(word, " ;|"))
         command_each_word(word, r->visit, r->context);
 }
 
+/* Takes a character that parts words. */
+static void take_separator(reader_t *r, char c) {
+    if (c == '>')
+        r->after_redirection = true;
+    if (c == '<') {
+        r->after_writer = false;
+        r->after_output_option = false;
+    }
+
+    /* The & of 2>&1 and the | of >| start no new command. */
+    if (strchr("\n;&|(`", c) && !r->after_redirection)
+        *r = (reader_t){.visit = r->visit, .context = r->context, .next = WORD_PROGRAM};
+}
+
+/* Appends the word that `text` starts with, without its quotes and escapes; it may be empty.
+ * Returns the place of the separator or the NUL that ends it. */
+static const char *read_word(const char *text, buf_t *word) {
+    char quote = '\0';
+    const char *p = text;
+    for (; *p; p++) {
+        bool escapes_next = *p == '\\' && p[1] && quote != '\'';
+        if (*p == quote)
+            quote = '\0';
+        else if (escapes_next)
+            buf_putc(word, *++p);
+        else if (quote)
+            buf_putc(word, *p);
+        else if (*p == '"' || *p == '\'')
+            quote = *p;
+        else if (*p == '#' && word->len == 0)
+            return p + strcspn(p, "\n");
+        else if (strchr(" \t\n;&|<>()`", *p))
+            return p;
+        else
+            buf_putc(word, *p);
+    }
+    return p;
+}
+
 void command_each_word(const char *text, word_fn *visit, void *context) {
-    const reader_t fresh = {visit, context, WORD_PROGRAM, false, false, false};
-    reader_t r = fresh;
+    reader_t reader = {.visit = visit, .context = context, .next = WORD_PROGRAM};
     buf_t word = {0};
-    char quote = 0;
-    for (const char *p = text;; p++) {
-        if (*p && (quote ? *p == quote : *p == '"' || *p == '\''))
-            quote = (char)(quote ? 0 : *p);
-        else if (*p == '#' && !quote && !word.len)
-            p += strcspn(p, "\n") - 1;
-        else if (*p == '\\' && p[1] && quote != '\'')
-            buf_putc(&word, *++p);
-        else if (*p && (quote || !strchr(" \t\n;&|<>()`", *p)))
-            buf_putc(&word, *p);
-        else {
-            if (word.len)
-                take_word(&r, word.data, false);
-            buf_cut(&word, 0);
-            if (!*p)
-                break;
-            r.redirected |= *p == '>';
-            r.writes_all &= *p != '<';
-            r.after_option &= *p != '<';
-            if (!r.redirected && strchr("\n;&|(`", *p))
-                r = fresh;
-        }
+    while (*text) {
+        buf_cut(&word, 0);
+        text = read_word(text, &word);
+        if (word.len)
+            take_word(&reader, word.data, false);
+        if (*text)
+            take_separator(&reader, *text++);
     }
     buf_free(&word);
 }
@@ -111,15 +154,16 @@ void command_outline(const template_t *template, buf_t *out) {
 }
 
 void command_each_word_of(const program_t *program, word_fn *visit, void *context) {
-    reader_t r = {visit, context, WORD_FIRST, false, false, false};
+    reader_t reader = {.visit = visit, .context = context, .next = WORD_FIRST};
+    bool after_dash_c = false;
     for (int i = 0; i < program->argc; i++) {
         buf_t text = {0};
         command_outline(program->command[i], &text);
         if (program->shell)
             command_each_word(buf_text(&text), visit, context);
         else
-            take_word(&r, buf_text(&text),
-                      i && streq(template_source(program->command[i - 1]), "-c"));
+            take_word(&reader, buf_text(&text), after_dash_c);
+        after_dash_c = streq(template_source(program->command[i]), "-c");
         buf_free(&text);
     }
 }
@@ -127,29 +171,38 @@ void command_each_word_of(const program_t *program, word_fn *visit, void *contex
 const char *command_below_project(const project_t *project, const char *word) {
     const char *const spellings[] = {PROJECT_DIR, "$TASKFARM_PROJECT_DIR",
                                      "${TASKFARM_PROJECT_DIR}", project->dir};
-    for (int i = 0; i < COUNT_OF(spellings); i++)
-        if (starts_with(word, spellings[i]) && word[strlen(spellings[i])] == '/')
-            return word + strlen(spellings[i]) + 1;
+    for (int i = 0; i < COUNT_OF(spellings); i++) {
+        size_t length = strlen(spellings[i]);
+        if (starts_with(word, spellings[i]) && word[length] == '/')
+            return word + length + 1;
+    }
     return NULL;
+}
+
+const char *command_without_project(const project_t *project, const char *word) {
+    const char *below = command_below_project(project, word);
+    return below ? below : word;
 }
 
 const char *command_without_dot(const char *name) {
     while (starts_with(name, "./"))
-        name += 2;
+        name += strlen("./");
     return name;
 }
 
 bool command_has_input(const program_t *program, const char *name) {
-    for (int i = 0; i < program->input_count; i++)
+    for (int i = 0; i < program->input_count; i++) {
         if (streq(command_without_dot(program->inputs[i].name), name))
             return true;
+    }
     return false;
 }
 
 bool command_declares_write(const program_t *program, const char *name) {
-    for (const char **glob = program->writes; glob && *glob; glob++)
+    for (const char **glob = program->writes; glob && *glob; glob++) {
         if (fnmatch(command_without_dot(*glob), command_without_dot(name), 0) == 0)
             return true;
+    }
     return false;
 }
 
@@ -158,19 +211,33 @@ typedef struct {
     const program_t *program;
     const char *name;
     bool found;
-} search_t;
+} write_search_t;
 
-static void look_for_write(void *search, const char *word, word_role_t role) {
-    search_t *s = search;
-    word = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
-    const char *below = command_below_project(s->project, word);
-    s->found |= role == WORD_WRITTEN && (below || s->program->in_project) &&
-                streq(command_without_dot(below ? below : word), s->name);
+static void look_for_write(void *context, const char *word, word_role_t role) {
+    write_search_t *search = context;
+    if (role != WORD_WRITTEN)
+        return;
+
+    const char *equals = strchr(word, '=');
+    if (word[0] == '-' && equals)
+        word = equals + 1;
+    if (!search->program->in_project && !command_below_project(search->project, word))
+        return;
+
+    const char *name = command_without_dot(command_without_project(search->project, word));
+    if (streq(name, search->name))
+        search->found = true;
 }
 
 bool command_writes(const project_t *project, const program_t *program, const char *name) {
-    search_t search = {project, program, command_without_dot(name),
-                       command_declares_write(program, name)};
+    if (command_declares_write(program, name))
+        return true;
+
+    write_search_t search = {
+        .project = project,
+        .program = program,
+        .name = command_without_dot(name),
+    };
     command_each_word_of(program, look_for_write, &search);
     return search.found;
 }
