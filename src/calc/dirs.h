@@ -9,11 +9,24 @@
 #define TASKFARM_CALC_DIRS_H
 
 #include "project/project.h"
+#include "store/layout.h"
 
 typedef struct {
     const project_t *project;
     const char *out_dir;
     long study;
 } study_dirs_t;
+
+/* The caller frees each of these paths. */
+/* The study's part of LAYOUT_WORK, LAYOUT_KEPT or LAYOUT_FAILED. */
+char *dirs_study(const study_dirs_t *dirs, layout_entry_t entry);
+char *dirs_model(const study_dirs_t *dirs, long model);
+char *dirs_in_model(const study_dirs_t *dirs, long model, const char *name);
+/* The products of a prepare step that ran at or above `id`. */
+char *dirs_products(const study_dirs_t *dirs, task_id_t id, int step);
+char *dirs_kept(const study_dirs_t *dirs, const char *name);
+
+/* Removes a directory by renaming it first, so that a kill leaves it whole or absent. */
+void dirs_discard(const char *path);
 
 #endif

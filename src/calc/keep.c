@@ -1,5 +1,4 @@
 #include "calc/keep.h"
-#include "calc/products.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -7,193 +6,183 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "calc/products.h"
+#include "calc/stream.h"
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/process.h"
 #include "util/text.h"
 
-static char *model_dir(const study_dirs_t *s, long model, const char *below) {
-    return xprintf("%s/work/%ld/%ld/%s", s->out_dir, s->study, model, below);
+/* In a model's work directory: its files for the best, until its objective is known. */
+#define CANDIDATES_DIR "best"
+/* Among the kept files: for each of the best models, the names of the files that go with it. */
+#define LISTS_DIR ".best"
+
+/* Longer paths are not searched, which also ends a loop of links. */
+enum { MAX_PREFIX_LENGTH = 255 };
+
+/* Which kinds of rule match a name. */
+typedef struct {
+    bool any;
+    bool when[KEEP_FAILED + 1]; /* by keep_for_t */
+} matches_t;
+
+/* The task whose files are being kept. */
+typedef struct {
+    const study_dirs_t *dirs;
+    const task_t *task;
+    bool failed;
+} keeping_t;
+
+static bool matches_glob(const char *glob, const char *name) {
+    return fnmatch(glob, name, FNM_PATHNAME) == 0;
 }
 
-static char *step_dir(const study_dirs_t *s, task_id_t id, int step) {
-    return xprintf("%s/work/%ld/%ld/%s/%d", s->out_dir, s->study, id.at[0],
-                   id_text(id_parent(id, s->project->steps[step].per)).text, step);
-}
-
-static char *kept_path(const study_dirs_t *s, const char *name) {
-    return xprintf("%s/files/%ld/%s", s->out_dir, s->study, name);
-}
-
-static char *best_list(const study_dirs_t *s, long model) {
-    return xprintf("%s/files/%ld/.best/%ld", s->out_dir, s->study, model);
-}
-
-static void remove_and_free(char *path) {
-    fs_remove(path);
-    free(path);
-}
-
-bool products_exist(const study_dirs_t *s, const task_t *step) {
-    char *dir = step_dir(s, step->id, step->step);
-    bool there = path_is_dir(dir);
-    free(dir);
-    return there;
-}
-
-int products_publish(const study_dirs_t *s, const task_t *step, const char *dir, err_t *err) {
-    char *final = step_dir(s, step->id, step->step),
-         *draft = xprintf("%s.%s.%d", final, process_host().text, (int)getpid());
-    int rc = dir_make(draft, err);
-    for (const char **name = step->program->produces; rc == 0 && *name; name++) {
-        char *from = path_join(dir, *name), *to = path_join(draft, *name);
-        rc = path_exists(from) ? fs_copy(from, to, err) : errf(err, "it did not produce %s", *name);
-        free(from);
-        free(to);
-    }
-    /* A worker that was given up for lost may have got there first. */
-    if (rc == 0 && rename(draft, final) < 0 && !path_is_dir(final))
-        rc = errf(err, "cannot make %s", final);
-    remove_and_free(draft);
-    free(final);
-    return rc;
-}
-
-static bool comes_before(const study_dirs_t *s, int step, const task_t *task) {
-    level_t level = s->project->steps[step].per;
-    if (task->step < 0)
-        return task->id.at[level] >= 0;
-    return level < task->program->per || (level == task->program->per && step < task->step);
-}
-
-int products_fetch(const study_dirs_t *s, const task_t *task, const char *dir, err_t *err) {
-    int rc = 0;
-    for (int level = 0; level < LEVELS; level++)
-        for (int i = 0; rc == 0 && i < s->project->step_count; i++) {
-            if ((int)s->project->steps[i].per != level || !comes_before(s, i, task))
+static matches_t match_rules(const study_dirs_t *dirs, const char *name,
+                             bool (*matches)(const char *glob, const char *name)) {
+    const keep_spec_t *keep = &dirs->project->keep;
+    matches_t found = {0};
+    for (int i = 0; i < keep->rule_count; i++) {
+        for (const char **glob = keep->rules[i].match; *glob; glob++) {
+            if (!matches(*glob, name))
                 continue;
-            char *from = step_dir(s, task->id, i);
-            rc = fs_copy(from, dir, err);
-            free(from);
+            found.any = true;
+            found.when[keep->rules[i].when] = true;
         }
-    return rc;
-}
-
-/* The last step above the task that produces the file, or -1. */
-static int producer(const study_dirs_t *s, const task_t *task, const char *name) {
-    const program_t *steps = s->project->steps;
-    int found = -1;
-    for (int i = 0; i < s->project->step_count; i++)
-        if (comes_before(s, i, task) && text_index(name, steps[i].produces) >= 0 &&
-            (found < 0 || steps[i].per >= steps[found].per))
-            found = i;
-    return found;
-}
-
-int products_read_list(const study_dirs_t *s, const task_t *task, buf_t *text, err_t *err) {
-    int step = producer(s, task, task->list);
-    if (step < 0)
-        return errf(err, "no prepare step produces %s", task->list);
-    char *dir = step_dir(s, task->id, step), *path = path_join(dir, task->list);
-    buf_t raw = {0};
-    int rc = file_read(path, MAX_PROJECT_BYTES, &raw, err);
-    text_decode(buf_text(&raw), raw.len, text);
-    buf_free(&raw);
-    free(dir);
-    free(path);
-    return rc;
-}
-
-/* A bit for each keep_for_t with a rule that matches. A log matches only its own word. */
-static unsigned matching_rules(const study_dirs_t *s, const char *name, bool log) {
-    unsigned found = 0;
-    for (int i = 0; i < s->project->keep.rule_count; i++) {
-        const keep_rule_t *rule = &s->project->keep.rules[i];
-        for (const char **glob = rule->match; *glob; glob++)
-            if (log ? streq(*glob, name) : fnmatch(*glob, name, FNM_PATHNAME) == 0)
-                found |= 1U << rule->when;
     }
     return found;
 }
 
-bool keep_wants_log(const study_dirs_t *s, const char *name) {
-    return matching_rules(s, name, true);
+/* A log matches only its own word, so that "*" does not keep it. */
+static matches_t match_log(const study_dirs_t *dirs, const char *name) {
+    return match_rules(dirs, name, streq);
 }
 
-static int keep_file(const study_dirs_t *s, const task_t *task, const char *path, const char *name,
-                     unsigned rules, bool failed, err_t *err) {
-    bool always = rules & 1U << KEEP_ALL || (failed && rules & 1U << KEEP_FAILED);
-    if (!always && (failed || !(rules & 1U << KEEP_BEST)))
+bool keep_wants_log(const study_dirs_t *dirs, const char *name) {
+    return match_log(dirs, name).any;
+}
+
+/* Appends PROJECT_ID.NAME. It is escaped so as to be one file name and one line of a list. */
+static void add_kept_name(const keeping_t *keeping, const char *name, buf_t *out) {
+    buf_printf(out, "%s_%s.", keeping->dirs->project->name, id_text(keeping->task->id).text);
+    for (const char *p = name; *p; p++) {
+        if (strchr("/\n%", *p))
+            buf_printf(out, "%%%02X", *p);
+        else
+            buf_putc(out, *p);
+    }
+}
+
+static int keep_file(const keeping_t *keeping, const char *path, const char *name, matches_t rules,
+                     err_t *err) {
+    bool for_failure = keeping->failed && rules.when[KEEP_FAILED];
+    bool for_good = rules.when[KEEP_ALL] || for_failure;
+    bool if_best = !keeping->failed && rules.when[KEEP_BEST];
+    if (!for_good && !if_best)
         return 0;
+
     buf_t label = {0};
-    buf_printf(&label, "%s%s_%s.", always ? "" : "best/", s->project->name, id_text(task->id).text);
-    for (; *name; name++)
-        buf_printf(&label, strchr("/\n%", *name) ? "%%%02X" : "%c", *name);
-    char *to = always ? kept_path(s, label.data) : model_dir(s, task->id.at[0], label.data);
+    char *to;
+    if (for_good) {
+        add_kept_name(keeping, name, &label);
+        to = dirs_kept(keeping->dirs, label.data);
+    } else {
+        buf_puts(&label, CANDIDATES_DIR "/");
+        add_kept_name(keeping, name, &label);
+        to = dirs_in_model(keeping->dirs, keeping->task->id.at[LEVEL_MODEL], label.data);
+    }
+
     int rc = fs_copy(path, to, err);
     buf_free(&label);
     free(to);
     return rc;
 }
 
-/* A persistent calculator's directory also holds what it wrote for earlier tasks. */
-static bool is_the_tasks(const task_t *task, const char *path) {
+static bool belongs_to_task(const keeping_t *keeping, const char *path, const char *name) {
+    const task_t *task = keeping->task;
     struct stat st;
-    return stat(path, &st) == 0 && (!task->program->persistent || S_ISDIR(st.st_mode) ||
-                                    clock_seconds(st.st_ctim) >= task->began);
+    if (stat(path, &st) < 0)
+        return false;
+
+    /* A persistent calculator's directory also holds what it wrote for earlier tasks. */
+    bool may_be_older = task->program->persistent && !S_ISDIR(st.st_mode);
+    if (may_be_older && clock_seconds(st.st_ctim) < task->began)
+        return false;
+
+    /* A product is kept once, under the id of the step that made it. */
+    return !products_include(keeping->dirs, task, name);
 }
 
-static int keep_below(const study_dirs_t *s, const task_t *task, const char *dir,
-                      const char *prefix, bool failed, err_t *err) {
-    strings_t names = {0};
+/* `prefix` is the path of `dir` within the task's directory: empty, or ending in a slash. */
+static int keep_below(const keeping_t *keeping, const char *dir, const char *prefix, err_t *err) {
+    strings_t entries = {0};
+    dir_list(dir, &entries);
+
     int rc = 0;
-    dir_list(dir, &names);
-    for (int i = 0; rc == 0 && i < names.count; i++) {
-        char *path = path_join(dir, names.items[i]),
-             *name = xprintf("%s%s", prefix, names.items[i]), *deeper = xprintf("%s/", name);
-        unsigned rules = matching_rules(s, name, false);
-        /* A product is kept once, under the id of the step that made it. */
-        if (rules && is_the_tasks(task, path) && producer(s, task, name) < 0)
-            rc = keep_file(s, task, path, name, rules, failed, err);
-        else if (!rules && path_is_dir(path) && strlen(deeper) < 256)
-            rc = keep_below(s, task, path, deeper, failed, err);
+    for (int i = 0; rc == 0 && i < entries.count; i++) {
+        char *path = path_join(dir, entries.items[i]);
+        char *name = xprintf("%s%s", prefix, entries.items[i]);
+        matches_t rules = match_rules(keeping->dirs, name, matches_glob);
+        if (rules.any) {
+            if (belongs_to_task(keeping, path, name))
+                rc = keep_file(keeping, path, name, rules, err);
+        } else if (path_is_dir(path) && strlen(name) < MAX_PREFIX_LENGTH) {
+            char *deeper = xprintf("%s/", name);
+            rc = keep_below(keeping, path, deeper, err);
+            free(deeper);
+        }
         free(path);
         free(name);
-        free(deeper);
     }
-    strings_free(&names);
+    strings_free(&entries);
     return rc;
 }
 
-int keep_task_files(const study_dirs_t *s, const task_t *task, const char *dir, const char *logs,
+int keep_task_files(const study_dirs_t *dirs, const task_t *task, const char *dir, const char *logs,
                     bool failed, err_t *err) {
-    static const char *const streams[] = {"stdout", "stderr"};
-    if (s->project->keep.rule_count == 0)
+    if (dirs->project->keep.rule_count == 0)
         return 0;
-    int rc = dir ? keep_below(s, task, dir, "", failed, err) : 0;
-    for (int i = 0; rc == 0 && i < COUNT_OF(streams); i++) {
-        char *path = path_join(logs, streams[i]);
-        rc = keep_file(s, task, path, streams[i], matching_rules(s, streams[i], true), failed, err);
+
+    keeping_t keeping = {.dirs = dirs, .task = task, .failed = failed};
+    if (dir && keep_below(&keeping, dir, "", err) < 0)
+        return -1;
+
+    for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++) {
+        const char *name = stream_name(stream);
+        char *path = path_join(logs, name);
+        int rc = keep_file(&keeping, path, name, match_log(dirs, name), err);
         free(path);
+        if (rc < 0)
+            return -1;
     }
-    return rc;
+    return 0;
 }
 
-void keep_failed_dir(const study_dirs_t *s, const task_t *task, const char *dir) {
-    char *root = xprintf("%s/failed/%ld", s->out_dir, s->study),
-         *to = path_join(root, id_text(task->id).text);
+/* Workers share out a limited number of places without asking each other, by making numbered files.
+ */
+static bool claim_place(const char *root, int places) {
     err_t ignored;
-    bool place = path_is_dir(to);
-    /* Workers claim the places without asking each other, by making numbered files. */
-    for (int i = 0; !place && i < s->project->keep.failed && (i || dir_make(root, &ignored) == 0);
-         i++) {
+    if (places <= 0 || dir_make(root, &ignored) < 0)
+        return false;
+
+    for (int i = 0; i < places; i++) {
         char *claim = xprintf("%s/.%d", root, i);
         int fd = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        place = fd >= 0;
-        fd_close(&fd);
         free(claim);
+        if (fd >= 0) {
+            close(fd);
+            return true;
+        }
     }
-    if (place) {
+    return false;
+}
+
+void keep_failed_dir(const study_dirs_t *dirs, const task_t *task, const char *dir) {
+    char *root = dirs_study(dirs, LAYOUT_FAILED);
+    char *to = path_join(root, id_text(task->id).text);
+
+    bool has_place = path_is_dir(to); /* from a failure in an earlier run */
+    if (has_place || claim_place(root, dirs->project->keep.failed)) {
+        err_t ignored;
         fs_remove(to);
         fs_move(dir, to, &ignored);
     }
@@ -201,102 +190,119 @@ void keep_failed_dir(const study_dirs_t *s, const task_t *task, const char *dir)
     free(to);
 }
 
-bool keep_has_file_rules(const study_dirs_t *s) {
-    for (int i = 0; i < s->project->keep.rule_count; i++)
-        for (const char **glob = s->project->keep.rules[i].match; *glob; glob++)
-            if (!streq(*glob, "stdout") && !streq(*glob, "stderr"))
+bool keep_has_file_rules(const study_dirs_t *dirs) {
+    const keep_spec_t *keep = &dirs->project->keep;
+    for (int i = 0; i < keep->rule_count; i++)
+        for (const char **glob = keep->rules[i].match; *glob; glob++)
+            if (!streq(*glob, stream_name(STREAM_OUT)) && !streq(*glob, stream_name(STREAM_ERR)))
                 return true;
     return false;
 }
 
-bool keep_has_best_rules(const study_dirs_t *s) {
-    for (int i = 0; i < s->project->keep.rule_count; i++)
-        if (s->project->keep.rules[i].when == KEEP_BEST)
+bool keep_has_best_rules(const study_dirs_t *dirs) {
+    const keep_spec_t *keep = &dirs->project->keep;
+    for (int i = 0; i < keep->rule_count; i++)
+        if (keep->rules[i].when == KEEP_BEST)
             return true;
     return false;
 }
 
-/* Products go by rename too, so that a kill leaves them whole or absent. Frees the path. */
-static void discard(char *path) {
-    char *gone = xprintf("%s.gone", path);
-    fs_remove(gone);
-    rename(path, gone);
-    remove_and_free(gone);
-    remove_and_free(path);
+static char *list_path(const study_dirs_t *dirs, long model) {
+    char name[sizeof LISTS_DIR "/-9223372036854775808"];
+    snprintf(name, sizeof name, LISTS_DIR "/%ld", model);
+    return dirs_kept(dirs, name);
 }
 
-void products_begin_study(const study_dirs_t *s) {
-    discard(xprintf("%s/work/%ld", s->out_dir, s->study));
-}
-
-void products_end_node(const study_dirs_t *s, task_id_t id) {
-    discard(model_dir(s, id.at[0], id_text(id).text));
-}
-
-static void promote(const study_dirs_t *s, long model) {
-    char *dir = model_dir(s, model, "best"), *list = best_list(s, model);
-    strings_t names = {0};
+static void add_to_list(const study_dirs_t *dirs, long model, const strings_t *names) {
+    char *list = list_path(dirs, model);
     buf_t text = {0};
     err_t ignored;
-    dir_list(dir, &names);
     file_read(list, MAX_TABLE_BYTES, &text, &ignored);
-    for (int i = 0; i < names.count; i++)
-        buf_printf(&text, "%s\n", names.items[i]);
+    for (int i = 0; i < names->count; i++)
+        buf_printf(&text, "%s\n", names->items[i]);
+    file_write(list, text.data, text.len, &ignored);
+    buf_free(&text);
+    free(list);
+}
+
+/* The names are listed before the files move, so that a kill leaves no file that nothing evicts. */
+static void promote(const study_dirs_t *dirs, long model) {
+    char *candidates = dirs_in_model(dirs, model, CANDIDATES_DIR);
+    strings_t names = {0};
+    dir_list(candidates, &names);
     if (names.count)
-        file_write(list, text.data, text.len, &ignored);
+        add_to_list(dirs, model, &names);
+
     for (int i = 0; i < names.count; i++) {
-        char *from = path_join(dir, names.items[i]), *to = kept_path(s, names.items[i]);
+        char *from = path_join(candidates, names.items[i]);
+        char *to = dirs_kept(dirs, names.items[i]);
+        err_t ignored;
         fs_move(from, to, &ignored);
         free(from);
         free(to);
     }
     strings_free(&names);
-    buf_free(&text);
-    free(dir);
-    free(list);
+    free(candidates);
 }
 
-void keep_end_model(const study_dirs_t *s, long model, bool among_best) {
+void keep_end_model(const study_dirs_t *dirs, long model, bool among_best) {
     if (among_best)
-        promote(s, model);
-    discard(xprintf("%s/work/%ld/%ld", s->out_dir, s->study, model));
+        promote(dirs, model);
+
+    char *work = dirs_model(dirs, model);
+    dirs_discard(work);
+    free(work);
 }
 
-void keep_evict(const study_dirs_t *s, long model) {
-    char *list = best_list(s, model);
+void keep_evict(const study_dirs_t *dirs, long model) {
+    char *list = list_path(dirs, model);
     buf_t text = {0};
     err_t ignored;
     file_read(list, MAX_TABLE_BYTES, &text, &ignored);
-    for (char *rest = text.data, *name; (name = strsep(&rest, "\n"));)
-        if (!strchr(name, '/') && path_stays_inside(name))
-            remove_and_free(kept_path(s, name));
+
+    char *rest = text.data;
+    while (rest) {
+        const char *name = strsep(&rest, "\n");
+        /* A damaged list must not remove anything but a kept file. */
+        if (strchr(name, '/') || !path_stays_inside(name))
+            continue;
+        char *path = dirs_kept(dirs, name);
+        fs_remove(path);
+        free(path);
+    }
+
+    fs_remove(list);
     buf_free(&text);
-    remove_and_free(list);
+    free(list);
 }
 
-void keep_tidy(const study_dirs_t *s, bool (*is_finished)(void *, long),
+void keep_tidy(const study_dirs_t *dirs, bool (*is_finished)(void *, long),
                bool (*is_best)(void *, long), void *context) {
-    char *work = xprintf("%s/work/%ld", s->out_dir, s->study), *lists = kept_path(s, ".best"),
-         *top = path_parent(work);
-    strings_t names = {0};
-    dir_list(work, &names);
-    for (int i = 0; i < names.count; i++) {
-        long model = strtol(names.items[i], NULL, 10);
+    char *work = dirs_study(dirs, LAYOUT_WORK);
+    strings_t models = {0};
+    dir_list(work, &models);
+    for (int i = 0; i < models.count; i++) {
+        long model = strtol(models.items[i], NULL, 10);
         if (is_finished(context, model))
-            keep_end_model(s, model, is_best(context, model));
+            keep_end_model(dirs, model, is_best(context, model));
     }
-    strings_free(&names);
-    if (keep_has_best_rules(s))
-        dir_list(lists, &names);
-    for (int i = 0; i < names.count; i++) {
-        long model = strtol(names.items[i], NULL, 10);
+    strings_free(&models);
+
+    char *lists = dirs_kept(dirs, LISTS_DIR);
+    if (keep_has_best_rules(dirs))
+        dir_list(lists, &models);
+    for (int i = 0; i < models.count; i++) {
+        long model = strtol(models.items[i], NULL, 10);
         if (is_finished(context, model) && !is_best(context, model))
-            keep_evict(s, model);
+            keep_evict(dirs, model);
     }
-    strings_free(&names);
-    rmdir(work);
-    rmdir(top);
-    free(work);
+    strings_free(&models);
     free(lists);
-    free(top);
+
+    /* These go only if they are empty. */
+    char *all_work = path_parent(work);
+    rmdir(work);
+    rmdir(all_work);
+    free(all_work);
+    free(work);
 }

@@ -1,417 +1,385 @@
-/* One attempt, from its start to its result. */
-#include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
+#include "calc/slot.h"
+
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "calc/private.h"
+#include "calc/products.h"
+#include "calc/save.h"
 #include "util/clock.h"
 #include "util/files.h"
-#include "util/spawn.h"
-#include "util/text.h"
 
-static const double TERM_GRACE = 2, IDLE_GAP = 0.001;
-static const char *const stream_names[] = {"stdout", "stderr"};
-enum { CHUNK = 65536, CHUNKS_PER_STEP = 16, CHUNKS_AT_EXIT = 64 };
+/* A step reads only so much, so that one talkative program cannot hold up the other slots. At an
+ * exit the limit is above what a pipe holds, and is reached only if something goes on writing. */
+enum { CHUNK_BYTES = 65536, CHUNKS_PER_STEP = 16, CHUNKS_AT_EXIT = 64 };
 
-void child_close(child_t *child) {
-    fd_close(&child->in);
-    for (int i = 0; i < STREAMS; i++) {
-        fd_close(&child->from[i]);
-        fd_close(&child->held[i]);
-    }
-    child->pid = 0;
+/* A persistent calculator that answered less than this many seconds ago is taken to have printed
+ * nothing since, which saves quick tasks a system call. */
+static const double IDLE_GAP_SECONDS = 0.001;
+
+/* Indices into a slot's children. */
+enum { ORDINARY_CHILD, FIRST_PERSISTENT_CHILD };
+
+typedef enum {
+    READ_OPEN,     /* more may come */
+    READ_ANSWERED, /* a persistent calculator has answered */
+    READ_ENDED,    /* no process holds the pipe any more */
+} read_outcome_t;
+
+int slot_child_count(const project_t *project) {
+    int count = FIRST_PERSISTENT_CHILD;
+    for (int scan = 0; scan < project->scan_count; scan++)
+        if (project->scans[scan].calculator->persistent)
+            count = FIRST_PERSISTENT_CHILD + scan + 1;
+    return count;
 }
 
-static char *take_tail(buf_t *tail) {
-    if (tail->len > LOG_TAIL_BYTES)
-        buf_drop(tail, tail->len - LOG_TAIL_BYTES);
-    for (size_t i = 0; i < tail->len; i++)
-        if (!tail->data[i])
-            tail->data[i] = ' ';
-    return tail->len ? buf_take(tail) : NULL;
+void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children) {
+    *slot = (slot_t){.shared = shared, .index = index, .children = children};
+    slot->home = xprintf("%s/%d", shared->config.scratch, index);
+    slot->task_file = path_join(slot->home, "task.json");
+    slot->positions_file = path_join(slot->home, "positions.txt");
+    capture_init(&slot->capture);
+
+    child_init(&children[ORDINARY_CHILD], path_join(slot->home, "task"));
+    int count = slot_child_count(shared->config.dirs.project);
+    for (int i = FIRST_PERSISTENT_CHILD; i < count; i++)
+        child_init(&children[i], xprintf("%s/persistent%d", slot->home, i));
 }
 
-static void save_files(slot_t *s, task_end_t end) {
-    const runner_config_t *config = &s->runner->config;
-    const program_t *program = s->task->program;
-    bool failed = s->result.error, last = s->task->attempt > program->retries;
-    err_t err;
+void slot_clear(slot_t *slot) {
+    capture_clear(&slot->capture);
+    dialogue_clear(&slot->dialogue);
+    verdict_clear(&slot->verdict);
+    free(slot->home);
+    free(slot->task_file);
+    free(slot->positions_file);
+}
+
+static void save_and_tidy(slot_t *slot, task_end_t end) {
+    const runner_config_t *config = &slot->shared->config;
+    workdir_t *dir = &slot->child->dir;
+    save_attempt_t attempt = {
+        .task = slot->task,
+        .end = end,
+        .result = &slot->result,
+        .dir = dir->path,
+        .logs = slot->home,
+    };
+    save_files(config, &attempt);
+
     if (config->trial) {
-        if (!failed && program->produces &&
-            products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)
-            result_fail(&s->result, "%s", err.text);
-        s->child->clean = false;
+        dir->clean = false; /* it stays as it is, for the user to look at */
         return;
     }
-    if (end != END_KILLED && (!failed || last)) {
-        /* Files are kept first: published products mean that a step need not run again. */
-        if ((keep_task_files(&config->dirs, s->task, program->in_project ? NULL : s->child->dir,
-                             s->home, failed, &err) < 0 ||
-             (!failed && program->produces &&
-              products_publish(&config->dirs, s->task, s->child->dir, &err) < 0)) &&
-            !failed)
-            result_fail(&s->result, "%s", err.text);
-    }
-    if (s->child->pid || program->in_project)
+    bool in_use = slot->child->pid != 0;
+    if (in_use || slot->task->program->in_project)
         return;
-    if (s->result.error && last && end != END_KILLED)
-        keep_failed_dir(&config->dirs, s->task, s->child->dir);
-    launch_tidy(s->child, !s->result.error && !s->untidy);
+
+    save_failed_dir(config, &attempt);
+    if (slot->result.error || slot->untidy)
+        workdir_remove(dir);
+    else
+        workdir_recycle(dir);
 }
 
-static void finish(slot_t *s, task_end_t end) {
-    task_t *task = s->task;
-    for (int i = 0; i < STREAMS; i++)
-        fd_close(&s->logs[i]);
-    s->result.seconds = clock_now() - s->began;
-    if (s->child)
-        save_files(s, end);
-    result_t result = s->result;
-    if (result.error && task->step >= 0)
+/* Frees the slot, and hands the task back with its result. */
+static void finish(slot_t *slot, task_end_t end) {
+    task_t *task = slot->task;
+    capture_finish(&slot->capture, &slot->result);
+    slot->result.seconds = clock_now() - slot->began;
+    if (slot->child)
+        save_and_tidy(slot, end);
+
+    result_t result = slot->result;
+    if (result.error && task->kind == WORK_STEP)
         result_fail(&result, "prepare step %d: %s", task->step + 1, result.error);
-    result.out_tail = take_tail(&s->tails[STREAM_OUT]);
-    result.err_tail = take_tail(&s->tails[STREAM_ERR]);
-    output_clear(&s->output);
-    buf_cut(&s->line, 0);
-    buf_cut(&s->output_name, 0);
-    s->task = NULL;
-    s->child = NULL;
-    s->runner->busy--;
-    s->runner->config.finished(s->runner->config.context, task, &result, end);
+
+    verdict_end(&slot->verdict);
+    dialogue_end(&slot->dialogue);
+    slot->task = NULL;
+    slot->child = NULL;
+    slot->shared->busy--;
+
+    const runner_config_t *config = &slot->shared->config;
+    config->finished(config->context, task, &result, end);
 }
 
-static void fail(slot_t *s, const err_t *err, task_end_t end) {
-    result_fail(&s->result, "%s", err->text);
-    finish(s, end);
+static void fail(slot_t *slot, const err_t *err, task_end_t end) {
+    result_fail(&slot->result, "%s", err->text);
+    finish(slot, end);
 }
 
-static void log_bytes(slot_t *s, int stream, const char *data, size_t size) {
-    buf_t *tail = &s->tails[stream];
-    if (s->logs[stream] >= 0 && fd_write(s->logs[stream], data, size) < 0)
-        fd_close(&s->logs[stream]);
-    size_t skipped = size > LOG_TAIL_BYTES ? size - LOG_TAIL_BYTES : 0;
-    buf_add(tail, data + skipped, size - skipped);
-    if (tail->len > (size_t)4 * LOG_TAIL_BYTES)
-        buf_drop(tail, tail->len - LOG_TAIL_BYTES);
-}
+static int start_child(slot_t *slot, err_t *err) {
+    slot_shared_t *shared = slot->shared;
+    child_t *child = slot->child;
+    task_t *task = slot->task;
+    child_begin(child, strays_new_owner(&shared->strays));
 
-/* A line of a persistent calculator. Returns whether it was the answer. */
-static bool take_line(slot_t *s, const char *line, size_t size) {
-    err_t err;
-    size_t indent = strspn(line, " \t");
-    cJSON *json = line[indent] == '{' ? json_parse(line, size, &err) : NULL;
-    /* Python writes NaN into JSON. Such a line is an answer, and waiting for another would hang. */
-    bool answer = json || (starts_with(line + indent, "{\"") &&
-                           (memmem(line, size, "NaN", 3) || memmem(line, size, "Infinity", 8) ||
-                            memmem(line, size, "nan", 3) || memmem(line, size, "inf}", 4)));
-    int rc = !answer ? 0
-             : json  ? output_json(json, &s->task->positions, &s->result, &err)
-                     : errf(&err, "the answer has a number that is not finite");
-    if (rc < 0 && !s->result.error)
-        result_fail(&s->result, "%s", err.text);
-    if (!answer || rc < 0)
-        log_bytes(s, STREAM_OUT, line, size);
-    cJSON_Delete(json);
-    return answer;
-}
+    if (workdir_prepare(&child->dir, &shared->config, task, err) < 0 ||
+        verdict_begin(&slot->verdict, task, workdir_cwd(&child->dir, task), err) < 0)
+        return errf(err, "could not start: %s", err->text);
 
-static bool take_lines(slot_t *s, const char *data, size_t size) {
-    bool answered = false;
-    for (const char *end = data + size; data < end;) {
-        const char *newline = memchr(data, '\n', (size_t)(end - data)),
-                   *stop = newline ? newline + 1 : end;
-        if (s->line.len < (buf_text(&s->line)[0] == '{' ? MAX_TABLE_BYTES : MAX_LINE_BYTES))
-            buf_add(&s->line, data, (size_t)(stop - data));
-        data = stop;
-        if (!newline)
-            break;
-        if (answered && starts_with(buf_text(&s->line), "{\"")) {
-            /* Its next answer could belong to either task, so it is started afresh. */
-            result_fail(&s->result, "the calculator gave two answers to one task");
-            s->untidy = true;
-        } else if (answered)
-            log_bytes(s, STREAM_OUT, s->line.data, s->line.len);
-        else
-            answered = take_line(s, buf_text(&s->line), s->line.len);
-        buf_cut(&s->line, 0);
-    }
-    return answered;
-}
-
-/* Returns 1 if a persistent calculator has answered, -1 at the stream's end, else 0. */
-static int read_stream(slot_t *s, int stream, int chunks) {
-    const program_t *program = s->task->program;
-    char chunk[CHUNK];
-    for (; chunks; chunks--) {
-        ssize_t n = read(s->child->from[stream], chunk, sizeof chunk);
-        if (n <= 0)
-            return n == 0 ? -1 : 0;
-        if (isfinite(program->stall))
-            s->active = clock_now();
-        if (stream == STREAM_OUT && program->persistent) {
-            if (take_lines(s, chunk, (size_t)n))
-                return 1;
-            continue;
-        }
-        log_bytes(s, stream, chunk, (size_t)n);
-        if (stream == STREAM_OUT && !program->output.file && !program->produces)
-            output_feed(&s->output, chunk, (size_t)n);
+    if (launch_child(&shared->launcher, child, task, slot->index, err) < 0) {
+        child_close(child);
+        return -1;
     }
     return 0;
 }
 
-static void send_task(slot_t *s) {
-    task_t *t = s->task;
-    t->text[t->size] = '\n';
-    ssize_t n = write(s->child->in, t->text + s->sent, t->size + 1 - s->sent);
-    t->text[t->size] = '\0';
-    /* If it has stopped reading, its exit or a timeout ends the attempt. */
-    s->sent = n >= 0 ? s->sent + (size_t)n : errno == EAGAIN ? s->sent : t->size + 1;
-}
-
-static void open_logs(slot_t *s) {
-    for (int i = 0; i < STREAMS; i++) {
-        if (s->logs[i] >= 0 || !keep_wants_log(&s->runner->config.dirs, stream_names[i]))
-            continue;
-        char *path = path_join(s->home, stream_names[i]);
-        s->logs[i] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        free(path);
+static void begin_dialogue(slot_t *slot) {
+    child_t *child = slot->child;
+    dialogue_begin(&slot->dialogue, slot->task, &slot->result, &slot->capture);
+    if (child->has_answered) {
+        if (slot->shared->config.dirs.project->keep.rule_count)
+            workdir_note_time(&child->dir, slot->task);
+        if (slot->began > child->answered_at + IDLE_GAP_SECONDS)
+            dialogue_skip_idle_talk(&slot->dialogue, child->from[STREAM_OUT]);
     }
+    dialogue_send(&slot->dialogue, child->in);
 }
 
-/* What a persistent calculator printed while it had no task is logged, and cannot answer the next.
- */
-static void pass_over_idle_talk(slot_t *s) {
-    char chunk[4096];
-    ssize_t n;
-    for (int i = 0; s->began > s->child->answered + IDLE_GAP && i < CHUNKS_AT_EXIT &&
-                    (n = read(s->child->from[STREAM_OUT], chunk, sizeof chunk)) > 0;
-         i++)
-        log_bytes(s, STREAM_OUT, chunk, (size_t)n);
-}
-
-static void note_file_time(slot_t *s) {
-    struct stat st;
-    if (s->runner->config.dirs.project->keep.rule_count &&
-        utimensat(AT_FDCWD, s->child->dir, NULL, 0) == 0 && stat(s->child->dir, &st) == 0)
-        s->task->began = clock_seconds(st.st_ctim);
-}
-
-static void run(slot_t *s) {
-    const program_t *program = s->task->program;
+/* Gives the task to the slot's child, which is started unless it is persistent and running. */
+static void run(slot_t *slot) {
+    const runner_config_t *config = &slot->shared->config;
     err_t err;
-    int rc = s->child->pid ? products_fetch(&s->runner->config.dirs, s->task, s->child->dir, &err)
-                           : launch(s, &err);
-    open_logs(s);
-    if (rc < 0) {
-        if (!s->child->pid)
-            child_close(s->child);
-        fail(s, &err, END_DONE);
+    int rc;
+    if (slot->child->pid)
+        rc = workdir_refresh(&slot->child->dir, config, slot->task, &err);
+    else
+        rc = start_child(slot, &err);
+
+    /* Even an attempt that could not start has logs, or those of the one before would be kept. */
+    capture_open(&slot->capture, &config->dirs, slot->home);
+    if (rc < 0)
+        fail(slot, &err, END_DONE);
+    else if (slot->task->program->persistent)
+        begin_dialogue(slot);
+}
+
+/* Scans that have the same persistent calculator share the process of the first of them. */
+static child_t *child_for(const slot_t *slot, const program_t *program) {
+    if (!program->persistent)
+        return &slot->children[ORDINARY_CHILD];
+
+    const scan_t *scans = slot->shared->config.dirs.project->scans;
+    int scan = 0;
+    while (scans[scan].calculator != program)
+        scan++;
+    return &slot->children[FIRST_PERSISTENT_CHILD + scan];
+}
+
+static void start_program(slot_t *slot) {
+    slot_shared_t *shared = slot->shared;
+    const program_t *program = slot->task->program;
+    child_t *child = child_for(slot, program);
+
+    err_t err;
+    if (!child->pid &&
+        tracked_check(&shared->tracked, shared->config.dirs.project, program, &err) < 0) {
+        fail(slot, &err, END_CHANGED);
         return;
     }
-    s->output =
-        (output_t){.spec = &program->output,
-                   .name = program->output.file ? buf_text(&s->output_name) : "standard output",
-                   .positions = &s->task->positions};
-    s->sent = program->persistent ? 0 : s->task->size + 1;
-    if (program->persistent && s->child->served) {
-        note_file_time(s);
-        pass_over_idle_talk(s);
-    }
-    if (program->persistent)
-        send_task(s);
+    slot->child = child;
+    watchdog_start(&slot->watchdog, program, slot->began);
+    run(slot);
 }
 
-static child_t *child_for(slot_t *s) {
-    const scan_t *scans = s->runner->config.dirs.project->scans;
-    int index = 0;
-    if (!s->task->program->persistent)
-        return &s->children[0];
-    while (scans[index].calculator != s->task->program)
-        index++;
-    return &s->children[1 + index];
-}
-
-void slot_start(slot_t *s, task_t *task) {
-    const study_dirs_t *dirs = &s->runner->config.dirs;
+static void read_list(slot_t *slot) {
+    buf_t text = {0};
     err_t err;
-    s->task = task;
-    s->runner->busy++;
-    s->result = (result_t){.started = clock_wall(), .slot = s->index};
-    s->began = s->active = s->cpu_checked = clock_now();
-    s->kill_at = INFINITY;
-    s->killed = s->untidy = false;
-    s->cpu = 0;
-    memset(s->tickets, 0, sizeof s->tickets);
-    task->task_file = s->task_file;
-    task->positions_file = s->positions_file;
+    if (products_read_list(&slot->shared->config.dirs, slot->task, &text, &err) < 0)
+        result_fail(&slot->result, "%s", err.text);
+    slot->result.list = buf_take(&text);
+    finish(slot, END_DONE);
+}
+
+void slot_start(slot_t *slot, task_t *task) {
+    slot->shared->busy++;
+    slot->task = task;
+    slot->result = (result_t){.started = clock_wall(), .slot = slot->index};
+    slot->began = clock_now();
+    slot->interrupted = false;
+    slot->untidy = false;
+    memset(slot->read_tickets, 0, sizeof slot->read_tickets);
+    slot->write_ticket = 0;
+    task->task_file = slot->task_file;
+    task->positions_file = slot->positions_file;
+
+    const study_dirs_t *dirs = &slot->shared->config.dirs;
+    err_t err;
     if (task_parse(task, dirs->project, &err) < 0)
-        fail(s, &err, END_DONE);
-    else if (task->list) {
-        buf_t text = {0};
-        if (products_read_list(dirs, task, &text, &err) < 0)
-            result_fail(&s->result, "%s", err.text);
-        s->result.list = buf_take(&text);
-        finish(s, END_DONE);
-    } else if (task->step >= 0 && products_exist(dirs, task))
-        finish(s, END_DONE);
-    else if (!child_for(s)->pid && launch_check_files(s->runner, task->program, &err) < 0)
-        fail(s, &err, END_CHANGED);
-    else {
-        s->child = child_for(s);
-        run(s);
+        fail(slot, &err, END_DONE);
+    else if (task->kind == WORK_LIST)
+        read_list(slot);
+    else if (task->kind == WORK_STEP && products_exist(dirs, task))
+        finish(slot, END_DONE);
+    else
+        start_program(slot);
+}
+
+/* Returns whether a persistent calculator has answered. */
+static bool take_chunk(slot_t *slot, stream_t stream, const char *data, size_t size) {
+    watchdog_note_output(&slot->watchdog);
+    if (stream == STREAM_OUT && slot->task->program->persistent) {
+        heard_t heard = dialogue_hear(&slot->dialogue, data, size);
+        /* Its next answer could belong to either task, so it must be started afresh. */
+        if (heard == HEARD_TWO_ANSWERS)
+            slot->untidy = true;
+        return heard != HEARD_NO_ANSWER;
     }
+
+    capture_add(&slot->capture, stream, data, size);
+    if (stream == STREAM_OUT)
+        verdict_feed(&slot->verdict, data, size);
+    return false;
 }
 
-static int read_output(slot_t *s, err_t *err) {
-    const program_t *program = s->task->program;
-    if (program->produces)
-        return 0;
-    if (program->output.file) {
-        char *path = path_join(launch_dir(s), s->output.name);
-        const struct stat *old = &s->old_output;
-        struct stat now;
-        bool stale = old->st_ino && stat(path, &now) == 0 && now.st_ino == old->st_ino &&
-                     memcmp(&now.st_ctim, &old->st_ctim, sizeof now.st_ctim) == 0;
-        int rc = stale
-                     ? errf(err, "the output file %s was not written; the one there is from before",
-                            s->output.name)
-                     : output_feed_file(&s->output, path, err);
-        free(path);
-        if (rc < 0)
-            return -1;
+static read_outcome_t read_stream(slot_t *slot, stream_t stream, int max_chunks) {
+    char chunk[CHUNK_BYTES];
+    for (int i = 0; i < max_chunks; i++) {
+        ssize_t size = read(slot->child->from[stream], chunk, sizeof chunk);
+        if (size == 0)
+            return READ_ENDED;
+        if (size < 0)
+            return READ_OPEN;
+        if (take_chunk(slot, stream, chunk, (size_t)size))
+            return READ_ANSWERED;
     }
-    return output_finish(&s->output, &s->result, err);
+    return READ_OPEN;
 }
 
-static task_end_t judge_exit(slot_t *s, int status) {
-    const program_t *program = s->task->program;
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-        signal = code < 0 ? WTERMSIG(status) : code - 128;
-    err_t err;
-    if (s->killed || s->result.error)
-        return s->killed ? END_KILLED : END_DONE;
-    if (code < 0)
-        result_fail(&s->result, "killed by signal %d (%s)", signal, strsignal(signal));
-    else if (program->persistent)
-        result_fail(&s->result, "exited with status %d before it answered", code);
-    else if (!program->success[code])
-        result_fail(&s->result, "exited with status %d%s", code,
-                    program->shell && (code == 126 || code == 127)
-                        ? ": the shell could not start a command"
-                        : "");
-    else if (read_output(s, &err) < 0)
-        result_fail(&s->result, "%s", err.text);
-    bool from_outside = signal == SIGTERM || signal == SIGINT || signal == SIGUSR1 ||
-                        signal == SIGUSR2 || signal == SIGHUP || signal == SIGKILL;
-    return s->result.error && from_outside ? END_SIGNALLED : END_DONE;
-}
-
-void slot_exited(slot_t *s, int status) {
-    child_t *child = s->child;
+/* Reads what an exited child has left in its pipes. Returns whether an answer was there. */
+static bool drain(slot_t *slot) {
     bool answered = false;
-    s->lingering = false;
-    for (int i = 0; i < STREAMS; i++) {
-        fd_close(&child->held[i]);
-        int rc = read_stream(s, i, CHUNKS_AT_EXIT);
-        answered |= rc > 0;
-        s->untidy |= rc == 0; /* something that it left behind holds the pipe */
+    for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++) {
+        fd_close(&slot->child->held[stream]);
+        read_outcome_t outcome = read_stream(slot, stream, CHUNKS_AT_EXIT);
+        if (outcome == READ_ANSWERED)
+            answered = true;
+        else if (outcome == READ_OPEN)
+            slot->untidy = true; /* something that it left behind holds the pipe */
     }
-    child_close(child);
-    if (s->untidy)
-        runner_sweep(s->runner);
-    if (s->task->program->persistent && !answered && child->served && status == 0 &&
-        !s->result.error && !s->killed) {
-        launch_tidy(child, false); /* it had left after its last answer, and never saw this task */
-        run(s);
-    } else
-        finish(s, answered && !s->killed ? END_DONE : judge_exit(s, status));
+    return answered;
 }
 
-bool slot_lingers(slot_t *s, int status) {
-    s->status = status;
-    return s->lingering = isfinite(s->kill_at) && kill(-s->child->pid, 0) == 0;
+/* Whether a persistent calculator left in good order after its last answer, and so never saw this
+ * task. */
+static bool left_between_tasks(const slot_t *slot, int status) {
+    return slot->task->program->persistent && slot->child->has_answered && status == 0;
 }
 
-static void terminate(slot_t *s) {
-    if (isfinite(s->kill_at) || isnan(s->kill_at))
-        return;
-    spawn_signal_tree(s->child->pid, s->child->owner, SIGTERM);
-    kill(-s->child->pid, SIGCONT);
-    s->kill_at = clock_now() + TERM_GRACE;
+/* The attempt's child has exited, and its group has been killed. */
+static void conclude(slot_t *slot, int status) {
+    bool answered = drain(slot);
+    child_close(slot->child);
+    if (slot->untidy)
+        strays_sweep(&slot->shared->strays);
+
+    if (slot->interrupted) {
+        finish(slot, END_KILLED);
+    } else if (answered || slot->result.error) {
+        finish(slot, END_DONE);
+    } else if (left_between_tasks(slot, status)) {
+        workdir_remove(&slot->child->dir);
+        run(slot);
+    } else {
+        finish(slot, verdict_judge(&slot->verdict, slot->task, status, &slot->result));
+    }
 }
 
-void slot_kill(slot_t *s) {
-    s->killed = true;
-    terminate(s);
-}
-
-static double cpu_check_due(const slot_t *s) {
-    return fmax(s->active, s->cpu_checked) + s->task->program->stall / 4;
-}
-
-/* kill_at is infinite until SIGTERM has been sent, and NaN once SIGKILL has. */
-static double next_deadline(const slot_t *s) {
-    return isinf(s->kill_at)   ? fmin(s->began + s->task->program->timeout, cpu_check_due(s))
-           : isnan(s->kill_at) ? INFINITY
-                               : s->kill_at;
-}
-
-static void on_deadline(slot_t *s, double now) {
-    const program_t *program = s->task->program;
-    if (isfinite(s->kill_at)) {
-        spawn_signal_tree(s->child->pid, s->child->owner, SIGKILL);
-        s->kill_at = NAN;
-        if (s->lingering)
-            slot_exited(s, s->status);
+void slot_child_exited(slot_t *slot, child_t *child, int status) {
+    bool has_task = child == slot->child;
+    if (has_task && watchdog_lingers(&slot->watchdog, child)) {
+        slot->exit_status = status;
         return;
     }
-    if (now >= s->began + program->timeout)
-        result_fail(&s->result, "timed out after %s%s", duration_text(program->timeout).text,
-                    program->persistent && !s->child->served
-                        ? "; an answer is a JSON object on a line of its own, and must be flushed"
-                        : "");
-    else {
-        unsigned long long cpu = spawn_signal_tree(s->child->pid, s->child->owner, 0);
-        if (cpu != s->cpu)
-            s->active = now;
-        s->cpu = cpu;
-        s->cpu_checked = now;
-        if (now - s->active >= program->stall)
-            result_fail(&s->result, "stalled: no output and no CPU use for %s",
-                        duration_text(program->stall).text);
+
+    kill(-child->pid, SIGKILL);
+    if (has_task) {
+        conclude(slot, status);
+    } else {
+        child_close(child);
+        workdir_remove(&child->dir);
     }
-    if (s->result.error)
-        terminate(s);
 }
 
-void slot_watch(slot_t *s, waitset_t *set) {
-    for (int i = 0; i < STREAMS; i++)
-        s->tickets[i] = waitset_add(set, s->child->from[i], POLLIN);
-    s->tickets[STREAMS] = s->sent <= s->task->size ? waitset_add(set, s->child->in, POLLOUT) : 0;
-    waitset_deadline(set, next_deadline(s));
+static bool is_lingering(const slot_t *slot) {
+    return slot->child && slot->watchdog.phase == PHASE_LINGERING;
 }
 
-void slot_step(slot_t *s, const waitset_t *set) {
-    if (waitset_ready(set, s->tickets[STREAMS]))
-        send_task(s);
-    if (waitset_ready(set, s->tickets[STREAM_ERR]))
-        read_stream(s, STREAM_ERR, CHUNKS_PER_STEP);
-    if (waitset_ready(set, s->tickets[STREAM_OUT]) &&
-        read_stream(s, STREAM_OUT, CHUNKS_PER_STEP) > 0 && isinf(s->kill_at)) {
-        s->child->served = true;
-        s->child->answered = clock_now();
-        if (s->untidy || s->sent <= s->task->size) {
-            if (!s->result.error)
-                result_fail(&s->result, "the calculator answered before it had read its task");
-            terminate(s);
-        } else
-            finish(s, END_DONE);
-    } else if (isfinite(next_deadline(s)) && clock_now() >= next_deadline(s))
-        on_deadline(s, clock_now());
+void slot_check_lingering(slot_t *slot) {
+    if (is_lingering(slot))
+        slot_child_exited(slot, slot->child, slot->exit_status);
+}
+
+static void on_answer(slot_t *slot) {
+    slot->child->has_answered = true;
+    slot->child->answered_at = clock_now();
+
+    bool out_of_step = slot->untidy || dialogue_is_sending(&slot->dialogue);
+    if (!out_of_step) {
+        finish(slot, END_DONE);
+        return;
+    }
+    if (!slot->result.error)
+        result_fail(&slot->result, "the calculator answered before it had read its task");
+    watchdog_terminate(&slot->watchdog, slot->child);
+}
+
+static void check_deadline(slot_t *slot) {
+    double deadline = watchdog_deadline(&slot->watchdog);
+    if (!isfinite(deadline))
+        return;
+    double now = clock_now();
+    if (now < deadline)
+        return;
+
+    /* A lingering group's leader has been reaped already, so no exit is to come. */
+    bool was_lingering = is_lingering(slot);
+    watchdog_expire(&slot->watchdog, slot->child, &slot->result, now);
+    if (was_lingering)
+        conclude(slot, slot->exit_status);
+}
+
+void slot_watch(slot_t *slot, waitset_t *set) {
+    for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++)
+        slot->read_tickets[stream] = waitset_add(set, slot->child->from[stream], POLLIN);
+    slot->write_ticket = 0;
+    if (dialogue_is_sending(&slot->dialogue))
+        slot->write_ticket = waitset_add(set, slot->child->in, POLLOUT);
+    waitset_deadline(set, watchdog_deadline(&slot->watchdog));
+}
+
+void slot_step(slot_t *slot, const waitset_t *set) {
+    if (waitset_ready(set, slot->write_ticket))
+        dialogue_send(&slot->dialogue, slot->child->in);
+    if (waitset_ready(set, slot->read_tickets[STREAM_ERR]))
+        read_stream(slot, STREAM_ERR, CHUNKS_PER_STEP);
+
+    read_outcome_t outcome = READ_OPEN;
+    if (waitset_ready(set, slot->read_tickets[STREAM_OUT]))
+        outcome = read_stream(slot, STREAM_OUT, CHUNKS_PER_STEP);
+
+    /* An attempt that has been told to end finishes only when its child has exited. */
+    if (outcome == READ_ANSWERED && slot->watchdog.phase == PHASE_RUNNING)
+        on_answer(slot);
+    else
+        check_deadline(slot);
+}
+
+void slot_kill(slot_t *slot) {
+    slot->interrupted = true;
+    watchdog_terminate(&slot->watchdog, slot->child);
+}
+
+void slot_abandon(slot_t *slot) {
+    kill(-slot->child->pid, SIGKILL);
+    if (is_lingering(slot))
+        child_close(slot->child);
+    task_destroy(slot->task);
+    result_clear(&slot->result);
+    slot->task = NULL;
+    slot->child = NULL;
 }

@@ -5,105 +5,160 @@
 
 #include "util/text.h"
 
-int task_parse(task_t *t, const project_t *project, err_t *err) {
-    if (!(t->json = json_parse(t->text, t->size, err)))
-        return -1;
-    const cJSON *id = json_get(t->json, "id");
-    for (int level = 0; level < LEVELS; level++)
-        t->id.at[level] = json_get_long(id, level_names[level], -1);
-    t->attempt = (int)json_get_long(t->json, "attempt", 1);
-    t->seed = json_get_long(t->json, "seed", 1);
-    t->project_dir = project->dir;
-    long scan = t->id.at[LEVEL_SCAN];
-    if (scan >= project->scan_count || t->step >= project->step_count || (t->step < 0 && scan < 0))
-        return errf(err, "the task is not of this project");
-    t->program = t->step < 0 ? project->scans[scan].calculator : &project->steps[t->step];
-    positions_t *at = &t->positions;
-    JSON_EACH (axis, json_get(t->json, "positions")) {
+/* A region's step is rounded to this many digits, so that it prints as 0.1 and not
+ * 0.09999999999999998. */
+enum { STEP_DIGITS = 12 };
+
+static bool is_of_project(const task_t *task, const project_t *project) {
+    long scan = task->id.at[LEVEL_SCAN];
+    if (scan >= project->scan_count)
+        return false;
+    if (task->kind == WORK_STEP)
+        return task->step >= 0 && task->step < project->step_count;
+    return scan >= 0;
+}
+
+static int parse_positions(const cJSON *json, positions_t *positions, err_t *err) {
+    JSON_EACH (axis, json) {
         size_t count = 0;
-        double *values =
-            at->axes < MAX_AXES && axis->string ? json_get_numbers(axis, &count) : NULL;
+        double *values = NULL;
+        if (positions->axes < MAX_AXES && axis->string)
+            values = json_get_numbers(axis, &count);
         if (!values)
             return errf(err, "the task's positions are malformed");
-        at->names[at->axes] = axis->string;
-        at->values[at->axes++] = values;
-        if (count == 0 || (at->count && count != at->count))
+
+        positions->names[positions->axes] = axis->string;
+        positions->values[positions->axes] = values;
+        positions->axes++;
+
+        bool differs = positions->count && count != positions->count;
+        if (count == 0 || differs)
             return errf(err, "the task's axes differ in length");
-        at->count = count;
+        positions->count = count;
     }
     return 0;
 }
 
-static bool from_json(const cJSON *item, value_t *value) {
-    if (item)
-        *value = (value_t){.text = item->valuestring, .number = item->valuedouble};
-    return item;
+int task_parse(task_t *task, const project_t *project, err_t *err) {
+    task->json = json_parse(task->text, task->size, err);
+    if (!task->json)
+        return -1;
+
+    const cJSON *id = json_get(task->json, "id");
+    for (int level = 0; level < LEVELS; level++)
+        task->id.at[level] = json_get_long(id, level_names[level], -1);
+    task->attempt = (int)json_get_long(task->json, "attempt", 1);
+    task->seed = json_get_long(task->json, "seed", 1);
+    task->project_dir = project->dir;
+
+    if (!is_of_project(task, project))
+        return errf(err, "the task is not of this project");
+    if (task->kind == WORK_STEP)
+        task->program = &project->steps[task->step];
+    else
+        task->program = project->scans[task->id.at[LEVEL_SCAN]].calculator;
+
+    return parse_positions(json_get(task->json, "positions"), &task->positions, err);
 }
 
-static bool region_value(const task_t *t, const char *name, double *number) {
-    char axis_name[80];
-    size_t length = strcspn(name, "."), count;
-    snprintf(axis_name, sizeof axis_name, "%.*s", (int)length, name);
-    int axis = positions_axis(&t->positions, axis_name);
-    if (axis < 0)
+static bool lookup_member(const cJSON *object, const char *name, value_t *value) {
+    const cJSON *item = json_get(object, name);
+    if (!item)
         return false;
-    double *v = positions_distinct(&t->positions, axis, &count);
-    if (streq(name + length, ".step"))
-        *number = count > 1 ? number_round((v[count - 1] - v[0]) / (double)(count - 1), 12)
-                            : json_get_number(json_get(t->json, "spacing"), axis_name, 1);
-    else
-        *number = streq(name + length, ".count")   ? (double)count
-                  : streq(name + length, ".first") ? v[0]
-                                                   : v[count - 1];
-    free(v);
+    *value = (value_t){.text = item->valuestring, .number = item->valuedouble};
     return true;
 }
 
-bool task_lookup(void *task, const char *name, value_t *value) {
-    task_t *t = task;
-    const cJSON *json = t->json;
-    const char *dot = strchr(name, '.');
-    *value = (value_t){0};
-    if (!dot) {
-        if (streq(name, "id"))
-            t->id_text = id_text(t->id);
-        value->text = streq(name, "id")               ? t->id_text.text
-                      : streq(name, "project_dir")    ? t->project_dir
-                      : streq(name, "task_file")      ? t->task_file
-                      : streq(name, "positions_file") ? t->positions_file
-                                                      : NULL;
-        return value->text || from_json(json_get(json_get(json, "model"), name), value);
-    }
-    if (starts_with(name, "region."))
-        return region_value(t, dot + 1, &value->number);
-    char group[16];
-    snprintf(group, sizeof group, "%.*s", (int)(dot - name), name);
-    return from_json(json_get(streq(group, "task") ? t->json : json_get(t->json, group), dot + 1),
-                     value);
+/* A region of one position has the spacing of the whole scan. */
+static double region_step(const task_t *task, const char *axis, const double *values,
+                          size_t count) {
+    if (count <= 1)
+        return json_get_number(json_get(task->json, "spacing"), axis, 1);
+    return number_round((values[count - 1] - values[0]) / (double)(count - 1), STEP_DIGITS);
 }
 
-int task_command(task_t *t, strings_t *argv, strings_t *variables, err_t *err) {
-    int rc = 0;
-    if (t->program->shell) {
+/* `name` is AXIS.first, AXIS.last, AXIS.step or AXIS.count. */
+static bool lookup_region(const task_t *task, const char *name, double *number) {
+    char axis_name[80];
+    size_t length = strcspn(name, ".");
+    snprintf(axis_name, sizeof axis_name, "%.*s", (int)length, name);
+    int axis = positions_axis(&task->positions, axis_name);
+    if (axis < 0)
+        return false;
+
+    const char *property = name + length;
+    size_t count;
+    double *values = positions_distinct(&task->positions, axis, &count);
+    if (streq(property, ".step"))
+        *number = region_step(task, axis_name, values, count);
+    else if (streq(property, ".count"))
+        *number = (double)count;
+    else if (streq(property, ".first"))
+        *number = values[0];
+    else
+        *number = values[count - 1];
+    free(values);
+    return true;
+}
+
+/* NULL if the name is not one of taskfarm's own. */
+static const char *lookup_builtin(task_t *task, const char *name) {
+    if (streq(name, "id")) {
+        task->id_text = id_text(task->id);
+        return task->id_text.text;
+    }
+    if (streq(name, "project_dir"))
+        return task->project_dir;
+    if (streq(name, "task_file"))
+        return task->task_file;
+    if (streq(name, "positions_file"))
+        return task->positions_file;
+    return NULL;
+}
+
+bool task_lookup(void *context, const char *name, value_t *value) {
+    task_t *task = context;
+    *value = (value_t){0};
+
+    const char *dot = strchr(name, '.');
+    if (!dot) {
+        value->text = lookup_builtin(task, name);
+        return value->text || lookup_member(json_get(task->json, "model"), name, value);
+    }
+    if (starts_with(name, "region."))
+        return lookup_region(task, dot + 1, &value->number);
+    if (starts_with(name, "task."))
+        return lookup_member(task->json, dot + 1, value);
+
+    char group[16];
+    snprintf(group, sizeof group, "%.*s", (int)(dot - name), name);
+    return lookup_member(json_get(task->json, group), dot + 1, value);
+}
+
+int task_command(task_t *task, strings_t *argv, strings_t *variables, err_t *err) {
+    const program_t *program = task->program;
+    if (program->shell) {
         strings_push(argv, xstrdup("sh"));
         strings_push(argv, xstrdup("-c"));
     }
-    for (int i = 0; rc == 0 && i < t->program->argc; i++) {
+    for (int i = 0; i < program->argc; i++) {
         buf_t word = {0};
-        rc = template_render(t->program->command[i], task_lookup, t, &word, variables, err);
+        int rc = template_render(program->command[i], task_lookup, task, &word, variables, err);
         strings_push(argv, buf_take(&word));
+        if (rc < 0)
+            return -1;
     }
-    return rc;
+    return 0;
 }
 
-void task_destroy(task_t *t) {
-    if (!t)
+void task_destroy(task_t *task) {
+    if (!task)
         return;
-    for (int axis = 0; axis < t->positions.axes; axis++)
-        free(t->positions.values[axis]);
-    cJSON_Delete(t->json);
-    free(t->list);
-    free(t->last_error);
-    free(t->text);
-    free(t);
+    for (int axis = 0; axis < task->positions.axes; axis++)
+        free(task->positions.values[axis]);
+    cJSON_Delete(task->json);
+    free(task->list);
+    free(task->last_error);
+    free(task->text);
+    free(task);
 }

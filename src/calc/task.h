@@ -8,8 +8,8 @@
 typedef struct {
     long dispatch;
     work_kind_t kind;
-    int step;         /* index of a prepare step, or -1 */
-    char *list;       /* if not NULL, only read this product of earlier steps */
+    int step;         /* for WORK_STEP: its index among the prepare steps */
+    char *list;       /* for WORK_LIST: the name of the product to read */
     char *last_error; /* of the attempt before, or NULL */
     char *text;       /* the task's JSON */
     size_t size;
@@ -17,19 +17,22 @@ typedef struct {
     /* From task_parse. */
     cJSON *json;
     task_id_t id;
-    id_text_t id_text;
+    id_text_t id_text; /* storage for task_lookup */
     int attempt;
     long seed;
     positions_t positions;
     const program_t *program;
     const char *project_dir, *task_file, *positions_file; /* borrowed */
-    double began; /* on the clock of the task's directory, if a persistent calculator's files are
-                     kept */
+
+    /* When it began, on the clock of its directory. Only for a persistent calculator's later tasks,
+     * to tell their files from those of earlier ones. */
+    double began;
 } task_t;
 
+/* Fills in the fields that come from `text`. */
 int task_parse(task_t *task, const project_t *project, err_t *err);
 /* A lookup_fn whose context is a parsed task. */
-bool task_lookup(void *task, const char *name, value_t *value);
+bool task_lookup(void *context, const char *name, value_t *value);
 /* Renders the command. `variables` is as for template_render. */
 int task_command(task_t *task, strings_t *argv, strings_t *variables, err_t *err);
 void task_destroy(task_t *task);

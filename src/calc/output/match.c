@@ -1,80 +1,159 @@
+/* A calculator either echoes the positions that it was given, rounded by its printing, or prints a
+ * grid of its own. The cases are tried in this order:
+ *
+ * 1. The rows are the positions, in their order, and are taken as they come.
+ * 2. One axis varies, and its values are not the positions: the rows are interpolated linearly.
+ * 3. Each position is looked up among the rows, within the printed precision.
+ *
+ * An axis's "levels" are its distinct printed values, in ascending order.
+ */
 #include "calc/output/match.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* How far a position may lie from a level and still be it, as a share of the gap to the next level.
+ * A larger share accepts coarser printing, and risks taking a grid for the positions. */
+static const double DECIMALS_SHARE = 0.51; /* an echo with decimals gets all of its rounding */
+static const double WHOLE_SHARE = 0.2;     /* whole numbers are more often exact than rounded */
+static const double GRID_SHARE = 0.01;     /* a grid of the calculator's own is all but exact */
+
+/* Lets a position that lies just halfway between two printed digits round either way. */
+static const double HALFWAY_SLACK = 1.000001;
+/* Relative errors of a calculator that works in single precision, and of first + n * step. */
+static const double SINGLE_PRECISION_ERROR = 1.2e-7;
+static const double SUMMING_ERROR = 1e-12;
+/* The relative difference within which a spacing equals the last printed digit. */
+static const double SPACING_TOLERANCE = 1e-6;
+
+enum { NO_AXIS = -1 };
+
 typedef struct {
     const printed_curve_t *printed;
-    positions_t wanted;       /* on the printed axes, in their order */
-    double *levels[MAX_AXES]; /* each printed axis's distinct values */
+    positions_t wanted; /* on the printed axes, in their order */
+    double *levels[MAX_AXES];
     size_t level_count[MAX_AXES];
-    size_t *order; /* of the rows */
+    size_t *order; /* of the rows, sorted by every axis in turn */
 } match_t;
 
-/* How far a position may lie from a printed value and still be it. A calculator's own grid looks
- * coarsely printed (0, 1, 2), so the tolerance never exceeds `share` of the distance between rows.
- */
-static double tolerance(const match_t *m, int axis, size_t level, double share) {
-    const double *v = m->levels[axis];
-    double allowed = 1.000001 * precision_error(&m->printed->precision[axis], v[level]);
-    double gap = fmin(level ? v[level] - v[level - 1] : INFINITY,
-                      level + 1 < m->level_count[axis] ? v[level + 1] - v[level] : INFINITY);
-    double span = fmax(fabs(v[0]), fabs(v[m->level_count[axis] - 1]));
-    allowed = fmin(allowed, isfinite(gap) ? share * gap : share * fmax(fabs(v[level]), allowed));
-    /* The first term is for single precision, the second for sums such as first + n * step. */
-    return fmax(allowed, fmin(1.2e-7 * fabs(v[level]) + 1e-12 * span, share * gap));
+typedef enum { ROWS_MISSING, ROWS_AGREE, ROWS_DISAGREE } rows_t;
+
+/* The distance to the nearest other level; infinite if there is none. */
+static double gap_at(const match_t *match, int axis, size_t level) {
+    const double *levels = match->levels[axis];
+    double gap = INFINITY;
+    if (level > 0)
+        gap = levels[level] - levels[level - 1];
+    if (level + 1 < match->level_count[axis])
+        gap = fmin(gap, levels[level + 1] - levels[level]);
+    return gap;
 }
 
-static bool snap(const match_t *m, int axis, double x, double share, double *snapped) {
-    const double *v = m->levels[axis];
-    size_t n = m->level_count[axis], level = numbers_search(v, n, x);
-    if (level == n || (level && x - v[level - 1] < v[level] - x))
-        level--;
-    *snapped = v[level];
-    return v[level] == x || fabs(v[level] - x) <= tolerance(m, axis, level, share);
+/* How far a position may lie from a level and still be it. A calculator's own grid looks coarsely
+ * printed (0, 1, 2), so the tolerance never exceeds `share` of the distance between rows. */
+static double tolerance(const match_t *match, int axis, size_t level, double share) {
+    const double *levels = match->levels[axis];
+    double value = levels[level];
+    double gap = gap_at(match, axis, level);
+
+    double printing = HALFWAY_SLACK * precision_error(&match->printed->precision[axis], value);
+    double room = gap;
+    if (!isfinite(gap))
+        room = fmax(fabs(value), printing);
+    printing = fmin(printing, share * room);
+
+    double largest = fmax(fabs(levels[0]), fabs(levels[match->level_count[axis] - 1]));
+    double arithmetic = SINGLE_PRECISION_ERROR * fabs(value) + SUMMING_ERROR * largest;
+    arithmetic = fmin(arithmetic, share * gap);
+
+    return fmax(printing, arithmetic);
 }
 
-static const double GRID_SHARE = 0.01;
+static size_t nearest_level(const match_t *match, int axis, double x) {
+    const double *levels = match->levels[axis];
+    size_t count = match->level_count[axis];
+    size_t above = numbers_search(levels, count, x);
+    if (above == count)
+        return count - 1;
+    if (above > 0 && x - levels[above - 1] < levels[above] - x)
+        return above - 1;
+    return above;
+}
 
-/* Rows that may be the positions themselves get all of their printed precision, unless they are
- * whole numbers, which are more often exact than rounded. */
-static double echo_share(const match_t *m, int axis) {
-    return m->printed->precision[axis].place < 0 ? 0.51 : 0.2;
+/* Gives the level nearest to x, and returns whether it is within the tolerance. */
+static bool snap(const match_t *match, int axis, double x, double share, double *nearest) {
+    size_t level = nearest_level(match, axis, x);
+    *nearest = match->levels[axis][level];
+    return *nearest == x || fabs(*nearest - x) <= tolerance(match, axis, level, share);
+}
+
+static double echo_share(const match_t *match, int axis) {
+    bool has_decimals = match->printed->precision[axis].place < 0;
+    return has_decimals ? DECIMALS_SHARE : WHOLE_SHARE;
+}
+
+/* Whether `printed` is what a calculator would print for x. */
+static bool is_echo(const match_t *match, int axis, double x, double printed) {
+    double nearest;
+    return snap(match, axis, x, echo_share(match, axis), &nearest) && nearest == printed;
 }
 
 /* Rows one last digit apart that reach past the positions on both sides are a grid made to cover
  * a range, even if they are as many, and could be the positions rounded. */
-static bool is_own_grid(const match_t *m, int axis) {
-    const double *v = m->levels[axis], *x = m->wanted.values[axis];
-    size_t n = m->level_count[axis];
-    double unit = pow(10, m->printed->precision[axis].place);
-    bool covers = n > 1 && fabs((v[n - 1] - v[0]) / (double)(n - 1) - unit) < 1e-6 * unit,
-         between = false;
-    for (size_t i = 0; covers && i < m->wanted.count; i++) {
-        covers = x[i] >= v[0] && x[i] <= v[n - 1];
-        between |= fabs(remainder(x[i] - v[0], unit)) > GRID_SHARE * unit;
+static bool is_own_grid(const match_t *match, int axis) {
+    size_t count = match->level_count[axis];
+    if (!match->printed->own_grid || count <= 1)
+        return false;
+
+    double first = match->levels[axis][0];
+    double last = match->levels[axis][count - 1];
+    double digit = pow(10, match->printed->precision[axis].place);
+    double spacing = (last - first) / (double)(count - 1);
+    bool one_digit_apart = fabs(spacing - digit) < SPACING_TOLERANCE * digit;
+    if (!one_digit_apart)
+        return false;
+
+    bool any_between_rows = false;
+    for (size_t i = 0; i < match->wanted.count; i++) {
+        double x = match->wanted.values[axis][i];
+        if (x < first || x > last)
+            return false;
+        if (fabs(remainder(x - first, digit)) > GRID_SHARE * digit)
+            any_between_rows = true;
     }
-    return covers && between;
+    return any_between_rows;
 }
 
-static bool rows_are_the_positions(const match_t *m) {
-    const positions_t *rows = &m->printed->at;
-    if (rows->count != m->wanted.count)
+static bool rows_are_the_positions(const match_t *match) {
+    const positions_t *rows = &match->printed->at;
+    if (rows->count != match->wanted.count)
         return false;
-    for (int axis = 0; axis < rows->axes; axis++)
+    for (int axis = 0; axis < rows->axes; axis++) {
         for (size_t i = 0; i < rows->count; i++) {
-            double snapped, x = m->wanted.values[axis][i];
-            if (x != rows->values[axis][i] && !(snap(m, axis, x, echo_share(m, axis), &snapped) &&
-                                                snapped == rows->values[axis][i]))
+            double x = match->wanted.values[axis][i];
+            double printed = rows->values[axis][i];
+            if (x != printed && !is_echo(match, axis, x, printed))
                 return false;
         }
+    }
     return true;
 }
 
-static int compare_row(const match_t *m, size_t row, const double *point) {
-    for (int axis = 0; axis < m->wanted.axes; axis++) {
-        int order = number_compare(&m->printed->at.values[axis][row], &point[axis]);
+/* Whether the calculator printed the wanted values of an axis, in whatever order. */
+static bool echoes_axis(const match_t *match, int axis) {
+    size_t count;
+    double *values = positions_distinct(&match->wanted, axis, &count);
+    bool echoes = count == match->level_count[axis];
+    for (size_t i = 0; echoes && i < count; i++)
+        echoes = is_echo(match, axis, values[i], match->levels[axis][i]);
+    free(values);
+    return echoes;
+}
+
+static int compare_row(const match_t *match, size_t row, const double *point) {
+    for (int axis = 0; axis < match->wanted.axes; axis++) {
+        int order = number_compare(&match->printed->at.values[axis][row], &point[axis]);
         if (order)
             return order;
     }
@@ -82,11 +161,12 @@ static int compare_row(const match_t *m, size_t row, const double *point) {
 }
 
 /* The first sorted row that is not below `point`. */
-static size_t search_rows(const match_t *m, const double *point) {
-    size_t low = 0, high = m->printed->at.count;
+static size_t search_rows(const match_t *match, const double *point) {
+    size_t low = 0;
+    size_t high = match->printed->at.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_row(m, m->order[middle], point) < 0)
+        if (compare_row(match, match->order[middle], point) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -94,125 +174,171 @@ static size_t search_rows(const match_t *m, const double *point) {
     return low;
 }
 
-static int fail_at(const match_t *m, size_t i, const char *what, const char *more, err_t *err) {
-    buf_t place = {0};
-    for (int axis = 0; axis < m->wanted.axes; axis++)
-        buf_printf(&place, "%s%s = %s", axis ? ", " : "", m->wanted.names[axis],
-                   number_text(m->wanted.values[axis][i]).text);
-    err_set(err, "the output %s %s%s", what, buf_text(&place), more);
-    buf_free(&place);
-    return -1;
-}
-
-/* 1 if a row is at the point, 0 if none is, -1 if several disagree. */
-static int look_up(const match_t *m, const double *point, double *value) {
-    int found = 0;
-    for (size_t k = search_rows(m, point);
-         k < m->printed->at.count && compare_row(m, m->order[k], point) == 0; k++) {
-        if (found && m->printed->intensity[m->order[k]] != *value)
-            return -1;
-        *value = m->printed->intensity[m->order[k]];
-        found = 1;
+/* Gives the intensity of the rows that are exactly at `point`. */
+static rows_t look_up(const match_t *match, const double *point, double *value) {
+    rows_t found = ROWS_MISSING;
+    for (size_t k = search_rows(match, point); k < match->printed->at.count; k++) {
+        size_t row = match->order[k];
+        if (compare_row(match, row, point) != 0)
+            break;
+        double intensity = match->printed->intensity[row];
+        if (found == ROWS_AGREE && intensity != *value)
+            return ROWS_DISAGREE;
+        *value = intensity;
+        found = ROWS_AGREE;
     }
     return found;
 }
 
-static int interpolate(const match_t *m, int axis, double *point, double x, double *value) {
-    const double *v = m->levels[axis];
-    size_t above = numbers_search(v, m->level_count[axis], x);
-    double low = 0, high = 0;
-    point[axis] = v[above - 1];
-    int found = look_up(m, point, &low);
-    point[axis] = v[above];
-    if (found < 0 || look_up(m, point, &high) < 0)
-        return -1;
-    *value = low + (high - low) * (x - v[above - 1]) / (v[above] - v[above - 1]);
-    return 1;
+/* Only `axis` varies, and x lies between two of its levels, so there are rows on both sides. */
+static rows_t interpolate(const match_t *match, int axis, double *point, double x, double *value) {
+    size_t above = numbers_search(match->levels[axis], match->level_count[axis], x);
+    double x_low = match->levels[axis][above - 1];
+    double x_high = match->levels[axis][above];
+    double low = 0;
+    double high = 0;
+
+    point[axis] = x_low;
+    if (look_up(match, point, &low) == ROWS_DISAGREE)
+        return ROWS_DISAGREE;
+    point[axis] = x_high;
+    if (look_up(match, point, &high) == ROWS_DISAGREE)
+        return ROWS_DISAGREE;
+
+    *value = low + (high - low) * (x - x_low) / (x_high - x_low);
+    return ROWS_AGREE;
 }
 
-/* `along` is the axis on which to interpolate, or -1. */
-static int match_point(const match_t *m, size_t i, int along, double *value, err_t *err) {
-    double point[MAX_AXES], x = 0;
-    bool between = false;
-    for (int axis = 0; axis < m->wanted.axes; axis++) {
-        double wanted = m->wanted.values[axis][i], first = m->levels[axis][0],
-               last = m->levels[axis][m->level_count[axis] - 1];
-        bool near =
-            snap(m, axis, wanted, axis == along ? GRID_SHARE : echo_share(m, axis), &point[axis]);
-        if (axis == along && wanted > first && wanted < last) {
-            between = point[axis] != wanted;
-            x = wanted;
-        } else if (!near) {
-            err_set(err, " (it has %s from %s to %s)", m->wanted.names[axis],
-                    number_text(first).text, number_text(last).text);
-            return fail_at(m, i, "does not cover", err->text, err);
-        }
+/* Fails with "the output WHAT x = 1, y = 2MORE". */
+static int fail_at(const match_t *match, size_t position, const char *what, const char *more,
+                   err_t *err) {
+    const positions_t *wanted = &match->wanted;
+    buf_t where = {0};
+    for (int axis = 0; axis < wanted->axes; axis++) {
+        if (axis > 0)
+            buf_puts(&where, ", ");
+        buf_printf(&where, "%s = %s", wanted->names[axis],
+                   number_text(wanted->values[axis][position]).text);
     }
-    int found = between ? interpolate(m, along, point, x, value) : look_up(m, point, value);
-    if (found < 0)
-        return fail_at(m, i, "has rows that disagree at",
+    err_set(err, "the output %s %s%s", what, buf_text(&where), more);
+    buf_free(&where);
+    return -1;
+}
+
+static int fail_off_axis(const match_t *match, size_t position, int axis, err_t *err) {
+    const double *levels = match->levels[axis];
+    err_set(err, " (it has %s from %s to %s)", match->wanted.names[axis],
+            number_text(levels[0]).text, number_text(levels[match->level_count[axis] - 1]).text);
+    return fail_at(match, position, "does not cover", err->text, err);
+}
+
+static bool is_inside(const match_t *match, int axis, double x) {
+    const double *levels = match->levels[axis];
+    return x > levels[0] && x < levels[match->level_count[axis] - 1];
+}
+
+/* `grid_axis` is the axis on which to interpolate, or NO_AXIS. */
+static int match_position(const match_t *match, size_t position, int grid_axis, double *value,
+                          err_t *err) {
+    double point[MAX_AXES];
+    bool between_rows = false;
+    for (int axis = 0; axis < match->wanted.axes; axis++) {
+        double x = match->wanted.values[axis][position];
+        double share = axis == grid_axis ? GRID_SHARE : echo_share(match, axis);
+        bool near = snap(match, axis, x, share, &point[axis]);
+        if (axis == grid_axis && is_inside(match, axis, x))
+            between_rows = point[axis] != x;
+        else if (!near)
+            return fail_off_axis(match, position, axis, err);
+    }
+
+    rows_t found;
+    if (between_rows)
+        found =
+            interpolate(match, grid_axis, point, match->wanted.values[grid_axis][position], value);
+    else
+        found = look_up(match, point, value);
+
+    if (found == ROWS_DISAGREE)
+        return fail_at(match, position, "has rows that disagree at",
                        "; print each position once, and the axes with enough digits", err);
-    return found ? 0 : fail_at(m, i, "does not cover", "", err);
+    if (found == ROWS_MISSING)
+        return fail_at(match, position, "does not cover", "", err);
+    return 0;
 }
 
-/* Whether the calculator printed the wanted values of an axis, rather than a grid of its own. */
-static bool echoes_axis(const match_t *m, int axis) {
-    size_t count;
-    double *values = positions_distinct(&m->wanted, axis, &count), snapped;
-    bool echo = count == m->level_count[axis];
-    for (size_t i = 0; echo && i < count; i++)
-        echo = snap(m, axis, values[i], echo_share(m, axis), &snapped) &&
-               snapped == m->levels[axis][i];
-    free(values);
-    return echo;
+static bool axis_varies(const positions_t *positions, int axis) {
+    positions_t alone = {.axes = 1, .count = positions->count, .values = {positions->values[axis]}};
+    int which;
+    return positions_varying(&alone, &which) > 0;
 }
 
-static int match_rows(match_t *m, const positions_t *wanted, double *out, err_t *err) {
-    const positions_t *rows = &m->printed->at;
-    int along;
-    bool one_line = rows->axes && positions_varying(rows, &along) == 1,
-         own = one_line && m->printed->own_grid && is_own_grid(m, along);
-    if (!own && rows_are_the_positions(m)) {
-        memcpy(out, m->printed->intensity, rows->count * sizeof *out);
-        return 0;
-    }
+/* Rows that are not the positions in order need a column for each axis that varies. */
+static int check_columns(const positions_t *rows, const positions_t *wanted, err_t *err) {
     if (rows->axes == 0)
         return errf(err,
-                    "the output has %zu values for %zu positions; print one per position, or add "
-                    "an axis column",
+                    "the output has %zu values for %zu positions; "
+                    "print one per position, or add an axis column",
                     rows->count, wanted->count);
-    for (int axis = 0, varying; axis < wanted->axes; axis++) {
-        positions_t one = {.axes = 1, .count = wanted->count, .values = {wanted->values[axis]}};
-        if (positions_axis(rows, wanted->names[axis]) < 0 && positions_varying(&one, &varying))
+    for (int axis = 0; axis < wanted->axes; axis++) {
+        const char *name = wanted->names[axis];
+        if (positions_axis(rows, name) < 0 && axis_varies(wanted, axis))
             return errf(
                 err, "the output has no column '%s', and its rows are not the positions in order",
-                wanted->names[axis]);
+                name);
     }
-    if (!one_line || (!own && echoes_axis(m, along)))
-        along = -1;
-    m->order = positions_order(rows, -1, NULL);
+    return 0;
+}
+
+/* NO_AXIS unless just one varies. */
+static int only_varying_axis(const positions_t *rows) {
+    int axis;
+    if (rows->axes > 0 && positions_varying(rows, &axis) == 1)
+        return axis;
+    return NO_AXIS;
+}
+
+static int match_rows(match_t *match, const positions_t *wanted, double *out, err_t *err) {
+    const positions_t *rows = &match->printed->at;
+    int grid_axis = only_varying_axis(rows);
+    bool surely_grid = grid_axis != NO_AXIS && is_own_grid(match, grid_axis);
+    if (!surely_grid && rows_are_the_positions(match)) {
+        memcpy(out, match->printed->intensity, rows->count * sizeof *out);
+        return 0;
+    }
+    if (check_columns(rows, wanted, err) < 0)
+        return -1;
+
+    bool may_be_echo = grid_axis != NO_AXIS && !surely_grid;
+    if (may_be_echo && echoes_axis(match, grid_axis))
+        grid_axis = NO_AXIS;
+
+    match->order = positions_order(rows, NO_AXIS, NULL);
     for (size_t i = 0; i < wanted->count; i++)
-        if (match_point(m, i, along, &out[i], err) < 0)
+        if (match_position(match, i, grid_axis, &out[i], err) < 0)
             return -1;
     return 0;
 }
 
-int curve_match(const printed_curve_t *printed, const positions_t *wanted, double *out,
+int match_curve(const printed_curve_t *printed, const positions_t *wanted, double *out,
                 err_t *err) {
-    match_t m = {.printed = printed, .wanted = {.axes = printed->at.axes, .count = wanted->count}};
-    for (int axis = 0; axis < m.wanted.axes; axis++) {
-        int index = positions_axis(wanted, printed->at.names[axis]);
+    const positions_t *rows = &printed->at;
+    match_t match = {.printed = printed, .wanted = {.axes = rows->axes, .count = wanted->count}};
+    for (int axis = 0; axis < rows->axes; axis++) {
+        int index = positions_axis(wanted, rows->names[axis]);
         if (index < 0)
             return errf(err, "the output's column '%s' is not an axis of the scan",
-                        printed->at.names[axis]);
-        m.wanted.names[axis] = wanted->names[index];
-        m.wanted.values[axis] = wanted->values[index];
+                        rows->names[axis]);
+        match.wanted.names[axis] = wanted->names[index];
+        match.wanted.values[axis] = wanted->values[index];
     }
-    for (int axis = 0; axis < m.wanted.axes; axis++)
-        m.levels[axis] = positions_distinct(&printed->at, axis, &m.level_count[axis]);
-    int rc = match_rows(&m, wanted, out, err);
-    for (int axis = 0; axis < MAX_AXES; axis++)
-        free(m.levels[axis]);
-    free(m.order);
+    for (int axis = 0; axis < rows->axes; axis++)
+        match.levels[axis] = positions_distinct(rows, axis, &match.level_count[axis]);
+
+    int rc = match_rows(&match, wanted, out, err);
+
+    for (int axis = 0; axis < rows->axes; axis++)
+        free(match.levels[axis]);
+    free(match.order);
     return rc;
 }

@@ -15,6 +15,6 @@ typedef struct {
 
 /* Fills `out` with an intensity per wanted position. Rows are matched by their axis values, within
  * the printed precision, or interpolated where one axis varies; never extrapolated. */
-int curve_match(const printed_curve_t *printed, const positions_t *wanted, double *out, err_t *err);
+int match_curve(const printed_curve_t *printed, const positions_t *wanted, double *out, err_t *err);
 
 #endif

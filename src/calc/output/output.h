@@ -11,20 +11,23 @@ typedef struct {
     const output_spec_t *spec;
     const char *name; /* for messages */
     const positions_t *positions;
-    buf_t line, kept;
-    finding_t *matches; /* per pattern */
-    long lines, lines_before;
-    bool reading;  /* past `skip` and `after` */
-    bool overlong; /* the line being read, or for a number the last one, was cut */
-    bool overflow;
+
+    buf_t line;    /* what has come of the line being read */
+    bool overlong; /* that line has been cut */
+    long lines;
+    long lines_before; /* those that `skip` and `after` passed over */
+    bool reading;      /* past `skip` and `after` */
+
+    buf_t kept;          /* the lines that will be parsed */
+    bool overflow;       /* some of those did not fit */
+    finding_t *findings; /* per pattern */
 } output_t;
 
+/* The pieces may end anywhere, even within a character. */
 void output_feed(output_t *output, const char *data, size_t size);
 int output_feed_file(output_t *output, const char *path, err_t *err);
 /* Adds the values or the curve to `result`. */
 int output_finish(output_t *output, result_t *result, err_t *err);
 void output_clear(output_t *output);
-/* Reads one JSON result. */
-int output_json(const cJSON *json, const positions_t *positions, result_t *result, err_t *err);
 
 #endif

@@ -1,4 +1,9 @@
-/* Named values that regular expressions pick from a calculator's output. */
+/* Named values that regular expressions pick from a calculator's output.
+ *
+ * Two slips would give a wrong number without a word, and are looked for. A loose pattern such as
+ * E.*([0-9.]+) takes only the end of a number. And where the last iteration printed NaN, the last
+ * match would be an earlier iteration's value.
+ */
 #ifndef TASKFARM_CALC_OUTPUT_PATTERN_H
 #define TASKFARM_CALC_OUTPUT_PATTERN_H
 
@@ -10,9 +15,9 @@ typedef struct {
     buf_t whole; /* the number of which `text` is only a part; else empty */
 } finding_t;
 
-/* A line that would match if NaN or ***** were a number matches with that word, so that an earlier
- * iteration's value cannot stand in for it. */
-void pattern_scan(const pattern_t *pattern, const char *line, finding_t *match);
-void finding_clear(finding_t *match);
+/* Replaces the finding if the line matches. A line that would match if its NaN or ***** were a
+ * number matches with that word. */
+void pattern_scan(const pattern_t *pattern, const char *line, finding_t *finding);
+void pattern_clear_finding(finding_t *finding);
 
 #endif

@@ -1,0 +1,101 @@
+#include "calc/environment.h"
+
+#include <stdlib.h>
+
+#include "util/spawn.h"
+
+static void set_text(strings_t *list, const char *name, const char *text) {
+    buf_t entry = {0};
+    buf_puts(&entry, name);
+    buf_putc(&entry, '=');
+    buf_puts(&entry, text);
+    strings_push(list, buf_take(&entry));
+}
+
+static void set_number(strings_t *list, const char *name, long number) {
+    set_text(list, name, number_text((double)number).text);
+}
+
+void environment_init(environment_t *env, const runner_config_t *config) {
+    *env = (environment_t){.devices = config->devices, .active_size = 1};
+    spawn_environment(&env->inherited);
+    set_number(&env->inherited, "TASKFARM_RANK", config->rank);
+    set_text(&env->inherited, "TASKFARM_PROJECT_DIR", config->dirs.project->dir);
+    set_text(&env->inherited, "TASKFARM_STATE", config->state_socket);
+}
+
+void environment_clear(environment_t *env) {
+    strings_free(&env->inherited);
+}
+
+static int add_program_variables(task_t *task, strings_t *own, err_t *err) {
+    for (int i = 0; i < task->program->env_count; i++) {
+        const named_template_t *variable = &task->program->env[i];
+        buf_t entry = {0};
+        buf_puts(&entry, variable->name);
+        buf_putc(&entry, '=');
+        int rc = template_render(variable->template, task_lookup, task, &entry, NULL, err);
+        strings_push(own, buf_take(&entry));
+        if (rc < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* These give way to the program's `env`. */
+static void add_resources(const environment_t *env, const task_t *task, int slot, strings_t *own) {
+    if (!spawn_variable(own, "OMP_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
+        set_number(own, "OMP_NUM_THREADS", task->program->cores);
+    if (env->devices && !spawn_variable(own, "CUDA_VISIBLE_DEVICES"))
+        set_text(own, "CUDA_VISIBLE_DEVICES", env->devices[slot]);
+}
+
+static void add_task(const task_t *task, strings_t *own) {
+    /* A persistent calculator outlives these values, and reads them from each task instead. */
+    if (!task->program->persistent) {
+        set_text(own, "TASKFARM_TASK", task->task_file);
+        set_text(own, "TASKFARM_ID", id_text(task->id).text);
+        set_number(own, "TASKFARM_SEED", task->seed);
+        set_number(own, "TASKFARM_ATTEMPT", task->attempt);
+    }
+    set_text(own, "TASKFARM_LAST_ERROR", task->last_error ? task->last_error : "");
+}
+
+int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
+                            strings_t *own, err_t *err) {
+    if (add_program_variables(task, own, err) < 0)
+        return -1;
+    add_resources(env, task, slot, own);
+    add_task(task, own);
+
+    set_number(own, "TASKFARM_SLOT", slot);
+    set_number(own, "TASKFARM_ACTIVE_RANK", env->active_rank);
+    set_number(own, "TASKFARM_ACTIVE_SIZE", env->active_size);
+    set_number(own, "TASKFARM_ITERATION", env->iteration);
+    set_number(own, OWNER_VARIABLE, child->owner);
+    set_text(own, "PWD", workdir_cwd(&child->dir, task));
+    return 0;
+}
+
+/* Whether `own` sets the variable of a NAME=value entry. The first letter rules out most pairs
+ * cheaply. */
+static bool is_replaced(const strings_t *own, const char *entry) {
+    for (int i = 0; i < own->count; i++) {
+        const char *other = own->items[i];
+        if (other[0] == entry[0] && strncmp(other, entry, strcspn(entry, "=") + 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+char **environment_merge(const environment_t *env, const strings_t *own) {
+    const strings_t *inherited = &env->inherited;
+    char **all = xcalloc((size_t)own->count + (size_t)inherited->count + 1, sizeof *all);
+    int count = 0;
+    for (int i = 0; i < own->count; i++)
+        all[count++] = own->items[i];
+    for (int i = 0; i < inherited->count; i++)
+        if (!is_replaced(own, inherited->items[i]))
+            all[count++] = inherited->items[i];
+    return all;
+}

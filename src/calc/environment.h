@@ -1,0 +1,24 @@
+/* The environment variables that a calculator or a prepare step starts with. */
+#ifndef TASKFARM_CALC_ENVIRONMENT_H
+#define TASKFARM_CALC_ENVIRONMENT_H
+
+#include "calc/child.h"
+
+/* What the attempts of one runner have in common. */
+typedef struct {
+    strings_t inherited;  /* NAME=value; the same for the whole run */
+    char *const *devices; /* per slot, or NULL; borrowed */
+    int active_rank, active_size, iteration;
+} environment_t;
+
+void environment_init(environment_t *env, const runner_config_t *config);
+void environment_clear(environment_t *env);
+
+/* Appends one attempt's own variables to `own`: the program's `env`, then taskfarm's. */
+int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
+                            strings_t *own, err_t *err);
+/* A list for execve: `own`, then the inherited variables that it does not replace. The caller frees
+ * the list, which borrows its strings. */
+char **environment_merge(const environment_t *env, const strings_t *own);
+
+#endif

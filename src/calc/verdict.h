@@ -1,0 +1,30 @@
+/* Makes the result of a program that has exited, from its exit status and its output. */
+#ifndef TASKFARM_CALC_VERDICT_H
+#define TASKFARM_CALC_VERDICT_H
+
+#include <sys/stat.h>
+
+#include "calc/config.h"
+#include "calc/output/output.h"
+
+/* Zeroed, it is ready for verdict_begin. */
+typedef struct {
+    const program_t *program;
+    const char *cwd; /* borrowed */
+    output_t output;
+    buf_t file_name;   /* of the output file, if the program has one */
+    bool file_existed; /* before the program started */
+    struct stat old_file;
+} verdict_t;
+
+/* Comes just before the program starts in `cwd`, to tell an old output file from a new one. */
+int verdict_begin(verdict_t *verdict, task_t *task, const char *cwd, err_t *err);
+/* Takes a piece of standard output. */
+void verdict_feed(verdict_t *verdict, const char *data, size_t size);
+/* Fills in the result, or fails it. `status` is from waitpid. */
+task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, result_t *result);
+/* Makes it ready for the next task. */
+void verdict_end(verdict_t *verdict);
+void verdict_clear(verdict_t *verdict);
+
+#endif

@@ -1,0 +1,96 @@
+#include "calc/watchdog.h"
+
+#include <math.h>
+#include <signal.h>
+
+#include "util/clock.h"
+#include "util/spawn.h"
+
+/* Time for a program to save its work after SIGTERM, during which its slot does nothing else. */
+static const double GRACE_SECONDS = 2;
+/* More checks of CPU use notice a stall sooner, but each reads /proc. */
+static const double CPU_CHECKS_PER_STALL = 4;
+
+void watchdog_start(watchdog_t *watchdog, const program_t *program, double began) {
+    *watchdog = (watchdog_t){
+        .phase = PHASE_RUNNING,
+        .program = program,
+        .began = began,
+        .active_at = began,
+        .cpu_checked_at = began,
+    };
+}
+
+void watchdog_note_output(watchdog_t *watchdog) {
+    if (isfinite(watchdog->program->stall))
+        watchdog->active_at = clock_now();
+}
+
+static double timeout_at(const watchdog_t *watchdog) {
+    return watchdog->began + watchdog->program->timeout;
+}
+
+static double cpu_check_at(const watchdog_t *watchdog) {
+    double interval = watchdog->program->stall / CPU_CHECKS_PER_STALL;
+    return fmax(watchdog->active_at, watchdog->cpu_checked_at) + interval;
+}
+
+double watchdog_deadline(const watchdog_t *watchdog) {
+    if (watchdog->phase == PHASE_RUNNING)
+        return fmin(timeout_at(watchdog), cpu_check_at(watchdog));
+    if (watchdog->phase == PHASE_KILLED)
+        return INFINITY;
+    return watchdog->grace_ends;
+}
+
+static void fail_timed_out(const program_t *program, const child_t *child, result_t *result) {
+    const char *hint = "";
+    if (program->persistent && !child->has_answered)
+        hint = "; an answer is a JSON object on a line of its own, and must be flushed";
+    result_fail(result, "timed out after %s%s", duration_text(program->timeout).text, hint);
+}
+
+static void check_for_stall(watchdog_t *watchdog, const child_t *child, result_t *result,
+                            double now) {
+    unsigned long long cpu = spawn_signal_tree(child->pid, child->owner, 0);
+    if (cpu != watchdog->cpu)
+        watchdog->active_at = now;
+    watchdog->cpu = cpu;
+    watchdog->cpu_checked_at = now;
+
+    double stall = watchdog->program->stall;
+    if (now - watchdog->active_at >= stall)
+        result_fail(result, "stalled: no output and no CPU use for %s", duration_text(stall).text);
+}
+
+void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *result, double now) {
+    if (watchdog->phase != PHASE_RUNNING) {
+        spawn_signal_tree(child->pid, child->owner, SIGKILL);
+        watchdog->phase = PHASE_KILLED;
+        return;
+    }
+
+    if (now >= timeout_at(watchdog))
+        fail_timed_out(watchdog->program, child, result);
+    else
+        check_for_stall(watchdog, child, result, now);
+    if (result->error)
+        watchdog_terminate(watchdog, child);
+}
+
+void watchdog_terminate(watchdog_t *watchdog, const child_t *child) {
+    if (watchdog->phase != PHASE_RUNNING)
+        return;
+    spawn_signal_tree(child->pid, child->owner, SIGTERM);
+    kill(-child->pid, SIGCONT); /* a stopped process could not act on it */
+    watchdog->phase = PHASE_TERMINATED;
+    watchdog->grace_ends = clock_now() + GRACE_SECONDS;
+}
+
+bool watchdog_lingers(watchdog_t *watchdog, const child_t *child) {
+    bool in_grace = watchdog->phase == PHASE_TERMINATED || watchdog->phase == PHASE_LINGERING;
+    if (!in_grace || kill(-child->pid, 0) < 0)
+        return false;
+    watchdog->phase = PHASE_LINGERING;
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Notices that an attempt has timed out or stalled, and ends its processes: first with SIGTERM, and
+ * after a grace with SIGKILL. */
+#ifndef TASKFARM_CALC_WATCHDOG_H
+#define TASKFARM_CALC_WATCHDOG_H
+
+#include "calc/child.h"
+
+/* An attempt moves only down this list, and may skip phases. */
+typedef enum {
+    PHASE_RUNNING,
+    PHASE_TERMINATED, /* SIGTERM has been sent */
+    PHASE_LINGERING, /* the child has exited on it, and the rest of its group still has its grace */
+    PHASE_KILLED,    /* SIGKILL has been sent */
+} watchdog_phase_t;
+
+typedef struct {
+    watchdog_phase_t phase;
+    const program_t *program;
+    double began;
+    double active_at; /* when it last printed or used the CPU */
+    double cpu_checked_at;
+    unsigned long long cpu; /* the ticks that it had used by then */
+    double grace_ends;
+} watchdog_t;
+
+void watchdog_start(watchdog_t *watchdog, const program_t *program, double began);
+/* Tells that the child has printed something. */
+void watchdog_note_output(watchdog_t *watchdog);
+/* When watchdog_expire is due; infinite if never. */
+double watchdog_deadline(const watchdog_t *watchdog);
+/* Does what is due. Fails the result if the attempt has timed out or stalled. */
+void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *result, double now);
+
+/* Sends SIGTERM, unless that has been done. */
+void watchdog_terminate(watchdog_t *watchdog, const child_t *child);
+/* Tells that the child has exited. Returns whether the attempt must wait for its group, as when the
+ * child was only the shell around a program that is still saving its work. */
+bool watchdog_lingers(watchdog_t *watchdog, const child_t *child);
+
+#endif
