@@ -1,127 +1,100 @@
 #include "table/cells.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "data/bounds.h"
 #include "data/number.h"
 #include "util/text.h"
 
-enum { SAMPLE_LINES = 40 };
+/* 1.0-2.0 is two Fortran fields that touch, or a range. It counts as a range once this many such
+ * cells have each begun where the last one ended. With fewer, chance would refuse good tables. */
+enum { CHAINED_RANGES = 2 };
 
-/* A row that starts with one of these is damaged, not a comment. */
-static bool is_spreadsheet_error(const char *text) {
+typedef struct {
+    cells_t *cells;
+    arena_t *arena;
+    char delimiter;
+    bool numeric;
+    char *next; /* what has not been split yet */
+    int line;
+    const char *range_end; /* the second number of the last cell that might be a range, or NULL */
+    int chained_ranges;
+} splitter_t;
+
+bool cells_is_comma_number(const char *cell, cell_copy_t *with_point) {
+    const char *comma = strchr(cell, ',');
+    if (!comma)
+        return false;
+    size_t length = strlen(cell);
+    if (length >= sizeof with_point->text)
+        return false;
+
+    memcpy(with_point->text, cell, length + 1);
+    with_point->text[comma - cell] = '.';
+    double value;
+    return number_parse(with_point->text, &value);
+}
+
+bool cells_is_number(const char *cell) {
+    double value;
+    cell_copy_t with_point;
+    return number_parse(cell, &value) || cells_is_comma_number(cell, &with_point);
+}
+
+static bool is_line_end(char c) {
+    return c == '\n' || c == '\0';
+}
+
+char *cells_next_line(char *text) {
+    char *end = text + strcspn(text, "\n");
+    return *end ? end + 1 : end;
+}
+
+int cells_count_delimiters(const char *line, char delimiter) {
+    int count = 0;
+    bool quoted = false;
+    for (const char *p = line; !is_line_end(*p); p++) {
+        if (*p == '"')
+            quoted = !quoted;
+        if (!quoted && *p == delimiter)
+            count++;
+    }
+    return count;
+}
+
+static bool starts_with_spreadsheet_error(const char *text) {
     static const char *const errors[] = {"#N/A",  "#NV",   "#DIV/0!", "#NAME?", "#NULL!",
                                          "#NUM!", "#REF!", "#VALUE!", "#WERT!"};
-    for (int i = 0; i < COUNT_OF(errors); i++)
-        if (starts_with(text, errors[i]) && strchr(",;\t\n |", text[strlen(errors[i])]))
+    for (int i = 0; i < COUNT_OF(errors); i++) {
+        if (!starts_with(text, errors[i]))
+            continue;
+        char after = text[strlen(errors[i])];
+        if (is_line_end(after) || strchr(",;\t |", after))
             return true;
+    }
     return false;
 }
 
-bool cells_ignorable(const char *line, bool numeric) {
+/* A spreadsheet's error is a damaged cell, which must be reported, and so starts no comment. */
+static bool starts_hash_comment(const char *text) {
+    return *text == '#' && !starts_with_spreadsheet_error(text);
+}
+
+/* The comments of MATLAB, Fortran and C. In a table of words, a cell could start like that. */
+static bool starts_program_comment(const char *text) {
+    return *text == '%' || *text == '!' || starts_with(text, "//");
+}
+
+bool cells_line_is_ignored(const char *line, bool numeric) {
     const char *start = line + strspn(line, " \t");
-    if (*start == '#' && is_spreadsheet_error(start))
-        return false;
-    if (*start == '#' || (numeric && (*start == '%' || *start == '!' || starts_with(start, "//"))))
+    if (starts_hash_comment(start))
         return true;
-    char after = start[strspn(start, " \t,;\"\f\x1a")];
-    return after == '\0' || after == '\n';
-}
-
-bool cell_is_number(const char *cell) {
-    char copy[80];
-    double value;
-    if (number_parse(cell, &value))
+    if (numeric && starts_program_comment(start))
         return true;
-    size_t length = strlen(cell), comma = strcspn(cell, ",");
-    if (length >= sizeof copy || comma == length)
-        return false;
-    memcpy(copy, cell, length + 1);
-    copy[comma] = '.';
-    return number_parse(copy, &value);
-}
 
-/* How often `c` stands outside quotes in a line. */
-static int occurrences(const char *line, char c) {
-    int count = 0;
-    bool quoted = false;
-    for (; *line && *line != '\n'; line++) {
-        quoted ^= *line == '"';
-        count += !quoted && *line == c;
-    }
-    return count;
-}
-
-/* Whether a line is several numbers between white space, as "1,5 2,5" is and "1, 2" is not. */
-static bool is_spaced_numbers(const char *line, const char *ends) {
-    int count = 0;
-    for (line += strspn(line, " \t"); *line && !strchr(ends, *line); line += strspn(line, " ")) {
-        char word[80];
-        size_t n = strcspn(line, " \t\n");
-        if (n == 0 || n >= sizeof word || line[0] == ',' || line[n - 1] == ',')
-            return false;
-        memcpy(word, line, n);
-        word[n] = '\0';
-        if (!cell_is_number(word))
-            return false;
-        count++;
-        line += n;
-    }
-    return count > 1;
-}
-
-/* The table's last lines, where no title can be. */
-static int sample_lines(const char *text, bool numeric, const char **sample) {
-    int count = 0;
-    for (const char *end = text + strlen(text); end > text && count < SAMPLE_LINES;) {
-        const char *line = end - 1;
-        while (line > text && line[-1] != '\n')
-            line--;
-        if (!cells_ignorable(line, numeric))
-            sample[count++] = line;
-        end = line;
-    }
-    return count;
-}
-
-bool cells_have_mixed_commas(const char *text) {
-    const char *sample[SAMPLE_LINES];
-    int count = sample_lines(text, true, sample);
-    for (int i = 0; i < count; i++) {
-        bool spaced = false, tight = false;
-        for (const char *p = sample[i] + 1; *p && *p != '\n'; p++) {
-            spaced |= *p == ',' && p[1] == ' ';
-            tight |= *p == ',' && isdigit((unsigned char)p[-1]) && isdigit((unsigned char)p[1]);
-        }
-        if (!spaced || !tight || sample[i][strcspn(sample[i], ".\"\n")] == '.')
-            return false;
-    }
-    return count > 0;
-}
-
-char cells_guess_delimiter(const char *text, bool numeric) {
-    const char *sample[SAMPLE_LINES];
-    int count = sample_lines(text, numeric, sample);
-    for (const char *c = "\t;|,"; *c; c++) {
-        int having = 0, even = 0, spaced = 0;
-        for (int i = 0; i < count; i++) {
-            int n = occurrences(sample[i], *c);
-            having += n > 0;
-            even += n == occurrences(sample[0], *c);
-            spaced += n > 0 && is_spaced_numbers(sample[i], "\t\n");
-        }
-        bool last_has_it = count && occurrences(sample[0], *c);
-        if (2 * having <= count && !(last_has_it && (having > 1 || count < 4)))
-            continue;
-        /* Tabs that only line columns up are white space, and commas between spaces are decimal. */
-        if (*c == '\t' && numeric && 2 * even <= count)
-            return ' ';
-        if ((*c == '\t' || *c == ',') && 2 * spaced > having)
-            return ' ';
-        return *c;
-    }
-    return ' ';
+    /* Old programs also write form feeds, and end a file with Ctrl-Z. */
+    size_t filler = strspn(start, " \t,;\"\f\x1a");
+    return is_line_end(start[filler]);
 }
 
 static void add_cell(cells_t *cells, char *cell) {
@@ -129,109 +102,196 @@ static void add_cell(cells_t *cells, char *cell) {
     cells->cells[cells->cell_count++] = cell;
 }
 
-/* Fixed-width Fortran columns touch when a sign fills the last space. */
-static void add_touching(cells_t *cells, char *cell, arena_t *arena) {
-    size_t n;
-    int parts = 0;
-    const char *p = cell;
-    for (; (n = number_span(p)) && memchr(p, '.', n) && (!p[n] || p[n] == '-' || p[n] == '+');
-         p += n)
-        parts++;
-    if (*p || parts < 2) {
-        add_cell(cells, cell);
+/* How many numbers a word consists of, if each has a point and all but the first a sign; else 0. */
+static int count_touching(const char *word) {
+    int count = 0;
+    while (*word) {
+        size_t length = number_span(word);
+        if (length == 0 || !memchr(word, '.', length))
+            return 0;
+        word += length;
+        if (*word && !strchr("+-", *word))
+            return 0;
+        count++;
+    }
+    return count;
+}
+
+/* Follows chains such as 1.0-2.0 above 2.0-3.0 above 3.0-4.0. */
+static void track_ranges(splitter_t *s, const char *word, int numbers) {
+    size_t length = number_span(word);
+    bool continues_chain =
+        s->range_end && strlen(s->range_end) == length && strncmp(s->range_end, word, length) == 0;
+    if (continues_chain)
+        s->chained_ranges++;
+    else
+        s->chained_ranges = 0;
+
+    bool may_be_range = numbers == 2 && word[length] == '-';
+    s->range_end = may_be_range ? word + length + 1 : NULL;
+}
+
+/* Fixed-width Fortran columns touch when a sign fills the last space, so a word may be several
+ * cells. */
+static void add_word(splitter_t *s, char *word) {
+    int numbers = count_touching(word);
+    if (numbers < 2) {
+        add_cell(s->cells, word);
         return;
     }
-    /* But 1.0-2.0 above 2.0-3.0 above 3.0-4.0 are ranges. */
-    n = number_span(cell);
-    bool chained = cells->range_end && strlen(cells->range_end) == n &&
-                   strncmp(cells->range_end, cell, n) == 0;
-    cells->ranges = chained ? cells->ranges + 1 : 0;
-    cells->range_end = parts == 2 && cell[n] == '-' ? cell + n + 1 : NULL;
-    for (p = cell; *p; p += n) {
-        n = number_span(p);
-        add_cell(cells, arena_strndup(arena, p, n));
+
+    track_ranges(s, word, numbers);
+    while (*word) {
+        size_t length = number_span(word);
+        add_cell(s->cells, arena_strndup(s->arena, word, length));
+        word += length;
     }
 }
 
-/* Unquotes in place. Returns what follows the closing quote, or NULL if there is none. */
-static char *unquote(char *p, int *line) {
-    char *to = p++;
-    for (; *p && (*p != '"' || p[1] == '"'); p++) {
-        p += *p == '"';
-        *line += *p == '\n';
-        *to++ = *p;
-    }
-    char *rest = *p ? p + 1 : NULL;
-    *to = '\0';
-    return rest;
-}
-
-/* Splits one row and returns the start of the next. */
-static char *split_row(cells_t *cells, char *p, int *line, char delimiter, bool numeric,
-                       arena_t *arena, err_t *err) {
-    const bool spaces = delimiter == ' ';
-    const char stops[] = {'\n', delimiter, spaces ? '\t' : '\0', '\0'};
-    const char *padding = delimiter == '\t' ? " " : " \t";
-    for (char stop = delimiter; stop && stop != '\n';) {
-        p += strspn(p, padding);
-        if (spaces && (*p == '\n' || !*p || (numeric && *p == '#' && !is_spreadsheet_error(p)))) {
-            p += strcspn(p, "\n");
-            return p + (*p != '\0');
+/* Unquotes the next cell in place, and moves on to what follows its closing quote. */
+static int unquote(splitter_t *s, err_t *err) {
+    int first_line = s->line;
+    char *to = s->next;
+    char *from = s->next + 1;
+    while (*from) {
+        if (*from == '"') {
+            from++;
+            bool doubled = *from == '"';
+            if (!doubled) {
+                *to = '\0';
+                s->next = from;
+                return 0;
+            }
         }
-        char *cell = p;
-        int opened = *line;
-        bool quoted = *p == '"';
-        if (quoted && !(p = unquote(p, line)))
-            return errp(err, "%d: a quote is never closed", opened);
-        size_t n = strcspn(p, stops);
-        if (quoted && n > strspn(p, " \t"))
-            return errp(err,
-                        "%d: text follows a closing quote; write a quote inside a cell as \"\"",
-                        *line);
-        stop = p[n];
-        p[n] = '\0';
-        p += n + (stop != '\0');
-        if (numeric && spaces)
-            add_touching(cells, cell, arena);
-        else
-            add_cell(cells, quoted && !numeric ? cell : text_trim(cell));
+        if (*from == '\n')
+            s->line++;
+        *to++ = *from++;
     }
-    return p;
+    return errf(err, "%d: a quote is never closed", first_line);
+}
+
+/* Cuts off the next cell. `stop` gets the character that ended it. */
+static int split_cell(splitter_t *s, char *stop, err_t *err) {
+    char *cell = s->next;
+    bool quoted = *cell == '"';
+    if (quoted && unquote(s, err) < 0)
+        return -1;
+
+    bool spaced = s->delimiter == WHITE_SPACE;
+    const char stops[] = {'\n', s->delimiter, spaced ? '\t' : '\0', '\0'};
+    char *end = s->next + strcspn(s->next, stops);
+    if (quoted && end > s->next + strspn(s->next, " \t"))
+        return errf(err, "%d: text follows a closing quote; write a quote inside a cell as \"\"",
+                    s->line);
+
+    *stop = *end;
+    *end = '\0';
+    s->next = *stop ? end + 1 : end;
+
+    if (s->numeric && spaced)
+        add_word(s, cell);
+    else if (quoted && !s->numeric)
+        add_cell(s->cells, cell);
+    else
+        add_cell(s->cells, text_trim(cell));
+    return 0;
+}
+
+/* Between white space there are no empty cells, and a comment may follow the numbers. */
+static bool spaced_row_ends(const splitter_t *s) {
+    if (is_line_end(*s->next))
+        return true;
+    return s->numeric && starts_hash_comment(s->next);
+}
+
+/* Adds the cells of one row, and moves on to the start of the next. */
+static int split_row(splitter_t *s, err_t *err) {
+    const char *padding = s->delimiter == '\t' ? " " : " \t";
+    char stop = s->delimiter;
+    while (!is_line_end(stop)) {
+        s->next += strspn(s->next, padding);
+        if (s->delimiter == WHITE_SPACE && spaced_row_ends(s)) {
+            s->next = cells_next_line(s->next);
+            return 0;
+        }
+        if (split_cell(s, &stop, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_row(splitter_t *s, err_t *err) {
+    cells_t *cells = s->cells;
+    cell_row_t row = {.first = cells->cell_count, .line = s->line};
+    if (split_row(s, err) < 0)
+        return -1;
+    if (s->chained_ranges >= CHAINED_RANGES)
+        return errf(err, "%d: a cell holds a range, from one number to another; give its middle",
+                    row.line);
+    if (cells->cell_count > MAX_TABLE_CELLS)
+        return errf(err, "%d: the table has more cells than the limit of %d", s->line,
+                    MAX_TABLE_CELLS);
+
+    /* Spreadsheets pad every row with delimiters, to the width of the widest. */
+    while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1])
+        cells->cell_count--;
+    row.count = (int)(cells->cell_count - row.first);
+    if (row.count == 0)
+        return 0;
+
+    cells->rows = xgrow(cells->rows, cells->row_count, sizeof *cells->rows);
+    cells->rows[cells->row_count++] = row;
+    return 0;
+}
+
+/* Whether the next line, though a comment, is like "#12,3,4" below a row of three cells. */
+static bool comment_resembles_row(const splitter_t *s) {
+    const char *line = s->next;
+    if (s->delimiter == WHITE_SPACE || s->cells->row_count == 0)
+        return false;
+    bool text_touches_hash = line[0] == '#' && !strchr(" #\t", line[1]);
+    if (!text_touches_hash)
+        return false;
+
+    const cell_row_t *above = &s->cells->rows[s->cells->row_count - 1];
+    return cells_count_delimiters(line, s->delimiter) + 1 == above->count;
+}
+
+static int split_line(splitter_t *s, err_t *err) {
+    if (strcspn(s->next, "\n") > MAX_LINE_BYTES)
+        return errf(err, "%d: the line is longer than the limit of %d MB", s->line,
+                    MAX_LINE_BYTES >> 20);
+    if (!cells_line_is_ignored(s->next, s->numeric))
+        return add_row(s, err);
+
+    if (!s->cells->doubtful_comment && comment_resembles_row(s))
+        s->cells->doubtful_comment = s->line;
+    s->next = cells_next_line(s->next);
+    return 0;
 }
 
 int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena,
                 err_t *err) {
-    for (; *text; line++) {
-        size_t length = strcspn(text, "\n");
-        if (length > MAX_LINE_BYTES)
-            return errf(err, "%d: the line is longer than the limit of %d MB", line,
-                        MAX_LINE_BYTES >> 20);
-        if (cells_ignorable(text, numeric)) {
-            if (*text == '#' && delimiter != ' ' && !strchr(" #\t", text[1]) && cells->row_count &&
-                !cells->doubtful_comment &&
-                occurrences(text, delimiter) + 1 == cells->rows[cells->row_count - 1].count)
-                cells->doubtful_comment = line;
-            text += length + (text[length] != '\0');
-            continue;
-        }
-        cell_row_t row = {.first = cells->cell_count, .line = line};
-        if (!(text = split_row(cells, text, &line, delimiter, numeric, arena, err)))
+    splitter_t s = {
+        .cells = cells,
+        .arena = arena,
+        .delimiter = delimiter,
+        .numeric = numeric,
+        .next = text,
+        .line = line,
+    };
+    while (*s.next) {
+        if (split_line(&s, err) < 0)
             return -1;
-        if (cells->ranges >= 2)
-            return errf(err,
-                        "%d: a cell holds a range, from one number to another; give its middle",
-                        row.line);
-        if (cells->cell_count > MAX_TABLE_CELLS)
-            return errf(err, "%d: the table has more cells than the limit of %d", line,
-                        MAX_TABLE_CELLS);
-        while (cells->cell_count > row.first && !*cells->cells[cells->cell_count - 1])
-            cells->cell_count--;
-        row.count = (int)(cells->cell_count - row.first);
-        cells->rows = xgrow(cells->rows, cells->row_count, sizeof *cells->rows);
-        if (row.count)
-            cells->rows[cells->row_count++] = row;
+        s.line++;
     }
     return 0;
+}
+
+const char *cells_at(const cells_t *cells, size_t row, int column) {
+    if (column >= cells->rows[row].count)
+        return "";
+    return cells->cells[cells->rows[row].first + (size_t)column];
 }
 
 void cells_free(cells_t *cells) {

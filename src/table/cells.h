@@ -1,39 +1,54 @@
-/* The first half of the table reader: from lines of text to rows of cells. */
+/* From lines of text to rows of cells, once the delimiter is known. */
 #ifndef TASKFARM_TABLE_CELLS_H
 #define TASKFARM_TABLE_CELLS_H
 
-#include "util/err.h"
-
 #include <stdbool.h>
 
+#include "util/err.h"
+
+/* As a delimiter, a space stands for any run of spaces and tabs. */
+enum { WHITE_SPACE = ' ' };
+
+/* A row never ends in an empty cell, and has at least one. */
 typedef struct {
-    size_t first; /* index of its first cell */
+    size_t first; /* the index of its first cell */
     int count;
     int line;
 } cell_row_t;
 
+/* Zeroed, it is empty. */
 typedef struct {
     char **cells; /* trimmed and unquoted; they point into the text */
     size_t cell_count;
     cell_row_t *rows;
     size_t row_count;
-    const char *range_end; /* of the last cell that might be a range */
-    int ranges;            /* such cells in a row that each began where the last ended */
-    int doubtful_comment;  /* see table_doubtful_comment */
+    int doubtful_comment; /* see table_doubtful_comment */
 } cells_t;
 
-/* Whether a line is blank, a comment, or nothing but delimiters. */
-bool cells_ignorable(const char *line, bool numeric);
-/* Tells the delimiter of a table's text: ',', ';', '\t', '|', or ' ' for any run of white space. */
-char cells_guess_delimiter(const char *text, bool numeric);
 /* Appends the rows of `text`, which it cuts up in place and whose first line has number `line`.
- * In a `numeric` table, numbers that touch (1.5-2.5) are parted; `arena` owns those cells. */
+ * In a `numeric` table, numbers that touch (1.5-2.5) are parted; `arena` owns those cells.
+ * An error begins "LINE:". */
 int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena,
                 err_t *err);
 void cells_free(cells_t *cells);
+/* "" if the row ends before that column. */
+const char *cells_at(const cells_t *cells, size_t row, int column);
+
+/* The start of the next line, or the end of the text. */
+char *cells_next_line(char *text);
+/* Whether a line is blank, a comment, or nothing but delimiters. */
+bool cells_line_is_ignored(const char *line, bool numeric);
+/* How often a delimiter stands outside quotes in a line. */
+int cells_count_delimiters(const char *line, char delimiter);
+
+/* Room for any number that may have a decimal comma. */
+typedef struct {
+    char text[80];
+} cell_copy_t;
+
 /* Whether a cell is a number, with a decimal point or comma. */
-bool cell_is_number(const char *cell);
-/* Whether the last lines all look like "1,5, 2,5". */
-bool cells_have_mixed_commas(const char *text);
+bool cells_is_number(const char *cell);
+/* Whether a cell is a number with a decimal comma. If so, `with_point` gets it with a point. */
+bool cells_is_comma_number(const char *cell, cell_copy_t *with_point);
 
 #endif

@@ -1,8 +1,12 @@
 libfarm_a_SOURCES += \
 	src/table/cells.c \
 	src/table/cells.h \
+	src/table/dialect.c \
+	src/table/dialect.h \
+	src/table/form.h \
 	src/table/table.c \
 	src/table/table.h
 
 unit_tests += \
+	tests/unit/dialect.c \
 	tests/unit/table.c

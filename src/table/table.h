@@ -1,23 +1,15 @@
 /* The one reader of tables: measurements, model tables and calculator output.
  *
  * It takes files as people save them. What it cannot tell for certain is an error that begins
- * "NAME:LINE:", never a guess.
+ * "NAME:LINE:", never a guess. dialect.c works out how a file is written, cells.c splits it, and
+ * table.c reads its columns.
  */
 #ifndef TASKFARM_TABLE_TABLE_H
 #define TASKFARM_TABLE_TABLE_H
 
 #include "data/number.h"
+#include "table/form.h"
 #include "util/err.h"
-
-typedef struct {
-    const char *name;  /* for messages */
-    long skip;         /* lines to pass over */
-    const char *after; /* then pass over all lines through the first that holds this; or NULL */
-    char delimiter;    /* 0: tell from the text */
-    char decimal;      /* likewise */
-    bool text;         /* cells may be words, and a header is required */
-    int lines_before;  /* lines that the caller has removed */
-} table_form_t;
 
 /* Where a column is: `name` is what it means; it is found by `header` text, or else by `position`
  * (from 1; negative from the end). */
@@ -42,16 +34,16 @@ const char *table_header(const table_t *table, int column);
 int table_header_line(const table_t *table);
 /* "" for a missing cell. */
 const char *table_cell(const table_t *table, size_t row, int column);
-/* The index of a column, or -1. Headers match in any case. */
+/* The index of a column, or -1. A header matches in any case, unless one matches exactly. */
 int table_find(const table_t *table, const column_t *column, err_t *err);
 /* Whether the header has the names of all these columns. */
 bool table_has_headers(const table_t *table, const column_t *columns, int count);
-/* Fails if it has, but not where a list puts them. */
+/* Fails if the header has all their names, but not where a list puts them. */
 int table_check_order(const table_t *table, const column_t *columns, int count, err_t *err);
 /* The line of a comment that could as well be a row whose first cell starts with #; or 0. */
 int table_doubtful_comment(const table_t *table);
-/* How many of a column's cells are numbers, with either decimal mark. `odd` gets a row that is not.
- */
+/* How many of a column's cells are numbers, with either decimal mark. `odd` gets the first row that
+ * is not, if there is one. */
 size_t table_count_numbers(const table_t *table, int column, size_t *odd);
 /* A column's numbers, for the caller to free. `precision` may be NULL. */
 double *table_numbers(const table_t *table, int column, precision_t *precision, err_t *err);

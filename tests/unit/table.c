@@ -1,47 +1,96 @@
-/* The table reader. */
+/* A table's cells, lines and columns. dialect.c tests the ways in which one may be written. */
 #include "table/table.h"
 
 #include <stdlib.h>
 
 #include "unit.h"
 
-/* Each has the column i = 1.5, -2.5; or is refused with the text given. */
-static const char *const tables[][2] = {
-    {"x,i\n1,1.5\n2,-2.5\n"},
-    {"\xef\xbb\xbfX;I\r\n1;1,5\r\n2;-2,5\r\n;\r\n"},
-    {"Run 7, 2020\n\nx\ti\n\n# note\n1\t1.5\n2\t-2.5"},
-    {"\"x\",\"i\"\n\"1\",\"1,5\"\n\"2\",\"-2,5\"\n"},
-    {"x i\n1,0 1,5\n2,0 -2,5\n"},
-    {"sep=;\n\xc5ngstr\xf6m;i\nnm;counts\n1;1.5\n2;-2.5\n"},
-    {"#  x   i\n 1.0 0.15D1\n 2.0-2.5\n"},
-    {"x, i,\r1, 1.5,\r2, -2.5,\r"},
-    {"x,i,note\nnm,counts,\n1,1.5,a\n2,-2.5,b\n"},
-    {"i,x\n#DIV/0!,1\n2,2\n3,3\n", "t:2: '#DIV/0!'"},
-    {"x;i\n1;1,500\n2;2,500\n", "t:2: '1,500' in column 2 could have a decimal comma"},
-    {"x;i\n1;1,5\n2;2.5\n", "t:3: '2.5' in column 2 has a point"},
-    {"x,i\n1,1,5\n2,2,5\n", "t:1: the header has 2 cells"},
-    {"x i\n1 ****\n2 2.5\n3 1\n", "t:2: '****'"},
-    {"x,i\n1,1\n2,\n3,1\n", "t:3: '' in column 2 is empty"},
-    {"x i\n1 1\n2\n3 1\n", "t:3: this row has 1 cell"},
-    {"x,i\n1,1\nx,i\n3,1\n4,1\n", "t:3: 'i'"},
-    {"x i\n1.0-2.0 5\n2.0-3.0 6\n3.0-4.0 7\n", "t:4: a cell holds a range"},
-    {"x i\n1 1.5\n2 \xe2\x88\x92"
-     "2.5\n"},
-    {"x;i\n1;950\n2;1.200\n", "t:3: '1.200' in column 2 could have a decimal point"},
-    {"1,5, 2,5\n2,5, 3,5\n", "t:1: the commas could"},
-    {"x,i\n1,\"1\n", "t:2: a quote"},
-};
-
-TEST_LOOP(tables_read_as_people_save_them, COUNT_OF(tables)) {
+static table_t *parse(const char *text, bool words) {
     err_t err = {""};
-    table_t *t =
-        table_parse(tables[_i][0], strlen(tables[_i][0]), &(table_form_t){.name = "t"}, &err);
-    int column = t ? table_find(t, &(column_t){.header = "i"}, &err) : -1;
-    double *v = column < 0 ? NULL : table_numbers(t, column, NULL, &err);
-    if (tables[_i][1])
-        ck_assert_msg(!v && strstr(err.text, tables[_i][1]), "%s", err.text);
-    else
-        ck_assert_msg(v && table_rows(t) == 2 && v[0] == 1.5 && v[1] == -2.5, "%s", err.text);
-    free(v);
-    table_destroy(t);
+    table_t *table =
+        table_parse(text, strlen(text), &(table_form_t){.name = "t", .text = words}, &err);
+    ck_assert_msg(table, "%s", err.text);
+    return table;
+}
+
+TEST(quoted_cells_keep_delimiters_quotes_spaces_and_lines) {
+    table_t *table = parse("a,b\n\"x,\"\"y\"\"\",\" z \"\n\"1\n2\",w\nshort\np,q\n", true);
+
+    ck_assert_uint_eq(table_rows(table), 4);
+    ck_assert_str_eq(table_cell(table, 0, 0), "x,\"y\"");
+    ck_assert_str_eq(table_cell(table, 0, 1), " z ");
+    ck_assert_str_eq(table_cell(table, 1, 0), "1\n2");
+    ck_assert_str_eq(table_cell(table, 2, 1), "");
+    ck_assert_int_eq(table_line(table, 2), 5);
+    table_destroy(table);
+}
+
+TEST(columns_are_found_by_position_from_either_end) {
+    table_t *table = parse("\n1 2 3\n", false);
+    err_t err;
+
+    ck_assert_int_eq(table_find(table, &(column_t){.position = 1}, &err), 0);
+    ck_assert_int_eq(table_find(table, &(column_t){.position = -1}, &err), 2);
+    ck_assert_int_eq(table_find(table, &(column_t){.name = "s", .position = 4}, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "t:2: 's' should be column 4, but the table has 3"));
+    ck_assert_ptr_null(table_header(table, 0));
+    ck_assert_int_eq(table_find(table, &(column_t){.header = "i"}, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "t:2: there is no header"));
+    table_destroy(table);
+}
+
+TEST(an_exact_header_goes_before_one_in_another_case) {
+    table_t *table = parse("Energy,ab,AB\n1,2,3\n", false);
+    err_t err;
+
+    ck_assert_int_eq(table_find(table, &(column_t){.header = "energy"}, &err), 0);
+    ck_assert_int_eq(table_find(table, &(column_t){.header = "AB"}, &err), 2);
+    ck_assert_int_eq(table_find(table, &(column_t){.header = "Ab"}, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "two columns are headed 'Ab'"));
+    ck_assert_int_eq(table_find(table, &(column_t){.header = "Energi"}, &err), -1);
+    ck_assert_str_eq(err.text, "t:1: no column is headed 'Energi'; did you mean 'Energy'?");
+    table_destroy(table);
+}
+
+TEST(a_list_of_columns_must_not_contradict_the_header) {
+    table_t *table = parse("i,x\n1,2\n", false);
+    column_t columns[] = {{.name = "x", .position = 1, .listed = true},
+                          {.name = "i", .position = 2, .listed = true}};
+    err_t err;
+
+    ck_assert_int_eq(table_check_order(table, columns, 2, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "as in {x: 2}"));
+    columns[1].name = "other";
+    ck_assert_int_eq(table_check_order(table, columns, 2, &err), 0);
+    table_destroy(table);
+}
+
+TEST(the_first_cell_that_is_no_number_is_pointed_out) {
+    table_t *table = parse("a;b\n1,5;x\nnone;x\n2.5;x\nnil;x\n", true);
+    size_t odd = 0;
+
+    ck_assert_uint_eq(table_count_numbers(table, 0, &odd), 2);
+    ck_assert_uint_eq(odd, 1);
+    table_destroy(table);
+}
+
+TEST(a_comment_that_could_be_a_row_is_pointed_out) {
+    table_t *table = parse("name,n\n# plain, comment\na,1\n#b,2\n#c,3\n", true);
+
+    ck_assert_uint_eq(table_rows(table), 1);
+    ck_assert_int_eq(table_doubtful_comment(table), 4);
+    table_destroy(table);
+}
+
+TEST(decimal_commas_show_their_precision) {
+    table_t *table = parse("1;12,5\n2;0,25\n", false);
+    precision_t precision = {0};
+    err_t err;
+    double *values = table_numbers(table, 1, &precision, &err);
+
+    ck_assert_double_eq(values[0], 12.5);
+    ck_assert_int_eq(precision.digits, 3);
+    ck_assert_int_eq(precision.place, -2);
+    free(values);
+    table_destroy(table);
 }
