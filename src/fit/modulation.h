@@ -6,6 +6,7 @@
 #include "project/comparison.h"
 #include "util/err.h"
 
+/* By modulation_method_t; NULL-terminated. */
 extern const char *const modulation_names[];
 
 /* Replaces `curve` by its modulation, and divides `sigma`, unless NULL, by |I0|. */

@@ -1,72 +1,119 @@
+/* Each R-factor is a fraction of two sums over the points, with weights w, calculated values c and
+ * measured values e. The sums run in the measurement's own order.
+ *
+ * To add one, give it a value in rfactor_kind_t, write its function, and add a row to RFACTORS.
+ */
 #include "fit/rfactor.h"
 
 #include <math.h>
 
-const char *const rfactor_names[] = {"squares", "relative", "normalized", "absolute", NULL};
+typedef struct {
+    double weight, calculated, measured;
+} point_t;
 
-typedef double term_fn(double c, double e);
+typedef struct {
+    double numerator, denominator;
+} fraction_t;
 
-static double squared_difference(double c, double e) {
-    return (c - e) * (c - e);
+/* The k-th point in the order of summing. */
+static point_t point_at(const measurement_t *data, const double *calculated, size_t k) {
+    size_t i = data->order[k];
+    return (point_t){
+        .weight = data->weight[i],
+        .calculated = calculated[i],
+        .measured = data->measured[i],
+    };
 }
 
-static double absolute_difference(double c, double e) {
-    return fabs(c - e);
+static double square(double x) {
+    return x * x;
 }
 
-static double product(double c, double e) {
-    return c * e;
-}
-
-static double both_squared(double c, double e) {
-    return c * c + e * e;
-}
-
-static double measured_squared(double c, double e) {
-    (void)c;
-    return e * e;
-}
-
-static double measured_size(double c, double e) {
-    (void)c;
-    return fabs(e);
-}
-
-static const struct {
-    term_fn *above, *below;
-} formulas[] = {
-    [RFACTOR_SQUARES] = {squared_difference, NULL},
-    [RFACTOR_RELATIVE] = {squared_difference, measured_squared},
-    [RFACTOR_NORMALIZED] = {squared_difference, both_squared},
-    [RFACTOR_ABSOLUTE] = {absolute_difference, measured_size},
-};
-
-static double weighted_sum(const measurement_t *data, term_fn *term, const double *c,
-                           const double *e) {
-    double sum = 0;
+/* sum w (c - e)^2 */
+static fraction_t squares(const measurement_t *data, const double *calculated) {
+    fraction_t r = {.denominator = 1};
     for (size_t k = 0; k < data->count; k++) {
-        size_t i = data->order[k];
-        sum += data->weight[i] * term(c[i], e[i]);
+        point_t p = point_at(data, calculated, k);
+        r.numerator += p.weight * square(p.calculated - p.measured);
     }
-    return sum;
+    return r;
 }
 
-int rfactor_fit_scale(const measurement_t *data, double *calculated, double *factor, err_t *err) {
-    double norm = weighted_sum(data, product, calculated, calculated);
-    *factor = weighted_sum(data, product, calculated, data->measured) / norm;
-    if (!isfinite(*factor) || !isfinite(norm))
-        return errf(err, "no scale can be fitted: the calculated curve is zero, or too large");
-    for (size_t i = 0; i < data->count; i++)
-        calculated[i] *= *factor;
-    return 0;
+/* sum w (c - e)^2 / sum w e^2 */
+static fraction_t relative(const measurement_t *data, const double *calculated) {
+    fraction_t r = {0};
+    for (size_t k = 0; k < data->count; k++) {
+        point_t p = point_at(data, calculated, k);
+        r.numerator += p.weight * square(p.calculated - p.measured);
+        r.denominator += p.weight * square(p.measured);
+    }
+    return r;
 }
+
+/* sum w (c - e)^2 / sum w (c^2 + e^2) */
+static fraction_t normalized(const measurement_t *data, const double *calculated) {
+    fraction_t r = {0};
+    for (size_t k = 0; k < data->count; k++) {
+        point_t p = point_at(data, calculated, k);
+        r.numerator += p.weight * square(p.calculated - p.measured);
+        r.denominator += p.weight * (square(p.calculated) + square(p.measured));
+    }
+    return r;
+}
+
+/* sum w |c - e| / sum w |e| */
+static fraction_t absolute(const measurement_t *data, const double *calculated) {
+    fraction_t r = {0};
+    for (size_t k = 0; k < data->count; k++) {
+        point_t p = point_at(data, calculated, k);
+        r.numerator += p.weight * fabs(p.calculated - p.measured);
+        r.denominator += p.weight * fabs(p.measured);
+    }
+    return r;
+}
+
+/* The kind, its name in a project file, and its function. */
+#define RFACTORS(ROW)                                                                              \
+    ROW(RFACTOR_SQUARES, "squares", squares)                                                       \
+    ROW(RFACTOR_RELATIVE, "relative", relative)                                                    \
+    ROW(RFACTOR_NORMALIZED, "normalized", normalized)                                              \
+    ROW(RFACTOR_ABSOLUTE, "absolute", absolute)
+
+/* The loader needs the names as a list of their own, so the table is laid out as two arrays. */
+#define NAME_OF(kind, name, formula) [kind] = (name),
+#define FORMULA_OF(kind, name, formula) [kind] = (formula),
+
+typedef fraction_t formula_fn(const measurement_t *data, const double *calculated);
+
+static formula_fn *const formulas[] = {RFACTORS(FORMULA_OF)};
+const char *const rfactor_names[COUNT_OF(formulas) + 1] = {RFACTORS(NAME_OF)};
 
 int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated,
                     double *r, double *denominator, err_t *err) {
-    term_fn *below = formulas[kind].below;
-    *denominator = below ? weighted_sum(data, below, calculated, data->measured) : 1;
-    if (*denominator == 0)
+    fraction_t fraction = formulas[kind](data, calculated);
+    *denominator = fraction.denominator;
+    if (fraction.denominator == 0)
         return errf(err, "the denominator of the %s R-factor is zero", rfactor_names[kind]);
-    *r = weighted_sum(data, formulas[kind].above, calculated, data->measured) / *denominator;
-    return isfinite(*r) && isfinite(*denominator) ? 0 : errf(err, "the R-factor overflows");
+
+    *r = fraction.numerator / fraction.denominator;
+    if (!isfinite(*r) || !isfinite(fraction.denominator))
+        return errf(err, "the R-factor overflows");
+    return 0;
+}
+
+/* The factor is sum w c e / sum w c^2. */
+int rfactor_fit_scale(const measurement_t *data, double *calculated, double *factor, err_t *err) {
+    fraction_t scale = {0};
+    for (size_t k = 0; k < data->count; k++) {
+        point_t p = point_at(data, calculated, k);
+        scale.numerator += p.weight * (p.calculated * p.measured);
+        scale.denominator += p.weight * square(p.calculated);
+    }
+    *factor = scale.numerator / scale.denominator;
+    if (!isfinite(*factor) || !isfinite(scale.denominator))
+        return errf(err, "no scale can be fitted: the calculated curve is zero, or too large");
+
+    for (size_t i = 0; i < data->count; i++)
+        calculated[i] *= *factor;
+    return 0;
 }

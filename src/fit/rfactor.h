@@ -7,6 +7,7 @@
 #include "project/comparison.h"
 #include "util/err.h"
 
+/* By rfactor_kind_t; NULL-terminated. */
 extern const char *const rfactor_names[];
 
 /* Multiplies `calculated` by its least-squares factor, which goes to *factor. */

@@ -4,19 +4,28 @@
 
 #include <stddef.h>
 
-typedef enum { MODULATION_NONE, MODULATION_MEAN, MODULATION_LOESS } modulation_method_t;
+/* How the background of a modulation is found. */
+typedef enum {
+    MODULATION_NONE,
+    MODULATION_MEAN,
+    MODULATION_LOESS,
+} modulation_method_t;
+
 typedef struct {
     modulation_method_t method;
-    int axis;
+    int axis;    /* along which the background is smooth */
     double span; /* the share of a line's points in each local fit of loess */
 } modulation_t;
 
+/* Each has a function and a row of the table in fit/rfactor.c. */
 typedef enum {
     RFACTOR_SQUARES,
     RFACTOR_RELATIVE,
     RFACTOR_NORMALIZED,
-    RFACTOR_ABSOLUTE
+    RFACTOR_ABSOLUTE,
 } rfactor_kind_t;
+
+/* The points that a calculated curve is compared with. */
 typedef struct {
     size_t count;
     const double *measured, *weight;

@@ -4,13 +4,29 @@
 #include <stdlib.h>
 
 #include "data/json.h"
+#include "data/number.h"
 
-static int cut_axis(const scan_t *scan) {
+/* A spacing is a difference, whose last digits are noise. It is hashed, so this must not change. */
+enum { SPACING_DIGITS = 12 };
+
+/* The axis along which a scan is cut. Points with the same value on it stay together. */
+typedef struct {
+    int index;
+    size_t count;
+    double *values;  /* distinct and ascending */
+    int *slice;      /* per value: the slice that it goes to */
+    double *spacing; /* per value: that of the evenly spaced run that it is in */
+} cut_axis_t;
+
+/* The axis that the project names, or else the first of those with the most values. */
+static int choose_axis(const scan_t *scan) {
     if (scan->region.axis)
         return positions_axis(&scan->positions, scan->region.axis);
+
     int best = 0;
-    size_t most = 0, count;
+    size_t most = 0;
     for (int axis = 0; axis < scan->positions.axes; axis++) {
+        size_t count;
         free(positions_distinct(&scan->positions, axis, &count));
         if (count > most) {
             most = count;
@@ -20,102 +36,167 @@ static int cut_axis(const scan_t *scan) {
     return best;
 }
 
-static void describe(slice_t *slice, const positions_t *at, int axis, double spacing) {
-    buf_t json = {0};
-    buf_puts(&json, "\"positions\":{");
-    for (int a = 0; a < at->axes; a++) {
-        json_key(&json, at->names[a]);
-        for (size_t i = 0; i < slice->count; i++) {
-            buf_putc(&json, i ? ',' : '[');
-            json_number(&json, at->values[a][slice->points[i]]);
-        }
-        buf_putc(&json, ']');
-    }
-    buf_putc(&json, '}');
-    if (spacing > 0) {
-        buf_puts(&json, ",\"spacing\":{");
-        json_put_number(&json, at->names[axis], number_round(spacing, 12));
-        buf_putc(&json, '}');
-    }
-    slice->hash = hash_bytes(json.data, json.len);
-    slice->json = buf_take(&json);
-}
-
-/* Gives each distinct value its slice, and the spacing of the even run that it is in. */
-static int assign(const scan_t *scan, const double *v, size_t n, size_t parts, int *slice,
-                  double *spacing) {
-    int count = 0;
-    for (size_t i = 0, run = 0; i < n; i++) {
-        bool uneven = scan->usage.spacing && i > run + 1 &&
-                      number_spacing_differs(v[i] - v[i - 1], v[run + 1] - v[run]);
-        if (uneven)
-            run = i;
-        count += i == 0 || uneven || i * parts / n != (i - 1) * parts / n;
-        slice[i] = count - 1;
-        spacing[i] = run + 1 < n ? v[run + 1] - v[run] : run ? v[run] - v[run - 1] : 0;
-    }
-    return count;
-}
-
-static size_t parts_of(const scan_t *scan, size_t values, long wanted) {
+static size_t parts_asked_for(const scan_t *scan, size_t values, long wanted) {
     const region_spec_t *region = &scan->region;
+    if (!region->node)
+        return 1;
+    if (region->size)
+        return (values + (size_t)region->size - 1) / (size_t)region->size;
+    if (region->count)
+        return (size_t)region->count;
+
+    /* Without a curve the slices' values are added up, so `auto` would let the number of slots
+     * change the result. */
     output_kind_t kind = scan->calculator->output.kind;
-    size_t parts = !region->node   ? 1
-                   : region->size  ? (values + (size_t)region->size - 1) / (size_t)region->size
-                   : region->count ? (size_t)region->count
-                   : kind == OUTPUT_NUMBER || kind == OUTPUT_VALUES ? 1
-                                                                    : (size_t)wanted;
-    return parts < values ? parts : values;
+    if (kind == OUTPUT_NUMBER || kind == OUTPUT_VALUES)
+        return 1;
+    return (size_t)wanted;
 }
 
-static void fill_slices(cut_t *cut, const scan_t *scan, long wanted) {
-    const positions_t *at = &scan->positions;
-    int axis = cut_axis(scan);
-    size_t n;
-    double *v = positions_distinct(at, axis, &n), *spacing = xcalloc(n, sizeof *spacing);
-    int *owner = xcalloc(n, sizeof *owner);
-    cut->count = assign(scan, v, n, parts_of(scan, n, wanted), owner, spacing);
+/* Whether value i breaks the even spacing of the run that began at value `run`. */
+static bool breaks_run(const cut_axis_t *axis, size_t run, size_t i) {
+    const double *values = axis->values;
+    if (i <= run + 1)
+        return false;
+    return number_spacing_differs(values[i] - values[i - 1], values[run + 1] - values[run]);
+}
+
+/* A run of only the last value takes the gap before it. */
+static double run_spacing(const cut_axis_t *axis, size_t run) {
+    if (run + 1 < axis->count)
+        return axis->values[run + 1] - axis->values[run];
+    if (run > 0)
+        return axis->values[run] - axis->values[run - 1];
+    return 0;
+}
+
+/* Shares the values out evenly among `parts` slices. For a calculator that is told a spacing, a
+ * further slice starts wherever the spacing changes. Returns the number of slices. */
+static int assign_slices(cut_axis_t *axis, size_t parts, bool evenly_spaced) {
+    int slices = 0;
+    size_t run = 0;
+    for (size_t i = 0; i < axis->count; i++) {
+        bool starts_run = evenly_spaced && breaks_run(axis, run, i);
+        bool starts_part = i == 0 || i * parts / axis->count != (i - 1) * parts / axis->count;
+        if (starts_run)
+            run = i;
+        if (starts_run || starts_part)
+            slices++;
+        axis->slice[i] = slices - 1;
+        axis->spacing[i] = run_spacing(axis, run);
+    }
+    return slices;
+}
+
+static void distribute_points(cut_t *cut, const positions_t *at, const cut_axis_t *axis) {
+    for (size_t point = 0; point < at->count; point++) {
+        size_t value = numbers_search(axis->values, axis->count, at->values[axis->index][point]);
+        slice_t *slice = &cut->slices[axis->slice[value]];
+        slice->points = xgrow(slice->points, slice->count, sizeof *slice->points);
+        slice->points[slice->count++] = point;
+    }
+}
+
+static void put_positions(buf_t *json, const slice_t *slice, const positions_t *at) {
+    buf_puts(json, "\"positions\":{");
+    for (int axis = 0; axis < at->axes; axis++) {
+        json_key(json, at->names[axis]);
+        for (size_t i = 0; i < slice->count; i++) {
+            buf_putc(json, i == 0 ? '[' : ',');
+            json_number(json, at->values[axis][slice->points[i]]);
+        }
+        buf_putc(json, ']');
+    }
+    buf_putc(json, '}');
+}
+
+static void put_spacing(buf_t *json, const char *axis, double spacing) {
+    buf_puts(json, ",\"spacing\":{");
+    json_put_number(json, axis, number_round(spacing, SPACING_DIGITS));
+    buf_putc(json, '}');
+}
+
+/* Takes over the text. Its hash goes into the tasks' keys, so its form must never change. */
+static void set_json(slice_t *slice, buf_t *json) {
+    slice->hash = hash_bytes(json->data, json->len);
+    slice->json = buf_take(json);
+}
+
+static void describe_positions(slice_t *slice, const positions_t *at) {
+    buf_t json = {0};
+    put_positions(&json, slice, at);
+    set_json(slice, &json);
+}
+
+static void describe_slices(cut_t *cut, const scan_t *scan, const cut_axis_t *axis) {
+    for (size_t i = 0; i < axis->count; i++) {
+        bool is_first = i == 0 || axis->slice[i - 1] != axis->slice[i];
+        bool is_last = i + 1 == axis->count || axis->slice[i + 1] != axis->slice[i];
+        if (!is_first)
+            continue;
+
+        slice_t *slice = &cut->slices[axis->slice[i]];
+        buf_t json = {0};
+        put_positions(&json, slice, &scan->positions);
+        /* The positions of a slice with one value show no spacing, so it has to be told. */
+        bool needs_spacing = is_last && scan->usage.spacing;
+        if (needs_spacing && axis->spacing[i] > 0)
+            put_spacing(&json, scan->positions.names[axis->index], axis->spacing[i]);
+        set_json(slice, &json);
+    }
+}
+
+static void make_slices(cut_t *cut, const scan_t *scan, long wanted) {
+    cut_axis_t axis = {.index = choose_axis(scan)};
+    axis.values = positions_distinct(&scan->positions, axis.index, &axis.count);
+    axis.slice = xcalloc(axis.count, sizeof *axis.slice);
+    axis.spacing = xcalloc(axis.count, sizeof *axis.spacing);
+
+    size_t parts = parts_asked_for(scan, axis.count, wanted);
+    if (parts > axis.count)
+        parts = axis.count;
+    cut->count = assign_slices(&axis, parts, scan->usage.spacing);
     cut->slices = xcalloc((size_t)cut->count, sizeof *cut->slices);
-    for (size_t i = 0; i < at->count; i++) {
-        slice_t *slice = &cut->slices[owner[numbers_search(v, n, at->values[axis][i])]];
-        slice->points = xgrow(slice->points, slice->count, sizeof(size_t));
-        slice->points[slice->count++] = i;
-    }
-    for (size_t k = 0; k < n; k++) {
-        bool alone = k + 1 == n || owner[k + 1] != owner[k];
-        /* A slice with one value has no step of its own to show. */
-        if (k == 0 || owner[k - 1] != owner[k])
-            describe(&cut->slices[owner[k]], at, axis,
-                     alone && scan->usage.spacing ? spacing[k] : 0);
-    }
-    free(v);
-    free(spacing);
-    free(owner);
+    distribute_points(cut, &scan->positions, &axis);
+    describe_slices(cut, scan, &axis);
+
+    free(axis.values);
+    free(axis.slice);
+    free(axis.spacing);
+}
+
+static void make_whole(slice_t *whole, const positions_t *at) {
+    whole->count = at->count;
+    whole->points = xcalloc(at->count, sizeof *whole->points);
+    for (size_t i = 0; i < at->count; i++)
+        whole->points[i] = i;
+    describe_positions(whole, at);
 }
 
 void cut_make(cut_t *cut, const scan_t *scan, long wanted) {
-    *cut = (cut_t){.whole = {.count = scan->positions.count,
-                             .points = xcalloc(scan->positions.count, sizeof(size_t))}};
-    for (size_t i = 0; i < cut->whole.count; i++)
-        cut->whole.points[i] = i;
-    if (scan->positions.axes)
-        fill_slices(cut, scan, wanted);
-    else {
-        cut->count = 1;
-        cut->slices = xcalloc(1, sizeof *cut->slices);
-        describe(cut->slices, &scan->positions, 0, 0);
+    *cut = (cut_t){0};
+    make_whole(&cut->whole, &scan->positions);
+    if (scan->positions.axes > 0) {
+        make_slices(cut, scan, wanted);
+        return;
     }
-    describe(&cut->whole, &scan->positions, 0, 0);
+
+    /* A scan without a curve has one region, with no points. */
+    cut->count = 1;
+    cut->slices = xcalloc(1, sizeof *cut->slices);
+    describe_positions(&cut->slices[0], &scan->positions);
+}
+
+static void clear_slice(slice_t *slice) {
+    free(slice->points);
+    free(slice->json);
 }
 
 void cut_clear(cut_t *cut) {
-    for (int i = 0; i < cut->count; i++) {
-        free(cut->slices[i].points);
-        free(cut->slices[i].json);
-    }
+    for (int i = 0; i < cut->count; i++)
+        clear_slice(&cut->slices[i]);
     free(cut->slices);
-    free(cut->whole.points);
-    free(cut->whole.json);
+    clear_slice(&cut->whole);
     *cut = (cut_t){0};
 }
 
@@ -124,13 +205,15 @@ static long at_least_one(const entries_t *entries) {
 }
 
 long cut_branches(const scan_t *scan) {
-    const entries_t *symmetry = scan->symmetry;
+    const entries_t *symmetries = scan->symmetry;
+    if (!symmetries->items)
+        return at_least_one(symmetries) * at_least_one(scan->emitter);
+
     long count = 0;
-    if (!symmetry->items)
-        return at_least_one(symmetry) * at_least_one(scan->emitter);
-    for (int i = 0; i < symmetry->count; i++)
-        count +=
-            at_least_one(symmetry->items[i].emitter ? symmetry->items[i].emitter : scan->emitter);
+    for (int i = 0; i < symmetries->count; i++) {
+        const entries_t *own = symmetries->items[i].emitter;
+        count += at_least_one(own ? own : scan->emitter);
+    }
     return count;
 }
 
@@ -138,5 +221,7 @@ long cut_auto(const project_t *project, long slots, long width) {
     double branches = 0;
     for (int i = 0; i < project->scan_count; i++)
         branches += (double)cut_branches(&project->scans[i]);
-    return (long)fmax(1, ceil((double)slots / (branches * (double)width)));
+
+    double tasks_per_region = branches * (double)width;
+    return (long)fmax(1, ceil((double)slots / tasks_per_region));
 }

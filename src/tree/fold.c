@@ -1,99 +1,149 @@
-/* From the tasks' results up to the scans'. Scans are compared with their data in score.c. */
+/* From the tasks' results up to the scans': regions are joined, emitters are summed, and symmetries
+ * are averaged. score.c goes on from there. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "tree/tree.h"
 
+static bool have_same_names(const result_t *a, const result_t *b) {
+    bool a_has_curve = a->curve != NULL;
+    bool b_has_curve = b->curve != NULL;
+    if (a_has_curve != b_has_curve || a->value_count != b->value_count)
+        return false;
+
+    for (int k = 0; k < a->value_count; k++)
+        if (!result_find(b, a->values[k].name))
+            return false;
+    return true;
+}
+
+/* Once this has passed, the first child's result shows what all of them have. */
 static int check_alike(const node_t *node, err_t *err) {
-    const result_t *first = &node->children[0].result;
+    const node_t *first = &node->children[0];
     for (int i = 1; i < node->child_count; i++) {
-        const result_t *other = &node->children[i].result;
-        bool alike = !first->curve == !other->curve && first->value_count == other->value_count;
-        for (int k = 0; alike && k < first->value_count; k++)
-            alike = result_find(other, first->values[k].name);
-        if (!alike)
+        const node_t *other = &node->children[i];
+        if (!have_same_names(&first->result, &other->result))
             return errf(err, "%s and %s did not return the same names, so they cannot be folded",
-                        id_text(node->children[0].id).text, id_text(node->children[i].id).text);
+                        id_text(first->id).text, id_text(other->id).text);
     }
     return 0;
 }
 
 /* Beside a curve, a named value belongs to the whole and each slice must agree on it. Without a
  * curve it is a slice's share, and the shares add up. */
-static int join_regions(const tree_t *t, node_t *node, err_t *err) {
-    const cut_t *cut = &t->cuts[node->id.at[LEVEL_SCAN]];
-    const result_t *first = &node->children[0].result;
-    result_t *out = &node->result;
-    for (int k = 0; k < first->value_count; k++) {
-        double value = first->values[k].value;
-        for (int i = 1; i < node->child_count; i++) {
-            double other = *result_find(&node->children[i].result, first->values[k].name);
-            if (first->curve && other != value)
-                return errf(err,
-                            "the value '%s' differs between regions; beside a curve it must not "
-                            "depend on the cut",
-                            first->values[k].name);
-            value += first->curve ? 0 : other;
-        }
-        result_add_value(out, first->values[k].name, value);
+static int join_value(node_t *node, const result_value_t *first, err_t *err) {
+    bool beside_curve = node->children[0].result.curve != NULL;
+    double value = first->value;
+    for (int i = 1; i < node->child_count; i++) {
+        double other = *result_find(&node->children[i].result, first->name);
+        if (beside_curve && other != value)
+            return errf(err,
+                        "the value '%s' differs between regions; beside a curve it must not "
+                        "depend on the cut",
+                        first->name);
+        double share = beside_curve ? 0 : other;
+        value += share;
     }
-    if (!first->curve)
-        return 0;
-    out->curve = xcalloc(out->points = cut->whole.count, sizeof(double));
-    for (int i = 0; i < node->child_count; i++)
-        for (size_t k = 0; k < cut->slices[i].count; k++)
-            out->curve[cut->slices[i].points[k]] = node->children[i].result.curve[k];
+    result_add_value(&node->result, first->name, value);
     return 0;
 }
 
-static int combine(node_t *node, double divisor, err_t *err) {
-    const result_t *first = &node->children[0].result;
+static void join_curves(const tree_t *t, node_t *node) {
     result_t *out = &node->result;
-    bool finite = true;
+    out->points = tree_slice(t, node)->count;
+    out->curve = xcalloc(out->points, sizeof *out->curve);
+    for (int i = 0; i < node->child_count; i++) {
+        const node_t *region = &node->children[i];
+        const slice_t *slice = tree_slice(t, region);
+        for (size_t k = 0; k < slice->count; k++)
+            out->curve[slice->points[k]] = region->result.curve[k];
+    }
+}
+
+static int join_regions(const tree_t *t, node_t *node, err_t *err) {
+    const result_t *first = &node->children[0].result;
+    for (int k = 0; k < first->value_count; k++)
+        if (join_value(node, &first->values[k], err) < 0)
+            return -1;
+    if (first->curve)
+        join_curves(t, node);
+    return 0;
+}
+
+static void sum_values(node_t *node, double divisor) {
+    const result_t *first = &node->children[0].result;
     for (int k = 0; k < first->value_count; k++) {
+        const char *name = first->values[k].name;
         double sum = 0;
         for (int i = 0; i < node->child_count; i++)
-            sum += node->children[i].weight *
-                   *result_find(&node->children[i].result, first->values[k].name);
-        result_add_value(out, first->values[k].name, sum / divisor);
-        finite &= isfinite(sum / divisor) != 0;
+            sum += node->children[i].weight * *result_find(&node->children[i].result, name);
+        result_add_value(&node->result, name, sum / divisor);
     }
-    if (first->curve)
-        out->curve = xcalloc(out->points = first->points, sizeof(double));
-    for (size_t k = 0; first->curve && k < out->points; k++) {
+}
+
+static void sum_curves(node_t *node, double divisor) {
+    result_t *out = &node->result;
+    out->points = node->children[0].result.points;
+    out->curve = xcalloc(out->points, sizeof *out->curve);
+    for (size_t k = 0; k < out->points; k++) {
+        double sum = 0;
         for (int i = 0; i < node->child_count; i++)
-            out->curve[k] += node->children[i].weight * node->children[i].result.curve[k];
-        finite &= isfinite(out->curve[k] /= divisor) != 0;
+            sum += node->children[i].weight * node->children[i].result.curve[k];
+        out->curve[k] = sum / divisor;
     }
-    return finite ? 0 : errf(err, "the results overflow when they are folded");
 }
 
-static int sum_emitters(const tree_t *t, node_t *node, err_t *err) {
-    (void)t;
-    return combine(node, 1, err);
+static bool is_finite(const result_t *result) {
+    for (int k = 0; k < result->value_count; k++)
+        if (!isfinite(result->values[k].value))
+            return false;
+    for (size_t k = 0; k < result->points; k++)
+        if (!isfinite(result->curve[k]))
+            return false;
+    return true;
 }
 
-static int average_symmetries(const tree_t *t, node_t *node, err_t *err) {
+/* Gives a node the weighted sum of its children's results, over `divisor`. */
+static int sum_children(node_t *node, double divisor, err_t *err) {
+    sum_values(node, divisor);
+    if (node->children[0].result.curve)
+        sum_curves(node, divisor);
+    if (!is_finite(&node->result))
+        return errf(err, "the results overflow when they are folded");
+    return 0;
+}
+
+static int average_children(node_t *node, err_t *err) {
     double total = 0;
-    (void)t;
     for (int i = 0; i < node->child_count; i++)
         total += node->children[i].weight;
-    return total > 0 ? combine(node, total, err)
-                     : errf(err, "the weights of the symmetries add up to zero");
+    if (total > 0)
+        return sum_children(node, total, err);
+    return errf(err, "the weights of the symmetries add up to zero");
 }
 
-static int (*const folds[LEVELS])(const tree_t *, node_t *,
-                                  err_t *) = {[LEVEL_SCAN] = average_symmetries,
-                                              [LEVEL_SYMMETRY] = sum_emitters,
-                                              [LEVEL_EMITTER] = join_regions};
+static int combine_children(const tree_t *t, node_t *node, err_t *err) {
+    if (check_alike(node, err) < 0)
+        return -1;
+    if (node->level == LEVEL_EMITTER)
+        return join_regions(t, node, err);
+    if (node->level == LEVEL_SYMMETRY)
+        return sum_children(node, 1, err);
+    return average_children(node, err);
+}
 
+static void move_result(result_t *to, result_t *from) {
+    *to = *from;
+    *from = (result_t){0};
+}
+
+/* Replaces the children's results by the node's own. */
 static int fold(const tree_t *t, node_t *node, err_t *err) {
     if (node->child_count == 1 && node->children[0].weight == 1) {
-        node->result = node->children[0].result;
-        node->children[0].result = (result_t){0};
+        move_result(&node->result, &node->children[0].result);
         return 0;
     }
-    int rc = check_alike(node, err) < 0 ? -1 : folds[node->level](t, node, err);
+
+    int rc = combine_children(t, node, err);
     for (int i = 0; i < node->child_count; i++) {
         node->result.noise = fmax(node->result.noise, node->children[i].result.noise);
         result_clear(&node->children[i].result);
@@ -103,16 +153,20 @@ static int fold(const tree_t *t, node_t *node, err_t *err) {
 
 int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void *, node_t *),
                  void *context, err_t *err) {
-    const slice_t *slice = &t->cuts[leaf->id.at[LEVEL_SCAN]].slices[leaf->id.at[LEVEL_REGION]];
-    leaf->result = *result;
-    *result = (result_t){0};
-    if (leaf->result.curve && leaf->result.points != slice->count)
+    move_result(&leaf->result, result);
+    size_t positions = tree_slice(t, leaf)->count;
+    if (leaf->result.curve && leaf->result.points != positions)
         return errf(err, "task %s has %zu values for %zu positions", id_text(leaf->id).text,
-                    leaf->result.points, slice->count);
-    for (node_t *node = leaf; node && --node->waiting == 0; node = node->parent) {
-        if (folds[node->level] && fold(t, node, err) < 0)
+                    leaf->result.points, positions);
+
+    for (node_t *node = leaf; node; node = node->parent) {
+        node->waiting--;
+        /* The root is not folded: its scans keep their results, to be scored. */
+        if (node->waiting != 0 || node->level == LEVEL_MODEL)
+            break;
+        if (node != leaf && fold(t, node, err) < 0)
             return -1;
-        if (folded && node->parent)
+        if (folded)
             folded(context, node);
     }
     return 0;

@@ -1,29 +1,80 @@
-/* R-factors and modulations. */
+/* R-factors and the fitted scale. */
 #include "fit/rfactor.h"
 
-#include <math.h>
-
-#include "fit/modulation.h"
 #include "unit.h"
+#include "util/text.h"
 
-TEST(rfactors_and_modulations_follow_their_formulas) {
-    static const double expected[] = {9, 9.0 / 33, 9.0 / 45, 5.0 / 9};
-    measurement_t data = {2, (double[]){1, 4}, (double[]){1, 2}, (size_t[]){0, 1}};
-    double r, below, x[8] = {0, 1, 2, 3, 5, 6, 7, 9}, line[8], bump[5] = {1, 1, 2, 1, 1},
-                     w = pow(1 - 0.125, 3);
+static const size_t in_order[] = {0, 1, 2};
+static const measurement_t data = {
+    .count = 2,
+    .measured = (const double[]){1, -4},
+    .weight = (const double[]){1, 2},
+    .order = in_order,
+};
+
+/* Against the curve 2, -2: the differences are 1 and 2. */
+static const struct {
+    const char *name;
+    double numerator, denominator;
+} worked[] = {
+    {"squares", 1 + 2 * 4, 1},
+    {"relative", 1 + 2 * 4, 1 + 2 * 16},
+    {"normalized", 1 + 2 * 4, (4 + 1) + 2 * (4 + 16)},
+    {"absolute", 1 + 2 * 2, 1 + 2 * 4},
+};
+
+TEST_LOOP(each_rfactor_follows_its_formula, COUNT_OF(worked)) {
+    int kind = text_index(worked[_i].name, rfactor_names);
+    double r, denominator;
     err_t err;
-    for (int kind = 0; kind < 4; kind++)
-        ck_assert(rfactor_compute(kind, &data, (double[]){2, 2}, &r, &below, &err) == 0 &&
-                  r == expected[kind]);
-    data.measured = (double[]){0, 0};
-    ck_assert(rfactor_compute(RFACTOR_NORMALIZED, &data, data.measured, &r, &below, &err) < 0);
-    for (int i = 0; i < 8; i++)
-        line[i] = 3 + 2 * x[i];
-    ck_assert(modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 0.6},
-                               &(positions_t){1, 8, {"x"}, {x}}, line, NULL, &err) == 0);
-    for (int i = 0; i < 8; i++)
-        ck_assert_double_eq_tol(line[i], 0, 1e-14);
-    modulation_apply(&(modulation_t){MODULATION_LOESS, 0, 1},
-                     &(positions_t){1, 5, {"x"}, {(double[]){0, 1, 2, 3, 4}}}, bump, NULL, &err);
-    ck_assert_double_eq_tol(bump[2], 2 / ((2 + 2 * w) / (1 + 2 * w)) - 1, 1e-14);
+
+    ck_assert_int_ge(kind, 0);
+    ck_assert_int_eq(rfactor_compute(kind, &data, (double[]){2, -2}, &r, &denominator, &err), 0);
+    ck_assert_double_eq(denominator, worked[_i].denominator);
+    ck_assert_double_eq(r, worked[_i].numerator / worked[_i].denominator);
+}
+
+TEST(every_rfactor_has_a_worked_example) {
+    ck_assert_ptr_null(rfactor_names[COUNT_OF(worked)]);
+}
+
+TEST(points_are_summed_in_the_given_order) {
+    /* Each 1 alone is lost beside 1e16, but their sum is not. */
+    const double curve[] = {1e8, 1, 1};
+    measurement_t zeros = {
+        .count = 3,
+        .measured = (double[]){0, 0, 0},
+        .weight = (double[]){1, 1, 1},
+        .order = (size_t[]){1, 2, 0},
+    };
+    double r, denominator;
+    err_t err;
+
+    ck_assert_int_eq(rfactor_compute(RFACTOR_SQUARES, &zeros, curve, &r, &denominator, &err), 0);
+    ck_assert_double_eq(r, 1e16 + 2);
+}
+
+TEST(an_rfactor_is_finite_or_an_error) {
+    measurement_t zeros = data;
+    zeros.measured = (double[]){0, 0};
+    const double huge[] = {1e200, 0};
+    double r, denominator;
+    err_t err;
+
+    ck_assert_int_eq(rfactor_compute(RFACTOR_RELATIVE, &zeros, huge, &r, &denominator, &err), -1);
+    ck_assert_str_eq(err.text, "the denominator of the relative R-factor is zero");
+    ck_assert_int_eq(rfactor_compute(RFACTOR_SQUARES, &data, huge, &r, &denominator, &err), -1);
+    ck_assert_str_eq(err.text, "the R-factor overflows");
+}
+
+TEST(the_scale_is_the_weighted_least_squares_factor) {
+    double curve[] = {2, -2};
+    double factor;
+    err_t err;
+
+    ck_assert_int_eq(rfactor_fit_scale(&data, curve, &factor, &err), 0);
+    ck_assert_double_eq(factor, (2.0 + 2 * 8) / (4 + 2 * 4));
+    ck_assert_double_eq(curve[0], 3);
+    ck_assert_double_eq(curve[1], -3);
+    ck_assert_int_eq(rfactor_fit_scale(&data, (double[]){0, 0}, &factor, &err), -1);
 }

@@ -1,0 +1,111 @@
+#include "tree/tree.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool tree_lookup_vars(void *vars, const char *name, value_t *value) {
+    const value_t *found = vars_find(vars, name);
+    if (!found)
+        return false;
+    *value = *found;
+    return true;
+}
+
+static void add_var(tree_t *t, const char *name, value_t value) {
+    t->vars.items[t->vars.count++] = (named_t){.name = name, .value = value};
+}
+
+static int evaluate_derived(tree_t *t, const derived_t *derived, value_t *value, err_t *err) {
+    if (expr_eval(derived->expr, tree_lookup_vars, &t->vars, value, err) < 0)
+        return -1;
+    if (!value->text && !isfinite(value->number))
+        return errf(err, "the derived value '%s' is not a finite number", derived->name);
+    return 0;
+}
+
+/* Those after a failure are NaN, so that the constraints still find every name. */
+static int add_derived(tree_t *t, err_t *err) {
+    const model_spec_t *spec = &t->project->model;
+    int rc = 0;
+    for (int i = 0; i < spec->derived_count; i++) {
+        value_t value = {.number = NAN};
+        if (rc == 0)
+            rc = evaluate_derived(t, &spec->derived[i], &value, err);
+        add_var(t, spec->derived[i].name, value);
+    }
+    return rc;
+}
+
+static bool is_true(value_t value) {
+    if (value.text)
+        return true;
+    return value.number != 0 && !isnan(value.number);
+}
+
+static tree_status_t check_constraints(tree_t *t, err_t *err) {
+    const model_spec_t *spec = &t->project->model;
+    for (int i = 0; i < spec->constraint_count; i++) {
+        value_t holds;
+        if (expr_eval(spec->constraints[i], tree_lookup_vars, &t->vars, &holds, err) < 0)
+            return TREE_FAILED;
+        if (!is_true(holds)) {
+            err_set(err, "the constraint '%s' does not hold", expr_text(spec->constraints[i]));
+            return TREE_EXCLUDED;
+        }
+    }
+    return TREE_READY;
+}
+
+static char *vars_as_object(const vars_t *vars) {
+    buf_t json = {0};
+    buf_putc(&json, '{');
+    vars_json(vars, &json);
+    buf_putc(&json, '}');
+    return buf_take(&json);
+}
+
+tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, long model,
+                        const value_t *parameters, err_t *err) {
+    *t = (tree_t){
+        .project = project,
+        .cuts = cuts,
+        .root = {.level = LEVEL_MODEL, .id = {{model, -1, -1, -1, -1}}, .waiting = 1},
+    };
+
+    const model_spec_t *spec = &project->model;
+    size_t var_count = (size_t)spec->parameter_count + (size_t)spec->derived_count;
+    t->vars.items = xcalloc(var_count, sizeof *t->vars.items);
+    for (int i = 0; i < spec->parameter_count; i++)
+        add_var(t, spec->parameters[i].name, parameters[i]);
+    bool all_derived = add_derived(t, err) == 0;
+    t->vars_json = vars_as_object(&t->vars);
+
+    /* A constraint may be there to keep a derived value from going wrong, so a broken one counts
+     * for more than a value that has. */
+    tree_status_t status = check_constraints(t, err);
+    if (status == TREE_READY && !all_derived)
+        return TREE_FAILED;
+    return status;
+}
+
+static void clear_node(node_t *node) {
+    for (int i = 0; i < node->child_count; i++)
+        clear_node(&node->children[i]);
+    free(node->children);
+    result_clear(&node->result);
+}
+
+void tree_clear(tree_t *t) {
+    clear_node(&t->root);
+    arena_clear(&t->arena);
+    free(t->vars.items);
+    free(t->vars_json);
+    *t = (tree_t){0};
+}
+
+const slice_t *tree_slice(const tree_t *t, const node_t *node) {
+    const cut_t *cut = &t->cuts[node->id.at[LEVEL_SCAN]];
+    if (node->level != LEVEL_REGION)
+        return &cut->whole;
+    return &cut->slices[node->id.at[LEVEL_REGION]];
+}
