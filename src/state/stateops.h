@@ -17,8 +17,9 @@ typedef struct {
     void *context;
 } stateops_host_t;
 
+/* Whether every operation is a known one that changes nothing. */
 bool stateops_only_reads(const cJSON *request);
-/* Appends the reply's members to an open JSON object. */
+/* Runs all of a request or none of it. Appends the reply's members to an open JSON object. */
 void stateops_execute(const stateops_host_t *host, const cJSON *request, buf_t *reply);
 
 #endif
