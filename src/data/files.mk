@@ -6,9 +6,17 @@ libfarm_a_SOURCES += \
 	src/data/json.h \
 	src/data/number.c \
 	src/data/number.h \
+	src/data/number_print.c \
+	src/data/number_sort.c \
+	src/data/number_steps.c \
 	src/data/positions.c \
 	src/data/positions.h \
 	src/data/result.c \
 	src/data/result.h \
 	src/data/value.c \
 	src/data/value.h
+
+unit_tests += \
+	tests/unit/id.c \
+	tests/unit/json.c \
+	tests/unit/number.c

@@ -8,8 +8,8 @@ const char *const level_names[] = {"model", "scan", "symmetry", "emitter", "regi
 
 id_text_t id_text(task_id_t id) {
     id_text_t out;
-    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[0], id.at[1], id.at[2],
-             id.at[3], id.at[4]);
+    snprintf(out.text, sizeof out.text, "%ld_%ld_%ld_%ld_%ld", id.at[LEVEL_MODEL],
+             id.at[LEVEL_SCAN], id.at[LEVEL_SYMMETRY], id.at[LEVEL_EMITTER], id.at[LEVEL_REGION]);
     return out;
 }
 
@@ -17,7 +17,10 @@ bool id_parse(const char *text, task_id_t *id) {
     for (int level = 0; level < LEVELS; level++) {
         char *end;
         id->at[level] = strtol(text, &end, 10);
-        if (end == text || id->at[level] < -1 || *end != (level == LEVEL_REGION ? '\0' : '_'))
+        if (end == text || id->at[level] < ID_ALL)
+            return false;
+        char separator = level == LEVEL_REGION ? '\0' : '_';
+        if (*end != separator)
             return false;
         text = end + 1;
     }
@@ -26,7 +29,7 @@ bool id_parse(const char *text, task_id_t *id) {
 
 task_id_t id_parent(task_id_t id, level_t level) {
     for (int below = (int)level + 1; below < LEVELS; below++)
-        id.at[below] = -1;
+        id.at[below] = ID_ALL;
     return id;
 }
 
@@ -37,7 +40,8 @@ int id_compare(task_id_t a, task_id_t b) {
     return 0;
 }
 
-/* The finaliser of SplitMix64. Users' results depend on these seeds, so it must not change. */
+/* One step of SplitMix64 (Steele, Lea and Flood, "Fast splittable pseudorandom number generators",
+ * 2014). Users' results depend on these seeds, so it must not change. */
 static uint64_t mix(uint64_t x) {
     x += 0x9e3779b97f4a7c15U;
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;

@@ -16,7 +16,10 @@ typedef enum {
 /* NULL-terminated. */
 extern const char *const level_names[];
 
-/* One index per level; -1 stands for all. */
+/* The index that stands for all entries of a level. */
+enum { ID_ALL = -1 };
+
+/* One index per level, from 0, or ID_ALL. */
 typedef struct {
     long at[LEVELS];
 } task_id_t;
@@ -34,6 +37,7 @@ typedef struct {
 
 /* "3_0_1_0_2" */
 id_text_t id_text(task_id_t id);
+/* Reads that text back. */
 bool id_parse(const char *text, task_id_t *id);
 /* The ancestor at `level`. */
 task_id_t id_parent(task_id_t id, level_t level);

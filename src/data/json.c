@@ -7,24 +7,43 @@
 #include "data/number.h"
 #include "util/text.h"
 
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd" /* U+FFFD */
+
+enum {
+    EXCERPT_BYTES = 40, /* Enough to find a fault by, and short enough for one line. */
+    DELETE = 0x7f,
+};
+
+/* Just below 2^63, so that the conversion to long is defined. */
+static const double LONG_LIMIT = 9e18;
+
+static int excerpt_length(const char *from, const char *limit) {
+    int length = 0;
+    while (length < EXCERPT_BYTES && from + length < limit) {
+        if (from[length] == '\n')
+            break;
+        length++;
+    }
+    return length;
+}
+
 cJSON *json_parse(const char *text, size_t length, err_t *err) {
-    const char *end = text, *limit = text + length;
-    cJSON *json = length ? cJSON_ParseWithLengthOpts(text, length, &end, false) : NULL;
-    while (json && end < limit && isspace((unsigned char)*end))
-        end++;
-    if (json && end == limit)
+    const char *limit = text + length;
+    const char *stop = text; /* where cJSON stopped reading */
+    cJSON *json = NULL;
+    if (length > 0)
+        json = cJSON_ParseWithLengthOpts(text, length, &stop, false);
+    if (!json && stop + 1 >= limit)
+        return errp(err, "the JSON is cut short");
+    if (!json)
+        return errp(err, "not valid JSON near '%.*s'", excerpt_length(stop, limit), stop);
+
+    while (stop < limit && isspace((unsigned char)*stop))
+        stop++;
+    if (stop == limit)
         return json;
-    int shown = 0;
-    while (shown < 40 && end + shown < limit && end[shown] != '\n')
-        shown++;
-    if (json)
-        err_set(err, "text follows the JSON value: '%.*s'", shown, end);
-    else if (end + 1 >= limit)
-        err_set(err, "the JSON is cut short");
-    else
-        err_set(err, "not valid JSON near '%.*s'", shown, end);
     cJSON_Delete(json);
-    return NULL;
+    return errp(err, "text follows the JSON value: '%.*s'", excerpt_length(stop, limit), stop);
 }
 
 const cJSON *json_get(const cJSON *object, const char *name) {
@@ -43,13 +62,15 @@ double json_get_number(const cJSON *object, const char *name, double otherwise) 
 
 long json_get_long(const cJSON *object, const char *name, long otherwise) {
     double value = json_get_number(object, name, NAN);
-    return fabs(value) < 9e18 ? (long)value : otherwise;
+    bool fits = fabs(value) < LONG_LIMIT;
+    return fits ? (long)value : otherwise;
 }
 
 double *json_get_numbers(const cJSON *array, size_t *count) {
     *count = 0;
     if (!cJSON_IsArray(array))
         return NULL;
+
     double *values = xcalloc((size_t)cJSON_GetArraySize(array), sizeof *values);
     JSON_EACH (item, array) {
         if (!cJSON_IsNumber(item) || !isfinite(item->valuedouble)) {
@@ -61,28 +82,49 @@ double *json_get_numbers(const cJSON *array, size_t *count) {
     return values;
 }
 
+/* The length of the character at `text` if a JSON string can hold it as it is, and otherwise 0. */
+static size_t plain_length(const char *text, size_t available) {
+    unsigned char byte = (unsigned char)*text;
+    if (byte > DELETE)
+        return utf8_length(text, available);
+    bool control = byte < ' ' || byte == DELETE;
+    bool syntax = byte == '"' || byte == '\\';
+    if (control || syntax)
+        return 0;
+    return 1;
+}
+
+static void add_escaped(buf_t *out, unsigned char byte) {
+    /* A NUL would cut the string short in cJSON, so it is replaced like a byte that is not UTF-8.
+     */
+    if (byte == '\0' || byte > DELETE)
+        buf_puts(out, REPLACEMENT_CHARACTER);
+    else if (byte == '\n')
+        buf_puts(out, "\\n");
+    else if (byte == '"' || byte == '\\')
+        buf_printf(out, "\\%c", byte);
+    else
+        buf_printf(out, "\\u%04x", byte);
+}
+
 void json_bytes(buf_t *out, const char *text, size_t length) {
-    size_t from = 0, at = 0;
     buf_putc(out, '"');
+
+    /* Text that needs no escape is appended in runs. */
+    size_t run_start = 0;
+    size_t at = 0;
     while (at < length) {
-        unsigned char c = (unsigned char)text[at];
-        size_t n = c < 0x80 ? 1 : utf8_length(text + at, length - at);
-        if (n && c >= ' ' && c != '"' && c != '\\' && c != 0x7f) {
-            at += n;
+        size_t plain = plain_length(text + at, length - at);
+        if (plain > 0) {
+            at += plain;
             continue;
         }
-        buf_add(out, text + from, at - from);
-        if (n == 0 || c == 0)
-            buf_puts(out, "\xef\xbf\xbd");
-        else if (c == '\n')
-            buf_puts(out, "\\n");
-        else if (c == '"' || c == '\\')
-            buf_printf(out, "\\%c", c);
-        else
-            buf_printf(out, "\\u%04x", c);
-        from = ++at;
+        buf_add(out, text + run_start, at - run_start);
+        add_escaped(out, (unsigned char)text[at]);
+        at++;
+        run_start = at;
     }
-    buf_add(out, text + from, at - from);
+    buf_add(out, text + run_start, at - run_start);
     buf_putc(out, '"');
 }
 
@@ -110,28 +152,45 @@ void json_numbers(buf_t *out, const double *values, size_t count) {
     buf_putc(out, ']');
 }
 
+static void print_object(buf_t *out, const cJSON *object) {
+    buf_putc(out, '{');
+    JSON_EACH (member, object) {
+        json_key(out, member->string);
+        json_print(out, member);
+    }
+    buf_putc(out, '}');
+}
+
+static void print_array(buf_t *out, const cJSON *array) {
+    buf_putc(out, '[');
+    JSON_EACH (element, array) {
+        if (element != array->child)
+            buf_putc(out, ',');
+        json_print(out, element);
+    }
+    buf_putc(out, ']');
+}
+
 void json_print(buf_t *out, const cJSON *item) {
-    if (cJSON_IsObject(item) || cJSON_IsArray(item)) {
-        bool object = cJSON_IsObject(item);
-        buf_putc(out, object ? '{' : '[');
-        JSON_EACH (child, item) {
-            if (object)
-                json_key(out, child->string);
-            else if (child != item->child)
-                buf_putc(out, ',');
-            json_print(out, child);
-        }
-        buf_putc(out, object ? '}' : ']');
-    } else if (cJSON_IsString(item))
+    if (cJSON_IsObject(item))
+        print_object(out, item);
+    else if (cJSON_IsArray(item))
+        print_array(out, item);
+    else if (cJSON_IsString(item))
         json_string(out, item->valuestring);
     else if (cJSON_IsNumber(item))
         json_number(out, item->valuedouble);
+    else if (cJSON_IsTrue(item))
+        buf_puts(out, "true");
+    else if (cJSON_IsFalse(item))
+        buf_puts(out, "false");
     else
-        buf_puts(out, cJSON_IsTrue(item) ? "true" : cJSON_IsFalse(item) ? "false" : "null");
+        buf_puts(out, "null");
 }
 
 void json_key(buf_t *out, const char *name) {
-    if (out->len && out->data[out->len - 1] != '{')
+    bool first = out->len == 0 || out->data[out->len - 1] == '{';
+    if (!first)
         buf_putc(out, ',');
     json_string(out, name);
     buf_putc(out, ':');

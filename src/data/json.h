@@ -1,4 +1,6 @@
-/* JSON without cJSON's traps. cJSON parses; printing is done here, because it rounds doubles. */
+/* Reading and writing JSON. cJSON parses. Printing is done here, because cJSON rounds doubles and
+ * because the text is hashed into identities, so it must never change.
+ */
 #ifndef TASKFARM_DATA_JSON_H
 #define TASKFARM_DATA_JSON_H
 
@@ -17,6 +19,7 @@ long json_get_long(const cJSON *object, const char *name, long otherwise);
 /* An array of finite numbers as a C array for the caller to free; NULL if it is anything else. */
 double *json_get_numbers(const cJSON *array, size_t *count);
 
+/* Loops over an array or an object, which may be NULL. */
 #define JSON_EACH(item, parent)                                                                    \
     for (const cJSON *(item) = json_first(parent); (item); (item) = (item)->next)
 static inline const cJSON *json_first(const cJSON *parent) {

@@ -1,217 +1,217 @@
+/* Reading numbers, and telling from their text how finely they were printed.
+ *
+ * Method: the syntax is checked here, and strtod does the conversion, so the result is correctly
+ * rounded. The syntax departs from strtod's both ways. It refuses hexadecimal numbers, NaN,
+ * infinity and leading blanks. It takes Fortran's exponent letters D and Q, and the exponent
+ * without a letter that Fortran prints when it needs three digits.
+ */
 #include "data/number.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static size_t digits_at(const char *p) {
-    return strspn(p, "0123456789");
+#define TYPOGRAPHIC_MINUS "\xe2\x88\x92" /* U+2212 */
+
+enum {
+    BARE_EXPONENT_DIGITS = 3,
+    EXACT_DIGITS = 15,  /* A double holds every whole number of this many digits. */
+    MAX_EXPONENT = 999, /* Beyond any double's, and small enough to add to an int. */
+};
+
+/* The lengths of the parts of a number's text. Without a number, the total is 0. */
+typedef struct {
+    size_t mantissa; /* with its sign */
+    size_t total;
+} extent_t;
+
+static size_t count_digits(const char *text) {
+    return strspn(text, "0123456789");
 }
 
 static bool is_sign(char c) {
     return c == '+' || c == '-';
 }
 
-/* Returns the number's length, and through `mantissa` the length before its exponent. */
-static size_t scan(const char *text, size_t *mantissa) {
-    const char *p = text + is_sign(*text);
-    size_t whole = digits_at(p);
-    bool point = p[whole] == '.';
-    size_t fraction = point ? digits_at(p + whole + 1) : 0;
-    p += whole + point + fraction;
-    *mantissa = (size_t)(p - text);
-    if (whole + fraction == 0)
-        return 0;
-    if (*p && strchr("eEdDqQ", *p)) {
-        const char *exponent = p + 1 + is_sign(p[1]);
-        if (digits_at(exponent))
-            p = exponent + digits_at(exponent);
-    } else if (point && whole <= 1 && is_sign(*p) && digits_at(p + 1) == 3 && p[1] != '0' &&
-               p[4] != '.')
-        p += 4;
-    return (size_t)(p - text);
+static const char *skip_sign(const char *text) {
+    return is_sign(*text) ? text + 1 : text;
+}
+
+static bool is_c_exponent_letter(char c) {
+    return c == 'e' || c == 'E';
+}
+
+static bool is_fortran_exponent_letter(char c) {
+    return c != '\0' && strchr("dDqQ", c);
+}
+
+/* Whether it is like the -104 of 0.577-104. With a leading zero or a point after it, it is more
+ * likely the next number of a row whose columns have run together. */
+static bool is_bare_exponent(const char *text) {
+    if (!is_sign(*text))
+        return false;
+    const char *digits = text + 1;
+    if (count_digits(digits) != BARE_EXPONENT_DIGITS)
+        return false;
+    return digits[0] != '0' && digits[BARE_EXPONENT_DIGITS] != '.';
+}
+
+static size_t exponent_length(const char *text, bool may_be_bare) {
+    if (is_c_exponent_letter(*text) || is_fortran_exponent_letter(*text)) {
+        const char *digits = skip_sign(text + 1);
+        size_t count = count_digits(digits);
+        if (count == 0)
+            return 0;
+        return (size_t)(digits - text) + count;
+    }
+    if (may_be_bare && is_bare_exponent(text))
+        return 1 + BARE_EXPONENT_DIGITS;
+    return 0;
+}
+
+static extent_t measure(const char *text) {
+    const char *p = skip_sign(text);
+    size_t whole_digits = count_digits(p);
+    p += whole_digits;
+
+    bool has_point = *p == '.';
+    size_t fraction_digits = 0;
+    if (has_point) {
+        fraction_digits = count_digits(p + 1);
+        p += 1 + fraction_digits;
+    }
+
+    extent_t extent = {.mantissa = (size_t)(p - text)};
+    if (whole_digits + fraction_digits == 0)
+        return extent;
+    bool scientific = has_point && whole_digits <= 1;
+    extent.total = extent.mantissa + exponent_length(p, scientific);
+    return extent;
+}
+
+/* An exponent without its letter, if it has one. */
+static const char *exponent_value(const char *exponent) {
+    return is_sign(*exponent) ? exponent : exponent + 1;
 }
 
 size_t number_span(const char *text) {
-    size_t mantissa;
-    return scan(text, &mantissa);
+    return measure(text).total;
 }
 
 bool number_parse(const char *text, double *value) {
-    size_t mantissa, length = scan(text, &mantissa);
-    if (length == 0 || text[length])
+    extent_t extent = measure(text);
+    if (extent.total == 0 || text[extent.total] != '\0')
         return false;
-    const char *exponent = text + mantissa;
-    if (!*exponent || *exponent == 'e' || *exponent == 'E')
+
+    const char *exponent = text + extent.mantissa;
+    if (*exponent == '\0' || is_c_exponent_letter(*exponent)) {
         *value = strtod(text, NULL);
-    else {
-        char *plain = xprintf("%.*se%s", (int)mantissa, text, exponent + !is_sign(*exponent));
-        *value = strtod(plain, NULL);
-        free(plain);
+    } else {
+        char *c_form = xprintf("%.*se%s", (int)extent.mantissa, text, exponent_value(exponent));
+        *value = strtod(c_form, NULL);
+        free(c_form);
     }
     return isfinite(*value);
 }
 
-bool number_is_breakdown(const char *text) {
-    text += is_sign(*text);
+static bool is_overflowed_field(const char *text) {
+    return strstr(text, "**") != NULL;
+}
+
+static bool is_too_large(const char *text) {
     size_t span = number_span(text);
-    return (span && !text[span] && isinf(strtod(text, NULL))) || strstr(text, "**") ||
-           strcasecmp(text, "nan") == 0 || strncasecmp(text, "nan(", 4) == 0 ||
-           strcasecmp(text, "inf") == 0 || strcasecmp(text, "infinity") == 0;
+    if (span == 0 || text[span] != '\0')
+        return false;
+    return isinf(strtod(text, NULL));
+}
+
+bool number_is_breakdown(const char *text) {
+    text = skip_sign(text);
+    if (is_too_large(text) || is_overflowed_field(text))
+        return true;
+    if (strcasecmp(text, "nan") == 0 || strncasecmp(text, "nan(", strlen("nan(")) == 0)
+        return true;
+    return strcasecmp(text, "inf") == 0 || strcasecmp(text, "infinity") == 0;
 }
 
 const char *number_fault(const char *text) {
     if (!*text)
         return "is empty";
-    if (strstr(text, "**"))
+    if (is_overflowed_field(text))
         return "is an overflowed Fortran field";
-    return number_is_breakdown(text) ? "is not a finite number" : "is not a number";
+    if (number_is_breakdown(text))
+        return "is not a finite number";
+    return "is not a number";
 }
 
-static bool is_plain_whole(double value) {
-    return fabs(value) < 1e18 && value == trunc(value) && (value != 0 || !signbit(value));
-}
-
-number_text_t number_text(double value) {
-    number_text_t out;
-    if (is_plain_whole(value)) {
-        snprintf(out.text, sizeof out.text, "%lld", (long long)value);
-        return out;
-    }
-    /* Fifteen digits lose their trailing zeros, so they cover every shorter normal number. */
-    for (int digits = isnormal(value) ? 15 : 1; digits <= 17; digits++) {
-        snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-        if (digits < 17 && strtod(out.text, NULL) == value)
-            break;
-    }
-    return out;
-}
-
-void buf_number(buf_t *buf, double value) {
-    if (is_plain_whole(value))
-        buf_int(buf, (long long)value);
-    else
-        buf_puts(buf, number_text(value).text);
-}
-
-/* A power of ten that makes both numbers small whole numbers, or 0 if there is none. */
-static double decimal_scale(double a, double b) {
-    double scale = 1;
-    for (int decimals = 0; decimals <= 22 && fmax(fabs(a), fabs(b)) * scale < 1e15; decimals++) {
-        if (round(a * scale) / scale == a && round(b * scale) / scale == b)
-            return scale;
-        scale *= 10;
-    }
-    return 0;
-}
-
-double number_step(double first, double step, double steps) {
-    double scale = decimal_scale(first, step);
-    double units = round(first * scale) + steps * round(step * scale);
-    if (scale > 0 && fabs(units) < 9e15)
-        return units / scale + 0.0;
-    return steps == 0 ? first : number_round(first + steps * step, 15);
-}
-
-double number_between(double first, double last, double index, double count) {
-    if (index == 0 || index == count - 1)
-        return index == 0 ? first : last;
-    double scale = decimal_scale(first, last);
-    double left = round(first * scale) * (count - 1 - index), right = round(last * scale) * index;
-    if (scale > 0 && fabs(left) + fabs(right) < 9e15 && scale * count < 9e15)
-        return (left + right) / (scale * (count - 1)) + 0.0;
-    return number_round(first + (last - first) * index / (count - 1), 15);
-}
-
-double number_round(double value, int digits) {
-    char text[40];
-    snprintf(text, sizeof text, "%.*e", digits - 1, value);
-    return strtod(text, NULL);
-}
-
-bool number_spacing_differs(double gap, double usual) {
-    return fabs(gap - usual) > 1e-6 * usual;
+bool number_is_code(const char *text) {
+    size_t digits = count_digits(text);
+    if (text[digits] != '\0')
+        return digits > 0 && is_fortran_exponent_letter(text[digits]);
+    bool leading_zero = digits > 1 && text[0] == '0';
+    return leading_zero || digits > EXACT_DIGITS;
 }
 
 size_t number_plain_minus(char *text) {
-    char *to = strstr(text, "\xe2\x88\x92");
+    char *to = strstr(text, TYPOGRAPHIC_MINUS);
     if (!to)
         return strlen(text);
-    for (const char *p = to; *p; to++) {
-        bool minus = strncmp(p, "\xe2\x88\x92", 3) == 0;
-        *to = (char)(minus ? '-' : *p);
-        p += minus ? 3 : 1;
+
+    const size_t minus_length = strlen(TYPOGRAPHIC_MINUS);
+    const char *from = to;
+    while (*from) {
+        if (strncmp(from, TYPOGRAPHIC_MINUS, minus_length) == 0) {
+            *to++ = '-';
+            from += minus_length;
+        } else {
+            *to++ = *from++;
+        }
     }
     *to = '\0';
     return (size_t)(to - text);
 }
 
-number_text_t number_brief(double value, double error) {
-    number_text_t brief = number_text(isfinite(value) ? value : 0);
-    if (strlen(brief.text) > 14 || error > 0 || !isfinite(value))
-        snprintf(brief.text, sizeof brief.text, "%.*g",
-                 (int)fmin(17, fmax(7, 3 + log10(fabs(value) / error))), value);
-    return brief;
-}
+static precision_t precision_of(const char *text) {
+    extent_t extent = measure(text);
+    precision_t precision = {0};
+    bool past_point = false;
+    for (size_t i = 0; i < extent.mantissa; i++) {
+        if (text[i] == '.')
+            past_point = true;
+        if (!isdigit((unsigned char)text[i]))
+            continue;
+        bool leading_zero = precision.digits == 0 && text[i] == '0';
+        if (!leading_zero)
+            precision.digits++;
+        if (past_point)
+            precision.place--;
+    }
 
-bool number_is_code(const char *text) {
-    size_t digits = strspn(text, "0123456789");
-    return (!text[digits] && (digits > 15 || (digits > 1 && text[0] == '0'))) ||
-           (digits && text[digits] && strchr("dDqQ", text[digits]));
+    if (extent.total > extent.mantissa) {
+        double exponent = strtod(exponent_value(text + extent.mantissa), NULL);
+        precision.place += (int)fmax(-MAX_EXPONENT, fmin(MAX_EXPONENT, exponent));
+    }
+    return precision;
 }
 
 void precision_see(precision_t *precision, const char *text) {
-    size_t mantissa, length = scan(text, &mantissa);
-    int digits = 0, place = 0;
-    bool fraction = false;
-    for (size_t i = 0; i < mantissa; i++) {
-        fraction |= text[i] == '.';
-        if (isdigit((unsigned char)text[i])) {
-            digits += digits || text[i] != '0';
-            place -= fraction;
-        }
-    }
-    if (length > mantissa)
-        place +=
-            (int)fmax(-999, fmin(999, strtod(text + mantissa + !is_sign(text[mantissa]), NULL)));
-    if (precision->digits == 0 || place < precision->place)
-        precision->place = place;
-    if (digits > precision->digits)
-        precision->digits = digits;
+    precision_t seen = precision_of(text);
+    bool only_zeros_so_far = precision->digits == 0;
+    if (only_zeros_so_far || seen.place < precision->place)
+        precision->place = seen.place;
+    if (seen.digits > precision->digits)
+        precision->digits = seen.digits;
 }
 
+/* A column has either a fixed number of decimals or a fixed number of significant digits. Its text
+ * does not tell which, so this takes half a unit in the coarser of the two last places. */
 double precision_error(const precision_t *precision, double value) {
     double place = precision->place;
-    if (value != 0 && precision->digits)
-        place = fmax(place, floor(log10(fabs(value))) + 1 - precision->digits);
-    return 0.5 * pow(10, place);
-}
-
-int number_compare(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-size_t numbers_distinct(double *values, size_t count) {
-    size_t kept = 0;
-    qsort(values, count, sizeof *values, number_compare);
-    for (size_t i = 0; i < count; i++)
-        if (kept == 0 || values[i] != values[kept - 1])
-            values[kept++] = values[i];
-    return kept;
-}
-
-size_t numbers_search(const double *values, size_t count, double wanted) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (values[middle] < wanted)
-            low = middle + 1;
-        else
-            high = middle;
+    if (value != 0 && precision->digits > 0) {
+        double last_significant = floor(log10(fabs(value))) + 1 - precision->digits;
+        place = fmax(place, last_significant);
     }
-    return low;
+    return 0.5 * pow(10, place);
 }

@@ -5,71 +5,87 @@
 #include "data/number.h"
 #include "util/text.h"
 
-int positions_axis(const positions_t *p, const char *name) {
-    for (int axis = 0; axis < p->axes; axis++)
-        if (streq(p->names[axis], name))
+int positions_axis(const positions_t *positions, const char *name) {
+    for (int axis = 0; axis < positions->axes; axis++) {
+        if (streq(positions->names[axis], name))
             return axis;
+    }
     return -1;
 }
 
+/* Columns of values, the most significant first. */
 typedef struct {
-    const double *keys[MAX_AXES + 1];
+    const double *columns[MAX_AXES + 1];
     int count;
 } sort_keys_t;
 
-static int by_keys(const void *a, const void *b, void *context) {
-    const sort_keys_t *sort = context;
-    size_t i = *(const size_t *)a, j = *(const size_t *)b;
-    for (int k = 0; k < sort->count; k++)
-        if (sort->keys[k][i] != sort->keys[k][j])
-            return sort->keys[k][i] < sort->keys[k][j] ? -1 : 1;
-    return (i > j) - (i < j);
+static int compare_points(const void *a, const void *b, void *context) {
+    const sort_keys_t *keys = context;
+    size_t i = *(const size_t *)a;
+    size_t j = *(const size_t *)b;
+    for (int key = 0; key < keys->count; key++) {
+        const double *column = keys->columns[key];
+        if (column[i] != column[j])
+            return column[i] < column[j] ? -1 : 1;
+    }
+
+    /* Equal points keep their order, which qsort alone does not promise. */
+    if (i == j)
+        return 0;
+    return i < j ? -1 : 1;
 }
 
-size_t *positions_order(const positions_t *p, int last_axis, const double *ties) {
-    sort_keys_t sort = {0};
-    for (int axis = 0; axis < p->axes; axis++)
+size_t *positions_order(const positions_t *positions, int last_axis, const double *ties) {
+    sort_keys_t keys = {0};
+    for (int axis = 0; axis < positions->axes; axis++) {
         if (axis != last_axis)
-            sort.keys[sort.count++] = p->values[axis];
+            keys.columns[keys.count++] = positions->values[axis];
+    }
     if (last_axis >= 0)
-        sort.keys[sort.count++] = p->values[last_axis];
+        keys.columns[keys.count++] = positions->values[last_axis];
     if (ties)
-        sort.keys[sort.count++] = ties;
-    size_t *order = xcalloc(p->count, sizeof *order);
-    for (size_t i = 0; i < p->count; i++)
+        keys.columns[keys.count++] = ties;
+
+    size_t *order = xcalloc(positions->count, sizeof *order);
+    for (size_t i = 0; i < positions->count; i++)
         order[i] = i;
-    qsort_r(order, p->count, sizeof *order, by_keys, &sort);
+    qsort_r(order, positions->count, sizeof *order, compare_points, &keys);
     return order;
 }
 
-double *positions_distinct(const positions_t *p, int axis, size_t *count) {
-    double *values = xmemdup(p->values[axis], p->count * sizeof(double));
-    *count = numbers_distinct(values, p->count);
+double *positions_distinct(const positions_t *positions, int axis, size_t *count) {
+    double *values = xmemdup(positions->values[axis], positions->count * sizeof(double));
+    *count = numbers_distinct(values, positions->count);
     return values;
 }
 
-static size_t changes(const positions_t *p, int axis) {
-    size_t count = 0;
-    for (size_t i = 1; i < p->count; i++)
-        count += p->values[axis][i] != p->values[axis][i - 1];
-    return count;
+static size_t count_changes(const positions_t *positions, int axis) {
+    const double *values = positions->values[axis];
+    size_t changes = 0;
+    for (size_t i = 1; i < positions->count; i++) {
+        if (values[i] != values[i - 1])
+            changes++;
+    }
+    return changes;
 }
 
-int positions_fastest_axis(const positions_t *p) {
+int positions_fastest_axis(const positions_t *positions) {
     int fastest = 0;
-    for (int axis = 1; axis < p->axes; axis++)
-        if (changes(p, axis) >= changes(p, fastest))
+    for (int axis = 1; axis < positions->axes; axis++) {
+        if (count_changes(positions, axis) >= count_changes(positions, fastest))
             fastest = axis;
+    }
     return fastest;
 }
 
-int positions_varying(const positions_t *p, int *which) {
-    int count = 0;
+int positions_varying(const positions_t *positions, int *which) {
+    int varying = 0;
     *which = 0;
-    for (int axis = 0; axis < p->axes; axis++)
-        if (changes(p, axis)) {
-            count++;
+    for (int axis = 0; axis < positions->axes; axis++) {
+        if (count_changes(positions, axis) > 0) {
+            varying++;
             *which = axis;
         }
-    return count;
+    }
+    return varying;
 }

@@ -21,7 +21,7 @@ int positions_axis(const positions_t *positions, const char *name);
 size_t *positions_order(const positions_t *positions, int last_axis, const double *ties);
 /* An axis's distinct values, ascending, for the caller to free. */
 double *positions_distinct(const positions_t *positions, int axis, size_t *count);
-/* The axis that changes most often from one point to the next. */
+/* The axis that changes most often from one point to the next; the last of equals. */
 int positions_fastest_axis(const positions_t *positions);
 /* How many axes have more than one value; `which` gets the last of them, or 0. */
 int positions_varying(const positions_t *positions, int *which);

@@ -6,6 +6,9 @@
 
 #include "util/text.h"
 
+/* Times travel as whole microseconds, which are much cheaper to print than doubles. */
+static const double MICROSECONDS_PER_SECOND = 1e6;
+
 const char *const model_status_names[] = {"ok", "failed", "skipped", NULL};
 
 void result_fail(result_t *result, const char *format, ...) {
@@ -14,6 +17,8 @@ void result_fail(result_t *result, const char *format, ...) {
     va_start(args, format);
     vsnprintf(err.text, sizeof err.text, format, args);
     va_end(args);
+
+    /* The arguments may point into the old message, so it is freed last. */
     free(result->error);
     result->error = xstrdup(err.text);
 }
@@ -27,7 +32,7 @@ double *result_find(const result_t *result, const char *name) {
 
 void result_add_value(result_t *result, const char *name, double value) {
     result->values = xgrow(result->values, (size_t)result->value_count, sizeof *result->values);
-    result->values[result->value_count++] = (result_value_t){xstrdup(name), value};
+    result->values[result->value_count++] = (result_value_t){.name = xstrdup(name), .value = value};
 }
 
 void result_values_json(const result_t *result, buf_t *out) {
@@ -78,11 +83,11 @@ static void put_if_there(buf_t *out, const char *name, const char *text) {
 }
 
 void result_to_json(const result_t *result, buf_t *out) {
-    /* Times travel as whole microseconds, which are much cheaper to print than doubles. */
-    json_put_long(out, "started_us", (long)(result->started * 1e6));
-    json_put_long(out, "us", (long)(result->seconds * 1e6 + 0.5));
+    json_put_long(out, "started_us", (long)(result->started * MICROSECONDS_PER_SECOND));
+    json_put_long(out, "us", (long)(result->seconds * MICROSECONDS_PER_SECOND + 0.5));
     if (result->slot)
         json_put_long(out, "slot", result->slot);
+
     if (result->value_count) {
         json_key(out, "values");
         result_values_json(result, out);
@@ -92,6 +97,7 @@ void result_to_json(const result_t *result, buf_t *out) {
         json_key(out, "i");
         json_numbers(out, result->curve, result->points);
     }
+
     put_if_there(out, "error", result->error);
     put_if_there(out, "list", result->list);
     put_if_there(out, "stdout", result->out_tail);
@@ -100,8 +106,8 @@ void result_to_json(const result_t *result, buf_t *out) {
 
 void result_from_json(result_t *result, const cJSON *object) {
     *result = (result_t){
-        .started = json_get_number(object, "started_us", 0) / 1e6,
-        .seconds = json_get_number(object, "us", 0) / 1e6,
+        .started = json_get_number(object, "started_us", 0) / MICROSECONDS_PER_SECOND,
+        .seconds = json_get_number(object, "us", 0) / MICROSECONDS_PER_SECOND,
         .slot = (int)json_get_long(object, "slot", 0),
         .noise = json_get_number(object, "noise", 0),
         .error = copy_or_null(json_get_string(object, "error", NULL)),

@@ -20,10 +20,12 @@ typedef struct {
     double noise;              /* rounding in the printed curve, relative to its size */
     char *list;                /* the text of an entry list that a prepare step made */
     char *out_tail, *err_tail; /* the ends of standard output and error, or NULL */
-    double started, seconds;
-    int slot;
+    double started;            /* since the Unix epoch */
+    double seconds;
+    int slot; /* of the worker that ran it */
 } result_t;
 
+/* Makes it a failure with this message, in place of any earlier one. */
 void result_fail(result_t *result, const char *format, ...) PRINTF_LIKE(2, 3);
 /* NULL if there is no such value. */
 double *result_find(const result_t *result, const char *name);
@@ -36,7 +38,8 @@ void result_add_values(result_t *result, const cJSON *object);
 result_t result_copy(const result_t *result);
 void result_clear(result_t *result);
 
-/* Appends members to an open JSON object; result_from_json reads them back bit for bit. */
+/* Appends members to an open JSON object. result_from_json reads them back: values and curves bit
+ * for bit, times to the microsecond. */
 void result_to_json(const result_t *result, buf_t *out);
 void result_from_json(result_t *result, const cJSON *object);
 
@@ -53,7 +56,8 @@ typedef struct {
     const char *error;
     const double *curves; /* the folded curves of all scans, one after another */
     size_t points;
-    long sequence, asked; /* its place among finished models, and how many had been proposed */
+    long sequence; /* its position among the finished models */
+    long asked;    /* how many models had been proposed when it finished */
 } model_record_t;
 
 /* Appends the members that `results --format jsonl` shows to an open JSON object. */
