@@ -1,3 +1,7 @@
+/* muparser does the arithmetic. Before it sees an expression, a copy of the text (the `source`) is
+ * scanned for names and for mistakes, and rewritten where muparser is too strict or knows no text.
+ * The rewriting keeps the length, so that an offset in the source is one in the user's text too.
+ */
 #include "lang/expr.h"
 
 #include <ctype.h>
@@ -12,13 +16,17 @@
 #include "util/text.h"
 
 #define NAME_CHARACTERS "0123456789_.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define COMPARISON_SIGNS "<>=!"
+
+/* muparser's messages may quote the whole expression, which ours shows already. */
+enum { MAX_PARSER_MESSAGE_BYTES = 200 };
 
 typedef struct {
     expr_name_t use;
     const char *symbol;   /* what muparser calls it */
     const char *compared; /* if not NULL, the variable tells whether the name is this text */
-    bool negated;
-    double number;
+    bool negated;         /* the comparison is != */
+    double number;        /* muparser reads the value from here */
 } variable_t;
 
 struct expr {
@@ -35,234 +43,332 @@ static const char *const functions[] = {
     "cos", "cosh", "exp",   "floor", "ln",    "log",  "log10", "log2",  "max",  "min",
     "mod", "rint", "sign",  "sin",   "sinh",  "sqrt", "sum",   "tan",   "tanh", NULL};
 
+static const char *const constants[] = {"pi", "_pi", "_e", NULL};
+
 bool expr_is_constant(const char *word) {
-    return streq(word, "pi") || streq(word, "_pi") || streq(word, "_e");
+    return text_index(word, constants) >= 0;
 }
 
-static location_t location_at(const expr_t *e, size_t offset) {
-    return location_advance(e->location, e->text, offset);
+static bool is_quote(char c) {
+    return c == '"' || c == '\'';
+}
+
+static location_t location_at(const expr_t *expr, size_t offset) {
+    return location_advance(expr->location, expr->text, offset);
 }
 
 static void release(void *object) {
-    expr_t *e = object;
-    if (e->parser)
-        mupRelease(e->parser);
-    free(e->variables);
-    free(e);
+    expr_t *expr = object;
+    if (expr->parser)
+        mupRelease(expr->parser);
+    free(expr->variables);
+    free(expr);
 }
 
-static void add_variable(expr_t *e, variable_t variable) {
-    for (int i = 0; i < e->count; i++)
-        if (streq(e->variables[i].symbol, variable.symbol))
+static void add_variable(expr_t *expr, variable_t variable) {
+    for (int i = 0; i < expr->count; i++) {
+        if (streq(expr->variables[i].symbol, variable.symbol))
             return;
-    e->variables = xgrow(e->variables, (size_t)e->count, sizeof variable);
-    e->variables[e->count++] = variable;
+    }
+    expr->variables = xgrow(expr->variables, (size_t)expr->count, sizeof variable);
+    expr->variables[expr->count++] = variable;
 }
 
-/* Turns `name == "text"` into a variable of the same length. Returns that length, or 0. */
-static size_t take_comparison(expr_t *e, char *p, size_t n, variable_t *variable, arena_t *arena) {
-    const char *sign = p + n + strspn(p + n, " ");
+/* If the variable's name at `p` starts `name == "text"`, overwrites all that with a new symbol for
+ * the comparison's truth. Returns the length of the comparison, or else that of the name. */
+static size_t take_comparison(const expr_t *expr, char *p, variable_t *variable, arena_t *arena) {
+    size_t name_length = strlen(variable->use.name);
+    const char *sign = p + name_length;
+    sign += strspn(sign, " ");
     if (!starts_with(sign, "==") && !starts_with(sign, "!="))
-        return 0;
-    const char *quote = sign + 2 + strspn(sign + 2, " ");
-    const char *close = *quote == '"' || *quote == '\'' ? strchr(quote + 1, *quote) : NULL;
+        return name_length;
+
+    const char *open = sign + strlen("==");
+    open += strspn(open, " ");
+    if (!is_quote(*open))
+        return name_length;
+    const char *close = strchr(open + 1, *open);
     if (!close)
-        return 0;
-    variable->compared = arena_strndup(arena, quote + 1, (size_t)(close - quote - 1));
+        return name_length;
+
+    variable->compared = arena_strndup(arena, open + 1, (size_t)(close - open - 1));
     variable->negated = *sign == '!';
     variable->use.numeric = false;
-    variable->symbol = arena_own(arena, xprintf("_.%d", e->count));
+    variable->symbol = arena_own(arena, xprintf("_.%d", expr->count));
+
     size_t length = (size_t)(close + 1 - p);
     memset(p, ' ', length);
-    for (size_t i = 0; variable->symbol[i] && i < length; i++)
-        p[i] = variable->symbol[i];
+    memcpy(p, variable->symbol, strnlen(variable->symbol, length));
     return length;
 }
 
-static int take_name(expr_t *e, char *source, size_t at, arena_t *arena, err_t *err) {
+/* Reads the function, constant or variable at `at`. Returns how far to move on, or -1. */
+static int take_name(expr_t *expr, char *source, size_t at, arena_t *arena, err_t *err) {
     char *p = source + at;
-    size_t n = strspn(p, NAME_CHARACTERS), gap = strspn(p + n, " ");
-    const char *name = arena_strndup(arena, p, n);
-    if (p[n + gap] == '(') {
+    size_t length = strspn(p, NAME_CHARACTERS);
+    const char *name = arena_strndup(arena, p, length);
+
+    char *next = p + length + strspn(p + length, " ");
+    if (*next == '(') {
         if (text_index(name, functions) < 0)
-            return location_fail(location_at(e, at), err, "there is no function '%s'; %s", name,
+            return location_fail(location_at(expr, at), err, "there is no function '%s'; %s", name,
                                  text_hint(name, functions).text);
-        p[n + gap] = ' '; /* muparser allows no space before the bracket */
-        p[n] = '(';
-    } else if (!expr_is_constant(name)) {
-        variable_t variable = {.use = {name, location_at(e, at), true}, .symbol = name};
-        size_t compared = take_comparison(e, p, n, &variable, arena);
-        add_variable(e, variable);
-        n = compared ? compared : n;
+        /* muparser allows no space before the bracket. */
+        *next = ' ';
+        p[length] = '(';
+        return (int)length;
     }
-    return (int)n;
+    if (expr_is_constant(name))
+        return (int)length;
+
+    variable_t variable = {
+        .use = {.name = name, .location = location_at(expr, at), .numeric = true},
+        .symbol = name,
+    };
+    length = take_comparison(expr, p, &variable, arena);
+    add_variable(expr, variable);
+    return (int)length;
+}
+
+/* The length of the unsigned number or two-character comparison at `p`, or 0. */
+static size_t long_token_length(const char *p) {
+    if (strchr(COMPARISON_SIGNS, *p) && p[1] == '=')
+        return 2;
+    if (*p == '-' || *p == '+')
+        return 0;
+    return number_span(p);
+}
+
+/* What is wrong with a sign that muparser would misread or explain badly; NULL if nothing is. */
+static const char *mistake_at(const char *p, int depth) {
+    if (*p == '=')
+        return "an expression cannot assign; write == to compare";
+    if (*p == ',' && depth == 0)
+        return "unexpected ','; the decimal mark is a point";
+    if (starts_with(p, "**"))
+        return "write ^ for a power";
+    if (is_quote(*p))
+        return "text can only stand alone, or be compared as in name == \"text\"";
+    return NULL;
+}
+
+/* Finds the variables, refuses mistakes, and rewrites the source for muparser. */
+static int scan(expr_t *expr, char *source, arena_t *arena, err_t *err) {
+    int depth = 0;
+    size_t at = 0;
+    while (source[at]) {
+        char *p = source + at;
+        if (isalpha((unsigned char)*p) || *p == '_') {
+            int taken = take_name(expr, source, at, arena, err);
+            if (taken < 0)
+                return -1;
+            at += (size_t)taken;
+            continue;
+        }
+
+        size_t length = long_token_length(p);
+        if (length > 0) {
+            at += length;
+            continue;
+        }
+
+        const char *mistake = mistake_at(p, depth);
+        if (mistake)
+            return location_fail(location_at(expr, at), err, "%s", mistake);
+        if (isspace((unsigned char)*p))
+            *p = ' ';
+        else if (*p == '(')
+            depth++;
+        else if (*p == ')')
+            depth--;
+        at++;
+    }
+    return 0;
 }
 
 /* muparser reads 0 < x < 2 as (0 < x) < 2, which always holds. Returns the second sign, or NULL. */
 static const char *find_chain(const char *p) {
-    uint64_t compared = 0; /* a bit for each depth of brackets, the innermost first */
+    /* A stack of bits, one for each open bracket: whether the operand there has compared yet. */
+    const uint64_t innermost = 1;
+    uint64_t compared = 0;
     for (; *p; p++) {
-        if (*p == '(' || *p == ')')
-            compared = *p == '(' ? compared << 1 : compared >> 1;
-        else if (strchr("&|?:,", *p))
-            compared &= ~1ULL;
-        else if (strchr("<>=!", *p)) {
-            if (compared & 1)
+        if (*p == '(') {
+            compared <<= 1;
+        } else if (*p == ')') {
+            compared >>= 1;
+        } else if (strchr("&|?:,", *p)) {
+            compared &= ~innermost;
+        } else if (strchr(COMPARISON_SIGNS, *p)) {
+            if (compared & innermost)
                 return p;
-            compared |= 1;
-            p += p[1] == '=';
+            compared |= innermost;
+            if (p[1] == '=')
+                p++;
         }
     }
     return NULL;
 }
 
-/* Finds the variables, and refuses what muparser would accept with a surprising meaning. */
-static int scan(expr_t *e, char *source, arena_t *arena, err_t *err) {
-    int depth = 0;
-    for (size_t at = 0; source[at];) {
-        char *p = source + at, *end = p + 1;
-        if (isalpha((unsigned char)*p) || *p == '_') {
-            int n = take_name(e, source, at, arena, err);
-            if (n < 0)
-                return -1;
-            end = p + n;
-        } else if (number_span(p) && *p != '-' && *p != '+')
-            end = p + number_span(p);
-        else if (strchr("=<>!", *p) && p[1] == '=')
-            end++;
-        else if (*p == '=')
-            return location_fail(location_at(e, at), err,
-                                 "an expression cannot assign; write == to compare");
-        else if (*p == ',' && depth == 0)
-            return location_fail(location_at(e, at), err,
-                                 "unexpected ','; the decimal mark is a point");
-        else if (*p == '*' && p[1] == '*')
-            return location_fail(location_at(e, at), err, "write ^ for a power");
-        else if (*p == '"' || *p == '\'')
-            return location_fail(
-                location_at(e, at), err,
-                "text can only stand alone, or be compared as in name == \"text\"");
-        else if (isspace((unsigned char)*p))
-            *p = ' ';
-        else
-            depth += (*p == '(') - (*p == ')');
-        at = (size_t)(end - source);
-    }
-    return 0;
+static int explain_parser_error(const expr_t *expr, err_t *err) {
+    int position = mupGetErrorPos(expr->parser);
+    if (position < 0)
+        position = 0;
+
+    /* The caret shows the position, so the message is cut before it. */
+    const char *message = mupGetErrorMsg(expr->parser);
+    const char *tail = strstr(message, " found at position");
+    if (!tail)
+        tail = strstr(message, " at position");
+    int shown = tail ? (int)(tail - message) : MAX_PARSER_MESSAGE_BYTES;
+
+    return location_fail(location_at(expr, (size_t)position), err,
+                         "cannot read the expression '%s': %.*s; check its operators and brackets",
+                         expr->text, shown, message);
 }
 
-static int start_parser(expr_t *e, const char *source, err_t *err) {
-    muParserHandle_t parser = e->parser = mupCreate(muBASETYPE_FLOAT);
+static int start_parser(expr_t *expr, const char *source, err_t *err) {
+    muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
+    expr->parser = parser;
     mupDefineNameChars(parser, NAME_CHARACTERS);
+
+    /* muparser lacks some of these, and the others differ between its versions and builds. */
     mupDefineConst(parser, "pi", M_PI);
     mupDefineConst(parser, "_pi", M_PI);
     mupDefineFun1(parser, "log", log, true);
     mupDefineFun1(parser, "floor", floor, true);
     mupDefineFun1(parser, "ceil", ceil, true);
     mupDefineFun2(parser, "mod", fmod, true);
-    for (int i = 0; i < e->count; i++)
-        mupDefineVar(parser, e->variables[i].symbol, &e->variables[i].number);
+
+    for (int i = 0; i < expr->count; i++)
+        mupDefineVar(parser, expr->variables[i].symbol, &expr->variables[i].number);
     mupSetExpr(parser, source);
+
+    /* muparser reads an expression only when it first evaluates it. */
     mupEval(parser);
-    if (!mupError(parser))
-        return 0;
-    int position = mupGetErrorPos(parser);
-    const char *message = mupGetErrorMsg(parser), *tail = strstr(message, " found at position");
-    if (!tail)
-        tail = strstr(message, " at position");
-    return location_fail(location_at(e, position < 0 ? 0 : (size_t)position), err,
-                         "cannot read the expression '%s': %.*s; check its operators and brackets",
-                         e->text, tail ? (int)(tail - message) : 200, message);
+    if (mupError(parser))
+        return explain_parser_error(expr, err);
+    return 0;
 }
 
-static bool take_constant(expr_t *e, arena_t *arena) {
-    const char *text = e->text;
-    size_t n = strlen(text);
-    if ((*text == '"' || *text == '\'') && strchr(text + 1, *text) == text + n - 1)
-        e->constant.text = arena_strndup(arena, text + 1, n - 2);
-    return e->constant.text ||
-           (!strpbrk(text + 1, "+-dDqQ") && number_parse(text, &e->constant.number));
+/* Whether the whole expression is one quoted text or one number, which becomes its constant. */
+static bool take_constant(expr_t *expr, arena_t *arena) {
+    const char *text = expr->text;
+    size_t length = strlen(text);
+    if (is_quote(*text) && strchr(text + 1, *text) == text + length - 1) {
+        expr->constant.text = arena_strndup(arena, text + 1, length - 2);
+        return true;
+    }
+
+    /* Fortran's forms are no numbers here: 0.5-104 is a difference. */
+    bool may_be_fortran = strpbrk(text + 1, "+-dDqQ") != NULL;
+    return !may_be_fortran && number_parse(text, &expr->constant.number);
 }
 
-static int compile(expr_t *e, arena_t *arena, err_t *err) {
-    if (!*e->text)
-        return location_fail(e->location, err,
+static int compile(expr_t *expr, arena_t *arena, err_t *err) {
+    if (!*expr->text)
+        return location_fail(expr->location, err,
                              "the expression is empty; write a name or a formula");
-    if (strlen(e->text) > MAX_EXPRESSION_BYTES)
+    if (strlen(expr->text) > MAX_EXPRESSION_BYTES)
         return location_fail(
-            e->location, err,
+            expr->location, err,
             "the expression is longer than the limit of %d characters; split it with 'derived'",
             MAX_EXPRESSION_BYTES);
-    if (take_constant(e, arena))
+    if (take_constant(expr, arena))
         return 0;
-    char *source = arena_own(arena, xstrdup(e->text));
-    if (scan(e, source, arena, err) < 0)
+
+    char *source = arena_own(arena, xstrdup(expr->text));
+    if (scan(expr, source, arena, err) < 0)
         return -1;
     const char *chain = find_chain(source);
     if (chain)
-        return location_fail(location_at(e, (size_t)(chain - source)), err,
+        return location_fail(location_at(expr, (size_t)(chain - source)), err,
                              "comparisons cannot be chained; write a < b && b < c");
-    if (e->count != 1 || !streq(e->variables[0].symbol, e->text))
-        return start_parser(e, source, err);
-    e->variables[0].use.numeric = false;
-    return 0;
+
+    bool plain_name = expr->count == 1 && streq(expr->variables[0].symbol, expr->text);
+    if (plain_name) {
+        expr->variables[0].use.numeric = false;
+        return 0;
+    }
+    return start_parser(expr, source, err);
 }
 
 expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena,
                      err_t *err) {
-    expr_t *e = arena_adopt(arena, xcalloc(1, sizeof *e), release);
+    expr_t *expr = arena_adopt(arena, xcalloc(1, sizeof *expr), release);
     char *copy = arena_strndup(arena, text, length);
-    e->text = text_trim(copy);
-    e->location = location_advance(location, text, (size_t)(e->text - copy));
-    return compile(e, arena, err) < 0 ? NULL : e;
+    expr->text = text_trim(copy);
+    expr->location = location_advance(location, text, (size_t)(expr->text - copy));
+    if (compile(expr, arena, err) < 0)
+        return NULL;
+    return expr;
 }
 
-int expr_eval(const expr_t *e, lookup_fn *lookup, void *context, value_t *value, err_t *err) {
-    *value = e->constant;
-    for (int i = 0; i < e->count; i++) {
-        variable_t *v = &e->variables[i];
-        if (!lookup(context, v->use.name, value))
-            return errf(err, "'%s' has no value", v->use.name);
-        if (v->use.numeric && value->text)
-            return errf(err, "'%s' is the text '%s', so '%s' cannot be calculated", v->use.name,
-                        value->text, e->text);
-        v->number = v->compared ? streq(value->text ? value->text : number_text(value->number).text,
-                                        v->compared) != v->negated
-                                : value->number;
+static bool reads_as(value_t value, const char *text) {
+    if (value.text)
+        return streq(value.text, text);
+    return streq(number_text(value.number).text, text);
+}
+
+/* What muparser is to see for a variable whose name has this value. */
+static double number_for(const variable_t *variable, value_t value) {
+    if (!variable->compared)
+        return value.number;
+    bool equal = reads_as(value, variable->compared);
+    bool holds = variable->negated ? !equal : equal;
+    return holds ? 1 : 0;
+}
+
+int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err) {
+    /* Without a parser, the result is the constant, or the value of the only name. */
+    *value = expr->constant;
+    for (int i = 0; i < expr->count; i++) {
+        variable_t *variable = &expr->variables[i];
+        const char *name = variable->use.name;
+        if (!lookup(context, name, value))
+            return errf(err, "'%s' has no value", name);
+        if (variable->use.numeric && value->text)
+            return errf(err, "'%s' is the text '%s', so '%s' cannot be calculated", name,
+                        value->text, expr->text);
+        variable->number = number_for(variable, *value);
     }
-    if (e->parser)
-        *value = (value_t){.number = mupEval(e->parser)};
-    return e->parser && mupError(e->parser)
-               ? errf(err, "'%s' cannot be calculated: %s", e->text, mupGetErrorMsg(e->parser))
-               : 0;
+    if (!expr->parser)
+        return 0;
+
+    *value = (value_t){.number = mupEval(expr->parser)};
+    if (mupError(expr->parser))
+        return errf(err, "'%s' cannot be calculated: %s", expr->text, mupGetErrorMsg(expr->parser));
+    return 0;
 }
 
-int expr_number(const expr_t *e, lookup_fn *lookup, void *context, double *number, err_t *err) {
+int expr_number(const expr_t *expr, lookup_fn *lookup, void *context, double *number, err_t *err) {
     value_t value;
-    if (expr_eval(e, lookup, context, &value, err) < 0)
+    if (expr_eval(expr, lookup, context, &value, err) < 0)
         return -1;
     if (value.text)
-        return errf(err, "'%s' is the text '%s', not a number", e->text, value.text);
+        return errf(err, "'%s' is the text '%s', not a number", expr->text, value.text);
+
     *number = value.number;
-    return isfinite(*number) ? 0 : errf(err, "'%s' is not a finite number", e->text);
+    if (!isfinite(*number))
+        return errf(err, "'%s' is not a finite number", expr->text);
+    return 0;
 }
 
-const char *expr_text(const expr_t *e) {
-    return e->text;
+const char *expr_text(const expr_t *expr) {
+    return expr->text;
 }
 
-location_t expr_location(const expr_t *e) {
-    return e->location;
+location_t expr_location(const expr_t *expr) {
+    return expr->location;
 }
 
-bool expr_is_parsed(const expr_t *e) {
-    return e->parser;
+bool expr_is_parsed(const expr_t *expr) {
+    return expr->parser != NULL;
 }
 
-int expr_name_count(const expr_t *e) {
-    return e->count;
+int expr_name_count(const expr_t *expr) {
+    return expr->count;
 }
 
-expr_name_t expr_name(const expr_t *e, int index) {
-    return e->variables[index].use;
+expr_name_t expr_name(const expr_t *expr, int index) {
+    return expr->variables[index].use;
 }

@@ -14,7 +14,7 @@ typedef struct expr expr_t;
 /* Gives a name's value, which must last until the evaluation's result has been used. */
 typedef bool lookup_fn(void *context, const char *name, value_t *value);
 
-/* The arena owns the result. `place` is where the text starts. */
+/* The arena owns the result. `location` is where the text starts. */
 expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena,
                      err_t *err);
 /* The result may be NaN or infinite. */
@@ -26,6 +26,7 @@ location_t expr_location(const expr_t *expr);
 /* Whether it takes a parser of its own, which costs time and memory. */
 bool expr_is_parsed(const expr_t *expr);
 
+/* A name that an expression uses, and where. */
 typedef struct {
     const char *name;
     location_t location;

@@ -1,4 +1,4 @@
-/* Places in the user's files, and errors that point at them. */
+/* Locations in the user's files, and errors that point at them. */
 #ifndef TASKFARM_LANG_LOCATION_H
 #define TASKFARM_LANG_LOCATION_H
 
@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name, *text;
-    int lines_before; /* if the text is a part of the file */
+    int lines_before; /* in the file, if the text is only a part of it */
 } document_t;
 
 typedef struct {
@@ -14,10 +14,11 @@ typedef struct {
     int line, column; /* from 1, in characters */
 } location_t;
 
-/* Writes "file:line:column: message", the line itself, and a caret under the place. */
+/* Writes "file:line:column: message", the line itself, and a caret under the column. */
 void location_error(location_t location, err_t *err, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same as an expression that gives -1, like errf. */
 #define location_fail(...) (location_error(__VA_ARGS__), -1)
-/* The place that lies `length` bytes of `text` further on. */
+/* The location that lies `length` bytes of `text` further on. */
 location_t location_advance(location_t location, const char *text, size_t length);
 
 #endif

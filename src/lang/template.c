@@ -8,13 +8,37 @@
 #include "lang/shell.h"
 #include "util/text.h"
 
+#define DIGITS "0123456789"
+/* A word that is made of these means nothing special to a shell. */
+#define SHELL_PLAIN_CHARACTERS                                                                     \
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_./+-:,=@%"
+
+enum {
+    BRACES = 2, /* The length of {{ and of }}. */
+    /* The limits on a format keep a printed value to about a thousand bytes. */
+    MAX_FORMAT_FLAGS = 5,
+    MAX_WIDTH_DIGITS = 3,
+    MAX_PRECISION_DIGITS = 2,
+};
+
+/* Just below 2^63, so that the conversion to long long is defined. */
+static const double WHOLE_LIMIT = 9e18;
+
+typedef enum {
+    FORMAT_NONE,  /* text as it is, and numbers exactly */
+    FORMAT_TEXT,  /* %s */
+    FORMAT_REAL,  /* %f, %e and %g */
+    FORMAT_WHOLE, /* %d and %i */
+} format_kind_t;
+
 /* Literal text and the value that follows it; the last part has no value. */
 typedef struct {
     const char *text;
     size_t length;
     const expr_t *expr;
-    const char *format; /* for printf, or NULL */
-    shell_context_t context;
+    format_kind_t format_kind;
+    const char *format;      /* for printf, which read_format has made sure is safe */
+    shell_context_t context; /* of the value, in a shell command */
 } part_t;
 
 struct template {
@@ -24,208 +48,351 @@ struct template {
     int count;
 };
 
+typedef struct {
+    template_t *template;
+    const char *at, *end; /* what is left of the source */
+    location_t location;  /* of `at` */
+    shell_scanner_t scanner;
+    int parsers; /* how many expressions have needed one */
+    arena_t *arena;
+    err_t *err;
+} compiler_t;
+
 static void release(void *object) {
-    template_t *t = object;
-    free(t->parts);
-    free(t);
+    template_t *template = object;
+    free(template->parts);
+    free(template);
 }
 
-/* The first `mark` that is outside quotes, on this line. */
+static location_t location_of(const compiler_t *compiler, const char *p) {
+    return location_advance(compiler->location, compiler->at, (size_t)(p - compiler->at));
+}
+
+static void move_to(compiler_t *compiler, const char *p) {
+    compiler->location = location_of(compiler, p);
+    compiler->at = p;
+}
+
+/* The first `mark` on this line that is outside quotes and no part of the operator ||. */
 static const char *find_unquoted(const char *p, const char *end, const char *mark) {
-    for (char quote = 0; p < end && *p != '\n'; p++) {
-        if (quote)
-            quote = (char)(*p == quote ? 0 : quote);
-        else if (*p == '"' || *p == '\'')
+    char quote = '\0';
+    for (; p < end && *p != '\n'; p++) {
+        if (quote) {
+            if (*p == quote)
+                quote = '\0';
+        } else if (*p == '"' || *p == '\'') {
             quote = *p;
-        else if (p[0] == '|' && p[1] == '|')
+        } else if (starts_with(p, "||")) {
             p++;
-        else if (starts_with(p, mark))
+        } else if (starts_with(p, mark)) {
             return p;
+        }
     }
     return NULL;
 }
 
-static int read_format(part_t *part, char *format, location_t location, arena_t *arena,
-                       err_t *err) {
-    const char *p = format + (*format == '%');
-    size_t flags = strspn(p, "-+ #0"), width = strspn(p + flags, "0123456789");
-    p += flags + width;
-    size_t precision = *p == '.' ? 1 + strspn(p + 1, "0123456789") : 0;
-    p += precision;
-    if (*format != '%' || flags > 5 || width > 3 || precision > 3 || !*p ||
-        !strchr("fFeEgGdis", *p) || p[1])
+/* The letter that ends a format, or NULL unless the text is just one format that is allowed. */
+static const char *find_conversion(const char *format) {
+    if (*format != '%')
+        return NULL;
+    const char *p = format + 1;
+
+    size_t flags = strspn(p, "-+ #0");
+    p += flags;
+    size_t width = strspn(p, DIGITS);
+    p += width;
+    if (flags > MAX_FORMAT_FLAGS || width > MAX_WIDTH_DIGITS)
+        return NULL;
+
+    if (*p == '.') {
+        size_t precision = strspn(p + 1, DIGITS);
+        if (precision > MAX_PRECISION_DIGITS)
+            return NULL;
+        p += 1 + precision;
+    }
+
+    if (strlen(p) != 1 || !strchr("fFeEgGdis", *p))
+        return NULL;
+    return p;
+}
+
+/* Reads from the | at `bar` to the closing braces. */
+static int read_format(compiler_t *compiler, part_t *part, const char *bar, const char *close) {
+    char *format = text_trim(arena_strndup(compiler->arena, bar + 1, (size_t)(close - bar - 1)));
+    const char *conversion = find_conversion(format);
+    if (!conversion)
         return location_fail(
-            location, err,
+            location_of(compiler, bar), compiler->err,
             "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
-    part->format =
-        strchr("di", *p) ? arena_own(arena, xprintf("%.*slld", (int)(p - format), format)) : format;
+
+    if (*conversion == 'd' || *conversion == 'i') {
+        char *widened = xprintf("%.*slld", (int)(conversion - format), format);
+        part->format = arena_own(compiler->arena, widened);
+        part->format_kind = FORMAT_WHOLE;
+    } else {
+        part->format = format;
+        part->format_kind = *conversion == 's' ? FORMAT_TEXT : FORMAT_REAL;
+    }
     return 0;
 }
 
-static int read_value(part_t *part, const char *from, const char *to, location_t location,
-                      arena_t *arena, err_t *err) {
-    const char *bar = find_unquoted(from, to, "|");
-    part->expr = expr_compile(from, (size_t)((bar ? bar : to) - from), location, arena, err);
+/* Reads what stands between the braces at compiler->at and those at `close`. */
+static int read_value(compiler_t *compiler, part_t *part, const char *close) {
+    const char *start = compiler->at + BRACES;
+    const char *bar = find_unquoted(start, close, "|");
+    const char *end = bar ? bar : close;
+    part->expr = expr_compile(start, (size_t)(end - start), location_of(compiler, start),
+                              compiler->arena, compiler->err);
     if (!part->expr)
         return -1;
     if (!bar)
         return 0;
-    return read_format(part, text_trim(arena_strndup(arena, bar + 1, (size_t)(to - bar - 1))),
-                       location_advance(location, from, (size_t)(bar - from)), arena, err);
+    return read_format(compiler, part, bar, close);
 }
 
-static int compile(template_t *t, size_t length, location_t location, arena_t *arena, err_t *err) {
-    shell_scanner_t scanner = {0};
-    int parsers = 0;
-    for (const char *p = t->source, *end = p + length;;) {
-        const char *open = memmem(p, (size_t)(end - p), "{{", 2);
-        while (open && open[2] == '{')
-            open++; /* the first brace of {{{ x }}} is text */
-        t->parts = xgrow(t->parts, (size_t)t->count, sizeof *t->parts);
-        part_t *part = &t->parts[t->count++];
-        *part = (part_t){.length = (size_t)((open ? open : end) - p)};
-        part->text = arena_strndup(arena, p, part->length);
-        if (!open)
-            return 0;
-        location = location_advance(location, p, part->length);
-        const char *close = find_unquoted(open + 2, end, "}}");
-        if (!close)
-            return location_fail(location, err,
-                                 "this {{ is not closed on its line; add }}, or write {{ \"{{\" }} "
-                                 "for the braces themselves");
-        if (read_value(part, open + 2, close, location_advance(location, open, 2), arena, err) < 0)
-            return -1;
-        if ((parsers += expr_is_parsed(part->expr)) > MAX_EXPRESSIONS ||
-            t->count > MAX_PROJECT_NODES)
-            return location_fail(location, err,
-                                 "the template is past the limit of %d formulas or %d values",
-                                 MAX_EXPRESSIONS, MAX_PROJECT_NODES);
-        if (t->shell)
-            part->context = shell_scan(&scanner, part->text);
-        if (t->shell && part->length && part->text[part->length - 1] == '$' &&
-            part->context <= SHELL_DOUBLE &&
-            (part->length < 2 || !strchr("\\$", part->text[part->length - 2])))
-            return location_fail(
-                location, err,
-                "a value needs no $ before it; remove that, or write \\$ for the sign");
-        if (scanner.escaping)
-            return location_fail(location, err,
-                                 "a backslash cannot escape a value, which is never shell syntax; "
-                                 "remove it, or double it");
-        p = close + 2;
-        location = location_advance(location, open, (size_t)(p - open));
-    }
+static int check_limits(compiler_t *compiler, const part_t *part) {
+    if (expr_is_parsed(part->expr))
+        compiler->parsers++;
+    if (compiler->parsers > MAX_EXPRESSIONS || compiler->template->count > MAX_PROJECT_NODES)
+        return location_fail(compiler->location, compiler->err,
+                             "the template is past the limit of %d formulas or %d values",
+                             MAX_EXPRESSIONS, MAX_PROJECT_NODES);
+    return 0;
+}
+
+/* Whether the text ends in a $ that is neither escaped nor the second half of $$. */
+static bool ends_in_lone_dollar(const char *text, size_t length) {
+    if (length == 0 || text[length - 1] != '$')
+        return false;
+    return length == 1 || !strchr("\\$", text[length - 2]);
+}
+
+/* Finds how the part's value is quoted, and refuses text before it that would change its meaning.
+ */
+static int find_shell_context(compiler_t *compiler, part_t *part) {
+    part->context = shell_scan(&compiler->scanner, part->text);
+
+    bool dollar_expands = part->context == SHELL_BARE || part->context == SHELL_DOUBLE;
+    if (dollar_expands && ends_in_lone_dollar(part->text, part->length))
+        return location_fail(
+            compiler->location, compiler->err,
+            "a value needs no $ before it; remove that, or write \\$ for the sign");
+    if (compiler->scanner.escaping)
+        return location_fail(compiler->location, compiler->err,
+                             "a backslash cannot escape a value, which is never shell syntax; "
+                             "remove it, or double it");
+    return 0;
+}
+
+/* Reads the {{ ... }} at compiler->at, and moves past it. */
+static int take_value(compiler_t *compiler, part_t *part) {
+    const char *close = find_unquoted(compiler->at + BRACES, compiler->end, "}}");
+    if (!close)
+        return location_fail(compiler->location, compiler->err,
+                             "this {{ is not closed on its line; add }}, or write {{ \"{{\" }} "
+                             "for the braces themselves");
+
+    if (read_value(compiler, part, close) < 0 || check_limits(compiler, part) < 0)
+        return -1;
+    if (compiler->template->shell && find_shell_context(compiler, part) < 0)
+        return -1;
+    move_to(compiler, close + BRACES);
+    return 0;
+}
+
+/* Where the next value opens, or the end of the source. */
+static const char *find_value(const compiler_t *compiler) {
+    const char *open = memmem(compiler->at, (size_t)(compiler->end - compiler->at), "{{", BRACES);
+    if (!open)
+        return compiler->end;
+    while (open[BRACES] == '{')
+        open++; /* The first brace of {{{ x }}} is text. */
+    return open;
+}
+
+static part_t *add_part(compiler_t *compiler, const char *text_end) {
+    template_t *template = compiler->template;
+    int index = template->count++;
+    template->parts = xgrow(template->parts, (size_t)index, sizeof *template->parts);
+    part_t *part = &template->parts[index];
+
+    size_t length = (size_t)(text_end - compiler->at);
+    *part =
+        (part_t){.text = arena_strndup(compiler->arena, compiler->at, length), .length = length};
+    return part;
 }
 
 template_t *template_compile(const char *text, size_t length, location_t location, bool shell,
                              arena_t *arena, err_t *err) {
-    template_t *t = arena_adopt(arena, xcalloc(1, sizeof *t), release);
-    t->source = arena_strndup(arena, text, length);
-    t->shell = shell;
-    return compile(t, length, location, arena, err) < 0 ? NULL : t;
+    template_t *template = arena_adopt(arena, xcalloc(1, sizeof *template), release);
+    template->source = arena_strndup(arena, text, length);
+    template->shell = shell;
+
+    compiler_t compiler = {
+        .template = template,
+        .at = template->source,
+        .end = template->source + length,
+        .location = location,
+        .arena = arena,
+        .err = err,
+    };
+    for (;;) {
+        const char *open = find_value(&compiler);
+        part_t *part = add_part(&compiler, open);
+        if (open == compiler.end)
+            return template;
+        move_to(&compiler, open);
+        if (take_value(&compiler, part) < 0)
+            return NULL;
+    }
 }
 
-/* read_format has checked every format that is used here. */
-static int format_value(const part_t *part, value_t value, buf_t *out, err_t *err) {
-    const char *name = expr_text(part->expr);
-    char conversion = (char)(part->format ? part->format[strlen(part->format) - 1] : 0);
-    if (!value.text && !isfinite(value.number))
-        return errf(err, "{{ %s }} is not a finite number", name);
-    if (!conversion && value.text)
-        buf_puts(out, value.text);
-    else if (!conversion)
-        buf_number(out, value.number);
-    else if (conversion == 's')
-        buf_printf(out, part->format, value.text ? value.text : number_text(value.number).text);
-    else if (value.text)
-        return errf(err, "{{ %s }} is the text '%s', which a number's format cannot print; use %%s",
-                    name, value.text);
-    else if (conversion != 'd')
-        buf_printf(out, part->format, value.number);
-    else if (value.number == trunc(value.number) && fabs(value.number) < 9e18)
-        buf_printf(out, part->format, (long long)value.number);
+static int format_text(const part_t *part, const char *text, buf_t *out, err_t *err) {
+    if (part->format_kind == FORMAT_NONE)
+        buf_puts(out, text);
+    else if (part->format_kind == FORMAT_TEXT)
+        buf_printf(out, part->format, text);
     else
-        return errf(err, "{{ %s }} is %s, but %%d prints whole numbers; use rint() or %%g", name,
-                    number_text(value.number).text);
+        return errf(err, "{{ %s }} is the text '%s', which a number's format cannot print; use %%s",
+                    expr_text(part->expr), text);
     return 0;
 }
 
+static int format_number(const part_t *part, double number, buf_t *out, err_t *err) {
+    if (!isfinite(number))
+        return errf(err, "{{ %s }} is not a finite number", expr_text(part->expr));
+
+    switch (part->format_kind) {
+    case FORMAT_NONE:
+        buf_number(out, number);
+        break;
+    case FORMAT_TEXT:
+        buf_printf(out, part->format, number_text(number).text);
+        break;
+    case FORMAT_REAL:
+        buf_printf(out, part->format, number);
+        break;
+    case FORMAT_WHOLE:
+        if (number != trunc(number) || fabs(number) >= WHOLE_LIMIT)
+            return errf(err, "{{ %s }} is %s, but %%d prints whole numbers; use rint() or %%g",
+                        expr_text(part->expr), number_text(number).text);
+        buf_printf(out, part->format, (long long)number);
+        break;
+    }
+    return 0;
+}
+
+static int format_value(const part_t *part, value_t value, buf_t *out, err_t *err) {
+    if (value.text)
+        return format_text(part, value.text, out, err);
+    return format_number(part, value.number, out, err);
+}
+
 void template_quote(const char *text, buf_t *out) {
-    if (*text &&
-        !text[strspn(text,
-                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-:,=@%")]) {
+    bool plain = *text && text[strspn(text, SHELL_PLAIN_CHARACTERS)] == '\0';
+    if (plain) {
         buf_puts(out, text);
         return;
     }
+
     buf_putc(out, '\'');
-    for (; *text; text++)
-        buf_add(out, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+    for (; *text; text++) {
+        if (*text == '\'')
+            buf_puts(out, "'\\''");
+        else
+            buf_putc(out, *text);
+    }
     buf_putc(out, '\'');
 }
 
-static int add_to_command(const part_t *part, value_t value, const char *text, buf_t *out,
-                          strings_t *variables, err_t *err) {
-    static const char *const around[][2] = {[SHELL_BARE] = {"\"", "\""},
-                                            [SHELL_DOUBLE] = {"", ""},
-                                            [SHELL_SINGLE] = {"'\"", "\"'"},
-                                            [SHELL_ARITHMETIC] = {"", ""}};
-    if (part->context == SHELL_ARITHMETIC && value.text)
+/* Text must not stand where the shell would read it as syntax. */
+static int check_text_allowed(const part_t *part, err_t *err) {
+    if (part->context == SHELL_ARITHMETIC)
         return errf(err, "{{ %s }} is text, which cannot stand inside $(( ))",
                     expr_text(part->expr));
-    if (part->context == SHELL_VERBATIM && value.text)
+    if (part->context == SHELL_VERBATIM)
         return errf(err,
                     "{{ %s }} is text, which could end a quoted here-document; leave the delimiter "
                     "unquoted",
                     expr_text(part->expr));
-    if (!variables && part->context == SHELL_BARE)
-        template_quote(text, out);
-    else if (!variables || part->context == SHELL_VERBATIM)
-        buf_puts(out, text);
-    else {
-        buf_printf(out, "%s${TASKFARM_VALUE_%d}%s", around[part->context][0], variables->count,
-                   around[part->context][1]);
-        strings_push(variables, xprintf("TASKFARM_VALUE_%d=%s", variables->count, text));
-    }
     return 0;
 }
 
-int template_render(const template_t *t, lookup_fn *lookup, void *context, buf_t *out,
+/* Puts the text in a new variable, and appends what expands to it as one word. */
+static void add_reference(shell_context_t context, const char *text, buf_t *out,
+                          strings_t *variables) {
+    const char *before = "";
+    const char *after = "";
+    if (context == SHELL_BARE) {
+        before = "\"";
+        after = "\"";
+    } else if (context == SHELL_SINGLE) {
+        before = "'\"";
+        after = "\"'";
+    }
+    buf_printf(out, "%s${TASKFARM_VALUE_%d}%s", before, variables->count, after);
+    strings_push(variables, xprintf("TASKFARM_VALUE_%d=%s", variables->count, text));
+}
+
+/* `scratch` is kept between values to save allocations. */
+static int add_to_command(const part_t *part, value_t value, buf_t *scratch, buf_t *out,
+                          strings_t *variables, err_t *err) {
+    buf_cut(scratch, 0);
+    if (format_value(part, value, scratch, err) < 0)
+        return -1;
+    if (value.text && check_text_allowed(part, err) < 0)
+        return -1;
+
+    const char *text = buf_text(scratch);
+    bool for_people = !variables;
+    if (for_people && part->context == SHELL_BARE)
+        template_quote(text, out);
+    else if (for_people || part->context == SHELL_VERBATIM)
+        buf_puts(out, text);
+    else
+        add_reference(part->context, text, out, variables);
+    return 0;
+}
+
+int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out,
                     strings_t *variables, err_t *err) {
-    buf_t text = {0};
+    buf_t scratch = {0};
     int rc = 0;
-    for (int i = 0; rc == 0 && i < t->count; i++) {
-        const part_t *part = &t->parts[i];
-        value_t value;
+    for (int i = 0; rc == 0 && i < template->count; i++) {
+        const part_t *part = &template->parts[i];
         buf_add(out, part->text, part->length);
         if (!part->expr)
             break;
-        buf_cut(&text, 0);
-        if (expr_eval(part->expr, lookup, context, &value, err) < 0 ||
-            format_value(part, value, t->shell ? &text : out, err) < 0)
+
+        value_t value;
+        if (expr_eval(part->expr, lookup, context, &value, err) < 0)
             rc = -1;
-        else if (t->shell)
-            rc = add_to_command(part, value, buf_text(&text), out, variables, err);
+        else if (template->shell)
+            rc = add_to_command(part, value, &scratch, out, variables, err);
+        else
+            rc = format_value(part, value, out, err);
     }
-    buf_free(&text);
+    buf_free(&scratch);
     return rc;
 }
 
-const char *template_source(const template_t *t) {
-    return t->source;
+const char *template_source(const template_t *template) {
+    return template->source;
 }
 
-int template_expr_count(const template_t *t) {
-    return t->count - 1;
+int template_expr_count(const template_t *template) {
+    return template->count - 1;
 }
 
-const expr_t *template_expr(const template_t *t, int index) {
-    return t->parts[index].expr;
+const expr_t *template_expr(const template_t *template, int index) {
+    return template->parts[index].expr;
 }
 
-void template_outline(const template_t *t, const char *(*mark)(const expr_t *), buf_t *out) {
-    for (int i = 0; i < t->count; i++) {
-        buf_add(out, t->parts[i].text, t->parts[i].length);
-        if (t->parts[i].expr)
-            buf_puts(out, mark(t->parts[i].expr));
+void template_outline(const template_t *template, const char *(*mark)(const expr_t *), buf_t *out) {
+    for (int i = 0; i < template->count; i++) {
+        const part_t *part = &template->parts[i];
+        buf_add(out, part->text, part->length);
+        if (part->expr)
+            buf_puts(out, mark(part->expr));
     }
 }

@@ -15,6 +15,7 @@ template_t *template_compile(const char *text, size_t length, location_t locatio
 int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out,
                     strings_t *variables, err_t *err);
 
+/* The text that it was compiled from. */
 const char *template_source(const template_t *template);
 int template_expr_count(const template_t *template);
 const expr_t *template_expr(const template_t *template, int index);

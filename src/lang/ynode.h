@@ -1,4 +1,4 @@
-/* A YAML document as a tree of nodes that know their places.
+/* A YAML document as a tree of nodes that know their locations.
  *
  * It is built from libyaml's events, with limits on depth and size. Aliases are copied, merge keys
  * applied, and repeated keys and second documents refused. The arena owns every node.
@@ -19,10 +19,12 @@ typedef struct ynode {
     bool block;       /* a scalar whose text starts on the next line */
     const char *key;  /* in a map; NULL otherwise */
     location_t key_location;
-    struct ynode *first, *last, *next;
-    int count;
+    struct ynode *first, *last; /* the children of a list or map */
+    struct ynode *next;         /* the following sibling */
+    int count;                  /* of children */
 } ynode_t;
 
+/* Loops over the children of a node, which may be NULL. */
 #define Y_EACH(item, parent)                                                                       \
     for (const ynode_t *(item) = ynode_first(parent); (item); (item) = (item)->next)
 static inline const ynode_t *ynode_first(const ynode_t *parent) {
@@ -37,8 +39,13 @@ int ynode_override(ynode_t *root, const char *assignment, arena_t *arena, err_t 
 const ynode_t *ynode_get(const ynode_t *map, const char *key);
 /* Whether it is an unquoted number. */
 bool ynode_number(const ynode_t *node, double *value);
+/* Appends the node as JSON. */
 void ynode_json(const ynode_t *node, buf_t *out);
 /* Whether a number would lose digits, as 007 would. As a value it is then text. */
 bool ynode_is_code(const ynode_t *node);
+
+/* For building trees. Unlike ynode_get, ynode_find also finds an entry whose value is empty. */
+ynode_t *ynode_find(const ynode_t *map, const char *key);
+void ynode_append(ynode_t *parent, ynode_t *child);
 
 #endif
