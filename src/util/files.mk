@@ -27,3 +27,7 @@ libfarm_a_SOURCES += \
 	src/util/text.h \
 	src/util/waitset.c \
 	src/util/waitset.h
+
+unit_tests += \
+	tests/unit/files.c \
+	tests/unit/text.c
