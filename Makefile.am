@@ -11,6 +11,7 @@ nodist_taskfarm_SOURCES = examples.c
 
 noinst_LIBRARIES = libfarm.a
 libfarm_a_SOURCES =
+nodist_libfarm_a_SOURCES = page_style.c
 unit_tests =
 
 # Each folder lists its own files and unit tests. A folder may use only those below it here.
@@ -71,8 +72,11 @@ example_files = \
 examples.c: $(example_files) build-aux/embed Makefile
 	$(AM_V_GEN)$(embed) examples $(example_files) >$@.new && mv $@.new $@
 
-CLEANFILES = examples.c
-EXTRA_DIST = $(example_files) build-aux/embed build-aux/setup src/README
+page_style.c: src/report/style.css build-aux/embed
+	$(AM_V_GEN)$(embed) array page_style src/report/style.css >$@.new && mv $@.new $@
+
+CLEANFILES = examples.c page_style.c
+EXTRA_DIST = $(example_files) src/report/style.css build-aux/embed build-aux/setup src/README
 
 dist_man_MANS = man/taskfarm.1 man/taskfarm.yaml.5 man/taskfarm-guide.7
 completiondir = $(datadir)/bash-completion/completions

@@ -1,165 +1,221 @@
-/* Curves and maps. */
+/* The figures of a model's curves: for each scan the calculated and the measured values and their
+ * differences, along its axis or as maps over two. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "report/figures.h"
+#include "report/heat_map.h"
+#include "report/plot.h"
 #include "tree/score.h"
 
-enum { MAP_CELLS = 48, MAX_SCANS = 12, MAX_MAPS = 2 };
-
-/* Whether ascending values are spread evenly over several decades, rather than over their range. */
-static bool is_logarithmic(const double *v, size_t n) {
-    return v[0] > 0 && v[n - 1] > 50 * v[0] && v[(n - 1) / 2] < v[n - 1] / 5;
-}
-
-/* Cell borders: midway between the distinct values if they are few, else even. */
-static size_t borders_of(const double *values, size_t count, double *borders, range_t *range) {
-    double *v = xmemdup(values, count * sizeof *v);
-    size_t n = numbers_distinct(v, count), cells = n < MAP_CELLS ? n : MAP_CELLS;
-    bool logarithmic = is_logarithmic(v, n);
-    for (size_t i = 0; logarithmic && i < n; i++)
-        v[i] = log(v[i]);
-    borders[0] = v[0] - (n > 1 ? v[1] - v[0] : 1) / 2;
-    borders[cells] = v[n - 1] + (n > 1 ? v[n - 1] - v[n - 2] : 1) / 2;
-    for (size_t i = 1; i < cells; i++)
-        borders[i] = v[i * n / cells - 1] / 2 + v[i * n / cells] / 2;
-    for (size_t i = 0; logarithmic && i <= cells; i++)
-        borders[i] = exp(borders[i]);
-    *range = (range_t){.low = borders[0], .high = borders[cells], .log = logarithmic};
-    free(v);
-    return cells;
-}
-
-void figure_map(buf_t *out, const char *title, const char *const labels[2],
-                const strings_t *const categories[2], const double *x, const double *y,
-                const double *z, size_t count, range_t colours) {
-    double bx[MAP_CELLS + 1], by[MAP_CELLS + 1], sum[MAP_CELLS][MAP_CELLS] = {{0}},
-                                                 hits[MAP_CELLS][MAP_CELLS] = {{0}};
-    plot_t plot = {.out = out};
-    size_t nx = borders_of(x, count, bx, &plot.x), ny = borders_of(y, count, by, &plot.y);
-    for (int axis = 0; categories && axis < 2; axis++)
-        (axis ? &plot.y : &plot.x)->whole = (plot.categories[axis] = categories[axis]);
-    for (size_t k = 0; k < count; k++) {
-        size_t i = numbers_search(bx + 1, nx - 1, x[k]), j = numbers_search(by + 1, ny - 1, y[k]);
-        sum[i][j] += range_share(colours, z[k]);
-        hits[i][j]++;
-    }
-    plot_begin(&plot, title, labels[0], labels[1]);
-    for (size_t i = 0; i < nx; i++)
-        for (size_t j = 0; j < ny; j++)
-            if (hits[i][j] > 0)
-                plot_cell(&plot, bx[i], bx[i + 1], by[j], by[j + 1], sum[i][j] / hits[i][j]);
-    plot_colour_bar(&plot, colours);
-    plot_end(&plot);
-}
+/* These bound the page's size. Scans of two axes beyond the first few are drawn point by point. */
+enum { MAX_SCANS = 12, MAX_MAPPED_SCANS = 2 };
 
 typedef struct {
     const project_t *project;
     buf_t *out;
     err_t *err;
-    int maps;
-    arena_t arena;
-    /* Of one scan, in ascending order. */
+    int mapped_scans;
+} drawing_t;
+
+typedef enum {
+    SHAPE_CURVE,  /* along the one axis that varies */
+    SHAPE_MAP,    /* over the two that do */
+    SHAPE_POINTS, /* along the points' numbers */
+} shape_t;
+
+/* One scan as it is drawn, with its points in ascending order. */
+typedef struct {
+    const scan_t *scan;
+    shape_t shape;
+    int x_axis, y_axis; /* among the scan's */
     size_t count;
-    const char *labels[2];
-    double *axes[2], *calculated, *measured, *residual;
-    range_t values, residuals, along;
-} curves_t;
+    double *x, *y, *calculated, *measured, *residuals;
+    range_t x_range, value_range, residual_range;
+    arena_t arena;
+} curve_t;
 
-static int arrange(curves_t *c, const scan_t *scan, const double *curve) {
-    const positions_t *at = &scan->positions;
-    size_t *order = arena_own(&c->arena, positions_order(at, -1, NULL));
-    int varying[MAX_AXES] = {0}, dimensions = 0, ignored;
-    for (int axis = 0; axis < at->axes; axis++)
-        if (positions_varying(
-                &(positions_t){.axes = 1, .count = at->count, .values = {at->values[axis]}},
-                &ignored))
-            varying[dimensions++] = axis;
-    double **arrays[] = {&c->axes[0], &c->axes[1], &c->calculated, &c->measured, &c->residual};
-    for (int i = 0; i < COUNT_OF(arrays); i++)
-        *arrays[i] = arena_calloc(&c->arena, at->count, sizeof(double));
-    if (dimensions == 2 && ++c->maps > MAX_MAPS)
-        dimensions++;
-    c->count = at->count;
-    c->labels[0] = dimensions > 2 ? "point" : at->names[varying[0]];
-    c->labels[1] = at->names[varying[1]];
-    c->values = c->residuals = c->along = range_empty();
-    for (size_t k = 0; k < at->count; k++) {
-        size_t i = order[k];
-        range_take(&c->along,
-                   c->axes[0][k] = dimensions > 2 ? (double)k : at->values[varying[0]][i]);
-        c->axes[1][k] = at->values[varying[1]][i];
-        range_take(&c->values, c->calculated[k] = curve[i]);
-        range_take(&c->values, c->measured[k] = scan->intensity ? scan->data.measured[i] : NAN);
-        range_take(&c->residuals, c->residual[k] = curve[i] - c->measured[k]);
+static bool axis_varies(const positions_t *positions, int axis) {
+    for (size_t i = 1; i < positions->count; i++)
+        if (positions->values[axis][i] != positions->values[axis][0])
+            return true;
+    return false;
+}
+
+static void choose_shape(curve_t *c, drawing_t *drawing) {
+    const positions_t *positions = &c->scan->positions;
+    int varying[MAX_AXES] = {0};
+    int count = 0;
+    for (int axis = 0; axis < positions->axes; axis++)
+        if (axis_varies(positions, axis))
+            varying[count++] = axis;
+    c->x_axis = varying[0];
+    c->y_axis = varying[1];
+
+    if (count < 2) {
+        c->shape = SHAPE_CURVE;
+    } else if (count == 2 && drawing->mapped_scans < MAX_MAPPED_SCANS) {
+        c->shape = SHAPE_MAP;
+        drawing->mapped_scans++;
+    } else {
+        c->shape = SHAPE_POINTS;
     }
-    return dimensions;
 }
 
-static const char *title_of(curves_t *c, const scan_t *scan, const char *what) {
-    return arena_own(&c->arena, xprintf("Scan %s: %s", scan->entry.name, what));
+static double *new_array(curve_t *c) {
+    return arena_calloc(&c->arena, c->count, sizeof(double));
 }
 
-static void draw_scan(curves_t *c, const scan_t *scan, const double *curve) {
-    const char *quantity = scan->modulation.method ? "modulation" : "intensity";
-    if (arrange(c, scan, curve) == 2) {
-        figure_map(c->out, title_of(c, scan, "calculated"), c->labels, NULL, c->axes[0], c->axes[1],
-                   c->calculated, c->count, c->values);
-        if (!scan->intensity)
-            return;
-        figure_map(c->out, title_of(c, scan, "measured"), c->labels, NULL, c->axes[0], c->axes[1],
-                   c->measured, c->count, c->values);
-        figure_map(c->out, title_of(c, scan, "residuals"), c->labels, NULL, c->axes[0], c->axes[1],
-                   c->residual, c->count, c->residuals);
-        return;
+static void take_points(curve_t *c, const double *calculated) {
+    const scan_t *scan = c->scan;
+    const positions_t *positions = &scan->positions;
+    c->count = positions->count;
+    c->x = new_array(c);
+    c->y = new_array(c);
+    c->calculated = new_array(c);
+    c->measured = new_array(c);
+    c->residuals = new_array(c);
+
+    size_t *order = positions_order(positions, -1, NULL);
+    for (size_t i = 0; i < c->count; i++) {
+        size_t point = order[i];
+        c->x[i] = c->shape == SHAPE_POINTS ? (double)i : positions->values[c->x_axis][point];
+        c->y[i] = positions->values[c->y_axis][point];
+        c->calculated[i] = calculated[point];
+        c->measured[i] = scan->intensity ? scan->data.measured[point] : NAN;
+        c->residuals[i] = c->calculated[i] - c->measured[i];
     }
-    c->along.log = is_logarithmic(c->axes[0], c->count);
-    plot_t plot = {.out = c->out, .x = c->along, .y = c->values};
-    plot_begin(
-        &plot,
-        title_of(c, scan, scan->intensity ? "measured (dots) and calculated (line)" : "calculated"),
-        c->labels[0], quantity);
-    plot_dots(&plot, "data", c->axes[0], c->measured, c->count);
-    if (c->count == 1)
-        plot_dots(&plot, "mark", c->axes[0], c->calculated, 1);
-    plot_line(&plot, "mark", c->axes[0], c->calculated, c->count);
-    plot_end(&plot);
-    if (!scan->intensity)
-        return;
-    range_take(&c->residuals, 0);
-    plot = (plot_t){.out = c->out, .x = c->along, .y = c->residuals};
-    plot_begin(&plot, title_of(c, scan, "residuals"), c->labels[0], "calculated - measured");
-    plot_line(&plot, "mark", (double[]){c->along.low, c->along.high}, (double[]){0, 0}, 2);
-    plot_dots(&plot, "data", c->axes[0], c->residual, c->count);
+    free(order);
+}
+
+static void find_ranges(curve_t *c) {
+    c->x_range = range_empty();
+    c->value_range = range_empty();
+    c->residual_range = range_empty();
+    for (size_t i = 0; i < c->count; i++) {
+        range_take(&c->x_range, c->x[i]);
+        range_take(&c->value_range, c->calculated[i]);
+        range_take(&c->value_range, c->measured[i]);
+        range_take(&c->residual_range, c->residuals[i]);
+    }
+}
+
+static const char *title_of(curve_t *c, const char *subject) {
+    return arena_own(&c->arena, xprintf("Scan %s: %s", c->scan->entry.name, subject));
+}
+
+static void draw_map(curve_t *c, const char *subject, const double *values, range_t colours,
+                     buf_t *out) {
+    const positions_t *positions = &c->scan->positions;
+    heat_map_t map = {
+        .x = {.label = positions->names[c->x_axis], .values = c->x},
+        .y = {.label = positions->names[c->y_axis], .values = c->y},
+        .values = values,
+        .count = c->count,
+        .colours = colours,
+    };
+    heat_map_draw(&map, title_of(c, subject), out);
+}
+
+static void draw_maps(curve_t *c, buf_t *out) {
+    draw_map(c, "calculated", c->calculated, c->value_range, out);
+    if (c->scan->intensity) {
+        draw_map(c, "measured", c->measured, c->value_range, out);
+        draw_map(c, "residuals", c->residuals, c->residual_range, out);
+    }
+}
+
+static plot_axis_t x_axis_of(const curve_t *c) {
+    plot_axis_t axis = {.label = c->scan->positions.names[c->x_axis], .range = c->x_range};
+    if (c->shape == SHAPE_POINTS)
+        axis.label = "point";
+    axis.range.log = range_suits_log(c->x, c->count);
+    return axis;
+}
+
+static void draw_values(curve_t *c, buf_t *out) {
+    bool modulated = c->scan->modulation.method != MODULATION_NONE;
+    plot_t plot = {
+        .out = out,
+        .x = x_axis_of(c),
+        .y = {.label = modulated ? "modulation" : "intensity", .range = c->value_range},
+    };
+    const char *subject = "calculated";
+    if (c->scan->intensity)
+        subject = "measured (dots) and calculated (line)";
+
+    plot_begin(&plot, title_of(c, subject));
+    plot_dots(&plot, "data", c->x, c->measured, c->count);
+    if (c->count == 1) /* A line through one point cannot be seen. */
+        plot_dots(&plot, "mark", c->x, c->calculated, 1);
+    plot_line(&plot, "mark", c->x, c->calculated, c->count);
     plot_end(&plot);
 }
 
-static int draw_model(void *context, const model_record_t *m) {
-    curves_t *c = context;
-    int rc = 0;
-    if (m->points)
-        buf_printf(c->out, "<h2>Curves of model %ld</h2>", m->model);
-    for (int i = 0; rc == 0 && i < c->project->scan_count && i < MAX_SCANS; i++) {
-        const double *curve = score_curve(c->project, m->curves, m->points, i);
+static void draw_residuals(curve_t *c, buf_t *out) {
+    plot_t plot = {
+        .out = out,
+        .x = x_axis_of(c),
+        .y = {.label = "calculated - measured", .range = c->residual_range},
+    };
+    range_take(&plot.y.range, 0);
+    double ends[] = {c->x_range.low, c->x_range.high};
+    double zeros[] = {0, 0};
+
+    plot_begin(&plot, title_of(c, "residuals"));
+    plot_line(&plot, "mark", ends, zeros, COUNT_OF(ends));
+    plot_dots(&plot, "data", c->x, c->residuals, c->count);
+    plot_end(&plot);
+}
+
+/* `calculated` is the curve as it is compared: modulated and scaled. */
+static void draw_scan(drawing_t *drawing, const scan_t *scan, const double *calculated) {
+    curve_t curve = {.scan = scan};
+    choose_shape(&curve, drawing);
+    take_points(&curve, calculated);
+    find_ranges(&curve);
+
+    if (curve.shape == SHAPE_MAP) {
+        draw_maps(&curve, drawing->out);
+    } else {
+        draw_values(&curve, drawing->out);
+        if (scan->intensity)
+            draw_residuals(&curve, drawing->out);
+    }
+    arena_clear(&curve.arena);
+}
+
+static int draw_model(void *context, const model_record_t *model) {
+    drawing_t *drawing = context;
+    const project_t *project = drawing->project;
+    if (model->points == 0)
+        return 0;
+    buf_printf(drawing->out, "<h2>Curves of model %ld</h2>", model->model);
+
+    for (int i = 0; i < project->scan_count && i < MAX_SCANS; i++) {
+        const double *curve = score_curve(project, model->curves, model->points, i);
+        if (!curve)
+            continue;
         comparison_t compared = {0};
-        if (curve && (rc = score_compare(&c->project->scans[i], curve, &compared, c->err)) == 0)
-            draw_scan(c, &c->project->scans[i], compared.curve);
+        int rc = score_compare(&project->scans[i], curve, &compared, drawing->err);
+        if (rc == 0)
+            draw_scan(drawing, &project->scans[i], compared.curve);
         free(compared.curve);
-        arena_clear(&c->arena);
+        if (rc < 0)
+            return -1;
     }
-    if (m->points && c->project->scan_count > MAX_SCANS)
+
+    if (project->scan_count > MAX_SCANS)
         buf_printf(
-            c->out,
+            drawing->out,
             "<p>These are the first %d scans; <code>taskfarm results --curves</code> gives all.",
             MAX_SCANS);
-    return rc;
+    return 0;
 }
 
-int figures_curves(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
-    curves_t c = {.project = project, .out = out, .err = err};
-    return store_each_model(
-        view->store,
-        (model_query_t){
-            .study = view->study->id, .from = view->study->tally.best, .limit = 1, .curves = true},
-        draw_model, &c, err);
+int figure_curves(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
+    /* If no model is best, this is -1, and the first model is drawn. */
+    long best = view->study->tally.best;
+    drawing_t drawing = {.project = project, .out = out, .err = err};
+    return view_visit_curves(view, best, draw_model, &drawing, err);
 }

@@ -4,13 +4,14 @@
 
 #include "report/view.h"
 
-/* models.csv, best.json and report.html. */
+/* Writes models.csv, best.json and report.html. */
 int outputs_write(const view_t *view, const char *out_dir, err_t *err);
+/* Writes only report.html. */
 int outputs_write_report(const view_t *view, const char *out_dir, err_t *err);
-/* Removes those files if another study wrote them, whose best model must not pass for this one's.
- */
+/* Removes the three files if another study wrote them, so that its best model cannot pass for this
+ * study's. */
 void outputs_drop_foreign(const study_t *study, const char *out_dir);
-/* Whether those files were written from this very state of this study. */
+/* Whether the files were written from this very state of this study. */
 bool outputs_are_current(const view_t *view, const char *out_dir);
 
 #endif

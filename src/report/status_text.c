@@ -8,33 +8,48 @@
 
 enum { BAR_WIDTH = 20 };
 
+/* A value lies on a bound if it is within this share of the parameter's size. A larger share would
+ * catch searches that stop just short of a bound, but also true minima near one. */
+static const double BOUND_TOLERANCE = 1e-5;
+/* A range that is wider than this many times the values in it says nothing about their size. */
+static const double WIDEST_TELLING_RANGE = 1000;
+
 static long count_of(const cJSON *status, const char *group, const char *name) {
     return json_get_long(json_get(status, group), name, 0);
 }
 
+static void add_bar(double share, buf_t *out) {
+    buf_putc(out, '[');
+    for (int cell = 1; cell <= BAR_WIDTH; cell++)
+        buf_putc(out, share * BAR_WIDTH >= cell ? '#' : '.');
+    buf_puts(out, "] ");
+}
+
 void status_text_progress(const cJSON *status, bool bar, buf_t *out) {
-    long failed = count_of(status, "models", "failed"),
-         done = count_of(status, "models", "ok") + failed + count_of(status, "models", "skipped");
+    long failed = count_of(status, "models", "failed");
+    long done = count_of(status, "models", "ok") + failed + count_of(status, "models", "skipped");
     long total = json_get_long(status, "expected_models", 0);
-    double best = json_get_number(json_get(status, "best"), "objective", NAN),
-           left = json_get_number(status, "seconds_left", NAN);
-    if (bar && total) {
-        buf_putc(out, '[');
-        for (int i = 0; i < BAR_WIDTH; i++)
-            buf_putc(out, (double)done / (double)total * BAR_WIDTH >= i + 1 ? '#' : '.');
-        buf_puts(out, "] ");
-    }
-    buf_printf(out, total ? "%ld/%ld models" : "%ld models", done, total);
-    if (failed)
+    bool shows_bar = bar && total != 0;
+
+    if (shows_bar)
+        add_bar((double)done / (double)total, out);
+    if (total != 0)
+        buf_printf(out, "%ld/%ld models", done, total);
+    else
+        buf_printf(out, "%ld models", done);
+    if (failed != 0)
         buf_printf(out, ", %ld failed", failed);
-    if (!bar || !total)
+    if (!shows_bar)
         buf_printf(out, ", %ld of %ld slots busy, %.3g tasks/s",
                    count_of(status, "tasks", "running"), json_get_long(status, "slots", 0),
                    json_get_number(status, "rate", 0));
+
+    double best = json_get_number(json_get(status, "best"), "objective", NAN);
     if (!isnan(best))
         buf_printf(out, ", best %.6g", best);
-    if (!isnan(left))
-        buf_printf(out, ", %s left", duration_text(left).text);
+    double seconds_left = json_get_number(status, "seconds_left", NAN);
+    if (!isnan(seconds_left))
+        buf_printf(out, ", %s left", duration_text(seconds_left).text);
 }
 
 void status_text_totals(const cJSON *status, buf_t *out) {
@@ -44,61 +59,104 @@ void status_text_totals(const cJSON *status, buf_t *out) {
                count_of(status, "tasks", "reused"), count_of(status, "tasks", "failed"));
 }
 
+static void add_parameter(const cJSON *parameter, const cJSON *error, buf_t *out) {
+    buf_printf(out, "  %s = ", parameter->string);
+    if (cJSON_IsString(parameter))
+        buf_puts(out, parameter->valuestring);
+    else
+        buf_puts(out, number_brief(parameter->valuedouble, cJSON_GetNumberValue(error)).text);
+
+    if (cJSON_IsNumber(error))
+        buf_printf(out, " +/- %.2g", error->valuedouble);
+    else if (cJSON_IsNull(error))
+        buf_puts(out, " (no error: the data do not fix the parameters apart)");
+    buf_putc(out, '\n');
+}
+
 void status_text_best(const cJSON *best, buf_t *out) {
     if (!cJSON_IsObject(best))
         return;
     buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
                number_brief(json_get_number(best, "objective", NAN), NAN).text);
-    JSON_EACH (item, json_get(best, "parameters")) {
-        const cJSON *error = json_get(json_get(best, "errors"), item->string);
-        if (cJSON_IsString(item))
-            buf_printf(out, "  %s = %s", item->string, item->valuestring);
-        else
-            buf_printf(out, "  %s = %s", item->string,
-                       number_brief(item->valuedouble, cJSON_GetNumberValue(error)).text);
-        if (cJSON_IsNumber(error))
-            buf_printf(out, " +/- %.2g", error->valuedouble);
-        buf_puts(out, cJSON_IsNull(error)
-                          ? " (no error: the data do not fix the parameters apart)\n"
-                          : "\n");
-    }
+
+    const cJSON *errors = json_get(best, "errors");
+    JSON_EACH (parameter, json_get(best, "parameters"))
+        add_parameter(parameter, json_get(errors, parameter->string), out);
+}
+
+/* The size against which a distance from the parameter's bounds is judged. */
+static double size_of(const parameter_t *parameter, double value) {
+    double range = parameter->max - parameter->min;
+    if (parameter->log || !isfinite(range))
+        return fabs(value);
+
+    double magnitude = fmax(fabs(value), fabs(parameter->start.number));
+    return fmin(range, WIDEST_TELLING_RANGE * magnitude);
+}
+
+/* "lower" or "upper"; NULL if the value lies on neither bound. */
+static const char *bound_reached(const parameter_t *parameter, double value) {
+    bool varies = parameter->kind == PARAMETER_RANGE && parameter->min < parameter->max;
+    if (!varies)
+        return NULL;
+
+    double tolerance = BOUND_TOLERANCE * size_of(parameter, value);
+    if (value <= parameter->min + tolerance)
+        return "lower";
+    if (value >= parameter->max - tolerance)
+        return "upper";
+    return NULL;
 }
 
 void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines) {
-    for (int i = 0; i < project->model.parameter_count && !streq(project->model.mode, "single");
-         i++) {
-        const parameter_t *p = &project->model.parameters[i];
-        double x = json_get_number(json_get(best, "parameters"), p->name, NAN),
-               near =
-                   1e-5 * (isfinite(p->max - p->min) && !p->log
-                               ? fmin(p->max - p->min, 1000 * fmax(fabs(x), fabs(p->start.number)))
-                               : fabs(x));
-        if (p->kind == PARAMETER_RANGE && p->min < p->max &&
-            (x <= p->min + near || x >= p->max - near))
-            strings_push(
-                lines,
-                xprintf("the best model lies on the %s bound of %s; a better one may lie beyond it",
-                        x <= p->min + near ? "lower" : "upper", p->name));
+    /* The user has chosen that one model, so a bound has held nothing back. */
+    if (streq(project->model.mode, "single"))
+        return;
+
+    const cJSON *values = json_get(best, "parameters");
+    for (int i = 0; i < project->model.parameter_count; i++) {
+        const parameter_t *parameter = &project->model.parameters[i];
+        const char *bound = bound_reached(parameter, json_get_number(values, parameter->name, NAN));
+        if (!bound)
+            continue;
+        char *line =
+            xprintf("the best model lies on the %s bound of %s; a better one may lie beyond it",
+                    bound, parameter->name);
+        strings_push(lines, line);
     }
 }
 
 static void add_workers(const cJSON *workers, buf_t *out) {
-    if (json_first(workers))
-        buf_printf(out, "%-5s %-16s %-8s %-11s %-5s %-16s %s\n", "rank", "host", "pid", "mode",
-                   "busy", "task", "last error");
-    JSON_EACH (w, workers) {
+    if (!json_first(workers))
+        return;
+    buf_printf(out, "%-5s %-16s %-8s %-11s %-5s %-16s %s\n", "rank", "host", "pid", "mode", "busy",
+               "task", "last error");
+    JSON_EACH (worker, workers)
         buf_printf(out, "%-5ld %-16s %-8ld %-11s %2ld/%-2ld %-16s %.60s\n",
-                   json_get_long(w, "rank", 0), json_get_string(w, "host", ""),
-                   json_get_long(w, "pid", 0), json_get_string(w, "mode", ""),
-                   json_get_long(w, "running", 0), json_get_long(w, "slots", 0),
-                   json_get_string(w, "task", "-"), json_get_string(w, "last_error", "-"));
-    }
+                   json_get_long(worker, "rank", 0), json_get_string(worker, "host", ""),
+                   json_get_long(worker, "pid", 0), json_get_string(worker, "mode", ""),
+                   json_get_long(worker, "running", 0), json_get_long(worker, "slots", 0),
+                   json_get_string(worker, "task", "-"),
+                   json_get_string(worker, "last_error", "-"));
+}
+
+static void add_errors(const cJSON *errors, buf_t *out) {
+    if (!json_first(errors))
+        return;
+    buf_puts(out, "commonest errors:\n");
+    JSON_EACH (error, errors)
+        buf_printf(out, "  %ld x %s (as in %s)\n", json_get_long(error, "count", 0),
+                   json_get_string(error, "error", ""), json_get_string(error, "task", ""));
 }
 
 void status_text_status(const cJSON *status, buf_t *out) {
-    const char *state = json_get_string(status, "state", ""),
-               *reason = json_get_string(status, "reason", NULL);
-    buf_printf(out, "%s%s%s\n", state, reason ? ": " : "", reason ? reason : "");
+    const char *state = json_get_string(status, "state", "");
+    const char *reason = json_get_string(status, "reason", NULL);
+    if (reason)
+        buf_printf(out, "%s: %s\n", state, reason);
+    else
+        buf_printf(out, "%s\n", state);
+
     if (streq(state, "running")) {
         status_text_progress(status, false, out);
         buf_putc(out, '\n');
@@ -106,11 +164,20 @@ void status_text_status(const cJSON *status, buf_t *out) {
     status_text_totals(status, out);
     status_text_best(json_get(status, "best"), out);
     add_workers(json_get(status, "workers"), out);
-    if (json_first(json_get(status, "errors")))
-        buf_puts(out, "commonest errors:\n");
-    JSON_EACH (e, json_get(status, "errors"))
-        buf_printf(out, "  %ld x %s (as in %s)\n", json_get_long(e, "count", 0),
-                   json_get_string(e, "error", ""), json_get_string(e, "task", ""));
+    add_errors(json_get(status, "errors"), out);
+}
+
+/* Where the last `lines` lines before `end` start. */
+static const char *start_of_last_lines(const char *log, const char *end, int lines) {
+    int found = 0;
+    for (const char *p = end; p > log; p--) {
+        if (p[-1] != '\n')
+            continue;
+        found++;
+        if (found >= lines)
+            return p;
+    }
+    return log;
 }
 
 void status_text_tail(const char *log, int lines, buf_t *out) {
@@ -119,9 +186,11 @@ void status_text_tail(const char *log, int lines, buf_t *out) {
     const char *end = log + strlen(log);
     while (end > log && end[-1] == '\n')
         end--;
-    const char *start = end;
-    while (start > log && (start[-1] != '\n' || --lines > 0))
-        start--;
-    for (size_t n; start < end; start += n + 1)
-        buf_printf(out, "    | %.*s\n", (int)(n = strcspn(start, "\n")), start);
+
+    const char *line = start_of_last_lines(log, end, lines);
+    while (line < end) {
+        size_t length = strcspn(line, "\n");
+        buf_printf(out, "    | %.*s\n", (int)length, line);
+        line += length + 1;
+    }
 }

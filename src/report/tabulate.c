@@ -5,130 +5,233 @@
 
 #include "data/json.h"
 #include "data/number.h"
-#include "report/view.h"
+#include "report/member.h"
 #include "util/text.h"
 
-enum { HELD_ROWS = 1000, WIDEST = 40 };
+enum {
+    /* A table takes its widths from this many rows. More align better, and appear later. */
+    HELD_ROWS = 1000,
+    /* A longer cell pushes its own row aside, instead of widening every row. */
+    WIDEST_COLUMN = 40,
+    COLUMN_GAP = 2,
+    /* A table rounds a fraction that is longer; CSV and JSON keep every digit. */
+    LONGEST_EXACT_NUMBER = 14,
+};
 
 const char *const format_names[] = {"table", "csv", "jsonl", NULL};
 
-/* A leading apostrophe keeps a spreadsheet from running text as a formula. */
-static void csv_text(buf_t *line, const char *text) {
-    const char *start = text + strspn(text, " ");
-    bool formula = *start && strchr("=+-@\t\r", *start),
-         quoted = formula || strpbrk(text, "\",;\t\n\r") || start != text;
-    buf_puts(line, formula ? "\"'" : quoted ? "\"" : "");
-    for (; *text; text++)
-        buf_add(line, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    if (quoted)
-        buf_putc(line, '"');
+typedef enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER } cell_kind_t;
+
+typedef struct {
+    cell_kind_t kind;
+    const char *text; /* a number's need not end with a NUL */
+    size_t size;
+} cell_t;
+
+static void write_line(tabulator_t *t) {
+    buf_putc(&t->line, '\n');
+    fwrite(t->line.data, 1, t->line.len, t->out);
+    buf_cut(&t->line, 0);
 }
 
+static bool in_last_column(const tabulator_t *t) {
+    return t->column + 1 == t->columns.count;
+}
+
+static void add_csv_text(buf_t *line, const char *text) {
+    const char *start = text + strspn(text, " ");
+    bool is_formula = *start && strchr("=+-@\t\r", *start);
+    bool needs_quotes = is_formula || start != text || strpbrk(text, "\",;\t\n\r");
+    if (!needs_quotes) {
+        buf_puts(line, text);
+        return;
+    }
+
+    buf_putc(line, '"');
+    /* A leading apostrophe keeps a spreadsheet from running the text. */
+    if (is_formula)
+        buf_putc(line, '\'');
+    for (const char *p = text; *p; p++) {
+        if (*p == '"')
+            buf_putc(line, '"');
+        buf_putc(line, *p);
+    }
+    buf_putc(line, '"');
+}
+
+static void write_csv_header(tabulator_t *t) {
+    for (int i = 0; i < t->columns.count; i++) {
+        if (i > 0)
+            buf_putc(&t->line, ',');
+        add_csv_text(&t->line, t->columns.items[i]);
+    }
+    write_line(t);
+    t->has_header = true;
+}
+
+static void add_csv_cell(tabulator_t *t, cell_t cell) {
+    if (!t->has_header)
+        write_csv_header(t);
+
+    if (t->column > 0)
+        buf_putc(&t->line, ',');
+    if (cell.kind == CELL_NUMBER)
+        buf_add(&t->line, cell.text, cell.size);
+    else if (cell.kind == CELL_TEXT)
+        add_csv_text(&t->line, cell.text);
+
+    if (in_last_column(t))
+        write_line(t);
+}
+
+static void add_json_cell(tabulator_t *t, cell_t cell) {
+    if (t->column == 0)
+        buf_putc(&t->line, '{');
+
+    json_key(&t->line, t->columns.items[t->column]);
+    if (cell.kind == CELL_NUMBER)
+        buf_add(&t->line, cell.text, cell.size);
+    else if (cell.kind == CELL_TEXT)
+        json_string(&t->line, cell.text);
+    else
+        buf_puts(&t->line, "null");
+
+    if (in_last_column(t)) {
+        buf_putc(&t->line, '}');
+        write_line(t);
+    }
+}
+
+/* In characters: the continuation bytes of UTF-8 do not count. */
 static int width_of(const char *text) {
     int width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    for (const char *p = text; *p; p++)
+        if ((*p & 0xc0) != 0x80)
+            width++;
     return width;
 }
 
-static void end_line(tabulator_t *s) {
-    while (s->format == FORMAT_TABLE && s->line.len && s->line.data[s->line.len - 1] == ' ')
-        buf_cut(&s->line, s->line.len - 1);
-    buf_puts(&s->line, s->format == FORMAT_JSONL ? "}\n" : "\n");
-    fwrite(s->line.data, 1, s->line.len, s->out);
-    buf_cut(&s->line, 0);
+static void add_padded(buf_t *line, const char *text, int width) {
+    size_t start = line->len;
+    text_printable(text, line);
+    for (size_t i = start; i < line->len; i++)
+        if (line->data[i] == '\n' || line->data[i] == '\t')
+            line->data[i] = ' ';
+
+    int padding = (int)fmax(0, width - width_of(text));
+    buf_printf(line, "%*s", padding + COLUMN_GAP, "");
 }
 
-static void print_aligned(tabulator_t *s, const strings_t *cells) {
-    for (int i = 0; i < cells->count; i++) {
-        int column = i % s->columns.count;
-        size_t from = s->line.len;
-        text_printable(cells->items[i], &s->line);
-        for (char *p = s->line.data ? s->line.data + from : NULL; p && (p = strpbrk(p, "\n\t"));)
-            *p = ' ';
-        buf_printf(&s->line, "%*s", (int)fmax(0, s->widths[column] - width_of(cells->items[i])) + 2,
-                   "");
-        if (column + 1 == s->columns.count)
-            end_line(s);
+static void write_table_row(tabulator_t *t, char *const *cells) {
+    for (int i = 0; i < t->columns.count; i++)
+        add_padded(&t->line, cells[i], t->widths[i]);
+    while (t->line.len > 0 && t->line.data[t->line.len - 1] == ' ')
+        buf_cut(&t->line, t->line.len - 1);
+    write_line(t);
+}
+
+static void measure_columns(tabulator_t *t) {
+    t->widths = xcalloc((size_t)t->columns.count, sizeof *t->widths);
+    for (int column = 0; column < t->columns.count; column++) {
+        int widest = 0;
+        for (int i = column; i < t->held.count; i += t->columns.count)
+            widest = (int)fmax(widest, width_of(t->held.items[i]));
+        int header = width_of(t->columns.items[column]);
+        t->widths[column] = (int)fmax(header, fmin(WIDEST_COLUMN, widest));
     }
 }
 
-static void flush_table(tabulator_t *s) {
-    if (!s->widths) {
-        s->widths = xcalloc((size_t)s->columns.count, sizeof(int));
-        for (int i = 0; i < s->columns.count; i++)
-            s->widths[i] = width_of(s->columns.items[i]);
-        for (int i = 0; i < s->held.count; i++)
-            s->widths[i % s->columns.count] = (int)fmax(s->widths[i % s->columns.count],
-                                                        fmin(WIDEST, width_of(s->held.items[i])));
-        print_aligned(s, &s->columns);
+static void flush_table(tabulator_t *t) {
+    if (!t->has_header) {
+        measure_columns(t);
+        write_table_row(t, t->columns.items);
+        t->has_header = true;
     }
-    print_aligned(s, &s->held);
-    strings_free(&s->held);
+    for (int i = 0; i + t->columns.count <= t->held.count; i += t->columns.count)
+        write_table_row(t, t->held.items + i);
+    strings_free(&t->held);
 }
 
-static void begin(tabulator_t *s) {
-    for (int i = 0; !s->begun && s->format == FORMAT_CSV && i < s->columns.count; i++) {
-        if (i)
-            buf_putc(&s->line, ',');
-        csv_text(&s->line, s->columns.items[i]);
-        if (i + 1 == s->columns.count)
-            end_line(s);
-    }
-    s->begun = true;
+/* For the caller to free. */
+static char *table_text(cell_t cell) {
+    if (cell.kind == CELL_EMPTY)
+        return xstrdup("");
+
+    bool is_long_number = cell.kind == CELL_NUMBER && cell.size > LONGEST_EXACT_NUMBER;
+    if (is_long_number && strcspn(cell.text, ".e") < cell.size)
+        return xprintf("%.10g", strtod(cell.text, NULL));
+    return xstrndup(cell.text, cell.size);
 }
 
-static void add_cell(tabulator_t *s, const char *text, size_t size, bool number) {
-    begin(s);
-    if (s->format == FORMAT_TABLE)
-        strings_push(&s->held, !text ? xstrdup("")
-                               : number && size > 14 && strcspn(text, ".e") < size
-                                   ? xprintf("%.10g", strtod(text, NULL))
-                                   : xstrndup(text, size));
-    else if (s->column == 0 ? s->format == FORMAT_JSONL : s->format == FORMAT_CSV)
-        buf_putc(&s->line, s->column ? ',' : '{');
-    if (s->format == FORMAT_JSONL)
-        json_key(&s->line, s->columns.items[s->column]);
-    if (s->format != FORMAT_TABLE && text && number)
-        buf_add(&s->line, text, size);
-    else if (s->format == FORMAT_JSONL)
-        json_string(&s->line, text);
-    else if (s->format == FORMAT_CSV && text)
-        csv_text(&s->line, text);
-    if (++s->column < s->columns.count)
+static void add_table_cell(tabulator_t *t, cell_t cell) {
+    strings_push(&t->held, table_text(cell));
+    if (t->held.count == HELD_ROWS * t->columns.count)
+        flush_table(t);
+}
+
+static void add_cell(tabulator_t *t, cell_t cell) {
+    switch (t->format) {
+    case FORMAT_TABLE:
+        add_table_cell(t, cell);
+        break;
+    case FORMAT_CSV:
+        add_csv_cell(t, cell);
+        break;
+    case FORMAT_JSONL:
+        add_json_cell(t, cell);
+        break;
+    }
+    t->column = in_last_column(t) ? 0 : t->column + 1;
+}
+
+static void add_empty_cell(tabulator_t *t) {
+    add_cell(t, (cell_t){.kind = CELL_EMPTY});
+}
+
+void tabulate_column(tabulator_t *t, const char *name) {
+    strings_push(&t->columns, xstrdup(name));
+}
+
+void tabulate_text(tabulator_t *t, const char *text) {
+    if (text)
+        add_cell(t, (cell_t){.kind = CELL_TEXT, .text = text, .size = strlen(text)});
+    else
+        add_empty_cell(t);
+}
+
+void tabulate_number(tabulator_t *t, double value) {
+    if (!isfinite(value)) {
+        add_empty_cell(t);
         return;
-    s->column = 0;
-    if (s->format != FORMAT_TABLE)
-        end_line(s);
-    else if (s->held.count >= HELD_ROWS * s->columns.count)
-        flush_table(s);
-}
-
-void tabulate_text(tabulator_t *s, const char *text) {
-    add_cell(s, text, text ? strlen(text) : 0, false);
-}
-
-void tabulate_number(tabulator_t *s, double value) {
-    number_text_t text = number_text(isfinite(value) ? value : 0);
-    add_cell(s, isfinite(value) ? text.text : NULL, strlen(text.text), true);
-}
-
-void tabulate_json(tabulator_t *s, const char *json, size_t size) {
-    if (!json || *json != '"') {
-        add_cell(s, json && *json != 'n' ? json : NULL, size, true);
-        return;
     }
-    buf_t text = {0};
-    member_unquote(json, size, &text);
-    tabulate_text(s, buf_text(&text));
-    buf_free(&text);
+    number_text_t number = number_text(value);
+    add_cell(t, (cell_t){.kind = CELL_NUMBER, .text = number.text, .size = strlen(number.text)});
 }
 
-void tabulate_finish(tabulator_t *s) {
-    begin(s);
-    if (s->format == FORMAT_TABLE && s->columns.count)
-        flush_table(s);
-    strings_free(&s->columns);
-    buf_free(&s->line);
-    free(s->widths);
+void tabulate_json(tabulator_t *t, const char *json, size_t size) {
+    if (!json || starts_with(json, "null")) {
+        add_empty_cell(t);
+    } else if (*json == '"') {
+        buf_t text = {0};
+        member_unquote(json, size, &text);
+        tabulate_text(t, buf_text(&text));
+        buf_free(&text);
+    } else {
+        add_cell(t, (cell_t){.kind = CELL_NUMBER, .text = json, .size = size});
+    }
+}
+
+void tabulate_finish(tabulator_t *t) {
+    if (t->format == FORMAT_TABLE)
+        flush_table(t);
+    else if (t->format == FORMAT_CSV && !t->has_header)
+        write_csv_header(t);
+    tabulate_abandon(t);
+}
+
+void tabulate_abandon(tabulator_t *t) {
+    strings_free(&t->columns);
+    strings_free(&t->held);
+    buf_free(&t->line);
+    free(t->widths);
 }

@@ -1,9 +1,12 @@
 #include "report/view.h"
+
 #include "load/load.h"
 
 project_t *view_project(const view_t *view, err_t *err) {
     snapshot_t *snapshot = snapshot_unpack(view->study->snapshot, view->study->snapshot_size, err);
-    return snapshot ? project_load(snapshot, PROJECT_DATA, err) : NULL;
+    if (!snapshot)
+        return NULL;
+    return project_load(snapshot, PROJECT_DATA, err);
 }
 
 static int add_model(void *out, const model_record_t *model) {
@@ -17,39 +20,27 @@ int view_best(const view_t *view, buf_t *out, err_t *err) {
         buf_puts(out, "null");
         return 0;
     }
+
     buf_putc(out, '{');
-    int rc = store_each_model(
-        view->store, (model_query_t){.study = study->id, .from = study->tally.best, .limit = 1},
-        add_model, out, err);
-    buf_printf(out, "%s%s", *study->fit ? "," : "", *study->fit ? study->fit + 1 : "}");
+    model_query_t query = {.study = study->id, .from = study->tally.best, .limit = 1};
+    int rc = store_each_model(view->store, query, add_model, out, err);
+
+    /* The members of the fit's object join the model's, and its closing brace ends both. */
+    if (*study->fit)
+        buf_printf(out, ",%s", study->fit + strlen("{"));
+    else
+        buf_putc(out, '}');
     return rc;
 }
 
-static const char *skip_value(const char *p) {
-    if (*p != '"')
-        return p + strcspn(p, ",}");
-    for (p++; *p && *p != '"'; p++)
-        p += *p == '\\' && p[1];
-    return p + (*p != '\0');
+int view_each_model(const view_t *view, long best, model_fn *visit, void *context, err_t *err) {
+    model_query_t query = {.study = view->study->id, .order = MODELS_BY_ID, .limit = best};
+    if (best != 0)
+        query.order = view->study->maximize ? MODELS_HIGHEST : MODELS_LOWEST;
+    return store_each_model(view->store, query, visit, context, err);
 }
 
-bool member_next(member_t *m) {
-    if (!m->next[0] || m->next[1] != '"')
-        return false;
-    const char *colon = skip_value(m->next + 1);
-    if (*colon != ':')
-        return false;
-    m->name = m->next + 2;
-    m->name_size = (size_t)(colon - 1 - m->name);
-    m->value = colon + 1;
-    m->next = skip_value(m->value);
-    m->value_size = (size_t)(m->next - m->value);
-    return true;
-}
-
-void member_unquote(const char *json, size_t size, buf_t *out) {
-    err_t ignored;
-    cJSON *item = json_parse(json, size, &ignored);
-    buf_puts(out, cJSON_IsString(item) ? item->valuestring : "");
-    cJSON_Delete(item);
+int view_visit_curves(const view_t *view, long model, model_fn *visit, void *context, err_t *err) {
+    model_query_t query = {.study = view->study->id, .from = model, .limit = 1, .curves = true};
+    return store_each_model(view->store, query, visit, context, err);
 }

@@ -2,8 +2,6 @@
 #ifndef TASKFARM_REPORT_VIEW_H
 #define TASKFARM_REPORT_VIEW_H
 
-#include <stdio.h>
-
 #include "project/project.h"
 #include "store/store.h"
 
@@ -17,15 +15,10 @@ typedef struct {
 project_t *view_project(const view_t *view, err_t *err);
 /* Appends the best model as in best.json, or null. */
 int view_best(const view_t *view, buf_t *out, err_t *err);
-
-/* Walks the members of a flat JSON object that this program printed, without parsing it. Start with
- * `next` at the object. Names and values are raw JSON; a name is without its quotes. */
-typedef struct {
-    const char *next, *name, *value;
-    size_t name_size, value_size;
-} member_t;
-bool member_next(member_t *member);
-/* A raw JSON string's text, given with its quotes. */
-void member_unquote(const char *json, size_t size, buf_t *out);
+/* Visits all models in order of id, or if `best` is not 0, that many of the best, best first.
+ * Returns as store_each_model does. */
+int view_each_model(const view_t *view, long best, model_fn *visit, void *context, err_t *err);
+/* Visits the first finished model from `model` on, with its curves. */
+int view_visit_curves(const view_t *view, long model, model_fn *visit, void *context, err_t *err);
 
 #endif

@@ -1,0 +1,132 @@
+/* The listing of one model's curves beside the measured ones: a row for each point of each scan. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/listing.h"
+#include "tree/score.h"
+
+typedef struct {
+    const project_t *project;
+    long model;
+    tabulator_t tabulator;
+    strings_t axes; /* of all scans */
+    bool modulated; /* some scan is */
+    bool listed;    /* the model was found, and has a curve */
+    err_t *err;
+} listing_t;
+
+static void survey_scans(listing_t *listing) {
+    for (int i = 0; i < listing->project->scan_count; i++) {
+        const scan_t *scan = &listing->project->scans[i];
+        for (int axis = 0; axis < scan->positions.axes; axis++)
+            strings_add_once(&listing->axes, scan->positions.names[axis]);
+        if (scan->modulation.method != MODULATION_NONE)
+            listing->modulated = true;
+    }
+}
+
+static void add_columns(listing_t *listing) {
+    tabulator_t *t = &listing->tabulator;
+    tabulate_column(t, "scan");
+    for (int i = 0; i < listing->axes.count; i++)
+        tabulate_column(t, listing->axes.items[i]);
+    tabulate_column(t, "calculated");
+    tabulate_column(t, "measured");
+    tabulate_column(t, "s");
+    if (listing->modulated) {
+        tabulate_column(t, "calculated_modulation");
+        tabulate_column(t, "measured_modulation");
+    }
+    tabulate_column(t, "scale");
+    tabulate_column(t, "residual");
+}
+
+/* NaN, which leaves a cell empty, if the scan has no such array. */
+static double element(const double *values, size_t point) {
+    return values ? values[point] : NAN;
+}
+
+static void add_row(listing_t *listing, const scan_t *scan, size_t point, const double *curve,
+                    const comparison_t *compared) {
+    tabulator_t *t = &listing->tabulator;
+    tabulate_text(t, scan->entry.name);
+    for (int i = 0; i < listing->axes.count; i++) {
+        int axis = positions_axis(&scan->positions, listing->axes.items[i]);
+        tabulate_number(t, axis < 0 ? NAN : scan->positions.values[axis][point]);
+    }
+    tabulate_number(t, curve[point]);
+    tabulate_number(t, element(scan->intensity, point));
+    tabulate_number(t, element(scan->sigma, point));
+
+    /* The two values that the R-factor compares. */
+    double calculated = compared->curve[point];
+    double measured = scan->intensity ? scan->data.measured[point] : NAN;
+    if (scan->modulation.method != MODULATION_NONE) {
+        tabulate_number(t, calculated / compared->scale);
+        tabulate_number(t, measured);
+    } else if (listing->modulated) {
+        tabulate_number(t, NAN);
+        tabulate_number(t, NAN);
+    }
+    tabulate_number(t, compared->scale);
+    tabulate_number(t, calculated - measured);
+}
+
+static int add_scan(listing_t *listing, const scan_t *scan, const double *curve) {
+    comparison_t compared = {0};
+    int rc = score_compare(scan, curve, &compared, listing->err);
+    for (size_t point = 0; rc == 0 && point < scan->positions.count; point++)
+        add_row(listing, scan, point, curve, &compared);
+    free(compared.curve);
+    return rc;
+}
+
+static int add_model(void *context, const model_record_t *model) {
+    listing_t *listing = context;
+    const project_t *project = listing->project;
+    if (model->model != listing->model)
+        return 0;
+    if (model->status != MODEL_OK)
+        return errf(listing->err, "model %ld has no curves: %s", model->model, model->error);
+
+    for (int i = 0; i < project->scan_count; i++) {
+        const double *curve = score_curve(project, model->curves, model->points, i);
+        if (!curve)
+            continue;
+        if (add_scan(listing, &project->scans[i], curve) < 0)
+            return -1;
+        listing->listed = true;
+    }
+    if (!listing->listed)
+        return errf(listing->err, "model %ld has no curves; they need a scan with 'file' or 'axes'",
+                    model->model);
+    return 0;
+}
+
+int list_curves(const view_t *view, long model, format_t format, FILE *out, err_t *err) {
+    project_t *project = view_project(view, err);
+    if (!project)
+        return -1;
+
+    listing_t listing = {
+        .project = project,
+        .model = model,
+        .tabulator = {.out = out, .format = format},
+        .err = err,
+    };
+    survey_scans(&listing);
+    add_columns(&listing);
+
+    int rc = view_visit_curves(view, model, add_model, &listing, err);
+    if (rc == 0 && !listing.listed)
+        rc = errf(err, "study %ld has no finished model %ld; 'taskfarm results' lists them",
+                  view->study->id, model);
+    if (rc == 0)
+        tabulate_finish(&listing.tabulator);
+    else
+        tabulate_abandon(&listing.tabulator);
+
+    strings_free(&listing.axes);
+    project_destroy(project);
+    return rc;
+}
