@@ -31,24 +31,25 @@ static bool add_if_found(manifest_t *m, const finder_t *finder, const char *word
 static void fail_to_find(loader_t *l, const char *name, location_t location) {
     bool beside_project = path_is_file(arena_own(l->arena, path_join(l->project->dir, name)));
     if (strchr(name, '/') && beside_project)
-        load_fail(l, location, "%s is not executable; run chmod +x on it", name);
+        loader_fail(l, location, "%s is not executable; run chmod +x on it", name);
     else if (strchr(name, ' '))
-        load_fail(l, location,
-                  "there is no program '%s'; put a comma between the words of a list, or write the "
-                  "command as one string",
-                  name);
+        loader_fail(
+            l, location,
+            "there is no program '%s'; put a comma between the words of a list, or write the "
+            "command as one string",
+            name);
     else if (strchr(name, '/'))
-        load_fail(l, location,
-                  "there is no program %s; build it, or correct the path, which starts from the "
-                  "project file",
-                  name);
+        loader_fail(l, location,
+                    "there is no program %s; build it, or correct the path, which starts from the "
+                    "project file",
+                    name);
     else if (beside_project)
-        load_fail(l, location,
-                  "'%s' is not on PATH; write ./%s for the one beside the project file", name,
-                  name);
+        loader_fail(l, location,
+                    "'%s' is not on PATH; write ./%s for the one beside the project file", name,
+                    name);
     else
-        load_fail(l, location, "'%s' is not on PATH; install it, load its module, or give its path",
-                  name);
+        loader_fail(l, location,
+                    "'%s' is not on PATH; install it, load its module, or give its path", name);
 }
 
 static bool is_written(const walk_t *walk, const char *word) {

@@ -15,3 +15,5 @@ libfarm_a_SOURCES += \
 	src/identity/manifest.h \
 	src/identity/task_key.c \
 	src/identity/task_key.h
+
+unit_tests += tests/unit/identity.c

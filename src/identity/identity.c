@@ -50,7 +50,7 @@ static void add_dependency(manifest_t *m, const dependency_t *dependency) {
 
     hash_t hash;
     if (contents_hash(dependency->path, &l->project->written, &hash, l->err) < 0) {
-        load_fail(l, dependency->location, "%s; paths start from the project file", l->err->text);
+        loader_fail(l, dependency->location, "%s; paths start from the project file", l->err->text);
         return;
     }
     manifest_add(m, hash, "file", dependency->name);

@@ -1,15 +1,49 @@
 libfarm_a_SOURCES += \
+	src/load/axes.c \
+	src/load/axes.h \
+	src/load/checks.c \
+	src/load/checks.h \
 	src/load/command.c \
 	src/load/command.h \
-	src/load/data.c \
-	src/load/files.c \
+	src/load/comparison.c \
+	src/load/comparison.h \
+	src/load/dependencies.c \
+	src/load/dependencies.h \
+	src/load/entries.c \
+	src/load/entries.h \
 	src/load/load.c \
 	src/load/load.h \
+	src/load/loader.c \
 	src/load/loader.h \
+	src/load/measurement.c \
+	src/load/measurement.h \
 	src/load/model.c \
+	src/load/model.h \
 	src/load/model_table.c \
+	src/load/model_table.h \
 	src/load/names.c \
+	src/load/names.h \
+	src/load/output.c \
+	src/load/output.h \
+	src/load/parameter.c \
+	src/load/parameter.h \
+	src/load/points.c \
+	src/load/points.h \
 	src/load/program.c \
+	src/load/program.h \
+	src/load/region.c \
+	src/load/region.h \
 	src/load/run.c \
+	src/load/run.h \
+	src/load/scan_data.c \
+	src/load/scan_data.h \
 	src/load/setting.c \
-	src/load/tree.c
+	src/load/setting.h \
+	src/load/table_form.c \
+	src/load/table_form.h \
+	src/load/tree.c \
+	src/load/tree.h \
+	src/load/usage.c \
+	src/load/usage.h
+
+unit_tests += tests/unit/command.c tests/unit/load.c

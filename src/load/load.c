@@ -1,8 +1,14 @@
 #include "load/load.h"
 
-#include <stdlib.h>
-
-#include "load/loader.h"
+#include "load/checks.h"
+#include "load/entries.h"
+#include "load/model.h"
+#include "load/model_table.h"
+#include "load/run.h"
+#include "load/scan_data.h"
+#include "load/setting.h"
+#include "load/tree.h"
+#include "load/usage.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -10,73 +16,113 @@ static const char *const project_keys[] = {"version", "name",   "model",   "scan
                                            "emitter", "region", "prepare", "calculator", "workers",
                                            "limits",  "keep",   "state",   NULL};
 
+/* It leaves room in a file name for what is added to the project's name. */
+enum { MAX_PROJECT_NAME = 100 };
+
+static void apply_overrides(loader_t *l, ynode_t *root) {
+    for (int i = 0; !l->failed; i++) {
+        const char *assignment = snapshot_override(l->project->snapshot, i);
+        if (!assignment)
+            return;
+        loader_check(l, ynode_override(root, assignment, l->arena, l->err) >= 0);
+    }
+}
+
 static void load_document(loader_t *l) {
     project_t *p = l->project;
-    const char *path = snapshot_path(p->snapshot), *assignment;
+    const char *path = snapshot_path(p->snapshot);
     const buf_t *bytes = snapshot_read(p->snapshot, path_base(path), MAX_PROJECT_BYTES, l->err);
-    if (!load_check(l, bytes ? 0 : -1))
+    if (!loader_check(l, bytes != NULL))
         return;
+
     buf_t text = {0};
     text_decode(bytes->data, bytes->len, &text);
     document_t *document = arena_calloc(l->arena, 1, sizeof *document);
     *document = (document_t){.name = path, .text = arena_own(l->arena, buf_take(&text))};
     ynode_t *root = ynode_parse(document, l->arena, l->err);
-    if (!load_check(l, root ? 0 : -1))
+    if (!loader_check(l, root != NULL))
         return;
+
     if (root->kind != Y_MAP)
-        load_fail(l, root->location,
-                  "this is not a project: it needs at least 'calculator: {command: ...}'; "
-                  "'taskfarm init' "
-                  "writes one");
-    for (int i = 0; !l->failed && (assignment = snapshot_override(p->snapshot, i)); i++)
-        load_check(l, ynode_override(root, assignment, l->arena, l->err));
+        loader_fail(l, root->location,
+                    "this is not a project: it needs at least 'calculator: {command: ...}'; "
+                    "'taskfarm init' writes one");
+    apply_overrides(l, root);
     p->root = root;
 }
 
-static void load_project_name(loader_t *l) {
-    project_t *p = l->project;
-    const ynode_t *node = ynode_get(p->root, "name");
-    const char *base = path_base(snapshot_path(p->snapshot)), *dot = strrchr(base, '.');
-    p->name = load_text(
-        l, node,
-        arena_strndup(l->arena, base, dot && dot > base ? (size_t)(dot - base) : strlen(base)));
-    if (node && (!*p->name || strpbrk(p->name, "/\n") || strlen(p->name) > 100))
-        load_fail(l, node->location,
-                  "the name becomes part of file names; use 1 to 100 characters and no /");
+/* The name of the project file without its extension. */
+static const char *default_name(loader_t *l) {
+    const char *base = path_base(snapshot_path(l->project->snapshot));
+    const char *dot = strrchr(base, '.');
+    if (!dot || dot == base)
+        return base;
+    return arena_strndup(l->arena, base, (size_t)(dot - base));
 }
 
-static void load_settings(loader_t *l) {
-    const ynode_t *root = l->project->root, *version = ynode_get(root, "version");
-    if (load_number(l, version, 1) != 1)
-        load_fail(l, version->location,
-                  "this taskfarm reads projects of version 1; upgrade it, or write version: 1");
-    if (!load_map(l, root, project_keys))
-        return;
-    load_model(l, ynode_get(root, "model"));
-    load_tree(l);
-    load_run_settings(l);
+static void load_name(loader_t *l) {
+    const ynode_t *node = ynode_get(l->project->root, "name");
+    const char *name = setting_text(l, node, default_name(l));
+    bool usable = *name && !strpbrk(name, "/\n") && strlen(name) <= MAX_PROJECT_NAME;
+    if (node && !usable)
+        loader_fail(l, node->location,
+                    "the name becomes part of file names; use 1 to %d characters and no /",
+                    MAX_PROJECT_NAME);
+    l->project->name = name;
 }
+
+/* The version comes first: a newer project may well have keys that are unknown here. */
+static void check_version_and_sections(loader_t *l) {
+    const ynode_t *version = ynode_get(l->project->root, "version");
+    if (version && setting_number(l, version, 1) != 1)
+        loader_fail(l, version->location,
+                    "this taskfarm reads projects of version 1; upgrade it, or write version: 1");
+    setting_check_map(l, l->project->root, project_keys);
+}
+
+static void load_data(loader_t *l) {
+    project_t *p = l->project;
+    for (int i = 0; i < p->scan_count && !l->failed; i++) {
+        p->scans[i].usage = usage_of_scan(p, &p->scans[i]);
+        load_scan_data(l, &p->scans[i]);
+    }
+}
+
+/* A stage runs only if those before it have succeeded, and may rely on what they have set. */
+static const struct {
+    project_depth_t depth;
+    void (*run)(loader_t *l);
+} stages[] = {
+    {PROJECT_NAME, load_document},
+    {PROJECT_NAME, load_name},
+    {PROJECT_SETTINGS, check_version_and_sections},
+    {PROJECT_SETTINGS, load_model},
+    {PROJECT_SETTINGS, load_tree},
+    {PROJECT_SETTINGS, load_run_settings},
+    {PROJECT_DATA, load_data},
+    {PROJECT_WHOLE, load_model_table},
+    {PROJECT_WHOLE, load_checks},
+};
 
 project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err) {
     project_t *p = xcalloc(1, sizeof *p);
-    loader_t l = {.project = p, .arena = &p->arena, .err = err};
     p->snapshot = snapshot;
     p->dir = snapshot_dir(snapshot);
-    load_document(&l);
-    if (!l.failed)
-        load_project_name(&l);
-    if (!l.failed && depth >= PROJECT_SETTINGS)
-        load_settings(&l);
-    for (int i = 0; !l.failed && depth >= PROJECT_DATA && i < p->scan_count; i++) {
-        load_scan_usage(&l, &p->scans[i]);
-        load_scan_data(&l, &p->scans[i]);
+
+    loader_t loader = {.project = p, .arena = &p->arena, .err = err};
+    for (int i = 0; i < COUNT_OF(stages) && stages[i].depth <= depth; i++) {
+        stages[i].run(&loader);
+        if (loader.failed) {
+            project_destroy(p);
+            return NULL;
+        }
     }
-    if (!l.failed && depth >= PROJECT_WHOLE)
-        load_model_table(&l);
-    if (!l.failed && depth >= PROJECT_WHOLE)
-        load_check_names(&l);
-    if (!l.failed)
-        return p;
-    project_destroy(p);
-    return NULL;
+    return p;
+}
+
+const entries_t *load_entries_text(const char *name, const char *text, level_t level,
+                                   arena_t *arena, err_t *err) {
+    loader_t loader = {.arena = arena, .err = err};
+    const entries_t *entries = load_entry_lines(&loader, name, text, level);
+    return loader.failed ? NULL : entries;
 }

@@ -1,4 +1,4 @@
-/* From a project file to a validated project. */
+/* From a project file to a validated project. load.c lists the stages in their order. */
 #ifndef TASKFARM_LOAD_LOAD_H
 #define TASKFARM_LOAD_LOAD_H
 
@@ -12,7 +12,7 @@ typedef enum {
     PROJECT_WHOLE,    /* the model table, and checks of names */
 } project_depth_t;
 
-/* Takes over the sources, also when it fails. */
+/* Takes over the snapshot, also when it fails. */
 project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err);
 
 /* Reads the JSON lines that a prepare step made for `from`. The arena owns the result. */

@@ -1,69 +1,80 @@
-/* model.file: a table or a file of lines, each column of which becomes a parameter. */
+#include "load/model_table.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "load/loader.h"
+#include "load/model.h"
+#include "load/setting.h"
+#include "load/table_form.h"
 #include "util/files.h"
 #include "util/text.h"
 
+typedef struct {
+    loader_t *loader;
+    const table_t *table;
+    const char *file; /* as messages name it */
+    buf_t spellings;  /* the project's declared names and formulas, a line each */
+} reader_t;
+
+static void make_room_for_columns(loader_t *l, int columns) {
+    model_spec_t *model = &l->project->model;
+    size_t total = (size_t)model->parameter_count + (size_t)columns;
+    parameter_t *all = arena_calloc(l->arena, total, sizeof *all);
+    for (int i = 0; i < model->parameter_count; i++)
+        all[i] = model->parameters[i];
+    model->parameters = all;
+}
+
+static parameter_t *find_or_add_parameter(model_spec_t *model, const char *name) {
+    for (int i = 0; i < model->parameter_count; i++) {
+        if (streq(model->parameters[i].name, name))
+            return &model->parameters[i];
+    }
+    return &model->parameters[model->parameter_count++];
+}
+
 /* A column takes the place of a declared parameter of its name. */
 static parameter_t *add_column(loader_t *l, const char *name, size_t rows) {
-    model_spec_t *m = &l->project->model;
-    int index = 0;
-    while (index < m->parameter_count && !streq(m->parameters[index].name, name))
-        index++;
-    m->parameter_count += index == m->parameter_count;
-    parameter_t *p = &m->parameters[index];
-    *p = (parameter_t){.name = name,
-                       .location = project_model_location(l->project, "file"),
-                       .kind = PARAMETER_COLUMN,
-                       .value_count = rows};
-    p->values = arena_calloc(l->arena, rows, sizeof *p->values);
-    m->rows = rows;
+    model_spec_t *model = &l->project->model;
+    parameter_t *p = find_or_add_parameter(model, name);
+    *p = (parameter_t){
+        .name = name,
+        .location = project_model_location(l->project, "file"),
+        .kind = PARAMETER_COLUMN,
+        .values = arena_calloc(l->arena, rows, sizeof(value_t)),
+        .value_count = rows,
+    };
+    model->rows = rows;
     return p;
 }
 
-static void make_room(loader_t *l, int columns) {
-    model_spec_t *m = &l->project->model;
-    parameter_t *all =
-        arena_calloc(l->arena, (size_t)m->parameter_count + (size_t)columns, sizeof *all);
-    for (int i = 0; i < m->parameter_count; i++)
-        all[i] = m->parameters[i];
-    m->parameters = all;
+static size_t count_lines(const char *text) {
+    size_t lines = 1;
+    for (const char *p = strchr(text, '\n'); p; p = strchr(p + 1, '\n'))
+        lines++;
+    return lines;
 }
 
-static void load_lines(loader_t *l, const buf_t *bytes, const char *shown) {
+static void load_lines(loader_t *l, const buf_t *bytes, const char *file) {
     buf_t decoded = {0};
     text_decode(bytes->data, bytes->len, &decoded);
-    char *text = arena_own(l->arena, buf_take(&decoded));
-    size_t lines = 1, rows = 0;
-    for (const char *p = text; (p = strchr(p, '\n')); p++)
-        lines++;
-    make_room(l, 1);
-    parameter_t *p = add_column(l, "line", lines);
-    for (char *line; (line = strsep(&text, "\n"));) {
-        line = text_trim(line);
+    char *rest = arena_own(l->arena, buf_take(&decoded));
+
+    make_room_for_columns(l, 1);
+    parameter_t *p = add_column(l, "line", count_lines(rest));
+    size_t rows = 0;
+    while (rest) {
+        const char *line = text_trim(strsep(&rest, "\n"));
         if (*line && *line != '#')
             p->values[rows++].text = line;
     }
-    l->project->model.rows = p->value_count = rows;
-    if (rows == 0)
-        load_check(l, errf(l->err,
-                           "%s:1: there are only blank lines and comments; add a line per model",
-                           shown));
-}
+    p->value_count = rows;
+    l->project->model.rows = rows;
 
-/* Whether the text of the project or a template has the word, in this very case. */
-static bool has_word(const char *text, const char *word, bool any_case, char *found) {
-    size_t n = strlen(word);
-    for (const char *p = text; (p = any_case ? strcasestr(p, word) : strstr(p, word)); p++)
-        if (!(p > text && (isalnum((unsigned char)p[-1]) || p[-1] == '_')) &&
-            !isalnum((unsigned char)p[n]) && p[n] != '_') {
-            memcpy(found, p, n);
-            return true;
-        }
-    return false;
+    if (rows == 0)
+        loader_fail_at_line(l, file, 1,
+                            "there are only blank lines and comments; add a line per model");
 }
 
 static void add_expr_text(buf_t *texts, const expr_t *expr) {
@@ -76,7 +87,6 @@ static void add_template_text(void *texts, const template_t *template) {
         add_expr_text(texts, template_expr(template, i));
 }
 
-/* The declared names and the formulas, which tell how the project spells the table's headers. */
 static void gather_spellings(const project_t *p, buf_t *texts) {
     for (int i = 0; i < p->model.parameter_count; i++)
         buf_printf(texts, "%s\n", p->model.parameters[i].name);
@@ -91,106 +101,183 @@ static void gather_spellings(const project_t *p, buf_t *texts) {
         program_each_template(&p->steps[i], add_template_text, texts);
 }
 
-static const char *column_name(loader_t *l, const table_t *table, int column, const char *spellings,
-                               const char *shown) {
-    const char *header = table_header(table, column), *fault = NULL;
-    char *name = arena_own(l->arena, xstrdup(header));
-    bool twin = false;
-    for (int c = 0; c < table_columns(table); c++) {
-        twin |= c != column && strcasecmp(table_header(table, c), header) == 0;
-        if (c != column && streq(table_header(table, c), header))
-            fault = "heads two columns";
-    }
-    if (!text_is_name(header) || strlen(header) > 64)
-        fault = "cannot be a parameter's name: the header needs names of letters, digits and _";
-    else if (!twin && !has_word(spellings, header, false, name))
-        has_word(spellings, header, true, name);
-    if (load_is_builtin(name) || ynode_get(ynode_get(l->project->model.node, "derived"), name))
-        fault = "is a built-in or derived name";
-    if (fault)
-        load_check(l, errf(l->err, "%s:%d: '%.80s' %s; rename column %d", shown,
-                           table_header_line(table), header, fault, column + 1));
-    return name;
+static bool is_name_character(char c) {
+    return isalnum((unsigned char)c) || c == '_';
 }
 
-static void load_column_values(loader_t *l, const table_t *table, int column, parameter_t *p,
-                               const char *shown) {
-    const ynode_t *declared = ynode_get(ynode_get(l->project->model.node, "parameters"), p->name);
-    size_t odd = 0, numbers_seen = table_count_numbers(table, column, &odd);
-    bool numeric = !load_is(declared, "text") && 2 * numbers_seen > p->value_count;
-    for (size_t row = 0; row < p->value_count && !l->failed; row++) {
-        p->values[row].text = table_cell(table, row, column);
-        numeric &= !number_is_code(p->values[row].text);
-        if (!*p->values[row].text)
-            load_check(l, errf(l->err, "%s:%d: the cell for '%s' is empty; fill it in", shown,
-                               table_line(table, row), p->name));
+/* The first place where `search` finds the word other than as a part of a longer one, or NULL. */
+static const char *find_word(const char *text, const char *word,
+                             char *(*search)(const char *, const char *)) {
+    for (const char *p = search(text, word); p; p = search(p + 1, word)) {
+        bool starts_word = p == text || !is_name_character(p[-1]);
+        if (starts_word && !is_name_character(p[strlen(word)]))
+            return p;
     }
-    if (column == 0 && !numeric && !l->failed && table_doubtful_comment(table))
-        load_check(l, errf(l->err,
-                           "%s:%d: this could be a comment or a row; put a space after the #, or "
-                           "quotes around the cell",
-                           shown, table_doubtful_comment(table)));
-    if (declared && declared->kind == Y_SCALAR && !load_is(declared, "text"))
-        load_fail(l, declared->location,
-                  "'%s' is a column of %s, so it cannot be a constant too; remove one of them",
-                  p->name, shown);
-    if (!numeric || l->failed)
+    return NULL;
+}
+
+/* Whether another column has a header that `compare` finds equal to this one's. */
+static bool has_twin(const table_t *table, int column, int (*compare)(const char *, const char *)) {
+    for (int other = 0; other < table_columns(table); other++) {
+        if (other == column)
+            continue;
+        if (compare(table_header(table, other), table_header(table, column)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A header takes the case in which the project writes it, unless case tells two columns apart. */
+static const char *spell_header(const reader_t *r, int column) {
+    const char *header = table_header(r->table, column);
+    if (!setting_is_name(header) || has_twin(r->table, column, strcasecmp))
+        return header;
+
+    const char *spellings = buf_text(&r->spellings);
+    if (find_word(spellings, header, strstr))
+        return header;
+    const char *other_case = find_word(spellings, header, strcasestr);
+    if (!other_case)
+        return header;
+    return arena_strndup(r->loader->arena, other_case, strlen(header));
+}
+
+/* Why the column cannot have this name, or NULL if it can. */
+static const char *name_fault(const reader_t *r, int column, const char *name) {
+    const ynode_t *derived = ynode_get(r->loader->project->model.node, "derived");
+    if (load_is_builtin(name) || ynode_get(derived, name))
+        return "is a built-in or derived name";
+    if (!setting_is_name(name))
+        return "cannot be a parameter's name: the header needs names of letters, digits and _";
+    if (has_twin(r->table, column, strcmp))
+        return "heads two columns";
+    return NULL;
+}
+
+static void read_texts(const reader_t *r, int column, parameter_t *p) {
+    for (size_t row = 0; row < p->value_count; row++) {
+        p->values[row].text = table_cell(r->table, row, column);
+        if (!*p->values[row].text)
+            loader_fail_at_line(r->loader, r->file, table_line(r->table, row),
+                                "the cell for '%s' is empty; fill it in", p->name);
+    }
+}
+
+/* A code such as 007 would not survive as a number, so it makes its whole column text. */
+static bool has_code(const reader_t *r, int column) {
+    for (size_t row = 0; row < table_rows(r->table); row++) {
+        if (number_is_code(table_cell(r->table, row, column)))
+            return true;
+    }
+    return false;
+}
+
+/* A column that is mostly numbers is meant to be all numbers, and the rest are mistakes. */
+static bool is_numeric(const reader_t *r, int column) {
+    size_t odd_row;
+    size_t numbers = table_count_numbers(r->table, column, &odd_row);
+    return 2 * numbers > table_rows(r->table) && !has_code(r, column);
+}
+
+static void read_numbers(const reader_t *r, int column, parameter_t *p) {
+    loader_t *l = r->loader;
+    double *numbers = table_numbers(r->table, column, NULL, l->err);
+    if (numbers) {
+        for (size_t row = 0; row < p->value_count; row++)
+            p->values[row] = (value_t){.number = numbers[row]};
+        free(numbers);
         return;
-    double *numbers = table_numbers(table, column, NULL, l->err);
-    if (!numbers && numbers_seen < p->value_count)
-        err_set(l->err,
-                "%s:%d: '%.60s' stands among the numbers of '%s'; mend it, or write parameters: "
-                "{%s: text} "
-                "in 'model'",
-                shown, table_line(table, odd), table_cell(table, odd, column), p->name, p->name);
-    for (size_t row = 0; numbers && row < p->value_count; row++)
-        p->values[row] = (value_t){.number = numbers[row]};
-    load_check(l, numbers ? 0 : -1);
-    free(numbers);
+    }
+
+    size_t odd_row = 0;
+    if (table_count_numbers(r->table, column, &odd_row) < p->value_count)
+        loader_fail_at_line(l, r->file, table_line(r->table, odd_row),
+                            "'%.60s' stands among the numbers of '%s'; mend it, or write "
+                            "parameters: {%s: text} in 'model'",
+                            table_cell(r->table, odd_row, column), p->name, p->name);
+    l->failed = true; /* Otherwise the table's own error stands. */
+}
+
+static void read_values(const reader_t *r, int column, parameter_t *p) {
+    loader_t *l = r->loader;
+    const ynode_t *declared = ynode_get(ynode_get(l->project->model.node, "parameters"), p->name);
+    bool declared_text = setting_is(declared, "text");
+    bool declared_constant = declared && declared->kind == Y_SCALAR && !declared_text;
+    bool numeric = !declared_text && is_numeric(r, column);
+    read_texts(r, column, p);
+
+    bool row_may_look_like_comment = column == 0 && !numeric;
+    if (row_may_look_like_comment && table_doubtful_comment(r->table))
+        loader_fail_at_line(l, r->file, table_doubtful_comment(r->table),
+                            "this could be a comment or a row; put a space after the #, or quotes "
+                            "around the cell");
+    if (declared_constant)
+        loader_fail(l, declared->location,
+                    "'%s' is a column of %s, so it cannot be a constant too; remove one of them",
+                    p->name, r->file);
+
+    if (numeric && !l->failed)
+        read_numbers(r, column, p);
+}
+
+static void read_column(const reader_t *r, int column) {
+    const char *header = table_header(r->table, column);
+    if (column == 0 && !*header)
+        return; /* This is the index that pandas and R write. */
+
+    const char *name = spell_header(r, column);
+    const char *fault = name_fault(r, column, name);
+    if (fault) {
+        loader_fail_at_line(r->loader, r->file, table_header_line(r->table),
+                            "'%.80s' %s; rename column %d", header, fault, column + 1);
+        return;
+    }
+    read_values(r, column, add_column(r->loader, name, table_rows(r->table)));
 }
 
 static void release_table(void *table) {
     table_destroy(table);
 }
 
-static void load_rows(loader_t *l, const buf_t *bytes, const char *shown) {
+static void load_rows(loader_t *l, const buf_t *bytes, const char *file) {
     table_form_t form = load_table_form(l, l->project->model.node);
-    form.name = shown;
+    form.name = file;
     form.text = true;
     if (l->failed)
         return;
-    table_t *table =
-        arena_adopt(l->arena, table_parse(bytes->data, bytes->len, &form, l->err), release_table);
-    if (!load_check(l, table ? 0 : -1))
+
+    table_t *table = table_parse(bytes->data, bytes->len, &form, l->err);
+    if (!loader_check(l, table != NULL))
         return;
-    if (table_columns(table) > MAX_PARAMETERS)
-        load_check(l, errf(l->err, "%s:%d: the table has more columns than the limit of %d", shown,
-                           table_header_line(table), MAX_PARAMETERS));
-    buf_t spellings = {0};
-    gather_spellings(l->project, &spellings);
-    make_room(l, table_columns(table));
-    for (int c = 0; c < table_columns(table) && !l->failed; c++) {
-        if (c == 0 && !*table_header(table, c))
-            continue; /* the index that pandas and R write */
-        const char *name = column_name(l, table, c, buf_text(&spellings), shown);
-        if (!l->failed)
-            load_column_values(l, table, c, add_column(l, name, table_rows(table)), shown);
+    arena_adopt(l->arena, table, release_table); /* The names and the texts point into it. */
+    if (table_columns(table) > MAX_PARAMETERS) {
+        loader_fail_at_line(l, file, table_header_line(table),
+                            "the table has more columns than the limit of %d", MAX_PARAMETERS);
+        return;
     }
-    buf_free(&spellings);
+
+    reader_t reader = {.loader = l, .table = table, .file = file};
+    gather_spellings(l->project, &reader.spellings);
+    make_room_for_columns(l, table_columns(table));
+    for (int column = 0; column < table_columns(table) && !l->failed; column++)
+        read_column(&reader, column);
+    buf_free(&reader.spellings);
 }
 
 void load_model_table(loader_t *l) {
-    const model_spec_t *m = &l->project->model;
-    if (!m->file)
+    const model_spec_t *model = &l->project->model;
+    if (!model->file)
         return;
-    /* Only rank 0 needs the table, so it stays out of the sources. */
+
+    /* Only rank 0 needs the table, so it stays out of the snapshot. */
+    const char *path = arena_own(l->arena, path_join(l->project->dir, model->file));
+    const char *shown = loader_shown_path(l, model->file);
     buf_t bytes = {0};
-    if (file_read(arena_own(l->arena, path_join(l->project->dir, m->file)), MAX_TABLE_BYTES, &bytes,
-                  l->err) < 0)
-        load_fail(l, project_model_location(l->project, "file"), "%s", l->err->text);
-    else if (m->lines)
-        load_lines(l, &bytes, load_shown_path(l, m->file));
+    if (file_read(path, MAX_TABLE_BYTES, &bytes, l->err) < 0)
+        loader_fail(l, project_model_location(l->project, "file"), "%s", l->err->text);
+    else if (model->lines)
+        load_lines(l, &bytes, shown);
     else
-        load_rows(l, &bytes, load_shown_path(l, m->file));
+        load_rows(l, &bytes, shown);
     buf_free(&bytes);
 }

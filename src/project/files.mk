@@ -4,3 +4,5 @@ libfarm_a_SOURCES += \
 	src/project/project.h \
 	src/project/snapshot.c \
 	src/project/snapshot.h
+
+unit_tests += tests/unit/snapshot.c

@@ -13,11 +13,14 @@ void project_destroy(project_t *p) {
 
 location_t project_model_location(const project_t *p, const char *key) {
     const ynode_t *node = ynode_get(p->model.node, key);
-    return node ? node->location : p->model.node ? p->model.node->key_location : p->root->location;
+    if (node)
+        return node->location;
+    if (p->model.node)
+        return p->model.node->key_location;
+    return p->root->location;
 }
 
-void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
-                           void *context) {
+void program_each_template(const program_t *program, template_fn *visit, void *context) {
     for (int i = 0; i < program->argc; i++)
         visit(context, program->command[i]);
     for (int i = 0; i < program->input_count; i++)

@@ -1,4 +1,9 @@
-/* A validated project. It is read-only, and owns everything that it points to. */
+/* A validated project. It owns everything that it points to.
+ *
+ * load/ fills it in and identity/ adds the hashes; to all other code it is read-only. Most fields
+ * have the name of their key in taskfarm.yaml(5). A `node` is the YAML that a part was read from,
+ * for locating errors and for hashing.
+ */
 #ifndef TASKFARM_PROJECT_PROJECT_H
 #define TASKFARM_PROJECT_PROJECT_H
 
@@ -16,8 +21,8 @@
 typedef enum {
     PARAMETER_CONSTANT,
     PARAMETER_RANGE,
-    PARAMETER_CHOICE,
-    PARAMETER_COLUMN
+    PARAMETER_CHOICE, /* it has `values` */
+    PARAMETER_COLUMN, /* of the model table */
 } parameter_kind_t;
 
 typedef struct {
@@ -27,8 +32,8 @@ typedef struct {
     value_t start;
     bool has_start;     /* otherwise it is the middle of the range, or the first choice */
     double min, max;    /* infinite if left out */
-    double step, delta; /* 0 if left out, like count */
-    long count;
+    double step, delta; /* 0 if left out */
+    long count;         /* 0 if left out */
     bool integer, log;
     value_t *values; /* the choices, or a table's column */
     size_t value_count;
@@ -49,7 +54,8 @@ typedef struct {
     const expr_t **constraints;
     int constraint_count;
     const expr_t *objective; /* NULL for the default */
-    bool maximize, reproducible, polish, lines;
+    bool maximize, reproducible, polish;
+    bool lines; /* the file holds a command per line, and is no table */
     const char *file, *sampler;
     size_t rows;           /* of the table */
     hash_t *line_programs; /* with `lines`: per row, of the programs that it runs */
@@ -59,13 +65,14 @@ typedef struct {
 } model_spec_t;
 
 typedef enum {
-    OUTPUT_DEFAULT,
+    OUTPUT_DEFAULT, /* none of `format`, `columns` and `values` is given */
     OUTPUT_NUMBER,
     OUTPUT_JSON,
     OUTPUT_COLUMNS,
-    OUTPUT_VALUES
+    OUTPUT_VALUES,
 } output_kind_t;
 
+/* An entry of `output.values`: a regular expression whose one group is the number. */
 typedef struct {
     const char *name, *source;
     regex_t regex;
@@ -98,7 +105,8 @@ typedef struct {
 
 /* Files that the tasks write, which are no inputs: globs for paths below `base`. */
 typedef struct {
-    const char *base, **globs;
+    const char *base;
+    const char **globs;
     int count;
 } written_files_t;
 
@@ -115,16 +123,18 @@ typedef struct {
     const char **writes;    /* globs; NULL-terminated */
     const char *stdin_name; /* "task", an input's name, or NULL */
     output_spec_t output;
-    bool success[256];
+    bool success[256];     /* by exit code */
     double timeout, stall; /* infinite if left out */
     int cores, retries;
-    bool in_project, reuse, persistent;
+    bool in_project; /* it runs in the project's directory, and not in one per task */
+    bool reuse, persistent;
     level_t per;           /* LEVEL_REGION for a calculator */
     const char **produces; /* NULL-terminated; NULL for a calculator */
 } program_t;
 
 typedef struct entries entries_t;
 
+/* A scan, a symmetry or an emitter, as formulas and templates see it. */
 typedef struct {
     const char *name;
     const expr_t *weight; /* NULL for 1 */
@@ -148,7 +158,11 @@ typedef struct {
 
 /* What the templates that a scan's tasks go through refer to. */
 typedef struct {
-    bool id[LEVELS], seed, region, spacing, positions;
+    bool id[LEVELS];
+    bool seed;
+    bool region;    /* any of region.AXIS.first, last, count and step */
+    bool spacing;   /* the count or the step, which take the points to be evenly spaced */
+    bool positions; /* every position, in positions_file or in the task's JSON */
 } usage_t;
 
 typedef struct {
@@ -184,7 +198,8 @@ typedef struct {
     int slots; /* 0 for auto */
     const char **gpus;
     int gpu_count;
-    int spare, max_errors; /* max_errors is 0 for none */
+    int spare;
+    int max_errors; /* 0 for none */
     double silence;
     const char *scratch;
 } workers_spec_t;
@@ -192,7 +207,7 @@ typedef struct {
 /* A value that names a program, as "fast" does in ./{{ method }}. */
 typedef struct {
     const char *text;
-    hash_t hash;
+    hash_t hash; /* of the program */
 } chosen_t;
 
 /* A limit that is left out is NaN, or 0 for a count. */
@@ -226,8 +241,11 @@ typedef struct {
 } project_t;
 
 void project_destroy(project_t *project);
-void program_each_template(const program_t *program, void (*visit)(void *, const template_t *),
-                           void *context);
+
+typedef void template_fn(void *context, const template_t *template);
+/* Visits the words of the command, the inputs, the variables of `env` and the output's name. */
+void program_each_template(const program_t *program, template_fn *visit, void *context);
+
 /* Where a key of `model` is, or else `model` itself, for errors. */
 location_t project_model_location(const project_t *project, const char *key);
 

@@ -1,7 +1,18 @@
+/* A snapshot is a list of facts, each with a kind, a name and some bytes:
+ *
+ *   project path, project directory    where the project file is
+ *   set 0, set 1, ...                  the assignments of --set
+ *   file NAME                          the contents of a file that was read
+ *   exists NAME                        nothing; the file was there
+ *
+ * Callers of snapshot_note add kinds of their own. Packed, a fact is its kind, its name, its size
+ * in decimal and its bytes, each followed by a NUL.
+ */
 #include "project/snapshot.h"
 
 #include <stdlib.h>
 
+#include "data/number.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -11,9 +22,9 @@ typedef struct {
 } fact_t;
 
 struct snapshot {
-    fact_t **facts;
+    fact_t **facts; /* allocated one by one, because callers keep pointers to their data */
     size_t count;
-    bool packed; /* the disk is not consulted */
+    bool unpacked; /* so the disk is not consulted */
 };
 
 void snapshot_note(snapshot_t *s, const char *kind, const char *name, const void *data,
@@ -22,15 +33,21 @@ void snapshot_note(snapshot_t *s, const char *kind, const char *name, const void
     fact->kind = xstrdup(kind);
     fact->name = xstrdup(name);
     buf_add(&fact->data, data, size);
+
     s->facts = xgrow(s->facts, s->count, sizeof(fact_t *));
     s->facts[s->count++] = fact;
 }
 
 const buf_t *snapshot_recall(const snapshot_t *s, const char *kind, const char *name) {
-    for (size_t i = 0; i < s->count; i++)
+    for (size_t i = 0; i < s->count; i++) {
         if (streq(s->facts[i]->kind, kind) && streq(s->facts[i]->name, name))
             return &s->facts[i]->data;
+    }
     return NULL;
+}
+
+static void note_text(snapshot_t *s, const char *kind, const char *name, const char *text) {
+    snapshot_note(s, kind, name, text, strlen(text));
 }
 
 static const char *recall_text(const snapshot_t *s, const char *kind, const char *name) {
@@ -47,59 +64,29 @@ const char *snapshot_dir(const snapshot_t *s) {
 }
 
 const char *snapshot_override(const snapshot_t *s, int index) {
-    char name[16];
-    snprintf(name, sizeof name, "%d", index);
-    return recall_text(s, "set", name);
+    return recall_text(s, "set", number_text(index).text);
+}
+
+/* The directory of a file, with links resolved if it exists. The caller frees it. */
+static char *directory_of(const char *path) {
+    char *parent = path_parent(path);
+    char *directory = realpath(parent, NULL);
+    if (!directory)
+        directory = path_absolute(parent);
+    free(parent);
+    return directory;
 }
 
 snapshot_t *snapshot_create(const char *project_path, const strings_t *overrides) {
     snapshot_t *s = xcalloc(1, sizeof *s);
-    char *parent = path_parent(project_path), *dir = realpath(parent, NULL);
-    if (!dir)
-        dir = path_absolute(parent);
-    snapshot_note(s, "project", "path", project_path, strlen(project_path));
-    snapshot_note(s, "project", "directory", dir, strlen(dir));
-    for (int i = 0; overrides && i < overrides->count; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "%d", i);
-        snapshot_note(s, "set", name, overrides->items[i], strlen(overrides->items[i]));
-    }
-    free(parent);
-    free(dir);
+    char *directory = directory_of(project_path);
+    note_text(s, "project", "path", project_path);
+    note_text(s, "project", "directory", directory);
+    free(directory);
+
+    for (int i = 0; overrides && i < overrides->count; i++)
+        note_text(s, "set", number_text(i).text, overrides->items[i]);
     return s;
-}
-
-/* Each fact is its kind, name, decimal size and data, every one followed by a NUL. */
-void snapshot_pack(const snapshot_t *s, buf_t *out) {
-    for (size_t i = 0; i < s->count; i++) {
-        const fact_t *fact = s->facts[i];
-        buf_printf(out, "%s%c%s%c%zu%c", fact->kind, 0, fact->name, 0, fact->data.len, 0);
-        buf_add(out, fact->data.data, fact->data.len + 1);
-    }
-}
-
-static const char *after_nul(const char *p, const char *end) {
-    const char *nul = p ? memchr(p, 0, (size_t)(end - p)) : NULL;
-    return nul ? nul + 1 : NULL;
-}
-
-snapshot_t *snapshot_unpack(const char *data, size_t size, err_t *err) {
-    snapshot_t *s = xcalloc(1, sizeof *s);
-    const char *end = data + size;
-    s->packed = true;
-    while (data < end) {
-        const char *name = after_nul(data, end), *digits = after_nul(name, end),
-                   *body = after_nul(digits, end);
-        size_t length = body ? strtoul(digits, NULL, 10) : 0;
-        if (!body || length >= (size_t)(end - body))
-            break;
-        snapshot_note(s, data, name, body, length);
-        data = body + length + 1;
-    }
-    if (data == end && snapshot_path(s) && snapshot_dir(s))
-        return s;
-    snapshot_destroy(s);
-    return errp(err, "the saved copy of the project is damaged");
 }
 
 void snapshot_destroy(snapshot_t *s) {
@@ -115,12 +102,60 @@ void snapshot_destroy(snapshot_t *s) {
     free(s);
 }
 
+void snapshot_pack(const snapshot_t *s, buf_t *out) {
+    for (size_t i = 0; i < s->count; i++) {
+        const fact_t *fact = s->facts[i];
+        buf_printf(out, "%s%c%s%c%zu%c", fact->kind, '\0', fact->name, '\0', fact->data.len, '\0');
+        buf_add(out, fact->data.data, fact->data.len + 1);
+    }
+}
+
+/* Where the next field starts. NULL if this one has no end, or is NULL itself. */
+static const char *after_field(const char *field, const char *end) {
+    if (!field)
+        return NULL;
+    const char *nul = memchr(field, '\0', (size_t)(end - field));
+    return nul ? nul + 1 : NULL;
+}
+
+/* Returns where the next fact starts, or NULL if this one is cut short. */
+static const char *unpack_fact(snapshot_t *s, const char *kind, const char *end) {
+    const char *name = after_field(kind, end);
+    const char *digits = after_field(name, end);
+    const char *bytes = after_field(digits, end);
+    if (!bytes)
+        return NULL;
+
+    size_t size = strtoul(digits, NULL, 10);
+    if (size >= (size_t)(end - bytes))
+        return NULL;
+    snapshot_note(s, kind, name, bytes, size);
+    return bytes + size + 1;
+}
+
+snapshot_t *snapshot_unpack(const char *data, size_t size, err_t *err) {
+    snapshot_t *s = xcalloc(1, sizeof *s);
+    s->unpacked = true;
+
+    const char *end = data + size;
+    const char *next = data;
+    while (next && next < end)
+        next = unpack_fact(s, next, end);
+
+    bool has_project = snapshot_path(s) && snapshot_dir(s);
+    if (next == end && has_project)
+        return s;
+    snapshot_destroy(s);
+    return errp(err, "the saved copy of the project is damaged");
+}
+
 const buf_t *snapshot_read(snapshot_t *s, const char *name, size_t limit, err_t *err) {
     const buf_t *known = snapshot_recall(s, "file", name);
     if (known)
         return known;
-    if (s->packed)
+    if (s->unpacked)
         return errp(err, "the saved copy of the project lacks %s", name);
+
     buf_t data = {0};
     char *path = path_join(snapshot_dir(s), name);
     if (file_read(path, limit, &data, err) == 0)
@@ -133,10 +168,13 @@ const buf_t *snapshot_read(snapshot_t *s, const char *name, size_t limit, err_t 
 bool snapshot_has_file(snapshot_t *s, const char *name) {
     if (snapshot_recall(s, "exists", name))
         return true;
+    if (s->unpacked)
+        return false;
+
     char *path = path_join(snapshot_dir(s), name);
-    bool exists = !s->packed && path_is_file(path);
-    if (exists)
-        snapshot_note(s, "exists", name, "", 0);
+    bool exists = path_is_file(path);
     free(path);
+    if (exists)
+        note_text(s, "exists", name, "");
     return exists;
 }

@@ -1,7 +1,7 @@
 /* Everything that loading a project reads from outside, remembered.
  *
  * Rank 0 loads from the disk. Workers, and reports on old studies, load the same project again from
- * the packed sources. The packed form is stored, so it must stay readable.
+ * the packed snapshot. The packed form is stored, so it must stay readable.
  */
 #ifndef TASKFARM_PROJECT_SNAPSHOT_H
 #define TASKFARM_PROJECT_SNAPSHOT_H
@@ -11,9 +11,10 @@
 
 typedef struct snapshot snapshot_t;
 
-/* `overrides` are the KEY=VALUE texts of --set. */
+/* `overrides` are the KEY=VALUE texts of --set; it may be NULL. */
 snapshot_t *snapshot_create(const char *project_path, const strings_t *overrides);
 void snapshot_pack(const snapshot_t *snapshot, buf_t *out);
+/* An unpacked snapshot never consults the disk. */
 snapshot_t *snapshot_unpack(const char *data, size_t size, err_t *err);
 void snapshot_destroy(snapshot_t *snapshot);
 
@@ -22,9 +23,12 @@ const char *snapshot_path(const snapshot_t *snapshot);
 const char *snapshot_dir(const snapshot_t *snapshot);
 /* NULL after the last. */
 const char *snapshot_override(const snapshot_t *snapshot, int index);
-/* A file by its path from the project's directory. The sources own the result. */
+
+/* A file by its path from the project's directory. The snapshot owns the result. */
 const buf_t *snapshot_read(snapshot_t *snapshot, const char *name, size_t limit, err_t *err);
+/* Whether there is such a file. It remembers the answer, but not the contents. */
 bool snapshot_has_file(snapshot_t *snapshot, const char *name);
+
 /* Further facts for those who load from the packed form. Recalling an unknown one gives NULL. */
 void snapshot_note(snapshot_t *snapshot, const char *kind, const char *name, const void *data,
                    size_t size);

@@ -1,0 +1,232 @@
+#include "load/dependencies.h"
+
+#include "load/command.h"
+#include "load/setting.h"
+#include "util/files.h"
+#include "util/text.h"
+
+/* A longer word is some other text, and is not looked for on the disk. */
+enum { MAX_PATH_WORD = 1000 };
+
+typedef struct {
+    loader_t *loader;
+    const program_t *program;
+    dependency_t *found;
+    int count;
+    location_t location; /* of the setting that is being read */
+} collector_t;
+
+/* `copy` is the file's name in a task's directory, or NULL. A file that recurs is merged. */
+static void add(collector_t *c, const char *name, const char *copy, bool watched) {
+    loader_t *l = c->loader;
+    const char *path = arena_own(l->arena, path_join(l->project->dir, name));
+    if (c->program->in_project)
+        copy = NULL;
+
+    for (int i = 0; i < c->count; i++) {
+        dependency_t *known = &c->found[i];
+        if (streq(known->path, path)) {
+            if (!known->copy)
+                known->copy = copy;
+            if (watched)
+                known->watched = true;
+            return;
+        }
+        bool both_copied = copy && known->copy;
+        if (both_copied && streq(copy, known->copy))
+            loader_fail(l, c->location,
+                        "%s and %s would both be '%s' in the task's directory; rename one",
+                        known->name, name, copy);
+    }
+
+    c->found = xgrow(c->found, (size_t)c->count, sizeof *c->found);
+    c->found[c->count++] = (dependency_t){
+        .name = name,
+        .path = path,
+        .copy = copy,
+        .location = c->location,
+        .watched = watched,
+    };
+}
+
+/* It reads the YAML, because the steps after the present one have not been loaded yet. */
+static bool is_produced(const project_t *p, const char *name) {
+    Y_EACH (child, ynode_get(p->root, "prepare")) {
+        /* The children are the steps of a list, or else the keys of a lone step. */
+        const ynode_t *produces = ynode_get(child, "produces");
+        if (child->key && streq(child->key, "produces"))
+            produces = child;
+        LOAD_EACH (item, produces) {
+            if (streq(command_without_dot(item->text), name))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the task makes or is given a file of this name. An old one from the project's directory
+ * must not stand in for it. */
+static bool is_made_per_task(const collector_t *c, const char *name) {
+    if (command_has_input(c->program, name) || is_produced(c->loader->project, name))
+        return true;
+    const template_t *output = c->program->output.file;
+    return output && streq(command_without_dot(template_source(output)), name);
+}
+
+static bool is_plain_relative_path(const char *name) {
+    if (name[0] == '\0' || name[0] == '/')
+        return false;
+    return !strpbrk(name, ANY_VALUE PROJECT_DIR) && strlen(name) <= MAX_PATH_WORD;
+}
+
+/* Adds the file of the project's directory that a word names, if there is one. */
+static void add_if_file(collector_t *c, const char *word, word_role_t role) {
+    loader_t *l = c->loader;
+    const project_t *p = l->project;
+    const char *name = command_without_dot(command_without_project(p, word));
+    bool via_project_dir = command_below_project(p, word) != NULL;
+    if (!is_plain_relative_path(name) || command_declares_write(c->program, name))
+        return;
+    if (!via_project_dir && is_made_per_task(c, name))
+        return;
+    if (!snapshot_has_file(p->snapshot, name))
+        return;
+
+    name = arena_own(l->arena, xstrdup(name));
+    bool used_in_place = via_project_dir || role == WORD_FIRST || c->program->in_project;
+    if (used_in_place) {
+        /* Only what is sure to be run is watched: the task may well change any other file. */
+        bool is_run = command_may_run(role) && role != WORD_WRAPPED;
+        if (!command_writes(p, c->program, name))
+            add(c, name, NULL, is_run);
+        return;
+    }
+
+    if (!path_stays_inside(name))
+        loader_fail(l, c->location,
+                    "%s lies outside the project's directory, so a task would not find it; write "
+                    "{{ project_dir }}/%s",
+                    name, name);
+    add(c, name, name, true);
+}
+
+static void add_word(void *collector, const char *word, word_role_t role) {
+    bool found_on_path = role == WORD_FIRST && !strchr(word, '/');
+    if (role == WORD_WRITTEN || found_on_path)
+        return;
+
+    add_if_file(collector, word, role);
+    const char *equals = strchr(word, '='); /* as in --table=data.txt */
+    if (equals)
+        add_if_file(collector, equals + 1, WORD_ARGUMENT);
+}
+
+static void add_from_command(collector_t *c) {
+    c->location = ynode_get(c->program->node, "command")->location;
+    command_each_word_of(c->program, add_word, c);
+}
+
+static void add_from_env(collector_t *c) {
+    for (int i = 0; i < c->program->env_count; i++) {
+        buf_t text = {0};
+        command_outline(c->program->env[i].template, &text);
+        if (command_below_project(c->loader->project, buf_text(&text)))
+            add_if_file(c, buf_text(&text), WORD_ARGUMENT);
+        buf_free(&text);
+    }
+}
+
+/* The path in an item of `files` or `depends`, without a leading "./" or a trailing "/". */
+static const char *listed_path(loader_t *l, const ynode_t *item) {
+    const char *text = command_without_dot(setting_text(l, item, ""));
+    size_t length = strlen(text);
+    while (length > 1 && text[length - 1] == '/')
+        length--;
+    return arena_strndup(l->arena, text, length);
+}
+
+static void fail_as_nameless(loader_t *l, const ynode_t *item) {
+    loader_fail(l, item->location, "name a file or a directory here, not '%s'", item->text);
+}
+
+static void add_files(collector_t *c) {
+    loader_t *l = c->loader;
+    const ynode_t *list = ynode_get(c->program->node, "files");
+    LOAD_EACH (item, list) {
+        const char *name = listed_path(l, item);
+        const char *copy = path_stays_inside(name) ? name : path_base(name);
+        if (!path_stays_inside(copy))
+            fail_as_nameless(l, item);
+        if (is_made_per_task(c, copy))
+            loader_fail(l, item->location,
+                        "'%s' is also an input, an output or a product, and a copy would stand in "
+                        "for it; remove it here",
+                        copy);
+
+        c->location = item->location;
+        add(c, name, copy, true);
+    }
+}
+
+static void add_depends(collector_t *c) {
+    const ynode_t *list = ynode_get(c->program->node, "depends");
+    LOAD_EACH (item, list) {
+        const char *name = listed_path(c->loader, item);
+        if (!*name)
+            fail_as_nameless(c->loader, item);
+
+        c->location = item->location;
+        add(c, name, NULL, true);
+    }
+}
+
+/* Reads `writes`, and adds its globs to those of the whole project. */
+static void load_writes(loader_t *l, program_t *program) {
+    const ynode_t *list = ynode_get(program->node, "writes");
+    program->writes = setting_texts(l, list);
+
+    written_files_t *all = &l->project->written;
+    size_t total = (size_t)all->count + (size_t)setting_count(list);
+    const char **globs = arena_calloc(l->arena, total, sizeof *globs);
+    for (int i = 0; i < all->count; i++)
+        globs[i] = all->globs[i];
+    for (const char **glob = program->writes; *glob; glob++)
+        globs[all->count++] = command_without_dot(*glob);
+    all->globs = globs;
+    all->base = l->project->dir;
+}
+
+static bool step_produces(const program_t *step, const char *name) {
+    for (const char **made = step->produces; made && *made; made++) {
+        if (streq(command_without_dot(*made), command_without_dot(name)))
+            return true;
+    }
+    return false;
+}
+
+/* A step may make a file of its own input's name, but an input must not hide an earlier step's. */
+static void check_input(loader_t *l, const program_t *program, const ynode_t *input) {
+    const project_t *p = l->project;
+    for (int i = 0; i < p->step_count && &p->steps[i] != program; i++) {
+        const program_t *step = &p->steps[i];
+        if (step->per <= program->per && step_produces(step, input->key))
+            loader_fail(
+                l, input->key_location,
+                "a prepare step produces '%s' too, and this input would replace it; rename one",
+                input->key);
+    }
+}
+
+void load_dependencies(loader_t *l, program_t *program) {
+    load_writes(l, program);
+    Y_EACH (input, ynode_get(program->node, "inputs"))
+        check_input(l, program, input);
+
+    collector_t collector = {.loader = l, .program = program};
+    add_files(&collector);
+    add_depends(&collector);
+    add_from_command(&collector);
+    add_from_env(&collector);
+    program->dependencies = arena_own(l->arena, collector.found);
+    program->dependency_count = collector.count;
+}

@@ -1,0 +1,10 @@
+/* The files that a program depends on: those that it lists, and those that its command names. */
+#ifndef TASKFARM_LOAD_DEPENDENCIES_H
+#define TASKFARM_LOAD_DEPENDENCIES_H
+
+#include "load/loader.h"
+
+/* Reads `writes`, `files` and `depends`. The rest of the program must have been loaded. */
+void load_dependencies(loader_t *l, program_t *program);
+
+#endif

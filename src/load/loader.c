@@ -1,0 +1,41 @@
+#include "load/loader.h"
+
+#include <stdarg.h>
+
+#include "util/files.h"
+
+void loader_fail(loader_t *l, location_t location, const char *format, ...) {
+    if (l->failed)
+        return;
+
+    err_t message;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message.text, sizeof message.text, format, args);
+    va_end(args);
+
+    location_error(location, l->err, "%s", message.text);
+    l->failed = true;
+}
+
+void loader_fail_at_line(loader_t *l, const char *file, int line, const char *format, ...) {
+    if (l->failed)
+        return;
+
+    err_t message;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message.text, sizeof message.text, format, args);
+    va_end(args);
+
+    err_set(l->err, "%s:%d: %s", file, line, message.text);
+    l->failed = true;
+}
+
+const char *loader_shown_path(loader_t *l, const char *name) {
+    if (name[0] == '/')
+        return name;
+    const char *project_file = snapshot_path(l->project->snapshot);
+    int directory_length = (int)(path_base(project_file) - project_file);
+    return arena_own(l->arena, xprintf("%.*s%s", directory_length, project_file, name));
+}

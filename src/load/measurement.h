@@ -1,0 +1,9 @@
+/* A scan's `file`: its positions, intensities and deviations, from a table. */
+#ifndef TASKFARM_LOAD_MEASUREMENT_H
+#define TASKFARM_LOAD_MEASUREMENT_H
+
+#include "load/points.h"
+
+void load_measurement(points_t *points, const ynode_t *file);
+
+#endif

@@ -1,0 +1,102 @@
+#include "load/scan_data.h"
+
+#include <stdlib.h>
+
+#include "load/axes.h"
+#include "load/comparison.h"
+#include "load/measurement.h"
+#include "load/points.h"
+#include "load/region.h"
+#include "load/setting.h"
+
+/* The keys of a scan that mean nothing without a measurement, and nothing without points. */
+static const char *const need_file[] = {"skip",    "after", "delimiter",    "decimal", "transform",
+                                        "columns", "scale", "point_weight", "rfactor", NULL};
+static const char *const need_points[] = {"window", "modulation", NULL};
+
+static void refuse(loader_t *l, const ynode_t *scan, const char *const *keys, const char *needed) {
+    for (const char *const *key = keys; *key; key++) {
+        const ynode_t *node = ynode_get(scan, *key);
+        if (node)
+            loader_fail(l, node->key_location,
+                        "'%s' needs %s in this scan; add that, or remove '%s'", *key, needed, *key);
+    }
+}
+
+static void apply_window(points_t *p, const ynode_t *range) {
+    loader_t *l = p->loader;
+    int axis = points_require_axis(l, p->positions, range->key, range->key_location);
+    if (range->kind != Y_LIST || range->count != 2) {
+        loader_fail(l, range->location, "a window is a list of two numbers, [low, high]");
+        return;
+    }
+    double low = setting_number(l, range->first, 0);
+    double high = setting_number(l, range->first->next, 0);
+
+    const double *values = p->positions->values[axis];
+    size_t *inside = xcalloc(p->positions->count, sizeof *inside);
+    size_t count = 0;
+    for (size_t i = 0; i < p->positions->count; i++) {
+        if (values[i] >= low && values[i] <= high)
+            inside[count++] = i;
+    }
+    points_select(p, inside, count);
+    free(inside);
+
+    if (count == 0)
+        loader_fail(l, range->location,
+                    "no point lies in this window; check its order and its units");
+}
+
+static void apply_windows(points_t *p) {
+    const ynode_t *window = ynode_get(p->node, "window");
+    if (!setting_map(p->loader, window, NULL))
+        return;
+    Y_EACH (range, window)
+        apply_window(p, range);
+}
+
+/* A calculator that is told first, step and count goes upwards, whatever the order of the file. */
+static void sort_if_on_a_line(points_t *p) {
+    int axis;
+    if (positions_varying(p->positions, &axis) != 1)
+        return;
+    size_t *order = positions_order(p->positions, -1, p->intensity);
+    points_select(p, order, p->positions->count);
+    free(order);
+}
+
+static void load_points(loader_t *l, scan_t *scan, const ynode_t *file, const ynode_t *axes) {
+    points_t points = {.loader = l, .node = scan->node, .positions = &scan->positions};
+    if (file)
+        load_measurement(&points, file);
+    else
+        load_axes(l, axes, &scan->positions);
+    if (scan->positions.count > MAX_POINTS)
+        loader_fail(l, scan->node->location, "the scan has more points than the limit of %d",
+                    MAX_POINTS);
+
+    apply_windows(&points);
+    if (l->failed)
+        return;
+    if (scan->usage.region)
+        sort_if_on_a_line(&points);
+    load_comparison(&points, scan);
+}
+
+void load_scan_data(loader_t *l, scan_t *scan) {
+    const ynode_t *file = ynode_get(scan->node, "file");
+    const ynode_t *axes = ynode_get(scan->node, "axes");
+    if (file && axes)
+        loader_fail(l, axes->key_location, "a scan has 'file' or 'axes', not both");
+    if (!file)
+        refuse(l, scan->node, need_file, "'file'");
+
+    if (file || axes)
+        load_points(l, scan, file, axes);
+    else
+        refuse(l, scan->node, need_points, "'file' or 'axes'");
+
+    if (!l->failed)
+        load_region_axis(l, scan);
+}

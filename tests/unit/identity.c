@@ -1,0 +1,216 @@
+/* What changes a study's fingerprint or a task's key, and what does not. */
+#include "identity/identity.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "identity/task_key.h"
+#include "unit.h"
+#include "util/files.h"
+
+#define ECHO "calculator: {command: echo}\n"
+
+static void write_program(const char *name, const char *text) {
+    unit_write(name, text);
+    char *path = path_join(unit_dir(), name);
+    ck_assert_int_eq(chmod(path, S_IRWXU), 0);
+    free(path);
+}
+
+static hash_t fingerprint(const char *yaml) {
+    project_t *p = unit_project(yaml);
+    hash_t hash = p->fingerprint;
+    project_destroy(p);
+    return hash;
+}
+
+/* The key of a model's first task. The project has at most one parameter, which gets `value`. */
+static hash_t key(const char *yaml, long model, value_t value) {
+    project_t *p = unit_project(yaml);
+    cut_t cut;
+    tree_t tree;
+    err_t err;
+    cut_make(&cut, &p->scans[0], 1);
+    ck_assert_int_eq(tree_init(&tree, p, &cut, model, &value, &err), 0);
+
+    node_t *node = &tree.root;
+    while (node->level != LEVEL_REGION) {
+        ck_assert_int_eq(tree_expand(&tree, node, NULL, &err), 0);
+        node = &node->children[0];
+    }
+    hash_t hash = task_key(&tree, node);
+
+    tree_clear(&tree);
+    cut_clear(&cut);
+    project_destroy(p);
+    return hash;
+}
+
+static hash_t first_key(const char *yaml) {
+    return key(yaml, 0, (value_t){.number = 1});
+}
+
+typedef struct {
+    const char *one, *other;
+} pair_t;
+
+static const pair_t same_study[] = {
+    {ECHO, "# a comment\ncalculator:\n  command: 'echo'\n"},
+    {ECHO "model: {parameters: {x: 1}}", ECHO "model: {parameters: {x: 1.0}}"},
+    {"calculator: {command: echo, cores: 2}", "calculator: {cores: 2, command: echo}"},
+    {ECHO, "calculator: {command: echo, env: }"},
+    {ECHO, "calculator: {command: echo, timeout: 5, stall: 1m, retries: 2, writes: log}"},
+    {ECHO, ECHO "name: b\nworkers: {slots: 4}\nlimits: {time: 1h}\nkeep: {best: 1}"},
+};
+
+TEST_LOOP(spelling_and_run_settings_change_nothing, COUNT_OF(same_study)) {
+    pair_t pair = same_study[_i];
+    ck_assert(hash_equal(fingerprint(pair.one), fingerprint(pair.other)));
+    ck_assert(hash_equal(first_key(pair.one), first_key(pair.other)));
+}
+
+static const pair_t other_calculation[] = {
+    {"calculator: {command: [echo, 1]}", "calculator: {command: [echo, 1.0]}"},
+    {"calculator: {command: echo, env: {timeout: 1}}",
+     "calculator: {command: echo, env: {timeout: 2}}"},
+    {ECHO "scan: {axes: {x: [1, 2]}}", ECHO "scan: {axes: {x: [1, 3]}}"},
+    {ECHO "emitter: [{vars: {z: 1}}]", ECHO "emitter: [{vars: {z: 2}}]"},
+    {ECHO "prepare: {command: echo a, produces: f}",
+     ECHO "prepare: {command: echo b, produces: f}"},
+    {ECHO "emitter: {count: 2}", ECHO "emitter: {count: 2}\nmodel: {seed: 2}"},
+    {"calculator: {command: 'echo {{ task.seed }}'}",
+     "calculator: {command: 'echo {{ task.seed }}'}\nmodel: {seed: 2}"},
+};
+
+TEST_LOOP(what_a_task_sees_changes_its_key, COUNT_OF(other_calculation)) {
+    pair_t pair = other_calculation[_i];
+    ck_assert(!hash_equal(fingerprint(pair.one), fingerprint(pair.other)));
+    ck_assert(!hash_equal(first_key(pair.one), first_key(pair.other)));
+}
+
+static const pair_t other_study[] = {
+    {ECHO, ECHO "model: {seed: 2}"},
+    {ECHO, ECHO "state: {a: 1}"},
+    {ECHO "emitter: [{name: a, weight: 1}]", ECHO "emitter: [{name: a, weight: 2}]"},
+};
+
+TEST_LOOP(a_new_study_may_keep_its_tasks, COUNT_OF(other_study)) {
+    pair_t pair = other_study[_i];
+    ck_assert(!hash_equal(fingerprint(pair.one), fingerprint(pair.other)));
+    ck_assert(hash_equal(first_key(pair.one), first_key(pair.other)));
+}
+
+TEST(the_order_of_parameters_counts) {
+    hash_t before = fingerprint(ECHO "model: {parameters: {a: 1, b: 2}}");
+    ck_assert(!hash_equal(before, fingerprint(ECHO "model: {parameters: {b: 2, a: 1}}")));
+}
+
+TEST(a_key_follows_the_parameters_and_not_the_number_of_the_model) {
+    const char *yaml = ECHO "model: {parameters: {x: 1}}";
+    ck_assert(hash_equal(first_key(yaml), key(yaml, 7, (value_t){.number = 1})));
+    ck_assert(!hash_equal(first_key(yaml), key(yaml, 0, (value_t){.number = 2})));
+}
+
+static const char *const readers_of_the_id[] = {
+    "calculator: {command: 'echo {{ id }}'}",       "calculator: {command: 'echo {{ id.model }}'}",
+    "calculator: {command: 'echo $TASKFARM_SEED'}", "calculator: {command: sh script}",
+    "calculator: {command: echo, reuse: false}",
+};
+
+TEST_LOOP(the_id_counts_where_it_is_read, COUNT_OF(readers_of_the_id)) {
+    const char *yaml = readers_of_the_id[_i];
+    unit_write("script", "echo $TASKFARM_ID");
+    ck_assert(!hash_equal(first_key(yaml), key(yaml, 7, (value_t){0})));
+}
+
+static const char *const users_of_the_file[] = {
+    "calculator: {command: [./dir/file]}",
+    "calculator: {command: echo dir/file}",
+    "calculator: {command: echo, files: dir}",
+    "calculator: {command: echo, depends: dir/file}",
+    "calculator: {command: echo, inputs: {in: dir/file}}",
+    "calculator: {command: file, env: {PATH: '{{ project_dir }}/dir'}}",
+};
+
+TEST_LOOP(contents_count_and_times_do_not, COUNT_OF(users_of_the_file)) {
+    const char *yaml = users_of_the_file[_i];
+    write_program("dir/file", "one");
+    hash_t before = first_key(yaml);
+    write_program("dir/file", "two");
+    ck_assert(!hash_equal(before, first_key(yaml)));
+    write_program("dir/file", "one");
+    ck_assert(hash_equal(before, first_key(yaml)));
+}
+
+static const char *const ignored_files[] = {
+    "dir/.a.swp",    "dir/a~",    "dir/#a#", "dir/.nfs01", "dir/__pycache__/a.pyc",
+    "dir/.git/HEAD", "dir/a.log",
+};
+
+TEST_LOOP(files_that_change_by_themselves_do_not_count, COUNT_OF(ignored_files)) {
+    const char *yaml = "calculator: {command: echo, depends: dir, writes: 'dir/*.log'}";
+    unit_write("dir/a", "");
+    hash_t before = fingerprint(yaml);
+    unit_write(ignored_files[_i], "");
+    ck_assert(hash_equal(before, fingerprint(yaml)));
+    unit_write("dir/b", "");
+    ck_assert(!hash_equal(before, fingerprint(yaml)));
+}
+
+TEST(a_measurement_counts_by_its_numbers_and_only_for_the_study) {
+    const char *yaml = ECHO "scan: {file: data, columns: [x, i]}";
+    unit_write("data", "1 2\n3 4\n");
+    hash_t study = fingerprint(yaml);
+    hash_t task = first_key(yaml);
+    unit_write("data", "# saved again\n1.0 2.0\n3.0 4.0\n");
+    ck_assert(hash_equal(study, fingerprint(yaml)));
+    unit_write("data", "1 2\n3 5\n");
+    ck_assert(!hash_equal(study, fingerprint(yaml)));
+    ck_assert(hash_equal(task, first_key(yaml)));
+}
+
+TEST(a_chosen_program_counts_only_for_the_tasks_that_choose_it) {
+    const char *yaml = "model: {mode: grid, parameters: {method: {values: [fast, exact]}}}\n"
+                       "calculator: {command: ['./{{ method }}']}";
+    write_program("fast", "one");
+    write_program("exact", "one");
+    hash_t fast = key(yaml, 0, (value_t){.text = "fast"});
+    hash_t exact = key(yaml, 1, (value_t){.text = "exact"});
+    write_program("fast", "two");
+    ck_assert(!hash_equal(fast, key(yaml, 0, (value_t){.text = "fast"})));
+    ck_assert(hash_equal(exact, key(yaml, 1, (value_t){.text = "exact"})));
+}
+
+TEST(a_script_counts_only_for_the_lines_that_run_it) {
+    const char *yaml = "model: {mode: table, file: jobs, format: lines}\n"
+                       "calculator: {command: [sh, -c, '{{ line }}']}";
+    unit_write("jobs", "sh a\nsh b\n");
+    unit_write("a", "one");
+    unit_write("b", "one");
+    hash_t first = key(yaml, 0, (value_t){.text = "sh a"});
+    hash_t second = key(yaml, 1, (value_t){.text = "sh b"});
+    unit_write("a", "two");
+    ck_assert(!hash_equal(first, key(yaml, 0, (value_t){.text = "sh a"})));
+    ck_assert(hash_equal(second, key(yaml, 1, (value_t){.text = "sh b"})));
+}
+
+TEST(changes_name_each_part_that_was_edited_added_or_removed) {
+    unit_write("edited", "one");
+    unit_write("kept", "one");
+    project_t *before = unit_project("calculator: {command: echo edited kept}\nstate: {a: 1}");
+    unit_write("edited", "two");
+    project_t *now = unit_project("calculator: {command: echo edited kept}\nmodel: {seed: 2}");
+
+    strings_t names = {0};
+    identity_changes(before->manifest, before->manifest, &names);
+    ck_assert_int_eq(names.count, 0);
+    identity_changes(before->manifest, now->manifest, &names);
+    ck_assert_int_eq(names.count, 3);
+    ck_assert_str_eq(names.items[0], "section model");
+    ck_assert_str_eq(names.items[1], "file edited");
+    ck_assert_str_eq(names.items[2], "section state");
+
+    strings_free(&names);
+    project_destroy(before);
+    project_destroy(now);
+}
