@@ -27,8 +27,10 @@ TEST(each_line_has_its_own_mean) {
     err_t err;
 
     ck_assert_int_eq(modulation_apply(&by_mean, &at, curve, sigma, &err), 0);
-    ck_assert_mem_eq(curve, modulated, sizeof curve);
-    ck_assert_mem_eq(sigma, scaled_sigma, sizeof sigma);
+    for (int i = 0; i < COUNT_OF(curve); i++) {
+        ck_assert_double_eq(curve[i], modulated[i]);
+        ck_assert_double_eq(sigma[i], scaled_sigma[i]);
+    }
 }
 
 TEST(loess_follows_a_straight_line_through_uneven_points) {

@@ -183,7 +183,9 @@ TEST(curves_are_joined_and_a_value_beside_them_counts_once) {
     ck_assert_int_eq(deliver(&m, 1, "v", 3, &joined[1], 1), 0);
     ck_assert_int_eq(deliver(&m, 0, "v", 3, &joined[0], 1), 0);
     ck_assert_int_eq(score_model(&m.tree, &m.score, &m.err), 0);
-    ck_assert_mem_eq(m.score.curves.data, joined, sizeof joined);
+    const double *curve = (double *)m.score.curves.data;
+    ck_assert_double_eq(curve[0], 10);
+    ck_assert_double_eq(curve[1], 20);
     ck_assert_str_eq(m.score.values.data, "{\"v\":3}");
     finish(&m);
 }
