@@ -116,8 +116,7 @@ int range_ticks(range_t r, int wanted, double ticks[RANGE_MAX_TICKS]) {
 
     double first = ceil(low / step);
     for (int count = 0; count < RANGE_MAX_TICKS; count++) {
-        /* Adding zero turns -0 into 0, which has no sign in its label. */
-        double tick = (first + count) * step + 0.0;
+        double tick = (first + count) * step;
         bool inside = tick <= high; /* not if a range without extent has made it NaN */
         if (!inside)
             return count;
