@@ -2,6 +2,7 @@
 # shellcheck disable=SC2034 # the tests use srcdir
 # What the tests of the command share. Source it after setting test_description.
 #
+# Each test starts in an empty directory, named by its number, and sets up all that it needs.
 # TEST_ONLY, a test's number or a piece of its title, leaves out the other tests of a script:
 #
 #     make check TESTS=tests/cli/t02-stop.t TEST_ONLY='finish file'
@@ -58,6 +59,9 @@ on_its_own() {
     is_chosen "$@" || return 0
     tests_chosen=$((tests_chosen + 1))
 
+    mkdir "$SHARNESS_TRASH_DIRECTORY/$tests_seen" &&
+        cd "$SHARNESS_TRASH_DIRECTORY/$tests_seen" &&
+        clear_marks || exit 1
     job=
     "$sharness_function" "$@"
 

@@ -2,46 +2,119 @@
 test_description='studies, reuse, and the store under stress'
 . "$(dirname "$0")/lib.sh"
 
+# A sweep of two models that depends on one file of every kind.
 base() {
-    printf '#!/bin/sh\necho >>"$MARKS/runs"; echo 1\n' >sim && chmod +x sim && mkdir -p deps &&
-        for file in template given named deps/a step; do echo 1 >$file; done &&
-        project p <<'EOF'
-model: {mode: grid, parameters: {x: {min: 1, max: 2, step: 1}, c: 1}, derived: {d: x}}
-scan: {axes: {e: [1]}}
-emitter: [{name: a, vars: {v: 1}}]
-prepare: {command: cp step made, produces: [made]}
-calculator: {command: [./sim, named], inputs: {in: template}, files: [given], depends: [deps], output: number}
-EOF
+    mkdir deps &&
+        echo 1 | tee template given named deps/a step >/dev/null &&
+        executable sim <<-\EOF &&
+	echo >>"$MARKS/runs"
+	echo 1
+	EOF
+        project p <<-\EOF
+	model: {mode: grid, parameters: {x: {min: 1, max: 2, step: 1}, c: 1}, derived: {d: x}}
+	scan: {axes: {e: [1]}}
+	emitter: [{name: a, vars: {v: 1}}]
+	prepare: {command: cp step made, produces: [made]}
+	calculator:
+	  command: [./sim, named]
+	  inputs: {in: template}
+	  files: [given]
+	  depends: [deps]
+	  output: number
+	EOF
 }
 
-test_expect_success 'each thing that a result depends on invalidates it' '
-    base && taskfarm p.yaml && n=2 &&
-    for file in sim template given named deps/a step; do
-        echo "#" >>$file && taskfarm p.yaml && runs $((n += 2)) || return 1
-    done &&
-    for change in model.parameters.c=2 model.derived.d=2*x emitter.0.name=b emitter.0.vars.v=2 "scan.axes.e=[2]" calculator.env.A=1 calculator.cores=2 prepare.env.A=1; do
-        taskfarm p.yaml --set "$change" && runs $((n += 2)) || return 1
-    done'
+for file in sim template given named deps/a step; do
+    test_expect_success "an edit of the file $file invalidates the results" '
+        base &&
+        taskfarm p.yaml &&
+        runs 2 &&
+        echo "#" >>$file &&
+        taskfarm p.yaml &&
+        runs 4
+    '
+done
 
-test_expect_success 'limits, workers, keep and timeouts continue the study; a wider grid adds only new points' '
-    base && taskfarm p.yaml && touch sim &&
-    farm 2 p.yaml --set limits.time=1h --set keep.best=1 --set calculator.timeout=9 --set prepare.retries=1 -j 2 && has out "study 1" &&
-    taskfarm p.yaml --set model.parameters.x.min=0 && runs 3 && holds p "length == 3" --study 2 && holds p "length == 2"'
+while read -r change; do
+    test_expect_success "$change invalidates the results" '
+        base &&
+        taskfarm p.yaml &&
+        runs 2 &&
+        taskfarm p.yaml --set "$change" &&
+        runs 4
+    '
+done <<'EOF'
+model.parameters.c=2
+model.derived.d=2*x
+emitter.0.name=b
+emitter.0.vars.v=2
+scan.axes.e=[2]
+calculator.env.A=1
+calculator.cores=2
+prepare.env.A=1
+EOF
 
-test_expect_success 'the seed counts only where it is named; --fresh reuses and deletes nothing' '
-    taskfarm p.yaml --set model.seed=5 && runs 3 && taskfarm p.yaml --fresh && runs 5 && holds p "length == 2" --study 1 &&
-    echo "{{ task.seed }}" >template && taskfarm p.yaml && taskfarm p.yaml --set model.seed=5 && runs 9'
+test_expect_success 'the same variable for the calculator and for a step are different changes' '
+    base &&
+    taskfarm p.yaml --set calculator.env.A=1 &&
+    taskfarm p.yaml --set prepare.env.A=1 &&
+    runs 4
+'
 
-test_expect_success 'so does a program behind a wrapper or a variable' '
-    mkdir -p bin && PATH=$PWD/bin:$PATH &&
-    for calculator in "command: [timeout, \"9\", mine]" "command: nice -n 1 mine" "command: sh \"\$TASKFARM_PROJECT_DIR/bin/mine\"" \
-        "{command: sh \"\$F\", env: {F: \"{{ project_dir }}/bin/mine\"}}"; do
+test_expect_success 'limits, workers, keep and timeouts continue the study' '
+    base &&
+    taskfarm p.yaml &&
+    touch sim &&
+    farm 2 p.yaml -j 2 --set limits.time=1h --set keep.best=1 \
+        --set calculator.timeout=9 --set prepare.retries=1 &&
+    has out "study 1" &&
+    runs 2
+'
+
+test_expect_success 'a wider grid adds only new points' '
+    base &&
+    taskfarm p.yaml &&
+    taskfarm p.yaml --set model.parameters.x.min=0 &&
+    runs 3 &&
+    holds p "length == 3" --study 2 &&
+    holds p "length == 2"
+'
+
+test_expect_success 'the seed counts only where it is named' '
+    base &&
+    taskfarm p.yaml &&
+    taskfarm p.yaml --set model.seed=5 &&
+    runs 2 &&
+    echo "{{ task.seed }}" >template &&
+    taskfarm p.yaml &&
+    taskfarm p.yaml --set model.seed=5 &&
+    runs 6
+'
+
+test_expect_success '--fresh reuses and deletes nothing' '
+    base &&
+    taskfarm p.yaml &&
+    taskfarm p.yaml --fresh &&
+    runs 4 &&
+    holds p "length == 2" --study 1
+'
+
+while read -r calculator; do
+    test_expect_success "an edit of a program behind a wrapper or a variable counts: $calculator" '
+        mkdir bin &&
         printf "calculator:\n  %s\n" "$calculator" | project p &&
         for n in 1 2; do
-            printf "#!/bin/sh\necho $n\n" >bin/mine && chmod +x bin/mine &&
-            taskfarm p.yaml --set calculator.output=number && best p ".objective == $n" || return 1
+            echo "echo $n" | executable bin/mine &&
+            PATH=$PWD/bin:$PATH taskfarm p.yaml --set calculator.output=number &&
+            best p ".objective == $n" || return 1
         done
-    done'
+    '
+done <<'EOF'
+command: [timeout, "9", mine]
+command: nice -n 1 mine
+command: sh "$TASKFARM_PROJECT_DIR/bin/mine"
+{command: sh "$F", env: {F: "{{ project_dir }}/bin/mine"}}
+EOF
 
 test_expect_success 'a slice is stale if a step above it saw other positions' '
     project p <<-\EOF &&
@@ -50,67 +123,204 @@ test_expect_success 'a slice is stale if a step above it saw other positions' '
 	prepare: {per: scan, command: "wc -l <{{ positions_file }} >n", produces: [n]}
 	calculator: {command: [cat, n]}
 	EOF
-    taskfarm p.yaml && taskfarm p.yaml --set "scan.axes.e=[1, 2, 3]" &&
-    holds p "map(.calculated) == [3, 3, 3]" --curves 0 --study 2'
+    taskfarm p.yaml &&
+    taskfarm p.yaml --set "scan.axes.e=[1, 2, 3]" &&
+    holds p "map(.calculated) == [3, 3, 3]" --curves 0 --study 2
+'
 
 test_expect_success 'equal tasks run once, unless reuse is off' '
-    base && farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" && runs 1 &&
-    farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" --set calculator.reuse=false && runs 4'
+    base &&
+    farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" &&
+    runs 1 &&
+    farm 3 p.yaml --set "model.parameters.x={values: [1, 1, 1]}" --set calculator.reuse=false &&
+    runs 4
+'
 
 test_expect_success 'a file that changes during a run ends the run' '
-    echo 1 >data && sweep p 3 "cat data; echo 2 >\"\$TASKFARM_PROJECT_DIR/data\"" "  output: number" &&
-    test_expect_code 1 farm 1 p.yaml && has err "data changed" && holds p "length == 1"'
+    echo 1 >data &&
+    sweep p 3 "cat data; echo 2 >\"\$TASKFARM_PROJECT_DIR/data\"" "  output: number" &&
+    test_expect_code 1 farm 1 p.yaml &&
+    has err "data changed" &&
+    holds p "length == 1"
+'
 
 test_expect_success '--retry-failed repairs a sweep in place' '
-    sweep p 4 "echo >>\"\$MARKS/runs\"; [ {{ x }} != 2 ] || [ -e \"\$MARKS/go\" ]" && test_expect_code 1 taskfarm p.yaml &&
-    touch "$MARKS/go" && test_expect_code 1 taskfarm p.yaml && runs 4 && farm 2 p.yaml --retry-failed && runs 5 && has out "study 1"'
+    project p <<-\EOF &&
+	model: {mode: grid, parameters: {x: {min: 1, max: 4, step: 1}}}
+	calculator:
+	  command: |
+	    echo >>"$MARKS/runs"
+	    [ {{ x }} != 2 ] || [ -e "$MARKS/go" ]
+	EOF
+    test_expect_code 1 taskfarm p.yaml &&
+    open_gate &&
+    test_expect_code 1 taskfarm p.yaml &&
+    runs 4 &&
+    farm 2 p.yaml --retry-failed &&
+    runs 5 &&
+    has out "study 1"
+'
 
-test_expect_success 'a newer or damaged store is refused and left alone' '
-    sqlite3 p.out/results.sqlite "PRAGMA user_version = 99" && cp p.out/results.sqlite before &&
-    test_expect_code 1 farm 2 p.yaml && has err "newer taskfarm" && cmp before p.out/results.sqlite &&
-    seq 5000 >p.out/results.sqlite && test_expect_code 1 farm 2 p.yaml && has err damaged && seq 5000 | cmp - p.out/results.sqlite'
+test_expect_success 'a newer store is refused and left alone' '
+    sweep p 4 true &&
+    taskfarm p.yaml &&
+    sqlite3 p.out/results.sqlite "PRAGMA user_version = 99" &&
+    cp p.out/results.sqlite before &&
+    test_expect_code 1 farm 2 p.yaml &&
+    has err "newer taskfarm" &&
+    cmp before p.out/results.sqlite
+'
+
+test_expect_success 'a damaged store is refused and left alone' '
+    sweep p 4 true &&
+    taskfarm p.yaml &&
+    seq 5000 >garbage &&
+    cp garbage p.out/results.sqlite &&
+    test_expect_code 1 farm 2 p.yaml &&
+    has err damaged &&
+    cmp garbage p.out/results.sqlite
+'
+
+# Starts a reader that keeps a transaction open until `release_store`.
+hold_store() {
+    mkfifo to_reader || return 1
+    sqlite3 p.out/results.sqlite <to_reader >from_reader &
+    reader=$!
+    exec 9>to_reader &&
+        test_when_finished 'exec 9>&-' &&
+        printf '.timeout 9000\nBEGIN; SELECT count(*) FROM models;\n' >&9 &&
+        await test -s from_reader
+}
+
+release_store() {
+    exec 9>&- &&
+        wait "$reader"
+}
+
+# Runs six models. A reader holds the store after two, so the others go to the side file.
+run_past_a_reader() {
+    sweep p 6 "$(gated 2)" "  output: number" &&
+        launch 2 p.yaml &&
+        await holds p "length == 2" &&
+        hold_store &&
+        open_gate &&
+        land 0 &&
+        test -s p.out/results.pending
+}
 
 test_expect_success 'a reader that holds the database loses nothing' '
-    sweep p 6 "$(gated 2)" "  output: number" && launch 2 p.yaml && await holds p "length == 2" && mkfifo hold &&
-    { sqlite3 p.out/results.sqlite <hold >held & } && reader=$! && exec 9>hold &&
-    printf ".timeout 9000\nBEGIN; SELECT count(*) FROM models;\n" >&9 && await test -s held &&
-    touch "$MARKS/go" && land 0 && has err results.pending && holds p "length == 6" &&
-    exec 9>&- && wait $reader && cp -r p.out whole && farm 1 p.yaml && runs 6 && test ! -e p.out/results.pending'
+    run_past_a_reader &&
+    has err results.pending &&
+    holds p "length == 6" &&
+    release_store &&
+    farm 1 p.yaml &&
+    runs 6 &&
+    test ! -e p.out/results.pending
+'
+
+# Makes `pager`, a full pipe that nobody reads. Its filling ends with an error, when it is full.
+stuck_pager() {
+    mkfifo pager &&
+        exec 8<>pager &&
+        test_when_finished 'exec 8>&-' &&
+        test_expect_code 1 dd if=/dev/zero of=pager oflag=nonblock bs=1
+}
 
 test_expect_success 'a listing that waits for its pager does not hold up a run' '
-    rm -rf p.out && cp -r whole p.out && mkfifo pager && exec 8<>pager && { dd if=/dev/zero of=pager oflag=nonblock bs=1 || :; } &&
-    { taskfarm results p.yaml >pager & } && lister=$! && await grep -q "^State:.S" /proc/$lister/status &&
-    farm 1 p.yaml && test ! -e p.out/results.pending && kill $lister && exec 8>&-'
+    run_past_a_reader &&
+    release_store &&
+    stuck_pager &&
+    { taskfarm results p.yaml >pager 8>&- & } &&
+    lister=$! &&
+    await grep -q "^State:.S" /proc/$lister/status &&
+    farm 1 p.yaml &&
+    test ! -e p.out/results.pending &&
+    alive $lister &&
+    kill $lister
+'
 
 test_expect_success 'a side file that was cut short gives its whole part' '
+    run_past_a_reader &&
+    release_store &&
+    mv p.out whole &&
     size=$(wc -c <whole/results.pending) &&
     for cut in 1 17 $((size / 2)) $((size - 1)); do
-        rm -rf p.out && cp -r whole p.out && truncate -s $cut p.out/results.pending && taskfarm p.yaml -q &&
-        holds p "map(.objective) == [1,2,3,4,5,6]" && status p ".tasks.ok == 6" || return 1
-    done'
+        rm -rf p.out &&
+        cp -r whole p.out &&
+        truncate -s $cut p.out/results.pending &&
+        taskfarm p.yaml -q &&
+        holds p "map(.objective) == [1, 2, 3, 4, 5, 6]" &&
+        status p ".tasks.ok == 6" || return 1
+    done
+'
 
 if unshare -m mount -t tmpfs none "$TMPDIR" 2>/dev/null; then test_set_prereq MOUNT; fi
 
 test_expect_success MOUNT 'a full disk ends the run clearly, and it resumes' '
-    sweep p 300 "seq 2000" && mkdir small &&
-    unshare -m sh -c "mount -t tmpfs -o size=400k none small; timeout 100 taskfarm p.yaml -o small/o 2>err; echo \$? >code; cp -r small/o p.out" &&
-    equal "$(cat code)" 1 && has err "free some space" && taskfarm p.yaml && holds p "length == 300"'
+    sweep p 300 "seq 2000" &&
+    executable on-small-disk <<-\EOF &&
+	mkdir small
+	mount -t tmpfs -o size=400k none small || exit 99
+	timeout 100 taskfarm p.yaml -o small/o
+	code=$?
+	cp -r small/o p.out || exit 99
+	exit $code
+	EOF
+    test_expect_code 1 unshare -m ./on-small-disk 2>err &&
+    has err "free some space" &&
+    taskfarm p.yaml &&
+    holds p "length == 300"
+'
 
+# The library is not in the test directory, because LD_PRELOAD cannot have a space in a path.
 test_expect_success 'where locks are refused, a run still works, excludes another, and resumes' '
-    cc -shared -fPIC -D_GNU_SOURCE -o "$builddir/tests/nolocks.so" "$srcdir/tests/cli/nolocks.c" && sweep p 4 "$(gated 2)" "  output: number" &&
+    cc -shared -fPIC -D_GNU_SOURCE -o "$builddir/tests/nolocks.so" "$srcdir/tests/cli/nolocks.c" &&
+    sweep p 4 "$(gated 2)" "  output: number" &&
     (
-        export LD_PRELOAD="$builddir/tests/nolocks.so" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" &&
-        launch 2 p.yaml && await holds p "length == 2" && test_expect_code 1 taskfarm p.yaml &&
-        kill -9 $job && land any && await no_survivors && mkdir -p p.out/results.sqlite.lock &&
-        touch "$MARKS/go" && farm 2 p.yaml && holds p "length == 4"
-    )'
+        export LD_PRELOAD="$builddir/tests/nolocks.so" &&
+        export ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" &&
+        launch 2 p.yaml &&
+        await holds p "length == 2" &&
+        test_expect_code 1 taskfarm p.yaml &&
+        kill -9 $job &&
+        land any &&
+        await no_survivors &&
+        mkdir -p p.out/results.sqlite.lock &&
+        open_gate &&
+        farm 2 p.yaml &&
+        holds p "length == 4"
+    )
+'
 
-test_expect_success 'the store of format 1 opens whole, and its study resumes' '
-    cp -r "$srcdir/tests/fixtures/format1" old && chmod -R u+w old && mkdir old/fit.out && mv old/results.sqlite old/fit.out &&
-    taskfarm results old/fit.yaml --format jsonl >models.jsonl && test_cmp old/models.jsonl models.jsonl &&
-    taskfarm results old/fit.yaml --curves best --format csv >curves.csv && test_cmp old/curves.csv curves.csv &&
-    taskfarm report old/fit.yaml && farm 2 old/fit.yaml && has out "study 1" && has out "resuming after 4 models" &&
-    farm 1 old/fit.yaml --set model.goal=maximize && has out "(6 reused)" &&
-    equal "$(sqlite3 old/fit.out/results.sqlite "SELECT count(*) FROM studies JOIN models USING (study) JOIN tasks USING (study, model) JOIN state USING (study)")" 12'
+# Copies the project and the store of format 1 to old/.
+format1() {
+    cp -r "$srcdir/tests/fixtures/format1" old &&
+        chmod -R u+w old &&
+        mkdir old/fit.out &&
+        mv old/results.sqlite old/fit.out
+}
+
+test_expect_success 'the store of format 1 opens whole' '
+    format1 &&
+    taskfarm results old/fit.yaml --format jsonl >models.jsonl &&
+    test_cmp old/models.jsonl models.jsonl &&
+    taskfarm results old/fit.yaml --curves best --format csv >curves.csv &&
+    test_cmp old/curves.csv curves.csv &&
+    taskfarm report old/fit.yaml
+'
+
+test_expect_success 'the study in the store of format 1 resumes, and another reuses its tasks' '
+    format1 &&
+    farm 2 old/fit.yaml &&
+    has out "study 1" &&
+    has out "resuming after 4 models" &&
+    farm 1 old/fit.yaml --set model.goal=maximize &&
+    has out "(6 reused)" &&
+    sqlite3 old/fit.out/results.sqlite >count <<-\EOF &&
+	SELECT count(*) FROM studies
+	    JOIN models USING (study) JOIN tasks USING (study, model) JOIN state USING (study);
+	EOF
+    equal "$(cat count)" 12
+'
 
 test_done
