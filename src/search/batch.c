@@ -2,30 +2,59 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 double *batch_add(batch_t *b) {
-    b->points = xgrow(b->points, (size_t)b->count, (size_t)b->n * sizeof(double));
-    b->outcomes = xgrow(b->outcomes, (size_t)b->count, sizeof *b->outcomes);
-    b->outcomes[b->count] = (outcome_t){.objective = NAN};
-    return b->points + (size_t)b->count++ * (size_t)b->n;
+    size_t index = (size_t)b->count;
+    size_t dimensions = (size_t)b->dimensions;
+    b->points = xgrow(b->points, index, dimensions * sizeof(double));
+    b->outcomes = xgrow(b->outcomes, index, sizeof *b->outcomes);
+    b->outcomes[index] = (outcome_t){.objective = NAN};
+    b->count++;
+    return b->points + index * dimensions;
+}
+
+void batch_add_along(batch_t *b, const double *x, int axis, double value) {
+    double *point = batch_add(b);
+    memcpy(point, x, (size_t)b->dimensions * sizeof *x);
+    point[axis] = value;
 }
 
 const double *batch_point(const batch_t *b, int index) {
-    return b->points + (size_t)index * (size_t)b->n;
+    return b->points + (size_t)index * (size_t)b->dimensions;
 }
 
 double batch_objective(const batch_t *b, int index) {
-    return isnan(b->outcomes[index].objective) ? INFINITY : b->outcomes[index].objective;
+    double objective = b->outcomes[index].objective;
+    return isnan(objective) ? INFINITY : objective;
+}
+
+bool batch_succeeded(const batch_t *b, int index) {
+    return isfinite(b->outcomes[index].objective);
+}
+
+int batch_best(const batch_t *b) {
+    int best = 0;
+    for (int k = 1; k < b->count; k++)
+        if (batch_objective(b, k) < batch_objective(b, best))
+            best = k;
+    return best;
 }
 
 void batch_clear(batch_t *b) {
-    for (int i = 0; i < b->count; i++)
-        residuals_clear(&b->outcomes[i].residuals);
-    b->count = b->asked = b->told = 0;
+    for (int k = 0; k < b->count; k++)
+        residuals_clear(&b->outcomes[k].residuals);
+    b->count = 0;
+    b->asked = 0;
+    b->told = 0;
 }
 
-double *batch_array(batch_t *b, int rows, int columns) {
-    return arena_calloc(&b->arena, (size_t)rows * (size_t)columns, sizeof(double));
+double *batch_vector(batch_t *b) {
+    return batch_matrix(b, 1);
+}
+
+double *batch_matrix(batch_t *b, int rows) {
+    return arena_calloc(&b->arena, (size_t)rows * (size_t)b->dimensions, sizeof(double));
 }
 
 ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
@@ -33,20 +62,23 @@ ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
     (void)err;
     if (!b->done && b->told == b->count) {
         b->advance(state);
-        b->first = index - b->asked;
+        b->first_model = index - b->asked;
         b->done = b->told == b->count;
     }
+    if (b->done)
+        return ASK_DONE;
     if (b->asked == b->count)
-        return b->done ? ASK_DONE : ASK_WAIT;
-    (b->unit ? space_from_unit : space_from_line)(&b->context->space, batch_point(b, b->asked++),
-                                                  values);
+        return ASK_WAIT;
+
+    b->to_values(&b->context->space, batch_point(b, b->asked), values);
+    b->asked++;
     return ASK_MODEL;
 }
 
 void batch_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
     batch_t *b = state;
     (void)values;
-    b->outcomes[index - b->first] = *outcome;
+    b->outcomes[index - b->first_model] = *outcome;
     outcome->residuals = (residuals_t){0};
     b->told++;
 }

@@ -1,6 +1,7 @@
 /* For methods that work in rounds: propose some points, hear about all of them, think, repeat.
  *
- * A method's state starts with a batch_t, which lets it use batch_ask and batch_tell as its own.
+ * A method's state starts with a batch_t, which lets it use batch_ask, batch_tell and batch_destroy
+ * as its own.
  */
 #ifndef TASKFARM_SEARCH_BATCH_H
 #define TASKFARM_SEARCH_BATCH_H
@@ -9,28 +10,39 @@
 
 typedef struct {
     context_t *context;
-    int n;
-    bool unit; /* points are in the unit cube, not on the line */
-    /* Called when all of a round is told. It reads the round, calls batch_clear, and adds the next
-     * round's points, or adds to the same round; adding none ends the search. */
+    int dimensions;
+    /* What the points' coordinates mean: space_from_unit or space_from_line. */
+    void (*to_values)(const space_t *space, const double *point, value_t *values);
+    /* Called first with an empty round, and then whenever all of a round is told. It reads the
+     * round, calls batch_clear, and adds the next round's points; or it adds to the same round.
+     * Adding none ends the search. */
     void (*advance)(void *state);
+
     double *points;
     outcome_t *outcomes;
     int count, asked, told;
-    long first;
+    long first_model; /* of this round */
     bool done;
     arena_t arena; /* for the method's arrays */
 } batch_t;
 
 /* Returns the new point, to be filled in. It moves when another is added. */
 double *batch_add(batch_t *batch);
+/* Adds a copy of `x` that has another value on one axis. */
+void batch_add_along(batch_t *batch, const double *x, int axis, double value);
 const double *batch_point(const batch_t *batch, int index);
 /* Infinite for a model without an objective. */
 double batch_objective(const batch_t *batch, int index);
+bool batch_succeeded(const batch_t *batch, int index);
+/* The index of the first point with the lowest objective. */
+int batch_best(const batch_t *batch);
 void batch_clear(batch_t *batch);
-/* A zeroed array that lasts as long as the batch. */
-double *batch_array(batch_t *batch, int rows, int columns);
 
+/* Zeroed arrays that last as long as the batch. Each row has a number for each axis. */
+double *batch_vector(batch_t *batch);
+double *batch_matrix(batch_t *batch, int rows);
+
+/* These fit method_t. */
 ask_t batch_ask(void *state, long index, value_t *values, err_t *err);
 void batch_tell(void *state, long index, const value_t *values, outcome_t *outcome);
 /* Also frees the state. */

@@ -4,10 +4,9 @@
 
 #include "search/batch.h"
 
-/* The start values in round 0; then two points on each axis, three times as far out in each round.
- */
+/* Round 0 adds the start values. Later rounds add two points on each axis, ever farther out. */
 void explore_start(batch_t *batch, int round);
-/* `x` with one parameter halved, and doubled, again and again. */
+/* Adds `x` with one parameter halved, and doubled, again and again. */
 void explore_magnitudes(batch_t *batch, const double *x, int axis);
 
 #endif

@@ -1,9 +1,13 @@
-/* Private to search: what a mode implements. */
+/* What a mode implements.
+ *
+ * To add a mode, define a method_t in a file in modes/, list the file in files.mk, and give the
+ * method a row in modes.c. Nothing else knows a mode by name: where modes differ, add a trait or a
+ * hook. batch.h serves methods that work in rounds, and population.h those that never wait.
+ */
 #ifndef TASKFARM_SEARCH_METHOD_H
 #define TASKFARM_SEARCH_METHOD_H
 
 #include <gsl/gsl_rng.h>
-#include <string.h>
 
 #include "search/search.h"
 #include "search/space.h"
@@ -16,38 +20,59 @@ typedef struct {
     long population; /* the user's, or the mode's default */
     long slots;
     bool reproducible;
-    /* The method's to fill in. */
-    err_t reason;
+
+    /* The method fills in the rest. */
+    err_t reason; /* why the search has ended, if the default will not do */
     bool gave_up;
-    buf_t fit;
-    int fd;
+    buf_t fit; /* see search_fit */
+    int fd;    /* see search_fd */
 } context_t;
 
 enum {
-    METHOD_SWEEP = 1,
-    METHOD_BOUNDS = 2,   /* needs them */
-    METHOD_INTEGERS = 4, /* can vary them */
-    METHOD_CHOICES = 8,
-    METHOD_RESIDUALS = 16,
-    METHOD_STEADY = 32,
-    METHOD_LOCAL = 64,
+    /* It proposes the same models whatever their results. */
+    METHOD_SWEEP = 1 << 0,
+    /* The project spells out its models, so nothing has to vary and `population` has no effect. */
+    METHOD_LISTED = 1 << 1,
+    METHOD_NEEDS_BOUNDS = 1 << 2,
+    METHOD_NEEDS_RESIDUALS = 1 << 3,
+    /* It cannot run without one of its own keys. */
+    METHOD_NEEDS_KEY = 1 << 4,
+    METHOD_VARIES_INTEGERS = 1 << 5,
+    METHOD_VARIES_CHOICES = 1 << 6,
+    /* Unless it has to be reproducible, it always has another model to propose. */
+    METHOD_STEADY = 1 << 7,
+    /* It descends from one point: it can polish, and the edge of a constraint can trap it. */
+    METHOD_LOCAL = 1 << 8,
 };
 
-/* Objectives are told so that lower is better. `ask` must change nothing when it says to wait. */
+/* Only `name`, `population` and `ask` are required. */
 typedef struct {
     const char *name;
     unsigned traits;
-    int (*check)(const project_t *project, err_t *err); /* may be NULL */
+    /* The keys of `model` that no other mode takes, ending with NULL. */
+    const char *const *own_keys;
+
+    /* Refuses a project for reasons that the traits do not cover. */
+    int (*check)(const project_t *project, err_t *err);
+    /* The default population. For a sweep it is the number of models, or 0 if there is no end. */
     long (*population)(const project_t *project, int dimensions);
-    void *(*create)(context_t *context, err_t *err); /* NULL: the state is the context */
+    /* How many models usually run at once. Without it, the population does. */
+    long (*width)(int dimensions);
+    /* Whether two models can be equal. Without it, they can. */
+    bool (*may_repeat)(const project_t *project);
+
+    /* Returns the state for the calls below. Without it, the state is the context. */
+    void *(*create)(context_t *context, err_t *err);
+    /* `index` counts this method's models from 0. Saying ASK_WAIT must not change what it proposes
+     * later, because a replay does not repeat those calls. */
     ask_t (*ask)(void *state, long index, value_t *values, err_t *err);
+    /* A lower objective is better, whatever the goal. It may take over the residuals. */
     void (*tell)(void *state, long index, const value_t *values, outcome_t *outcome);
     void (*destroy)(void *state);
 } method_t;
 
-extern const method_t single_method, grid_method, table_method, sample_method, swarm_method,
-    genetic_method, cmaes_method, local_method, least_squares_method, external_method;
-
-bool grid_may_repeat(const project_t *project);
+static inline bool method_has(const method_t *method, unsigned trait) {
+    return (method->traits & trait) != 0;
+}
 
 #endif

@@ -1,70 +1,116 @@
 #include "search/population.h"
 
-#include <gsl/gsl_cblas.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "search/numeric/trust.h"
+#include "search/numeric/eigen.h"
+#include "search/numeric/vector.h"
 
-static const double COLLAPSED = 1e-7, LEVEL = 1e-9, GAIN = 1e-7;
-enum { MAX_BLIND = 20000, MAX_SIZE = 10000 };
+/* A move needs a few other members. Beyond the upper size, a restart no longer doubles. */
+enum { MIN_SIZE = 4, MAX_DOUBLED_SIZE = 10000 };
 
+/* A run ends when its members are this near on each axis, or their objectives this near relative to
+ * the best. Smaller values give more digits for more models. */
+static const double COLLAPSED = 1e-7;
+static const double LEVEL = 1e-9;
+
+/* It also ends when the leader has not gained this share for so many generations. More patience
+ * gets through more plateaus, and wastes more models at a minimum. */
+static const double GAIN = 1e-7;
+enum { PATIENCE = 40, PATIENCE_PER_AXIS = 20 };
+
+/* How many random models are spent on looking for one that has an objective. */
+enum { MAX_BLIND = 20000 };
+
+/* A generation's weight in the shape is SHAPE_RATE * size / (dimensions^2 + SHAPE_DAMPING). More
+ * follows a bending valley sooner, but makes the axes noisier. */
+static const double SHAPE_RATE = 0.5;
+static const double SHAPE_DAMPING = 8;
+
+/* Finding the principal axes takes cubic time, so it skips a generation per this many axes. */
+enum { AXES_PER_SKIP = 10 };
+
+/* A model that has not been told. */
 struct trial {
     long index;
     member_t *member; /* NULL if its run has ended */
     double *point;
 };
 
-/* A Latin hypercube, with the start values as its first member. */
+static size_t point_size(const population_t *p) {
+    return (size_t)p->dimensions * sizeof(double);
+}
+
+static double *new_vectors(population_t *p, int count) {
+    return arena_calloc(&p->arena, (size_t)count, point_size(p));
+}
+
+/* A Latin hypercube. The first run has the start values as its first member. */
 static void scatter(population_t *p) {
     int *strata = xcalloc((size_t)p->size, sizeof *strata);
     for (int i = 0; i < p->size; i++)
         strata[i] = i;
-    for (int axis = 0; axis < p->n; axis++) {
+    for (int axis = 0; axis < p->dimensions; axis++) {
         gsl_ran_shuffle(p->context->rng, strata, (size_t)p->size, sizeof *strata);
         for (int i = 0; i < p->size; i++)
-            p->members[i].latest[axis] = (strata[i] + gsl_rng_uniform(p->context->rng)) / p->size;
+            p->members[i].latest[axis] = (strata[i] + population_random(p)) / p->size;
     }
+    free(strata);
+
     if (p->restarts.count == 0)
         space_unit_start(&p->context->space, p->members[0].latest);
     for (int i = 0; i < p->size; i++)
-        memcpy(p->members[i].best, p->members[i].latest, (size_t)p->n * sizeof(double));
-    free(strata);
+        memcpy(p->members[i].best, p->members[i].latest, point_size(p));
+}
+
+static void create_members(population_t *p, int size) {
+    double *best = new_vectors(p, size);
+    double *latest = new_vectors(p, size);
+    double *velocity = new_vectors(p, size);
+
+    p->size = size;
+    p->members = arena_calloc(&p->arena, (size_t)size, sizeof(member_t));
+    for (int i = 0; i < size; i++) {
+        size_t offset = (size_t)i * (size_t)p->dimensions;
+        p->members[i] = (member_t){
+            .best = best + offset,
+            .objective = INFINITY,
+            .latest = latest + offset,
+            .velocity = velocity + offset,
+        };
+    }
+    p->leader = &p->members[0];
 }
 
 static void begin_run(population_t *p, int size) {
-    size_t n = (size_t)p->n;
-    double *memory = arena_calloc(&p->arena, (size_t)size * 3 * n, sizeof(double));
-    p->size = size;
-    p->leader = p->members = arena_calloc(&p->arena, (size_t)size, sizeof(member_t));
-    for (int i = 0; i < size; i++, memory += 3 * n)
-        p->members[i] = (member_t){.best = memory,
-                                   .latest = memory + n,
-                                   .velocity = memory + 2 * n,
-                                   .objective = INFINITY};
-    for (size_t i = 0; i < n * n; i++) {
-        p->shape[i] = 0;
-        p->axes[i] = i / n == i % n;
-    }
     for (size_t i = 0; i < p->trial_count; i++)
         p->trials[i].member = NULL;
-    p->asked = p->told = p->improved = p->turn = 0;
-    p->mark = INFINITY;
+    create_members(p, size);
     scatter(p);
+
+    memset(p->shape, 0, (size_t)p->dimensions * point_size(p));
+    vector_identity(p->dimensions, p->principal);
+    p->asked = 0;
+    p->told = 0;
+    p->told_at_gain = 0;
+    p->gain_objective = INFINITY;
+    p->turn = 0;
 }
 
-population_t *population_create(context_t *c, void (*move)(population_t *, member_t *)) {
+population_t *population_create(context_t *context, population_move_t *move) {
+    int n = context->space.count;
     population_t *p = xcalloc(1, sizeof *p);
-    size_t n = (size_t)c->space.count;
-    *p = (population_t){.context = c, .n = c->space.count, .move = move, .restarts.best = INFINITY};
-    p->shape = arena_calloc(&p->arena, n * n, sizeof(double));
-    p->axes = arena_calloc(&p->arena, n * n, sizeof(double));
-    p->change = arena_calloc(&p->arena, n, sizeof(double));
-    p->factors = arena_calloc(&p->arena, n, sizeof(double));
-    p->work = arena_calloc(&p->arena, 2 * n, sizeof(double));
-    p->restarts.point = arena_calloc(&p->arena, n, sizeof(double));
-    begin_run(p, c->population < 4 ? 4 : (int)c->population);
+    *p = (population_t){.context = context, .dimensions = n, .move = move};
+    p->change = new_vectors(p, 1);
+    p->factors = new_vectors(p, 1);
+    p->shape = new_vectors(p, n);
+    p->principal = new_vectors(p, n);
+    p->work = new_vectors(p, 2);
+    restarts_init(&p->restarts, n, &p->arena);
+
+    begin_run(p, context->population < MIN_SIZE ? MIN_SIZE : (int)context->population);
     return p;
 }
 
@@ -77,13 +123,17 @@ void population_destroy(void *state) {
     free(p);
 }
 
+double population_random(population_t *p) {
+    return gsl_rng_uniform(p->context->rng);
+}
+
 member_t *population_pick(population_t *p) {
     return &p->members[gsl_rng_uniform_int(p->context->rng, (unsigned long)p->size)];
 }
 
 member_t *population_tournament(population_t *p, int rounds) {
     member_t *winner = population_pick(p);
-    while (--rounds > 0) {
+    for (int round = 1; round < rounds; round++) {
         member_t *other = population_pick(p);
         if (other->objective < winner->objective)
             winner = other;
@@ -95,128 +145,196 @@ bool population_is_choice(const population_t *p, int axis) {
     return space_parameter(&p->context->space, axis)->kind == PARAMETER_CHOICE;
 }
 
-void population_scale(population_t *p, bool turned) {
-    int n = p->n;
-    double *vector = p->change, *along = turned ? p->work : vector;
-    if (turned)
-        cblas_dgemv(CblasRowMajor, CblasTrans, n, n, 1, p->axes, n, vector, 1, 0, along, 1);
+void population_scale(population_t *p, population_frame_t frame) {
+    int n = p->dimensions;
+    if (frame == ALONG_PARAMETERS) {
+        for (int i = 0; i < n; i++)
+            p->change[i] *= p->factors[i];
+        return;
+    }
+    vector_turn_back(n, p->principal, p->change, p->work);
     for (int i = 0; i < n; i++)
-        along[i] *= p->factors[i];
-    if (turned)
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, 1, p->axes, n, along, 1, 0, vector, 1);
+        p->work[i] *= p->factors[i];
+    vector_turn(n, p->principal, p->work, p->change);
 }
 
 /* One generation has too few points for many dimensions, so the shape is averaged over several. */
 static void learn_shape(population_t *p) {
-    int n = p->n;
-    double *mean = p->work, *offset = p->work + n, spread = 0,
-           rate = fmin(1, 0.5 * p->size / (n * n + 8.0));
-    memset(mean, 0, (size_t)n * sizeof *mean);
+    int n = p->dimensions;
+    double *mean = p->work;
+    double *offset = p->work + n;
+
+    memset(mean, 0, point_size(p));
     for (int k = 0; k < p->size; k++)
-        cblas_daxpy(n, 1.0 / p->size, p->members[k].best, 1, mean, 1);
+        vector_add(n, 1.0 / p->size, p->members[k].best, mean);
+    double spread = 0;
     for (int k = 0; k < p->size; k++)
         spread += pow(vector_distance(n, p->members[k].best, mean), 2);
-    cblas_dscal(n * n, 1 - rate, p->shape, 1);
+
+    double rate = fmin(1, SHAPE_RATE * p->size / (n * n + SHAPE_DAMPING));
+    vector_scale(n * n, 1 - rate, p->shape);
     for (int k = 0; k < p->size && spread > 0; k++) {
         for (int i = 0; i < n; i++)
             offset[i] = population_is_choice(p, i) ? 0 : p->members[k].best[i] - mean[i];
-        cblas_dger(CblasRowMajor, n, n, rate / spread, offset, 1, offset, 1, p->shape, n);
+        vector_add_outer(n, rate / spread, offset, p->shape);
     }
-    if (p->told / p->size % (1 + n / 10) == 0)
-        symmetric_eigen(n, p->shape, p->work, p->axes);
+
+    long generation = p->told / p->size;
+    if (generation % (1 + n / AXES_PER_SKIP) == 0)
+        eigen_symmetric(n, p->shape, p->work, p->principal);
+}
+
+static member_t *give_turn(population_t *p, int index) {
+    p->turn = (index + 1) % p->size;
+    return &p->members[index];
 }
 
 /* A search that need not be reproducible never waits: if all members are busy, one tries twice. */
 static member_t *next_member(population_t *p) {
-    for (int k = 0; k <= p->size; k++) {
-        member_t *m = &p->members[(p->turn + k) % p->size];
-        if (m->flying == 0 || (k == p->size && !p->context->reproducible)) {
-            p->turn = (p->turn + k + 1) % p->size;
-            return m;
-        }
+    for (int k = 0; k < p->size; k++) {
+        int index = (p->turn + k) % p->size;
+        if (p->members[index].running == 0)
+            return give_turn(p, index);
     }
-    return NULL;
+    if (p->context->reproducible)
+        return NULL;
+    return give_turn(p, p->turn);
+}
+
+/* Until some model has had an objective, there is nothing to go by. */
+static void move_member(population_t *p, member_t *member) {
+    if (isfinite(p->leader->objective)) {
+        p->move(p, member);
+        return;
+    }
+    for (int axis = 0; axis < p->dimensions; axis++)
+        member->latest[axis] = population_random(p);
 }
 
 ask_t population_ask(void *state, long index, value_t *values, err_t *err) {
     population_t *p = state;
     (void)err;
-    if (p->converged)
+    if (p->done)
         return ASK_DONE;
-    bool first = p->asked < p->size;
-    member_t *m = first ? &p->members[p->asked] : next_member(p);
-    if (!m)
-        return ASK_WAIT;
-    if (!first && isfinite(p->leader->objective))
-        p->move(p, m);
-    else
-        for (int axis = 0; !first && axis < p->n; axis++)
-            m->latest[axis] = gsl_rng_uniform(p->context->rng);
-    m->flying++;
+
+    member_t *member;
+    if (p->asked < p->size) {
+        member = &p->members[p->asked]; /* where it was scattered */
+    } else {
+        member = next_member(p);
+        if (!member)
+            return ASK_WAIT;
+        move_member(p, member);
+    }
+
+    member->running++;
     p->asked++;
     p->trials = xgrow(p->trials, p->trial_count, sizeof *p->trials);
-    p->trials[p->trial_count++] =
-        (struct trial){index, m, xmemdup(m->latest, (size_t)p->n * sizeof(double))};
-    space_from_unit(&p->context->space, m->latest, values);
+    p->trials[p->trial_count++] = (struct trial){
+        .index = index,
+        .member = member,
+        .point = xmemdup(member->latest, point_size(p)),
+    };
+    space_from_unit(&p->context->space, member->latest, values);
     return ASK_MODEL;
 }
 
-/* Whether the members have one objective, or one place. */
-static bool has_collapsed(const population_t *p) {
-    double best = p->leader->objective, worst = best;
+/* Exactly equal objectives do not count: they are a plateau, which may have an edge. */
+static bool is_level(const population_t *p) {
+    double best = p->leader->objective;
+    double worst = best;
     for (int i = 0; i < p->size; i++)
         worst = fmax(worst, p->members[i].objective);
-    if (worst > best && worst - best <= LEVEL * fabs(best))
-        return true;
+    return worst > best && worst - best <= LEVEL * fabs(best);
+}
+
+static bool has_collapsed(const population_t *p) {
     for (int i = 0; i < p->size; i++)
-        for (int axis = 0; axis < p->n; axis++)
+        for (int axis = 0; axis < p->dimensions; axis++)
             if (fabs(p->members[i].best[axis] - p->leader->best[axis]) > COLLAPSED)
                 return false;
     return true;
 }
 
-static void judge(population_t *p) {
-    double best = p->leader->objective;
-    if (best < p->mark - (isfinite(p->mark) ? GAIN * fabs(p->mark) : 0)) {
-        p->mark = best;
-        p->improved = p->told;
-    }
-    if (isfinite(best) && (p->told - p->improved > (40L + 20L * p->n) * p->size ||
-                           (p->told % p->size == 0 && has_collapsed(p)))) {
-        p->converged = !restarts_continue(&p->restarts, p->n, p->leader->best, best);
-        if (!p->converged)
-            begin_run(p, p->size < MAX_SIZE ? 2 * p->size : p->size);
-    } else if (!isfinite(best) && p->told >= MAX_BLIND && p->restarts.count)
-        p->converged = true;
-    else if (!isfinite(best) && p->told >= MAX_BLIND) {
-        p->converged = p->context->gave_up = true;
-        err_set(&p->context->reason, "none of %d models had an objective", MAX_BLIND);
+static bool ends_generation(const population_t *p) {
+    return p->told % p->size == 0;
+}
+
+static bool run_is_over(const population_t *p) {
+    long patience = PATIENCE + (long)PATIENCE_PER_AXIS * p->dimensions;
+    if (p->told - p->told_at_gain > patience * p->size)
+        return true;
+    if (!ends_generation(p))
+        return false;
+    return is_level(p) || has_collapsed(p);
+}
+
+static void end_run(population_t *p) {
+    if (!restarts_continue(&p->restarts, p->leader->best, p->leader->objective))
+        p->done = true;
+    else if (p->size < MAX_DOUBLED_SIZE)
+        begin_run(p, 2 * p->size);
+    else
+        begin_run(p, p->size);
+}
+
+/* If this is a restart, the result of the earlier runs stands. */
+static void end_blind_run(population_t *p) {
+    p->done = true;
+    if (p->restarts.count > 0)
+        return;
+    p->context->gave_up = true;
+    err_set(&p->context->reason, "none of %d models had an objective", MAX_BLIND);
+}
+
+static void note_gain(population_t *p) {
+    double needed = 0;
+    if (isfinite(p->gain_objective))
+        needed = GAIN * fabs(p->gain_objective);
+    if (p->leader->objective < p->gain_objective - needed) {
+        p->gain_objective = p->leader->objective;
+        p->told_at_gain = p->told;
     }
 }
 
 static void take_trial(population_t *p, const struct trial *trial, double objective) {
-    member_t *m = trial->member;
-    if (objective <= m->objective) {
-        m->objective = objective;
-        memcpy(m->best, trial->point, (size_t)p->n * sizeof(double));
+    member_t *member = trial->member;
+    if (objective <= member->objective) {
+        member->objective = objective;
+        memcpy(member->best, trial->point, point_size(p));
         if (objective < p->leader->objective)
-            p->leader = m;
+            p->leader = member;
     }
-    m->flying--;
-    if (++p->told % p->size == 0)
+    member->running--;
+    p->told++;
+    if (ends_generation(p))
         learn_shape(p);
-    judge(p);
+    note_gain(p);
+
+    bool blind = !isfinite(p->leader->objective);
+    if (blind && p->told >= MAX_BLIND)
+        end_blind_run(p);
+    else if (!blind && run_is_over(p))
+        end_run(p);
+}
+
+static struct trial remove_trial(population_t *p, long index) {
+    struct trial *found = p->trials;
+    while (found->index != index)
+        found++;
+
+    struct trial trial = *found;
+    p->trial_count--;
+    *found = p->trials[p->trial_count];
+    return trial;
 }
 
 void population_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
     population_t *p = state;
-    struct trial *trial = p->trials;
     (void)values;
-    while (trial->index != index)
-        trial++;
-    struct trial done = *trial;
-    *trial = p->trials[--p->trial_count];
-    if (done.member && !p->converged)
-        take_trial(p, &done, isnan(outcome->objective) ? INFINITY : outcome->objective);
-    free(done.point);
+    struct trial trial = remove_trial(p, index);
+    double objective = isnan(outcome->objective) ? INFINITY : outcome->objective;
+    if (trial.member && !p->done)
+        take_trial(p, &trial, objective);
+    free(trial.point);
 }

@@ -3,6 +3,8 @@
  * What a search proposes depends only on the project and on the order of the calls made here, so a
  * study resumes by replaying them. A reproducible search goes further: it holds results back until
  * it needs them, and then takes them in model order, so the order of the calls does not matter.
+ *
+ * This is the only header for other folders. To add a mode, see method.h.
  */
 #ifndef TASKFARM_SEARCH_SEARCH_H
 #define TASKFARM_SEARCH_SEARCH_H
@@ -20,9 +22,11 @@ typedef struct {
     residuals_t residuals;
 } outcome_t;
 
-/* Whether the project's mode exists and can take its parameters and keys. */
+/* Whether the project's mode exists and can take its parameters and keys. The functions below need
+ * a project that has passed. */
 int search_check(const project_t *project, err_t *err);
-/* The rest need a checked project. A sweep proposes the same models whatever their results. */
+
+/* A sweep proposes the same models whatever their results. */
 bool search_is_sweep(const project_t *project);
 bool search_needs_residuals(const project_t *project);
 /* Whether two models can be equal. */
@@ -45,10 +49,11 @@ ask_t search_ask(search_t *search, value_t *values, err_t *err);
 void search_tell(search_t *search, long model, outcome_t *outcome);
 /* After ASK_WAIT: a descriptor whose readiness may end the wait, or -1. */
 int search_fd(const search_t *search);
-/* After ASK_DONE: why, whether the search counts that as success, and a JSON object with `errors`
- * and `correlations`, or "". */
+
+/* After ASK_DONE: why the search has ended, and whether it counts that as success. */
 const char *search_reason(const search_t *search);
 bool search_succeeded(const search_t *search);
+/* A JSON object with `errors` and `correlations`, or "". */
 const char *search_fit(const search_t *search);
 
 #endif

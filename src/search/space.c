@@ -2,19 +2,43 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "search/numeric/interval.h"
 #include "util/text.h"
 
-void space_init(space_t *s, const model_spec_t *model, const value_t *start, bool continuous) {
-    *s = (space_t){.model = model,
-                   .start = xcalloc((size_t)model->parameter_count, sizeof(value_t)),
-                   .varied = xcalloc((size_t)model->parameter_count, sizeof(int))};
+bool space_is_range(const parameter_t *p) {
+    return p->kind == PARAMETER_RANGE && p->min < p->max;
+}
+
+bool space_is_choice(const parameter_t *p) {
+    return p->kind == PARAMETER_CHOICE && p->value_count > 1;
+}
+
+static bool is_varied(const parameter_t *p, space_kind_t kind) {
+    if (kind == SPACE_REAL)
+        return space_is_range(p) && !p->integer;
+    return space_is_range(p) || space_is_choice(p);
+}
+
+int space_dimensions(const model_spec_t *model, space_kind_t kind) {
+    int count = 0;
+    for (int i = 0; i < model->parameter_count; i++)
+        if (is_varied(&model->parameters[i], kind))
+            count++;
+    return count;
+}
+
+void space_init(space_t *s, const model_spec_t *model, const value_t *start, space_kind_t kind) {
+    *s = (space_t){
+        .model = model,
+        .start = xcalloc((size_t)model->parameter_count, sizeof(value_t)),
+        .varied = xcalloc((size_t)model->parameter_count, sizeof(int)),
+    };
     for (int i = 0; i < model->parameter_count; i++) {
         const parameter_t *p = &model->parameters[i];
-        bool range = p->kind == PARAMETER_RANGE && p->min < p->max,
-             choice = p->kind == PARAMETER_CHOICE && p->value_count > 1;
         s->start[i] = start ? start[i] : p->start;
-        if (continuous ? range && !p->integer : range || choice)
+        if (is_varied(p, kind))
             s->varied[s->count++] = i;
     }
 }
@@ -29,31 +53,65 @@ const parameter_t *space_parameter(const space_t *s, int axis) {
     return &s->model->parameters[s->varied[axis]];
 }
 
+void space_start_values(const space_t *s, value_t *values) {
+    memcpy(values, s->start, (size_t)s->model->parameter_count * sizeof *values);
+}
+
 static double to_line(const parameter_t *p, double value) {
-    return !p->log ? value : value > 0 ? log(value) : -INFINITY;
+    if (!p->log)
+        return value;
+    return value > 0 ? log(value) : -INFINITY;
 }
 
 static value_t from_line(const parameter_t *p, double x) {
-    double value = x <= to_line(p, p->min)   ? p->min
-                   : x >= to_line(p, p->max) ? p->max
-                   : p->log                  ? exp(x)
-                                             : x;
-    return (value_t){.number = fmin(p->max, fmax(p->min, p->integer ? round(value) + 0.0 : value))};
+    /* The bounds are taken as written, because exp(log(min)) need not be min. */
+    double value = x;
+    if (x <= to_line(p, p->min))
+        value = p->min;
+    else if (x >= to_line(p, p->max))
+        value = p->max;
+    else if (p->log)
+        value = exp(x);
+
+    if (p->integer)
+        value = round(value) + 0.0; /* the sum turns -0 into 0 */
+    return (value_t){.number = interval_clamp(value, p->min, p->max)};
 }
 
-static double unit_edge(const parameter_t *p, int side) {
-    return to_line(p, (side > 0 ? p->max : p->min) + (p->integer ? 0.5 * side : 0));
+/* Where the faces of the unit cube are on the line. Half a unit beyond each bound gives the first
+ * and the last integer as large a share as the others. */
+static interval_t unit_faces(const parameter_t *p) {
+    double margin = p->integer ? 0.5 : 0;
+    return (interval_t){.low = to_line(p, p->min - margin), .high = to_line(p, p->max + margin)};
+}
+
+static bool is_same_value(value_t a, value_t b) {
+    if (a.text && b.text)
+        return streq(a.text, b.text);
+    if (a.text || b.text)
+        return false;
+    return a.number == b.number;
 }
 
 static double to_unit(const parameter_t *p, value_t value) {
-    if (p->kind == PARAMETER_RANGE)
-        return (to_line(p, value.number) - unit_edge(p, -1)) / (unit_edge(p, 1) - unit_edge(p, -1));
-    size_t i = 0;
-    while (i + 1 < p->value_count &&
-           !(value.text ? p->values[i].text && streq(p->values[i].text, value.text)
-                        : !p->values[i].text && p->values[i].number == value.number))
-        i++;
-    return ((double)i + 0.5) / (double)p->value_count;
+    if (p->kind == PARAMETER_RANGE) {
+        interval_t faces = unit_faces(p);
+        return (to_line(p, value.number) - faces.low) / (faces.high - faces.low);
+    }
+
+    size_t index = 0;
+    while (index + 1 < p->value_count && !is_same_value(p->values[index], value))
+        index++;
+    return ((double)index + 0.5) / (double)p->value_count;
+}
+
+static value_t from_unit(const parameter_t *p, double u) {
+    if (p->kind == PARAMETER_CHOICE) {
+        double count = (double)p->value_count;
+        return p->values[(size_t)fmin(u * count, count - 1)];
+    }
+    interval_t faces = unit_faces(p);
+    return from_line(p, (1 - u) * faces.low + u * faces.high);
 }
 
 void space_unit_start(const space_t *s, double *unit) {
@@ -61,35 +119,36 @@ void space_unit_start(const space_t *s, double *unit) {
         unit[axis] = to_unit(space_parameter(s, axis), s->start[s->varied[axis]]);
 }
 
+/* Here and on the line, a coordinate that has not moved gives the start value as it was written. */
 void space_from_unit(const space_t *s, const double *unit, value_t *values) {
-    memcpy(values, s->start, (size_t)s->model->parameter_count * sizeof *values);
+    space_start_values(s, values);
     for (int axis = 0; axis < s->count; axis++) {
         const parameter_t *p = space_parameter(s, axis);
         value_t *value = &values[s->varied[axis]];
-        double u = fmin(1, fmax(0, unit[axis]));
-        if (u == to_unit(p, *value))
-            continue; /* the start value stays exactly as it was written */
-        if (p->kind == PARAMETER_CHOICE)
-            *value =
-                p->values[(size_t)fmin(u * (double)p->value_count, (double)p->value_count - 1)];
-        else
-            *value = from_line(p, (1 - u) * unit_edge(p, -1) + u * unit_edge(p, 1));
+        double u = interval_clamp(unit[axis], 0, 1);
+        if (u != to_unit(p, *value))
+            *value = from_unit(p, u);
     }
 }
 
 line_axis_t space_line(const space_t *s, int axis) {
     const parameter_t *p = space_parameter(s, axis);
-    line_axis_t line = {.start = to_line(p, s->start[s->varied[axis]].number),
-                        .low = to_line(p, p->min),
-                        .high = to_line(p, p->max)};
-    line.size = isfinite(line.high - line.low) ? line.high - line.low
-                : p->log || line.start == 0    ? 1
-                                               : fabs(line.start);
+    line_axis_t line = {
+        .start = to_line(p, s->start[s->varied[axis]].number),
+        .low = to_line(p, p->min),
+        .high = to_line(p, p->max),
+    };
+    if (isfinite(line.high - line.low))
+        line.size = line.high - line.low;
+    else if (p->log || line.start == 0)
+        line.size = 1;
+    else
+        line.size = fabs(line.start);
     return line;
 }
 
 void space_from_line(const space_t *s, const double *line, value_t *values) {
-    memcpy(values, s->start, (size_t)s->model->parameter_count * sizeof *values);
+    space_start_values(s, values);
     for (int axis = 0; axis < s->count; axis++) {
         const parameter_t *p = space_parameter(s, axis);
         value_t *value = &values[s->varied[axis]];

@@ -1,4 +1,4 @@
-/* The parameters that a search varies, as coordinates.
+/* The parameters that a search varies, as coordinates. Each is an axis.
  *
  * On the line, a coordinate is the value or its logarithm. In the unit cube it runs from 0 to 1
  * over the range, with an equal share for each integer or choice.
@@ -8,25 +8,39 @@
 
 #include "project/project.h"
 
+typedef enum {
+    SPACE_ALL,
+    SPACE_REAL, /* integers and choices stay as they start */
+} space_kind_t;
+
 typedef struct {
     const model_spec_t *model;
     value_t *start; /* of every parameter */
-    int *varied;    /* indices of parameters */
-    int count;
+    int *varied;    /* for each axis, the index of its parameter */
+    int count;      /* of axes */
 } space_t;
 
-/* `start` NULL means the project's. With `continuous`, integers and choices stay as they start. */
-void space_init(space_t *space, const model_spec_t *model, const value_t *start, bool continuous);
+/* Whether a parameter is a range, or a choice, with more than one value. */
+bool space_is_range(const parameter_t *parameter);
+bool space_is_choice(const parameter_t *parameter);
+/* How many axes such a space has. */
+int space_dimensions(const model_spec_t *model, space_kind_t kind);
+
+/* A `start` of NULL means the project's. */
+void space_init(space_t *space, const model_spec_t *model, const value_t *start, space_kind_t kind);
 void space_clear(space_t *space);
 const parameter_t *space_parameter(const space_t *space, int axis);
+/* Gives every parameter its start value. */
+void space_start_values(const space_t *space, value_t *values);
 
-void space_from_unit(const space_t *space, const double *unit, value_t *values);
 void space_unit_start(const space_t *space, double *unit);
+void space_from_unit(const space_t *space, const double *unit, value_t *values);
 
 typedef struct {
     double start, low, high;
     double size; /* a typical magnitude or distance; never 0 */
 } line_axis_t;
+
 line_axis_t space_line(const space_t *space, int axis);
 void space_from_line(const space_t *space, const double *line, value_t *values);
 

@@ -1,63 +1,94 @@
-/* Mode grid: every combination of the values of the parameters. */
+/* Mode grid: every combination of the values of the parameters. The last one changes fastest. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "search/method.h"
 #include "util/text.h"
 
-static const double MAX_GRID = 1e15;
+/* Up to here, a double counts the models exactly. */
+static const double MAX_MODELS = 1e15;
 
+/* A last step that passes `max` by no more than this share of a step has done so by rounding. */
+static const double STEP_SLACK = 1e-9;
+
+/* Logarithmic points are rounded to this many digits, so that 100 is not 100.00000000000004. */
+enum { LOG_DIGITS = 13 };
+
+/* 0 if the range has no step. */
 static double step_of(const parameter_t *p) {
-    return p->step > 0 ? p->step : p->integer && !p->count && isfinite(p->max - p->min) ? 1 : 0;
+    if (p->step > 0)
+        return p->step;
+    bool bounded_integer = p->integer && isfinite(p->max - p->min);
+    if (bounded_integer && !p->count)
+        return 1;
+    return 0;
 }
 
-static double points_of(const parameter_t *p) {
+static bool is_divided(const parameter_t *p) {
+    if (p->kind != PARAMETER_RANGE)
+        return false;
+    return step_of(p) > 0 || p->count;
+}
+
+static double point_count(const parameter_t *p) {
     if (p->kind == PARAMETER_CHOICE)
         return (double)p->value_count;
-    if (p->kind != PARAMETER_RANGE)
+    if (!is_divided(p))
         return 1;
-    if (step_of(p) == 0)
-        return p->count ? (double)p->count : 1;
-    double steps = round((p->max - p->min) / step_of(p));
-    return steps + (number_step(p->min, step_of(p), steps) <= p->max + 1e-9 * step_of(p));
+
+    double step = step_of(p);
+    if (step == 0)
+        return (double)p->count;
+    double steps = round((p->max - p->min) / step);
+    bool last_fits = number_step(p->min, step, steps) <= p->max + STEP_SLACK * step;
+    return last_fits ? steps + 1 : steps;
 }
 
-static value_t point_of(const parameter_t *p, double index) {
-    double value;
+static double range_point(const parameter_t *p, double index) {
+    double step = step_of(p);
+    if (step > 0)
+        return fmin(p->max, number_step(p->min, step, index));
+
+    double last = (double)p->count - 1;
+    bool at_end = index == 0 || index == last;
+    if (!p->log || at_end)
+        return number_between(p->min, p->max, index, (double)p->count);
+    return number_round(p->min * pow(p->max / p->min, index / last), LOG_DIGITS);
+}
+
+static value_t point_at(const parameter_t *p, long index) {
     if (p->kind == PARAMETER_CHOICE)
-        return p->values[(size_t)index];
-    if (p->kind != PARAMETER_RANGE || (step_of(p) == 0 && !p->count))
+        return p->values[index];
+    if (!is_divided(p))
         return p->start;
-    if (step_of(p) > 0)
-        value = fmin(p->max, number_step(p->min, step_of(p), index));
-    else if (!p->log || index == 0 || index == (double)p->count - 1)
-        value = number_between(p->min, p->max, index, (double)p->count);
-    else
-        value = number_round(p->min * pow(p->max / p->min, index / ((double)p->count - 1)), 13);
-    return (value_t){.number = p->integer ? round(value) + 0.0 : value};
+
+    double value = range_point(p, (double)index);
+    if (p->integer)
+        value = round(value) + 0.0; /* the sum turns -0 into 0 */
+    return (value_t){.number = value};
 }
 
 static double grid_size(const project_t *project) {
     double size = 1;
     for (int i = 0; i < project->model.parameter_count; i++)
-        size *= points_of(&project->model.parameters[i]);
+        size *= point_count(&project->model.parameters[i]);
     return size;
 }
 
 static int grid_check(const project_t *project, err_t *err) {
     for (int i = 0; i < project->model.parameter_count; i++) {
         const parameter_t *p = &project->model.parameters[i];
-        if (p->kind == PARAMETER_RANGE && isfinite(p->max - p->min) && p->min < p->max &&
-            step_of(p) == 0 && !p->count)
+        bool bounded_range = space_is_range(p) && isfinite(p->max - p->min);
+        if (bounded_range && !is_divided(p))
             return location_fail(
                 p->location, err,
                 "a grid needs 'step' or 'count' for '%s'; add one, or make it a constant", p->name);
     }
-    return grid_size(project) <= MAX_GRID
-               ? 0
-               : location_fail(project_model_location(project, "parameters"), err,
-                               "the grid has %.3g models; use larger steps, or mode sample",
-                               grid_size(project));
+
+    double size = grid_size(project);
+    if (size <= MAX_MODELS)
+        return 0;
+    return location_fail(project_model_location(project, "parameters"), err,
+                         "the grid has %.3g models; use larger steps, or mode sample", size);
 }
 
 static long grid_population(const project_t *project, int dimensions) {
@@ -65,40 +96,56 @@ static long grid_population(const project_t *project, int dimensions) {
     return (long)grid_size(project);
 }
 
-bool grid_may_repeat(const project_t *project) {
-    bool repeats = false;
-    for (int i = 0; i < project->model.parameter_count && !repeats; i++) {
-        const parameter_t *p = &project->model.parameters[i];
-        strings_t texts = {0};
-        for (size_t k = 0; p->kind == PARAMETER_CHOICE && k < p->value_count; k++)
-            strings_push(&texts,
-                         xstrdup(p->values[k].text ? p->values[k].text
-                                                   : number_text(p->values[k].number).text));
-        strings_sort(&texts);
-        for (int k = 1; k < texts.count; k++)
-            repeats |= streq(texts.items[k - 1], texts.items[k]);
-        strings_free(&texts);
-        repeats |= p->count > 1 && (p->integer || p->min == p->max);
+/* Choices are compared as text, which is how a calculator sees them. */
+static bool has_equal_choices(const parameter_t *p) {
+    strings_t texts = {0};
+    for (size_t k = 0; k < p->value_count; k++) {
+        if (p->values[k].text)
+            strings_push(&texts, xstrdup(p->values[k].text));
+        else
+            strings_push(&texts, xstrdup(number_text(p->values[k].number).text));
     }
-    return repeats;
+    strings_sort(&texts);
+
+    bool found = false;
+    for (int k = 1; k < texts.count && !found; k++)
+        found = streq(texts.items[k - 1], texts.items[k]);
+    strings_free(&texts);
+    return found;
+}
+
+static bool grid_may_repeat(const project_t *project) {
+    for (int i = 0; i < project->model.parameter_count; i++) {
+        const parameter_t *p = &project->model.parameters[i];
+        if (p->kind == PARAMETER_CHOICE && has_equal_choices(p))
+            return true;
+        bool points_may_meet = p->integer || p->min == p->max;
+        if (p->count > 1 && points_may_meet)
+            return true;
+    }
+    return false;
 }
 
 static ask_t grid_ask(void *state, long index, value_t *values, err_t *err) {
-    const context_t *c = state;
-    const model_spec_t *m = &c->project->model;
+    const context_t *context = state;
+    const model_spec_t *model = &context->project->model;
     (void)err;
-    if (index >= c->population)
+    if (index >= context->population)
         return ASK_DONE;
-    for (int i = m->parameter_count - 1; i >= 0; i--) {
-        long points = (long)points_of(&m->parameters[i]);
-        values[i] = point_of(&m->parameters[i], (double)(index % points));
+
+    for (int i = model->parameter_count - 1; i >= 0; i--) {
+        long points = (long)point_count(&model->parameters[i]);
+        values[i] = point_at(&model->parameters[i], index % points);
         index /= points;
     }
     return ASK_MODEL;
 }
 
-const method_t grid_method = {.name = "grid",
-                              .traits = METHOD_SWEEP | METHOD_INTEGERS | METHOD_CHOICES,
-                              .check = grid_check,
-                              .population = grid_population,
-                              .ask = grid_ask};
+const method_t grid_method = {
+    .name = "grid",
+    .traits = METHOD_SWEEP | METHOD_LISTED | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES,
+    .check = grid_check,
+    .population = grid_population,
+    .may_repeat = grid_may_repeat,
+    .ask = grid_ask,
+};

@@ -1,450 +1,495 @@
-/* Mode least-squares: a trust region method on the scans' residuals, with bounds.
+/* Mode least-squares: a trust region method on the scans' residuals, with bounds. It is Levenberg
+ * and Marquardt's, in the form of Moré, "The Levenberg-Marquardt algorithm: implementation and
+ * theory", 1978. This file decides what each round proposes; numeric/estimate.h does the sums.
  *
- * A Jacobian costs a model per parameter, so while steps go well it is kept up by Broyden's update,
- * which costs none. Only a Jacobian from differences can shrink the region or end the search. In a
- * curved valley a straight step climbs the wall; it is then bent back, at the cost of one model.
+ * It departs because models are dear, and may be noisy or fail. A Jacobian costs a model per
+ * parameter, so while steps go well it is kept up by Broyden's update, which costs none. Only a
+ * fresh Jacobian, from differences, can shrink the region or end the search. In a curved valley a
+ * straight step climbs the wall; it is then bent back, at the cost of one model.
  */
 #include <float.h>
-#include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "search/explore.h"
-#include "search/numeric/jacobian.h"
-#include "search/numeric/trust.h"
+#include "search/numeric/estimate.h"
+#include "util/text.h"
 
-static const double STEP_TOLERANCE = 1e-5; /* of a parameter's value */
-static const double NEGLIGIBLE = 0.05;     /* of a standard deviation */
-static const double COARSE = 1e-10;        /* noise that calls for central differences at the end */
-static const double FIRST_RADIUS = 0.5, FULL_STEP = 1e3;
-static const double PLATEAU = 1e-3; /* of the residuals: the effect of doubling a parameter */
-enum { MAX_TRIALS = 16, MAX_BENDS = 4, MAX_ESCAPES = 4, MAX_JACOBIANS = 2000 };
+/* Radii are in units of the parameters' scales. A larger first one is quicker on a nearly linear
+ * problem, and more often leaves the start's valley. */
+static const double FIRST_RADIUS = 0.5;
+/* Central differences get at least this much room to improve on the result of forward ones. */
+static const double CENTRAL_RADIUS = 0.01;
+/* Below this, a step is lost in rounding. */
+static const double MIN_RADIUS = 1e-13;
+/* A step of this share of the radius was held back by it. */
+static const double AT_RADIUS = 0.99;
+/* The factor between the lengths of trial steps. A larger one covers more, and more coarsely. */
+static const double TRIAL_FACTOR = 3;
 
-typedef enum { START, DIFFERENCES, PROBES, TRIALS, LEAPS } round_t;
+/* Limits on the ratio of a step's gain to the predicted one. Higher ones are more careful, and
+ * spend more models. */
+static const double POOR_RATIO = 0.25;  /* below it, the radius shrinks */
+static const double UPDATE_RATIO = 0.3; /* above it, an update can stand in for differences */
+static const double GOOD_RATIO = 0.6;   /* above it the radius grows; below it, bending is tried */
+/* An update that promises less than this share of the last gain has been used up. */
+static const double UPDATE_PROMISE = 1e-3;
+
+/* A bent step is worth a model if it turns by at most this share of its length, and if these shares
+ * of the first promise are expected over the present point and over the straight step. */
+static const double BEND_MAX_TURN = 0.5;
+static const double BEND_GAIN = 0.3;
+static const double BEND_IMPROVEMENT = 0.2;
+
+/* A factor that is too large to be chance, in comparing a gain or a noise with the known noise. */
+static const double CLEARLY = 10;
+/* Output with this much less noise than the present point's shows that point to be merely round. */
+static const double FINER_DIGITS = 30;
+/* Gains below these do not count: of one deviation for a step, and of the objective for a leap. */
+static const double MIN_STEP_GAIN = 1e-10;
+static const double MIN_LEAP_GAIN = 1e-6;
+
+enum {
+    MAX_TRIALS = 16,      /* in a round; more would be too short to tell anything */
+    SETBACK_TRIALS = 3,   /* after repeated setbacks, which saves rounds and costs models */
+    MAX_BENDS = 4,        /* of one step */
+    MAX_ESCAPES = 4,      /* rounds around start values that fail */
+    MAX_JACOBIANS = 2000, /* before the fit counts as creeping */
+};
+
+typedef enum {
+    ROUND_START,       /* the start values, or points around them if they fail */
+    ROUND_DIFFERENCES, /* for the columns of the Jacobian */
+    ROUND_PROBES,      /* longer differences, in the directions in which columns cancel */
+    ROUND_TRIALS,      /* steps downhill */
+    ROUND_LEAPS,       /* other magnitudes of the parameters that hardly matter */
+} round_t;
 
 typedef struct {
     batch_t batch;
-    jacobian_t jacobian;
+    estimate_t estimate;
     round_t round;
-    int n, escapes, jacobians, setbacks, bends;
-    outcome_t here;
-    double *x, *scale, *floor, *step, *low, *high;
-    double radius, predicted[MAX_TRIALS + MAX_BENDS];
-    double noise; /* that has been seen, beyond what the printed digits show */
-    double calm; /* while longer differences test a claim of more noise, the noise before; else 0 */
-    bool rough;  /* the differences were sized for far more noise than there is */
-    bool smooth; /* such a claim has failed at x */
-    bool fresh;  /* the Jacobian is from differences at x */
-} fit_t;
+    double radius;
+    double predicted[MAX_TRIALS + MAX_BENDS]; /* the gain of each trial */
+    int escapes, jacobians;
+    int setbacks; /* rounds of trials in a row without a gain */
+    int bends;    /* in this round */
+    bool fresh;   /* the Jacobian is from differences at the present point */
+    bool rough;   /* the differences were sized for far more noise than there is */
 
-/* Steps are measured against a parameter's value. Near zero its first size serves instead, so that
- * it can change sign, unless a far smaller change already remakes the curve. */
-static void rescale(fit_t *f) {
-    for (int i = 0; i < f->n; i++) {
-        line_axis_t line = space_line(&f->batch.context->space, i);
-        double reach = f->jacobian.steps[i] > 0 ? 2 * f->jacobian.steps[i] : INFINITY;
-        f->scale[i] =
-            space_parameter(&f->batch.context->space, i)->log
-                ? 1
-                : fmin(line.high - line.low, fmax(fabs(f->x[i]), fmin(f->floor[i], reach)));
-    }
-}
+    /* A step that goes wrong may suggest that the calculator is noisier than its digits show.
+     * Longer differences then test that claim. */
+    bool testing_claim;
+    double noise_before_claim;
+    bool claim_refuted;  /* at the present point */
+    double proven_noise; /* by a claim that has held */
+} least_squares_t;
 
-static void move_to(fit_t *f, int index) {
-    outcome_t *outcome = &f->batch.outcomes[index];
-    residuals_clear(&f->here.residuals);
-    f->here = *outcome;
-    f->here.noise = fmax(f->here.noise, f->noise);
-    outcome->residuals = (residuals_t){0};
-    f->smooth = f->fresh = false;
-    for (int i = 0; i < f->n; i++) {
-        line_axis_t line = space_line(&f->batch.context->space, i);
-        f->x[i] = batch_point(&f->batch, index)[i];
-        f->low[i] = fmin(0, line.low - f->x[i]);
-        f->high[i] = fmax(0, line.high - f->x[i]);
-    }
-    rescale(f);
-}
-
-static void differentiate(fit_t *f) {
-    f->round = DIFFERENCES;
-    f->rough = false;
-    f->jacobians++;
-    jacobian_begin(&f->jacobian, &f->batch, f->x, f->scale, f->here.noise,
-                   f->fresh && f->calm == 0);
-    jacobian_propose(&f->jacobian, &f->batch, f->x);
-}
-
-static void give_up(fit_t *f, const char *why) {
+static void give_up(least_squares_t *f, const char *why) {
     f->batch.context->gave_up = true;
     err_set(&f->batch.context->reason, "%s", why);
 }
 
-static void pass_verdict(fit_t *f) {
-    context_t *c = f->batch.context;
-    buf_t dead = {0};
-    for (int i = 0; i < f->n; i++)
-        if (f->jacobian.dead[i])
-            buf_printf(&dead, "%s'%s'", dead.len ? ", " : "", space_parameter(&c->space, i)->name);
-    jacobian_report(&f->jacobian, c, f->x, &f->here);
-    c->gave_up = dead.len;
-    if (dead.len)
-        err_set(&c->reason,
-                "the output does not respond to %s; check that the calculator reads it and prints "
-                "enough "
-                "digits, set 'delta', or choose another start",
-                dead.data);
-    else if (jacobian_is_singular(&f->jacobian, f->here.noise))
-        err_set(
-            &c->reason,
-            "the search has ended, but the output does not determine every parameter; make one a "
-            "constant, %sor choose another start",
-            f->here.noise > COARSE ? "have the calculator print more digits, " : "");
-    buf_free(&dead);
+static void move_to(least_squares_t *f, int index) {
+    estimate_t *e = &f->estimate;
+    estimate_move(e, index);
+    e->outcome.noise = fmax(e->outcome.noise, f->proven_noise);
+    f->fresh = false;
+    f->claim_refuted = false;
+}
+
+static void differentiate(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    f->round = ROUND_DIFFERENCES;
+    f->rough = false;
+    f->jacobians++;
+    bool reusable = f->fresh && !f->testing_claim;
+    differences_begin(&e->differences, e->outcome.noise, reusable);
+    differences_propose(&e->differences);
 }
 
 /* Where a parameter hardly matters, as a decay rate that is far too high, the slope says nothing
  * about where it belongs. Returns whether there is one, and leaps were proposed for it. */
-static bool leap(fit_t *f) {
-    f->round = LEAPS;
-    for (int i = 0; i < f->n; i++)
-        if (jacobian_slope(&f->jacobian, i) * f->scale[i] <= PLATEAU * sqrt(f->here.objective))
-            explore_magnitudes(&f->batch, f->x, i);
-    return f->batch.count;
+static bool leap(least_squares_t *f) {
+    f->round = ROUND_LEAPS;
+    for (int axis = 0; axis < f->batch.dimensions; axis++)
+        if (estimate_is_on_plateau(&f->estimate, axis))
+            explore_magnitudes(&f->batch, f->estimate.x, axis);
+    return f->batch.count > 0;
 }
 
-static void conclude(fit_t *f) {
-    if (f->round != LEAPS && leap(f))
+/* No step helps any more. Leaps and central differences get their chance before the search ends. */
+static void conclude(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    if (f->round != ROUND_LEAPS && leap(f))
         return;
-    if (!f->jacobian.central &&
-        (f->here.noise > COARSE || jacobian_is_singular(&f->jacobian, f->here.noise))) {
-        f->jacobian.central = true;
-        f->radius = fmax(f->radius, 0.01);
+
+    if (!e->differences.central && estimate_is_doubtful(e)) {
+        e->differences.central = true;
+        f->radius = fmax(f->radius, CENTRAL_RADIUS);
         differentiate(f);
         return;
     }
-    pass_verdict(f);
+    estimate_pass_verdict(e);
 }
 
-static double solve(fit_t *f, double radius) {
-    return jacobian_step(&f->jacobian, f->here.residuals.fit, f->scale, radius, f->low, f->high,
-                         f->step);
+/* After setbacks, or whenever slots would idle, shorter and longer steps are tried alongside. */
+static int trial_count(const least_squares_t *f) {
+    const context_t *context = f->batch.context;
+    long count = 1;
+    if (context->population)
+        count = context->population;
+    else if (!context->reproducible)
+        count = context->slots;
+    else if (f->setbacks > 1)
+        count = SETBACK_TRIALS;
+
+    if (count < 1)
+        return 1;
+    if (count > MAX_TRIALS)
+        return MAX_TRIALS;
+    return (int)count;
 }
 
-static double step_length(const fit_t *f) {
-    double length = 0;
-    for (int i = 0; i < f->n; i++)
-        length = hypot(length, f->step[i] / f->scale[i]);
-    return length;
-}
-
-/* The reduction of the objective that a step of one standard deviation brings. */
-static double one_deviation(const fit_t *f) {
-    return f->here.objective / fmax(1, f->jacobian.m - f->n);
-}
-
-/* How much the noise moves the objective. */
-static double blur(const fit_t *f) {
-    double rounding = fmax(f->here.noise, DBL_EPSILON) * f->here.residuals.size;
-    return rounding * (rounding + sqrt(one_deviation(f)));
-}
-
-/* Whether the full step is too small to matter, or its gain too small to see through the noise. */
-static bool is_settled(fit_t *f) {
-    double gain = solve(f, FULL_STEP);
-    bool small = true;
-    for (int i = 0; i < f->n; i++)
-        small &= fabs(f->step[i]) <=
-                 STEP_TOLERANCE *
-                     (space_parameter(&f->batch.context->space, i)->log ? 1 : fabs(f->x[i]));
-    return (small && gain <= NEGLIGIBLE * NEGLIGIBLE * one_deviation(f)) || gain <= blur(f) / 2;
-}
-
-/* After a setback, or whenever slots would idle, shorter and longer steps are tried alongside. */
-static int trial_count(const fit_t *f) {
-    const context_t *c = f->batch.context;
-    long count = c->population      ? c->population
-                 : !c->reproducible ? c->slots
-                 : f->setbacks > 1  ? 3
-                                    : 1;
-    return (int)(count > MAX_TRIALS ? MAX_TRIALS : count < 1 ? 1 : count);
-}
-
-/* A step that was cut at a bound ends exactly on it. */
-static void propose_step(fit_t *f) {
-    double *point = batch_add(&f->batch);
-    for (int i = 0; i < f->n; i++) {
-        line_axis_t line = space_line(&f->batch.context->space, i);
-        point[i] = f->step[i] < 0 && f->step[i] <= f->low[i]    ? line.low
-                   : f->step[i] > 0 && f->step[i] >= f->high[i] ? line.high
-                                                                : f->x[i] + f->step[i];
-    }
-}
-
-static void try_steps(fit_t *f) {
+/* Each trial is shorter than those before, but the third is longer if the radius held the first. */
+static void try_steps(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    f->round = ROUND_TRIALS;
+    f->bends = 0;
     if (!f->fresh) /* an update is right only along the last step */
         f->radius = fmin(f->radius, FIRST_RADIUS);
-    double radius = f->radius, shortest = radius;
-    bool capped = false;
-    f->round = TRIALS;
-    f->bends = 0;
+
+    double radius = f->radius;
+    double shortest = radius;
+    bool held_back = false;
     for (int k = 0; k < trial_count(f); k++) {
-        f->predicted[k] = solve(f, radius);
-        double length = step_length(f);
-        propose_step(f);
+        f->predicted[k] = estimate_solve(e, radius);
+        estimate_propose_step(e);
+
+        double length = estimate_step_length(e);
         if (k == 0)
-            capped = length > 0.99 * radius && !f->setbacks;
+            held_back = length > AT_RADIUS * radius && f->setbacks == 0;
         shortest = fmin(shortest, length);
-        radius = k == 1 && capped ? 3 * f->radius : shortest / 3;
+        if (k == 1 && held_back)
+            radius = TRIAL_FACTOR * f->radius;
+        else
+            radius = shortest / TRIAL_FACTOR;
     }
 }
 
-static void after_differences(fit_t *f) {
-    /* If longer differences give the same slopes, curvature was taken for noise. */
-    if (f->calm > 0 &&
-        (f->smooth = f->jacobian.drift < f->here.noise * f->here.residuals.size / 10))
-        f->here.noise = f->calm;
-    else if (f->calm > 0)
-        f->noise = f->here.noise;
-    f->calm = 0;
-    f->fresh = !f->rough;
-    rescale(f);
-    /* A limit may end the search at any time, and errors hold only near the minimum. */
-    buf_cut(&f->batch.context->fit, 0);
-    if (solve(f, FULL_STEP) < one_deviation(f))
-        jacobian_report(&f->jacobian, f->batch.context, f->x, &f->here);
-    if (is_settled(f))
-        (f->fresh ? conclude : differentiate)(f);
-    else if (f->jacobians > MAX_JACOBIANS)
-        give_up(
-            f, "the fit is creeping and has not converged; start nearer, or reduce the correlation "
-               "between the parameters");
-    else
-        try_steps(f);
-}
-
-static int best_of(const batch_t *b) {
-    int best = 0;
-    for (int k = 1; k < b->count; k++)
-        if (batch_objective(b, k) < batch_objective(b, best))
-            best = k;
-    return best;
-}
-
-static double measure_step(fit_t *f, int index) {
-    for (int i = 0; i < f->n; i++)
-        f->step[i] = batch_point(&f->batch, index)[i] - f->x[i];
-    return step_length(f);
-}
-
-static void after_setback(fit_t *f) {
-    double gain = f->predicted[0], length = INFINITY, noise = 0;
-    for (int k = 0; k < f->batch.count; k++) {
-        length = fmin(length, measure_step(f, k));
-        if (f->fresh && isfinite(batch_objective(&f->batch, k)))
-            noise =
-                jacobian_noise(&f->jacobian, f->step, f->scale, &f->here, &f->batch.outcomes[k]);
-    }
-    batch_clear(&f->batch);
-    /* A calculator may be noisier than its digits show. Then the differences were too short. */
-    bool noisier = !f->smooth && noise > 10 * fmax(f->here.noise, DBL_EPSILON);
-    if (noisier) {
-        f->calm = fmax(f->here.noise, DBL_EPSILON);
-        f->here.noise = noise;
-    }
-    if (!f->fresh || noisier) {
-        differentiate(f);
-        return;
-    }
-    f->radius = length / 3;
-    double negligible = fmax(1e-10 * one_deviation(f), 10 * blur(f));
-    if (gain <= negligible || f->radius < 1e-13)
-        conclude(f);
-    else {
-        f->setbacks++;
-        try_steps(f);
-    }
-}
-
-/* Solves a disappointing step again, with what the Jacobian got wrong about it taken as given. Adds
- * the new step to the round if it is near the old one and promises most of what that one did. */
-static bool bend(fit_t *f, int index) {
-    batch_t *b = &f->batch;
-    double length = measure_step(f, index), turn = 0, promised = f->predicted[index];
-    if (!isfinite(batch_objective(b, index)) || f->bends == MAX_BENDS ||
-        (f->bends && index < b->count - 1) || !f->fresh)
+/* Returns whether the noise that a step suggests is news, and has been taken up as a claim. */
+static bool claim_noise(least_squares_t *f, double noise) {
+    outcome_t *here = &f->estimate.outcome;
+    double known = fmax(here->noise, DBL_EPSILON);
+    bool noisier = noise > CLEARLY * known;
+    if (!noisier || f->claim_refuted)
         return false;
-    double *rest = jacobian_origin(&f->jacobian, f->step, b->outcomes[index].residuals.fit);
-    double expected = vector_dot(f->jacobian.m, rest, rest) -
-                      jacobian_step(&f->jacobian, rest, f->scale, length, f->low, f->high, f->step);
-    free(rest);
-    for (int i = 0; i < f->n; i++)
-        turn = hypot(turn, (f->x[i] + f->step[i] - batch_point(b, index)[i]) / f->scale[i]);
-    if (turn > 0.5 * length || f->here.objective - expected < 0.3 * promised ||
-        batch_objective(b, index) - expected < 0.2 * promised)
-        return false;
-    f->bends++;
-    f->predicted[b->count] = promised;
-    propose_step(f);
+
+    f->testing_claim = true;
+    f->noise_before_claim = known;
+    here->noise = noise;
     return true;
 }
 
-static void after_trials(fit_t *f) {
+/* If longer differences give the same slopes, curvature was taken for noise. */
+static void settle_claim(least_squares_t *f) {
+    outcome_t *here = &f->estimate.outcome;
+    f->testing_claim = false;
+    f->claim_refuted = f->estimate.differences.drift < here->noise * here->residuals.size / CLEARLY;
+    if (f->claim_refuted)
+        here->noise = f->noise_before_claim;
+    else
+        f->proven_noise = here->noise;
+}
+
+static void after_jacobian(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    if (f->testing_claim)
+        settle_claim(f);
+    f->fresh = !f->rough;
+    estimate_rescale(e);
+    estimate_report_if_near(e); /* a limit may end the search at any time */
+
+    if (estimate_is_settled(e)) {
+        if (f->fresh)
+            conclude(f);
+        else
+            differentiate(f);
+    } else if (f->jacobians > MAX_JACOBIANS) {
+        give_up(f, "the fit is creeping and has not converged; start nearer, or reduce the "
+                   "correlation between the parameters");
+    } else {
+        try_steps(f);
+    }
+}
+
+/* No trial has gained. That is blamed on an update, on noise, or else on the radius. */
+static void after_setback(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
     batch_t *b = &f->batch;
-    int best = best_of(b);
-    double gain = f->here.objective - batch_objective(b, best), ratio = gain / f->predicted[best];
-    if (ratio < 0.6 && bend(f, best))
+    double shortest = INFINITY;
+    double noise = 0;
+    for (int k = 0; k < b->count; k++) {
+        shortest = fmin(shortest, estimate_recall_step(e, k));
+        if (f->fresh && batch_succeeded(b, k))
+            noise = differences_noise(&e->differences, e->step, &e->outcome, &b->outcomes[k]);
+    }
+    batch_clear(b);
+
+    if (!f->fresh || claim_noise(f, noise)) {
+        differentiate(f);
         return;
-    double length = measure_step(f, best);
-    if (!(gain > 0)) {
+    }
+
+    f->radius = shortest / TRIAL_FACTOR;
+    double negligible = fmax(MIN_STEP_GAIN * estimate_one_deviation(e), CLEARLY * estimate_blur(e));
+    if (f->predicted[0] <= negligible || f->radius < MIN_RADIUS) {
+        conclude(f);
+        return;
+    }
+    f->setbacks++;
+    try_steps(f);
+}
+
+static bool may_bend(const least_squares_t *f, int index) {
+    if (!f->fresh || !batch_succeeded(&f->batch, index))
+        return false;
+    bool last_bend_helped = f->bends == 0 || index == f->batch.count - 1;
+    return last_bend_helped && f->bends < MAX_BENDS;
+}
+
+/* Adds a bent version of a disappointing step to the round, if that is worth a model. */
+static bool bend(least_squares_t *f, int index) {
+    estimate_t *e = &f->estimate;
+    if (!may_bend(f, index))
+        return false;
+
+    bend_t bent = estimate_bend(e, index);
+    double promised = f->predicted[index];
+    if (bent.turn > BEND_MAX_TURN * bent.length)
+        return false;
+    if (e->outcome.objective - bent.objective < BEND_GAIN * promised)
+        return false;
+    if (batch_objective(&f->batch, index) - bent.objective < BEND_IMPROVEMENT * promised)
+        return false;
+
+    f->bends++;
+    f->predicted[f->batch.count] = promised;
+    estimate_propose_step(e);
+    return true;
+}
+
+static void adapt_radius(least_squares_t *f, double ratio, double length) {
+    if (ratio > GOOD_RATIO) {
+        double kept = f->setbacks ? 0 : f->radius;
+        f->radius = fmax(kept, 2 * length);
+    } else if (f->fresh) {
+        f->radius = ratio < POOR_RATIO ? length / 2 : length;
+    }
+}
+
+static bool update_has_more_to_give(least_squares_t *f, double last_gain) {
+    if (estimate_is_settled(&f->estimate))
+        return false;
+    return estimate_solve(&f->estimate, f->radius) > UPDATE_PROMISE * last_gain;
+}
+
+static void after_trials(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    batch_t *b = &f->batch;
+    int best = batch_best(b);
+    double gain = e->outcome.objective - batch_objective(b, best);
+    double ratio = gain / f->predicted[best];
+    if (ratio < GOOD_RATIO && bend(f, best))
+        return;
+    bool gained = gain > 0;
+    if (!gained) {
         after_setback(f);
         return;
     }
-    if (ratio > 0.6)
-        f->radius = fmax(f->setbacks ? 0 : f->radius, 2 * length);
-    else if (f->fresh)
-        f->radius = ratio < 0.25 ? length / 2 : length;
 
-    /* If the slope was right at the step's start, it is off at its end by twice the secant's error.
-     */
-    jacobian_update(&f->jacobian, f->step, f->scale, &f->here, &b->outcomes[best],
-                    f->fresh ? 2 : 1);
+    adapt_radius(f, ratio, estimate_recall_step(e, best));
+    f->setbacks = 0;
+
+    /* A slope that was right at the step's start is off at its end by twice the secant's error. */
+    double weight = f->fresh ? 2 : 1;
+    jacobian_update(&e->jacobian, e->step, e->scale, &e->outcome.residuals,
+                    &b->outcomes[best].residuals, weight);
     move_to(f, best);
     batch_clear(b);
-    f->setbacks = 0;
-    if (ratio > 0.3 && !is_settled(f) && solve(f, f->radius) > 1e-3 * gain)
+
+    if (ratio > UPDATE_RATIO && update_has_more_to_give(f, gain))
         try_steps(f);
     else
         differentiate(f);
 }
 
-static void after_leaps(fit_t *f) {
-    int best = best_of(&f->batch);
-    bool better = batch_objective(&f->batch, best) <
-                  f->here.objective - fmax(10 * blur(f), 1e-6 * f->here.objective);
-    if (better)
-        move_to(f, best);
-    batch_clear(&f->batch);
+static void after_leaps(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    int best = batch_best(&f->batch);
+    double needed = fmax(CLEARLY * estimate_blur(e), MIN_LEAP_GAIN * e->outcome.objective);
+    bool better = batch_objective(&f->batch, best) < e->outcome.objective - needed;
     if (!better) {
+        batch_clear(&f->batch);
         conclude(f);
         return;
     }
+
+    move_to(f, best);
+    batch_clear(&f->batch);
     f->radius = FIRST_RADIUS;
     f->setbacks = 0;
-    memset(f->jacobian.steps, 0, (size_t)f->n * sizeof(double));
+    differences_forget_reach(&e->differences);
     differentiate(f);
 }
 
 /* If the start values give nothing, models ever farther along each axis are tried. */
-static void after_start(fit_t *f) {
+static void after_start(least_squares_t *f) {
     batch_t *b = &f->batch;
-    int best = b->count ? best_of(b) : 0;
-    bool found = b->count && isfinite(batch_objective(b, best)), first = b->count == 0;
-    if (found) {
-        jacobian_init(&f->jacobian, b, (int)b->outcomes[best].residuals.count);
+    int best = batch_best(b);
+    if (batch_succeeded(b, best)) {
+        estimate_init(&f->estimate, b, (int)b->outcomes[best].residuals.count);
         move_to(f, best);
-    }
-    batch_clear(b);
-    if (found)
+        batch_clear(b);
         differentiate(f);
-    else if (!first && f->escapes++ == MAX_ESCAPES)
+        return;
+    }
+
+    batch_clear(b);
+    if (f->escapes == MAX_ESCAPES) {
         give_up(f, "no model near the start values had an objective; choose another start");
-    else
-        explore_start(b, f->escapes);
+        return;
+    }
+    f->escapes++;
+    explore_start(b, f->escapes);
 }
 
 /* Round output, such as "2" from round start values, is no sign that a calculator prints few
- * digits. */
-static void note_digits(fit_t *f) {
-    for (int k = 0; k < f->batch.count && f->calm == 0; k++) {
-        double noise = fmax(f->batch.outcomes[k].noise, f->noise);
-        if (!isfinite(batch_objective(&f->batch, k)) || noise >= f->here.noise / 30 ||
-            f->here.noise < COARSE)
+ * digits. The models beside it show how many it does print. */
+static void note_digits(least_squares_t *f) {
+    outcome_t *here = &f->estimate.outcome;
+    for (int k = 0; k < f->batch.count; k++) {
+        if (!batch_succeeded(&f->batch, k) || here->noise < ESTIMATE_COARSE_NOISE)
             continue;
-        f->here.noise = noise;
-        f->rough = true;
+        double noise = fmax(f->batch.outcomes[k].noise, f->proven_noise);
+        if (noise < here->noise / FINER_DIGITS) {
+            here->noise = noise;
+            f->rough = true;
+        }
     }
+}
+
+static void after_differences(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    if (!f->testing_claim)
+        note_digits(f);
+    differences_take(&e->differences, &e->outcome);
+    batch_clear(&f->batch);
+    if (differences_propose(&e->differences))
+        return;
+
+    bool worth_probing = e->differences.central && e->outcome.noise > ESTIMATE_COARSE_NOISE;
+    if (worth_probing && differences_probe(&e->differences, &e->outcome))
+        f->round = ROUND_PROBES;
+    else
+        after_jacobian(f);
+}
+
+static void after_probes(least_squares_t *f) {
+    differences_take_probes(&f->estimate.differences);
+    batch_clear(&f->batch);
+    after_jacobian(f);
 }
 
 static void advance(void *state) {
-    fit_t *f = state;
-
-    if (f->round == START)
-        after_start(f);
-    else if (f->round == TRIALS)
-        after_trials(f);
-    else if (f->round == LEAPS)
-        after_leaps(f);
-    else if (f->round == PROBES) {
-        jacobian_take_probes(&f->jacobian, &f->batch);
-        batch_clear(&f->batch);
-        after_differences(f);
-    } else {
-        note_digits(f);
-        jacobian_take(&f->jacobian, &f->batch, f->x, f->scale, &f->here);
-        batch_clear(&f->batch);
-        if (jacobian_propose(&f->jacobian, &f->batch, f->x))
-            return;
-        if (f->jacobian.central && f->here.noise > COARSE &&
-            jacobian_probe(&f->jacobian, &f->batch, f->x, f->scale, &f->here))
-            f->round = PROBES;
+    least_squares_t *f = state;
+    switch (f->round) {
+    case ROUND_START:
+        if (f->batch.count == 0)
+            explore_start(&f->batch, 0);
         else
-            after_differences(f);
+            after_start(f);
+        break;
+    case ROUND_DIFFERENCES:
+        after_differences(f);
+        break;
+    case ROUND_PROBES:
+        after_probes(f);
+        break;
+    case ROUND_TRIALS:
+        after_trials(f);
+        break;
+    case ROUND_LEAPS:
+        after_leaps(f);
+        break;
     }
 }
 
-static int fit_check(const project_t *p, err_t *err) {
-    if (!p->measured)
+static int least_squares_check(const project_t *project, err_t *err) {
+    const model_spec_t *model = &project->model;
+    if (!project->measured)
         return location_fail(
-            project_model_location(p, "mode"), err,
+            project_model_location(project, "mode"), err,
             "least-squares needs a scan with a measured 'file'; add one, or use mode local");
-    if (p->model.maximize ||
-        (p->model.objective && strcmp(expr_text(p->model.objective), "rfactor") != 0))
-        return location_fail(project_model_location(p, p->model.maximize ? "goal" : "objective"),
-                             err,
+
+    bool own_objective = model->objective && !streq(expr_text(model->objective), "rfactor");
+    if (model->maximize || own_objective) {
+        const char *key = model->maximize ? "goal" : "objective";
+        return location_fail(project_model_location(project, key), err,
                              "least-squares minimises the R-factor and nothing else; remove this, "
                              "or use mode local");
-    for (int i = 0; i < p->scan_count; i++)
-        if (p->scans[i].intensity && p->scans[i].rfactor == RFACTOR_ABSOLUTE)
+    }
+
+    for (int i = 0; i < project->scan_count; i++) {
+        const scan_t *scan = &project->scans[i];
+        if (scan->intensity && scan->rfactor == RFACTOR_ABSOLUTE)
             return location_fail(
-                ynode_get(p->scans[i].node, "rfactor")->location, err,
+                ynode_get(scan->node, "rfactor")->location, err,
                 "the absolute R-factor is no sum of squares; choose another, or use mode local");
+    }
     return 0;
 }
 
-/* 0: the number of trial steps follows the state of the search. */
-static long fit_population(const project_t *project, int dimensions) {
+/* The population is the number of trial steps. By default there is none: see trial_count. */
+static long least_squares_population(const project_t *project, int dimensions) {
     (void)project;
     (void)dimensions;
     return 0;
 }
 
-static void *fit_create(context_t *context, err_t *err) {
-    fit_t *f = xcalloc(1, sizeof *f);
-    int n = context->space.count;
+/* The models of a Jacobian. */
+static long least_squares_width(int dimensions) {
+    return dimensions;
+}
+
+static void *least_squares_create(context_t *context, err_t *err) {
     (void)err;
-    *f = (fit_t){
-        .batch = {.context = context, .n = n, .advance = advance}, .n = n, .radius = FIRST_RADIUS};
-    double **vectors[] = {&f->x, &f->scale, &f->floor, &f->step, &f->low, &f->high};
-    for (int i = 0; i < COUNT_OF(vectors); i++)
-        *vectors[i] = batch_array(&f->batch, 1, n);
-    for (int i = 0; i < n; i++) {
-        line_axis_t line = space_line(&context->space, i);
-        f->floor[i] = line.start == 0 ? line.size : fmax(fabs(line.start), 0.01 * line.size);
-    }
+    least_squares_t *f = xcalloc(1, sizeof *f);
+    f->batch = (batch_t){
+        .context = context,
+        .dimensions = context->space.count,
+        .to_values = space_from_line,
+        .advance = advance,
+    };
+    f->round = ROUND_START;
+    f->radius = FIRST_RADIUS;
     return f;
 }
 
-static void fit_destroy(void *state) {
-    residuals_clear(&((fit_t *)state)->here.residuals);
+static void least_squares_destroy(void *state) {
+    least_squares_t *f = state;
+    estimate_clear(&f->estimate);
     batch_destroy(state);
 }
 
-const method_t least_squares_method = {.name = "least-squares",
-                                       .traits = METHOD_RESIDUALS | METHOD_LOCAL,
-                                       .check = fit_check,
-                                       .population = fit_population,
-                                       .create = fit_create,
-                                       .ask = batch_ask,
-                                       .tell = batch_tell,
-                                       .destroy = fit_destroy};
+const method_t least_squares_method = {
+    .name = "least-squares",
+    .traits = METHOD_NEEDS_RESIDUALS | METHOD_LOCAL,
+    .check = least_squares_check,
+    .population = least_squares_population,
+    .width = least_squares_width,
+    .create = least_squares_create,
+    .ask = batch_ask,
+    .tell = batch_tell,
+    .destroy = least_squares_destroy,
+};

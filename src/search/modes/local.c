@@ -1,244 +1,396 @@
-/* Mode local: a derivative-free trust region method on quadratic models, after Powell.
+/* Mode local: a derivative-free trust region method on quadratic models, after Powell, "The BOBYQA
+ * algorithm for bound constrained optimization without derivatives", 2009.
  *
  * `radius` bounds the next step. `resolution` is its floor, and falls only when steps of that size
- * fail although the model's points are near.
+ * fail although the quadratic's points are near. Both are in units of the first step.
+ *
+ * It departs from BOBYQA in that the set of points grows towards a full quadratic, a degenerate set
+ * is replaced by a new survey, models may fail, and a level start is surveyed again more widely.
  */
-#include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "search/batch.h"
 #include "search/numeric/quadratic.h"
 #include "search/numeric/trust.h"
+#include "search/numeric/vector.h"
 
-static const double FIRST_STEP = 0.1, FINAL_RESOLUTION = 1e-6;
-enum { MAX_WIDENINGS = 3 };
+/* The first step, as a share of a parameter's size. A longer one sees past ripples, but may leave
+ * the start's valley. */
+static const double FIRST_STEP = 0.1;
 
-typedef enum { SURVEY, DESCEND, MEND } round_t;
+/* The resolution falls by REFINEMENT at a time down to FINAL_RESOLUTION. Each fall gives another
+ * digit, and costs a few models per axis. */
+static const double REFINEMENT = 0.1;
+static const double FINAL_RESOLUTION = 1e-6;
+/* Where the first step is more than COARSE_UNIT times a parameter's value, the final resolution is
+ * finer in proportion, down to FINEST_SHARE of the usual one. */
+static const double COARSE_UNIT = 100;
+static const double FINEST_SHARE = 1e-9;
+/* A length within this factor of its floor counts as on it, which saves a round. */
+static const double NEAR_FLOOR = 1.5;
+/* This keeps the steps finite where the objective falls without end. */
+static const double MAX_RADIUS = 1e12;
+
+/* The ratio of a step's gain to the predicted one shrinks the radius if it is poor, and lets it
+ * grow if it is good. The values are Powell's. */
+static const double POOR_RATIO = 0.1;
+static const double GOOD_RATIO = 0.7;
+/* After so many steps in a row whose ratio is this near 1, far points are not worth a model. */
+static const double ACCURATE = 0.02;
+enum { ENOUGH_ACCURATE = 2 };
+
+/* A point counts as far if it is beyond both of these. Nearer points fit better, but each
+ * replacement costs a model. */
+static const double FAR_RADII = 2;
+static const double FAR_RESOLUTIONS = 10;
+/* Its replacement is at most this share as far. */
+static const double REPLACEMENT_SHARE = 0.1;
+
+/* A survey's two points on an axis are on opposite sides, unless a bound leaves one less than this
+ * share of the other's distance, which would give a poor curvature. */
+static const double LOPSIDED = 0.3;
+/* A survey that shows no slope is repeated this often, this much wider each time. */
+enum { MAX_WIDENINGS = 3, WIDENING = 4 };
+
+typedef enum {
+    ROUND_SURVEY,  /* a whole new set of points */
+    ROUND_DESCEND, /* a step towards the quadratic's minimum */
+    ROUND_MEND,    /* a near point in place of a far one */
+} round_t;
+
+typedef enum { SURVEY_FAILED, SURVEY_LEVEL, SURVEY_SLOPED } survey_t;
 
 typedef struct {
     batch_t batch;
-    quadratic_t q;
-    int n, mending, widenings, trusted;
+    int dimensions;
+    quadratic_t quadratic;
     round_t round;
-    double radius, resolution, predicted;
-    double *unit, *origin, *low, *high; /* the model's coordinates are (line - origin) / unit */
-    double *x, *step, *other, *below, *above, *gradient, *hessian;
+    double radius, resolution;
+    double predicted_gain; /* of the step, in ROUND_DESCEND */
+    int far_point;         /* the one that is being replaced, in ROUND_MEND */
+    int widenings;
+    int accurate_steps;
+
+    /* The quadratic's coordinates are (line - origin) / unit, and the bounds are in these too. */
+    double *origin, *unit;
+    double *low, *high;
+
+    double *x;    /* the point that was last proposed or read */
+    double *step; /* to there from the best point */
+
+    /* Work space. */
+    double *other, *step_low, *step_high, *gradient, *hessian;
 } local_t;
 
+static const double *best_point(const local_t *l) {
+    return quadratic_point(&l->quadratic, l->quadratic.best);
+}
+
+/* A point on a bound gets exactly the bound's value. */
 static void propose(local_t *l, const double *x) {
     double *point = batch_add(&l->batch);
-    for (int i = 0; i < l->n; i++) {
+    for (int i = 0; i < l->dimensions; i++) {
         line_axis_t line = space_line(&l->batch.context->space, i);
-        point[i] = x[i] <= l->low[i]    ? line.low
-                   : x[i] >= l->high[i] ? line.high
-                                        : l->origin[i] + l->unit[i] * x[i];
+        if (x[i] <= l->low[i])
+            point[i] = line.low;
+        else if (x[i] >= l->high[i])
+            point[i] = line.high;
+        else
+            point[i] = l->origin[i] + l->unit[i] * x[i];
     }
-}
-
-static void read_point(local_t *l, int index) {
-    for (int i = 0; i < l->n; i++)
-        l->x[i] = (batch_point(&l->batch, index)[i] - l->origin[i]) / l->unit[i];
-}
-
-/* The centre and two points along each axis, all at once. */
-static void survey(local_t *l, const double *centre) {
-    l->round = SURVEY;
-    cblas_dcopy(l->n, centre, 1, l->other, 1);
-    propose(l, l->other);
-    for (int i = 0; i < l->n; i++) {
-        double x = l->other[i], up = l->high[i] - x, down = x - l->low[i], r = l->radius;
-        double wide = copysign(fmin(r, fmax(up, down) / 2), up - down),
-               narrow = fmin(r, fmin(up, down));
-        l->other[i] = x + wide;
-        propose(l, l->other);
-        l->other[i] = narrow >= 0.3 * fabs(wide) ? x - copysign(narrow, wide) : x + 2 * wide;
-        propose(l, l->other);
-        l->other[i] = x;
-    }
-}
-
-/* Returns the spread of the objectives, or NaN if there is none. */
-static double take_survey(local_t *l) {
-    batch_t *b = &l->batch;
-    double best = INFINITY, worst = -INFINITY;
-    for (int k = 0; k < b->count; k++) {
-        best = fmin(best, b->outcomes[k].objective);
-        worst = fmax(worst, b->outcomes[k].objective);
-    }
-    if (!isfinite(best))
-        return NAN;
-    l->q.count = l->q.best = 0;
-    memset(l->q.hessian, 0, (size_t)l->n * (size_t)l->n * sizeof(double));
-    for (int k = 0; k < b->count; k++) {
-        read_point(l, k);
-        quadratic_put(
-            &l->q, k, l->x,
-            fmin(batch_objective(b, k), worst + (worst > best ? worst - best : 1 + fabs(best))));
-    }
-    return worst - best;
-}
-
-static double solve(local_t *l, const double *gradient, const double *hessian, double radius,
-                    double *step) {
-    const double *centre = quadratic_point(&l->q, l->q.best);
-    for (int i = 0; i < l->n; i++) {
-        l->below[i] = fmin(0, l->low[i] - centre[i]);
-        l->above[i] = fmax(0, l->high[i] - centre[i]);
-    }
-    return trust_step(l->n, gradient, hessian, radius, l->below, l->above, step);
 }
 
 static void propose_step(local_t *l, round_t round) {
-    for (int i = 0; i < l->n; i++)
-        l->x[i] = quadratic_point(&l->q, l->q.best)[i] + l->step[i];
+    for (int i = 0; i < l->dimensions; i++)
+        l->x[i] = best_point(l)[i] + l->step[i];
     l->round = round;
     propose(l, l->x);
 }
 
-/* Replaces the farthest point, if it is far, by the near one that tells most. */
+static void survey_axis(local_t *l, double *point, int axis) {
+    double centre = point[axis];
+    double up = l->high[axis] - centre;
+    double down = centre - l->low[axis];
+    double wide = copysign(fmin(l->radius, fmax(up, down) / 2), up - down);
+    double narrow = fmin(l->radius, fmin(up, down));
+
+    point[axis] = centre + wide;
+    propose(l, point);
+
+    if (narrow >= LOPSIDED * fabs(wide))
+        point[axis] = centre - copysign(narrow, wide);
+    else
+        point[axis] = centre + 2 * wide;
+    propose(l, point);
+    point[axis] = centre;
+}
+
+/* Proposes the centre and two points along each axis, all at once. */
+static void survey(local_t *l, const double *centre) {
+    l->round = ROUND_SURVEY;
+    vector_copy(l->dimensions, centre, l->other);
+    propose(l, l->other);
+    for (int axis = 0; axis < l->dimensions; axis++)
+        survey_axis(l, l->other, axis);
+}
+
+static void survey_start(local_t *l) {
+    memset(l->x, 0, (size_t)l->dimensions * sizeof(double));
+    survey(l, l->x);
+}
+
+/* Makes the survey's points the quadratic's, unless all have failed. */
+static survey_t read_survey(local_t *l) {
+    const batch_t *b = &l->batch;
+    double best = INFINITY;
+    double worst = -INFINITY;
+    for (int k = 0; k < b->count; k++) {
+        best = fmin(best, b->outcomes[k].objective); /* these pass over NaN */
+        worst = fmax(worst, b->outcomes[k].objective);
+    }
+    if (!isfinite(best))
+        return SURVEY_FAILED;
+
+    /* A failed model gets a value that is clearly worse than the others. */
+    bool sloped = worst > best;
+    double penalty = sloped ? worst - best : 1 + fabs(best);
+    quadratic_reset(&l->quadratic);
+    for (int k = 0; k < b->count; k++) {
+        for (int i = 0; i < l->dimensions; i++)
+            l->x[i] = (batch_point(b, k)[i] - l->origin[i]) / l->unit[i];
+        quadratic_put(&l->quadratic, k, l->x, fmin(batch_objective(b, k), worst + penalty));
+    }
+    return sloped ? SURVEY_SLOPED : SURVEY_LEVEL;
+}
+
+/* Minimises a quadratic around the best point, within the bounds. Returns its change. */
+static double solve(local_t *l, const double *gradient, const double *hessian, double radius,
+                    double *step) {
+    const double *centre = best_point(l);
+    for (int i = 0; i < l->dimensions; i++) {
+        l->step_low[i] = fmin(0, l->low[i] - centre[i]);
+        l->step_high[i] = fmax(0, l->high[i] - centre[i]);
+    }
+    return trust_step(l->dimensions, gradient, hessian, radius, l->step_low, l->step_high, step);
+}
+
+/* If the farthest point is far, proposes the near one that tells most in its place: the one where
+ * its Lagrange function is farthest from 0. Returns whether it did. */
 static bool mend(local_t *l) {
+    int n = l->dimensions;
     double distance;
-    l->mending = quadratic_farthest(&l->q, &distance);
-    if (distance <= fmax(2 * l->radius, 10 * l->resolution))
+    l->far_point = quadratic_farthest(&l->quadratic, &distance);
+    if (distance <= fmax(FAR_RADII * l->radius, FAR_RESOLUTIONS * l->resolution))
         return false;
-    double radius = fmax(fmin(0.1 * distance, l->radius), l->resolution);
-    quadratic_lagrange(&l->q, l->mending, l->gradient, l->hessian);
+
+    double radius = fmax(fmin(REPLACEMENT_SHARE * distance, l->radius), l->resolution);
+    quadratic_lagrange(&l->quadratic, l->far_point, l->gradient, l->hessian);
     double lowest = solve(l, l->gradient, l->hessian, radius, l->step);
-    cblas_dscal(l->n, -1, l->gradient, 1);
-    cblas_dscal(l->n * l->n, -1, l->hessian, 1);
+
+    vector_scale(n, -1, l->gradient);
+    vector_scale(n * n, -1, l->hessian);
     if (solve(l, l->gradient, l->hessian, radius, l->other) < lowest)
-        cblas_dcopy(l->n, l->other, 1, l->step, 1);
-    propose_step(l, MEND);
+        vector_copy(n, l->other, l->step);
+
+    propose_step(l, ROUND_MEND);
     return true;
 }
 
-/* Bounds that are far wider than the start value make the unit coarse beside the parameter itself.
- */
+/* Bounds that are far wider than a parameter's value make the unit coarse beside that value. */
 static double final_resolution(const local_t *l) {
     double share = 1;
-    for (int i = 0; i < l->n; i++) {
-        double now = l->origin[i] + l->unit[i] * quadratic_point(&l->q, l->q.best)[i];
-        share = fmin(share, 100 * (l->origin[i] == 0 ? 1 : fmax(fabs(l->origin[i]), fabs(now))) /
-                                l->unit[i]);
+    for (int i = 0; i < l->dimensions; i++) {
+        double now = l->origin[i] + l->unit[i] * best_point(l)[i];
+        double magnitude = 1;
+        if (l->origin[i] != 0)
+            magnitude = fmax(fabs(l->origin[i]), fabs(now));
+        share = fmin(share, COARSE_UNIT * magnitude / l->unit[i]);
     }
-    return FINAL_RESOLUTION * fmax(share, 1e-9);
+    return FINAL_RESOLUTION * fmax(share, FINEST_SHARE);
 }
 
+/* Lowers the resolution. Returns false if it is final already, which ends the search. */
 static bool refine(local_t *l) {
     double finest = final_resolution(l);
-    if (l->resolution <= 1.5 * finest)
+    if (l->resolution <= NEAR_FLOOR * finest)
         return false;
-    l->radius = 0.5 * l->resolution;
-    l->resolution = fmax(0.1 * l->resolution, finest);
-    l->trusted = 0;
+
+    l->radius = l->resolution / 2;
+    l->resolution = fmax(REFINEMENT * l->resolution, finest);
+    l->accurate_steps = 0;
     return true;
 }
 
 static void set_radius(local_t *l, double radius) {
-    l->radius = radius <= 1.5 * l->resolution ? l->resolution : fmin(radius, 1e12);
+    if (radius <= NEAR_FLOOR * l->resolution)
+        l->radius = l->resolution;
+    else
+        l->radius = fmin(radius, MAX_RADIUS);
+}
+
+/* Returns whether the step to the quadratic's minimum is worth a model. */
+static bool plan_step(local_t *l) {
+    l->predicted_gain = -solve(l, l->quadratic.gradient, l->quadratic.hessian, l->radius, l->step);
+    return l->predicted_gain > 0 && vector_length(l->dimensions, l->step) >= l->resolution / 2;
 }
 
 static void descend(local_t *l) {
-    for (;;) {
-        l->predicted = -solve(l, l->q.gradient, l->q.hessian, l->radius, l->step);
-        double length = cblas_dnrm2(l->n, l->step, 1);
-        if (l->predicted > 0 && length >= 0.5 * l->resolution)
-            break;
-        set_radius(l, 0.1 * l->radius);
-        if ((l->trusted < 2 && mend(l)) || !refine(l))
+    while (!plan_step(l)) {
+        set_radius(l, REFINEMENT * l->radius);
+        if (l->accurate_steps < ENOUGH_ACCURATE && mend(l))
+            return;
+        if (!refine(l))
             return;
     }
-    propose_step(l, DESCEND);
+    propose_step(l, ROUND_DESCEND);
 }
 
-/* Returns whether the step gained too little. */
-static bool take_step(local_t *l, double value) {
-    double length = cblas_dnrm2(l->n, l->step, 1),
-           ratio = (l->q.values[l->q.best] - value) / l->predicted;
-    set_radius(l, ratio < 0.1 ? 0.5 * length
-                              : fmax(0.5 * l->radius, ratio < 0.7 ? length : 2 * length));
-    l->trusted = fabs(ratio - 1) < 0.02 ? l->trusted + 1 : 0;
-    if (isfinite(value))
-        quadratic_put(&l->q,
-                      quadratic_place(&l->q, l->x, value, fmax(0.1 * l->radius, l->resolution)),
-                      l->x, value);
-    return ratio < 0.1;
-}
-
-static void widen(local_t *l, bool answered) {
-    if (l->widenings++ < MAX_WIDENINGS) {
-        l->resolution = l->radius *= 4;
-        memset(l->x, 0, (size_t)l->n * sizeof(double));
-        survey(l, l->x);
+static void widen(local_t *l, survey_t found) {
+    if (l->widenings < MAX_WIDENINGS) {
+        l->widenings++;
+        l->radius *= WIDENING;
+        l->resolution = l->radius;
+        survey_start(l);
         return;
     }
-    l->batch.context->gave_up = true;
-    err_set(
-        &l->batch.context->reason,
-        answered
-            ? "the objective does not respond to the parameters; check that the calculator reads "
-              "them, and prints enough digits"
-            : "no model near the start values had an objective; choose another start");
+
+    context_t *context = l->batch.context;
+    context->gave_up = true;
+    if (found == SURVEY_LEVEL)
+        err_set(&context->reason, "the objective does not respond to the parameters; check that "
+                                  "the calculator reads them, and prints enough digits");
+    else
+        err_set(&context->reason,
+                "no model near the start values had an objective; choose another start");
 }
 
-/* A failed model has no value to interpolate; it gets the worst that is known. */
-static double worst_value(const local_t *l) {
+/* A later survey that shows nothing ends the search: the calculator has no more digits to give. */
+static void after_survey(local_t *l) {
+    bool at_start = l->quadratic.count == 0 || l->widenings > 0;
+    survey_t found = read_survey(l);
+    batch_clear(&l->batch);
+
+    if (found == SURVEY_SLOPED) {
+        l->widenings = 0;
+        if (quadratic_fit(&l->quadratic))
+            descend(l);
+    } else if (at_start) {
+        widen(l, found);
+    }
+}
+
+/* Fits the quadratic to its changed points. If they are degenerate, it starts over with a finer
+ * survey and returns false. */
+static bool refit(local_t *l) {
+    if (quadratic_fit(&l->quadratic))
+        return true;
+    if (refine(l))
+        survey(l, best_point(l));
+    return false;
+}
+
+static double next_radius(const local_t *l, double ratio) {
+    double length = vector_length(l->dimensions, l->step);
+    if (ratio < POOR_RATIO)
+        return length / 2;
+    if (ratio < GOOD_RATIO)
+        return fmax(l->radius / 2, length);
+    return fmax(l->radius / 2, 2 * length);
+}
+
+static void after_descent(local_t *l) {
+    quadratic_t *q = &l->quadratic;
+    double value = batch_objective(&l->batch, 0);
+    batch_clear(&l->batch);
+
+    bool was_at_floor = l->radius <= l->resolution;
+    double ratio = (q->values[q->best] - value) / l->predicted_gain;
+    set_radius(l, next_radius(l, ratio));
+    if (fabs(ratio - 1) < ACCURATE)
+        l->accurate_steps++;
+    else
+        l->accurate_steps = 0;
+
+    if (isfinite(value)) {
+        double near = fmax(REFINEMENT * l->radius, l->resolution);
+        quadratic_put(q, quadratic_choose_index(q, l->x, value, near), l->x, value);
+    }
+    if (!refit(l))
+        return;
+
+    /* A poor step is blamed first on far points, then on the radius, and last on the resolution. */
+    if (ratio < POOR_RATIO) {
+        if (mend(l))
+            return;
+        if (was_at_floor && !refine(l))
+            return;
+    }
+    descend(l);
+}
+
+static double worst_value(const quadratic_t *q) {
     double worst = -INFINITY;
-    for (int k = 0; k < l->q.count; k++)
-        worst = fmax(worst, l->q.values[k]);
+    for (int k = 0; k < q->count; k++)
+        worst = fmax(worst, q->values[k]);
     return worst;
+}
+
+static void after_mending(local_t *l) {
+    /* A failed model has no value to interpolate, so it gets the worst that is known. */
+    double value = batch_objective(&l->batch, 0);
+    if (!isfinite(value))
+        value = worst_value(&l->quadratic);
+    batch_clear(&l->batch);
+
+    quadratic_put(&l->quadratic, l->far_point, l->x, value);
+    if (refit(l))
+        descend(l);
 }
 
 static void advance(void *state) {
     local_t *l = state;
-    bool poor = false, at_floor = l->radius <= l->resolution,
-         first = l->q.count == 0 || l->widenings;
-    double spread = 1;
-    if (l->batch.count == 0) {
-        survey(l, l->x);
-        return;
-    }
-    double value = batch_objective(&l->batch, 0);
-    if (l->round == SURVEY)
-        spread = take_survey(l);
-    else if (l->round == DESCEND)
-        poor = take_step(l, value);
+    if (l->batch.count == 0)
+        survey_start(l);
+    else if (l->round == ROUND_SURVEY)
+        after_survey(l);
+    else if (l->round == ROUND_DESCEND)
+        after_descent(l);
     else
-        quadratic_put(&l->q, l->mending, l->x, isfinite(value) ? value : worst_value(l));
-    batch_clear(&l->batch);
-    if (!(spread > 0)) {
-        if (first)
-            widen(l, spread == 0);
-        return;
-    }
-    l->widenings = 0;
-    if (!quadratic_fit(&l->q)) {
-        if (l->round != SURVEY && refine(l))
-            survey(l, quadratic_point(&l->q, l->q.best));
-    } else if (!poor || (!mend(l) && (!at_floor || refine(l))))
-        descend(l);
+        after_mending(l);
 }
 
+/* The size of a survey. */
 static long local_population(const project_t *project, int dimensions) {
     (void)project;
     return 2L * dimensions + 1;
 }
 
+static long local_width(int dimensions) {
+    (void)dimensions;
+    return 1;
+}
+
 static void *local_create(context_t *context, err_t *err) {
-    local_t *l = xcalloc(1, sizeof *l);
     int n = context->space.count;
     (void)err;
-    *l = (local_t){.batch = {.context = context, .n = n, .advance = advance},
-                   .n = n,
-                   .radius = 1,
-                   .resolution = 1};
-    double **vectors[] = {&l->unit, &l->origin, &l->low,   &l->high,  &l->x,
-                          &l->step, &l->other,  &l->below, &l->above, &l->gradient};
+    local_t *l = xcalloc(1, sizeof *l);
+    *l = (local_t){.dimensions = n, .radius = 1, .resolution = 1};
+    l->batch = (batch_t){
+        .context = context,
+        .dimensions = n,
+        .to_values = space_from_line,
+        .advance = advance,
+    };
+
+    double **vectors[] = {&l->origin, &l->unit,  &l->low,      &l->high,      &l->x,
+                          &l->step,   &l->other, &l->step_low, &l->step_high, &l->gradient};
     for (int i = 0; i < COUNT_OF(vectors); i++)
-        *vectors[i] = batch_array(&l->batch, 1, n);
-    l->hessian = batch_array(&l->batch, n, n);
-    quadratic_init(&l->q, n, &l->batch.arena);
+        *vectors[i] = batch_vector(&l->batch);
+    l->hessian = batch_matrix(&l->batch, n);
+    quadratic_init(&l->quadratic, n, &l->batch.arena);
+
     for (int i = 0; i < n; i++) {
         line_axis_t line = space_line(&context->space, i);
         l->origin[i] = line.start;
@@ -249,10 +401,13 @@ static void *local_create(context_t *context, err_t *err) {
     return l;
 }
 
-const method_t local_method = {.name = "local",
-                               .traits = METHOD_LOCAL,
-                               .population = local_population,
-                               .create = local_create,
-                               .ask = batch_ask,
-                               .tell = batch_tell,
-                               .destroy = batch_destroy};
+const method_t local_method = {
+    .name = "local",
+    .traits = METHOD_LOCAL,
+    .population = local_population,
+    .width = local_width,
+    .create = local_create,
+    .ask = batch_ask,
+    .tell = batch_tell,
+    .destroy = batch_destroy,
+};

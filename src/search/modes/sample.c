@@ -1,4 +1,9 @@
-/* Mode sample: Sobol points, Latin hypercubes or random points. */
+/* Mode sample: Sobol points, Latin hypercubes or random points.
+ *
+ * The Sobol points are GSL's, with two changes. GSL leaves out the origin, which the balance of the
+ * first 2^k points needs, so it is put back. A random digital shift keeps that balance and makes
+ * the seed count.
+ */
 #include <gsl/gsl_qrng.h>
 #include <gsl/gsl_randist.h>
 #include <stdlib.h>
@@ -6,94 +11,137 @@
 #include "search/method.h"
 #include "util/text.h"
 
-enum { SOBOL_DIMENSIONS = 40, LATIN_BLOCK = 100, SOBOL_BITS = 30 };
+/* The limits of GSL's generator. */
+enum { SOBOL_DIMENSIONS = 40, SOBOL_BITS = 30 };
+
+/* An endless design is a series of hypercubes of this size. Larger ones are more even when they are
+ * complete, and less so when a limit cuts them short. */
+enum { LATIN_BLOCK = 100 };
+
+/* The size of a design before a polish. More models are likelier to hit the deepest valley. */
+enum { MODELS_PER_AXIS = 32 };
+
+static const char *const sample_keys[] = {"sampler", NULL};
 
 typedef struct {
     context_t *context;
+    int dimensions;
     bool with_start; /* model 0 is the start values, and the design follows */
     double *unit;
-    gsl_qrng *sobol;
+
+    gsl_qrng *sobol; /* NULL for the other samplers */
     unsigned long *shift;
-    int *strata; /* per axis, a permutation of `block` */
+
+    int *strata; /* a permutation of `block` for each axis; NULL for the other samplers */
     size_t block;
 } sample_t;
 
-static int sample_check(const project_t *p, err_t *err) {
-    space_t space;
-    space_init(&space, &p->model, NULL, false);
-    int count = space.count;
-    space_clear(&space);
-    if (streq(p->model.sampler, "sobol") && count > SOBOL_DIMENSIONS)
-        return location_fail(project_model_location(p, "sampler"), err,
+static int sample_check(const project_t *project, err_t *err) {
+    int dimensions = space_dimensions(&project->model, SPACE_ALL);
+    if (streq(project->model.sampler, "sobol") && dimensions > SOBOL_DIMENSIONS)
+        return location_fail(project_model_location(project, "sampler"), err,
                              "Sobol points have at most %d dimensions; write sampler: latin",
                              SOBOL_DIMENSIONS);
     return 0;
 }
 
-/* 0 is endless. A polish needs an end. */
-static long sample_population(const project_t *p, int dimensions) {
-    return p->model.polish ? 32L * dimensions : 0;
+/* A sample has no end, unless a polish needs one. */
+static long sample_population(const project_t *project, int dimensions) {
+    if (!project->model.polish)
+        return 0;
+    return (long)MODELS_PER_AXIS * dimensions;
 }
 
-static void *sample_create(context_t *c, err_t *err) {
-    sample_t *s = xcalloc(1, sizeof *s);
-    size_t n = (size_t)c->space.count;
+static bool has_start(const space_t *space) {
+    for (int axis = 0; axis < space->count; axis++)
+        if (space_parameter(space, axis)->has_start)
+            return true;
+    return false;
+}
+
+static size_t latin_block(const sample_t *s) {
+    size_t population = (size_t)s->context->population;
+    if (population == 0)
+        return LATIN_BLOCK;
+    return s->with_start ? population - 1 : population;
+}
+
+static void *sample_create(context_t *context, err_t *err) {
+    size_t n = (size_t)context->space.count;
     (void)err;
+    sample_t *s = xcalloc(1, sizeof *s);
     *s = (sample_t){
-        .context = c, .unit = xcalloc(n, sizeof(double)), .shift = xcalloc(n, sizeof(long))};
-    for (size_t axis = 0; axis < n; axis++) {
-        s->with_start |= space_parameter(&c->space, (int)axis)->has_start;
-        s->shift[axis] = gsl_rng_uniform_int(c->rng, 1UL << SOBOL_BITS);
-    }
-    s->block = c->population ? (size_t)(c->population - s->with_start) : LATIN_BLOCK;
-    if (streq(c->project->model.sampler, "sobol"))
+        .context = context,
+        .dimensions = context->space.count,
+        .with_start = has_start(&context->space),
+        .unit = xcalloc(n, sizeof(double)),
+        .shift = xcalloc(n, sizeof(unsigned long)),
+    };
+
+    /* Only Sobol points use the shift, but the other samplers' models depend on these draws too. */
+    for (size_t axis = 0; axis < n; axis++)
+        s->shift[axis] = gsl_rng_uniform_int(context->rng, 1UL << SOBOL_BITS);
+
+    const char *sampler = context->project->model.sampler;
+    if (streq(sampler, "sobol"))
         s->sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)n);
-    if (streq(c->project->model.sampler, "latin"))
+    if (streq(sampler, "latin")) {
+        s->block = latin_block(s);
         s->strata = xcalloc(n * s->block, sizeof(int));
+    }
     return s;
 }
 
-/* GSL leaves out the origin, which the balance of the first 2^k points needs. A random digital
- * shift keeps that balance and makes the seed count. */
 static void next_sobol(sample_t *s, long index) {
     const double cells = 1UL << SOBOL_BITS;
-    if (index)
+    bool origin = index == 0;
+    if (!origin)
         gsl_qrng_get(s->sobol, s->unit);
-    for (int axis = 0; axis < s->context->space.count; axis++)
-        s->unit[axis] =
-            ((double)((index ? (unsigned long)(s->unit[axis] * cells) : 0) ^ s->shift[axis]) +
-             0.5) /
-            cells;
+
+    for (int axis = 0; axis < s->dimensions; axis++) {
+        unsigned long cell = origin ? 0 : (unsigned long)(s->unit[axis] * cells);
+        s->unit[axis] = ((double)(cell ^ s->shift[axis]) + 0.5) / cells;
+    }
 }
 
-static void next_latin(sample_t *s, size_t row) {
-    for (int axis = 0; axis < s->context->space.count; axis++) {
+static void shuffle_strata(sample_t *s, int *strata) {
+    for (size_t i = 0; i < s->block; i++)
+        strata[i] = (int)i;
+    gsl_ran_shuffle(s->context->rng, strata, s->block, sizeof *strata);
+}
+
+static void next_latin(sample_t *s, long index) {
+    size_t row = (size_t)index % s->block;
+    for (int axis = 0; axis < s->dimensions; axis++) {
         int *strata = s->strata + (size_t)axis * s->block;
-        for (size_t i = 0; row == 0 && i < s->block; i++)
-            strata[i] = (int)i;
         if (row == 0)
-            gsl_ran_shuffle(s->context->rng, strata, s->block, sizeof *strata);
+            shuffle_strata(s, strata);
         s->unit[axis] = (strata[row] + gsl_rng_uniform_pos(s->context->rng)) / (double)s->block;
     }
 }
 
+static void next_random(sample_t *s) {
+    for (int axis = 0; axis < s->dimensions; axis++)
+        s->unit[axis] = gsl_rng_uniform(s->context->rng);
+}
+
 static ask_t sample_ask(void *state, long index, value_t *values, err_t *err) {
     sample_t *s = state;
-    const context_t *c = s->context;
+    const context_t *context = s->context;
     (void)err;
-    if (c->population && index >= c->population)
+    if (context->population && index >= context->population)
         return ASK_DONE;
-    index -= s->with_start;
-    if (index < 0)
-        space_unit_start(&c->space, s->unit);
+
+    long in_design = s->with_start ? index - 1 : index;
+    if (s->with_start && index == 0)
+        space_unit_start(&context->space, s->unit);
     else if (s->sobol)
-        next_sobol(s, index);
+        next_sobol(s, in_design);
     else if (s->strata)
-        next_latin(s, (size_t)index % s->block);
+        next_latin(s, in_design);
     else
-        for (int axis = 0; axis < c->space.count; axis++)
-            s->unit[axis] = gsl_rng_uniform(c->rng);
-    space_from_unit(&c->space, s->unit, values);
+        next_random(s);
+    space_from_unit(&context->space, s->unit, values);
     return ASK_MODEL;
 }
 
@@ -107,11 +155,13 @@ static void sample_destroy(void *state) {
     free(s);
 }
 
-const method_t sample_method = {.name = "sample",
-                                .traits =
-                                    METHOD_SWEEP | METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES,
-                                .check = sample_check,
-                                .population = sample_population,
-                                .create = sample_create,
-                                .ask = sample_ask,
-                                .destroy = sample_destroy};
+const method_t sample_method = {
+    .name = "sample",
+    .traits = METHOD_SWEEP | METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES,
+    .own_keys = sample_keys,
+    .check = sample_check,
+    .population = sample_population,
+    .create = sample_create,
+    .ask = sample_ask,
+    .destroy = sample_destroy,
+};

@@ -1,70 +1,122 @@
 /* Mode swarm: particles with inertia, each drawn to its own best point and to the best of a few
- * others. The pulls are random along the swarm's principal axes, so that it can follow a slanted
- * valley. */
+ * others (Kennedy and Eberhart, "Particle Swarm Optimization", 1995).
+ *
+ * It departs in three ways. The pulls are random along the swarm's principal axes, so that it can
+ * follow a slanted valley. A share of the difference between two members is added, which keeps the
+ * swarm from coming together too soon. Choices, which have no order, are copied, not approached.
+ */
 #include <math.h>
 
+#include "search/numeric/interval.h"
 #include "search/population.h"
 
-static const double INERTIA = 0.35, OWN_PULL = 1, GUIDE_PULL = 1.9, JITTER = 0.5, WHIM = 0.1;
+/* The share of its velocity that a particle keeps. More explores longer and converges later. */
+static const double INERTIA = 0.35;
+
+/* The random share of the way that each pull adds. The first keeps the particles apart, the second
+ * brings them together, and the third is in proportion to the size of the swarm. */
+static const interval_t OWN_PULL = {.low = 0, .high = 1};
+static const interval_t GUIDE_PULL = {.low = 0, .high = 1.9};
+static const interval_t JITTER = {.low = -0.5, .high = 0.5};
+
+/* The share of its speed with which a particle comes back from a bound. */
+static const double REBOUND = 0.5;
+
+/* The chance that a choice is drawn anew, so that lost values can return. */
+static const double REDRAW = 0.1;
+/* The chance that it is otherwise the particle's own best, and not its guide's. */
+static const double OWN_CHOICE = 0.5;
+
+/* The guide is the best of this many. More converge sooner, and more often to the wrong minimum. */
 enum { INFORMANTS = 6 };
 
-/* Adds a random share, from `low` to `high`, of the way from one point to another. */
-static void pull(population_t *p, member_t *m, const double *from, const double *to, double low,
-                 double high) {
-    for (int axis = 0; axis < p->n; axis++) {
-        p->change[axis] = population_is_choice(p, axis) ? 0 : to[axis] - from[axis];
-        p->factors[axis] = low + (high - low) * gsl_rng_uniform(p->context->rng);
+/* The default population. A larger one is more thorough and slower. */
+enum { BASE_SIZE = 8, SIZE_PER_ROOT_OF_AXES = 4 };
+
+/* Adds a random share of the way from one point to another to the velocity. */
+static void pull(population_t *p, member_t *member, const double *from, const double *to,
+                 interval_t share) {
+    for (int axis = 0; axis < p->dimensions; axis++) {
+        if (population_is_choice(p, axis))
+            p->change[axis] = 0;
+        else
+            p->change[axis] = to[axis] - from[axis];
+        p->factors[axis] = share.low + (share.high - share.low) * population_random(p);
     }
-    population_scale(p, true);
-    for (int axis = 0; axis < p->n; axis++)
-        m->velocity[axis] += p->change[axis];
+    population_scale(p, ALONG_PRINCIPAL_AXES);
+    for (int axis = 0; axis < p->dimensions; axis++)
+        member->velocity[axis] += p->change[axis];
 }
 
-static void fly(population_t *p, member_t *m) {
+static const member_t *choose_guide(population_t *p, const member_t *member) {
     const member_t *guide = population_tournament(p, INFORMANTS);
-    if (guide == m || guide->objective >= m->objective)
-        guide = p->leader;
-    const double *own = isfinite(m->objective) ? m->best : guide->best,
-                 *a = population_pick(p)->best, *b = population_pick(p)->best;
-    /* The leader has no one to follow, so it probes around its best point. */
-    for (int axis = 0; axis < p->n; axis++)
-        m->velocity[axis] = guide == m ? own[axis] - m->latest[axis] : INERTIA * m->velocity[axis];
-    if (guide != m) {
-        pull(p, m, m->latest, own, 0, OWN_PULL);
-        pull(p, m, m->latest, guide->best, 0, GUIDE_PULL);
+    return guide->objective < member->objective ? guide : p->leader;
+}
+
+static void accelerate(population_t *p, member_t *member, const double *own,
+                       const member_t *guide) {
+    const member_t *one = population_pick(p);
+    const member_t *other = population_pick(p);
+
+    if (guide == member) {
+        /* The leader has no one to follow, so it probes around its best point. */
+        for (int axis = 0; axis < p->dimensions; axis++)
+            member->velocity[axis] = own[axis] - member->latest[axis];
+    } else {
+        for (int axis = 0; axis < p->dimensions; axis++)
+            member->velocity[axis] *= INERTIA;
+        pull(p, member, member->latest, own, OWN_PULL);
+        pull(p, member, member->latest, guide->best, GUIDE_PULL);
     }
-    pull(p, m, a, b, -JITTER, JITTER); /* keeps it from coming together too soon */
-    for (int axis = 0; axis < p->n; axis++) {
-        double *x = &m->latest[axis], *v = &m->velocity[axis];
-        if (population_is_choice(
-                p, axis)) { /* choices have no order, so they are copied, not approached */
-            double whim = gsl_rng_uniform(p->context->rng), r = gsl_rng_uniform(p->context->rng);
-            *x = whim < WHIM ? r : r < 0.5 ? own[axis] : guide->best[axis];
-            continue;
-        }
-        *x += *v;
-        if (*x < 0 || *x > 1) {
-            *x = *x > 1;
-            *v *= -0.5;
-        }
+    pull(p, member, one->best, other->best, JITTER);
+}
+
+static double next_choice(population_t *p, double own, double guides) {
+    bool redraw = population_random(p) < REDRAW;
+    double draw = population_random(p);
+    if (redraw)
+        return draw;
+    return draw < OWN_CHOICE ? own : guides;
+}
+
+static void travel(member_t *member, int axis) {
+    double position = member->latest[axis] + member->velocity[axis];
+    if (position < 0 || position > 1) {
+        position = interval_clamp(position, 0, 1);
+        member->velocity[axis] *= -REBOUND;
+    }
+    member->latest[axis] = position;
+}
+
+static void fly(population_t *p, member_t *member) {
+    const member_t *guide = choose_guide(p, member);
+    const double *own = isfinite(member->objective) ? member->best : guide->best;
+    accelerate(p, member, own, guide);
+
+    for (int axis = 0; axis < p->dimensions; axis++) {
+        if (population_is_choice(p, axis))
+            member->latest[axis] = next_choice(p, own[axis], guide->best[axis]);
+        else
+            travel(member, axis);
     }
 }
 
 static long swarm_population(const project_t *project, int dimensions) {
     (void)project;
-    return 8 + (long)(4 * sqrt(dimensions));
+    return BASE_SIZE + (long)(SIZE_PER_ROOT_OF_AXES * sqrt(dimensions));
 }
 
-static void *swarm_create(context_t *c, err_t *err) {
+static void *swarm_create(context_t *context, err_t *err) {
     (void)err;
-    return population_create(c, fly);
+    return population_create(context, fly);
 }
 
-const method_t swarm_method = {.name = "swarm",
-                               .traits =
-                                   METHOD_BOUNDS | METHOD_INTEGERS | METHOD_CHOICES | METHOD_STEADY,
-                               .population = swarm_population,
-                               .create = swarm_create,
-                               .ask = population_ask,
-                               .tell = population_tell,
-                               .destroy = population_destroy};
+const method_t swarm_method = {
+    .name = "swarm",
+    .traits = METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES | METHOD_STEADY,
+    .population = swarm_population,
+    .create = swarm_create,
+    .ask = population_ask,
+    .tell = population_tell,
+    .destroy = population_destroy,
+};

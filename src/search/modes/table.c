@@ -1,37 +1,41 @@
-/* Modes table and single: a model per row of model.file, or just the start values. */
+/* Mode table: a model per row of model.file, which the loader has read into the parameters. */
 #include "search/method.h"
 
-static int table_check(const project_t *p, err_t *err) {
-    return p->model.file
-               ? 0
-               : location_fail(project_model_location(p, "mode"), err,
-                               "mode table needs a file of models; add it, as in file: models.csv");
+static const char *const table_keys[] = {"file",      "format",  "skip", "after",
+                                         "delimiter", "decimal", NULL};
+
+static int table_check(const project_t *project, err_t *err) {
+    if (!project->model.file)
+        return location_fail(project_model_location(project, "mode"), err,
+                             "mode table needs a file of models; add it, as in file: models.csv");
+    return 0;
 }
 
-static long table_population(const project_t *p, int dimensions) {
+static long table_population(const project_t *project, int dimensions) {
     (void)dimensions;
-    return p->model.file ? (long)p->model.rows : 1;
+    return (long)project->model.rows;
 }
 
 static ask_t table_ask(void *state, long index, value_t *values, err_t *err) {
-    const context_t *c = state;
-    const model_spec_t *m = &c->project->model;
+    const context_t *context = state;
+    const model_spec_t *model = &context->project->model;
     (void)err;
-    if (index >= c->population)
+    if (index >= context->population)
         return ASK_DONE;
-    for (int i = 0; i < m->parameter_count; i++)
-        values[i] = m->parameters[i].kind == PARAMETER_COLUMN ? m->parameters[i].values[index]
-                                                              : m->parameters[i].start;
+
+    for (int i = 0; i < model->parameter_count; i++) {
+        const parameter_t *p = &model->parameters[i];
+        values[i] = p->kind == PARAMETER_COLUMN ? p->values[index] : p->start;
+    }
     return ASK_MODEL;
 }
 
-const method_t table_method = {.name = "table",
-                               .traits = METHOD_SWEEP | METHOD_INTEGERS | METHOD_CHOICES,
-                               .check = table_check,
-                               .population = table_population,
-                               .ask = table_ask};
-
-const method_t single_method = {.name = "single",
-                                .traits = METHOD_SWEEP | METHOD_INTEGERS | METHOD_CHOICES,
-                                .population = table_population,
-                                .ask = table_ask};
+const method_t table_method = {
+    .name = "table",
+    .traits = METHOD_SWEEP | METHOD_LISTED | METHOD_NEEDS_KEY | METHOD_VARIES_INTEGERS |
+              METHOD_VARIES_CHOICES,
+    .own_keys = table_keys,
+    .check = table_check,
+    .population = table_population,
+    .ask = table_ask,
+};

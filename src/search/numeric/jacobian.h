@@ -1,59 +1,45 @@
-/* The Jacobian of the residuals: difference steps that suit the calculator's precision, steps of
- * the linearised problem, and the covariance. */
+/* The Jacobian of the residuals, and the linear problem that it stands for.
+ *
+ * Steps come from its singular values, so J'J is never formed and dependent columns do no harm.
+ * The update is from Broyden, "A Class of Methods for Solving Nonlinear Simultaneous Equations",
+ * 1965, here in scaled variables and with a weight. differences.h fills in the columns.
+ */
 #ifndef TASKFARM_SEARCH_NUMERIC_JACOBIAN_H
 #define TASKFARM_SEARCH_NUMERIC_JACOBIAN_H
 
-#include "search/batch.h"
+#include "tree/score.h"
 
 typedef struct {
-    int n, m;            /* parameters and residuals */
-    double *fit, *plain; /* column by column, for the two kinds of residual */
-    double *steps;       /* the next difference steps, signed */
-    double *taken;       /* the steps that were used */
-    double *forward; /* signed, the one-sided step at x that its mirror image may complete; or 0 */
-    int *tries;      /* per column in this Jacobian; -1 once it is done */
-    bool *dead;      /* no step brought a response */
-    int *columns;    /* of the batch's points */
-    bool central;
-    double drift; /* the most that the last columns were off, times their steps, if x is the same */
-    double stretch; /* of the probe along the weakest direction, over the difference steps */
+    int rows;            /* one for each residual */
+    int columns;         /* one for each axis */
+    double *fit, *plain; /* column by column, for the two kinds of residual in residuals_t */
 } jacobian_t;
 
-void jacobian_init(jacobian_t *j, batch_t *batch, int residuals);
-/* Starts differences at `x`, whose typical sizes are `scale`. `noise` is relative. `here` says
- * that the columns are one-sided differences at this very point. */
-void jacobian_begin(jacobian_t *j, const batch_t *batch, const double *x, const double *scale,
-                    double noise, bool here);
-/* Adds a point, or two, for each column that is missing. Returns whether there was one. */
-bool jacobian_propose(jacobian_t *j, batch_t *batch, const double *x);
-/* Reads those points. A column that failed, or drowned in the noise, stays missing. */
-void jacobian_take(jacobian_t *j, const batch_t *batch, const double *x, const double *scale,
-                   const outcome_t *at_x);
-/* Columns that are each well above the noise can still cancel to below it. Adds a pair of points,
- * far apart, for each direction in which they do, and returns whether there was one. */
-bool jacobian_probe(jacobian_t *j, batch_t *batch, const double *x, const double *scale,
-                    const outcome_t *at_x);
-void jacobian_take_probes(jacobian_t *j, const batch_t *batch);
-/* The relative noise that explains what the Jacobian got wrong about a step, or 0 if curvature can.
- */
-double jacobian_noise(const jacobian_t *j, const double *step, const double *scale,
-                      const outcome_t *before, const outcome_t *after);
-/* Broyden's update, times `weight`, after a step that led from `before` to `after`. */
-void jacobian_update(jacobian_t *j, const double *step, const double *scale,
-                     const outcome_t *before, const outcome_t *after, double weight);
+/* The arena owns the arrays. */
+void jacobian_init(jacobian_t *j, int rows, int columns, arena_t *arena);
+double *jacobian_fit_column(const jacobian_t *j, int axis);
+double *jacobian_plain_column(const jacobian_t *j, int axis);
+/* The length of a column of `fit`. */
+double jacobian_slope(const jacobian_t *j, int axis);
+
 /* The residuals from which a step would have led to `after`, were they linear. The caller frees
  * them. */
 double *jacobian_origin(const jacobian_t *j, const double *step, const double *after);
+/* How far the residuals after a step are from the predicted ones. */
+double jacobian_misprediction(const jacobian_t *j, const double *step, const double *before,
+                              const double *after);
+/* Broyden's update, times `weight`, after a step that led from `before` to `after`. */
+void jacobian_update(jacobian_t *j, const double *step, const double *scale,
+                     const residuals_t *before, const residuals_t *after, double weight);
+
 /* The step that most reduces the linearised squares, within low <= step <= high and a radius that
  * is measured in `scale`. Returns the reduction. */
 double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale,
                      double radius, const double *low, const double *high, double *step);
-/* Whether the columns are dependent, to within the error of their differences. */
-bool jacobian_is_singular(const jacobian_t *j, double noise);
-/* The length of a column. */
-double jacobian_slope(const jacobian_t *j, int index);
-/* Writes the search's `fit`: standard deviations and correlations at `x`. */
-void jacobian_report(const jacobian_t *j, context_t *context, const double *x,
-                     const outcome_t *at_x);
+
+/* The inverse of J'J for the plain residuals. It is all NaN if the columns are dependent: if, at
+ * length 1, their smallest singular value is no more than `tolerance` times the largest. A `dead`
+ * column counts as zeros. */
+void jacobian_invert(const jacobian_t *j, const bool *dead, double tolerance, double *inverse);
 
 #endif

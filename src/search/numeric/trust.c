@@ -1,123 +1,179 @@
 #include "search/numeric/trust.h"
 
-#include <gsl/gsl_cblas.h>
-#include <gsl/gsl_eigen.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "search/numeric/eigen.h"
+#include "search/numeric/interval.h"
+#include "search/numeric/vector.h"
 #include "util/mem.h"
 
-double vector_dot(int n, const double *a, const double *b) {
-    return cblas_ddot(n, a, 1, b, 1);
+/* The smallest shift, relative to one that is surely enough. It stands for none at all. */
+static const double LEAST_SHIFT = 1e-40;
+/* Halving that range of exponents this often gives the shift to ten digits. */
+enum { BISECTIONS = 40 };
+
+typedef struct {
+    int count;
+    const double *slope, *curvature;
+    double lowest; /* the most negative curvature, or 0 */
+} diagonal_t;
+
+/* The Newton step for curvatures that are raised to 0 and then by `shift`. Returns its length. */
+static double shifted_step(const diagonal_t *d, double shift, double *step) {
+    for (int i = 0; i < d->count; i++) {
+        if (d->slope[i] == 0)
+            step[i] = 0;
+        else
+            step[i] = -d->slope[i] / (d->curvature[i] - d->lowest + shift);
+    }
+    return vector_length(d->count, step);
 }
 
-double vector_distance(int n, const double *a, const double *b) {
-    double sum = 0;
-    for (int i = 0; i < n; i++)
-        sum += (a[i] - b[i]) * (a[i] - b[i]);
-    return sqrt(sum);
+/* Finds the step of length `radius`, whose shift is between `low` and `high`. */
+static void bisect(const diagonal_t *d, double radius, double low, double high, double *step) {
+    for (int round = 0; round < BISECTIONS; round++) {
+        double middle = sqrt(low) * sqrt(high);
+        if (shifted_step(d, middle, step) > radius)
+            low = middle;
+        else
+            high = middle;
+    }
+    shifted_step(d, high, step);
 }
 
-void symmetric_eigen(int n, const double *matrix, double *values, double *vectors) {
-    size_t size = (size_t)n;
-    double *copy = xmemdup(matrix, size * size * sizeof(double));
-    for (size_t i = 0; i < size * size; i++)
-        if (!isfinite(copy[i]))
-            copy[i] = 0; /* GSL would never return */
-    gsl_matrix_view a = gsl_matrix_view_array(copy, size, size),
-                    v = gsl_matrix_view_array(vectors, size, size);
-    gsl_vector_view w = gsl_vector_view_array(values, size);
-    gsl_eigen_symmv_workspace *work = gsl_eigen_symmv_alloc(size);
-    gsl_eigen_symmv(&a.matrix, &w.vector, &v.matrix, work);
-    gsl_eigen_symmv_free(work);
-    free(copy);
-}
-
-/* The step for the curvatures h - lowest + shift, and its length. */
-static double shifted_step(int n, const double *g, const double *h, double lowest, double shift,
-                           double *y) {
-    for (int i = 0; i < n; i++)
-        y[i] = g[i] == 0 ? 0 : -g[i] / (h[i] - lowest + shift);
-    return cblas_dnrm2(n, y, 1);
-}
-
-void trust_diagonal(int n, const double *g, const double *h, double radius, double *y) {
+void trust_diagonal(int n, const double *slope, const double *curvature, double radius,
+                    double *step) {
     int softest = 0;
     for (int i = 1; i < n; i++)
-        if (h[i] < h[softest])
+        if (curvature[i] < curvature[softest])
             softest = i;
-    double lowest = fmin(h[softest], 0), high = cblas_dnrm2(n, g, 1) / radius, low = 1e-40 * high;
-    if (shifted_step(n, g, h, lowest, low, y) > radius) {
-        for (int round = 0; round < 40; round++) {
-            double middle = sqrt(low) * sqrt(high);
-            *(shifted_step(n, g, h, lowest, middle, y) > radius ? &low : &high) = middle;
-        }
-        shifted_step(n, g, h, lowest, high, y);
-    } else if (lowest < 0) /* level along the direction of negative curvature: go along it */
-        y[softest] += copysign(sqrt(fmax(0, radius * radius - vector_dot(n, y, y))), y[softest]);
+    diagonal_t d = {
+        .count = n,
+        .slope = slope,
+        .curvature = curvature,
+        .lowest = fmin(curvature[softest], 0),
+    };
+
+    double enough = vector_length(n, slope) / radius;
+    double least = LEAST_SHIFT * enough;
+    if (shifted_step(&d, least, step) > radius) {
+        bisect(&d, radius, least, enough, step);
+    } else if (d.lowest < 0) {
+        /* The direction of negative curvature has no slope, so either way along it goes down. */
+        double left = sqrt(fmax(0, radius * radius - vector_dot(n, step, step)));
+        step[softest] += copysign(left, step[softest]);
+    }
 }
 
-/* Solves for the `m` variables listed in `loose`, with the others held at `s`. */
-static void solve_loose(int n, const double *g, const double *hessian, double radius,
-                        const int *loose, int m, const double *s, double *target) {
+bool trust_is_blocked(double slope, double low, double high) {
+    if (slope > 0)
+        return low >= 0;
+    return slope < 0 && high <= 0;
+}
+
+typedef struct {
+    int count;
+    const double *gradient, *hessian;
+    double radius;
+    const double *low, *high;
+    int *loose; /* the variables that are not held at a bound */
+    int loose_count;
+} problem_t;
+
+static const double *hessian_row(const problem_t *p, int row) {
+    return p->hessian + (size_t)row * (size_t)p->count;
+}
+
+/* Solves for the loose variables, without their bounds. The others keep their part of `step`. */
+static void solve_loose(const problem_t *p, const double *step, double *target) {
+    int m = p->loose_count;
     size_t size = (size_t)m;
-    double *h = xcalloc(2 * size * size + 4 * size, sizeof *h), *vectors = h + size * size,
-           *values = vectors + size * size, *slope = values + m, *turned = slope + m,
-           *y = turned + m;
-    memcpy(target, s, (size_t)n * sizeof *s);
+    double *memory = xcalloc(2 * size * size + 4 * size, sizeof *memory);
+    double *hessian = memory;
+    double *axes = hessian + size * size;
+    double *curvature = axes + size * size;
+    double *slope = curvature + size;
+    double *turned_slope = slope + size;
+    double *turned_step = turned_slope + size;
+
+    vector_copy(p->count, step, target);
     for (int i = 0; i < m; i++)
-        target[loose[i]] = 0;
+        target[p->loose[i]] = 0;
     for (int i = 0; i < m; i++) {
-        const double *row = hessian + (size_t)loose[i] * (size_t)n;
-        slope[i] = g[loose[i]] + vector_dot(n, row, target);
+        const double *row = hessian_row(p, p->loose[i]);
+        slope[i] = p->gradient[p->loose[i]] + vector_dot(p->count, row, target);
         for (int j = 0; j < m; j++)
-            h[i * m + j] = row[loose[j]];
+            hessian[i * m + j] = row[p->loose[j]];
     }
-    double left = radius * radius - vector_dot(n, target, target);
-    symmetric_eigen(m, h, values, vectors);
-    cblas_dgemv(CblasRowMajor, CblasTrans, m, m, 1, vectors, m, slope, 1, 0, turned, 1);
-    if (left > 0)
-        trust_diagonal(m, turned, values, sqrt(left), y);
+
+    eigen_symmetric(m, hessian, curvature, axes);
+    vector_turn_back(m, axes, slope, turned_slope);
+    double square_left = p->radius * p->radius - vector_dot(p->count, target, target);
+    if (square_left > 0)
+        trust_diagonal(m, turned_slope, curvature, sqrt(square_left), turned_step);
     for (int i = 0; i < m; i++)
-        target[loose[i]] = vector_dot(m, vectors + (size_t)i * size, y);
-    free(h);
+        target[p->loose[i]] = vector_dot(m, axes + (size_t)i * size, turned_step);
+    free(memory);
 }
 
-double trust_step(int n, const double *g, const double *hessian, double radius, const double *low,
-                  const double *high, double *s) {
-    int *loose = xcalloc((size_t)n, sizeof *loose), m = 0;
-    double *target = xcalloc((size_t)n, sizeof *target), value = 0;
-    for (int i = 0; i < n; i++) {
-        s[i] = 0;
-        if (!((low[i] >= 0 && g[i] > 0) || (high[i] <= 0 && g[i] < 0)))
-            loose[m++] = i;
-    }
-    /* Go towards the solution until a bound is in the way, hold that variable, and solve again. */
-    while (m) {
-        solve_loose(n, g, hessian, radius, loose, m, s, target);
-        double share = 1;
-        int blocked = -1;
-        for (int k = 0; k < m; k++) {
-            int i = loose[k];
-            double edge = fmin(high[i], fmax(low[i], target[i]));
-            if (edge != target[i] && (edge - s[i]) / (target[i] - s[i]) < share) {
-                share = (edge - s[i]) / (target[i] - s[i]);
-                blocked = k;
-            }
+/* Moves `step` towards `target` until a bound is in the way, and holds that variable. Returns
+ * whether it got all the way. */
+static bool approach(problem_t *p, const double *target, double *step) {
+    double share = 1;
+    int *blocked = NULL;
+    for (int k = 0; k < p->loose_count; k++) {
+        int i = p->loose[k];
+        double edge = interval_clamp(target[i], p->low[i], p->high[i]);
+        if (edge == target[i])
+            continue;
+        double possible = (edge - step[i]) / (target[i] - step[i]);
+        if (possible < share) {
+            share = possible;
+            blocked = &p->loose[k];
         }
-        for (int i = 0; i < n; i++)
-            s[i] = fmin(high[i], fmax(low[i], s[i] + share * (target[i] - s[i])));
-        if (blocked < 0)
-            break;
-        s[loose[blocked]] = target[loose[blocked]] > high[loose[blocked]] ? high[loose[blocked]]
-                                                                          : low[loose[blocked]];
-        loose[blocked] = loose[--m];
     }
-    for (int i = 0; i < n; i++)
-        value += s[i] * (g[i] + 0.5 * vector_dot(n, hessian + (size_t)i * (size_t)n, s));
-    free(loose);
+
+    for (int i = 0; i < p->count; i++)
+        step[i] = interval_clamp(step[i] + share * (target[i] - step[i]), p->low[i], p->high[i]);
+    if (!blocked)
+        return true;
+
+    int held = *blocked;
+    step[held] = target[held] > p->high[held] ? p->high[held] : p->low[held];
+    p->loose_count--;
+    *blocked = p->loose[p->loose_count];
+    return false;
+}
+
+double trust_step(int n, const double *gradient, const double *hessian, double radius,
+                  const double *low, const double *high, double *step) {
+    problem_t p = {
+        .count = n,
+        .gradient = gradient,
+        .hessian = hessian,
+        .radius = radius,
+        .low = low,
+        .high = high,
+        .loose = xcalloc((size_t)n, sizeof(int)),
+    };
+    for (int i = 0; i < n; i++) {
+        step[i] = 0;
+        if (!trust_is_blocked(gradient[i], low[i], high[i]))
+            p.loose[p.loose_count++] = i;
+    }
+
+    double *target = xcalloc((size_t)n, sizeof *target);
+    while (p.loose_count > 0) {
+        solve_loose(&p, step, target);
+        if (approach(&p, target, step))
+            break;
+    }
     free(target);
+    free(p.loose);
+
+    double value = 0;
+    for (int i = 0; i < n; i++)
+        value += step[i] * (gradient[i] + 0.5 * vector_dot(n, hessian_row(&p, i), step));
     return value;
 }

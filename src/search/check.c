@@ -1,0 +1,117 @@
+/* Whether a project's mode can take its keys, its parameters and its objective. */
+#include <math.h>
+
+#include "search/modes.h"
+#include "util/text.h"
+
+static int refuse_unknown_mode(const project_t *project, err_t *err) {
+    strings_t names = {0};
+    for (int i = 0; modes_all[i]; i++)
+        strings_push(&names, xstrdup(modes_all[i]->name));
+
+    const char *mode = project->model.mode;
+    int rc =
+        location_fail(project_model_location(project, "mode"), err, "there is no mode '%s'; %s",
+                      mode, text_hint(mode, (const char *const *)names.items).text);
+    strings_free(&names);
+    return rc;
+}
+
+static int refuse_keys_of(const method_t *other, const project_t *project, err_t *err) {
+    for (const char *const *key = other->own_keys; key && *key; key++)
+        if (ynode_get(project->model.node, *key))
+            return location_fail(project_model_location(project, *key), err,
+                                 "'%s' is for mode %s, not %s; write mode: %s, or remove it", *key,
+                                 other->name, project->model.mode, other->name);
+    return 0;
+}
+
+/* Looks for keys of the other modes that need one, or of those that do not. */
+static int check_keys_among(bool needing, const project_t *project, const method_t *method,
+                            err_t *err) {
+    for (int i = 0; modes_all[i]; i++) {
+        const method_t *other = modes_all[i];
+        if (other == method || method_has(other, METHOD_NEEDS_KEY) != needing)
+            continue;
+        if (refuse_keys_of(other, project, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A key that another mode cannot do without is the better sign of which mode was meant. */
+static int check_keys(const project_t *project, const method_t *method, err_t *err) {
+    if (check_keys_among(true, project, method, err) < 0)
+        return -1;
+    return check_keys_among(false, project, method, err);
+}
+
+static int check_parameter(const parameter_t *p, const method_t *method, err_t *err) {
+    if (space_is_choice(p) && !method_has(method, METHOD_VARIES_CHOICES))
+        return location_fail(p->location, err,
+                             "mode %s cannot choose among 'values'; use genetic or swarm, or "
+                             "make '%s' a constant",
+                             method->name, p->name);
+    if (!space_is_range(p))
+        return 0;
+
+    if (p->integer && !method_has(method, METHOD_VARIES_INTEGERS))
+        return location_fail(p->location, err,
+                             "mode %s cannot vary an integer; use cmaes, genetic or swarm, or "
+                             "make '%s' a constant",
+                             method->name, p->name);
+    if (method_has(method, METHOD_NEEDS_BOUNDS) && !isfinite(p->max - p->min))
+        return location_fail(p->location, err,
+                             "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
+                             "least-squares, which need only 'start'",
+                             method->name, p->name);
+    return 0;
+}
+
+static bool has_objective(const project_t *project) {
+    if (project->measured || project->model.objective)
+        return true;
+    const output_spec_t *output = &project->scans[0].calculator->output;
+    if (output->kind == OUTPUT_JSON || output->kind == OUTPUT_NUMBER)
+        return true;
+    return output->pattern_count == 1;
+}
+
+static int check_objective(const project_t *project, err_t *err) {
+    bool needed = !search_is_sweep(project) || !isnan(project->limits.target);
+    if (needed && !has_objective(project))
+        return location_fail(project_model_location(project, "mode"), err,
+                             "there is no objective to improve; add a measured scan, an output "
+                             "with one value, or model.objective");
+    return 0;
+}
+
+static int check_dimensions(const project_t *project, const method_t *method, err_t *err) {
+    const model_spec_t *model = &project->model;
+    if (!method_has(method, METHOD_LISTED) && space_dimensions(model, SPACE_ALL) == 0)
+        return location_fail(project_model_location(project, "parameters"), err,
+                             "mode %s has nothing to vary; give a parameter a 'start', or 'min' "
+                             "and 'max'",
+                             method->name);
+    if (model->polish && space_dimensions(model, SPACE_REAL) == 0)
+        return location_fail(project_model_location(project, "polish"), err,
+                             "there is no real-valued parameter to polish; remove 'polish'");
+    return 0;
+}
+
+int search_check(const project_t *project, err_t *err) {
+    const method_t *method = modes_find(project);
+    if (!method)
+        return refuse_unknown_mode(project, err);
+
+    if (check_keys(project, method, err) < 0)
+        return -1;
+    for (int i = 0; i < project->model.parameter_count; i++)
+        if (check_parameter(&project->model.parameters[i], method, err) < 0)
+            return -1;
+    if (method->check && method->check(project, err) < 0)
+        return -1;
+    if (check_objective(project, err) < 0)
+        return -1;
+    return check_dimensions(project, method, err);
+}

@@ -1,0 +1,288 @@
+#include "search/numeric/estimate.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/numeric/vector.h"
+
+/* A fit has settled when the full step is below both of these: a share of each parameter's value,
+ * and a share of a standard deviation. Smaller ones give more digits for more models. */
+static const double STEP_TOLERANCE = 1e-5;
+static const double NEGLIGIBLE = 0.05;
+
+/* A radius that holds back no useful step. */
+static const double FULL_STEP = 1e3;
+
+/* A parameter is on a plateau if doubling it changes the residuals by less than this share of them.
+ * A larger one rescues more fits, and spends more models on parameters that are merely weak. */
+static const double PLATEAU = 1e-3;
+
+/* A start value counts as at least this share of its range, so that a tiny one can still grow. */
+static const double MIN_FIRST_SIZE = 0.01;
+
+static const space_t *space_of(const estimate_t *e) {
+    return &e->batch->context->space;
+}
+
+void estimate_init(estimate_t *e, batch_t *batch, int residual_count) {
+    *e = (estimate_t){.batch = batch};
+    double **vectors[] = {&e->x, &e->scale, &e->step, &e->step_low, &e->step_high};
+    for (int i = 0; i < COUNT_OF(vectors); i++)
+        *vectors[i] = batch_vector(batch);
+    jacobian_init(&e->jacobian, residual_count, batch->dimensions, &batch->arena);
+    differences_init(&e->differences, &e->jacobian, batch, e->x, e->scale);
+}
+
+void estimate_clear(estimate_t *e) {
+    residuals_clear(&e->outcome.residuals);
+}
+
+static double first_size(line_axis_t line) {
+    if (line.start == 0)
+        return line.size;
+    return fmax(fabs(line.start), MIN_FIRST_SIZE * line.size);
+}
+
+/* Steps are measured against a parameter's value. Near zero its first size serves instead, so that
+ * it can change sign, unless a far smaller change already remakes the curve. */
+static double scale_of(const estimate_t *e, int axis) {
+    if (space_parameter(space_of(e), axis)->log)
+        return 1;
+
+    line_axis_t line = space_line(space_of(e), axis);
+    double least = first_size(line);
+    double reach = e->differences.columns[axis].reach;
+    if (reach > 0)
+        least = fmin(least, 2 * reach);
+    return fmin(line.high - line.low, fmax(fabs(e->x[axis]), least));
+}
+
+void estimate_rescale(estimate_t *e) {
+    for (int axis = 0; axis < e->batch->dimensions; axis++)
+        e->scale[axis] = scale_of(e, axis);
+}
+
+void estimate_move(estimate_t *e, int index) {
+    outcome_t *outcome = &e->batch->outcomes[index];
+    residuals_clear(&e->outcome.residuals);
+    e->outcome = *outcome;
+    outcome->residuals = (residuals_t){0};
+
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        line_axis_t line = space_line(space_of(e), axis);
+        e->x[axis] = batch_point(e->batch, index)[axis];
+        e->step_low[axis] = fmin(0, line.low - e->x[axis]);
+        e->step_high[axis] = fmax(0, line.high - e->x[axis]);
+    }
+    estimate_rescale(e);
+}
+
+static double solve_from(estimate_t *e, const double *residuals, double radius) {
+    return jacobian_step(&e->jacobian, residuals, e->scale, radius, e->step_low, e->step_high,
+                         e->step);
+}
+
+double estimate_solve(estimate_t *e, double radius) {
+    return solve_from(e, e->outcome.residuals.fit, radius);
+}
+
+double estimate_step_length(const estimate_t *e) {
+    double length = 0;
+    for (int axis = 0; axis < e->batch->dimensions; axis++)
+        length = hypot(length, e->step[axis] / e->scale[axis]);
+    return length;
+}
+
+double estimate_recall_step(estimate_t *e, int index) {
+    for (int axis = 0; axis < e->batch->dimensions; axis++)
+        e->step[axis] = batch_point(e->batch, index)[axis] - e->x[axis];
+    return estimate_step_length(e);
+}
+
+/* A step that was cut at a bound ends exactly on it. */
+void estimate_propose_step(estimate_t *e) {
+    double *point = batch_add(e->batch);
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        line_axis_t line = space_line(space_of(e), axis);
+        double step = e->step[axis];
+        if (step < 0 && step <= e->step_low[axis])
+            point[axis] = line.low;
+        else if (step > 0 && step >= e->step_high[axis])
+            point[axis] = line.high;
+        else
+            point[axis] = e->x[axis] + step;
+    }
+}
+
+bend_t estimate_bend(estimate_t *e, int index) {
+    bend_t bend = {.length = estimate_recall_step(e, index)};
+
+    const double *reached = e->batch->outcomes[index].residuals.fit;
+    double *origin = jacobian_origin(&e->jacobian, e->step, reached);
+    double gain = solve_from(e, origin, bend.length);
+    bend.objective = vector_dot(e->jacobian.rows, origin, origin) - gain;
+    free(origin);
+
+    const double *straight = batch_point(e->batch, index);
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        double apart = e->x[axis] + e->step[axis] - straight[axis];
+        bend.turn = hypot(bend.turn, apart / e->scale[axis]);
+    }
+    return bend;
+}
+
+double estimate_one_deviation(const estimate_t *e) {
+    return e->outcome.objective / fmax(1, e->jacobian.rows - e->jacobian.columns);
+}
+
+double estimate_blur(const estimate_t *e) {
+    double rounding = fmax(e->outcome.noise, DBL_EPSILON) * e->outcome.residuals.size;
+    return rounding * (rounding + sqrt(estimate_one_deviation(e)));
+}
+
+static bool step_is_small(const estimate_t *e) {
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        double size = space_parameter(space_of(e), axis)->log ? 1 : fabs(e->x[axis]);
+        bool small = fabs(e->step[axis]) <= STEP_TOLERANCE * size;
+        if (!small)
+            return false;
+    }
+    return true;
+}
+
+bool estimate_is_settled(estimate_t *e) {
+    double gain = estimate_solve(e, FULL_STEP);
+    if (gain <= estimate_blur(e) / 2)
+        return true;
+    return step_is_small(e) && gain <= NEGLIGIBLE * NEGLIGIBLE * estimate_one_deviation(e);
+}
+
+bool estimate_is_on_plateau(const estimate_t *e, int axis) {
+    double effect = jacobian_slope(&e->jacobian, axis) * e->scale[axis];
+    return effect <= PLATEAU * sqrt(e->outcome.objective);
+}
+
+/* The inverse of J'J, for the caller to free. */
+static double *invert(const estimate_t *e) {
+    size_t n = (size_t)e->jacobian.columns;
+    double *inverse = xcalloc(n * n, sizeof *inverse);
+    double tolerance = differences_error(&e->differences, e->outcome.noise);
+    jacobian_invert(&e->jacobian, e->differences.dead, tolerance, inverse);
+    return inverse;
+}
+
+static bool is_singular(const estimate_t *e) {
+    double *inverse = invert(e);
+    bool singular = isnan(inverse[0]);
+    free(inverse);
+    return singular;
+}
+
+static bool is_coarse(const estimate_t *e) {
+    return e->outcome.noise > ESTIMATE_COARSE_NOISE;
+}
+
+bool estimate_is_doubtful(const estimate_t *e) {
+    return is_coarse(e) || is_singular(e);
+}
+
+/* The variance of a residual: 1 if the data have deviations, else the reduced chi-square. */
+static double residual_variance(const estimate_t *e) {
+    const project_t *project = e->batch->context->project;
+    int freedom = e->jacobian.rows - e->jacobian.columns;
+    bool deviations_known = true;
+    for (int i = 0; i < project->scan_count; i++) {
+        const scan_t *scan = &project->scans[i];
+        if (scan->fit_scale)
+            freedom--;
+        if (scan->intensity && !scan->sigma)
+            deviations_known = false;
+    }
+
+    if (deviations_known)
+        return 1;
+    if (freedom <= 0)
+        return NAN;
+    const double *plain = e->outcome.residuals.plain;
+    return vector_dot(e->jacobian.rows, plain, plain) / freedom;
+}
+
+static void write_errors(const estimate_t *e, const double *inverse, buf_t *out) {
+    int n = e->jacobian.columns;
+    double variance = residual_variance(e);
+    for (int axis = 0; axis < n; axis++) {
+        const parameter_t *p = space_parameter(space_of(e), axis);
+        double error = sqrt(variance * inverse[axis * n + axis]);
+        if (p->log)
+            error *= exp(e->x[axis]);
+        json_put_number(out, p->name, error);
+    }
+}
+
+static double correlation(int n, const double *inverse, int a, int b) {
+    /* The product of two roots would miss 1 by rounding. */
+    if (a == b)
+        return inverse[a * n + b] / inverse[a * n + a];
+    return inverse[a * n + b] / (sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b]));
+}
+
+static void write_correlations(const estimate_t *e, const double *inverse, buf_t *out) {
+    int n = e->jacobian.columns;
+    for (int a = 0; a < n; a++) {
+        json_put_raw(out, space_parameter(space_of(e), a)->name, "{");
+        for (int b = 0; b < n; b++)
+            json_put_number(out, space_parameter(space_of(e), b)->name,
+                            correlation(n, inverse, a, b));
+        buf_putc(out, '}');
+    }
+}
+
+static void report(const estimate_t *e) {
+    buf_t *out = &e->batch->context->fit;
+    double *inverse = invert(e);
+    buf_cut(out, 0);
+    buf_puts(out, "{\"errors\":{");
+    write_errors(e, inverse, out);
+    buf_puts(out, "},\"correlations\":{");
+    write_correlations(e, inverse, out);
+    buf_puts(out, "}}");
+    free(inverse);
+}
+
+void estimate_report_if_near(estimate_t *e) {
+    if (estimate_solve(e, FULL_STEP) < estimate_one_deviation(e))
+        report(e);
+    else
+        buf_cut(&e->batch->context->fit, 0);
+}
+
+static void list_dead(const estimate_t *e, buf_t *names) {
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        if (!e->differences.dead[axis])
+            continue;
+        if (names->len)
+            buf_puts(names, ", ");
+        buf_printf(names, "'%s'", space_parameter(space_of(e), axis)->name);
+    }
+}
+
+void estimate_pass_verdict(const estimate_t *e) {
+    context_t *context = e->batch->context;
+    report(e);
+
+    buf_t dead = {0};
+    list_dead(e, &dead);
+    context->gave_up = dead.len > 0;
+    if (context->gave_up)
+        err_set(&context->reason,
+                "the output does not respond to %s; check that the calculator reads it and prints "
+                "enough digits, set 'delta', or choose another start",
+                dead.data);
+    else if (is_singular(e))
+        err_set(&context->reason,
+                "the search has ended, but the output does not determine every parameter; make one "
+                "a constant, %sor choose another start",
+                is_coarse(e) ? "have the calculator print more digits, " : "");
+    buf_free(&dead);
+}

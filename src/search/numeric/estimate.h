@@ -1,0 +1,72 @@
+/* The present point of a least-squares fit, and what the linearised problem says about it: where to
+ * step, whether that is worth it, and how well the parameters are determined.
+ *
+ * The errors are the usual linear ones, the roots of the diagonal of (J'J)^-1 times the variance of
+ * a residual. They are left out if the columns of J are dependent to within their own error.
+ */
+#ifndef TASKFARM_SEARCH_NUMERIC_ESTIMATE_H
+#define TASKFARM_SEARCH_NUMERIC_ESTIMATE_H
+
+#include "search/numeric/differences.h"
+
+/* Noise above this leaves forward differences too few digits for the final result. */
+#define ESTIMATE_COARSE_NOISE 1e-10
+
+typedef struct {
+    batch_t *batch;
+    jacobian_t jacobian;
+    differences_t differences;
+
+    double *x;                    /* on the line */
+    outcome_t outcome;            /* at x */
+    double *scale;                /* the units in which steps are measured */
+    double *step;                 /* the last one that was solved for or recalled */
+    double *step_low, *step_high; /* the bounds, as seen from x */
+} estimate_t;
+
+/* The batch owns the arrays. The estimate must not be copied afterwards. */
+void estimate_init(estimate_t *e, batch_t *batch, int residual_count);
+/* Also takes a zeroed estimate. */
+void estimate_clear(estimate_t *e);
+/* Moves to one of the batch's points, and takes over its residuals. */
+void estimate_move(estimate_t *e, int index);
+/* Brings the scales up to date after new differences. */
+void estimate_rescale(estimate_t *e);
+
+/* Sets `step` to the best one within the radius. Returns the gain that it promises. */
+double estimate_solve(estimate_t *e, double radius);
+/* Sets `step` to the one that leads to a point of the batch. Returns its length. */
+double estimate_recall_step(estimate_t *e, int index);
+double estimate_step_length(const estimate_t *e);
+/* Adds the end of `step` to the batch. */
+void estimate_propose_step(estimate_t *e);
+
+typedef struct {
+    double length;    /* of the straight step */
+    double turn;      /* the distance between its end and that of the bent one */
+    double objective; /* that is expected of the bent one */
+} bend_t;
+
+/* Solves the step to a point of the batch again, with what the Jacobian got wrong about it taken as
+ * given, and leaves the result in `step`. */
+bend_t estimate_bend(estimate_t *e, int index);
+
+/* The gain that a step of one standard deviation brings. */
+double estimate_one_deviation(const estimate_t *e);
+/* How much the noise moves the objective. */
+double estimate_blur(const estimate_t *e);
+/* Whether the full step is too small to matter, or its gain too small to see through the noise. It
+ * changes `step`. */
+bool estimate_is_settled(estimate_t *e);
+/* Whether a parameter has next to no effect here. */
+bool estimate_is_on_plateau(const estimate_t *e, int axis);
+/* Whether the output is so coarse, or the columns so alike, that better differences would help. */
+bool estimate_is_doubtful(const estimate_t *e);
+
+/* Writes the search's `fit` if the minimum is near enough for errors to hold, and else empties it.
+ * It changes `step`. */
+void estimate_report_if_near(estimate_t *e);
+/* Writes the final `fit`, and the search's reason if some parameter is not determined. */
+void estimate_pass_verdict(const estimate_t *e);
+
+#endif
