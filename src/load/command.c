@@ -113,18 +113,19 @@ static const char *read_word(const char *text, buf_t *word) {
     const char *p = text;
     for (; *p; p++) {
         bool escapes_next = *p == '\\' && p[1] && quote != '\'';
-        if (*p == quote)
+        bool opens_quote = !quote && strchr("\"'", *p);
+        bool opens_comment = !quote && *p == '#' && word->len == 0;
+        if (opens_comment)
+            return p + strcspn(p, "\n");
+        if (!quote && strchr(" \t\n;&|<>()`", *p))
+            return p;
+
+        if (opens_quote)
+            quote = *p;
+        else if (*p == quote)
             quote = '\0';
         else if (escapes_next)
             buf_putc(word, *++p);
-        else if (quote)
-            buf_putc(word, *p);
-        else if (*p == '"' || *p == '\'')
-            quote = *p;
-        else if (*p == '#' && word->len == 0)
-            return p + strcspn(p, "\n");
-        else if (strchr(" \t\n;&|<>()`", *p))
-            return p;
         else
             buf_putc(word, *p);
     }

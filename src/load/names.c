@@ -137,13 +137,12 @@ static void check_steps(names_t *n, level_t level) {
     }
 }
 
-/* Checks the steps of a level above the regions. `scan` is NULL at the model's level. */
-static void check_upper_steps(names_t *n, const scan_t *scan, level_t level) {
+/* Checks the steps of a level above the regions. */
+static void check_upper_steps(names_t *n, const positions_t *positions, level_t level) {
     mark_t mark = take_mark(n);
     n->where = " at the level of this prepare step";
     declare_task(n);
-    if (scan)
-        declare_positions(n, &scan->positions);
+    declare_positions(n, positions);
 
     check_steps(n, level);
     return_to(n, mark);
@@ -187,7 +186,7 @@ static void check_branch(names_t *n, const scan_t *scan, level_t level, const en
     declare_entry(n, level, entry);
     if (entry)
         check_expr(n, entry->weight);
-    check_upper_steps(n, scan, level);
+    check_upper_steps(n, &scan->positions, level);
 
     if (level == LEVEL_SCAN)
         check_children(n, scan, LEVEL_SYMMETRY, scan->symmetry);
@@ -224,7 +223,9 @@ names_t *names_create(loader_t *l) {
     n->where = " here";
     for (int i = 0; i < model->constraint_count; i++)
         check_expr(n, model->constraints[i]);
-    check_upper_steps(n, NULL, LEVEL_MODEL);
+
+    const positions_t no_positions = {0};
+    check_upper_steps(n, &no_positions, LEVEL_MODEL);
     return n;
 }
 
