@@ -183,6 +183,7 @@ static bool deliver_oldest(search_t *s) {
         return false;
 
     pending_t *oldest = TAILQ_FIRST(&s->pending);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE moves the head. */
     if (!oldest || !oldest->finished)
         return false;
     deliver(s, oldest);

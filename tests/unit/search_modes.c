@@ -115,6 +115,20 @@ TEST_LOOP(only_a_reproducible_population_waits, COUNT_OF(steady_modes)) {
     rig_clear(&steady);
 }
 
+TEST(a_reproducible_search_holds_a_result_back_until_the_earlier_ones_are_in) {
+    rig_t rig = rig_start("mode: swarm, population: 4, parameters: {" X_AND_Y "}");
+    for (int k = 0; k < 4; k++)
+        ck_assert_int_eq(rig_ask(&rig), ASK_MODEL);
+    search_tell(rig.search, 1, &(outcome_t){.objective = 1});
+    ck_assert_int_eq(rig_ask(&rig), ASK_WAIT);
+
+    search_tell(rig.search, 0, &(outcome_t){.objective = 2});
+    ck_assert_int_eq(rig_ask(&rig), ASK_MODEL);
+    ck_assert_int_eq(rig_ask(&rig), ASK_MODEL);
+    ck_assert_int_eq(rig_ask(&rig), ASK_WAIT);
+    rig_clear(&rig);
+}
+
 static outcome_t line_that_needs_a_steep_slope(const value_t *values) {
     return values[1].number <= 2.5 ? rig_failure(values) : rig_line(values);
 }
