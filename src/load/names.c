@@ -94,15 +94,18 @@ static name_type_t type_of_parameter(const parameter_t *parameter) {
     return type_of_value(parameter->start);
 }
 
-/* `entry` is NULL for a replica, or for an entry that is still to be read from a file. */
-static void declare_entry(names_t *n, level_t level, const entry_t *entry) {
+static void declare_entry_name(names_t *n, level_t level) {
     declare_member(n, level_names[level], "name", MAY_BE_TEXT);
-    if (!entry)
-        return;
+}
+
+/* Declares an entry's name and `vars`, and checks its weight, which may use them. */
+static void enter_entry(names_t *n, level_t level, const entry_t *entry) {
+    declare_entry_name(n, level);
     for (int i = 0; i < entry->vars.count; i++) {
         const named_t *var = &entry->vars.items[i];
         declare_member(n, level_names[level], var->name, type_of_value(var->value));
     }
+    check_expr(n, entry->weight);
 }
 
 static void declare_task(names_t *n) {
@@ -175,22 +178,21 @@ static void check_children(names_t *n, const scan_t *scan, level_t level,
     n->open[level] = false;
 }
 
+/* Checks a symmetry or an emitter, and all below it. `entry` is NULL for a replica, or for an entry
+ * that is still to be read from a file. */
 static void check_branch(names_t *n, const scan_t *scan, level_t level, const entry_t *entry) {
     mark_t mark = take_mark(n);
     char *where = NULL;
-    if (entry && level > LEVEL_SCAN) {
+    if (entry) {
         where = xprintf(" for %s '%s'", level_names[level], entry->name);
         n->where = where;
+        enter_entry(n, level, entry);
+    } else {
+        declare_entry_name(n, level);
     }
-
-    declare_entry(n, level, entry);
-    if (entry)
-        check_expr(n, entry->weight);
     check_upper_steps(n, &scan->positions, level);
 
-    if (level == LEVEL_SCAN)
-        check_children(n, scan, LEVEL_SYMMETRY, scan->symmetry);
-    else if (level == LEVEL_EMITTER)
+    if (level == LEVEL_EMITTER)
         check_task(n, scan);
     else if (entry && entry->emitter)
         check_children(n, scan, LEVEL_EMITTER, entry->emitter);
@@ -236,7 +238,11 @@ void names_destroy(names_t *n) {
 }
 
 void names_check_scan(names_t *n, const scan_t *scan) {
-    check_branch(n, scan, LEVEL_SCAN, &scan->entry);
+    mark_t mark = take_mark(n);
+    enter_entry(n, LEVEL_SCAN, &scan->entry);
+    check_upper_steps(n, &scan->positions, LEVEL_SCAN);
+    check_children(n, scan, LEVEL_SYMMETRY, scan->symmetry);
+    return_to(n, mark);
 }
 
 void names_check_persistent(loader_t *l, const program_t *calculator) {
