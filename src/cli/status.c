@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "dispatch/status_json.h"
 #include "report/status_text.h"
 #include "store/control.h"
 #include "store/lease.h"
@@ -10,140 +11,176 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-static void add_error(void *context, long count, const task_record_t *task) {
-    buf_t *out = context;
-    buf_printf(out, "%s{\"count\":%ld", out->data[out->len - 1] == '[' ? "" : ",", count);
-    json_put_string(out, "error", task->result->error);
-    json_put_string(out, "task", id_text(task->id).text);
-    buf_putc(out, '}');
+static const double WATCH_EVERY_SECONDS = 1;
+
+static bool has_state(const cJSON *status, const char *state) {
+    return streq(json_get_string(status, "state", ""), state);
 }
 
-/* What the last run saw of its workers, none of which is doing anything now. */
+/* A member's JSON for a worker that does nothing any more; NULL if the member stays as it was. */
+static const char *idle_value(const char *name) {
+    static const struct {
+        const char *name, *json;
+    } members[] = {{"mode", "\"terminated\""}, {"task", "null"},        {"tasks", "[]"},
+                   {"running", "0"},           {"active_rank", "null"}, {"active_size", "null"}};
+    for (int i = 0; i < COUNT_OF(members); i++)
+        if (streq(members[i].name, name))
+            return members[i].json;
+    return NULL;
+}
+
+/* What the last run saw of its workers. If it died, its status still shows them at work. */
 static void add_past_workers(const cJSON *last, buf_t *out) {
-    json_put_raw(out, "workers", "[");
+    bool died = has_state(last, "running");
     JSON_EACH (worker, json_get(last, "workers")) {
-        static const char *const idle[][2] = {
-            {"mode", "\"terminated\""}, {"task", "null"},        {"tasks", "[]"},
-            {"running", "0"},           {"active_rank", "null"}, {"active_size", "null"}};
-        buf_puts(out, out->data[out->len - 1] == '[' ? "{" : ",{");
-        JSON_EACH (item, cJSON_IsObject(worker) ? worker : NULL) {
-            int i = streq(json_get_string(last, "state", ""), "running") ? 0 : COUNT_OF(idle);
-            while (i < COUNT_OF(idle) && !streq(idle[i][0], item->string))
-                i++;
-            json_key(out, item->string);
-            if (i < COUNT_OF(idle))
-                buf_puts(out, idle[i][1]);
+        if (!cJSON_IsObject(worker))
+            continue;
+        buf_puts(out, out->len ? ",{" : "{");
+        JSON_EACH (member, worker) {
+            json_key(out, member->string);
+            if (died && idle_value(member->string))
+                buf_puts(out, idle_value(member->string));
             else
-                json_print(out, item);
+                json_print(out, member);
         }
         buf_putc(out, '}');
     }
-    buf_putc(out, ']');
 }
 
-static int describe_stored(const results_t *r, const cJSON *last, buf_t *out, err_t *err) {
-    const study_t *s = &r->study;
-    const tally_t *t = &s->tally;
-    bool changed = s->id && !r->own && r->project->manifest,
-         complete = !changed && (r->own ? study_is_complete(s, r->project) : s->complete);
-    if (json_get_long(last, "study", -1) != s->id)
-        last = NULL;
-    buf_putc(out, '{');
-    json_put_string(out, "state", complete ? "complete" : "stopped");
-    json_put_string(out, "reason",
-                    !s->id                    ? "the project has not been run"
-                    : changed                 ? "the project has changed since it was run"
-                    : s->complete != complete ? "the limits have changed"
-                    : *s->reason              ? s->reason
-                                              : "the run died; the same command resumes it");
-    json_put_long(out, "study", s->id);
-    buf_printf(out, ",\"models\":{\"ok\":%ld,\"failed\":%ld,\"skipped\":%ld}", t->models[MODEL_OK],
-               t->models[MODEL_FAILED], t->models[MODEL_SKIPPED]);
-    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":0,\"reused\":%ld}",
-               t->tasks_ok, t->tasks_failed, t->tasks_reused);
-    json_key(out, "counters");
-    json_print(out, s->id && *s->reason ? json_get(last, "counters") : NULL);
-    add_past_workers(last, out);
-    json_key(out, "best");
-    int rc = view_best(&r->view, out, err);
-    json_put_raw(out, "errors", "[");
-    if (rc == 0 && t->models[MODEL_FAILED] + t->tasks_failed)
-        rc = store_each_error(r->store, s->id, 5, add_error, out, err);
-    buf_puts(out, "]}");
-    return rc;
+static void add_error(void *errors, long count, const task_record_t *task) {
+    status_json_error(errors, count, task->result->error, task->id);
 }
 
-/* A live run is seen through status.json alone, so that looking does not slow it. */
-static cJSON *read_status(const options_t *o, const char *out_dir, bool *live, int *code) {
-    *live = lease_is_held(out_dir);
-    cJSON *last = control_read_status(out_dir), *status = NULL;
-    if (*live && streq(json_get_string(last, "state", ""), "running"))
-        return last;
-    results_t r;
-    buf_t text = {0};
-    err_t err;
-    if ((*code = results_open(&r, o, false)) == 0 &&
-        (describe_stored(&r, last, &text, &err) < 0 ||
-         !(status = json_parse(text.data, text.len, &err))))
-        *code = complain(EXIT_FAILED, &err);
-    if (status && *live) { /* it is starting, or writing its outputs */
-        cJSON_ReplaceItemInObjectCaseSensitive(status, "state", cJSON_CreateString("running"));
-        cJSON_ReplaceItemInObjectCaseSensitive(status, "reason", cJSON_CreateNull());
+/* The state of the stored study, as seen from the project as it is now. */
+static status_t judge(const results_t *results) {
+    const study_t *study = &results->study;
+    status_t status = {.state = STATUS_STOPPED, .study = study};
+    bool project_changed = !results->own && results->project->manifest;
+    bool limits_changed = results->own && study->complete && !study_is_complete(study, results->project);
+    if (!study->id) {
+        status.reason = "the project has not been run";
+    } else if (project_changed) {
+        status.reason = "the project has changed since it was run";
+    } else if (limits_changed) {
+        status.reason = "the limits have changed";
+    } else {
+        status.state = study->complete ? STATUS_COMPLETE : STATUS_STOPPED;
+        status.reason = *study->reason ? study->reason : "the run died; the same command resumes it";
     }
-    results_close(&r);
-    buf_free(&text);
-    cJSON_Delete(last);
     return status;
 }
 
-static char *find_output(const options_t *o) {
-    err_t err;
-    project_t *project = open_project(o, PROJECT_NAME, &err);
-    char *out_dir = project ? output_dir(o, project) : NULL;
-    if (!project)
-        complain(EXIT_USAGE, &err);
-    project_destroy(project);
-    return out_dir;
+/* `last` is status.json. With `live`, a run is starting, or is writing its outputs. */
+static cJSON *describe_stored(const results_t *results, const cJSON *last, bool live, err_t *err) {
+    const study_t *study = &results->study;
+    if (json_get_long(last, "study", -1) != study->id)
+        last = NULL;
+    buf_t counters = {0}, workers = {0}, best = {0}, errors = {0}, text = {0};
+    bool ended_in_order = study->id && *study->reason;
+    json_print(&counters, ended_in_order ? json_get(last, "counters") : NULL);
+    add_past_workers(last, &workers);
+    int rc = view_best(&results->view, &best, err);
+    if (rc == 0 && study->tally.models[MODEL_FAILED] + study->tally.tasks_failed > 0)
+        rc = store_each_error(results->store, study->id, STATUS_ERRORS, add_error, &errors, err);
+
+    status_t status = live ? (status_t){.state = STATUS_RUNNING, .study = study} : judge(results);
+    status.counters = buf_text(&counters);
+    status.best = buf_text(&best);
+    status.errors = buf_text(&errors);
+    status.workers = buf_text(&workers);
+    status_json(&status, &text);
+    cJSON *json = rc == 0 ? json_parse(text.data, text.len, err) : NULL;
+
+    buf_free(&counters);
+    buf_free(&workers);
+    buf_free(&best);
+    buf_free(&errors);
+    buf_free(&text);
+    return json;
 }
 
-int command_status(const options_t *o) {
-    char *out_dir = find_output(o);
-    int code = out_dir ? 0 : EXIT_USAGE;
-    bool live;
-    for (cJSON *status; out_dir && (status = read_status(o, out_dir, &live, &code));
-         clock_sleep(1)) {
-        buf_t text = {0};
-        if (o->json)
-            json_print(&text, status);
-        else
-            status_text_status(status, &text);
-        if (o->watch && !o->json && isatty(STDOUT_FILENO))
-            fputs("\033[H\033[J", stdout);
-        if (o->json)
-            printf("%s\n", buf_text(&text));
-        say(stdout, "%s%s", o->json ? "" : buf_text(&text),
-            o->watch && live && !o->json ? "\n" : "");
-        code = streq(json_get_string(status, "state", ""), "complete") ? 0 : EXIT_WORK_REMAINS;
-        buf_free(&text);
-        cJSON_Delete(status);
-        if (!o->watch || !live)
-            break;
+/* Returns 0, or an exit code after complaining. The caller deletes the status. */
+static int read_status(const options_t *options, const char *out_dir, bool live, cJSON **status) {
+    /* A live run is seen through status.json alone, so that looking does not slow it. */
+    cJSON *last = control_read_status(out_dir);
+    if (live && has_state(last, "running")) {
+        *status = last;
+        return 0;
     }
+    results_t results;
+    int code = results_open(&results, options, false);
+    if (code == 0) {
+        err_t err;
+        *status = describe_stored(&results, last, live, &err);
+        if (!*status)
+            code = complain(EXIT_FAILED, &err);
+    }
+    results_close(&results);
+    cJSON_Delete(last);
+    return code;
+}
+
+static void print_status(const options_t *options, const cJSON *status, bool more_follows) {
+    buf_t text = {0};
+    if (options->json) {
+        json_print(&text, status);
+        printf("%s\n", buf_text(&text));
+        fflush(stdout);
+    } else {
+        status_text_status(status, &text);
+        if (options->watch && isatty(STDOUT_FILENO))
+            fputs("\033[H\033[J", stdout);
+        say(stdout, "%s%s", buf_text(&text), more_follows ? "\n" : "");
+    }
+    buf_free(&text);
+}
+
+static int follow(const options_t *options, const char *out_dir) {
+    for (;;) {
+        bool live = lease_is_held(out_dir);
+        cJSON *status = NULL;
+        int code = read_status(options, out_dir, live, &status);
+        if (code)
+            return code;
+
+        bool more_follows = options->watch && live;
+        print_status(options, status, more_follows);
+        code = has_state(status, "complete") ? 0 : EXIT_WORK_REMAINS;
+        cJSON_Delete(status);
+        if (!more_follows)
+            return code;
+        clock_sleep(WATCH_EVERY_SECONDS);
+    }
+}
+
+static int request_stop(const options_t *options, const char *out_dir) {
+    if (!lease_is_held(out_dir)) {
+        say(stdout, "no run is using %s\n", out_dir);
+        return 0;
+    }
+    err_t err;
+    if (control_request_stop(out_dir, options->now, &err) < 0)
+        return complain(EXIT_FAILED, &err);
+    say(stdout, "asked the run to stop %s\n", options->now ? "at once" : "when its running tasks have finished");
+    return 0;
+}
+
+static int with_output_dir(const options_t *options, int (*command)(const options_t *, const char *)) {
+    err_t err;
+    project_t *project = open_project(options, PROJECT_NAME, &err);
+    if (!project)
+        return complain(EXIT_USAGE, &err);
+    char *out_dir = output_dir(options, project);
+    project_destroy(project);
+    int code = command(options, out_dir);
     free(out_dir);
     return code;
 }
 
-int command_stop(const options_t *o) {
-    char *out_dir = find_output(o);
-    err_t err;
-    int code = out_dir ? 0 : EXIT_USAGE;
-    if (out_dir && !lease_is_held(out_dir))
-        say(stdout, "no run is using %s\n", out_dir);
-    else if (out_dir && control_request_stop(out_dir, o->now, &err) < 0)
-        code = complain(EXIT_FAILED, &err);
-    else if (out_dir)
-        say(stdout, "asked the run to stop%s\n",
-            o->now ? " at once" : " when its running tasks have finished");
-    free(out_dir);
-    return code;
+int command_status(const options_t *options) {
+    return with_output_dir(options, follow);
+}
+
+int command_stop(const options_t *options) {
+    return with_output_dir(options, request_stop);
 }

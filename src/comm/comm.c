@@ -6,14 +6,7 @@
 
 #include "comm/private.h"
 #include "util/clock.h"
-
-void comm_wait(MPI_Request *request) {
-    double began = clock_now();
-    for (int done = 0;; clock_sleep(fmin(0.01, (clock_now() - began) / 20)))
-        for (int tries = 0; tries < 8; tries++)
-            if (MPI_Test(request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done)
-                return;
-}
+#include "comm/collective.h"
 
 static peer_t describe_self(const comm_t *c) {
     peer_t self = {.host = process_host(),
@@ -26,10 +19,10 @@ static peer_t describe_self(const comm_t *c) {
     bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
     self.cores = known ? CPU_COUNT(&cores) : self.host_cores;
     MPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, c->node, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     self.node_cores = known ? CPU_COUNT(&cores) : self.host_cores;
     MPI_Ibcast(&self.node, 1, MPI_INT, 0, c->node, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     return self;
 }
 
@@ -43,11 +36,11 @@ comm_t *comm_adopt(MPI_Comm world) {
     peer_t self = describe_self(c);
     c->peers = xcalloc((size_t)c->size, sizeof self);
     MPI_Iallgather(&self, sizeof self, MPI_BYTE, c->peers, sizeof self, MPI_BYTE, world, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     if (getrandom(&c->token, sizeof c->token, 0) < 0)
         c->token = (uint64_t)(clock_wall() * 1e6);
     MPI_Ibcast(&c->token, 1, MPI_UINT64_T, 0, world, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     mail_open(c);
     /* From here on, a message to a dead rank must not end the job. */
     MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
@@ -67,7 +60,7 @@ void comm_broadcast(comm_t *c, buf_t *bytes) {
     uint64_t size = bytes->len;
     MPI_Request request;
     MPI_Ibcast(&size, 1, MPI_UINT64_T, 0, c->world, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     if (c->rank) {
         buf_free(bytes);
         *bytes = (buf_t){.data = xcalloc(size + 1, 1), .len = size, .cap = size + 1};
@@ -75,16 +68,12 @@ void comm_broadcast(comm_t *c, buf_t *bytes) {
     for (uint64_t at = 0; at < size; at += piece) {
         MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0,
                    c->world, &request);
-        comm_wait(&request);
+        collective_wait(&request);
     }
 }
 
 bool comm_agree(comm_t *c, bool ok) {
-    int all = ok;
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, c->world, &request);
-    comm_wait(&request);
-    return all;
+    return collective_agree(c->world, ok);
 }
 
 void comm_finish(comm_t *c) {
@@ -100,33 +89,6 @@ void comm_finish(comm_t *c) {
 
 void comm_abort(comm_t *c, int code) {
     MPI_Abort(c->world, code);
-}
-
-typedef struct {
-    double seconds;
-    int code, fd;
-} fuse_t;
-
-static void *burn(void *context) {
-    fuse_t fuse = *(fuse_t *)context;
-    free(context);
-    clock_sleep(fuse.seconds);
-    dprintf(fuse.fd, "cmd=abort exitcode=%d\n", fuse.code); /* what MPI_Abort says to Hydra */
-    return NULL;
-}
-
-bool comm_abort_later(double seconds, int code) {
-    pthread_t thread;
-    const char *launcher = getenv("PMI_FD");
-    if (!launcher || !getenv("MPI_LOCALNRANKS"))
-        return false;
-    fuse_t *fuse =
-        xmemdup(&(fuse_t){seconds, code, dup((int)strtol(launcher, NULL, 10))}, sizeof *fuse);
-    if (pthread_create(&thread, NULL, burn, fuse) == 0)
-        pthread_detach(thread);
-    else
-        free(fuse);
-    return true;
 }
 
 int comm_rank(const comm_t *c) {

@@ -32,10 +32,6 @@ void comm_broadcast(comm_t *comm, buf_t *bytes);
 bool comm_agree(comm_t *comm, bool ok);
 /* Finalises MPI. Only for a job in which every rank is alive. */
 void comm_finish(comm_t *comm);
-/* Under MPICH's launcher, ends the job with `code` after a while, unless this process has ended.
- * MPICH 4.0 often hangs in MPI_Finalize over TCP, and MPI_Abort is refused from then on.
- * Returns whether it is under that launcher. */
-bool comm_abort_later(double seconds, int code);
 /* Ends the whole job, whose launcher then returns `code`. */
 void comm_abort(comm_t *comm, int code);
 

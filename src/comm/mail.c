@@ -14,6 +14,7 @@
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/local.h"
+#include "comm/collective.h"
 
 static const double SHORTEST_POLL = 2e-5, LONGEST_POLL = 0.02;
 enum { TAG = 1 };
@@ -50,11 +51,11 @@ static bool *agree_on_bells(comm_t *c, bool bound) {
     bool *works = xcalloc((size_t)c->size, sizeof *works);
     const char *off = getenv("TASKFARM_DOORBELL");
     MPI_Request request;
-    comm_agree(c, true);
+    collective_barrier(c->world);
     bool mine =
         bound && c->peers[c->rank].node == 0 && !(off && strcmp(off, "0") == 0) && can_reach(c, 0);
     MPI_Iallgather(&mine, 1, MPI_C_BOOL, works, 1, MPI_C_BOOL, c->world, &request);
-    comm_wait(&request);
+    collective_wait(&request);
     return works;
 }
 
@@ -233,10 +234,10 @@ void mail_close(comm_t *c) {
     transfer_t **lists[] = {&c->sending, &c->receiving};
     for (int i = 0; i < COUNT_OF(lists); i++)
         while (*lists[i]) {
-            comm_wait(&(*lists[i])->request);
+            collective_wait(&(*lists[i])->request);
             remove_transfer(lists[i]);
         }
-    comm_agree(c, true);
+    collective_barrier(c->world);
     MPI_Win_free(&c->bell_window);
     fd_close(&c->bell_fd);
     free(c->bells);

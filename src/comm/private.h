@@ -35,8 +35,6 @@ struct comm {
 
 /* As comm_start, on a communicator of an MPI that is running already. */
 comm_t *comm_adopt(MPI_Comm world);
-/* Completes a request without spinning. */
-void comm_wait(MPI_Request *request);
 void mail_open(comm_t *comm);
 void mail_close(comm_t *comm);
 

@@ -2,40 +2,207 @@
 
 #include "util/text.h"
 
-void message_begin(buf_t *out, const char *type) {
-    buf_puts(out, "{\"type\":\"");
-    buf_puts(out, type);
-    buf_putc(out, '"');
+/* The part of a bundle that has not been decoded. */
+typedef struct {
+    const char *at, *end;
+} reader_t;
+
+static wrapped_json_t take_line(reader_t *reader) {
+    const char *start = reader->at;
+    const char *newline = memchr(start, '\n', (size_t)(reader->end - start));
+    if (!newline) {
+        reader->at = reader->end;
+        return (wrapped_json_t){start, (size_t)(reader->end - start)};
+    }
+    reader->at = newline + 1;
+    return (wrapped_json_t){start, (size_t)(newline - start)};
 }
 
-void message_end(buf_t *out) {
-    buf_puts(out, "}\n");
+/* Most messages are about tasks, so members with their usual value are left out. */
+static void put_unless_zero(buf_t *out, const char *name, long value) {
+    if (value)
+        json_put_long(out, name, value);
 }
 
-void message_plain(buf_t *out, const char *type) {
-    message_begin(out, type);
-    message_end(out);
+static void put_unless_null(buf_t *out, const char *name, const char *text) {
+    if (text)
+        json_put_string(out, name, text);
 }
 
-static const char *take_line(const char **at, const char *end, size_t *size) {
-    const char *line = *at, *newline = memchr(line, '\n', (size_t)(end - line));
-    *size = (size_t)((newline ? newline : end) - line);
-    *at = newline ? newline + 1 : end;
-    return line;
+static int get_int(const cJSON *json, const char *name) {
+    return (int)json_get_long(json, name, 0);
 }
 
-void message_each(const buf_t *bytes, void (*visit)(void *, const message_t *), void *context) {
-    for (const char *at = buf_text(bytes), *end = at + bytes->len; at < end;) {
-        message_t m = {0};
+static void encode_start(const message_t *m, buf_t *out) {
+    json_put_long(out, "study", m->start.study);
+}
+
+static void decode_start(const cJSON *json, message_t *m) {
+    m->start.study = json_get_long(json, "study", 0);
+}
+
+static void encode_place(const message_t *m, buf_t *out) {
+    json_put_long(out, "active_rank", m->place.active_rank);
+    json_put_long(out, "active_size", m->place.active_size);
+    json_put_long(out, "iteration", m->place.iteration);
+}
+
+static void decode_place(const cJSON *json, message_t *m) {
+    m->place.active_rank = get_int(json, "active_rank");
+    m->place.active_size = get_int(json, "active_size");
+    m->place.iteration = get_int(json, "iteration");
+}
+
+static void encode_work(const message_t *m, buf_t *out) {
+    json_put_long(out, "dispatch", m->work.dispatch);
+    if (m->work.kind == WORK_STEP)
+        json_put_long(out, "step", m->work.step);
+    put_unless_null(out, "list", m->work.list);
+    put_unless_null(out, "last_error", m->work.last_error);
+}
+
+static void decode_work(const cJSON *json, message_t *m) {
+    work_message_t *work = &m->work;
+    work->dispatch = json_get_long(json, "dispatch", 0);
+    work->step = (int)json_get_long(json, "step", -1);
+    work->list = json_get_string(json, "list", NULL);
+    work->last_error = json_get_string(json, "last_error", NULL);
+    if (work->list)
+        work->kind = WORK_LIST;
+    else if (work->step >= 0)
+        work->kind = WORK_STEP;
+    else
+        work->kind = WORK_TASK;
+}
+
+static void encode_stop(const message_t *m, buf_t *out) {
+    put_unless_zero(out, "kill", m->stop.kill);
+    put_unless_zero(out, "by_signal", m->stop.by_signal);
+}
+
+static void decode_stop(const cJSON *json, message_t *m) {
+    m->stop.kill = get_int(json, "kill");
+    m->stop.by_signal = get_int(json, "by_signal");
+}
+
+static void encode_state(const message_t *m, buf_t *out) {
+    json_put_long(out, "ticket", m->state.ticket);
+}
+
+static void decode_state(const cJSON *json, message_t *m) {
+    m->state.ticket = json_get_long(json, "ticket", 0);
+}
+
+static void encode_result(const message_t *m, buf_t *out) {
+    json_put_long(out, "dispatch", m->result.dispatch);
+    put_unless_zero(out, "end", m->result.end);
+    result_to_json(&m->result.result, out);
+}
+
+static void decode_result(const cJSON *json, message_t *m) {
+    m->result.dispatch = json_get_long(json, "dispatch", -1);
+    m->result.end = (attempt_end_t)((unsigned)get_int(json, "end") % ATTEMPT_ENDS);
+    result_from_json(&m->result.result, json);
+}
+
+static void encode_signal(const message_t *m, buf_t *out) {
+    json_put_long(out, "number", m->signal.number);
+}
+
+static void decode_signal(const cJSON *json, message_t *m) {
+    m->signal.number = get_int(json, "number");
+}
+
+static void encode_halt(const message_t *m, buf_t *out) {
+    json_put_string(out, "reason", m->halt.reason);
+}
+
+static void decode_halt(const cJSON *json, message_t *m) {
+    m->halt.reason = json_get_string(json, "reason", "");
+}
+
+/* A message without members has no functions. */
+static const struct {
+    const char *name;
+    void (*encode)(const message_t *message, buf_t *out);
+    void (*decode)(const cJSON *json, message_t *message);
+} codecs[MESSAGE_TYPES] = {
+    [MESSAGE_START] = {"start", encode_start, decode_start},
+    [MESSAGE_PLACE] = {"place", encode_place, decode_place},
+    [MESSAGE_WORK] = {"task", encode_work, decode_work},
+    [MESSAGE_STOP] = {"stop", encode_stop, decode_stop},
+    [MESSAGE_STATE_REPLY] = {"reply", encode_state, decode_state},
+    [MESSAGE_QUIT] = {"quit", NULL, NULL},
+    [MESSAGE_FINALIZE] = {"finalize", NULL, NULL},
+    [MESSAGE_BEAT] = {"beat", NULL, NULL},
+    [MESSAGE_RESULT] = {"result", encode_result, decode_result},
+    [MESSAGE_SIGNAL] = {"signal", encode_signal, decode_signal},
+    [MESSAGE_STATE_REQUEST] = {"state", encode_state, decode_state},
+    [MESSAGE_HALT] = {"halt", encode_halt, decode_halt},
+    [MESSAGE_BYE] = {"bye", NULL, NULL},
+};
+
+/* The message's second line, or NULL if its type has none. */
+static const wrapped_json_t *wrapped_part(const message_t *m) {
+    switch (m->type) {
+    case MESSAGE_WORK:
+        return &m->work.task;
+    case MESSAGE_STATE_REQUEST:
+    case MESSAGE_STATE_REPLY:
+        return &m->state.json;
+    default:
+        return NULL;
+    }
+}
+
+bool message_is_for_worker(const message_t *message) {
+    return message->type < MESSAGE_BEAT;
+}
+
+void message_encode(const message_t *message, buf_t *bundle) {
+    buf_puts(bundle, "{\"type\":\"");
+    buf_puts(bundle, codecs[message->type].name);
+    buf_putc(bundle, '"');
+    if (codecs[message->type].encode)
+        codecs[message->type].encode(message, bundle);
+    buf_puts(bundle, "}\n");
+
+    const wrapped_json_t *wrapped = wrapped_part(message);
+    if (wrapped) {
+        buf_add(bundle, wrapped->text, wrapped->size);
+        buf_putc(bundle, '\n');
+    }
+}
+
+/* Returns whether the line was a message. */
+static bool decode(const cJSON *json, reader_t *reader, message_t *message) {
+    const char *name = json_get_string(json, "type", "");
+    int type = 0;
+    while (type < MESSAGE_TYPES && !streq(codecs[type].name, name))
+        type++;
+    if (type == MESSAGE_TYPES)
+        return false;
+
+    message->type = (message_type_t)type;
+    if (codecs[type].decode)
+        codecs[type].decode(json, message);
+    wrapped_json_t *wrapped = (wrapped_json_t *)wrapped_part(message);
+    if (wrapped)
+        *wrapped = take_line(reader);
+    return true;
+}
+
+void message_each(const buf_t *bundle, message_fn *visit, void *context) {
+    reader_t reader = {buf_text(bundle), buf_text(bundle) + bundle->len};
+    while (reader.at < reader.end) {
+        wrapped_json_t line = take_line(&reader);
         err_t ignored;
-        m.line = take_line(&at, end, &m.line_size);
-        cJSON *json = json_parse(m.line, m.line_size, &ignored);
-        m.json = json;
-        m.type = json_get_string(json, "type", "");
-        if (streq(m.type, "task"))
-            m.body = take_line(&at, end, &m.body_size);
-        if (*m.type)
-            visit(context, &m);
+        cJSON *json = json_parse(line.text, line.size, &ignored);
+        message_t message = {0};
+        if (decode(json, &reader, &message))
+            visit(context, &message);
+        if (message.type == MESSAGE_RESULT)
+            result_clear(&message.result.result);
         cJSON_Delete(json);
     }
 }

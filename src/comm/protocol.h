@@ -1,31 +1,113 @@
-/* Messages between rank 0 and the workers: lines, each a JSON object with a "type". A line of type
- * "task" is followed by the task's own JSON on the next.
+/* Every message between rank 0 and the workers.
  *
- *   to a worker:  start {study}, place {active_rank, active_size, iteration},
- *                 task {dispatch, step, list, last_error}, stop, kill, state {ticket, ...}, quit,
- * finalize to rank 0:    beat, result {dispatch, end, ...}, signal {number}, state {ticket,
- * request}, trouble {error}, bye
+ * A bundle is what comm_send carries: any number of messages, each a line of JSON with a "type".
+ * A message that wraps somebody else's JSON has that on a second line, where it needs no quoting.
  */
 #ifndef TASKFARM_COMM_PROTOCOL_H
 #define TASKFARM_COMM_PROTOCOL_H
 
-#include "data/json.h"
+#include "data/result.h"
 
-/* Appends `{"type":"TYPE"`, to which members can be added. */
-void message_begin(buf_t *out, const char *type);
-void message_end(buf_t *out);
-/* A line without members. */
-void message_plain(buf_t *out, const char *type);
+typedef enum {
+    /* To a worker. */
+    MESSAGE_START,
+    MESSAGE_PLACE,
+    MESSAGE_WORK,
+    MESSAGE_STOP,
+    MESSAGE_STATE_REPLY,
+    MESSAGE_QUIT,     /* no more work will come; answer with MESSAGE_BYE */
+    MESSAGE_FINALIZE, /* every rank has said goodbye, so MPI may end */
+    /* To the dispatcher. */
+    MESSAGE_BEAT,
+    MESSAGE_RESULT,
+    MESSAGE_SIGNAL,
+    MESSAGE_STATE_REQUEST,
+    MESSAGE_HALT,
+    MESSAGE_BYE,
+    MESSAGE_TYPES
+} message_type_t;
+
+/* JSON on one line. It need not end in a NUL. */
+typedef struct {
+    const char *text;
+    size_t size;
+} wrapped_json_t;
 
 typedef struct {
-    const char *type;
-    const cJSON *json;
-    const char *line, *body; /* `body` is a task's JSON */
-    size_t line_size, body_size;
+    long study;
+} start_message_t;
+
+/* A worker's place among the active ones. */
+typedef struct {
+    int active_rank, active_size, iteration;
+} place_message_t;
+
+typedef struct {
+    long dispatch; /* comes back with the result */
+    work_kind_t kind;
+    int step;               /* for WORK_STEP */
+    const char *list;       /* for WORK_LIST: the product to read */
+    const char *last_error; /* of the attempt before, or NULL */
+    wrapped_json_t task;
+} work_message_t;
+
+/* Nothing new starts. */
+typedef struct {
+    bool kill;      /* running tasks end too */
+    bool by_signal; /* some rank has had a signal, which may have reached calculators as well */
+} stop_message_t;
+
+/* A request to the shared map, or its reply. */
+typedef struct {
+    long ticket;
+    wrapped_json_t json;
+} state_message_t;
+
+typedef enum {
+    ATTEMPT_DONE,        /* the result tells success from failure */
+    ATTEMPT_RETURNED,    /* never started */
+    ATTEMPT_INTERRUPTED, /* no failure, and no retry is used */
+    ATTEMPT_ENDS
+} attempt_end_t;
+
+typedef struct {
+    long dispatch;
+    attempt_end_t end;
+    result_t result; /* for ATTEMPT_DONE */
+} result_message_t;
+
+typedef struct {
+    int number;
+} signal_message_t;
+
+/* The run cannot go on. */
+typedef struct {
+    const char *reason;
+} halt_message_t;
+
+typedef struct {
+    message_type_t type;
+    union {
+        start_message_t start;
+        place_message_t place;
+        work_message_t work;
+        stop_message_t stop;
+        state_message_t state;
+        result_message_t result;
+        signal_message_t signal;
+        halt_message_t halt;
+    };
 } message_t;
 
-/* Calls `visit` on each line; one that is malformed is passed over. */
-void message_each(const buf_t *bytes, void (*visit)(void *context, const message_t *message),
-                  void *context);
+/* Rank 0 has both a dispatcher and a worker, so the type says whose a message is. */
+bool message_is_for_worker(const message_t *message);
+
+/* Appends to a bundle. */
+void message_encode(const message_t *message, buf_t *bundle);
+
+/* A message lasts only for the call, but the callback may take its result and leave it zeroed. */
+typedef void message_fn(void *context, message_t *message);
+/* Decodes a bundle. A malformed line is passed over. */
+void message_each(const buf_t *bundle, message_fn *visit, void *context);
 
 #endif

@@ -6,10 +6,12 @@
 
 #include "comm/private.h"
 #include "util/clock.h"
+#include "comm/collective.h"
 
 /* The start of the window. The workers' table follows, and then the map. */
 typedef struct {
     int64_t counters[COUNTERS];
+    int64_t pulse;
     board_t board;                 /* each word is meaningful by itself */
     _Atomic int64_t table_version; /* odd while the table changes */
 } head_t;
@@ -58,17 +60,17 @@ window_t *window_create(comm_t *c, size_t map_size) {
                        &w->all);
     MPI_Win_set_errhandler(w->all, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, w->all);
-    comm_agree(c, true);
+    collective_barrier(c->world);
     return w;
 }
 
 void window_destroy(window_t *w) {
     if (!w)
         return;
-    comm_wait(&w->adding);
-    comm_wait(&w->reading);
-    comm_wait(&w->copying);
-    comm_agree(w->comm, true);
+    collective_wait(&w->adding);
+    collective_wait(&w->reading);
+    collective_wait(&w->copying);
+    collective_barrier(w->comm->world);
     MPI_Win_unlock_all(w->all);
     if (w->all != w->shared)
         MPI_Win_free(&w->all);
@@ -113,12 +115,12 @@ static void fetch_words(window_t *w, void *into, size_t offset, int count, MPI_R
 void window_settle(window_t *w) {
     int64_t counters[COUNTERS];
     MPI_Request request;
-    comm_wait(&w->adding);
+    collective_wait(&w->adding);
     window_progress(w);
-    comm_wait(&w->adding);
+    collective_wait(&w->adding);
     /* Atomics from one rank to one place keep their order, so this read follows the additions. */
     fetch_words(w, counters, 0, COUNTERS, &request);
-    comm_wait(&request);
+    collective_wait(&request);
 }
 
 void window_refresh(window_t *w) {
@@ -134,6 +136,10 @@ static const volatile head_t *current(window_t *w) {
 
 board_t window_board(window_t *w) {
     return current(w)->board;
+}
+
+int64_t window_pulse(window_t *w) {
+    return current(w)->pulse;
 }
 
 void window_counters(window_t *w, int64_t counters[COUNTERS]) {
@@ -178,6 +184,11 @@ bool window_workers(window_t *w, worker_row_t *rows, double patience) {
 
 void *window_map(window_t *w) {
     return w->head ? (char *)(w->head + 1) + w->table_size : NULL;
+}
+
+void window_beat(window_t *w) {
+    w->head->pulse++;
+    MPI_Win_sync(w->all);
 }
 
 void window_set_board(window_t *w, board_t board) {

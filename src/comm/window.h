@@ -15,7 +15,6 @@ typedef struct window window_t;
 typedef enum { COUNTER_STARTED, COUNTER_SUCCEEDED, COUNTER_FAILED, COUNTERS } counter_t;
 
 typedef struct {
-    int64_t pulse; /* grows while rank 0 lives */
     int64_t stop;
     double best; /* NaN until there is one */
     int64_t best_model;
@@ -53,6 +52,8 @@ void window_settle(window_t *window);
 /* The latest view: exact on rank 0's node, elsewhere as of the last refresh that has completed. */
 void window_refresh(window_t *window);
 board_t window_board(window_t *window);
+/* A number that grows while rank 0 lives. */
+int64_t window_pulse(window_t *window);
 void window_counters(window_t *window, int64_t counters[COUNTERS]);
 /* Copies a consistent table, a row per rank. On other nodes this waits for rank 0, up to `patience`
  * seconds. */
@@ -61,6 +62,7 @@ bool window_workers(window_t *window, worker_row_t *rows, double patience);
 void *window_map(window_t *window);
 
 /* For rank 0. */
+void window_beat(window_t *window);
 void window_set_board(window_t *window, board_t board);
 void window_set_workers(window_t *window, const worker_row_t *rows);
 

@@ -1,14 +1,13 @@
 #include "dispatch/disk_thread.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 #include "util/clock.h"
 #include "util/files.h"
 
-static const double LOOK_EVERY = 0.2;
+/* Trades the delay of a stop against the load on a shared file system. */
+static const double LOOK_EVERY_SECONDS = 0.2;
 
 typedef struct {
     errand_t errand;
@@ -20,126 +19,149 @@ struct disk_thread {
     const char *finish_file;
     uint64_t token;
     pthread_t thread;
-    int fd;
+    int news_fd;
     double looked;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t wake;
-    buf_t orders;
+    buf_t orders; /* of order_t */
     char *status;
     requests_t requests;
-    bool finish, stopping;
+    bool finish_file_exists;
+    bool stopping;
 };
 
-static void look_around(disk_thread_t *c) {
-    err_t ignored; /* if the disk is full, the store says so */
-    requests_t requests = control_read(c->dirs->out_dir, c->token);
-    bool finish = path_exists(c->finish_file);
-    pthread_mutex_lock(&c->mutex);
-    bool news = finish != c->finish || requests.stop != c->requests.stop ||
-                requests.stop_now != c->requests.stop_now ||
-                requests.lost_count != c->requests.lost_count;
-    char *status = c->status;
-    free(c->requests.lost);
-    c->requests = requests;
-    c->finish = finish;
-    c->status = NULL;
-    pthread_mutex_unlock(&c->mutex);
-    if (news)
-        eventfd_write(c->fd, 1);
-    if (status)
-        control_write_status(c->dirs->out_dir, status, &ignored);
-    free(status);
-    c->looked = clock_now();
+static bool requests_differ(const requests_t *a, const requests_t *b) {
+    return a->stop != b->stop || a->stop_now != b->stop_now || a->lost_count != b->lost_count;
 }
 
-static void do_errands(disk_thread_t *c, const order_t *orders, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        errand_run(c->dirs, orders[i].errand, orders[i].id);
-        if (clock_now() > c->looked + LOOK_EVERY)
-            look_around(c);
+static void look_for_requests(disk_thread_t *t) {
+    requests_t requests = control_read(t->dirs->out_dir, t->token);
+    bool finish_file_exists = path_exists(t->finish_file);
+
+    pthread_mutex_lock(&t->mutex);
+    bool news = finish_file_exists != t->finish_file_exists || requests_differ(&requests, &t->requests);
+    free(t->requests.lost);
+    t->requests = requests;
+    t->finish_file_exists = finish_file_exists;
+    pthread_mutex_unlock(&t->mutex);
+    if (news)
+        eventfd_write(t->news_fd, 1);
+}
+
+static void write_status(disk_thread_t *t) {
+    pthread_mutex_lock(&t->mutex);
+    char *status = t->status;
+    t->status = NULL;
+    pthread_mutex_unlock(&t->mutex);
+
+    err_t ignored; /* if the disk is full, the store says so */
+    if (status)
+        control_write_status(t->dirs->out_dir, status, &ignored);
+    free(status);
+}
+
+static void look_around(disk_thread_t *t) {
+    look_for_requests(t);
+    write_status(t);
+    t->looked = clock_now();
+}
+
+/* Waits until it is time to look again, and takes the orders. Returns whether they are the last. */
+static bool await_orders(disk_thread_t *t, buf_t *orders) {
+    struct timespec until = clock_timespec(clock_now() + LOOK_EVERY_SECONDS);
+    pthread_mutex_lock(&t->mutex);
+    if (!t->stopping)
+        pthread_cond_timedwait(&t->wake, &t->mutex, &until);
+    *orders = t->orders;
+    t->orders = (buf_t){0};
+    bool last = t->stopping;
+    pthread_mutex_unlock(&t->mutex);
+    return last;
+}
+
+static void run_errands(disk_thread_t *t, const buf_t *bytes) {
+    const order_t *orders = (const order_t *)bytes->data;
+    for (size_t i = 0; i < bytes->len / sizeof *orders; i++) {
+        errand_run(t->dirs, orders[i].errand, orders[i].id);
+        if (clock_now() > t->looked + LOOK_EVERY_SECONDS)
+            look_around(t);
     }
 }
 
 static void *run(void *context) {
-    disk_thread_t *c = context;
-    for (bool last = false; !last;) {
-        look_around(c);
-        struct timespec until = clock_timespec(clock_now() + LOOK_EVERY);
-        pthread_mutex_lock(&c->mutex);
-        if (!c->stopping)
-            pthread_cond_timedwait(&c->wake, &c->mutex, &until);
-        buf_t orders = c->orders;
-        c->orders = (buf_t){0};
-        last = c->stopping;
-        pthread_mutex_unlock(&c->mutex);
-        do_errands(c, (const order_t *)orders.data, orders.len / sizeof(order_t));
+    disk_thread_t *t = context;
+    bool last = false;
+    while (!last) {
+        look_around(t);
+        buf_t orders;
+        last = await_orders(t, &orders);
+        run_errands(t, &orders);
         buf_free(&orders);
     }
     return NULL;
 }
 
-static void destroy(disk_thread_t *c) {
-    pthread_mutex_destroy(&c->mutex);
-    pthread_cond_destroy(&c->wake);
-    fd_close(&c->fd);
-    free(c->status);
-    free(c->requests.lost);
-    free(c);
+static void destroy(disk_thread_t *t) {
+    pthread_mutex_destroy(&t->mutex);
+    pthread_cond_destroy(&t->wake);
+    fd_close(&t->news_fd);
+    free(t->status);
+    free(t->requests.lost);
+    free(t);
 }
 
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
-                                 err_t *err) {
-    disk_thread_t *c = xcalloc(1, sizeof *c);
-    *c = (disk_thread_t){.dirs = dirs,
-                         .finish_file = finish_file,
-                         .token = token,
-                         .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    pthread_mutex_init(&c->mutex, NULL);
-    clock_condition_init(&c->wake);
-    int code = pthread_create(&c->thread, NULL, run, c);
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err) {
+    disk_thread_t *t = xcalloc(1, sizeof *t);
+    t->dirs = dirs;
+    t->finish_file = finish_file;
+    t->token = token;
+    t->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_mutex_init(&t->mutex, NULL);
+    clock_condition_init(&t->wake);
+
+    int code = pthread_create(&t->thread, NULL, run, t);
     if (code == 0)
-        return c;
-    destroy(c);
+        return t;
+    destroy(t);
     return errp(err, "cannot start a thread: %s", strerror(code));
 }
 
-void disk_thread_stop(disk_thread_t *c) {
-    if (!c)
-        return;
-    pthread_mutex_lock(&c->mutex);
-    c->stopping = true;
-    pthread_cond_signal(&c->wake);
-    pthread_mutex_unlock(&c->mutex);
-    pthread_join(c->thread, NULL);
-    destroy(c);
+void disk_thread_stop(disk_thread_t *t) {
+    pthread_mutex_lock(&t->mutex);
+    t->stopping = true;
+    pthread_cond_signal(&t->wake);
+    pthread_mutex_unlock(&t->mutex);
+    pthread_join(t->thread, NULL);
+    destroy(t);
 }
 
-void disk_thread_errand(void *context, errand_t errand, task_id_t id) {
-    disk_thread_t *c = context;
-    pthread_mutex_lock(&c->mutex);
-    buf_add(&c->orders, &(order_t){errand, id}, sizeof(order_t));
-    pthread_mutex_unlock(&c->mutex);
+void disk_thread_errand(void *thread, errand_t errand, task_id_t id) {
+    disk_thread_t *t = thread;
+    order_t order = {errand, id};
+    pthread_mutex_lock(&t->mutex);
+    buf_add(&t->orders, &order, sizeof order);
+    pthread_mutex_unlock(&t->mutex);
 }
 
-void disk_thread_post_status(disk_thread_t *c, char *json) {
-    pthread_mutex_lock(&c->mutex);
-    free(c->status);
-    c->status = json;
-    pthread_mutex_unlock(&c->mutex);
+void disk_thread_post_status(disk_thread_t *t, char *json) {
+    pthread_mutex_lock(&t->mutex);
+    free(t->status);
+    t->status = json;
+    pthread_mutex_unlock(&t->mutex);
 }
 
-int disk_thread_fd(const disk_thread_t *c) {
-    return c->fd;
+int disk_thread_fd(const disk_thread_t *t) {
+    return t->news_fd;
 }
 
-bool disk_thread_news(disk_thread_t *c, requests_t *requests) {
+bool disk_thread_news(disk_thread_t *t, requests_t *requests) {
     eventfd_t ignored;
-    eventfd_read(c->fd, &ignored);
-    pthread_mutex_lock(&c->mutex);
-    *requests = c->requests;
-    requests->lost = xmemdup(c->requests.lost, (size_t)c->requests.lost_count * sizeof(int));
-    bool finish = c->finish;
-    pthread_mutex_unlock(&c->mutex);
-    return finish;
+    eventfd_read(t->news_fd, &ignored);
+    pthread_mutex_lock(&t->mutex);
+    *requests = t->requests;
+    requests->lost = xmemdup(t->requests.lost, (size_t)t->requests.lost_count * sizeof(int));
+    bool finish_file_exists = t->finish_file_exists;
+    pthread_mutex_unlock(&t->mutex);
+    return finish_file_exists;
 }

@@ -1,418 +1,331 @@
-/* The middle of a run on rank 0: events in, actions out, and the conditions for stopping. */
+#include "dispatch/dispatcher.h"
+
 #include <math.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-#include "comm/protocol.h"
-#include "dispatch/run.h"
+#include "dispatch/crew.h"
+#include "dispatch/stopping.h"
 #include "util/clock.h"
-#include "util/text.h"
+#include "util/files.h"
 
-static const double TICK = 0.25, PUBLISH_EVERY = 0.45, KILL_PATIENCE = 10, SEARCH_PATIENCE = 20;
+/* All in seconds. */
+static const double TICK = 0.25;          /* between looks at the workers' silence */
+static const double PUBLISH_EVERY = 0.45; /* every second tick */
+static const double KILL_PATIENCE = 10;   /* for a worker to kill its tasks */
+static const double SEARCH_PATIENCE = 20; /* before a hint that an external search is silent */
+static const double SHORT_POLL = 0.01;    /* while waiting for something that cannot wake us */
+/* How long the goodbyes are awaited: workers.silence, within these bounds. */
+static const double LEAST_CLOSING_PATIENCE = 5;
+static const double MOST_CLOSING_PATIENCE = 20;
+/* While closing, a pause is the shortest plus a share of the time waited so far. */
+static const double SHORTEST_CLOSING_POLL = 0.001;
+static const double CLOSING_POLL_SHARE = 0.01;
 
-void run_note(dispatcher_t *d, note_t level, const char *format, ...) {
-    err_t text;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text.text, sizeof text.text, format, args);
-    va_end(args);
-    d->observer->note(d->observer->context, level, text.text);
+struct dispatcher {
+    rank_t *rank;
+    run_t run;
+    ending_t ending;
+    contacts_t *contacts;
+    bool begun; /* if not, there is no crew and no status */
+    crew_t *crew;
+    stopping_t stopping;
+
+    int store_ticket, disk_ticket;
+    double ticked, published;
+    double closing_for;          /* seconds of listening for goodbyes */
+    double search_awaited_since; /* with nothing else under way */
+    bool hinted;                 /* that the search is silent */
+};
+
+static int begin(dispatcher_t *d, const observer_t *observer, err_t *err) {
+    if (run_open(&d->run, d->rank, observer, err) < 0)
+        return -1;
+    d->crew = crew_create(&d->run, d->contacts, &d->ending);
+    d->stopping = (stopping_t){.run = &d->run,
+                               .ending = &d->ending,
+                               .contacts = d->contacts,
+                               .status = status_create(&d->run, d->contacts, &d->ending),
+                               .sweep_size = search_total(d->rank->project)};
+
+    char *status = status_describe(d->stopping.status, true);
+    int rc = control_write_status(d->rank->out_dir, status, err);
+    free(status);
+    return rc < 0 ? -1 : run_start(&d->run, err);
 }
 
-buf_t *run_outbox(dispatcher_t *d, int rank) {
-    buf_t *outbox = &d->contacts[rank].outbox;
-    if (outbox->len == 0) {
-        d->addressed[d->addressed_count++] = rank;
-        buf_putc(outbox, ' ');
+dispatcher_t *dispatcher_create(rank_t *rank, const observer_t *observer) {
+    dispatcher_t *d = xcalloc(1, sizeof *d);
+    d->rank = rank;
+    d->contacts = contacts_create(rank->comm);
+    err_t err;
+    d->begun = begin(d, observer, &err) == 0;
+    d->ticked = d->published = clock_now();
+    d->search_awaited_since = d->run.began;
+    if (!d->begun) {
+        observer_note(observer, NOTE_ERROR, "%s", err.text);
+        ending_fail(&d->ending, err.text);
+        contacts_post_all(d->contacts, &(message_t){.type = MESSAGE_QUIT});
+        return d;
     }
-    return outbox;
+
+    if (path_exists(d->run.finish_file))
+        stopping_stop(&d->stopping, CAUSE_STOPPED, LET_TASKS_FINISH,
+                      "the finish file %s exists, so nothing was started; remove it to go on", d->run.finish_file);
+    contacts_post_all(d->contacts, &(message_t){MESSAGE_START, .start.study = d->run.totals.study.id});
+    return d;
 }
 
-void run_send(dispatcher_t *d) {
-    for (int i = 0; i < d->addressed_count; i++) {
-        contact_t *contact = &d->contacts[d->addressed[i]];
-        if (contact->gone)
-            buf_free(&contact->outbox);
-        else
-            comm_send(d->rank->comm, d->addressed[i], &contact->outbox);
-    }
-    d->addressed_count = 0;
+static bool is_closing(const dispatcher_t *d) {
+    return d->ending.phase == PHASE_CLOSING;
 }
 
-static void tell_all(dispatcher_t *d, const char *type, bool signal) {
-    for (int rank = 0; rank < d->size; rank++) {
-        message_begin(run_outbox(d, rank), type);
-        if (signal)
-            json_put_raw(run_outbox(d, rank), "signal", "true");
-        message_end(run_outbox(d, rank));
-    }
+static bool is_lost(const dispatcher_t *d, int rank) {
+    return contacts_get(d->contacts, rank)->state == CONTACT_LOST;
 }
 
-void run_stop(dispatcher_t *d, ending_t ending, bool kill, const char *format, ...) {
-    bool first = !d->ending, news = ending > d->ending;
-    if (d->closing || !d->running)
+void dispatcher_heard(dispatcher_t *d, int from) {
+    if (is_lost(d, from))
         return;
-    if (news) {
-        va_list args;
-        va_start(args, format);
-        vsnprintf(d->reason.text, sizeof d->reason.text, format, args);
-        va_end(args);
-        d->ending = ending;
-    }
-    if (news && plan_open_models(d->plan))
-        run_note(d, NOTE_INFO, "%s; %s", d->reason.text,
-                 kill ? "killing the running tasks" : "waiting for the running tasks");
-    if (first)
-        sched_stop(d->sched);
-    if (first || (kill && !d->killing))
-        tell_all(d, kill ? "kill" : "stop", false);
-    if (kill && !d->killing)
-        d->deadline = fmin(d->deadline, clock_now());
-    d->killing |= kill;
-    status_count(d);
+    contacts_heard(d->contacts, from);
+    if (d->begun)
+        sched_heard(d->run.sched, from);
 }
 
-static void terminate(dispatcher_t *d, int rank, bool dead, const char *why) {
-    contact_t *contact = &d->contacts[rank];
-    if (!d->closing)
-        run_note(d, NOTE_WARNING, "rank %d on %s %s; its tasks go to the others", rank,
-                 comm_peer(d->rank->comm, rank)->host.text, why);
-    if (dead)
-        snprintf(contact->last_error, sizeof contact->last_error, "the worker %s", why);
-    /* A rank that was only frozen learns its fate when it thaws. */
-    message_plain(run_outbox(d, rank), "kill");
-    run_send(d);
-    contact->gone = dead;
-    if (dead)
-        comm_forget(d->rank->comm, rank);
-}
-
-static void lose(dispatcher_t *d, int rank, const char *why) {
-    if (rank <= 0 || rank >= d->size || d->contacts[rank].gone)
+void dispatcher_receive(dispatcher_t *d, int from, message_t *message) {
+    if (is_lost(d, from))
         return;
-    d->contacts[rank].gone = true;
-    d->contacts[rank].bye = false;
-    if (d->sched)
-        sched_lose(d->sched, rank);
-    terminate(d, rank, true, why);
-}
-
-static void on_result(dispatcher_t *d, const message_t *m) {
-    work_t *work = (work_t *)sched_find(d->sched, d->from, json_get_long(m->json, "dispatch", -1));
-    const char *end = json_get_string(m->json, "end", NULL);
-    if (!work)
+    if (message->type == MESSAGE_BYE)
+        contacts_departed(d->contacts, from);
+    if (is_closing(d))
         return;
-    if (!end) {
-        result_clear(&work->result);
-        result_from_json(&work->result, m->json);
-    }
-    const char *error = end ? NULL : work->result.error;
-    if (error)
-        snprintf(d->contacts[d->from].last_error, sizeof d->contacts->last_error, "%s", error);
-    if (!end && (error || d->observer->verbose))
-        run_note(d, NOTE_DETAIL, "%s %s, attempt %d on rank %d, %s: %s",
-                 work->step < 0 ? "task" : "step", id_text(work->node->id).text, work->job.attempt,
-                 d->from, duration_text(work->result.seconds).text, error ? error : "ok");
-    sched_result(d->sched, &work->job,
-                 end     ? (streq(end, "returned") ? RESULT_RETURNED : RESULT_INTERRUPTED)
-                 : error ? RESULT_FAILED
-                         : RESULT_OK,
-                 work->result.seconds);
-}
 
-static void on_state(dispatcher_t *d, const message_t *m) {
-    buf_t *out = run_outbox(d, d->from);
-    message_begin(out, "state");
-    json_put_long(out, "ticket", json_get_long(m->json, "ticket", 0));
-    if (sched_seat(d->sched, d->from).state == SEAT_GONE)
-        json_put_string(out, "error", "this worker has been terminated");
-    else
-        state_execute(&d->rank->state, json_get(m->json, "request"), out);
-    message_end(out);
-}
-
-static void on_signal(dispatcher_t *d, int number) {
-    const char *name = number == SIGINT    ? "SIGINT"
-                       : number == SIGTERM ? "SIGTERM"
-                       : number == SIGUSR1 ? "SIGUSR1"
-                                           : "SIGUSR2";
-    if (!d->ending)
-        tell_all(d, "stop", true);
-    run_stop(d, number == SIGINT ? ENDING_INTERRUPTED : ENDING_STOPPED, number == SIGINT,
-             "%s was received", name);
-}
-
-static void on_message(void *dispatcher, const message_t *m) {
-    dispatcher_t *d = dispatcher;
-    if (streq(m->type, "bye"))
-        d->contacts[d->from].bye = true;
-    else if (!d->running || d->closing)
-        return;
-    else if (streq(m->type, "result"))
-        on_result(d, m);
-    else if (streq(m->type, "state"))
-        on_state(d, m);
-    else if (streq(m->type, "signal"))
-        on_signal(d, (int)json_get_long(m->json, "number", 0));
-    else if (streq(m->type, "trouble"))
-        run_stop(d, ENDING_ERROR, false, "%s",
-                 json_get_string(m->json, "error", "a worker is in trouble"));
-}
-
-void dispatcher_receive(dispatcher_t *d, int from, const buf_t *message) {
-    contact_t *contact = &d->contacts[from];
-    if (contact->gone)
-        return;
-    d->from = from;
-    contact->greeted = true;
-    contact->heard = clock_wall();
-    if (d->sched)
-        sched_heard(d->sched, from);
-    message_each(message, on_message, d);
-}
-
-static void send_work(dispatcher_t *d, const work_t *work, int rank) {
-    buf_t *out = run_outbox(d, rank);
-    message_begin(out, "task");
-    json_put_long(out, "dispatch", work->job.dispatch);
-    if (work->step >= 0)
-        json_put_long(out, "step", work->step);
-    if (work->list)
-        json_put_string(out, "list", work->list);
-    if (work->job.attempt > 1 && work->result.error)
-        json_put_string(out, "last_error", work->result.error);
-    message_end(out);
-    tree_task_json(work->tree, work->node, work->job.attempt, out);
-    buf_putc(out, '\n');
-}
-
-static void announce_places(dispatcher_t *d) {
-    d->iteration = sched_iteration(d->sched);
-    for (int rank = 0; rank < d->size; rank++) {
-        seat_t seat = sched_seat(d->sched, rank);
-        if (seat.state == SEAT_ACTIVE)
-            buf_printf(
-                run_outbox(d, rank),
-                "{\"type\":\"place\",\"active_rank\":%d,\"active_size\":%d,\"iteration\":%d}\n",
-                seat.active_rank, sched_active(d->sched), d->iteration);
+    switch (message->type) {
+    case MESSAGE_RESULT:
+        crew_take_result(d->crew, from, &message->result);
+        break;
+    case MESSAGE_STATE_REQUEST:
+        crew_serve_state(d->crew, from, &message->state);
+        break;
+    case MESSAGE_SIGNAL:
+        stopping_on_signal(&d->stopping, message->signal.number);
+        break;
+    case MESSAGE_HALT:
+        stopping_stop(&d->stopping, CAUSE_ERROR, LET_TASKS_FINISH, "%s", message->halt.reason);
+        break;
+    default:
+        break;
     }
 }
 
-static void check_results(dispatcher_t *d) {
-    const totals_t *l = &d->totals;
-    long failures = d->project->limits.failures;
-    if (d->ending)
-        return;
-    if (totals_on_target(l))
-        run_stop(d, ENDING_LIMIT, false, "the target of %s is reached",
-                 number_text(d->project->limits.target).text);
-    else if (!failures || (d->total && totals_models(l) >= d->total))
-        return;
-    else if (l->unscored >= failures && l->study.tally.models[MODEL_OK] == 0)
-        run_stop(d, ENDING_ERROR, false,
-                 "%ld models gave no objective and none succeeded (limits.failures)", l->unscored);
-    else if (l->failures >= failures && l->study.tally.tasks_ok == 0)
-        run_stop(d, ENDING_ERROR, false,
-                 "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with "
-                 "'taskfarm try'",
-                 l->failures);
-}
-
-/* Returns whether a job came back. */
+/* Carries out all that the scheduler wants. Returns whether that was more than sending jobs. */
 static bool act(dispatcher_t *d) {
-    bool any = false;
-    for (action_t action; sched_next(d->sched, &action);) {
-        work_t *work = (work_t *)action.job;
-        if (d->iteration != sched_iteration(d->sched))
-            announce_places(d);
-        any |= action.kind != ACTION_SEND;
-        switch (action.kind) {
-        case ACTION_SEND:
-            d->dispatched = true;
-            send_work(d, work, action.worker);
-            break;
-        case ACTION_DOOM:
-            result_fail(&work->result, "%d workers were lost while they had this task", MAX_LOSSES);
-            break;
-        case ACTION_DROP:
-            plan_drop(d->plan, work);
-            break;
-        case ACTION_LOSE:
-            terminate(d, action.worker, true, "has been silent for too long");
-            break;
-        case ACTION_RETIRE:
-            terminate(d, action.worker, false, "is retired: it fails tasks that succeed elsewhere");
-            break;
-        case ACTION_FINISH:
-            plan_finish(d->plan, work);
-            check_results(d);
-        }
+    bool eventful = false;
+    action_t action;
+    while (sched_next(d->run.sched, &action)) {
+        crew_act(d->crew, &action);
+        if (action.kind != ACTION_SEND)
+            eventful = true;
+        if (action.kind == ACTION_FINISH)
+            stopping_check_results(&d->stopping);
     }
-    return any;
+    return eventful;
 }
 
-static void end_by_plan(dispatcher_t *d, plan_state_t state, const err_t *why) {
-    search_t *search = replay_search(d->replay);
-    if (state == PLAN_ERROR)
-        run_stop(d, ENDING_ERROR, false, "%s", why->text);
-    else if (plan_open_models(d->plan) || state == PLAN_BUSY || search_fd(search) >= 0)
-        return;
-    else if (state == PLAN_LIMIT)
-        run_stop(d, ENDING_LIMIT, false, "%s", why->text);
-    else if (state == PLAN_DONE)
-        run_stop(d, search_succeeded(search) ? ENDING_DONE : ENDING_GAVE_UP, false, "%s",
-                 search_reason(search));
-    else
-        run_stop(d, ENDING_ERROR, false,
-                 "nothing is running and the search proposes nothing, which is a bug in taskfarm");
+static int external_search_fd(const dispatcher_t *d) {
+    return search_fd(replay_search(d->run.replay));
+}
+
+static void advance_plan(dispatcher_t *d, waitset_t *set) {
+    err_t why;
+    plan_state_t state = plan_advance(d->run.plan, &why);
+    if (state != PLAN_FULL && state != PLAN_BUSY)
+        sched_starved(d->run.sched);
+    bool eventful = act(d);
+    if (!eventful)
+        stopping_check_plan(&d->stopping, state, &why);
+
+    bool more_to_do = eventful || state == PLAN_BUSY || d->ending.phase != PHASE_RUNNING;
+    if (more_to_do)
+        waitset_deadline(set, 0);
+    if (state == PLAN_WAITING)
+        waitset_add(set, external_search_fd(d), POLLIN);
 }
 
 static void dispatch(dispatcher_t *d, waitset_t *set) {
-    plan_state_t state = PLAN_FULL;
-    err_t why;
     act(d);
-    check_results(d);
-    if (!d->ending && sched_active(d->sched) == 0)
-        run_stop(d, ENDING_ERROR, false, "no worker is left; run the same command again to resume");
-    if (!d->ending && sched_out_of_time(d->sched) && plan_open_models(d->plan) == 0)
-        run_stop(d, ENDING_STOPPED, false, "no %s would finish within the time limit%s",
-                 d->dispatched ? "more tasks" : "task", d->dispatched ? "" : "; raise it");
-    bool paused = store_is_behind(d->store),
-         planning = !d->ending && !paused && !sched_out_of_time(d->sched);
-    if (planning)
-        state = plan_advance(d->plan, &why);
-    if (state > PLAN_BUSY || !planning)
-        sched_starved(d->sched);
-    bool more = act(d);
-    if (planning && !more)
-        end_by_plan(d, state, &why);
-    if (more || state == PLAN_BUSY || (planning && d->ending))
-        waitset_deadline(set, 0);
-    if (paused || search_fd(replay_search(d->replay)) >= 0)
-        waitset_deadline(set, clock_now() + 0.01);
-    if (planning && state == PLAN_WAITING)
-        waitset_add(set, search_fd(replay_search(d->replay)), POLLIN);
+    stopping_check_results(&d->stopping);
+    stopping_check_means(&d->stopping, crew_has_worked(d->crew));
+
+    bool paused = store_is_behind(d->run.store);
+    bool wants_models = d->ending.phase == PHASE_RUNNING && !sched_out_of_time(d->run.sched);
+    if (wants_models && !paused) {
+        advance_plan(d, set);
+    } else {
+        sched_starved(d->run.sched);
+        if (act(d))
+            waitset_deadline(set, 0);
+    }
+    if (paused || external_search_fd(d) >= 0)
+        waitset_deadline(set, clock_now() + SHORT_POLL);
 }
 
 static void publish(dispatcher_t *d) {
+    const observer_t *observer = d->run.observer;
+    char *text = status_describe(d->stopping.status, true);
     err_t ignored;
-    char *text = status_describe(d);
     cJSON *status = json_parse(text, strlen(text), &ignored);
-    disk_thread_post_status(d->disk_thread, text);
-    if (!d->closing)
-        d->observer->progress(d->observer->context, status);
+    disk_thread_post_status(d->run.disk_thread, text);
+    if (!is_closing(d))
+        observer->progress(observer->context, status);
     cJSON_Delete(status);
 }
 
 static void hint_at_silent_search(dispatcher_t *d, double now) {
-    if (search_fd(replay_search(d->replay)) < 0 || plan_open_models(d->plan))
-        d->asked = now;
-    if (d->hinted || now < fmax(d->asked, d->began) + SEARCH_PATIENCE)
+    if (external_search_fd(d) < 0 || plan_open_models(d->run.plan))
+        d->search_awaited_since = now;
+    if (d->hinted || now < d->search_awaited_since + SEARCH_PATIENCE)
         return;
     d->hinted = true;
-    run_note(d, NOTE_WARNING,
-             "the external search has not answered for %s; it must flush each line that it writes",
-             duration_text(SEARCH_PATIENCE).text);
+    observer_note(d->run.observer, NOTE_WARNING,
+                  "the external search has not answered for %s; it must flush each line that it writes",
+                  duration_text(SEARCH_PATIENCE).text);
 }
 
 static void tick(dispatcher_t *d, double now) {
     /* Time in which rank 0 was held up does not count against the workers. */
     double listened = fmin(now - d->ticked, 2 * TICK);
     d->ticked = now;
-    d->pulse++;
-    if (d->closing)
-        d->closed += listened;
-    if (!d->running)
+    if (is_closing(d))
+        d->closing_for += listened;
+    if (!d->begun)
         return;
-    sched_heard(d->sched, 0);
+
+    window_beat(d->rank->state.window);
+    sched_heard(d->run.sched, 0);
     hint_at_silent_search(d, now);
-    if (!d->closing)
-        sched_listen(d->sched, listened);
-    status_count(d);
-    if (now < d->published + PUBLISH_EVERY)
-        return;
-    d->published = now;
-    publish(d);
+    if (!is_closing(d))
+        sched_listen(d->run.sched, listened);
+    status_count(d->stopping.status);
+    if (now >= d->published + PUBLISH_EVERY) {
+        d->published = now;
+        publish(d);
+    }
 }
 
-static void enforce_deadline(dispatcher_t *d, double now) {
-    if (now >= d->deadline && !d->killing)
-        run_stop(d, ENDING_STOPPED, true, "the time limit is reached");
-    for (int rank = 1; d->killing && now > d->deadline + KILL_PATIENCE && rank < d->size; rank++)
-        if (sched_seat(d->sched, rank).load)
-            lose(d, rank, "did not kill its tasks");
+static void enforce_deadlines(dispatcher_t *d, double now, waitset_t *set) {
+    if (d->ending.phase != PHASE_KILLING) {
+        if (now >= d->run.deadline)
+            stopping_stop(&d->stopping, CAUSE_STOPPED, KILL_TASKS, "the time limit is reached");
+        else
+            waitset_deadline(set, d->run.deadline);
+        return;
+    }
+    if (now <= d->stopping.killing_since + KILL_PATIENCE)
+        return;
+    for (int rank = 1; rank < comm_size(d->rank->comm); rank++)
+        if (sched_seat(d->run.sched, rank).load)
+            crew_lose(d->crew, rank, "did not kill its tasks");
 }
 
 static void flush(dispatcher_t *d) {
+    if (d->run.totals.changed)
+        status_count(d->stopping.status);
     err_t err;
-    if (d->totals.changed)
-        status_count(d);
-    if (d->was_complete && memcmp(&d->first, &d->totals.study.tally, sizeof d->first) != 0) {
-        d->was_complete = false;
-        run_store_ending(d);
-    }
-    if (totals_flush(&d->totals, &err) == 0)
+    if (run_flush(&d->run, &d->ending, &err) == 0)
         return;
-    run_stop(d, ENDING_ERROR, true, "%s", err.text);
-    plan_take_answers(d->plan, true);
-}
-
-/* A stop that came when the last work was under way has left nothing undone. */
-static void reconsider_stop(dispatcher_t *d) {
-    if (d->ending == ENDING_STOPPED && d->total && totals_models(&d->totals) >= d->total)
-        run_stop(d, ENDING_DONE, false, "all models are done");
+    stopping_stop(&d->stopping, CAUSE_ERROR, KILL_TASKS, "%s", err.text);
+    plan_take_answers(d->run.plan, true);
 }
 
 void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
     double now = clock_now();
     if (now >= d->ticked + TICK)
         tick(d, now);
-    if (d->running && !d->closing) {
-        sched_set_time(d->sched, now);
-        enforce_deadline(d, now);
+    if (!is_closing(d)) {
+        sched_set_time(d->run.sched, now);
+        enforce_deadlines(d, now, set);
         dispatch(d, set);
         flush(d);
-        if (!d->killing)
-            waitset_deadline(set, d->deadline);
+        stopping_close_if_drained(&d->stopping);
     }
-    if (d->ending && !d->closing && (!d->running || plan_open_models(d->plan) == 0)) {
-        if (d->running)
-            reconsider_stop(d);
-        d->closing = true;
-        tell_all(d, "quit", false);
-    }
-    run_send(d);
+    contacts_send(d->contacts);
     window_progress(d->rank->state.window);
-    /* Workers that settle their counters need rank 0 to call MPI. */
-    waitset_deadline(set, d->closing ? now + 0.001 + d->closed / 100 : d->ticked + TICK);
-    d->tickets[0] = d->running && !d->closing ? waitset_add(set, store_fd(d->store), POLLIN) : 0;
-    d->tickets[1] = d->running ? waitset_add(set, disk_thread_fd(d->disk_thread), POLLIN) : 0;
+
+    d->store_ticket = 0;
+    if (is_closing(d)) {
+        /* Workers that settle their counters need rank 0 to call MPI. */
+        waitset_deadline(set, now + SHORTEST_CLOSING_POLL + CLOSING_POLL_SHARE * d->closing_for);
+    } else {
+        waitset_deadline(set, d->ticked + TICK);
+        d->store_ticket = waitset_add(set, store_fd(d->run.store), POLLIN);
+    }
+    if (d->begun)
+        d->disk_ticket = waitset_add(set, disk_thread_fd(d->run.disk_thread), POLLIN);
 }
 
 void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
-    if (waitset_ready(set, d->tickets[0]))
-        plan_take_answers(d->plan, false);
-    if (!waitset_ready(set, d->tickets[1]))
+    if (waitset_ready(set, d->store_ticket))
+        plan_take_answers(d->run.plan, false);
+    if (!waitset_ready(set, d->disk_ticket))
         return;
+
     requests_t requests;
-    if (disk_thread_news(d->disk_thread, &requests))
-        run_stop(d, ENDING_STOPPED, false,
-                 "the finish file %s appeared; remove it before the next run", d->finish_file);
-    if (requests.stop_now)
-        run_stop(d, ENDING_INTERRUPTED, true, "'taskfarm stop --now' was given");
-    if (requests.stop)
-        run_stop(d, ENDING_STOPPED, false, "'taskfarm stop' was given");
+    bool finish_file = disk_thread_news(d->run.disk_thread, &requests);
+    stopping_on_requests(&d->stopping, &requests, finish_file);
     for (int i = 0; i < requests.lost_count; i++)
-        lose(d, requests.lost[i], "has died");
+        crew_lose(d->crew, requests.lost[i], "has died");
     free(requests.lost);
 }
 
 bool dispatcher_is_done(const dispatcher_t *d) {
-    if (!d->closing)
+    if (!is_closing(d))
         return false;
-    for (int rank = 0; rank < d->size; rank++)
-        if (!d->contacts[rank].bye && !d->contacts[rank].gone)
-            return d->closed > fmin(fmax(d->project->workers.silence, 5), 20);
-    return true;
+    int gone = contacts_count(d->contacts, CONTACT_DEPARTED) + contacts_count(d->contacts, CONTACT_LOST);
+    double patience = fmin(fmax(d->rank->project->workers.silence, LEAST_CLOSING_PATIENCE), MOST_CLOSING_PATIENCE);
+    return gone == comm_size(d->rank->comm) || d->closing_for > patience;
+}
+
+/* Returns the exit code. */
+static int conclude(dispatcher_t *d) {
+    run_t *run = &d->run;
+    const project_t *project = d->rank->project;
+    bool stored = run_stop(run, &d->ending) == 0;
+    status_count(d->stopping.status);
+    window_settle(d->rank->state.window);
+
+    char *text = status_describe(d->stopping.status, false);
+    err_t ignored;
+    control_write_status(d->rank->out_dir, text, &ignored);
+    cJSON *status = json_parse(text, strlen(text), &ignored);
+    run_summary_t summary = {
+        .project = project,
+        .out_dir = d->rank->out_dir,
+        .store = stored ? run->store : NULL,
+        .study = &run->totals.study,
+        .status = status,
+        .anything_new = run_has_news(run),
+        .exit_code = ending_exit_code(&d->ending, &run->totals.study.tally, search_is_sweep(project)),
+    };
+    int code = run->observer->ended(run->observer->context, &summary);
+    cJSON_Delete(status);
+    free(text);
+    return code;
+}
+
+int dispatcher_finish(dispatcher_t *d, bool *together) {
+    int size = comm_size(d->rank->comm);
+    int code = d->begun ? conclude(d) : d->run.early_code;
+    *together = contacts_count(d->contacts, CONTACT_DEPARTED) == size;
+    run_close(&d->run, *together);
+    if (*together) {
+        for (int rank = 1; rank < size; rank++)
+            contacts_post(d->contacts, rank, &(message_t){.type = MESSAGE_FINALIZE});
+    }
+    contacts_send(d->contacts);
+
+    status_destroy(d->stopping.status);
+    crew_destroy(d->crew);
+    contacts_destroy(d->contacts);
+    free(d);
+    return code;
 }

@@ -1,34 +1,20 @@
-/* Private to the dispatcher's files: the state of a run. */
+/* What a run has open on rank 0: the output directory, the store, the study and its plan. */
 #ifndef TASKFARM_DISPATCH_RUN_H
 #define TASKFARM_DISPATCH_RUN_H
 
 #include "dispatch/disk_thread.h"
-#include "dispatch/dispatcher.h"
+#include "dispatch/ending.h"
+#include "dispatch/observer.h"
 #include "store/lease.h"
 #include "study/plan.h"
-
-/* Why a run ends. A later cause replaces an earlier one only if it stands lower in this list. */
-typedef enum {
-    ENDING_NONE,
-    ENDING_STOPPED,     /* work remains; exit 0 */
-    ENDING_LIMIT,       /* complete under the present limits */
-    ENDING_DONE,        /* complete */
-    ENDING_GAVE_UP,     /* complete, but the search has failed */
-    ENDING_INTERRUPTED, /* exit 130 */
-    ENDING_ERROR,       /* exit 1 */
-} ending_t;
+#include "worker/rank_context.h"
 
 typedef struct {
-    buf_t outbox;
-    bool greeted, gone, bye; /* heard from at all; given up for dead; done with the run */
-    double heard;
-    char last_error[256];
-} contact_t;
-
-struct dispatcher {
     rank_t *rank;
-    const project_t *project;
-    const farm_observer_t *observer;
+    const observer_t *observer;
+    char *finish_file;
+    double began, deadline; /* on clock_now() */
+
     lease_t *lease;
     store_t *store;
     totals_t totals;
@@ -36,37 +22,23 @@ struct dispatcher {
     sched_t *sched;
     plan_t *plan;
     disk_thread_t *disk_thread;
-    char *finish_file;
 
-    contact_t *contacts;
-    int size, from;                  /* `from` sent the message that is being read */
-    int *addressed, addressed_count; /* ranks whose outbox is not empty */
-    int iteration, tickets[2];
-    long total; /* a sweep's models; else 0 */
+    tally_t first;     /* the totals at the start */
+    bool was_complete; /* the study, at the start; false once anything has been added */
+    int early_code;    /* the exit code if it could not be opened */
+} run_t;
 
-    ending_t ending;
-    err_t reason;
-    bool running, dispatched, killing, closing, store_failed;
-    bool was_complete; /* the study, at the start, and nothing has been added since */
-    bool hinted;       /* that an external search is silent */
-    int early_code;    /* the exit code if the run does not begin */
-    double asked;      /* since when only an external search has been awaited */
-    double began, deadline, ticked, published, closed;
-    tally_t first, counted; /* at the start, and as the window has it */
-    int64_t pulse;
-};
+/* Takes the output directory, chooses the study and replays it. Close the run in any case. */
+int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err);
+/* Starts the threads of the store and the disk. */
+int run_start(run_t *run, err_t *err);
 
-void run_note(dispatcher_t *d, note_t level, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Nothing new starts; with `kill`, running tasks end too. */
-void run_stop(dispatcher_t *d, ending_t ending, bool kill, const char *format, ...)
-    PRINTF_LIKE(4, 5);
-/* Stores why the run has ended, or that it has not. */
-void run_store_ending(dispatcher_t *d);
-buf_t *run_outbox(dispatcher_t *d, int rank);
-void run_send(dispatcher_t *d);
-/* Brings the window's counters and board up to date. */
-void status_count(dispatcher_t *d);
-/* Publishes the workers' table, and returns the status as JSON for the caller to free. */
-char *status_describe(dispatcher_t *d);
+bool run_has_news(const run_t *run);
+/* Hands the results so far to the store. Fails if the store has failed. */
+int run_flush(run_t *run, const ending_t *ending, err_t *err);
+/* Stores the ending and ends the threads. If the store fails, that becomes the ending. */
+int run_stop(run_t *run, ending_t *ending);
+/* The marks of dead ranks stay unless `everyone_left`, because their supervisors look at them. */
+void run_close(run_t *run, bool everyone_left);
 
 #endif

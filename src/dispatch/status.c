@@ -1,131 +1,184 @@
-/* What a run shows of itself: the window's contents and status.json. */
+#include "dispatch/status.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-#include "dispatch/run.h"
+#include "dispatch/status_json.h"
 #include "util/clock.h"
 
-enum { SHOWN_ERRORS = 5 };
+struct status_view {
+    const run_t *run;
+    const contacts_t *contacts;
+    const ending_t *ending;
+    window_t *window;
+    tally_t counted; /* as the window has it */
+};
 
-void status_count(dispatcher_t *d) {
-    window_t *window = d->rank->state.window;
-    const tally_t *now = &d->totals.study.tally;
-    window_add(window, COUNTER_SUCCEEDED, now->tasks_ok - d->counted.tasks_ok);
-    window_add(window, COUNTER_FAILED, now->tasks_failed - d->counted.tasks_failed);
-    d->counted = *now;
-    window_set_board(window, (board_t){.pulse = d->pulse,
-                                       .stop = d->ending != ENDING_NONE,
-                                       .best = totals_best(&d->totals),
-                                       .best_model = now->best});
+status_view_t *status_create(const run_t *run, const contacts_t *contacts, const ending_t *ending) {
+    status_view_t *view = xcalloc(1, sizeof *view);
+    *view = (status_view_t){.run = run, .contacts = contacts, .ending = ending, .window = run->rank->state.window};
+
+    const tally_t *first = &run->first;
+    window_add(view->window, COUNTER_STARTED, first->tasks_ok + first->tasks_failed - first->tasks_reused);
+    status_count(view);
+    window_progress(view->window);
+    return view;
 }
 
-static worker_row_t describe_worker(const dispatcher_t *d, int rank) {
-    const peer_t *peer = comm_peer(d->rank->comm, rank);
-    const contact_t *contact = &d->contacts[rank];
-    seat_t seat = sched_seat(d->sched, rank);
-    bool active = seat.state == SEAT_ACTIVE;
-    worker_row_t row = {
-        .mode = seat.state == SEAT_GONE ? WORKER_TERMINATED
-                : !contact->greeted     ? WORKER_INITIALIZED
-                : active                ? WORKER_ACTIVE
-                                        : WORKER_INACTIVE,
-        .initial_rank = rank,
-        .initial_size = d->size,
-        .active_rank = active ? seat.active_rank : -1,
-        .active_size = active ? sched_active(d->sched) : -1,
-        .pid = peer->pid,
-        .host = peer->host,
-        .slots = seat.slots,
-        .iteration = sched_iteration(d->sched),
-        .heartbeat = contact->heard,
-    };
+void status_destroy(status_view_t *view) {
+    free(view);
+}
+
+void status_count(status_view_t *view) {
+    const totals_t *totals = &view->run->totals;
+    const tally_t *now = &totals->study.tally;
+    window_add(view->window, COUNTER_SUCCEEDED, now->tasks_ok - view->counted.tasks_ok);
+    window_add(view->window, COUNTER_FAILED, now->tasks_failed - view->counted.tasks_failed);
+    view->counted = *now;
+    window_set_board(view->window, (board_t){.stop = view->ending->cause != CAUSE_NONE,
+                                             .best = totals_best(totals),
+                                             .best_model = now->best});
+}
+
+static worker_mode_t mode_of(seat_t seat, const contact_t *contact) {
+    if (seat.state == SEAT_GONE)
+        return WORKER_TERMINATED;
+    if (contact->state == CONTACT_UNHEARD)
+        return WORKER_INITIALIZED;
+    return seat.state == SEAT_ACTIVE ? WORKER_ACTIVE : WORKER_INACTIVE;
+}
+
+static void list_running_tasks(seat_t seat, worker_row_t *row) {
     size_t used = 0;
-    for (const job_t *job = seat.first; job && row.running < seat.slots;
-         job = job->next, row.running++) {
+    for (const job_t *job = seat.first; job && row->running < seat.slots; job = job->next) {
         id_text_t id = id_text(((const work_t *)job)->node->id);
-        if (used + strlen(id.text) + 2 <= sizeof row.tasks)
-            used += (size_t)snprintf(row.tasks + used, sizeof row.tasks - used, "%s ", id.text);
+        bool fits = used + strlen(id.text) + sizeof " " <= sizeof row->tasks;
+        if (fits)
+            used += (size_t)snprintf(row->tasks + used, sizeof row->tasks - used, "%s ", id.text);
+        row->running++;
     }
+}
+
+static worker_row_t describe_worker(const status_view_t *view, int rank) {
+    const comm_t *comm = view->run->rank->comm;
+    const sched_t *sched = view->run->sched;
+    const contact_t *contact = contacts_get(view->contacts, rank);
+    seat_t seat = sched_seat(sched, rank);
+    worker_row_t row = {.mode = mode_of(seat, contact),
+                        .initial_rank = rank,
+                        .initial_size = comm_size(comm),
+                        .active_rank = -1,
+                        .active_size = -1,
+                        .pid = comm_peer(comm, rank)->pid,
+                        .host = comm_peer(comm, rank)->host,
+                        .slots = seat.slots,
+                        .iteration = sched_iteration(sched),
+                        .heartbeat = contact->heard};
+    if (seat.state == SEAT_ACTIVE) {
+        row.active_rank = seat.active_rank;
+        row.active_size = sched_active(sched);
+    }
+    list_running_tasks(seat, &row);
     memcpy(row.last_error, contact->last_error, sizeof row.last_error);
     return row;
 }
 
-/* The models that the study will have in the end, or 0 if that is not known. */
-static long expected_models(const dispatcher_t *d) {
-    long total = search_total(d->project), limit = d->project->limits.models;
-    return limit && (!total || limit < total) ? limit : total;
-}
+typedef struct {
+    buf_t json;
+    long running, slots;
+} workers_t;
 
-static void add_pace(const dispatcher_t *d, buf_t *out) {
-    const tally_t *now = &d->totals.study.tally, *first = &d->first;
-    double elapsed = clock_now() - d->began;
-    long models = totals_models(&d->totals), total = expected_models(d);
-    long new_models = models - first->models[MODEL_OK] - first->models[MODEL_FAILED] -
-                      first->models[MODEL_SKIPPED];
-    long new_tasks = now->tasks_ok + now->tasks_failed - first->tasks_ok - first->tasks_failed;
-    json_put_number(out, "updated", clock_wall());
-    json_put_number(out, "elapsed", number_round(elapsed, 6));
-    json_put_number(out, "rate", number_round((double)new_tasks / elapsed, 4));
-    json_put_number(
-        out, "seconds_left",
-        total && new_models && !d->ending
-            ? number_round(fmax(0, elapsed * (double)(total - models) / (double)new_models), 3)
-            : NAN);
-}
-
-static void add_totals(dispatcher_t *d, long running, long slots, buf_t *out) {
-    const tally_t *t = &d->totals.study.tally;
-    int64_t counters[COUNTERS];
-    window_counters(d->rank->state.window, counters);
-    buf_printf(out, ",\"models\":{\"ok\":%ld,\"failed\":%ld,\"skipped\":%ld}", t->models[MODEL_OK],
-               t->models[MODEL_FAILED], t->models[MODEL_SKIPPED]);
-    json_put_number(out, "expected_models", expected_models(d) ? (double)expected_models(d) : NAN);
-    buf_printf(out, ",\"tasks\":{\"ok\":%ld,\"failed\":%ld,\"running\":%ld,\"reused\":%ld}",
-               t->tasks_ok, t->tasks_failed, running, t->tasks_reused);
-    buf_printf(out, ",\"counters\":{\"started\":%ld,\"succeeded\":%ld,\"failed\":%ld}",
-               (long)counters[COUNTER_STARTED], (long)counters[COUNTER_SUCCEEDED],
-               (long)counters[COUNTER_FAILED]);
-    json_put_long(out, "slots", slots);
-    json_put_raw(out, "best", d->totals.best_json.len ? d->totals.best_json.data : "null");
-    json_put_raw(out, "errors", "[");
-    for (int i = 0; i < d->totals.error_count && i < SHOWN_ERRORS; i++) {
-        buf_printf(out, "%s{\"count\":%ld", i ? "," : "", d->totals.errors[i].count);
-        json_put_string(out, "error", d->totals.errors[i].text);
-        json_put_string(out, "task", id_text(d->totals.errors[i].example).text);
-        buf_putc(out, '}');
+static workers_t publish_workers(const status_view_t *view) {
+    int size = comm_size(view->run->rank->comm);
+    worker_row_t *rows = xcalloc((size_t)size, sizeof *rows);
+    workers_t workers = {0};
+    for (int rank = 0; rank < size; rank++) {
+        rows[rank] = describe_worker(view, rank);
+        bool only_dispatches = rank == 0 && rows[rank].slots == 0;
+        if (only_dispatches)
+            continue;
+        workers.running += rows[rank].running;
+        if (rows[rank].active_rank >= 0)
+            workers.slots += rows[rank].slots;
+        if (workers.json.len)
+            buf_putc(&workers.json, ',');
+        state_worker_json(&rows[rank], &workers.json);
     }
-    buf_putc(out, ']');
-}
-
-char *status_describe(dispatcher_t *d) {
-    worker_row_t *rows = xcalloc((size_t)d->size, sizeof *rows);
-    buf_t out = {0};
-    long running = 0, slots = 0;
-    for (int rank = 0; rank < d->size; rank++) {
-        rows[rank] = describe_worker(d, rank);
-        running += rows[rank].running;
-        slots += rows[rank].active_rank >= 0 ? rows[rank].slots : 0;
-    }
-    window_set_workers(d->rank->state.window, rows);
-    buf_putc(&out, '{');
-    json_put_string(&out, "state",
-                    d->running                 ? "running"
-                    : d->totals.study.complete ? "complete"
-                                               : "stopped");
-    json_put_string(&out, "reason", d->ending ? d->reason.text : NULL);
-    json_put_long(&out, "study", d->totals.study.id);
-    json_put_long(&out, "pid", comm_peer(d->rank->comm, 0)->pid);
-    add_pace(d, &out);
-    add_totals(d, running, slots, &out);
-    json_put_raw(&out, "workers", "[");
-    for (int rank = 0; rank < d->size; rank++) {
-        if (rank == 0 && rows[0].slots == 0)
-            continue; /* it only dispatches */
-        if (out.data[out.len - 1] != '[')
-            buf_putc(&out, ',');
-        state_worker_json(&rows[rank], &out);
-    }
-    buf_puts(&out, "]}\n");
+    window_set_workers(view->window, rows);
     free(rows);
+    return workers;
+}
+
+/* The models that the study will have in the end, or 0 if that is not known. */
+static long expected_models(const project_t *project) {
+    long total = search_total(project);
+    long limit = project->limits.models;
+    if (!limit || !total)
+        return limit ? limit : total;
+    return limit < total ? limit : total;
+}
+
+static pace_t pace_of(const status_view_t *view, long slots) {
+    const run_t *run = view->run;
+    const tally_t *now = &run->totals.study.tally;
+    const tally_t *first = &run->first;
+    long new_tasks = now->tasks_ok + now->tasks_failed - first->tasks_ok - first->tasks_failed;
+    long new_models = 0;
+    for (int status = 0; status < MODEL_STATUSES; status++)
+        new_models += now->models[status] - first->models[status];
+
+    pace_t pace = {.pid = comm_peer(run->rank->comm, 0)->pid,
+                   .elapsed = clock_now() - run->began,
+                   .seconds_left = NAN,
+                   .expected_models = NAN,
+                   .slots = slots};
+    pace.rate = (double)new_tasks / pace.elapsed;
+    long expected = expected_models(run->rank->project);
+    if (!expected)
+        return pace;
+
+    pace.expected_models = (double)expected;
+    if (new_models && view->ending->cause == CAUSE_NONE) {
+        long models_left = expected - totals_models(&run->totals);
+        pace.seconds_left = fmax(0, pace.elapsed * (double)models_left / (double)new_models);
+    }
+    return pace;
+}
+
+static char *counters_json(window_t *window) {
+    int64_t counters[COUNTERS];
+    window_counters(window, counters);
+    return xprintf("{\"started\":%ld,\"succeeded\":%ld,\"failed\":%ld}", (long)counters[COUNTER_STARTED],
+                   (long)counters[COUNTER_SUCCEEDED], (long)counters[COUNTER_FAILED]);
+}
+
+char *status_describe(status_view_t *view, bool running) {
+    const totals_t *totals = &view->run->totals;
+    workers_t workers = publish_workers(view);
+    pace_t pace = pace_of(view, workers.slots);
+    char *counters = counters_json(view->window);
+    buf_t errors = {0};
+    for (int i = 0; i < totals->error_count && i < STATUS_ERRORS; i++)
+        status_json_error(&errors, totals->errors[i].count, totals->errors[i].text, totals->errors[i].example);
+
+    status_t status = {.state = STATUS_RUNNING,
+                       .study = &totals->study,
+                       .running = workers.running,
+                       .pace = &pace,
+                       .counters = counters,
+                       .errors = buf_text(&errors),
+                       .workers = buf_text(&workers.json)};
+    if (!running)
+        status.state = totals->study.complete ? STATUS_COMPLETE : STATUS_STOPPED;
+    if (view->ending->cause != CAUSE_NONE)
+        status.reason = view->ending->reason.text;
+    if (totals->best_json.len)
+        status.best = totals->best_json.data;
+
+    buf_t out = {0};
+    status_json(&status, &out);
+    buf_free(&workers.json);
+    buf_free(&errors);
+    free(counters);
     return buf_take(&out);
 }

@@ -13,43 +13,83 @@
 #include "util/spawn.h"
 
 enum { SQUEUE_PATIENCE_MS = 10000 };
-static const double DEFAULT_LIMIT = 48 * 3600;
+static const double DEFAULT_LIMIT_SECONDS = 48 * 3600;
+static const double MARGIN_SHARE = 0.05;
+static const double MIN_MARGIN_SECONDS = 10;
+static const double MAX_MARGIN_SECONDS = 120;
+/* A smaller number is no time since the epoch, but what is left of words such as "UNLIMITED". */
+static const double EARLIEST_END = 1e9;
 
-/* Slurm before 23.02 does not set SLURM_JOB_END_TIME. Returns 0 if the end cannot be had. */
-static double ask_squeue(char *job) {
-    char *path = path_search("squeue", getenv("PATH")),
-         *argv[] = {"squeue", "-h", "-j", job, "-o", "%e", NULL}, text[64] = "";
-    int ends[2] = {-1, -1}, null = open("/dev/null", O_RDWR | O_CLOEXEC);
+typedef struct {
+    char text[64];
+} answer_t;
+
+static pid_t start_squeue(char *job, int out) {
+    char *path = path_search("squeue", getenv("PATH"));
+    if (!path)
+        return -1;
+    char *argv[] = {"squeue", "-h", "-j", job, "-o", "%e", NULL};
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     strings_t env = {0};
-    err_t ignored;
     strings_push(&env, xstrdup("SLURM_TIME_FORMAT=%s"));
     spawn_environment(&env);
-    pid_t pid = path && pipe2(ends, O_CLOEXEC) == 0
-                    ? spawn(&(spawn_t){path, "/", argv, env.items, null, ends[1], null}, &ignored)
-                    : -1;
-    fd_close(&ends[1]);
-    if (pid > 0) {
-        if (poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, SQUEUE_PATIENCE_MS) <= 0 ||
-            read(ends[0], text, sizeof text - 1) < 0)
-            *text = '\0';
-        kill(pid, SIGKILL);
-        waitpid(pid, NULL, 0);
-    }
-    fd_close(&ends[0]);
+
+    spawn_t how = {.path = path, .dir = "/", .argv = argv, .envp = env.items, .in = null, .out = out, .err = null};
+    err_t ignored;
+    pid_t pid = spawn(&how, &ignored);
     fd_close(&null);
     strings_free(&env);
     free(path);
+    return pid;
+}
+
+/* Empty if squeue is missing or slow. */
+static answer_t ask_squeue(char *job) {
+    answer_t answer = {""};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return answer;
+    pid_t pid = start_squeue(job, ends[1]);
+    close(ends[1]);
+    if (pid > 0) {
+        struct pollfd reply = {.fd = ends[0], .events = POLLIN};
+        bool ready = poll(&reply, 1, SQUEUE_PATIENCE_MS) > 0;
+        if (ready && read(ends[0], answer.text, sizeof answer.text - 1) < 0)
+            answer.text[0] = '\0';
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+    }
+    close(ends[0]);
+    return answer;
+}
+
+/* In seconds since the epoch; 0 if it cannot be had. */
+static double job_end(void) {
+    const char *known = getenv("SLURM_JOB_END_TIME");
+    if (known)
+        return strtod(known, NULL);
+
+    /* Slurm before 23.02 does not set that variable. */
+    char *job = getenv("SLURM_JOB_ID");
+    if (!job)
+        return 0;
+    answer_t answer = ask_squeue(job);
     struct tm local = {.tm_isdst = -1};
-    return strptime(text, "%Y-%m-%dT%H:%M:%S", &local) ? (double)mktime(&local)
-                                                       : strtod(text, NULL);
+    if (strptime(answer.text, "%Y-%m-%dT%H:%M:%S", &local))
+        return (double)mktime(&local);
+    return strtod(answer.text, NULL);
 }
 
 time_limit_t time_limit(const project_t *project) {
     if (!isnan(project->limits.time))
-        return (time_limit_t){project->limits.time, false};
-    char *known = getenv("SLURM_JOB_END_TIME"), *job = getenv("SLURM_JOB_ID");
-    double end = known ? strtod(known, NULL) : job ? ask_squeue(job) : 0, left = end - clock_wall();
-    if (!(end > 1e9))
-        return (time_limit_t){DEFAULT_LIMIT, false};
-    return (time_limit_t){fmax(0, left - fmin(left / 2, fmin(120, fmax(10, left / 20)))), true};
+        return (time_limit_t){.seconds = project->limits.time};
+    double end = job_end();
+    if (!(end > EARLIEST_END))
+        return (time_limit_t){.seconds = DEFAULT_LIMIT_SECONDS};
+
+    /* Leave time to store the results and write the report before the batch system kills the job. */
+    double left = end - clock_wall();
+    double margin = fmin(fmax(left * MARGIN_SHARE, MIN_MARGIN_SECONDS), MAX_MARGIN_SECONDS);
+    margin = fmin(margin, left / 2);
+    return (time_limit_t){.seconds = fmax(0, left - margin), .from_batch_job = true};
 }

@@ -1,40 +1,10 @@
-/* A run: every rank calls rank_run. It says nothing itself, but tells rank 0's observer. */
+/* The life of one process of a run: start-up, the event loop, and the way out. */
 #ifndef TASKFARM_RANK_RANK_H
 #define TASKFARM_RANK_RANK_H
 
-#include "project/project.h"
-#include "store/store.h"
+#include "dispatch/observer.h"
 
-typedef enum { NOTE_DETAIL, NOTE_INFO, NOTE_WARNING, NOTE_ERROR } note_t;
-
-typedef struct {
-    const project_t *project;
-    const char *out_dir;
-    store_t *store; /* for reading; NULL if it has failed */
-    const study_t *study;
-    const cJSON *status; /* as in status.json */
-    bool anything_new;
-    int exit_code;
-} farm_summary_t;
-
-typedef struct {
-    void *context;
-    /* Loads the project, and gives the output directory for the farm to free. Reports its own
-     * errors. */
-    project_t *(*load)(void *context, char **out_dir);
-    /* The output directory is this run's from now on. */
-    void (*begun)(void *context, const char *out_dir);
-    void (*chosen)(void *context, const char *out_dir, const study_t *study);
-    void (*note)(void *context, note_t level, const char *text);
-    void (*progress)(void *context, const cJSON *status);
-    /* Returns the exit code. */
-    int (*ended)(void *context, const farm_summary_t *summary);
-    bool fresh, retry_failed, verbose;
-} farm_observer_t;
-
-enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_WORK_REMAINS = 3, EXIT_INTERRUPTED = 130 };
-
-/* Returns this process's exit code. */
-int rank_run(const farm_observer_t *observer);
+/* Every rank calls this. Returns the exit code of this process. */
+int rank_run(const observer_t *observer);
 
 #endif

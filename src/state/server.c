@@ -2,67 +2,122 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <unistd.h>
+#include <stdint.h>
 
 #include "data/bounds.h"
 #include "util/files.h"
 #include "util/local.h"
 
-typedef enum { READING, WAITING, WRITING } phase_t;
+enum { CHUNK_BYTES = 16384 };
+
+typedef enum { CLIENT_READING, CLIENT_WAITING, CLIENT_WRITING, CLIENT_DONE } client_phase_t;
 
 typedef struct client {
-    struct client *next;
+    LIST_ENTRY(client) link;
     int fd, watch;
     long ticket;
-    phase_t phase;
-    buf_t bytes;
+    client_phase_t phase;
+    buf_t bytes; /* the request, and later the reply */
     size_t sent;
 } client_t;
 
 struct state_server {
     int fd, watch;
     long tickets;
-    client_t *clients;
+    LIST_HEAD(, client) clients;
     state_serve_fn *serve;
     void *context;
 };
 
-state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context,
-                                    err_t *err) {
+static int listen_at(const char *name) {
     local_address_t local = local_address(name);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&local.address, local.size) == 0 &&
-        listen(fd, SOMAXCONN) == 0)
-        return xmemdup(&(state_server_t){.fd = fd, .serve = serve, .context = context},
-                       sizeof(state_server_t));
-    err_set(err, "cannot make the socket for the shared map: %s", strerror(errno));
-    fd_close(&fd);
-    return NULL;
+    if (fd < 0)
+        return -1;
+    if (bind(fd, (struct sockaddr *)&local.address, local.size) < 0 || listen(fd, SOMAXCONN) < 0)
+        fd_close(&fd);
+    return fd;
 }
 
-static void remove_client(client_t **link) {
-    client_t *c = *link;
-    *link = c->next;
-    fd_close(&c->fd);
-    buf_free(&c->bytes);
-    free(c);
+state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context, err_t *err) {
+    int fd = listen_at(name);
+    if (fd < 0)
+        return errp(err, "cannot make the socket for the shared map: %s", strerror(errno));
+    state_server_t *server = xcalloc(1, sizeof *server);
+    *server = (state_server_t){.fd = fd, .serve = serve, .context = context};
+    return server;
 }
 
-void state_server_destroy(state_server_t *s) {
-    if (!s)
+static void remove_client(client_t *client) {
+    LIST_REMOVE(client, link);
+    fd_close(&client->fd);
+    buf_free(&client->bytes);
+    free(client);
+}
+
+void state_server_destroy(state_server_t *server) {
+    if (!server)
         return;
-    while (s->clients)
-        remove_client(&s->clients);
-    fd_close(&s->fd);
-    free(s);
+    client_t *next;
+    for (client_t *client = LIST_FIRST(&server->clients); client; client = next) {
+        next = LIST_NEXT(client, link);
+        remove_client(client);
+    }
+    fd_close(&server->fd);
+    free(server);
 }
 
-void state_server_watch(state_server_t *s, waitset_t *set) {
-    s->watch = waitset_add(set, s->fd, POLLIN);
-    for (client_t *c = s->clients; c; c = c->next)
-        c->watch = c->phase == WAITING
-                       ? 0
-                       : waitset_add(set, c->fd, c->phase == READING ? POLLIN : POLLOUT);
+void state_server_watch(state_server_t *server, waitset_t *set) {
+    server->watch = waitset_add(set, server->fd, POLLIN);
+    client_t *client;
+    LIST_FOREACH (client, &server->clients, link) {
+        client->watch = 0;
+        if (client->phase == CLIENT_READING)
+            client->watch = waitset_add(set, client->fd, POLLIN);
+        else if (client->phase == CLIENT_WRITING)
+            client->watch = waitset_add(set, client->fd, POLLOUT);
+    }
+}
+
+/* Returns what the last read gave: 0 at the end of the stream, or -1. More than `limit` bytes end
+ * the reading with a positive number. */
+static ssize_t read_available(int fd, buf_t *bytes, size_t limit) {
+    char chunk[CHUNK_BYTES];
+    for (;;) {
+        ssize_t n = read(fd, chunk, sizeof chunk);
+        if (n <= 0)
+            return n;
+        buf_add(bytes, chunk, (size_t)n);
+        if (bytes->len > limit)
+            return n;
+    }
+}
+
+static void read_request(state_server_t *server, client_t *client) {
+    ssize_t n = read_available(client->fd, &client->bytes, MAX_STATE_REQUEST);
+    if (n < 0 && errno == EAGAIN)
+        return;
+    if (n != 0) {
+        client->phase = CLIENT_DONE;
+        return;
+    }
+    buf_t request = client->bytes;
+    client->bytes = (buf_t){0};
+    client->phase = CLIENT_WAITING;
+    server->serve(server->context, client->ticket, &request);
+    buf_free(&request);
+}
+
+static void write_reply(client_t *client) {
+    ssize_t n = send(client->fd, client->bytes.data + client->sent, client->bytes.len - client->sent, MSG_NOSIGNAL);
+    if (n < 0 && errno == EAGAIN)
+        return;
+    if (n > 0)
+        client->sent += (size_t)n;
+    if (n < 0 || client->sent == client->bytes.len)
+        client->phase = CLIENT_DONE;
 }
 
 static bool is_own_user(int fd) {
@@ -71,70 +126,71 @@ static bool is_own_user(int fd) {
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
-/* Returns whether the client is still of interest. */
-static bool step_client(state_server_t *s, client_t *c) {
-    char chunk[16384];
-    ssize_t n = 0;
-    while (c->phase == READING && c->bytes.len <= MAX_STATE_REQUEST &&
-           (n = read(c->fd, chunk, sizeof chunk)) > 0)
-        buf_add(&c->bytes, chunk, (size_t)n);
-    if (c->phase == READING && n)
-        return n < 0 && errno == EAGAIN;
-    if (c->phase == READING) {
-        buf_t request = c->bytes;
-        c->bytes = (buf_t){0};
-        c->phase = WAITING;
-        s->serve(s->context, c->ticket, &request);
-        buf_free(&request);
-    }
-    if (c->phase == WAITING)
-        return true;
-    n = send(c->fd, c->bytes.data + c->sent, c->bytes.len - c->sent, MSG_NOSIGNAL);
-    return n < 0 ? errno == EAGAIN : (c->sent += (size_t)n) < c->bytes.len;
-}
-
-void state_server_step(state_server_t *s, const waitset_t *set) {
-    for (client_t **link = &s->clients; *link;)
-        if (waitset_ready(set, (*link)->watch) && !step_client(s, *link))
-            remove_client(link);
-        else
-            link = &(*link)->next;
-    for (int fd; waitset_ready(set, s->watch) &&
-                 (fd = accept4(s->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
-        if (is_own_user(fd))
-            s->clients = xmemdup(&(client_t){.next = s->clients, .fd = fd, .ticket = ++s->tickets},
-                                 sizeof(client_t));
-        else
+static void accept_clients(state_server_t *server) {
+    for (;;) {
+        int fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (fd < 0)
+            return;
+        if (!is_own_user(fd)) {
             close(fd);
+            continue;
+        }
+        client_t *client = xcalloc(1, sizeof *client);
+        client->fd = fd;
+        client->ticket = ++server->tickets;
+        LIST_INSERT_HEAD(&server->clients, client, link);
+    }
 }
 
-void state_server_reply(state_server_t *s, long ticket, const char *reply, size_t size) {
-    for (client_t *c = s->clients; c; c = c->next)
-        if (c->ticket == ticket) {
-            buf_add(&c->bytes, reply, size);
-            c->phase = WRITING;
+void state_server_step(state_server_t *server, const waitset_t *set) {
+    client_t *next;
+    for (client_t *client = LIST_FIRST(&server->clients); client; client = next) {
+        next = LIST_NEXT(client, link);
+        if (!waitset_ready(set, client->watch))
+            continue;
+        if (client->phase == CLIENT_READING)
+            read_request(server, client);
+        if (client->phase == CLIENT_WRITING)
+            write_reply(client);
+        if (client->phase == CLIENT_DONE)
+            remove_client(client);
+    }
+    if (waitset_ready(set, server->watch))
+        accept_clients(server);
+}
+
+void state_server_reply(state_server_t *server, long ticket, const char *reply, size_t size) {
+    client_t *client;
+    LIST_FOREACH (client, &server->clients, link) {
+        if (client->ticket == ticket) {
+            buf_add(&client->bytes, reply, size);
+            client->phase = CLIENT_WRITING;
         }
+    }
+}
+
+static void send_all(int fd, const buf_t *bytes) {
+    size_t sent = 0;
+    while (sent < bytes->len) {
+        ssize_t n = send(fd, bytes->data + sent, bytes->len - sent, MSG_NOSIGNAL);
+        if (n <= 0)
+            return;
+        sent += (size_t)n;
+    }
 }
 
 int state_call(const char *name, const buf_t *request, buf_t *reply, err_t *err) {
     local_address_t local = local_address(name);
-    char chunk[16384];
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool connected = fd >= 0 && connect(fd, (struct sockaddr *)&local.address, local.size) == 0;
-    ssize_t n = 0;
-    for (size_t sent = 0;
-         connected && sent < request->len &&
-         (n = send(fd, request->data + sent, request->len - sent, MSG_NOSIGNAL)) > 0;)
-        sent += (size_t)n;
-    if (connected && shutdown(fd, SHUT_WR) == 0)
-        while ((n = read(fd, chunk, sizeof chunk)) > 0)
-            buf_add(reply, chunk, (size_t)n);
-    fd_close(&fd);
-    return reply->len
-               ? 0
-               : errf(
-                     err,
-                     connected
-                         ? "the run refused the request; only its own user can reach the shared map"
-                         : "cannot reach the run's shared map; is the run over?");
+    if (fd < 0 || connect(fd, (struct sockaddr *)&local.address, local.size) < 0) {
+        fd_close(&fd);
+        return errf(err, "cannot reach the run's shared map; is the run over?");
+    }
+    send_all(fd, request);
+    if (shutdown(fd, SHUT_WR) == 0)
+        read_available(fd, reply, SIZE_MAX);
+    close(fd);
+    if (reply->len == 0)
+        return errf(err, "the run refused the request; only its own user can reach the shared map");
+    return 0;
 }

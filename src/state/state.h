@@ -1,4 +1,4 @@
-/* The shared map and the `farm` keys, on top of the window. */
+/* A rank's access to the shared map and to the read-only `farm` keys, on top of the window. */
 #ifndef TASKFARM_STATE_STATE_H
 #define TASKFARM_STATE_STATE_H
 
@@ -14,12 +14,12 @@ typedef struct {
 } state_t;
 
 /* Collective, like state_close. */
-void state_open(state_t *shared, comm_t *comm, size_t map_size);
-void state_close(state_t *shared);
+void state_open(state_t *state, comm_t *comm, size_t map_size);
+void state_close(state_t *state);
 /* For rank 0, the only writer: runs any request. Appends members to an open JSON object. */
-void state_execute(state_t *shared, const cJSON *request, buf_t *reply);
+void state_execute(state_t *state, const cJSON *request, buf_t *reply);
 /* For other ranks: answers a request that only reads, straight from the window, if it can. */
-bool state_try_read(state_t *shared, const cJSON *request, buf_t *reply);
+bool state_try_read(state_t *state, const cJSON *request, buf_t *reply);
 /* Appends a row of the workers' table as a JSON object. */
 void state_worker_json(const worker_row_t *row, buf_t *out);
 

@@ -1,0 +1,162 @@
+#include "dispatch/crew.h"
+
+#include <stdlib.h>
+
+#include "util/clock.h"
+
+struct crew {
+    run_t *run;
+    contacts_t *contacts;
+    const ending_t *ending;
+    int announced_iteration;
+    bool has_worked;
+    buf_t task_json; /* kept from task to task, to save allocations */
+};
+
+crew_t *crew_create(run_t *run, contacts_t *contacts, const ending_t *ending) {
+    crew_t *crew = xcalloc(1, sizeof *crew);
+    *crew = (crew_t){.run = run, .contacts = contacts, .ending = ending, .announced_iteration = -1};
+    return crew;
+}
+
+void crew_destroy(crew_t *crew) {
+    if (!crew)
+        return;
+    buf_free(&crew->task_json);
+    free(crew);
+}
+
+bool crew_has_worked(const crew_t *crew) {
+    return crew->has_worked;
+}
+
+/* Tells the user, and the rank too: one that was only frozen learns its fate when it thaws. */
+static void dismiss(crew_t *crew, int rank, const char *why) {
+    if (crew->ending->phase != PHASE_CLOSING)
+        observer_note(crew->run->observer, NOTE_WARNING, "rank %d on %s %s; its tasks go to the others", rank,
+                      comm_peer(crew->run->rank->comm, rank)->host.text, why);
+    contacts_post(crew->contacts, rank, &(message_t){MESSAGE_STOP, .stop.kill = true});
+    contacts_send(crew->contacts);
+}
+
+static void give_up_on(crew_t *crew, int rank, const char *why) {
+    err_t error;
+    err_set(&error, "the worker %s", why);
+    dismiss(crew, rank, why);
+    contacts_set_error(crew->contacts, rank, error.text);
+    contacts_lose(crew->contacts, rank);
+}
+
+void crew_lose(crew_t *crew, int rank, const char *why) {
+    bool is_worker = rank > 0 && rank < comm_size(crew->run->rank->comm);
+    if (!is_worker || contacts_get(crew->contacts, rank)->state == CONTACT_LOST)
+        return;
+    sched_lose(crew->run->sched, rank);
+    give_up_on(crew, rank, why);
+}
+
+static void announce_places(crew_t *crew) {
+    const sched_t *sched = crew->run->sched;
+    crew->announced_iteration = sched_iteration(sched);
+    for (int rank = 0; rank < comm_size(crew->run->rank->comm); rank++) {
+        seat_t seat = sched_seat(sched, rank);
+        place_message_t place = {.active_rank = seat.active_rank,
+                                 .active_size = sched_active(sched),
+                                 .iteration = crew->announced_iteration};
+        if (seat.state == SEAT_ACTIVE)
+            contacts_post(crew->contacts, rank, &(message_t){MESSAGE_PLACE, .place = place});
+    }
+}
+
+static void send_work(crew_t *crew, const work_t *work, int rank) {
+    buf_cut(&crew->task_json, 0);
+    tree_task_json(work->tree, work->node, work->job.attempt, &crew->task_json);
+    work_message_t order = {.dispatch = work->job.dispatch,
+                            .kind = work->kind,
+                            .step = work->step,
+                            .list = work->list,
+                            .task = {crew->task_json.data, crew->task_json.len}};
+    if (work->job.attempt > 1)
+        order.last_error = work->result.error;
+    contacts_post(crew->contacts, rank, &(message_t){MESSAGE_WORK, .work = order});
+    crew->has_worked = true;
+}
+
+void crew_act(crew_t *crew, const action_t *action) {
+    work_t *work = (work_t *)action->job;
+    if (crew->announced_iteration != sched_iteration(crew->run->sched))
+        announce_places(crew);
+
+    switch (action->kind) {
+    case ACTION_SEND:
+        send_work(crew, work, action->worker);
+        break;
+    case ACTION_FINISH:
+        plan_finish(crew->run->plan, work);
+        break;
+    case ACTION_DOOM:
+        result_fail(&work->result, "%d workers were lost while they had this task", MAX_LOSSES);
+        break;
+    case ACTION_DROP:
+        plan_drop(crew->run->plan, work);
+        break;
+    case ACTION_LOSE:
+        give_up_on(crew, action->worker, "has been silent for too long");
+        break;
+    case ACTION_RETIRE:
+        dismiss(crew, action->worker, "is retired: it fails tasks that succeed elsewhere");
+        break;
+    }
+}
+
+static void log_attempt(const crew_t *crew, const work_t *work, int rank) {
+    const result_t *result = &work->result;
+    observer_note(crew->run->observer, NOTE_DETAIL, "%s %s, attempt %d on rank %d, %s: %s",
+                  work->kind == WORK_STEP ? "step" : "task", id_text(work->node->id).text, work->job.attempt,
+                  rank, duration_text(result->seconds).text, result->error ? result->error : "ok");
+}
+
+/* Returns what the scheduler is to be told. */
+static result_kind_t accept_result(crew_t *crew, work_t *work, int rank, result_t *result) {
+    result_clear(&work->result);
+    work->result = *result;
+    *result = (result_t){0};
+
+    const char *error = work->result.error;
+    if (error || crew->run->observer->verbose)
+        log_attempt(crew, work, rank);
+    if (!error)
+        return RESULT_OK;
+    contacts_set_error(crew->contacts, rank, error);
+    return RESULT_FAILED;
+}
+
+void crew_take_result(crew_t *crew, int rank, result_message_t *message) {
+    work_t *work = (work_t *)sched_find(crew->run->sched, rank, message->dispatch);
+    if (!work)
+        return;
+
+    result_kind_t kind = RESULT_INTERRUPTED;
+    if (message->end == ATTEMPT_DONE)
+        kind = accept_result(crew, work, rank, &message->result);
+    else if (message->end == ATTEMPT_RETURNED)
+        kind = RESULT_RETURNED;
+    sched_result(crew->run->sched, &work->job, kind, work->result.seconds);
+}
+
+void crew_serve_state(crew_t *crew, int rank, const state_message_t *message) {
+    err_t ignored;
+    cJSON *request = json_parse(message->json.text, message->json.size, &ignored);
+    buf_t json = {0};
+    buf_putc(&json, '{');
+    if (sched_seat(crew->run->sched, rank).state == SEAT_GONE)
+        json_put_string(&json, "error", "this worker has been terminated");
+    else
+        state_execute(&crew->run->rank->state, request, &json);
+    buf_putc(&json, '}');
+
+    state_message_t reply = {.ticket = message->ticket, .json = {json.data, json.len}};
+    contacts_post(crew->contacts, rank, &(message_t){MESSAGE_STATE_REPLY, .state = reply});
+    buf_free(&json);
+    cJSON_Delete(request);
+}

@@ -1,0 +1,137 @@
+#include "dispatch/stopping.h"
+
+#include <signal.h>
+#include <stdarg.h>
+
+#include "data/number.h"
+#include "util/clock.h"
+
+void stopping_stop(stopping_t *s, cause_t cause, urgency_t urgency, const char *format, ...) {
+    err_t reason;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason.text, sizeof reason.text, format, args);
+    va_end(args);
+
+    bool was_running = s->ending->phase == PHASE_RUNNING;
+    bool kill = urgency == KILL_TASKS;
+    ending_change_t change = ending_stop(s->ending, cause, urgency, reason.text);
+    if (change.new_reason && plan_open_models(s->run->plan))
+        observer_note(s->run->observer, NOTE_INFO, "%s; %s the running tasks", reason.text,
+                      kill ? "killing" : "waiting for");
+    if (!change.new_phase)
+        return;
+
+    if (was_running)
+        sched_stop(s->run->sched);
+    if (kill)
+        s->killing_since = clock_now();
+    contacts_post_all(s->contacts, &(message_t){MESSAGE_STOP, .stop.kill = kill});
+    status_count(s->status);
+}
+
+static const char *signal_name(int number) {
+    switch (number) {
+    case SIGINT:
+        return "SIGINT";
+    case SIGTERM:
+        return "SIGTERM";
+    case SIGUSR1:
+        return "SIGUSR1";
+    default:
+        return "SIGUSR2";
+    }
+}
+
+void stopping_on_signal(stopping_t *s, int number) {
+    if (s->ending->phase == PHASE_RUNNING)
+        contacts_post_all(s->contacts, &(message_t){MESSAGE_STOP, .stop.by_signal = true});
+    if (number == SIGINT)
+        stopping_stop(s, CAUSE_INTERRUPTED, KILL_TASKS, "%s was received", signal_name(number));
+    else
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "%s was received", signal_name(number));
+}
+
+void stopping_on_requests(stopping_t *s, const requests_t *requests, bool finish_file) {
+    if (finish_file)
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH,
+                      "the finish file %s appeared; remove it before the next run", s->run->finish_file);
+    if (requests->stop_now)
+        stopping_stop(s, CAUSE_INTERRUPTED, KILL_TASKS, "'taskfarm stop --now' was given");
+    if (requests->stop)
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "'taskfarm stop' was given");
+}
+
+static bool sweep_is_done(const stopping_t *s) {
+    return s->sweep_size && totals_models(&s->run->totals) >= s->sweep_size;
+}
+
+static void check_failures(stopping_t *s) {
+    const totals_t *totals = &s->run->totals;
+    const tally_t *tally = &totals->study.tally;
+    long limit = totals->project->limits.failures;
+    if (!limit || sweep_is_done(s))
+        return;
+    if (totals->unscored >= limit && tally->models[MODEL_OK] == 0)
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
+                      "%ld models gave no objective and none succeeded (limits.failures)", totals->unscored);
+    else if (totals->failures >= limit && tally->tasks_ok == 0)
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
+                      "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with 'taskfarm try'",
+                      totals->failures);
+}
+
+void stopping_check_results(stopping_t *s) {
+    const totals_t *totals = &s->run->totals;
+    if (s->ending->phase != PHASE_RUNNING)
+        return;
+    if (totals_on_target(totals))
+        stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH, "the target of %s is reached",
+                      number_text(totals->project->limits.target).text);
+    else
+        check_failures(s);
+}
+
+void stopping_check_means(stopping_t *s, bool has_worked) {
+    if (s->ending->phase != PHASE_RUNNING)
+        return;
+    if (sched_active(s->run->sched) == 0) {
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH, "no worker is left; run the same command again to resume");
+        return;
+    }
+    if (!sched_out_of_time(s->run->sched) || plan_open_models(s->run->plan))
+        return;
+    if (has_worked)
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "no more tasks would finish within the time limit");
+    else
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "no task would finish within the time limit; raise it");
+}
+
+void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
+    if (state == PLAN_ERROR) {
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH, "%s", why->text);
+        return;
+    }
+    search_t *search = replay_search(s->run->replay);
+    bool more_may_come = plan_open_models(s->run->plan) || state == PLAN_BUSY || search_fd(search) >= 0;
+    if (more_may_come)
+        return;
+
+    if (state == PLAN_LIMIT)
+        stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH, "%s", why->text);
+    else if (state == PLAN_DONE)
+        stopping_stop(s, search_succeeded(search) ? CAUSE_DONE : CAUSE_GAVE_UP, LET_TASKS_FINISH, "%s", search_reason(search));
+    else
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
+                      "nothing is running and the search proposes nothing, which is a bug in taskfarm");
+}
+
+void stopping_close_if_drained(stopping_t *s) {
+    if (s->ending->phase == PHASE_RUNNING || plan_open_models(s->run->plan))
+        return;
+    /* A stop that came when the last work was under way has left nothing undone. */
+    if (s->ending->cause == CAUSE_STOPPED && sweep_is_done(s))
+        stopping_stop(s, CAUSE_DONE, LET_TASKS_FINISH, "all models are done");
+    ending_close(s->ending);
+    contacts_post_all(s->contacts, &(message_t){.type = MESSAGE_QUIT});
+}

@@ -1,0 +1,30 @@
+/* Every reason for which a run stops, and what a stop sets in motion. ending.h keeps the state. */
+#ifndef TASKFARM_DISPATCH_STOPPING_H
+#define TASKFARM_DISPATCH_STOPPING_H
+
+#include "dispatch/status.h"
+
+/* Borrows what it points to. */
+typedef struct {
+    run_t *run;
+    ending_t *ending;
+    contacts_t *contacts;
+    status_view_t *status;
+    long sweep_size;      /* 0 for a search */
+    double killing_since; /* on clock_now() */
+} stopping_t;
+
+void stopping_stop(stopping_t *stopping, cause_t cause, urgency_t urgency, const char *format, ...) PRINTF_LIKE(4, 5);
+
+void stopping_on_signal(stopping_t *stopping, int number);
+void stopping_on_requests(stopping_t *stopping, const requests_t *requests, bool finish_file);
+/* Looks at the target and at limits.failures. */
+void stopping_check_results(stopping_t *stopping);
+/* Looks whether any worker, and any time, is left. */
+void stopping_check_means(stopping_t *stopping, bool has_worked);
+/* For when the plan has advanced, and no job has come back since. */
+void stopping_check_plan(stopping_t *stopping, plan_state_t state, const err_t *why);
+/* Closes the run, and sends the workers home, if it has stopped and all work is back. */
+void stopping_close_if_drained(stopping_t *stopping);
+
+#endif

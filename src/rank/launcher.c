@@ -1,0 +1,45 @@
+#include "rank/launcher.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/mem.h"
+
+typedef struct {
+    double seconds;
+    int code;
+    int fd;
+} delayed_abort_t;
+
+/* The descriptor on which Hydra listens to this rank, or -1. */
+static int hydra_fd(void) {
+    const char *fd = getenv("PMI_FD");
+    if (!fd || !getenv("MPI_LOCALNRANKS"))
+        return -1;
+    return (int)strtol(fd, NULL, 10);
+}
+
+static void *abort_after_delay(void *context) {
+    delayed_abort_t order = *(delayed_abort_t *)context;
+    free(context);
+    clock_sleep(order.seconds);
+    dprintf(order.fd, "cmd=abort exitcode=%d\n", order.code); /* what MPI_Abort says to Hydra */
+    return NULL;
+}
+
+bool launcher_abort_later(double seconds, int code) {
+    if (hydra_fd() < 0)
+        return false;
+
+    /* MPI_Finalize closes the original descriptor. */
+    delayed_abort_t *order = xcalloc(1, sizeof *order);
+    *order = (delayed_abort_t){.seconds = seconds, .code = code, .fd = dup(hydra_fd())};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, abort_after_delay, order) == 0)
+        pthread_detach(thread);
+    else
+        free(order);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* What the worker and, on rank 0, the dispatcher of one rank share. They borrow it. */
+#ifndef TASKFARM_WORKER_RANK_CONTEXT_H
+#define TASKFARM_WORKER_RANK_CONTEXT_H
+
+#include "state/state.h"
+#include "worker/placement.h"
+
+typedef struct {
+    const project_t *project;
+    const char *out_dir;
+    const char *scratch; /* this rank's directory for its tasks */
+    comm_t *comm;
+    state_t state;
+    duty_t *placement; /* per rank */
+    /* Unless it is called again, ends this rank after `seconds`; 0 cancels that. */
+    void (*set_alarm)(void *context, double seconds);
+    void *context;
+} rank_t;
+
+#endif
