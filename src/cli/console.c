@@ -44,7 +44,8 @@ static bool user_has_terminal(void) {
 
     pid_t top = getpid();
     process_t process;
-    for (pid_t pid = getppid(); process_read(pid, &process) && is_launcher(&process); pid = process.parent)
+    for (pid_t pid = getppid(); process_read(pid, &process) && is_launcher(&process);
+         pid = process.parent)
         top = pid;
     return writes_to_terminal(top);
 }

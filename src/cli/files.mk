@@ -1,6 +1,8 @@
 taskfarm_SOURCES += \
 	src/cli/check.c \
 	src/cli/cli.h \
+	src/cli/console.c \
+	src/cli/console.h \
 	src/cli/examples.h \
 	src/cli/init.c \
 	src/cli/log.c \
@@ -17,6 +19,8 @@ taskfarm_SOURCES += \
 	src/cli/show.h \
 	src/cli/state.c \
 	src/cli/status.c \
+	src/cli/summary.c \
+	src/cli/summary.h \
 	src/cli/trial.c \
 	src/cli/trial.h \
 	src/cli/try.c

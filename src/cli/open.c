@@ -63,7 +63,7 @@ static int open_study(results_t *r, const options_t *options, bool whole) {
         return 0;
 
     err_t err;
-    r->store = store_open(r->out_dir, false, &err);
+    r->store = store_open(r->out_dir, STORE_READ, &err);
     if (!r->store)
         return complain(EXIT_FAILED, &err);
 

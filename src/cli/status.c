@@ -56,7 +56,8 @@ static status_t judge(const results_t *results) {
     const study_t *study = &results->study;
     status_t status = {.state = STATUS_STOPPED, .study = study};
     bool project_changed = !results->own && results->project->manifest;
-    bool limits_changed = results->own && study->complete && !study_is_complete(study, results->project);
+    bool limits_changed =
+        results->own && study->complete && !study_is_complete(study, results->project);
     if (!study->id) {
         status.reason = "the project has not been run";
     } else if (project_changed) {
@@ -65,7 +66,8 @@ static status_t judge(const results_t *results) {
         status.reason = "the limits have changed";
     } else {
         status.state = study->complete ? STATUS_COMPLETE : STATUS_STOPPED;
-        status.reason = *study->reason ? study->reason : "the run died; the same command resumes it";
+        status.reason =
+            *study->reason ? study->reason : "the run died; the same command resumes it";
     }
     return status;
 }
@@ -161,11 +163,13 @@ static int request_stop(const options_t *options, const char *out_dir) {
     err_t err;
     if (control_request_stop(out_dir, options->now, &err) < 0)
         return complain(EXIT_FAILED, &err);
-    say(stdout, "asked the run to stop %s\n", options->now ? "at once" : "when its running tasks have finished");
+    say(stdout, "asked the run to stop %s\n",
+        options->now ? "at once" : "when its running tasks have finished");
     return 0;
 }
 
-static int with_output_dir(const options_t *options, int (*command)(const options_t *, const char *)) {
+static int with_output_dir(const options_t *options,
+                           int (*command)(const options_t *, const char *)) {
     err_t err;
     project_t *project = open_project(options, PROJECT_NAME, &err);
     if (!project)

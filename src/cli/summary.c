@@ -66,8 +66,10 @@ static void print_errors(console_t *console, const run_summary_t *summary) {
     err_t ignored;
     buf_puts(&text, "the commonest errors:\n");
     store_each_error(summary->store, summary->study->id, SHOWN_ERRORS, add_error, &text, &ignored);
-    buf_puts(&text, "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
-    console_note_lines(console, summary->exit_code == EXIT_FAILED ? NOTE_ERROR : NOTE_WARNING, &text);
+    buf_puts(&text,
+             "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
+    console_note_lines(console, summary->exit_code == EXIT_FAILED ? NOTE_ERROR : NOTE_WARNING,
+                       &text);
 }
 
 static void find_project_dir(void *found, const template_t *template) {
@@ -103,10 +105,11 @@ static void warn_of_written_files(console_t *console, const project_t *project) 
         if (!starts_with(parts.items[i], "file "))
             continue;
         err_t warning;
-        err_set(&warning,
-                "the %s changed during the run, so the same command would start a new study; if the "
-                "tasks write it, list it under 'writes'",
-                parts.items[i]);
+        err_set(
+            &warning,
+            "the %s changed during the run, so the same command would start a new study; if the "
+            "tasks write it, list it under 'writes'",
+            parts.items[i]);
         console_note(console, NOTE_WARNING, warning.text);
     }
     strings_free(&parts);

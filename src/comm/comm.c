@@ -4,9 +4,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "comm/collective.h"
 #include "comm/private.h"
 #include "util/clock.h"
-#include "comm/collective.h"
 
 static peer_t describe_self(const comm_t *c) {
     peer_t self = {.host = process_host(),

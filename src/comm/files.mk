@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/comm/collective.c \
+	src/comm/collective.h \
 	src/comm/comm.c \
 	src/comm/comm.h \
 	src/comm/mail.c \

@@ -10,11 +10,11 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "comm/collective.h"
 #include "comm/private.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/local.h"
-#include "comm/collective.h"
 
 static const double SHORTEST_POLL = 2e-5, LONGEST_POLL = 0.02;
 enum { TAG = 1 };

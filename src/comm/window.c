@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "comm/collective.h"
 #include "comm/private.h"
 #include "util/clock.h"
-#include "comm/collective.h"
 
 /* The start of the window. The workers' table follows, and then the map. */
 typedef struct {

@@ -34,16 +34,18 @@ static void advise_on_width(const project_t *project, long slots, const observer
         fix = "cut scans into regions, or use fewer ranks";
     else if (can_run_steadily)
         fix = "raise model.population, or set model.reproducible: false";
-    observer_note(observer, NOTE_WARNING, "the search's population of %ld cannot fill %ld slots; %s",
-                  search_width(project), slots, fix);
+    observer_note(observer, NOTE_WARNING,
+                  "the search's population of %ld cannot fill %ld slots; %s", search_width(project),
+                  slots, fix);
 }
 
 void advice_give(const rank_t *rank, const totals_t *totals, const observer_t *observer) {
     const project_t *project = rank->project;
     advise_on_placement(rank, observer);
     if (project->scans[0].calculator->in_project && keep_has_file_rules(&totals->dirs))
-        observer_note(observer, NOTE_WARNING,
-                      "with directory: project, keep takes only stdout and stderr; other files stay "
-                      "where they are written");
+        observer_note(
+            observer, NOTE_WARNING,
+            "with directory: project, keep takes only stdout and stderr; other files stay "
+            "where they are written");
     advise_on_width(project, placement_slots(rank->placement, comm_size(rank->comm)), observer);
 }

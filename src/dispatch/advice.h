@@ -1,4 +1,5 @@
-/* Warnings at the start of a run about cores that will stay idle, and settings that will do nothing. */
+/* Warnings at the start of a run about cores that will stay idle, and settings that will do
+ * nothing. */
 #ifndef TASKFARM_DISPATCH_ADVICE_H
 #define TASKFARM_DISPATCH_ADVICE_H
 

@@ -33,7 +33,8 @@ bool crew_has_worked(const crew_t *crew) {
 /* Tells the user, and the rank too: one that was only frozen learns its fate when it thaws. */
 static void dismiss(crew_t *crew, int rank, const char *why) {
     if (crew->ending->phase != PHASE_CLOSING)
-        observer_note(crew->run->observer, NOTE_WARNING, "rank %d on %s %s; its tasks go to the others", rank,
+        observer_note(crew->run->observer, NOTE_WARNING,
+                      "rank %d on %s %s; its tasks go to the others", rank,
                       comm_peer(crew->run->rank->comm, rank)->host.text, why);
     contacts_post(crew->contacts, rank, &(message_t){MESSAGE_STOP, .stop.kill = true});
     contacts_send(crew->contacts);
@@ -112,8 +113,9 @@ void crew_act(crew_t *crew, const action_t *action) {
 static void log_attempt(const crew_t *crew, const work_t *work, int rank) {
     const result_t *result = &work->result;
     observer_note(crew->run->observer, NOTE_DETAIL, "%s %s, attempt %d on rank %d, %s: %s",
-                  work->kind == WORK_STEP ? "step" : "task", id_text(work->node->id).text, work->job.attempt,
-                  rank, duration_text(result->seconds).text, result->error ? result->error : "ok");
+                  work->kind == WORK_STEP ? "step" : "task", id_text(work->node->id).text,
+                  work->job.attempt, rank, duration_text(result->seconds).text,
+                  result->error ? result->error : "ok");
 }
 
 /* Returns what the scheduler is to be told. */

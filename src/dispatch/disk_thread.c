@@ -40,7 +40,8 @@ static void look_for_requests(disk_thread_t *t) {
     bool finish_file_exists = path_exists(t->finish_file);
 
     pthread_mutex_lock(&t->mutex);
-    bool news = finish_file_exists != t->finish_file_exists || requests_differ(&requests, &t->requests);
+    bool news =
+        finish_file_exists != t->finish_file_exists || requests_differ(&requests, &t->requests);
     free(t->requests.lost);
     t->requests = requests;
     t->finish_file_exists = finish_file_exists;
@@ -111,7 +112,8 @@ static void destroy(disk_thread_t *t) {
     free(t);
 }
 
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err) {
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
+                                 err_t *err) {
     disk_thread_t *t = xcalloc(1, sizeof *t);
     t->dirs = dirs;
     t->finish_file = finish_file;

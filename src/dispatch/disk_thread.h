@@ -9,7 +9,8 @@
 typedef struct disk_thread disk_thread_t;
 
 /* Borrows the directories and the path. */
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token, err_t *err);
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
+                                 err_t *err);
 /* Runs the errands that are left, and frees the thread. */
 void disk_thread_stop(disk_thread_t *thread);
 

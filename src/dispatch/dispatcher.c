@@ -70,8 +70,10 @@ dispatcher_t *dispatcher_create(rank_t *rank, const observer_t *observer) {
 
     if (path_exists(d->run.finish_file))
         stopping_stop(&d->stopping, CAUSE_STOPPED, LET_TASKS_FINISH,
-                      "the finish file %s exists, so nothing was started; remove it to go on", d->run.finish_file);
-    contacts_post_all(d->contacts, &(message_t){MESSAGE_START, .start.study = d->run.totals.study.id});
+                      "the finish file %s exists, so nothing was started; remove it to go on",
+                      d->run.finish_file);
+    contacts_post_all(d->contacts,
+                      &(message_t){MESSAGE_START, .start.study = d->run.totals.study.id});
     return d;
 }
 
@@ -186,9 +188,10 @@ static void hint_at_silent_search(dispatcher_t *d, double now) {
     if (d->hinted || now < d->search_awaited_since + SEARCH_PATIENCE)
         return;
     d->hinted = true;
-    observer_note(d->run.observer, NOTE_WARNING,
-                  "the external search has not answered for %s; it must flush each line that it writes",
-                  duration_text(SEARCH_PATIENCE).text);
+    observer_note(
+        d->run.observer, NOTE_WARNING,
+        "the external search has not answered for %s; it must flush each line that it writes",
+        duration_text(SEARCH_PATIENCE).text);
 }
 
 static void tick(dispatcher_t *d, double now) {
@@ -280,8 +283,10 @@ void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
 bool dispatcher_is_done(const dispatcher_t *d) {
     if (!is_closing(d))
         return false;
-    int gone = contacts_count(d->contacts, CONTACT_DEPARTED) + contacts_count(d->contacts, CONTACT_LOST);
-    double patience = fmin(fmax(d->rank->project->workers.silence, LEAST_CLOSING_PATIENCE), MOST_CLOSING_PATIENCE);
+    int gone =
+        contacts_count(d->contacts, CONTACT_DEPARTED) + contacts_count(d->contacts, CONTACT_LOST);
+    double patience = fmin(fmax(d->rank->project->workers.silence, LEAST_CLOSING_PATIENCE),
+                           MOST_CLOSING_PATIENCE);
     return gone == comm_size(d->rank->comm) || d->closing_for > patience;
 }
 
@@ -304,7 +309,8 @@ static int conclude(dispatcher_t *d) {
         .study = &run->totals.study,
         .status = status,
         .anything_new = run_has_news(run),
-        .exit_code = ending_exit_code(&d->ending, &run->totals.study.tally, search_is_sweep(project)),
+        .exit_code =
+            ending_exit_code(&d->ending, &run->totals.study.tally, search_is_sweep(project)),
     };
     int code = run->observer->ended(run->observer->context, &summary);
     cJSON_Delete(status);

@@ -1,4 +1,5 @@
-/* Rank 0's part in the event loop: it joins the plan and the scheduler to the workers, the store and the user's requests. */
+/* Rank 0's part in the event loop: it joins the plan and the scheduler to the workers, the store
+ * and the user's requests. */
 #ifndef TASKFARM_DISPATCH_DISPATCHER_H
 #define TASKFARM_DISPATCH_DISPATCHER_H
 
@@ -19,8 +20,8 @@ void dispatcher_watch(dispatcher_t *dispatcher, waitset_t *set);
 void dispatcher_step(dispatcher_t *dispatcher, const waitset_t *set);
 bool dispatcher_is_done(const dispatcher_t *dispatcher);
 
-/* Stores, reports, releases the workers and frees the dispatcher. Returns the exit code, and whether
- * all ranks are alive. */
+/* Stores, reports, releases the workers and frees the dispatcher. Returns the exit code, and
+ * whether all ranks are alive. */
 int dispatcher_finish(dispatcher_t *dispatcher, bool *together);
 
 #endif

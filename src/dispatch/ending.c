@@ -2,7 +2,8 @@
 
 #include "dispatch/observer.h"
 
-ending_change_t ending_stop(ending_t *ending, cause_t cause, urgency_t urgency, const char *reason) {
+ending_change_t ending_stop(ending_t *ending, cause_t cause, urgency_t urgency,
+                            const char *reason) {
     ending_change_t change = {0};
     if (ending->phase == PHASE_CLOSING)
         return change;

@@ -1,10 +1,29 @@
 libfarm_a_SOURCES += \
+	src/dispatch/advice.c \
+	src/dispatch/advice.h \
+	src/dispatch/contacts.c \
+	src/dispatch/contacts.h \
+	src/dispatch/crew.c \
+	src/dispatch/crew.h \
 	src/dispatch/disk_thread.c \
 	src/dispatch/disk_thread.h \
 	src/dispatch/dispatcher.c \
 	src/dispatch/dispatcher.h \
+	src/dispatch/ending.c \
+	src/dispatch/ending.h \
+	src/dispatch/observer.c \
+	src/dispatch/observer.h \
 	src/dispatch/run.c \
 	src/dispatch/run.h \
+	src/dispatch/shared_output.c \
+	src/dispatch/shared_output.h \
 	src/dispatch/status.c \
+	src/dispatch/status.h \
+	src/dispatch/status_json.c \
+	src/dispatch/status_json.h \
+	src/dispatch/stopping.c \
+	src/dispatch/stopping.h \
+	src/dispatch/stored_map.c \
+	src/dispatch/stored_map.h \
 	src/dispatch/time_limit.c \
 	src/dispatch/time_limit.h

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     void *context;
-    /* Loads the project, and gives the output directory for the caller to free. It reports its own errors. */
+    /* Loads the project, and gives the output directory for the caller to free. It reports its own
+     * errors. */
     project_t *(*load)(void *context, char **out_dir);
     /* The output directory is this run's from now on. */
     void (*begun)(void *context, const char *out_dir);
@@ -33,6 +34,7 @@ typedef struct {
     bool fresh, retry_failed, verbose; /* the options of those names */
 } observer_t;
 
-void observer_note(const observer_t *observer, note_t level, const char *format, ...) PRINTF_LIKE(3, 4);
+void observer_note(const observer_t *observer, note_t level, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 #endif

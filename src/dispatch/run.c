@@ -30,17 +30,20 @@ static void introduce(const run_t *run, const buf_t *news, time_limit_t limit) {
 
     if (news->len)
         observer_note(observer, NOTE_INFO, "%s", news->data);
-    observer_note(observer, NOTE_INFO, "%s, study %ld: mode %s on %d rank%s with %ld slot%s", project->name,
-                  study->id, project->model.mode, ranks, plural(ranks), slots_of(run), plural(slots_of(run)));
+    observer_note(observer, NOTE_INFO, "%s, study %ld: mode %s on %d rank%s with %ld slot%s",
+                  project->name, study->id, project->model.mode, ranks, plural(ranks),
+                  slots_of(run), plural(slots_of(run)));
     if (models || study->tally.tasks_ok)
         observer_note(observer, NOTE_INFO, "resuming after %ld models and %ld tasks", models,
                       study->tally.tasks_ok + study->tally.tasks_failed);
     if (limit.from_batch_job)
-        observer_note(observer, NOTE_INFO, "the batch job leaves %s for tasks", duration_text(limit.seconds).text);
+        observer_note(observer, NOTE_INFO, "the batch job leaves %s for tasks",
+                      duration_text(limit.seconds).text);
     advice_give(run->rank, &run->totals, observer);
 }
 
-/* The event loop has not begun while a replay waits, so this looks for every kind of stop itself. */
+/* The event loop has not begun while a replay waits, so this looks for every kind of stop itself.
+ */
 static bool must_stop_early(void *context, err_t *why) {
     run_t *run = context;
     requests_t requests = control_read(run->rank->out_dir, comm_token(run->rank->comm));
@@ -53,7 +56,8 @@ static bool must_stop_early(void *context, err_t *why) {
 
     bool interrupted = number == SIGINT || requests.stop_now;
     run->early_code = interrupted ? EXIT_INTERRUPTED : 0;
-    err_set(why, "stopped while the external search was hearing the stored models again; work remains");
+    err_set(why,
+            "stopped while the external search was hearing the stored models again; work remains");
     return true;
 }
 
@@ -66,7 +70,8 @@ static sched_t *make_scheduler(const rank_t *rank, double deadline) {
                                                     .silence = project->workers.silence,
                                                     .deadline = deadline});
     for (int i = 0; i < size; i++)
-        sched_join(sched, i, rank->placement[i].slots, comm_peer(rank->comm, i)->node, rank->placement[i].spare);
+        sched_join(sched, i, rank->placement[i].slots, comm_peer(rank->comm, i)->node,
+                   rank->placement[i].spare);
     return sched;
 }
 
@@ -138,7 +143,11 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
     run->deadline = run->began + limit.seconds;
     run->sched = make_scheduler(rank, run->deadline);
     run->store = store_open(rank->out_dir, STORE_WRITE, err);
-    if (!run->store || open_study(run, limit, err) < 0)
+    if (!run->store)
+        return -1;
+    if (store_warning(run->store))
+        observer_note(observer, NOTE_WARNING, "%s", store_warning(run->store));
+    if (open_study(run, limit, err) < 0)
         return -1;
     if (stored_map_attach(&rank->state, &run->totals, err) < 0)
         return -1;
@@ -159,7 +168,8 @@ int run_start(run_t *run, err_t *err) {
         return -1;
     if (store_start(run->store, plan_needs_lookups(run->plan), err) < 0)
         return -1;
-    run->disk_thread = disk_thread_start(&run->totals.dirs, run->finish_file, comm_token(run->rank->comm), err);
+    run->disk_thread =
+        disk_thread_start(&run->totals.dirs, run->finish_file, comm_token(run->rank->comm), err);
     run->totals.errands = (errand_sink_t){disk_thread_errand, run->disk_thread};
     return run->disk_thread ? 0 : -1;
 }

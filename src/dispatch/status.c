@@ -16,10 +16,12 @@ struct status_view {
 
 status_view_t *status_create(const run_t *run, const contacts_t *contacts, const ending_t *ending) {
     status_view_t *view = xcalloc(1, sizeof *view);
-    *view = (status_view_t){.run = run, .contacts = contacts, .ending = ending, .window = run->rank->state.window};
+    *view = (status_view_t){
+        .run = run, .contacts = contacts, .ending = ending, .window = run->rank->state.window};
 
     const tally_t *first = &run->first;
-    window_add(view->window, COUNTER_STARTED, first->tasks_ok + first->tasks_failed - first->tasks_reused);
+    window_add(view->window, COUNTER_STARTED,
+               first->tasks_ok + first->tasks_failed - first->tasks_reused);
     status_count(view);
     window_progress(view->window);
     return view;
@@ -148,8 +150,9 @@ static pace_t pace_of(const status_view_t *view, long slots) {
 static char *counters_json(window_t *window) {
     int64_t counters[COUNTERS];
     window_counters(window, counters);
-    return xprintf("{\"started\":%ld,\"succeeded\":%ld,\"failed\":%ld}", (long)counters[COUNTER_STARTED],
-                   (long)counters[COUNTER_SUCCEEDED], (long)counters[COUNTER_FAILED]);
+    return xprintf("{\"started\":%ld,\"succeeded\":%ld,\"failed\":%ld}",
+                   (long)counters[COUNTER_STARTED], (long)counters[COUNTER_SUCCEEDED],
+                   (long)counters[COUNTER_FAILED]);
 }
 
 char *status_describe(status_view_t *view, bool running) {
@@ -159,7 +162,8 @@ char *status_describe(status_view_t *view, bool running) {
     char *counters = counters_json(view->window);
     buf_t errors = {0};
     for (int i = 0; i < totals->error_count && i < STATUS_ERRORS; i++)
-        status_json_error(&errors, totals->errors[i].count, totals->errors[i].text, totals->errors[i].example);
+        status_json_error(&errors, totals->errors[i].count, totals->errors[i].text,
+                          totals->errors[i].example);
 
     status_t status = {.state = STATUS_RUNNING,
                        .study = &totals->study,

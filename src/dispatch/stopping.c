@@ -55,7 +55,8 @@ void stopping_on_signal(stopping_t *s, int number) {
 void stopping_on_requests(stopping_t *s, const requests_t *requests, bool finish_file) {
     if (finish_file)
         stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH,
-                      "the finish file %s appeared; remove it before the next run", s->run->finish_file);
+                      "the finish file %s appeared; remove it before the next run",
+                      s->run->finish_file);
     if (requests->stop_now)
         stopping_stop(s, CAUSE_INTERRUPTED, KILL_TASKS, "'taskfarm stop --now' was given");
     if (requests->stop)
@@ -74,10 +75,12 @@ static void check_failures(stopping_t *s) {
         return;
     if (totals->unscored >= limit && tally->models[MODEL_OK] == 0)
         stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
-                      "%ld models gave no objective and none succeeded (limits.failures)", totals->unscored);
+                      "%ld models gave no objective and none succeeded (limits.failures)",
+                      totals->unscored);
     else if (totals->failures >= limit && tally->tasks_ok == 0)
         stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
-                      "%ld tasks failed and none succeeded (limits.failures); see what goes wrong with 'taskfarm try'",
+                      "%ld tasks failed and none succeeded (limits.failures); see what goes wrong "
+                      "with 'taskfarm try'",
                       totals->failures);
 }
 
@@ -96,15 +99,18 @@ void stopping_check_means(stopping_t *s, bool has_worked) {
     if (s->ending->phase != PHASE_RUNNING)
         return;
     if (sched_active(s->run->sched) == 0) {
-        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH, "no worker is left; run the same command again to resume");
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
+                      "no worker is left; run the same command again to resume");
         return;
     }
     if (!sched_out_of_time(s->run->sched) || plan_open_models(s->run->plan))
         return;
     if (has_worked)
-        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "no more tasks would finish within the time limit");
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH,
+                      "no more tasks would finish within the time limit");
     else
-        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "no task would finish within the time limit; raise it");
+        stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH,
+                      "no task would finish within the time limit; raise it");
 }
 
 void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
@@ -113,17 +119,20 @@ void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
         return;
     }
     search_t *search = replay_search(s->run->replay);
-    bool more_may_come = plan_open_models(s->run->plan) || state == PLAN_BUSY || search_fd(search) >= 0;
+    bool more_may_come =
+        plan_open_models(s->run->plan) || state == PLAN_BUSY || search_fd(search) >= 0;
     if (more_may_come)
         return;
 
     if (state == PLAN_LIMIT)
         stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH, "%s", why->text);
     else if (state == PLAN_DONE)
-        stopping_stop(s, search_succeeded(search) ? CAUSE_DONE : CAUSE_GAVE_UP, LET_TASKS_FINISH, "%s", search_reason(search));
+        stopping_stop(s, search_succeeded(search) ? CAUSE_DONE : CAUSE_GAVE_UP, LET_TASKS_FINISH,
+                      "%s", search_reason(search));
     else
-        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
-                      "nothing is running and the search proposes nothing, which is a bug in taskfarm");
+        stopping_stop(
+            s, CAUSE_ERROR, LET_TASKS_FINISH,
+            "nothing is running and the search proposes nothing, which is a bug in taskfarm");
 }
 
 void stopping_close_if_drained(stopping_t *s) {

@@ -14,7 +14,8 @@ typedef struct {
     double killing_since; /* on clock_now() */
 } stopping_t;
 
-void stopping_stop(stopping_t *stopping, cause_t cause, urgency_t urgency, const char *format, ...) PRINTF_LIKE(4, 5);
+void stopping_stop(stopping_t *stopping, cause_t cause, urgency_t urgency, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 
 void stopping_on_signal(stopping_t *stopping, int number);
 void stopping_on_requests(stopping_t *stopping, const requests_t *requests, bool finish_file);

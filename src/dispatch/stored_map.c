@@ -1,7 +1,8 @@
 #include "dispatch/stored_map.h"
 #include "util/text.h"
 
-/* An entry with this key records that the map has been seeded, even if tasks have emptied it since. */
+/* An entry with this key records that the map has been seeded, even if tasks have emptied it since.
+ */
 static const char SEEDED_KEY[] = "";
 
 typedef struct {

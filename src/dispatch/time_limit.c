@@ -34,7 +34,13 @@ static pid_t start_squeue(char *job, int out) {
     strings_push(&env, xstrdup("SLURM_TIME_FORMAT=%s"));
     spawn_environment(&env);
 
-    spawn_t how = {.path = path, .dir = "/", .argv = argv, .envp = env.items, .in = null, .out = out, .err = null};
+    spawn_t how = {.path = path,
+                   .dir = "/",
+                   .argv = argv,
+                   .envp = env.items,
+                   .in = null,
+                   .out = out,
+                   .err = null};
     err_t ignored;
     pid_t pid = spawn(&how, &ignored);
     fd_close(&null);
@@ -87,7 +93,8 @@ time_limit_t time_limit(const project_t *project) {
     if (!(end > EARLIEST_END))
         return (time_limit_t){.seconds = DEFAULT_LIMIT_SECONDS};
 
-    /* Leave time to store the results and write the report before the batch system kills the job. */
+    /* Leave time to store the results and write the report before the batch system kills the job.
+     */
     double left = end - clock_wall();
     double margin = fmin(fmax(left * MARGIN_SHARE, MIN_MARGIN_SECONDS), MAX_MARGIN_SECONDS);
     margin = fmin(margin, left / 2);

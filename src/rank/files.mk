@@ -1,4 +1,8 @@
 libfarm_a_SOURCES += \
+	src/rank/launcher.c \
+	src/rank/launcher.h \
+	src/rank/loop.c \
+	src/rank/loop.h \
 	src/rank/rank.c \
 	src/rank/rank.h \
 	src/rank/supervisor.c \

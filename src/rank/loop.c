@@ -76,7 +76,8 @@ static bool is_done(const loop_t *loop) {
 }
 
 void loop_run(comm_t *comm, worker_t *worker, dispatcher_t *dispatcher) {
-    loop_t loop = {.comm = comm, .worker = worker, .dispatcher = dispatcher, .signal_fd = signals_open()};
+    loop_t loop = {
+        .comm = comm, .worker = worker, .dispatcher = dispatcher, .signal_fd = signals_open()};
     /* A stop that came during start-up must be known before the first task is handed out. */
     while (take_signal(&loop))
         continue;

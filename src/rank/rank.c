@@ -68,7 +68,8 @@ static char *scratch_path(const project_t *project, const comm_t *comm) {
         base = path_join(project->dir, project->workers.scratch);
     else
         base = path_absolute(tmp && *tmp ? tmp : "/tmp");
-    char *path = xprintf("%s/taskfarm.%llx.%d", base, (unsigned long long)comm_token(comm), comm_rank(comm));
+    char *path =
+        xprintf("%s/taskfarm.%llx.%d", base, (unsigned long long)comm_token(comm), comm_rank(comm));
     free(base);
     return path;
 }

@@ -95,7 +95,8 @@ supervisor_t *supervisor_start(int *code) {
         return NULL;
     }
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGCONT); /* a frozen rank must wake to see that its supervisor has gone */
+    prctl(PR_SET_PDEATHSIG,
+          SIGCONT); /* a frozen rank must wake to see that its supervisor has gone */
     k->lifeline = lifeline[0];
     if (pthread_create(&thread, NULL, watch_supervisor, k) == 0)
         pthread_detach(thread);

@@ -1,10 +1,10 @@
 #include "state/server.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <unistd.h>
-#include <stdint.h>
 
 #include "data/bounds.h"
 #include "util/files.h"
@@ -41,7 +41,8 @@ static int listen_at(const char *name) {
     return fd;
 }
 
-state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context, err_t *err) {
+state_server_t *state_server_create(const char *name, state_serve_fn *serve, void *context,
+                                    err_t *err) {
     int fd = listen_at(name);
     if (fd < 0)
         return errp(err, "cannot make the socket for the shared map: %s", strerror(errno));
@@ -111,7 +112,8 @@ static void read_request(state_server_t *server, client_t *client) {
 }
 
 static void write_reply(client_t *client) {
-    ssize_t n = send(client->fd, client->bytes.data + client->sent, client->bytes.len - client->sent, MSG_NOSIGNAL);
+    ssize_t n = send(client->fd, client->bytes.data + client->sent,
+                     client->bytes.len - client->sent, MSG_NOSIGNAL);
     if (n < 0 && errno == EAGAIN)
         return;
     if (n > 0)

@@ -106,7 +106,8 @@ static void pass_change(void *context, const char *key, const char *json) {
 }
 
 void state_execute(state_t *state, const cJSON *request, buf_t *reply) {
-    stateops_host_t host = {.map = state->map, .farm = describe_farm, .changed = pass_change, .context = state};
+    stateops_host_t host = {
+        .map = state->map, .farm = describe_farm, .changed = pass_change, .context = state};
     stateops_execute(&host, request, reply);
 }
 

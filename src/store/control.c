@@ -3,57 +3,80 @@
 #include <stdlib.h>
 
 #include "data/bounds.h"
+#include "store/layout.h"
 #include "util/files.h"
 #include "util/text.h"
 
+static const char STOP[] = "stop";
+static const char STOP_NOW[] = "stop-now";
+static const char READER[] = "reading";
+
+static char *control_path(const char *out_dir, const char *name) {
+    return xprintf("%s/%s/%s", out_dir, layout_name(LAYOUT_CONTROL), name);
+}
+
+/* Markers carry the job's token, so that one of an earlier job means nothing. */
+static char *marker_prefix(uint64_t token) {
+    return xprintf("lost.%llx.", (unsigned long long)token);
+}
+
 void control_reset(const char *out_dir) {
-    char *dir = path_join(out_dir, "control");
+    char *dir = layout_path(out_dir, LAYOUT_CONTROL);
     fs_remove(dir);
     free(dir);
 }
 
 int control_request_stop(const char *out_dir, bool now, err_t *err) {
-    char *path = path_join(out_dir, now ? "control/stop-now" : "control/stop");
+    char *path = control_path(out_dir, now ? STOP_NOW : STOP);
     int rc = file_write(path, "", 0, err);
     free(path);
     return rc;
 }
 
 char *control_marker(const char *out_dir, uint64_t token, int rank) {
-    return xprintf("%s/control/lost.%llx.%d", out_dir, (unsigned long long)token, rank);
+    char *prefix = marker_prefix(token);
+    char *path = xprintf("%s/%s/%s%d", out_dir, layout_name(LAYOUT_CONTROL), prefix, rank);
+    free(prefix);
+    return path;
+}
+
+char *control_reader_path(const char *out_dir) {
+    return control_path(out_dir, READER);
 }
 
 requests_t control_read(const char *out_dir, uint64_t token) {
-    char *dir = path_join(out_dir, "control"),
-         *prefix = xprintf("lost.%llx.", (unsigned long long)token);
+    char *dir = layout_path(out_dir, LAYOUT_CONTROL);
     strings_t names = {0};
     dir_list(dir, &names);
-    requests_t r = {.stop = strings_has(&names, "stop"),
-                    .stop_now = strings_has(&names, "stop-now"),
-                    .lost = xcalloc((size_t)names.count, sizeof(int))};
+    free(dir);
+
+    requests_t requests = {.stop = strings_has(&names, STOP),
+                           .stop_now = strings_has(&names, STOP_NOW),
+                           .lost = xcalloc((size_t)names.count, sizeof(int))};
+    char *prefix = marker_prefix(token);
     for (int i = 0; i < names.count; i++)
         if (starts_with(names.items[i], prefix))
-            r.lost[r.lost_count++] = (int)strtol(names.items[i] + strlen(prefix), NULL, 10);
-    strings_free(&names);
-    free(dir);
+            requests.lost[requests.lost_count++] =
+                (int)strtol(names.items[i] + strlen(prefix), NULL, 10);
     free(prefix);
-    return r;
+    strings_free(&names);
+    return requests;
 }
 
 int control_write_status(const char *out_dir, const char *json, err_t *err) {
-    char *path = path_join(out_dir, "status.json");
+    char *path = layout_path(out_dir, LAYOUT_STATUS);
     int rc = file_replace(path, json, strlen(json), err);
     free(path);
     return rc;
 }
 
 cJSON *control_read_status(const char *out_dir) {
-    char *path = path_join(out_dir, "status.json");
+    char *path = layout_path(out_dir, LAYOUT_STATUS);
     buf_t text = {0};
     err_t ignored;
-    cJSON *status = file_read(path, MAX_TABLE_BYTES, &text, &ignored) < 0
-                        ? NULL
-                        : json_parse(text.data, text.len, &ignored);
+    cJSON *status = NULL;
+    if (file_read(path, MAX_TABLE_BYTES, &text, &ignored) == 0)
+        status = json_parse(text.data, text.len, &ignored);
     buf_free(&text);
     free(path);
     return status;

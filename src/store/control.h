@@ -17,6 +17,8 @@ void control_reset(const char *out_dir);
 int control_request_stop(const char *out_dir, bool now, err_t *err);
 /* The caller frees the path. */
 char *control_marker(const char *out_dir, uint64_t token, int rank);
+/* The file by which a reader asks the run to hold its commits back. The caller frees the path. */
+char *control_reader_path(const char *out_dir);
 requests_t control_read(const char *out_dir, uint64_t token);
 
 int control_write_status(const char *out_dir, const char *json, err_t *err);

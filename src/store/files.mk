@@ -1,13 +1,34 @@
 libfarm_a_SOURCES += \
 	src/store/control.c \
 	src/store/control.h \
+	src/store/copy.c \
+	src/store/copy.h \
+	src/store/database.c \
+	src/store/database.h \
 	src/store/layout.c \
 	src/store/layout.h \
 	src/store/lease.c \
 	src/store/lease.h \
 	src/store/private.h \
+	src/store/put.c \
 	src/store/query.c \
-	src/store/records.c \
+	src/store/query_study.c \
+	src/store/record.c \
+	src/store/record.h \
+	src/store/recount.c \
+	src/store/recount.h \
+	src/store/rows.c \
+	src/store/rows.h \
+	src/store/salvage.c \
+	src/store/salvage.h \
+	src/store/schema.c \
+	src/store/schema.h \
+	src/store/side_file.c \
+	src/store/side_file.h \
 	src/store/store.c \
 	src/store/store.h \
-	src/store/writer.c
+	src/store/tables.h \
+	src/store/transaction.c \
+	src/store/transaction.h \
+	src/store/writer.c \
+	src/store/writer.h

@@ -5,6 +5,8 @@
 static const char *const names[LAYOUT_ENTRIES] = {
     [LAYOUT_STORE] = "results.sqlite",
     [LAYOUT_SIDE_FILE] = "results.pending",
+    [LAYOUT_JOURNAL] = "results.sqlite-journal",
+    [LAYOUT_DAMAGED] = "results.damaged",
     [LAYOUT_LOCK] = "lock",
     [LAYOUT_STATUS] = "status.json",
     [LAYOUT_CONTROL] = "control",

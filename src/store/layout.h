@@ -7,6 +7,8 @@
 typedef enum {
     LAYOUT_STORE,     /* the database */
     LAYOUT_SIDE_FILE, /* results that could not be committed yet */
+    LAYOUT_JOURNAL,   /* SQLite's, during a transaction */
+    LAYOUT_DAMAGED,   /* a database that has been rebuilt */
     LAYOUT_LOCK,
     LAYOUT_STATUS,
     LAYOUT_CONTROL, /* requests to stop, and marks of dead ranks */

@@ -6,12 +6,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/layout.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
 
-static const double PULSE_AGE = 120, PULSE_WATCH = 4, DYING_GRACE = 2;
+/* All in seconds. A status that is older than the first is a dead run's, even if clocks differ. */
+static const double OLDEST_PULSE = 120;
+static const double PULSE_WATCH = 4;
+static const double PULSE_POLL = 0.1;
+/* A run that was killed a moment ago may still be ending. */
+static const double DYING_GRACE = 2;
+static const double DYING_POLL = 0.05;
+/* For a rival that starts at the same moment to sign too. */
+static const double SIGNING_WAIT = 0.3;
+
+enum { SIGNATURE_BYTES = 400 };
 
 struct lease {
     int fd;
@@ -23,110 +34,151 @@ typedef struct {
     unsigned long long started;
 } holder_t;
 
-static int open_in(const char *dir, const char *name, int flags) {
-    char *path = path_join(dir, name);
+typedef enum { LOCK_OPEN, LOCK_TAKEN, LOCK_REFUSED } lock_state_t;
+typedef enum { CLAIM_WON, CLAIM_LOST, CLAIM_FAILED } claim_t;
+
+static int open_in(const char *dir, layout_entry_t entry, int flags) {
+    char *path = layout_path(dir, entry);
     int fd = open(path, flags | O_CLOEXEC, 0666);
     free(path);
     return fd;
 }
 
 static bool read_holder(int fd, holder_t *holder) {
-    char text[400] = "", *end;
+    char text[SIGNATURE_BYTES] = "";
     if (pread(fd, text, sizeof text - 1, 0) <= 0)
         return false;
-    holder->pid = strtol(text, &end, 10);
-    holder->started = strtoull(end, &end, 10);
-    snprintf(holder->host, sizeof holder->host, "%s", text_trim(end));
+    char *rest;
+    holder->pid = strtol(text, &rest, 10);
+    holder->started = strtoull(rest, &rest, 10);
+    snprintf(holder->host, sizeof holder->host, "%s", text_trim(rest));
     return holder->pid > 0;
 }
 
-/* Opening the file, unlike stat, makes NFS ask its server. */
+static bool is_here(const holder_t *holder) {
+    return streq(holder->host, process_host().text);
+}
+
+/* When the status was written. Opening the file, unlike stat, makes NFS ask its server. */
 static double pulse(const char *dir) {
+    int fd = open_in(dir, LAYOUT_STATUS, O_RDONLY);
     struct stat st;
-    int fd = open_in(dir, "status.json", O_RDONLY);
-    double when = fd >= 0 && fstat(fd, &st) == 0 ? clock_seconds(st.st_mtim) : 0;
+    bool known = fd >= 0 && fstat(fd, &st) == 0;
     fd_close(&fd);
-    return when;
+    return known ? clock_seconds(st.st_mtim) : 0;
+}
+
+static bool pulse_beats(const char *dir) {
+    double before = pulse(dir);
+    if (clock_wall() - before >= OLDEST_PULSE)
+        return false;
+    double end = clock_now() + PULSE_WATCH;
+    while (clock_now() < end) {
+        clock_sleep(PULSE_POLL);
+        if (pulse(dir) != before)
+            return true;
+    }
+    return false;
 }
 
 static bool named_holder_lives(const char *dir, int fd) {
     holder_t holder;
-    process_t process;
     if (!read_holder(fd, &holder))
         return false;
-    if (streq(holder.host, process_host().text))
-        return process_read((pid_t)holder.pid, &process) && !process.dead &&
-               process.started == holder.started;
-    double before = pulse(dir);
-    for (double end = clock_now() + PULSE_WATCH;
-         clock_wall() - before < PULSE_AGE && clock_now() < end; clock_sleep(0.1))
-        if (pulse(dir) != before)
-            return true;
-    return false;
+    if (!is_here(&holder))
+        return pulse_beats(dir);
+    process_t process;
+    if (!process_read((pid_t)holder.pid, &process))
+        return false;
+    return !process.dead && process.started == holder.started;
 }
 
-/* 1 if the file is locked, 0 if not, -1 if locks are refused. */
-static int probe(int fd) {
+static lock_state_t probe(int fd) {
     struct flock lock = {.l_type = F_RDLCK};
-    return fcntl(fd, F_OFD_GETLK, &lock) < 0 ? -1 : lock.l_type != F_UNLCK;
+    if (fcntl(fd, F_OFD_GETLK, &lock) < 0)
+        return LOCK_REFUSED;
+    return lock.l_type == F_UNLCK ? LOCK_OPEN : LOCK_TAKEN;
+}
+
+lease_state_t lease_state(const char *dir) {
+    int fd = open_in(dir, LAYOUT_LOCK, O_RDONLY);
+    if (fd < 0)
+        return LEASE_FREE;
+    lease_state_t state = LEASE_FREE;
+    if (probe(fd) == LOCK_TAKEN)
+        state = LEASE_HELD;
+    else if (named_holder_lives(dir, fd))
+        state = LEASE_HELD_UNSEEN;
+    close(fd);
+    return state;
 }
 
 bool lease_is_held(const char *dir) {
-    int fd = open_in(dir, "lock", O_RDONLY);
-    bool held = fd >= 0 && (probe(fd) == 1 || named_holder_lives(dir, fd));
-    fd_close(&fd);
-    return held;
+    return lease_state(dir) != LEASE_FREE;
 }
 
 bool lease_locks_work(const char *dir) {
-    int fd = open_in(dir, "lock", O_RDONLY);
-    bool work = fd < 0 || probe(fd) >= 0;
+    int fd = open_in(dir, LAYOUT_LOCK, O_RDONLY);
+    bool work = fd < 0 || probe(fd) != LOCK_REFUSED;
     fd_close(&fd);
     return work;
 }
 
 static int sign(int fd) {
     process_t self = {0};
-    char text[400];
     process_read(getpid(), &self);
+    char text[SIGNATURE_BYTES];
     int length = snprintf(text, sizeof text, "%d %llu %s\n", (int)getpid(), self.started,
                           process_host().text);
-    return pwrite(fd, text, (size_t)length, 0) == length && ftruncate(fd, length) == 0 ? 0 : -1;
+    if (pwrite(fd, text, (size_t)length, 0) != length)
+        return -1;
+    return ftruncate(fd, length);
 }
 
-/* 1 if it is ours now, 0 if another run has it, -1 on an error. */
-static int try_to_take(const char *dir, int fd) {
+/* Of two runs that start together without locks, the last to sign goes on. */
+static bool signature_stands(int fd) {
+    fsync(fd);
+    clock_sleep(SIGNING_WAIT);
+    holder_t holder;
+    if (!read_holder(fd, &holder))
+        return false;
+    return holder.pid == getpid() && is_here(&holder);
+}
+
+static claim_t claim(const char *dir, int fd) {
     struct flock lock = {.l_type = F_WRLCK};
     bool locked = fcntl(fd, F_OFD_SETLK, &lock) == 0;
-    if ((!locked && (errno == EAGAIN || errno == EACCES)) || named_holder_lives(dir, fd))
-        return 0;
+    bool locked_by_another = !locked && (errno == EAGAIN || errno == EACCES);
+    if (locked_by_another || named_holder_lives(dir, fd))
+        return CLAIM_LOST;
     if (sign(fd) < 0)
-        return -1;
-    if (locked)
-        return 1;
-    /* Of two runs that start together without locks, the last to sign goes on. */
-    holder_t holder;
-    fsync(fd);
-    clock_sleep(0.3);
-    return read_holder(fd, &holder) && holder.pid == getpid() &&
-           streq(holder.host, process_host().text);
+        return CLAIM_FAILED;
+    return locked || signature_stands(fd) ? CLAIM_WON : CLAIM_LOST;
+}
+
+static claim_t claim_patiently(const char *dir, int fd) {
+    double end = clock_now() + DYING_GRACE;
+    for (;;) {
+        claim_t outcome = claim(dir, fd);
+        if (outcome != CLAIM_LOST || clock_now() >= end)
+            return outcome;
+        clock_sleep(DYING_POLL);
+    }
 }
 
 lease_t *lease_take(const char *dir, err_t *err) {
     if (dir_make(dir, err) < 0)
         return NULL;
-    int fd = open_in(dir, "lock", O_RDWR | O_CREAT), taken = -1;
-    /* A run that was killed a moment ago may still be ending. */
-    for (double end = clock_now() + DYING_GRACE;
-         fd >= 0 && (taken = try_to_take(dir, fd)) == 0 && clock_now() < end;)
-        clock_sleep(0.05);
-    if (taken == 1)
+    int fd = open_in(dir, LAYOUT_LOCK, O_RDWR | O_CREAT);
+    claim_t outcome = fd < 0 ? CLAIM_FAILED : claim_patiently(dir, fd);
+    if (outcome == CLAIM_WON)
         return xmemdup(&(lease_t){fd}, sizeof(lease_t));
-    holder_t holder = {.host = "another host"};
-    if (taken < 0)
+
+    if (outcome == CLAIM_FAILED) {
         err_set(err, "cannot write in %s: %s; free some space, or choose another place with -o",
                 dir, strerror(errno));
-    else {
+    } else {
+        holder_t holder = {.host = "another host"};
         read_holder(fd, &holder);
         err_set(err,
                 "another run (process %ld on %s) is using %s; wait for it, end it with 'taskfarm "

@@ -14,8 +14,14 @@ typedef struct lease lease_t;
 
 lease_t *lease_take(const char *dir, err_t *err);
 void lease_release(lease_t *lease);
-/* Whether a live run holds it. May watch for a few seconds if the last holder was on another host.
- */
+typedef enum {
+    LEASE_FREE,
+    LEASE_HELD,
+    LEASE_HELD_UNSEEN, /* by a live run whose locks do not show here */
+} lease_state_t;
+
+/* Each may watch for a few seconds if the last holder was on another host. */
+lease_state_t lease_state(const char *dir);
 bool lease_is_held(const char *dir);
 /* Whether the directory's file system grants locks. */
 bool lease_locks_work(const char *dir);

@@ -46,8 +46,29 @@ typedef struct {
     const result_t *result;
 } task_record_t;
 
-/* With `write`, the caller must hold the lease, and a missing store is made. */
-store_t *store_open(const char *dir, bool write, err_t *err);
+/* The attempt that a task or a step has come to, after failures that were tried again. */
+typedef struct {
+    task_id_t id;
+    int step; /* -1 for a task */
+    int attempt;
+    const char *error; /* of the attempt before */
+} attempt_record_t;
+
+/* The tasks of one scan that were started in one slot between two times, and cannot be trusted. */
+typedef struct {
+    int scan, rank, slot;
+    double since, until;
+} retraction_t;
+
+typedef enum {
+    STORE_READ,  /* changes nothing, whatever the store's format and state */
+    STORE_WRITE, /* the caller must hold the lease */
+} store_access_t;
+
+/* For writing, a missing store is made, an old one migrated, and a damaged one rebuilt. */
+store_t *store_open(const char *dir, store_access_t access, err_t *err);
+/* What the user must be told about the state in which the store was found; or NULL. */
+const char *store_warning(const store_t *store);
 bool store_exists(const char *dir);
 /* Does not commit. */
 void store_close(store_t *store);
@@ -62,10 +83,19 @@ void store_put_model(store_t *store, long study, const model_record_t *model);
 void store_put_task(store_t *store, long study, const task_record_t *task);
 /* NULL deletes the entry. */
 void store_put_state(store_t *store, long study, const char *key, const char *json);
+void store_put_attempt(store_t *store, long study, const attempt_record_t *attempt);
+/* Those tasks, their copies and their models go at store_stop, or at the next store_open. */
+void store_put_retraction(store_t *store, long study, const retraction_t *retraction);
+/* A survey of untracked files, which has been kept since `study`. */
+void store_put_survey(store_t *store, long study, const char *key, const buf_t *survey);
 void store_forget_task(store_t *store, long study, task_id_t id);
 void store_forget_failures(store_t *store, long study);
 /* Fails if the store has failed, now or earlier. */
 int store_flush(store_t *store, err_t *err);
+
+/* A search can be replayed only up to a model that has been lost. This removes those that were
+ * finished after it; their tasks stay, and are not calculated again. Call it before store_start. */
+int store_drop_after_gap(store_t *store, long study, err_t *err);
 
 /* Running. Look-ups need an index, which is made only for those who ask. */
 int store_start(store_t *store, bool lookups, err_t *err);
@@ -78,12 +108,15 @@ void store_answers(store_t *store, void (*answer)(void *context, void *ticket, r
                    void *context);
 /* Whether so much is unwritten that no more work should start. */
 bool store_is_behind(store_t *store);
-/* Writes everything and ends the thread. Returns 1 if a reader held the database to the end; the
- * results are then in a side file, which every later store_open takes in. */
+/* Writes everything and ends the thread. */
 int store_stop(store_t *store, err_t *err);
+/* After store_stop: whether a reader held the database to the end. The newest results are then in
+ * a side file, which every later store_open takes in. */
+bool store_has_side_file(const store_t *store);
 
 /* Reading. Rows come in pages, so a slow callback does not hold the database. A callback that
- * returns non-zero ends the reading with that value. */
+ * returns non-zero ends the reading with that value. Damaged rows are passed over, and the
+ * reading then fails at its end. */
 typedef enum { STUDY_LATEST, STUDY_BY_ID, STUDY_BY_FINGERPRINT, STUDY_BY_CUT_KEY } study_by_t;
 int store_get_study(store_t *store, study_by_t by, const char *key, study_t *study, err_t *err);
 void study_clear(study_t *study);
@@ -115,6 +148,14 @@ int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *co
 int store_each_state(store_t *store, long study,
                      int (*visit)(void *context, const char *key, const char *json), void *context,
                      err_t *err);
+/* Those of unfinished models, in order of id and step. */
+int store_each_attempt(store_t *store, long study,
+                       void (*visit)(void *context, const attempt_record_t *attempt), void *context,
+                       err_t *err);
+/* `study` gets 0 if there is none. */
+int store_get_survey(store_t *store, const char *key, long *study, buf_t *survey, err_t *err);
+/* The successful tasks of this study and all later ones. */
+int store_count_successes(store_t *store, long first_study, long *count, err_t *err);
 /* Failures grouped by their message without its numbers, commonest first. `example` is one of the
  * group. Models that failed in folding come as tasks with a model's id. */
 int store_each_error(store_t *store, long study, int limit,

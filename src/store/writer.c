@@ -1,122 +1,87 @@
-/* The thread that commits in groups and answers look-ups. */
-#include <math.h>
+#include "store/writer.h"
+
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "store/private.h"
+#include "store/rows.h"
+#include "store/tables.h"
 #include "util/clock.h"
-#include "util/text.h"
+#include "util/files.h"
 
-static const double COMMIT_EVERY = 0.3, COMMIT_PATIENCE = 0.1, FINAL_PATIENCE = 3;
+/* All in seconds. Commits trade the results that a crash may cost against waits for the disk. */
+static const double COMMIT_EVERY = 0.3;
+static const double COMMIT_PATIENCE = 0.1; /* with readers, before the side file is used */
+static const double FINAL_PATIENCE = 3;
+
+/* In bytes of records. */
 enum {
-    MAX_QUEUED = 2 << 20,
     WAKE_AT = 256 << 10,
     COMMIT_AT = 1 << 20,
-    MAX_UNCOMMITTED = 256 << 20
+    MAX_QUEUED = 2 << 20,
+    MAX_UNCOMMITTED = 256 << 20, /* while a reader is in the way, all of it is held in memory */
 };
 
-static int answer(store_t *s, lookup_t *lookup, err_t *err) {
-    sqlite3_stmt *row = store_statement(s, lookup->list ? FIND_LIST : FIND_TASK, err);
+struct writer {
+    transaction_t *transaction;
+    sqlite3_stmt *find_task, *find_list;
+    bool running;
+    pthread_t thread;
+    int answer_fd;
+
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t wake;
+    batch_t queued;
+    buf_t answers;
+    bool stopping, blocked, failed;
+    err_t failure;
+};
+
+writer_t *writer_create(transaction_t *transaction) {
+    writer_t *w = xcalloc(1, sizeof *w);
+    w->transaction = transaction;
+    w->answer_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    clock_condition_init(&w->wake);
+    pthread_mutex_init(&w->mutex, NULL);
+    return w;
+}
+
+static database_t *database_of(const writer_t *w) {
+    return w->transaction->player.db;
+}
+
+static sqlite3_stmt *statement_for(writer_t *w, const lookup_t *lookup, err_t *err) {
+    static const char find_list[] =
+        "SELECT list FROM list_rows WHERE key = ? AND study >= ? AND " LIST_SOUND
+        " ORDER BY study DESC LIMIT 1";
+    static const char find_task[] =
+        "SELECT named_values, " TASK_CURVE ", noise FROM task_rows INDEXED BY tasks_by_key"
+        " WHERE key = ? AND study >= ? AND error IS NULL AND NOT reused"
+        " AND " TASK_SOUND " AND " TASK_CURVE_SOUND " ORDER BY study DESC LIMIT 1";
+    sqlite3_stmt **statement = lookup->list ? &w->find_list : &w->find_task;
+    if (!*statement)
+        *statement =
+            database_prepare(database_of(w), err, "%s", lookup->list ? find_list : find_task);
+    return *statement;
+}
+
+static int answer(writer_t *w, lookup_t *lookup, err_t *err) {
+    sqlite3_stmt *row = statement_for(w, lookup, err);
     if (!row)
         return -1;
-    sqlite3_bind_blob(row, 1, lookup->key.bytes, sizeof lookup->key, SQLITE_STATIC);
+    sqlite3_bind_blob(row, 1, &lookup->key, sizeof lookup->key, SQLITE_STATIC);
     sqlite3_bind_int64(row, 2, lookup->reuse_from);
     int code = sqlite3_step(row);
     lookup->found = code == SQLITE_ROW;
+
+    int rc = 0;
     if (lookup->found && lookup->list)
-        lookup->result.list = xstrdup(store_text(row, 0));
+        lookup->result.list = xstrdup(database_text(row, 0));
     else if (lookup->found)
-        store_read_result(row, 0, &lookup->result);
-    int rc = lookup->found || code == SQLITE_DONE ? 0 : store_fail(s, err);
+        rows_result(row, 0, &lookup->result);
+    else if (code != SQLITE_DONE)
+        rc = database_fail(database_of(w), err);
     sqlite3_reset(row);
     return rc;
-}
-
-static int apply(store_t *s, buf_t *records, err_t *err) {
-    int rc = store_apply(s, buf_text(records), records->len, err);
-    buf_add(&s->unsaved, records->data, records->len);
-    buf_cut(records, 0);
-    return rc;
-}
-
-static int serve(store_t *s, batch_t *batch, err_t *err) {
-    lookup_t *lookups = (lookup_t *)batch->lookups.data;
-    int rc = apply(s, &batch->records, err);
-    for (size_t i = 0; rc == 0 && i < batch->lookups.len / sizeof *lookups; i++)
-        rc = answer(s, &lookups[i], err);
-    if (rc == 0 && batch->lookups.len) {
-        pthread_mutex_lock(&s->mutex);
-        buf_add(&s->answers, lookups, batch->lookups.len);
-        pthread_mutex_unlock(&s->mutex);
-        eventfd_write(s->signal_fd, 1);
-    }
-    buf_cut(&batch->lookups, 0);
-    return rc;
-}
-
-static bool is_urgent(const store_t *s) {
-    return s->stopping || s->queued.lookups.len || s->queued.records.len >= WAKE_AT;
-}
-
-/* Waits for work or the time to commit. Returns whether this is the last batch. */
-static bool take_batch(store_t *s, batch_t *batch, double commit_at) {
-    struct timespec until = clock_timespec(commit_at);
-    pthread_mutex_lock(&s->mutex);
-    s->blocked = s->uncommitted > MAX_UNCOMMITTED;
-    while (!is_urgent(s) && pthread_cond_timedwait(&s->wake, &s->mutex, &until) == 0)
-        continue;
-    batch_t empty = *batch;
-    *batch = s->queued;
-    s->queued = empty;
-    bool last = s->stopping;
-    pthread_mutex_unlock(&s->mutex);
-    return last;
-}
-
-static int commit_within(store_t *s, double patience, err_t *err) {
-    double usual = s->patience;
-    s->patience = patience;
-    int rc = store_commit(s, err);
-    s->patience = usual;
-    return rc;
-}
-
-static void *run(void *context) {
-    store_t *s = context;
-    batch_t batch = {0};
-    err_t err;
-    int rc = 0;
-    for (double commit_at = 0; rc >= 0;) {
-        bool last = take_batch(s, &batch, commit_at);
-        if ((rc = serve(s, &batch, &err)) < 0 || last)
-            break;
-        if (clock_now() < commit_at && s->unsaved.len < COMMIT_AT)
-            continue;
-        rc = commit_within(s, COMMIT_PATIENCE, &err);
-        commit_at = clock_now() + COMMIT_EVERY;
-        if (s->dot_lock)
-            clock_sleep(0.01); /* the only moment in which a reader can get in */
-    }
-    pthread_mutex_lock(&s->mutex);
-    s->failed = rc < 0;
-    if (s->failed)
-        s->failure = err;
-    pthread_mutex_unlock(&s->mutex);
-    eventfd_write(s->signal_fd, 1);
-    buf_free(&batch.records);
-    buf_free(&batch.lookups);
-    return NULL;
-}
-
-int store_start(store_t *s, bool lookups, err_t *err) {
-    static const char index[] = "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study) "
-                                "WHERE error IS NULL AND NOT reused";
-    if (store_flush(s, err) < 0 || (lookups && store_exec(s, index, err) < 0) ||
-        store_exec(s, "PRAGMA cache_spill = OFF", err) < 0)
-        return -1;
-    int code = pthread_create(&s->thread, NULL, run, s);
-    s->running = code == 0;
-    return code ? errf(err, "cannot start a thread: %s", strerror(code)) : 0;
 }
 
 static void move(buf_t *to, buf_t *from) {
@@ -124,63 +89,161 @@ static void move(buf_t *to, buf_t *from) {
     buf_cut(from, 0);
 }
 
-int store_flush(store_t *s, err_t *err) {
-    if (!s->running && !s->failed)
-        return apply(s, &s->open.records, err);
-    pthread_mutex_lock(&s->mutex);
-    move(&s->queued.records, &s->open.records);
-    move(&s->queued.lookups, &s->open.lookups);
-    bool failed = s->failed, urgent = is_urgent(s);
+static int serve(writer_t *w, batch_t *batch, err_t *err) {
+    if (transaction_apply(w->transaction, &batch->records, err) < 0)
+        return -1;
+    if (batch->lookups.len == 0)
+        return 0;
+
+    lookup_t *lookups = (lookup_t *)batch->lookups.data;
+    for (size_t i = 0; i < batch->lookups.len / sizeof *lookups; i++)
+        if (answer(w, &lookups[i], err) < 0)
+            return -1;
+    pthread_mutex_lock(&w->mutex);
+    move(&w->answers, &batch->lookups);
+    pthread_mutex_unlock(&w->mutex);
+    eventfd_write(w->answer_fd, 1);
+    return 0;
+}
+
+static bool is_urgent(const writer_t *w) {
+    bool has_much = w->queued.records.len >= WAKE_AT;
+    return w->stopping || w->queued.lookups.len || has_much;
+}
+
+/* Waits for work or the time to commit. Returns whether this is the last batch. */
+static bool take_batch(writer_t *w, batch_t *batch, double commit_at) {
+    struct timespec until = clock_timespec(commit_at);
+    pthread_mutex_lock(&w->mutex);
+    w->blocked = w->transaction->uncommitted > MAX_UNCOMMITTED;
+    while (!is_urgent(w) && pthread_cond_timedwait(&w->wake, &w->mutex, &until) == 0)
+        continue;
+    batch_t empty = *batch;
+    *batch = w->queued;
+    w->queued = empty;
+    bool last = w->stopping;
+    pthread_mutex_unlock(&w->mutex);
+    return last;
+}
+
+static int serve_until_stopped(writer_t *w, batch_t *batch, err_t *err) {
+    double commit_at = 0;
+    for (;;) {
+        bool last = take_batch(w, batch, commit_at);
+        if (serve(w, batch, err) < 0)
+            return -1;
+        if (last)
+            return 0;
+        if (clock_now() < commit_at && w->transaction->unsaved.len < COMMIT_AT)
+            continue;
+        if (transaction_commit(w->transaction, COMMIT_PATIENCE, err) < 0)
+            return -1;
+        commit_at = clock_now() + COMMIT_EVERY;
+    }
+}
+
+static void clear_lookups(buf_t *bytes) {
+    lookup_t *lookups = (lookup_t *)bytes->data;
+    for (size_t i = 0; i < bytes->len / sizeof *lookups; i++)
+        result_clear(&lookups[i].result);
+    buf_free(bytes);
+}
+
+static void *run(void *context) {
+    writer_t *w = context;
+    batch_t batch = {0};
+    err_t err;
+    if (serve_until_stopped(w, &batch, &err) < 0) {
+        pthread_mutex_lock(&w->mutex);
+        w->failed = true;
+        w->failure = err;
+        pthread_mutex_unlock(&w->mutex);
+        eventfd_write(w->answer_fd, 1);
+    }
+    buf_free(&batch.records);
+    clear_lookups(&batch.lookups);
+    return NULL;
+}
+
+int writer_start(writer_t *w, err_t *err) {
+    int code = pthread_create(&w->thread, NULL, run, w);
+    w->running = code == 0;
+    return w->running ? 0 : errf(err, "cannot start a thread: %s", strerror(code));
+}
+
+int writer_submit(writer_t *w, batch_t *batch, err_t *err) {
+    if (!w->running && !w->failed)
+        return transaction_apply(w->transaction, &batch->records, err);
+
+    pthread_mutex_lock(&w->mutex);
+    move(&w->queued.records, &batch->records);
+    move(&w->queued.lookups, &batch->lookups);
+    bool failed = w->failed;
+    bool urgent = is_urgent(w);
     if (failed)
-        *err = s->failure;
-    pthread_mutex_unlock(&s->mutex);
+        *err = w->failure;
+    pthread_mutex_unlock(&w->mutex);
     if (urgent)
-        pthread_cond_signal(&s->wake);
+        pthread_cond_signal(&w->wake);
     return failed ? -1 : 0;
 }
 
-void store_lookup(store_t *s, hash_t key, bool list, long reuse_from, void *ticket) {
-    lookup_t lookup = {.key = key, .list = list, .reuse_from = reuse_from, .ticket = ticket};
-    buf_add(&s->open.lookups, &lookup, sizeof lookup);
+int writer_stop(writer_t *w, err_t *err) {
+    if (w->running) {
+        pthread_mutex_lock(&w->mutex);
+        w->stopping = true;
+        pthread_cond_signal(&w->wake);
+        pthread_mutex_unlock(&w->mutex);
+        pthread_join(w->thread, NULL);
+        w->running = false;
+    }
+    transaction_t *transaction = w->transaction;
+    if (w->failed) {
+        /* Results need not be lost just because another program has locked the database. */
+        move(&transaction->unsaved, &w->queued.records);
+        if (database_of(w)->failure == SQLITE_BUSY)
+            transaction_set_aside(transaction, err);
+        *err = w->failure;
+        return -1;
+    }
+    /* The short wait comes first, so that the results are safe during the long one. */
+    if (transaction_commit(transaction, COMMIT_PATIENCE, err) < 0)
+        return -1;
+    return transaction_commit(transaction, FINAL_PATIENCE, err);
 }
 
-int store_fd(const store_t *s) {
-    return s->signal_fd;
-}
-
-void store_answers(store_t *s, void (*take)(void *, void *, result_t *), void *context) {
+buf_t writer_take_answers(writer_t *w) {
     eventfd_t ignored;
-    eventfd_read(s->signal_fd, &ignored);
-    pthread_mutex_lock(&s->mutex);
-    buf_t answers = s->answers;
-    s->answers = (buf_t){0};
-    pthread_mutex_unlock(&s->mutex);
-    lookup_t *lookups = (lookup_t *)answers.data;
-    for (size_t i = 0; i < answers.len / sizeof *lookups; i++)
-        take(context, lookups[i].ticket, lookups[i].found ? &lookups[i].result : NULL);
-    buf_free(&answers);
+    eventfd_read(w->answer_fd, &ignored);
+    pthread_mutex_lock(&w->mutex);
+    buf_t answers = w->answers;
+    w->answers = (buf_t){0};
+    pthread_mutex_unlock(&w->mutex);
+    return answers;
 }
 
-bool store_is_behind(store_t *s) {
-    pthread_mutex_lock(&s->mutex);
-    bool behind = s->blocked || s->queued.records.len > MAX_QUEUED;
-    pthread_mutex_unlock(&s->mutex);
+int writer_fd(const writer_t *w) {
+    return w->answer_fd;
+}
+
+bool writer_is_behind(writer_t *w) {
+    pthread_mutex_lock(&w->mutex);
+    bool behind = w->blocked || w->queued.records.len > MAX_QUEUED;
+    pthread_mutex_unlock(&w->mutex);
     return behind;
 }
 
-int store_stop(store_t *s, err_t *err) {
-    if (s->running) {
-        pthread_mutex_lock(&s->mutex);
-        s->stopping = true;
-        pthread_cond_signal(&s->wake);
-        pthread_mutex_unlock(&s->mutex);
-        pthread_join(s->thread, NULL);
-        s->running = false;
-    }
-    int rc = store_flush(s, err) < 0 ? -1 : commit_within(s, COMMIT_PATIENCE, err);
-    if (rc < 0 && s->locked_out) {
-        move(&s->unsaved, &s->queued.records);
-        store_write_side_file(s, err);
-    }
-    return rc == 1 ? commit_within(s, FINAL_PATIENCE, err) : rc;
+void writer_destroy(writer_t *w) {
+    err_t ignored;
+    if (w->running)
+        writer_stop(w, &ignored);
+    sqlite3_finalize(w->find_task);
+    sqlite3_finalize(w->find_list);
+    buf_free(&w->queued.records);
+    buf_free(&w->queued.lookups);
+    clear_lookups(&w->answers);
+    pthread_mutex_destroy(&w->mutex);
+    pthread_cond_destroy(&w->wake);
+    fd_close(&w->answer_fd);
+    free(w);
 }

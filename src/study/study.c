@@ -148,10 +148,22 @@ static int forget_failures(const choice_t *choice, study_t *study) {
     return store_flush(choice->store, choice->err);
 }
 
-static int choose_study(const choice_t *choice, study_t *study) {
+/* Finds the project's own study, in a state that can be replayed. */
+static int find_study(const choice_t *choice, study_t *study) {
     hash_text_t fingerprint = hash_text(choice->project->fingerprint);
     store_t *store = choice->store;
     if (store_get_study(store, STUDY_BY_FINGERPRINT, fingerprint.text, study, choice->err) < 0)
+        return -1;
+    if (!study->id || search_is_sweep(choice->project))
+        return 0;
+    if (store_drop_after_gap(store, study->id, choice->err) < 0)
+        return -1;
+    study_clear(study);
+    return store_get_study(store, STUDY_BY_FINGERPRINT, fingerprint.text, study, choice->err);
+}
+
+static int choose_study(const choice_t *choice, study_t *study) {
+    if (find_study(choice, study) < 0)
         return -1;
     if (!study->id)
         return create_study(choice, study->reuse_from, study);

@@ -30,6 +30,22 @@ int dir_make_parent(const char *path, err_t *err) {
     return rc;
 }
 
+char *dir_make_unique(const char *parent, const char *prefix, err_t *err) {
+    if (dir_make(parent, err) < 0)
+        return NULL;
+    char *path = xprintf("%s/%sXXXXXX", parent, prefix);
+    if (mkdtemp(path))
+        return path;
+    err_set(err, "cannot make a directory in %s: %s", parent, strerror(errno));
+    free(path);
+    return NULL;
+}
+
+const char *dir_temporary(void) {
+    const char *dir = getenv("TMPDIR");
+    return dir && *dir ? dir : "/tmp";
+}
+
 int dir_list(const char *path, strings_t *names) {
     DIR *dir = opendir(path);
     if (!dir)

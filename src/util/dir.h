@@ -11,5 +11,10 @@ int dir_make(const char *path, err_t *err);
 int dir_make_parent(const char *path, err_t *err);
 /* Appends the entries' names, sorted. Returns -1 if the directory cannot be read. */
 int dir_list(const char *path, strings_t *names);
+/* Makes a private directory in `parent`, with a new name that starts with `prefix`. The caller
+ * frees the path. */
+char *dir_make_unique(const char *parent, const char *prefix, err_t *err);
+/* TMPDIR, or else /tmp. */
+const char *dir_temporary(void);
 
 #endif

@@ -1,5 +1,12 @@
 libfarm_a_SOURCES += \
+	src/worker/held.c \
+	src/worker/held.h \
+	src/worker/leader.c \
+	src/worker/leader.h \
+	src/worker/outbox.c \
+	src/worker/outbox.h \
 	src/worker/placement.c \
 	src/worker/placement.h \
+	src/worker/rank_context.h \
 	src/worker/worker.c \
 	src/worker/worker.h

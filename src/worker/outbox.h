@@ -1,4 +1,5 @@
-/* A worker's messages to rank 0. Successes of short tasks travel in bundles; all else goes at once. */
+/* A worker's messages to rank 0. Successes of short tasks travel in bundles; all else goes at once.
+ */
 #ifndef TASKFARM_WORKER_OUTBOX_H
 #define TASKFARM_WORKER_OUTBOX_H
 

@@ -86,7 +86,8 @@ int placement_devices(const project_t *project, duty_t duty, strings_t *devices,
         const char *name = inherited ? list_from(inherited, strtol(id, NULL, 10)) : id;
         if (!*name)
             return errf(err,
-                        "workers.gpus names device %s, but CUDA_VISIBLE_DEVICES is '%s' on %s; the ids count "
+                        "workers.gpus names device %s, but CUDA_VISIBLE_DEVICES is '%s' on %s; the "
+                        "ids count "
                         "from 0 within it",
                         id, inherited, process_host().text);
         strings_push(devices, xstrndup(name, strcspn(name, ",")));
@@ -105,14 +106,18 @@ static bool is_cramped(const project_t *project, const peer_t *peer, duty_t duty
 }
 
 /* Returns whether there was anything to say. */
-static bool advise_on_binding(const project_t *project, const comm_t *comm, const duty_t *duties, strings_t *advice) {
+static bool advise_on_binding(const project_t *project, const comm_t *comm, const duty_t *duties,
+                              strings_t *advice) {
     for (int rank = 0; rank < comm_size(comm); rank++) {
         const peer_t *peer = comm_peer(comm, rank);
         if (!is_cramped(project, peer, duties[rank]))
             continue;
-        strings_push(advice, xprintf("rank %d is bound to %d of its host's %d cores, for %d slots of %d; use "
-                                     "mpiexec --bind-to none, or srun --cpus-per-task",
-                                     rank, peer->cores, peer->host_cores, duties[rank].slots, cores_per_task(project)));
+        strings_push(
+            advice,
+            xprintf("rank %d is bound to %d of its host's %d cores, for %d slots of %d; use "
+                    "mpiexec --bind-to none, or srun --cpus-per-task",
+                    rank, peer->cores, peer->host_cores, duties[rank].slots,
+                    cores_per_task(project)));
         return true;
     }
     return false;
@@ -126,26 +131,33 @@ static long cores_available(const comm_t *comm) {
     return cores;
 }
 
-static void advise_on_spares(const project_t *project, int size, const duty_t *duties, strings_t *advice) {
+static void advise_on_spares(const project_t *project, int size, const duty_t *duties,
+                             strings_t *advice) {
     if (project->workers.spare == 0)
         return;
     int first_wanted = larger(0, size - project->workers.spare);
     if (project->workers.gpu_count)
         strings_push(advice, xstrdup("spare ranks get no GPUs, so they cannot stand in"));
     else if (!duties[first_wanted].spare)
-        strings_push(advice, xstrdup("workers.spare would leave no rank to calculate, so one is active"));
+        strings_push(advice,
+                     xstrdup("workers.spare would leave no rank to calculate, so one is active"));
 }
 
-void placement_advise(const project_t *project, const comm_t *comm, const duty_t *duties, strings_t *advice) {
+void placement_advise(const project_t *project, const comm_t *comm, const duty_t *duties,
+                      strings_t *advice) {
     int cores = cores_per_task(project);
     long available = cores_available(comm);
     long used = placement_slots(duties, comm_size(comm)) * cores;
     bool bound = advise_on_binding(project, comm, duties, advice);
     bool overfull = cores > 1 && used > available;
     if (overfull && !bound)
-        strings_push(advice, xprintf("tasks will run %ld threads on %ld cores; lower calculator.cores, or "
-                                     "use fewer ranks or slots", used, available));
+        strings_push(advice,
+                     xprintf("tasks will run %ld threads on %ld cores; lower calculator.cores, or "
+                             "use fewer ranks or slots",
+                             used, available));
     if (2 * used < available && !project->workers.gpu_count)
-        strings_push(advice, xprintf("tasks will use %ld of %ld cores; start more ranks, or add -j auto", used, available));
+        strings_push(advice,
+                     xprintf("tasks will use %ld of %ld cores; start more ranks, or add -j auto",
+                             used, available));
     advise_on_spares(project, comm_size(comm), duties, advice);
 }

@@ -144,7 +144,8 @@ static int open_slots(worker_t *w, long study, err_t *err) {
     int rank = comm_rank(r->comm);
     if (placement_devices(r->project, r->placement[rank], &w->devices, err) < 0)
         return -1;
-    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d", (unsigned long long)comm_token(r->comm), rank);
+    snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d",
+             (unsigned long long)comm_token(r->comm), rank);
     w->server = state_server_create(w->socket, serve_state, w, err);
     if (!w->server)
         return -1;
@@ -224,7 +225,8 @@ void worker_receive(worker_t *w, const message_t *m) {
         break;
     case MESSAGE_PLACE:
         if (w->runner)
-            runner_set_place(w->runner, m->place.active_rank, m->place.active_size, m->place.iteration);
+            runner_set_place(w->runner, m->place.active_rank, m->place.active_size,
+                             m->place.iteration);
         break;
     case MESSAGE_WORK:
         on_work(w, &m->work);

@@ -32,7 +32,7 @@ calls() {
             $2 == "U" && $3 in home { print $1, home[$3] }' symbols symbols
 }
 
-test_expect_failure 'includes point down the list of folders' '
+test_expect_success 'includes point down the list of folders' '
     includes >all &&
     lines all 100 &&
     upward_includes all >upward &&
@@ -45,13 +45,13 @@ test_expect_success 'no files include each other' '
     tsort all >/dev/null
 '
 
-test_expect_failure 'no modules include each other' '
+test_expect_success 'no modules include each other' '
     includes | between_modules >all &&
     lines all 100 &&
     tsort all >/dev/null
 '
 
-test_expect_failure 'no modules call each other' '
+test_expect_success 'no modules call each other' '
     calls >all &&
     lines all 100 &&
     tsort all >/dev/null

@@ -115,24 +115,31 @@ static void no_farm(void *context, bool workers, buf_t *out) {
     buf_puts(out, workers ? "{\"workers\":{}}" : "{}");
 }
 
-static void take_message(void *map, const message_t *m) {
-    result_t result;
-    buf_t reply = {0};
+static void take_state_request(statemap_t *map, wrapped_json_t json) {
     err_t err;
-    result_from_json(&result, m->json);
-    result_clear(&result);
-    stateops_execute(&(stateops_host_t){.map = map, .farm = no_farm}, json_get(m->json, "request"),
-                     &reply);
+    cJSON *request = json_parse(json.text, json.size, &err);
+    buf_t reply = {0};
+    stateops_execute(&(stateops_host_t){.map = map, .farm = no_farm}, request, &reply);
     buf_free(&reply);
-    if (!m->body)
-        return;
-    task_t *task = xmemdup(
-        &(task_t){.step = -1, .text = xstrndup(m->body, m->body_size), .size = m->body_size},
-        sizeof *task);
+    cJSON_Delete(request);
+}
+
+static void take_task(wrapped_json_t json) {
+    task_t *task = xcalloc(1, sizeof *task);
+    *task = (task_t){.kind = WORK_TASK, .text = xstrndup(json.text, json.size), .size = json.size};
+    project_t project = {.scans = &(scan_t){0}, .scan_count = 1};
     value_t value;
-    if (task_parse(task, &(project_t){.scans = &(scan_t){0}, .scan_count = 1}, &err) == 0)
+    err_t err;
+    if (task_parse(task, &project, &err) == 0)
         task_lookup(task, "region.e.step", &value);
     task_destroy(task);
+}
+
+static void take_message(void *map, message_t *message) {
+    if (message->type == MESSAGE_STATE_REQUEST)
+        take_state_request(map, message->state.json);
+    else if (message->type == MESSAGE_WORK)
+        take_task(message->work.task);
 }
 
 static void fuzz_message(const char *text, size_t size) {

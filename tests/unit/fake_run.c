@@ -64,7 +64,7 @@ fake_run_t *fake_run_begin(const char *yaml, fake_options_t options) {
     fake_run_t *run = xcalloc(1, sizeof *run);
     run->project = unit_project(yaml);
     run->sched = create_scheduler(run->project, slots);
-    run->store = store_open(unit_dir(), true, &err);
+    run->store = store_open(unit_dir(), STORE_WRITE, &err);
     ck_assert_msg(run->store, "%s", err.text);
 
     study_request_t request = {

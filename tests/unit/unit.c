@@ -21,9 +21,9 @@ static SLIST_HEAD(, file_case) cases;
 static char *directory;
 
 static void make_directory(void) {
-    const char *tmp = getenv("TMPDIR");
-    directory = xprintf("%s/taskfarm-unit.XXXXXX", tmp ? tmp : "/tmp");
-    ck_assert_ptr_nonnull(mkdtemp(directory));
+    err_t err;
+    directory = dir_make_unique(dir_temporary(), "taskfarm-unit.", &err);
+    ck_assert_msg(directory, "%s", err.text);
 }
 
 static void remove_directory(void) {

@@ -1,0 +1,31 @@
+/* Private to the store: what makes a row of the latest format sound, as pieces of SQL.
+ *
+ * A checksum covers what a result or a resumed study depends on; logs and times are left out. A
+ * curve is covered through `curve_hash`. It stands in its row, or else under that hash in
+ * curve_rows.
+ */
+#ifndef TASKFARM_STORE_TABLES_H
+#define TASKFARM_STORE_TABLES_H
+
+#define STUDY_SOUND                                                                                \
+    "(s.checksum IS checksum(id, fingerprint, manifest, name, mode, maximize, reuse_from, "        \
+    "cut_key, cut, slots, sources))"
+#define ENDING_SOUND "(e.checksum IS checksum(e.study, complete, limits, reason, fit))"
+#define MODEL_SOUND                                                                                \
+    "(checksum IS checksum(study, model, status, objective, sequence, asked, noise, "              \
+    "parameters, named_values, scans, error, curve_hash))"
+#define TASK_SOUND                                                                                 \
+    "(checksum IS checksum(study, model, scan, symmetry, emitter, region, key, reused, error, "    \
+    "named_values, noise, curve_hash))"
+#define LIST_SOUND "(checksum IS checksum(key, study, list))"
+#define STATE_SOUND "(checksum IS checksum(study, key, value))"
+#define SURVEY_SOUND "(checksum IS checksum(key, study, survey))"
+
+#define CURVE_IN(column)                                                                           \
+    "coalesce(" column ", (SELECT data FROM curve_rows WHERE hash = curve_hash))"
+#define MODEL_CURVES CURVE_IN("curves")
+#define TASK_CURVE CURVE_IN("curve")
+#define MODEL_CURVES_SOUND "(digest(" MODEL_CURVES ") IS curve_hash)"
+#define TASK_CURVE_SOUND "(digest(" TASK_CURVE ") IS curve_hash)"
+
+#endif
