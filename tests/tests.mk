@@ -48,7 +48,7 @@ tests_bench_bench_comm_SOURCES = tests/bench/comm.c
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
 
-EXTRA_DIST += $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/fixtures tests/fuzz/corpus \
+EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py

@@ -155,10 +155,6 @@ static bool is_usable(const char *path) {
     return S_ISDIR(st.st_mode) && (st.st_mode & S_IRWXU) == S_IRWXU;
 }
 
-static bool is_dot_entry(const char *name) {
-    return streq(name, ".") || streq(name, "..");
-}
-
 static bool is_empty(const char *path) {
     DIR *dir = opendir(path);
     if (!dir)
@@ -166,7 +162,7 @@ static bool is_empty(const char *path) {
 
     errno = 0;
     const struct dirent *entry = readdir(dir);
-    while (entry && is_dot_entry(entry->d_name))
+    while (entry && path_is_dot_entry(entry->d_name))
         entry = readdir(dir);
     bool empty = !entry && errno == 0;
     closedir(dir);

@@ -9,3 +9,6 @@ libfarm_a_SOURCES += \
 	src/comm/protocol.h \
 	src/comm/window.c \
 	src/comm/window.h
+
+unit_tests += \
+	tests/unit/protocol.c

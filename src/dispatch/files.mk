@@ -27,3 +27,6 @@ libfarm_a_SOURCES += \
 	src/dispatch/stored_map.h \
 	src/dispatch/time_limit.c \
 	src/dispatch/time_limit.h
+
+unit_tests += \
+	tests/unit/ending.c

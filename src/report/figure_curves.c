@@ -197,7 +197,7 @@ static int draw_model(void *context, const model_record_t *model) {
         if (!curve)
             continue;
         comparison_t compared = {0};
-        int rc = score_compare(&project->scans[i], curve, &compared, drawing->err);
+        int rc = compare_scan(&project->scans[i], curve, &compared, drawing->err);
         if (rc == 0)
             draw_scan(drawing, &project->scans[i], compared.curve);
         free(compared.curve);

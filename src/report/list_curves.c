@@ -74,7 +74,7 @@ static void add_row(listing_t *listing, const scan_t *scan, size_t point, const 
 
 static int add_scan(listing_t *listing, const scan_t *scan, const double *curve) {
     comparison_t compared = {0};
-    int rc = score_compare(scan, curve, &compared, listing->err);
+    int rc = compare_scan(scan, curve, &compared, listing->err);
     for (size_t point = 0; rc == 0 && point < scan->positions.count; point++)
         add_row(listing, scan, point, curve, &compared);
     free(compared.curve);

@@ -32,3 +32,7 @@ libfarm_a_SOURCES += \
 	src/store/transaction.h \
 	src/store/writer.c \
 	src/store/writer.h
+
+unit_tests += \
+	tests/unit/migration.c \
+	tests/unit/store.c

@@ -169,11 +169,6 @@ const double *score_curve(const project_t *project, const double *curves, size_t
     return curves + start;
 }
 
-int score_compare(const scan_t *scan, const double *calculated, comparison_t *comparison,
-                  err_t *err) {
-    return compare_scan(scan, calculated, comparison, err);
-}
-
 /* Evaluates each scan's weight without expanding the tree, and adds up those of the measured. */
 static int weigh_scans(const tree_t *t, double *weights, double *total, err_t *err) {
     *total = 0;

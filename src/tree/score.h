@@ -21,9 +21,6 @@ void score_clear(score_t *score);
 
 /* Where a scan's curve starts among a model's curves, or NULL if they have none for it. */
 const double *score_curve(const project_t *project, const double *curves, size_t points, int scan);
-/* The same as compare_scan. */
-int score_compare(const scan_t *scan, const double *calculated, comparison_t *comparison,
-                  err_t *err);
 /* The residuals of all measured scans, which the caller clears, also after a failure. The tree
  * needs only its root. `curves` are a model_record_t's. */
 int score_residuals(const tree_t *tree, const double *curves, size_t points, residuals_t *residuals,
