@@ -1,7 +1,9 @@
 #include "calc/capture.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "calc/keep.h"
 #include "util/files.h"
@@ -26,6 +28,8 @@ void capture_open(capture_t *capture, const study_dirs_t *dirs, const char *dir)
             continue;
         char *path = path_join(dir, stream_name(stream));
         capture->files[stream] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        if (capture->files[stream] < 0)
+            capture->failure = errno;
         free(path);
     }
 }
@@ -37,8 +41,10 @@ static void cut_back(buf_t *tail) {
 
 void capture_add(capture_t *capture, stream_t stream, const char *data, size_t size) {
     int *file = &capture->files[stream];
-    if (*file >= 0 && fd_write(*file, data, size) < 0)
+    if (*file >= 0 && fd_write(*file, data, size) < 0) {
+        capture->failure = errno;
         fd_close(file);
+    }
 
     buf_t *tail = &capture->tails[stream];
     size_t wanted = size < LOG_TAIL_BYTES ? size : LOG_TAIL_BYTES;
@@ -58,9 +64,18 @@ static char *take_tail(buf_t *tail) {
     return buf_take(tail);
 }
 
-void capture_finish(capture_t *capture, result_t *result) {
-    for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++)
-        fd_close(&capture->files[stream]);
+int capture_finish(capture_t *capture, result_t *result, err_t *err) {
+    for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++) {
+        if (capture->files[stream] >= 0 && close(capture->files[stream]) < 0)
+            capture->failure = errno;
+        capture->files[stream] = -1;
+    }
     result->out_tail = take_tail(&capture->tails[STREAM_OUT]);
     result->err_tail = take_tail(&capture->tails[STREAM_ERR]);
+
+    int failure = capture->failure;
+    capture->failure = 0;
+    if (failure)
+        return errf(err, "cannot write the log that is to be kept: %s", strerror(failure));
+    return 0;
 }

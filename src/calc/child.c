@@ -15,6 +15,7 @@ void child_init(child_t *child, char *dir) {
 
 void child_clear(child_t *child) {
     child_close(child);
+    dialogue_clear(&child->dialogue);
     free(child->dir.path);
 }
 
@@ -24,6 +25,8 @@ void child_begin(child_t *child, long owner) {
     child->born = clock_seconds(since_boot);
     child->owner = owner;
     child->has_answered = false;
+    child->longest_answer = 0;
+    dialogue_clear(&child->dialogue);
 }
 
 int child_open_input(child_t *child) {

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "calc/dialogue.h"
 #include "calc/stream.h"
 #include "calc/workdir.h"
 
@@ -16,8 +17,14 @@ typedef struct {
     int from[STREAMS]; /* our ends of its output pipes */
     int held[STREAMS]; /* its ends, held open so that only its exit wakes us */
     workdir_t dir;
-    bool has_answered; /* a persistent calculator has, since it was started */
+
+    /* Of a persistent calculator, since it was started. */
+    const program_t *program;
+    dialogue_t dialogue;
+    double first_started; /* its first task, since the epoch */
+    bool has_answered;
     double answered_at;
+    double longest_answer; /* in seconds */
 } child_t;
 
 /* Takes over `dir`. */

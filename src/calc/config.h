@@ -10,19 +10,24 @@ typedef enum {
     END_DONE,      /* the result tells success from failure */
     END_SIGNALLED, /* failed, by a signal that a batch system may have sent to the whole job */
     END_KILLED,    /* by runner_kill */
-    END_CHANGED,   /* not started: a file that it depends on has changed during the run */
+    END_CHANGED,   /* no result: a file of the study has changed, and the run must end */
+    END_REPEAT,    /* no result: it cannot be vouched for, but another attempt may be */
+    END_TROUBLE,   /* no result: the farm lacks something, as trouble.h tells */
 } task_end_t;
 
 /* Borrows what it points to. */
 typedef struct {
     study_dirs_t dirs;
-    const char *scratch; /* made when it is first needed, and removed at the end */
+    const char *scratch; /* made again if it is missing */
     const char *state_socket;
     int rank, slots;
     char *const *devices; /* per slot, or NULL */
+    bool on_first_host;   /* that of rank 0, which has hashed the programs */
     bool trial;           /* leave the task's directory in place, and keep nothing */
     /* Takes over the task and the result. */
     void (*finished)(void *context, task_t *task, result_t *result, task_end_t end);
+    /* Results that it has handed back do not count after all, and the run must end. */
+    void (*distrust)(void *context, const distrust_t *results);
     void *context;
 } runner_config_t;
 

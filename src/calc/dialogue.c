@@ -17,26 +17,17 @@ void dialogue_begin(dialogue_t *dialogue, task_t *task, result_t *result, captur
     dialogue->result = result;
     dialogue->capture = capture;
     dialogue->unsent = task->size + 1;
+    dialogue->heard = HEARD_NO_ANSWER;
 }
 
 void dialogue_end(dialogue_t *dialogue) {
     dialogue->task = NULL;
     dialogue->unsent = 0;
-    buf_cut(&dialogue->line, 0);
 }
 
 void dialogue_clear(dialogue_t *dialogue) {
     buf_free(&dialogue->line);
-}
-
-void dialogue_skip_idle_talk(dialogue_t *dialogue, int fd) {
-    char chunk[IDLE_CHUNK_BYTES];
-    for (int i = 0; i < MAX_IDLE_CHUNKS; i++) {
-        ssize_t size = read(fd, chunk, sizeof chunk);
-        if (size <= 0)
-            return;
-        capture_add(dialogue->capture, STREAM_OUT, chunk, (size_t)size);
-    }
+    *dialogue = (dialogue_t){0};
 }
 
 void dialogue_send(dialogue_t *dialogue, int fd) {
@@ -60,7 +51,8 @@ bool dialogue_is_sending(const dialogue_t *dialogue) {
 }
 
 static void log_line(dialogue_t *dialogue) {
-    capture_add(dialogue->capture, STREAM_OUT, buf_text(&dialogue->line), dialogue->line.len);
+    if (dialogue->capture)
+        capture_add(dialogue->capture, STREAM_OUT, buf_text(&dialogue->line), dialogue->line.len);
 }
 
 static void refuse_answer(dialogue_t *dialogue, const char *reason) {
@@ -77,64 +69,135 @@ static bool has_breakdown(const buf_t *line) {
     return false;
 }
 
-/* Returns whether the line is an answer, good or bad. */
-static bool try_answer(dialogue_t *dialogue) {
-    const char *line = buf_text(&dialogue->line);
-    const char *start = line + strspn(line, " \t");
-    if (*start != '{')
-        return false;
-
-    err_t err;
-    cJSON *json = json_parse(line, dialogue->line.len, &err);
-    if (json) {
-        if (object_read(json, &dialogue->task->positions, dialogue->result, &err) < 0)
-            refuse_answer(dialogue, err.text);
-        cJSON_Delete(json);
-        return true;
-    }
-
-    /* Python writes NaN into JSON. Such a line is an answer, and waiting for another would hang. */
-    if (starts_with(start, OBJECT_START) && has_breakdown(&dialogue->line)) {
-        refuse_answer(dialogue, "the answer has a number that is not finite");
-        return true;
-    }
-    return false;
+static bool awaits_answer(const dialogue_t *dialogue) {
+    return dialogue->task && dialogue->heard == HEARD_NO_ANSWER;
 }
 
-/* Takes a whole line. Returns what has been heard, given what had been `before` it. */
-static heard_t take_line(dialogue_t *dialogue, heard_t before) {
-    if (before == HEARD_NO_ANSWER) {
-        if (try_answer(dialogue))
-            return HEARD_ANSWER;
-    } else if (starts_with(buf_text(&dialogue->line), OBJECT_START)) {
-        result_fail(dialogue->result, "the calculator gave two answers to one task");
-        return HEARD_TWO_ANSWERS;
-    }
+/* The line looks like an answer, but not to the present task. */
+static void take_stray(dialogue_t *dialogue) {
+    if (dialogue->plain_answers)
+        dialogue->heard = HEARD_SURPLUS;
     log_line(dialogue);
-    return before;
+}
+
+/* `json` is NULL for a line that only its NaN keeps from being JSON. */
+static void take_answer(dialogue_t *dialogue, const cJSON *json) {
+    dialogue->heard = HEARD_ANSWER;
+    err_t err;
+    if (!json)
+        refuse_answer(dialogue, "the answer has a number that is not finite");
+    else if (object_read(json, &dialogue->task->positions, dialogue->result, &err) < 0)
+        refuse_answer(dialogue, err.text);
+}
+
+static task_id_t read_id(const cJSON *object) {
+    task_id_t id;
+    for (int level = 0; level < LEVELS; level++)
+        id.at[level] = json_get_long(object, level_names[level], ID_ALL);
+    return id;
+}
+
+static void take_with_id(dialogue_t *dialogue, cJSON *json, task_id_t id) {
+    bool is_repeated = dialogue->needs_ids && id_compare(id, dialogue->last_id) == 0;
+    if (awaits_answer(dialogue) && id_compare(id, dialogue->task->id) == 0) {
+        dialogue->needs_ids = true;
+        dialogue->last_id = id;
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "id");
+        take_answer(dialogue, json);
+    } else if (!awaits_answer(dialogue) || dialogue->plain_answers || is_repeated) {
+        take_stray(dialogue);
+    } else {
+        dialogue->heard = HEARD_NONSENSE;
+        refuse_answer(dialogue, "the answer has the id of another task; repeat the task's own");
+    }
+}
+
+static void take_without_id(dialogue_t *dialogue, const cJSON *json) {
+    /* Waiting for an id could hang a calculator whose error handler leaves it out. */
+    bool is_complaint = cJSON_IsString(json_get(json, "error")) && awaits_answer(dialogue);
+    if (dialogue->needs_ids && is_complaint) {
+        take_answer(dialogue, json);
+    } else if (dialogue->needs_ids) {
+        log_line(dialogue);
+    } else if (awaits_answer(dialogue)) {
+        dialogue->plain_answers++;
+        take_answer(dialogue, json);
+    } else {
+        take_stray(dialogue);
+    }
+}
+
+/* Python writes NaN into JSON. Such a line is an answer, and waiting for another would hang. */
+static void take_broken(dialogue_t *dialogue, const char *start) {
+    if (!starts_with(start, OBJECT_START) || !has_breakdown(&dialogue->line))
+        log_line(dialogue);
+    else if (strstr(start, "\"id\"") && awaits_answer(dialogue) && !dialogue->plain_answers)
+        take_answer(dialogue, NULL);
+    else
+        take_without_id(dialogue, NULL);
+}
+
+static void take_line(dialogue_t *dialogue) {
+    const char *line = buf_text(&dialogue->line);
+    const char *start = line + strspn(line, " \t");
+    if (*start != '{') {
+        log_line(dialogue);
+        return;
+    }
+    err_t ignored;
+    cJSON *json = json_parse(line, dialogue->line.len, &ignored);
+    const cJSON *id = json_get(json, "id");
+    if (!json)
+        take_broken(dialogue, start);
+    else if (cJSON_IsObject(id))
+        take_with_id(dialogue, json, read_id(id));
+    else
+        take_without_id(dialogue, json);
+    cJSON_Delete(json);
 }
 
 /* An answer may hold a whole curve, so it may be far longer than a line of the log. */
-static void extend_line(buf_t *line, const char *data, size_t size) {
-    size_t limit = buf_text(line)[0] == '{' ? MAX_TABLE_BYTES : MAX_LINE_BYTES;
-    if (line->len < limit)
-        buf_add(line, data, size);
+static void extend_line(dialogue_t *dialogue, const char *data, size_t size) {
+    buf_t *line = &dialogue->line;
+    buf_add(line, data, size);
+    if (line->len <= MAX_LINE_BYTES)
+        return;
+    if (line->data[strspn(line->data, " \t")] != '{') {
+        log_line(dialogue);
+        buf_cut(line, 0);
+    } else if (line->len > MAX_ANSWER_BYTES) {
+        buf_free(line);
+        if (!awaits_answer(dialogue))
+            return;
+        dialogue->heard = HEARD_NONSENSE;
+        result_fail(dialogue->result, "the answer is longer than the limit of %d MB",
+                    MAX_ANSWER_BYTES >> 20);
+    }
 }
 
 heard_t dialogue_hear(dialogue_t *dialogue, const char *data, size_t size) {
-    heard_t heard = HEARD_NO_ANSWER;
     while (size > 0) {
         const char *newline = memchr(data, '\n', size);
-        if (!newline) {
-            extend_line(&dialogue->line, data, size);
-            break;
+        size_t length = newline ? (size_t)(newline - data) + 1 : size;
+        extend_line(dialogue, data, length);
+        if (newline) {
+            take_line(dialogue);
+            buf_cut(&dialogue->line, 0);
         }
-        size_t length = (size_t)(newline - data) + 1;
-        extend_line(&dialogue->line, data, length);
-        heard = take_line(dialogue, heard);
-        buf_cut(&dialogue->line, 0);
         data += length;
         size -= length;
     }
-    return heard;
+    return dialogue->heard;
+}
+
+heard_t dialogue_hear_idle_talk(dialogue_t *dialogue, int fd, capture_t *capture) {
+    dialogue->capture = capture;
+    char chunk[IDLE_CHUNK_BYTES];
+    for (int i = 0; i < MAX_IDLE_CHUNKS; i++) {
+        ssize_t size = read(fd, chunk, sizeof chunk);
+        if (size <= 0)
+            break;
+        dialogue_hear(dialogue, chunk, (size_t)size);
+    }
+    return dialogue->heard;
 }

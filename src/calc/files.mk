@@ -34,6 +34,8 @@ libfarm_a_SOURCES += \
 	src/calc/save.h \
 	src/calc/slot.c \
 	src/calc/slot.h \
+	src/calc/slot_end.c \
+	src/calc/slot_end.h \
 	src/calc/strays.c \
 	src/calc/strays.h \
 	src/calc/stream.h \
@@ -41,6 +43,8 @@ libfarm_a_SOURCES += \
 	src/calc/task.h \
 	src/calc/tracked.c \
 	src/calc/tracked.h \
+	src/calc/trouble.c \
+	src/calc/trouble.h \
 	src/calc/verdict.c \
 	src/calc/verdict.h \
 	src/calc/watchdog.c \

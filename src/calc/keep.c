@@ -17,9 +17,6 @@
 /* Among the kept files: for each of the best models, the names of the files that go with it. */
 #define LISTS_DIR ".best"
 
-/* Longer paths are not searched, which also ends a loop of links. */
-enum { MAX_PREFIX_LENGTH = 255 };
-
 /* Which kinds of rule match a name. */
 typedef struct {
     bool any;
@@ -50,6 +47,18 @@ static matches_t match_rules(const study_dirs_t *dirs, const char *name,
         }
     }
     return found;
+}
+
+static int count_slashes(const char *path) {
+    int count = 0;
+    for (const char *p = path; *p; p++)
+        count += *p == '/';
+    return count;
+}
+
+/* Whether the glob has so many parts that it could match something below that directory. */
+static bool reaches_below(const char *glob, const char *dir) {
+    return count_slashes(glob) > count_slashes(dir);
 }
 
 /* A log matches only its own word, so that "*" does not keep it. */
@@ -125,7 +134,7 @@ static int keep_below(const keeping_t *keeping, const char *dir, const char *pre
         if (rules.any) {
             if (belongs_to_task(keeping, path, name))
                 rc = keep_file(keeping, path, name, rules, err);
-        } else if (path_is_dir(path) && strlen(name) < MAX_PREFIX_LENGTH) {
+        } else if (match_rules(keeping->dirs, name, reaches_below).any && path_is_dir(path)) {
             char *deeper = xprintf("%s/", name);
             rc = keep_below(keeping, path, deeper, err);
             free(deeper);

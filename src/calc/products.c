@@ -1,5 +1,6 @@
 #include "calc/products.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -39,7 +40,7 @@ int products_publish(const study_dirs_t *dirs, const task_t *step, const char *d
         /* A worker that was given up for lost may have got there first. */
         bool published = rename(draft, final) == 0 || path_is_dir(final);
         if (!published)
-            rc = errf(err, "cannot make %s", final);
+            rc = errf(err, "cannot make %s: %s", final, strerror(errno));
     }
 
     fs_remove(draft);

@@ -1,5 +1,6 @@
 #include "calc/runner.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -10,6 +11,8 @@
 /* How long a persistent calculator has to exit once its input is closed, and how often we look. */
 static const double EXIT_GRACE_SECONDS = 2;
 static const double EXIT_POLL_SECONDS = 0.001;
+/* One that answers without ids may be a task behind, and gets the time to show that. */
+static const double LONGEST_EXIT_GRACE_SECONDS = 60;
 
 struct runner {
     slot_shared_t shared;
@@ -17,6 +20,7 @@ struct runner {
     int slot_count;
     child_t *children; /* of all slots, one slot after another */
     int child_count, children_per_slot;
+    bool in_a_hurry; /* it has been told to kill */
 };
 
 runner_t *runner_create(const runner_config_t *config) {
@@ -32,6 +36,7 @@ runner_t *runner_create(const runner_config_t *config) {
         int first_child = i * runner->children_per_slot;
         slot_init(&runner->slots[i], &runner->shared, i, &runner->children[first_child]);
     }
+    tracked_init(&runner->shared.tracked, &runner->shared.config);
     launch_init(&runner->shared.launcher, config);
     strays_init(&runner->shared.strays, runner->children, runner->child_count);
     return runner;
@@ -89,21 +94,47 @@ void runner_watch(runner_t *runner, waitset_t *set) {
         if (runner->slots[i].task)
             slot_watch(&runner->slots[i], set);
     strays_watch(&runner->shared.strays, set);
+    waitset_deadline(set, tracked_deadline(&runner->shared.tracked));
 }
 
 void runner_step(runner_t *runner, const waitset_t *set, bool child_exited) {
+    /* A task that ended in time while we were busy with another has not timed out. */
+    double now = set->woke;
     for (int i = 0; i < runner->slot_count; i++)
         if (runner->slots[i].task)
             slot_step(&runner->slots[i], set);
     if (child_exited)
         reap(runner);
+    for (int i = 0; i < runner->slot_count; i++)
+        if (runner->slots[i].task)
+            slot_check_deadline(&runner->slots[i], now);
+    if (now >= tracked_deadline(&runner->shared.tracked))
+        tracked_catch_up(&runner->shared.tracked);
     strays_step(&runner->shared.strays);
 }
 
 void runner_kill(runner_t *runner) {
+    runner->in_a_hurry = true;
     for (int i = 0; i < runner->slot_count; i++)
         if (runner->slots[i].task)
             slot_kill(&runner->slots[i]);
+}
+
+static double exit_grace(const runner_t *runner) {
+    double longest = 0;
+    for (int i = 0; i < runner->child_count && !runner->in_a_hurry; i++) {
+        const child_t *child = &runner->children[i];
+        if (child->pid && child->dialogue.plain_answers)
+            longest = fmax(longest, child->longest_answer);
+    }
+    return fmin(EXIT_GRACE_SECONDS + 2 * longest, LONGEST_EXIT_GRACE_SECONDS);
+}
+
+static void hear_last_words(runner_t *runner) {
+    for (int i = 0; i < runner->child_count; i++)
+        if (runner->children[i].pid)
+            slot_hear_idle_child(&runner->slots[i / runner->children_per_slot],
+                                 &runner->children[i]);
 }
 
 static void end_children(runner_t *runner) {
@@ -115,8 +146,9 @@ static void end_children(runner_t *runner) {
     /* The end of its input tells a persistent calculator to exit. */
     for (int i = 0; i < runner->child_count; i++)
         fd_close(&runner->children[i].in);
-    double deadline = clock_now() + EXIT_GRACE_SECONDS;
+    double deadline = clock_now() + exit_grace(runner);
     while (strays_any_child_runs(strays) && clock_now() < deadline) {
+        hear_last_words(runner);
         reap(runner);
         clock_sleep(EXIT_POLL_SECONDS);
     }
@@ -133,9 +165,8 @@ void runner_destroy(runner_t *runner) {
     if (!runner)
         return;
     slot_shared_t *shared = &runner->shared;
+    tracked_catch_up(&shared->tracked);
     end_children(runner);
-    if (!shared->config.trial)
-        fs_remove(shared->config.scratch);
 
     for (int i = 0; i < runner->child_count; i++)
         child_clear(&runner->children[i]);

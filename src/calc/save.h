@@ -14,8 +14,8 @@ typedef struct {
     const char *logs; /* the directory of its logs */
 } save_attempt_t;
 
-/* Copies files out of the attempt's directory. If that fails, so does the result. */
-void save_files(const runner_config_t *config, const save_attempt_t *attempt);
+/* Copies files out of the attempt's directory. */
+int save_files(const runner_config_t *config, const save_attempt_t *attempt, err_t *err);
 /* Moves the directory itself away, if the task has failed for good. No process may be using it. */
 void save_failed_dir(const runner_config_t *config, const save_attempt_t *attempt);
 

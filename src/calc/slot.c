@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "calc/products.h"
-#include "calc/save.h"
+#include "calc/slot_end.h"
 #include "util/clock.h"
 #include "util/files.h"
 
@@ -20,12 +20,6 @@ static const double IDLE_GAP_SECONDS = 0.001;
 
 /* Indices into a slot's children. */
 enum { ORDINARY_CHILD, FIRST_PERSISTENT_CHILD };
-
-typedef enum {
-    READ_OPEN,     /* more may come */
-    READ_ANSWERED, /* a persistent calculator has answered */
-    READ_ENDED,    /* no process holds the pipe any more */
-} read_outcome_t;
 
 int slot_child_count(const project_t *project) {
     int count = FIRST_PERSISTENT_CHILD;
@@ -50,65 +44,10 @@ void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children
 
 void slot_clear(slot_t *slot) {
     capture_clear(&slot->capture);
-    dialogue_clear(&slot->dialogue);
     verdict_clear(&slot->verdict);
     free(slot->home);
     free(slot->task_file);
     free(slot->positions_file);
-}
-
-static void save_and_tidy(slot_t *slot, task_end_t end) {
-    const runner_config_t *config = &slot->shared->config;
-    workdir_t *dir = &slot->child->dir;
-    save_attempt_t attempt = {
-        .task = slot->task,
-        .end = end,
-        .result = &slot->result,
-        .dir = dir->path,
-        .logs = slot->home,
-    };
-    save_files(config, &attempt);
-
-    if (config->trial) {
-        dir->clean = false; /* it stays as it is, for the user to look at */
-        return;
-    }
-    bool in_use = slot->child->pid != 0;
-    if (in_use || slot->task->program->in_project)
-        return;
-
-    save_failed_dir(config, &attempt);
-    if (slot->result.error || slot->untidy)
-        workdir_remove(dir);
-    else
-        workdir_recycle(dir);
-}
-
-/* Frees the slot, and hands the task back with its result. */
-static void finish(slot_t *slot, task_end_t end) {
-    task_t *task = slot->task;
-    capture_finish(&slot->capture, &slot->result);
-    slot->result.seconds = clock_now() - slot->began;
-    if (slot->child)
-        save_and_tidy(slot, end);
-
-    result_t result = slot->result;
-    if (result.error && task->kind == WORK_STEP)
-        result_fail(&result, "prepare step %d: %s", task->step + 1, result.error);
-
-    verdict_end(&slot->verdict);
-    dialogue_end(&slot->dialogue);
-    slot->task = NULL;
-    slot->child = NULL;
-    slot->shared->busy--;
-
-    const runner_config_t *config = &slot->shared->config;
-    config->finished(config->context, task, &result, end);
-}
-
-static void fail(slot_t *slot, const err_t *err, task_end_t end) {
-    result_fail(&slot->result, "%s", err->text);
-    finish(slot, end);
 }
 
 static int start_child(slot_t *slot, err_t *err) {
@@ -116,9 +55,14 @@ static int start_child(slot_t *slot, err_t *err) {
     child_t *child = slot->child;
     task_t *task = slot->task;
     child_begin(child, strays_new_owner(&shared->strays));
+    child->program = task->program;
+    child->first_started = slot->result.started;
 
-    if (workdir_prepare(&child->dir, &shared->config, task, err) < 0 ||
-        verdict_begin(&slot->verdict, task, workdir_cwd(&child->dir, task), err) < 0)
+    int rc = workdir_prepare(&child->dir, &shared->config, task, err);
+    tracked_check_copies(&shared->tracked, task->program);
+    if (shared->tracked.changed)
+        return errf(err, "%s", shared->tracked.change.text);
+    if (rc < 0 || verdict_begin(&slot->verdict, task, workdir_cwd(&child->dir, task), err) < 0)
         return errf(err, "could not start: %s", err->text);
 
     if (launch_child(&shared->launcher, child, task, slot->index, err) < 0) {
@@ -128,16 +72,41 @@ static int start_child(slot_t *slot, err_t *err) {
     return 0;
 }
 
+/* Takes back all that a process has answered. */
+static void distrust(slot_t *slot, child_t *child) {
+    const runner_config_t *config = &slot->shared->config;
+    const project_t *project = config->dirs.project;
+    distrust_t results = {
+        .slot = slot->index,
+        .since = child->first_started,
+        .reason = "a persistent calculator gave more answers than it had tasks, so its results are "
+                  "dropped; let each answer repeat the task's \"id\", or print other JSON objects "
+                  "to standard error"};
+    for (results.scan = 0; results.scan < project->scan_count; results.scan++)
+        if (project->scans[results.scan].calculator == child->program)
+            config->distrust(config->context, &results);
+    dialogue_clear(&child->dialogue);
+}
+
+void slot_hear_idle_child(slot_t *slot, child_t *child) {
+    if (dialogue_hear_idle_talk(&child->dialogue, child->from[STREAM_OUT], NULL) == HEARD_SURPLUS)
+        distrust(slot, child);
+}
+
 static void begin_dialogue(slot_t *slot) {
     child_t *child = slot->child;
-    dialogue_begin(&slot->dialogue, slot->task, &slot->result, &slot->capture);
-    if (child->has_answered) {
-        if (slot->shared->config.dirs.project->keep.rule_count)
-            workdir_note_time(&child->dir, slot->task);
-        if (slot->began > child->answered_at + IDLE_GAP_SECONDS)
-            dialogue_skip_idle_talk(&slot->dialogue, child->from[STREAM_OUT]);
+    dialogue_t *dialogue = &child->dialogue;
+    if (child->has_answered && slot->shared->config.dirs.project->keep.rule_count)
+        workdir_note_time(&child->dir, slot->task);
+    bool was_idle = child->has_answered && slot->began > child->answered_at + IDLE_GAP_SECONDS;
+    if (was_idle && dialogue_hear_idle_talk(dialogue, child->from[STREAM_OUT], &slot->capture) ==
+                        HEARD_SURPLUS) {
+        distrust(slot, child);
+        slot_kill(slot);
+        return;
     }
-    dialogue_send(&slot->dialogue, child->in);
+    dialogue_begin(dialogue, slot->task, &slot->result, &slot->capture);
+    dialogue_send(dialogue, child->in);
 }
 
 /* Gives the task to the slot's child, which is started unless it is persistent and running. */
@@ -153,7 +122,7 @@ static void run(slot_t *slot) {
     /* Even an attempt that could not start has logs, or those of the one before would be kept. */
     capture_open(&slot->capture, &config->dirs, slot->home);
     if (rc < 0)
-        fail(slot, &err, END_DONE);
+        slot_fail(slot, &err);
     else if (slot->task->program->persistent)
         begin_dialogue(slot);
 }
@@ -171,17 +140,13 @@ static child_t *child_for(const slot_t *slot, const program_t *program) {
 }
 
 static void start_program(slot_t *slot) {
-    slot_shared_t *shared = slot->shared;
     const program_t *program = slot->task->program;
-    child_t *child = child_for(slot, program);
-
-    err_t err;
-    if (!child->pid &&
-        tracked_check(&shared->tracked, shared->config.dirs.project, program, &err) < 0) {
-        fail(slot, &err, END_CHANGED);
+    slot->child = child_for(slot, program);
+    slot->epoch = tracked_begin(&slot->shared->tracked);
+    if (slot->shared->tracked.changed) {
+        slot_finish(slot, END_CHANGED);
         return;
     }
-    slot->child = child;
     watchdog_start(&slot->watchdog, program, slot->began);
     run(slot);
 }
@@ -189,10 +154,12 @@ static void start_program(slot_t *slot) {
 static void read_list(slot_t *slot) {
     buf_t text = {0};
     err_t err;
-    if (products_read_list(&slot->shared->config.dirs, slot->task, &text, &err) < 0)
-        result_fail(&slot->result, "%s", err.text);
+    int rc = products_read_list(&slot->shared->config.dirs, slot->task, &text, &err);
     slot->result.list = buf_take(&text);
-    finish(slot, END_DONE);
+    if (rc < 0)
+        slot_fail(slot, &err);
+    else
+        slot_finish(slot, END_DONE);
 }
 
 void slot_start(slot_t *slot, task_t *task) {
@@ -210,58 +177,55 @@ void slot_start(slot_t *slot, task_t *task) {
     const study_dirs_t *dirs = &slot->shared->config.dirs;
     err_t err;
     if (task_parse(task, dirs->project, &err) < 0)
-        fail(slot, &err, END_DONE);
+        slot_fail(slot, &err);
     else if (task->kind == WORK_LIST)
         read_list(slot);
     else if (task->kind == WORK_STEP && products_exist(dirs, task))
-        finish(slot, END_DONE);
+        slot_finish(slot, END_DONE);
     else
         start_program(slot);
 }
 
-/* Returns whether a persistent calculator has answered. */
-static bool take_chunk(slot_t *slot, stream_t stream, const char *data, size_t size) {
+static void take_chunk(slot_t *slot, stream_t stream, const char *data, size_t size) {
     watchdog_note_output(&slot->watchdog);
     if (stream == STREAM_OUT && slot->task->program->persistent) {
-        heard_t heard = dialogue_hear(&slot->dialogue, data, size);
-        /* Its next answer could belong to either task, so it must be started afresh. */
-        if (heard == HEARD_TWO_ANSWERS)
-            slot->untidy = true;
-        return heard != HEARD_NO_ANSWER;
+        dialogue_hear(&slot->child->dialogue, data, size);
+        return;
     }
-
     capture_add(&slot->capture, stream, data, size);
     if (stream == STREAM_OUT)
         verdict_feed(&slot->verdict, data, size);
-    return false;
 }
 
-static read_outcome_t read_stream(slot_t *slot, stream_t stream, int max_chunks) {
+/* Returns the size, which is 0 if no process holds the pipe any more, and -1 if it is empty. */
+static ssize_t read_chunk(slot_t *slot, stream_t stream) {
     char chunk[CHUNK_BYTES];
-    for (int i = 0; i < max_chunks; i++) {
-        ssize_t size = read(slot->child->from[stream], chunk, sizeof chunk);
-        if (size == 0)
-            return READ_ENDED;
-        if (size < 0)
-            return READ_OPEN;
-        if (take_chunk(slot, stream, chunk, (size_t)size))
-            return READ_ANSWERED;
-    }
-    return READ_OPEN;
+    ssize_t size = read(slot->child->from[stream], chunk, sizeof chunk);
+    if (size > 0)
+        take_chunk(slot, stream, chunk, (size_t)size);
+    return size;
 }
 
-/* Reads what an exited child has left in its pipes. Returns whether an answer was there. */
-static bool drain(slot_t *slot) {
-    bool answered = false;
+static heard_t heard(const slot_t *slot) {
+    return slot->child->dialogue.heard;
+}
+
+static void read_some(slot_t *slot, stream_t stream) {
+    for (int i = 0; i < CHUNKS_PER_STEP; i++)
+        if (read_chunk(slot, stream) <= 0 || heard(slot) != HEARD_NO_ANSWER)
+            return;
+}
+
+/* Reads what an exited child has left in its pipes. */
+static void drain(slot_t *slot) {
     for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++) {
         fd_close(&slot->child->held[stream]);
-        read_outcome_t outcome = read_stream(slot, stream, CHUNKS_AT_EXIT);
-        if (outcome == READ_ANSWERED)
-            answered = true;
-        else if (outcome == READ_OPEN)
+        ssize_t size = 1;
+        for (int i = 0; i < CHUNKS_AT_EXIT && size > 0; i++)
+            size = read_chunk(slot, stream);
+        if (size != 0)
             slot->untidy = true; /* something that it left behind holds the pipe */
     }
-    return answered;
 }
 
 /* Whether a persistent calculator left in good order after its last answer, and so never saw this
@@ -272,20 +236,25 @@ static bool left_between_tasks(const slot_t *slot, int status) {
 
 /* The attempt's child has exited, and its group has been killed. */
 static void conclude(slot_t *slot, int status) {
-    bool answered = drain(slot);
+    drain(slot);
+    if (heard(slot) == HEARD_SURPLUS) {
+        distrust(slot, slot->child);
+        slot->interrupted = true;
+    }
     child_close(slot->child);
     if (slot->untidy)
         strays_sweep(&slot->shared->strays);
 
     if (slot->interrupted) {
-        finish(slot, END_KILLED);
-    } else if (answered || slot->result.error) {
-        finish(slot, END_DONE);
+        slot_finish(slot, END_KILLED);
+    } else if (heard(slot) == HEARD_ANSWER || slot->result.error) {
+        slot_finish(slot, END_DONE);
     } else if (left_between_tasks(slot, status)) {
         workdir_remove(&slot->child->dir);
+        slot->untidy = false;
         run(slot);
     } else {
-        finish(slot, verdict_judge(&slot->verdict, slot->task, status, &slot->result));
+        slot_finish(slot, verdict_judge(&slot->verdict, slot->task, status, &slot->result));
     }
 }
 
@@ -300,13 +269,14 @@ void slot_child_exited(slot_t *slot, child_t *child, int status) {
     if (has_task) {
         conclude(slot, status);
     } else {
+        slot_hear_idle_child(slot, child);
         child_close(child);
         workdir_remove(&child->dir);
     }
 }
 
 static bool is_lingering(const slot_t *slot) {
-    return slot->child && slot->watchdog.phase == PHASE_LINGERING;
+    return slot->child && slot->watchdog.phase == WATCHDOG_LINGERING;
 }
 
 void slot_check_lingering(slot_t *slot) {
@@ -315,25 +285,21 @@ void slot_check_lingering(slot_t *slot) {
 }
 
 static void on_answer(slot_t *slot) {
-    slot->child->has_answered = true;
-    slot->child->answered_at = clock_now();
-
-    bool out_of_step = slot->untidy || dialogue_is_sending(&slot->dialogue);
-    if (!out_of_step) {
-        finish(slot, END_DONE);
+    child_t *child = slot->child;
+    child->has_answered = true;
+    child->answered_at = clock_now();
+    child->longest_answer = fmax(child->longest_answer, child->answered_at - slot->began);
+    if (heard(slot) == HEARD_ANSWER && !dialogue_is_sending(&child->dialogue)) {
+        slot_finish(slot, END_DONE);
         return;
     }
     if (!slot->result.error)
         result_fail(&slot->result, "the calculator answered before it had read its task");
-    watchdog_terminate(&slot->watchdog, slot->child);
+    watchdog_terminate(&slot->watchdog, child);
 }
 
-static void check_deadline(slot_t *slot) {
-    double deadline = watchdog_deadline(&slot->watchdog);
-    if (!isfinite(deadline))
-        return;
-    double now = clock_now();
-    if (now < deadline)
+void slot_check_deadline(slot_t *slot, double now) {
+    if (now < watchdog_deadline(&slot->watchdog))
         return;
 
     /* A lingering group's leader has been reaped already, so no exit is to come. */
@@ -347,26 +313,22 @@ void slot_watch(slot_t *slot, waitset_t *set) {
     for (stream_t stream = STREAM_OUT; stream < STREAMS; stream++)
         slot->read_tickets[stream] = waitset_add(set, slot->child->from[stream], POLLIN);
     slot->write_ticket = 0;
-    if (dialogue_is_sending(&slot->dialogue))
+    if (dialogue_is_sending(&slot->child->dialogue))
         slot->write_ticket = waitset_add(set, slot->child->in, POLLOUT);
     waitset_deadline(set, watchdog_deadline(&slot->watchdog));
 }
 
 void slot_step(slot_t *slot, const waitset_t *set) {
     if (waitset_ready(set, slot->write_ticket))
-        dialogue_send(&slot->dialogue, slot->child->in);
+        dialogue_send(&slot->child->dialogue, slot->child->in);
     if (waitset_ready(set, slot->read_tickets[STREAM_ERR]))
-        read_stream(slot, STREAM_ERR, CHUNKS_PER_STEP);
-
-    read_outcome_t outcome = READ_OPEN;
+        read_some(slot, STREAM_ERR);
     if (waitset_ready(set, slot->read_tickets[STREAM_OUT]))
-        outcome = read_stream(slot, STREAM_OUT, CHUNKS_PER_STEP);
+        read_some(slot, STREAM_OUT);
 
     /* An attempt that has been told to end finishes only when its child has exited. */
-    if (outcome == READ_ANSWERED && slot->watchdog.phase == PHASE_RUNNING)
+    if (heard(slot) != HEARD_NO_ANSWER && slot->watchdog.phase == WATCHDOG_RUNNING)
         on_answer(slot);
-    else
-        check_deadline(slot);
 }
 
 void slot_kill(slot_t *slot) {
@@ -378,6 +340,7 @@ void slot_abandon(slot_t *slot) {
     kill(-slot->child->pid, SIGKILL);
     if (is_lingering(slot))
         child_close(slot->child);
+    dialogue_clear(&slot->child->dialogue);
     task_destroy(slot->task);
     result_clear(&slot->result);
     slot->task = NULL;

@@ -5,13 +5,12 @@
  *   launch.h    start the process, with the variables of environment.h
  *   capture.h   log what it prints, while watchdog.h keeps the time
  *   verdict.h   make the result once it exits; or dialogue.h, once a persistent one answers
- *   save.h      save its files
+ *   slot_end.h  see whether it counts, and have save.h save its files
  */
 #ifndef TASKFARM_CALC_SLOT_H
 #define TASKFARM_CALC_SLOT_H
 
 #include "calc/capture.h"
-#include "calc/dialogue.h"
 #include "calc/launch.h"
 #include "calc/strays.h"
 #include "calc/tracked.h"
@@ -40,12 +39,12 @@ typedef struct {
     result_t result;
     double began;
     capture_t capture;
-    dialogue_t dialogue;
+    long epoch; /* of tracked.h */
     verdict_t verdict;
     watchdog_t watchdog;
     int read_tickets[STREAMS], write_ticket; /* in the waitset */
     bool interrupted;                        /* by slot_kill */
-    bool untidy;     /* the child left a process behind or answered twice, so nothing is reused */
+    bool untidy;     /* the child left a process behind, so nothing is reused */
     int exit_status; /* the child's, while its group lingers */
 } slot_t;
 
@@ -62,6 +61,11 @@ void slot_step(slot_t *slot, const waitset_t *set);
 void slot_child_exited(slot_t *slot, child_t *child, int status);
 /* Tells that some process has been reaped, which may have been the last of a lingering group. */
 void slot_check_lingering(slot_t *slot);
+
+/* Ends the attempt if it has timed out by `now`. */
+void slot_check_deadline(slot_t *slot, double now);
+/* Hears what a persistent calculator without a task has said. */
+void slot_hear_idle_child(slot_t *slot, child_t *child);
 
 void slot_watch(slot_t *slot, waitset_t *set);
 /* Tells the attempt to end. It finishes later, with END_KILLED. */

@@ -1,84 +1,201 @@
 #include "calc/tracked.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "identity/contents.h"
+#include "identity/tracking.h"
 #include "util/clock.h"
 
-/* A directory is looked through once in this many times as long as that takes. More spares the
- * tasks' time; less notices a change sooner. */
+/* The rest after a look is this many times as long as the look. */
 static const double REST_FACTOR = 20;
+/* A look before an attempt only saves a wasted run, so a recent one will do. */
+static const double RECENT_SECONDS = 0.05;
+/* A file that is written again and again with the same contents is taken to be harmless. */
+enum { MAX_TOUCHES = 2 };
+
+typedef enum {
+    STANDING_UNSEEN, /* on this host */
+    STANDING_SOUND,
+    STANDING_SUSPECT, /* a FILE_NAMED has changed; if a task changes it again, it is an output */
+    STANDING_IGNORED,
+} standing_t;
 
 typedef struct tracked_file {
-    const char *path; /* the project's own pointer, which serves as the key */
-    uint64_t stamp;   /* when its contents were last found unchanged */
-    bool is_directory;
-    double rest_until;
+    const char *path;
+    tracked_state_t state;
+    standing_t standing;
+    int touches;
+    long suspect_since; /* an epoch */
 } tracked_file_t;
 
-static tracked_file_t *find_or_add(tracked_t *tracked, const char *path) {
-    for (size_t i = 0; i < tracked->count; i++)
-        if (tracked->files[i].path == path)
-            return &tracked->files[i];
-
-    tracked->files = xgrow(tracked->files, tracked->count, sizeof *tracked->files);
-    tracked_file_t *added = &tracked->files[tracked->count++];
-    *added = (tracked_file_t){.path = path};
-    return added;
+static const project_t *project_of(const tracked_t *tracked) {
+    return tracked->config->dirs.project;
 }
 
-/* Returns false if it is a directory whose turn has not come. A plain file needs no clock. */
-static bool take_stamp(tracked_file_t *file, const project_t *project, uint64_t *stamp) {
-    if (!file->is_directory) {
-        *stamp = contents_stamp(file->path, &project->written, &file->is_directory);
-        return true;
-    }
-
-    double began = clock_now();
-    if (began < file->rest_until)
-        return false;
-    bool still_directory;
-    *stamp = contents_stamp(file->path, &project->written, &still_directory);
-    if (still_directory)
-        file->rest_until = began + REST_FACTOR * (clock_now() - began);
-    return true;
+static void add_file(void *context, const char *path, tracked_state_t state) {
+    tracked_t *tracked = context;
+    tracked_file_t *file = dict_enter(&tracked->by_path, path, sizeof *file);
+    *file = (tracked_file_t){.path = path, .state = state};
+    if (state.use < FILE_NAMED)
+        return;
+    tracked->files = xgrow(tracked->files, tracked->count, sizeof(tracked_file_t *));
+    tracked->files[tracked->count++] = file;
 }
 
-static bool has_changed(tracked_file_t *file, const project_t *project,
-                        const buf_t *expected_hash) {
-    uint64_t stamp;
-    if (!take_stamp(file, project, &stamp) || stamp == file->stamp)
-        return false;
-
-    /* A file that cannot be read fails the task in the ordinary way. */
-    hash_t hash;
-    err_t ignored;
-    if (contents_hash(file->path, &project->written, &hash, &ignored) < 0)
-        return false;
-    if (memcmp(expected_hash->data, &hash, sizeof hash) != 0)
-        return true;
-
-    file->stamp = stamp;
-    return false;
-}
-
-int tracked_check(tracked_t *tracked, const project_t *project, const program_t *program,
-                  err_t *err) {
-    for (int i = 0; i < program->dependency_count; i++) {
-        const dependency_t *dependency = &program->dependencies[i];
-        if (!dependency->watched)
-            continue;
-        const buf_t *hash = snapshot_recall(project->snapshot, "hash", dependency->path);
-        if (hash && has_changed(find_or_add(tracked, dependency->path), project, hash))
-            return errf(err,
-                        "%s changed during the run; run the same command again to start a study "
-                        "with the new version, or, if the tasks write it, list it under 'writes'",
-                        dependency->name);
-    }
-    return 0;
+void tracked_init(tracked_t *tracked, const runner_config_t *config) {
+    *tracked = (tracked_t){.config = config};
+    tracking_each(config->dirs.project, add_file, tracked);
 }
 
 void tracked_clear(tracked_t *tracked) {
+    dict_clear(&tracked->by_path);
     free(tracked->files);
-    *tracked = (tracked_t){0};
+}
+
+static void report_change(tracked_t *tracked, const tracked_file_t *file) {
+    if (tracked->changed)
+        return;
+    tracked->changed = true;
+    err_set(&tracked->change,
+            "%s changed during the run; run the same command again to start a study with the new "
+            "version, or, if the tasks write it, list it under 'writes'",
+            tracking_name(project_of(tracked), file->path));
+    if (tracked->trusted_since == 0)
+        return;
+    distrust_t all = {.scan = ANY_SCAN,
+                      .slot = ANY_SLOT,
+                      .since = tracked->trusted_since,
+                      .reason = tracked->change.text};
+    tracked->config->distrust(tracked->config->context, &all);
+    tracked->trusted_since = 0;
+}
+
+/* Another host may have its own build of a program, or none; its tasks then fail as usual. */
+static bool adopt_local_version(tracked_t *tracked, tracked_file_t *file, const hash_t *hash) {
+    if (file->standing != STANDING_UNSEEN || tracked->config->on_first_host)
+        return false;
+    if (!hash)
+        file->standing = STANDING_IGNORED;
+    else if (file->state.use == FILE_PROGRAM)
+        file->state.hash = *hash;
+    return !hash || file->state.use == FILE_PROGRAM;
+}
+
+/* `hash` is NULL if the file cannot be read. */
+static void on_new_contents(tracked_t *tracked, tracked_file_t *file, const hash_t *hash) {
+    if (adopt_local_version(tracked, file, hash))
+        return;
+    if (file->state.use != FILE_NAMED) {
+        report_change(tracked, file);
+        return;
+    }
+    file->standing = STANDING_SUSPECT;
+    file->suspect_since = ++tracked->epoch;
+    tracked->suspects++;
+}
+
+static void on_new_stamp(tracked_t *tracked, tracked_file_t *file) {
+    if (file->standing == STANDING_SUSPECT) {
+        file->standing = STANDING_IGNORED;
+        tracked->suspects--;
+        return;
+    }
+    hash_t hash;
+    err_t ignored;
+    if (contents_hash(file->path, &project_of(tracked)->written, &hash, &ignored) < 0) {
+        on_new_contents(tracked, file, NULL);
+    } else if (!hash_equal(hash, file->state.hash)) {
+        on_new_contents(tracked, file, &hash);
+    } else if (file->standing == STANDING_SOUND && tracked->running &&
+               file->touches < MAX_TOUCHES) {
+        /* It may have been edited and put back. */
+        file->touches++;
+        tracked->epoch++;
+    }
+}
+
+static void look_at(tracked_t *tracked, tracked_file_t *file) {
+    if (file->standing == STANDING_IGNORED)
+        return;
+    uint64_t stamp = contents_stamp(file->path, &project_of(tracked)->written);
+    if (stamp != file->state.stamp)
+        on_new_stamp(tracked, file);
+    file->state.stamp = stamp;
+    if (file->standing == STANDING_UNSEEN)
+        file->standing = STANDING_SOUND;
+}
+
+static void look(tracked_t *tracked, double now) {
+    for (size_t i = 0; i < tracked->count && !tracked->changed; i++)
+        look_at(tracked, tracked->files[i]);
+    tracked->looked = clock_now();
+    tracked->rest_until = tracked->looked + REST_FACTOR * (tracked->looked - now);
+    if (tracked->suspects == 0)
+        tracked->trusted_since = 0;
+}
+
+long tracked_begin(tracked_t *tracked) {
+    double now = clock_now();
+    if (now >= tracked->rest_until && now >= tracked->looked + RECENT_SECONDS)
+        look(tracked, now);
+    tracked->running++;
+    return tracked->epoch;
+}
+
+static tracked_file_t *file_of(const tracked_t *tracked, const dependency_t *dependency) {
+    return dict_find(&tracked->by_path, dependency->path);
+}
+
+void tracked_check_copies(tracked_t *tracked, const program_t *program) {
+    for (int i = 0; i < program->dependency_count; i++) {
+        const dependency_t *dependency = &program->dependencies[i];
+        tracked_file_t *file = dependency->copy ? file_of(tracked, dependency) : NULL;
+        if (!file)
+            continue;
+        /* What was written before the copying began is no reason to repeat the attempt. */
+        long epoch = tracked->epoch;
+        int touches = file->touches;
+        look_at(tracked, file);
+        if (file->state.use == FILE_COPIED) {
+            tracked->epoch = epoch;
+            file->touches = touches;
+        }
+    }
+}
+
+/* A suspect that a whole attempt has left alone was changed by somebody else. */
+static void convict_suspects(tracked_t *tracked, const program_t *program, long epoch) {
+    for (int i = 0; tracked->suspects && i < program->dependency_count; i++) {
+        const tracked_file_t *file = file_of(tracked, &program->dependencies[i]);
+        if (file && file->standing == STANDING_SUSPECT && file->suspect_since <= epoch)
+            report_change(tracked, file);
+    }
+}
+
+task_end_t tracked_end(tracked_t *tracked, const task_t *task, long epoch, double started) {
+    /* A step's products cannot be retracted. */
+    bool must_look = task->kind == WORK_STEP || tracked->suspects;
+    double now = clock_now();
+    if (must_look || now >= tracked->rest_until)
+        look(tracked, now);
+    else if (tracked->trusted_since == 0 || started < tracked->trusted_since)
+        tracked->trusted_since = started;
+    tracked->running--;
+
+    convict_suspects(tracked, task->program, epoch);
+    if (tracked->changed)
+        return END_CHANGED;
+    return epoch == tracked->epoch ? END_DONE : END_REPEAT;
+}
+
+double tracked_deadline(const tracked_t *tracked) {
+    if (tracked->trusted_since == 0 || tracked->suspects || tracked->changed)
+        return INFINITY;
+    return tracked->rest_until + RECENT_SECONDS;
+}
+
+void tracked_catch_up(tracked_t *tracked) {
+    if (tracked->trusted_since != 0)
+        look(tracked, clock_now());
 }

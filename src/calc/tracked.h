@@ -1,23 +1,42 @@
-/* Checks that the files that a program depends on are what they were when the run began.
+/* Sees to it that an attempt counts only if the study's files were unchanged all through it.
  *
  * Their contents are part of the study, so a result from a changed file would be stored under the
- * wrong identity. The check runs before every launch; it reads contents only if times or sizes have
- * changed.
+ * wrong identity. A look compares times and sizes, and reads contents only if those differ. It
+ * follows every attempt, unless looks would then take more than a twentieth of the time. Attempts
+ * are then trusted until the next look, and have to be retracted if that finds a change.
  */
 #ifndef TASKFARM_CALC_TRACKED_H
 #define TASKFARM_CALC_TRACKED_H
 
-#include "project/project.h"
+#include "calc/config.h"
+#include "util/dict.h"
 
-/* Zeroed, it has seen no file yet. */
 typedef struct {
-    struct tracked_file *files;
+    const runner_config_t *config;
+    struct tracked_file **files;
     size_t count;
+    dict_t by_path;
+
+    long epoch; /* grows when the attempts under way can no longer be vouched for */
+    int running, suspects;
+    double looked, rest_until; /* on clock_now() */
+    double trusted_since;      /* the start of the first attempt since the last look; or 0 */
+    bool changed;
+    err_t change;
 } tracked_t;
 
-/* Fails if one of the program's files has changed. */
-int tracked_check(tracked_t *tracked, const project_t *project, const program_t *program,
-                  err_t *err);
+void tracked_init(tracked_t *tracked, const runner_config_t *config);
 void tracked_clear(tracked_t *tracked);
+
+/* An attempt begins. Returns the epoch, for tracked_end. Look at `changed` afterwards. */
+long tracked_begin(tracked_t *tracked);
+/* The program's files have been copied to its directory. Look at `changed` afterwards. */
+void tracked_check_copies(tracked_t *tracked, const program_t *program);
+/* Returns END_DONE if the attempt counts, or else END_REPEAT or END_CHANGED. */
+task_end_t tracked_end(tracked_t *tracked, const task_t *task, long epoch, double started);
+
+/* When tracked_catch_up is due; infinite if no attempt is taken on trust. */
+double tracked_deadline(const tracked_t *tracked);
+void tracked_catch_up(tracked_t *tracked);
 
 #endif

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "calc/trouble.h"
 #include "util/files.h"
+#include "util/text.h"
 
 /* The exit codes of a shell. For a command that a signal ended, it adds the signal to the last. */
 enum { SHELL_CANNOT_EXECUTE = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
@@ -101,6 +103,8 @@ task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, res
     if (check_status(task->program, status, &err) == 0 && read_output(verdict, result, &err) == 0)
         return END_DONE;
     result_fail(result, "%s", err.text);
+    if (trouble_in_message(err.text) && starts_with(err.text, "cannot read"))
+        return END_TROUBLE;
     return ended_from_outside(status) ? END_SIGNALLED : END_DONE;
 }
 

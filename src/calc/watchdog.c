@@ -13,7 +13,7 @@ static const double CPU_CHECKS_PER_STALL = 4;
 
 void watchdog_start(watchdog_t *watchdog, const program_t *program, double began) {
     *watchdog = (watchdog_t){
-        .phase = PHASE_RUNNING,
+        .phase = WATCHDOG_RUNNING,
         .program = program,
         .began = began,
         .active_at = began,
@@ -36,9 +36,9 @@ static double cpu_check_at(const watchdog_t *watchdog) {
 }
 
 double watchdog_deadline(const watchdog_t *watchdog) {
-    if (watchdog->phase == PHASE_RUNNING)
+    if (watchdog->phase == WATCHDOG_RUNNING)
         return fmin(timeout_at(watchdog), cpu_check_at(watchdog));
-    if (watchdog->phase == PHASE_KILLED)
+    if (watchdog->phase == WATCHDOG_KILLED)
         return INFINITY;
     return watchdog->grace_ends;
 }
@@ -64,9 +64,9 @@ static void check_for_stall(watchdog_t *watchdog, const child_t *child, result_t
 }
 
 void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *result, double now) {
-    if (watchdog->phase != PHASE_RUNNING) {
+    if (watchdog->phase != WATCHDOG_RUNNING) {
         spawn_signal_tree(child->pid, child->owner, SIGKILL);
-        watchdog->phase = PHASE_KILLED;
+        watchdog->phase = WATCHDOG_KILLED;
         return;
     }
 
@@ -79,18 +79,18 @@ void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *resul
 }
 
 void watchdog_terminate(watchdog_t *watchdog, const child_t *child) {
-    if (watchdog->phase != PHASE_RUNNING)
+    if (watchdog->phase != WATCHDOG_RUNNING)
         return;
     spawn_signal_tree(child->pid, child->owner, SIGTERM);
     kill(-child->pid, SIGCONT); /* a stopped process could not act on it */
-    watchdog->phase = PHASE_TERMINATED;
+    watchdog->phase = WATCHDOG_TERMINATED;
     watchdog->grace_ends = clock_now() + GRACE_SECONDS;
 }
 
 bool watchdog_lingers(watchdog_t *watchdog, const child_t *child) {
-    bool in_grace = watchdog->phase == PHASE_TERMINATED || watchdog->phase == PHASE_LINGERING;
+    bool in_grace = watchdog->phase == WATCHDOG_TERMINATED || watchdog->phase == WATCHDOG_LINGERING;
     if (!in_grace || kill(-child->pid, 0) < 0)
         return false;
-    watchdog->phase = PHASE_LINGERING;
+    watchdog->phase = WATCHDOG_LINGERING;
     return true;
 }

@@ -7,10 +7,11 @@
 
 /* An attempt moves only down this list, and may skip phases. */
 typedef enum {
-    PHASE_RUNNING,
-    PHASE_TERMINATED, /* SIGTERM has been sent */
-    PHASE_LINGERING, /* the child has exited on it, and the rest of its group still has its grace */
-    PHASE_KILLED,    /* SIGKILL has been sent */
+    WATCHDOG_RUNNING,
+    WATCHDOG_TERMINATED, /* SIGTERM has been sent */
+    WATCHDOG_LINGERING, /* the child has exited on it, and the rest of its group still has its grace
+                         */
+    WATCHDOG_KILLED,    /* SIGKILL has been sent */
 } watchdog_phase_t;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "cli/preview.h"
 #include "fit/modulation.h"
 #include "fit/rfactor.h"
+#include "identity/tracking.h"
 #include "search/search.h"
 
 /* Entries beyond these are not named, so that a level stays on one line. */
@@ -108,6 +109,31 @@ static void print_tree(const preview_t *preview) {
         print_scan(&project->scans[i], &preview->cuts[i]);
 }
 
+typedef struct {
+    const project_t *project;
+    strings_t names;
+} tracked_names_t;
+
+static void add_tracked(void *context, const char *path, tracked_state_t state) {
+    (void)state;
+    tracked_names_t *list = context;
+    strings_push(&list->names, xstrdup(tracking_name(list->project, path)));
+}
+
+static void print_tracked(const project_t *project) {
+    tracked_names_t list = {.project = project};
+    snapshot_cursor_t source = {0};
+    while (snapshot_next(project->snapshot, "file", &source))
+        strings_push(&list.names, xstrdup(source.name));
+    tracking_each(project, add_tracked, &list);
+
+    say(stdout, "tracked:");
+    for (int i = 0; i < list.names.count; i++)
+        say(stdout, "%s %s", i ? "," : "", list.names.items[i]);
+    say(stdout, "\n  (list under 'depends' any other file that the results depend on)\n");
+    strings_free(&list.names);
+}
+
 static int print_command(const preview_t *preview, preview_work_t work, err_t *err) {
     buf_t command = {0};
     int rc = preview_command(preview, work, "SCRATCH", &command, err);
@@ -154,6 +180,7 @@ int command_check(const options_t *options) {
     if (code == 0) {
         print_tree(&preview);
         print_size(&preview);
+        print_tracked(preview.project);
         err_t err;
         if (print_commands(&preview, &err) < 0)
             code = complain(EXIT_USAGE, &err);

@@ -1,6 +1,6 @@
 #include "cli/summary.h"
 
-#include "identity/identity.h"
+#include "identity/tracking.h"
 #include "report/status_text.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -27,17 +27,21 @@ static void print_reason(console_t *console, const run_summary_t *summary) {
     console_note_lines(console, level, &text);
 }
 
-static const char *what_remains(const study_t *study) {
+static const char *what_remains(const study_t *study, bool sources_changed) {
+    if (sources_changed)
+        return "the project's files have changed: run the same command again to take that in";
     if (!study->complete)
         return "work remains: run the same command again to resume";
     return *study->limits ? "no work remains within the limits" : "no work remains";
 }
 
-static void print_results(console_t *console, const run_summary_t *summary, const cJSON *best) {
+static void print_results(console_t *console, const run_summary_t *summary, const cJSON *best,
+                          bool sources_changed) {
     buf_t text = {0};
     status_text_totals(summary->status, &text);
     status_text_best(best, &text);
-    buf_printf(&text, "%s; results are in %s\n", what_remains(summary->study), summary->out_dir);
+    buf_printf(&text, "%s; results are in %s\n", what_remains(summary->study, sources_changed),
+               summary->out_dir);
     console_note_lines(console, NOTE_INFO, &text);
 
     strings_t warnings = {0};
@@ -72,54 +76,29 @@ static void print_errors(console_t *console, const run_summary_t *summary) {
                        &text);
 }
 
-static void find_project_dir(void *found, const template_t *template) {
-    if (strcasestr(template_source(template), "project_dir"))
-        *(bool *)found = true;
-}
-
-static bool reaches_project_dir(const project_t *project, const program_t *program) {
-    bool reaches = program->in_project && !project->model.lines;
-    program_each_template(program, find_project_dir, &reaches);
-    return reaches;
-}
-
-static bool tasks_may_write_inputs(const project_t *project) {
-    for (int i = 0; i < project->scan_count; i++)
-        if (reaches_project_dir(project, project->scans[i].calculator))
-            return true;
-    for (int i = 0; i < project->step_count; i++)
-        if (reaches_project_dir(project, &project->steps[i]))
-            return true;
-    return false;
-}
-
-/* A file that a command names counts as an input, so one that the tasks write defeats a resume. */
-static void warn_of_written_files(console_t *console, const project_t *project) {
-    err_t ignored;
-    project_t *now = open_project(console->options, PROJECT_WHOLE, &ignored);
-    if (!now)
-        return;
-    strings_t parts = {0};
-    identity_changes(project->manifest, now->manifest, &parts);
-    for (int i = 0; i < parts.count; i++) {
-        if (!starts_with(parts.items[i], "file "))
-            continue;
+static void warn_of_changes(console_t *console, const strings_t *names, const char *consequence) {
+    for (int i = 0; i < names->count; i++) {
         err_t warning;
-        err_set(
-            &warning,
-            "the %s changed during the run, so the same command would start a new study; if the "
-            "tasks write it, list it under 'writes'",
-            parts.items[i]);
+        err_set(&warning, "the file %s changed during the run, so %s", names->items[i],
+                consequence);
         console_note(console, NOTE_WARNING, warning.text);
     }
-    strings_free(&parts);
-    project_destroy(now);
 }
 
 void summary_print(console_t *console, const run_summary_t *summary, const cJSON *best) {
+    strings_t sources = {0}, named = {0};
+    snapshot_changed_files(summary->project->snapshot, &sources);
+    tracking_changed_named(summary->project, &named);
+
     print_reason(console, summary);
-    print_results(console, summary, best);
+    warn_of_changes(console, &sources, "these results are of its earlier contents");
+    print_results(console, summary, best, sources.count > 0);
     print_errors(console, summary);
-    if (summary->anything_new && tasks_may_write_inputs(summary->project))
-        warn_of_written_files(console, summary->project);
+    /* A file that a command names counts as an input, so one that the tasks write defeats a resume.
+     */
+    warn_of_changes(console, &named,
+                    "the same command would start a new study; if the tasks write it, list it "
+                    "under 'writes'");
+    strings_free(&sources);
+    strings_free(&named);
 }

@@ -5,8 +5,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "state/stateops.h"
 #include "store/layout.h"
+#include "store/ownership.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/signals.h"
@@ -20,6 +22,11 @@ static void on_finished(void *context, task_t *task, result_t *result, task_end_
     trial->result = *result;
     trial->interrupted = end == END_KILLED;
     task_destroy(task);
+}
+
+static void on_distrust(void *context, const distrust_t *results) {
+    (void)context;
+    say(stderr, "taskfarm: warning: %s\n", results->reason);
 }
 
 /* The read-only `farm` map, as the first task of a run sees it. */
@@ -68,6 +75,8 @@ int trial_open(trial_t *trial, const project_t *project, const char *out_dir, er
     *trial = (trial_t){.project = project, .root = layout_path(out_dir, LAYOUT_TRY)};
     trial->home = path_join(trial->root, "0");
     trial->task_dir = path_join(trial->home, "task");
+    if (ownership_claim(out_dir, err) < 0)
+        return -1;
     fs_remove(trial->root);
 
     signals_block();
@@ -88,8 +97,10 @@ int trial_open(trial_t *trial, const project_t *project, const char *out_dir, er
         .state_socket = trial->socket,
         .slots = 1,
         .devices = trial->devices.items,
+        .on_first_host = true,
         .trial = true,
         .finished = on_finished,
+        .distrust = on_distrust,
         .context = trial,
     };
     trial->runner = runner_create(&config);

@@ -1,6 +1,6 @@
-#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -8,39 +8,58 @@
 #include "comm/private.h"
 #include "util/clock.h"
 
-static peer_t describe_self(const comm_t *c) {
-    peer_t self = {.host = process_host(),
-                   .pid = getpid(),
-                   .node = c->rank,
-                   .host_cores = (int)sysconf(_SC_NPROCESSORS_ONLN)};
+/* MPI counts bytes in an int. */
+enum { BROADCAST_PIECE_BYTES = 1 << 30 };
+
+static void broadcast(MPI_Comm ranks, void *data, size_t size) {
+    for (size_t at = 0; at < size; at += BROADCAST_PIECE_BYTES) {
+        int piece = (int)MIN(size - at, BROADCAST_PIECE_BYTES);
+        MPI_Request request;
+        MPI_Ibcast((char *)data + at, piece, MPI_BYTE, 0, ranks, &request);
+        collective_wait(&request);
+    }
+}
+
+static void count_cores(MPI_Comm node, peer_t *self) {
+    self->host_cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
     cpu_set_t cores;
-    MPI_Request request;
     CPU_ZERO(&cores);
     bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
-    self.cores = known ? CPU_COUNT(&cores) : self.host_cores;
-    MPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, c->node, &request);
+    self->cores = known ? CPU_COUNT(&cores) : self->host_cores;
+
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node, &request);
     collective_wait(&request);
-    self.node_cores = known ? CPU_COUNT(&cores) : self.host_cores;
-    MPI_Ibcast(&self.node, 1, MPI_INT, 0, c->node, &request);
+    self->node_cores = known ? CPU_COUNT(&cores) : self->host_cores;
+}
+
+static void meet_peers(comm_t *c) {
+    peer_t self = {.host = process_host(), .pid = getpid(), .node = c->rank};
+    count_cores(c->node, &self);
+    broadcast(c->node, &self.node, sizeof self.node);
+
+    c->peers = xcalloc((size_t)c->size, sizeof self);
+    MPI_Request request;
+    MPI_Iallgather(&self, sizeof self, MPI_BYTE, c->peers, sizeof self, MPI_BYTE, c->world,
+                   &request);
     collective_wait(&request);
-    return self;
+}
+
+static void draw_token(comm_t *c) {
+    if (getrandom(&c->token, sizeof c->token, 0) < 0)
+        c->token = (uint64_t)(clock_wall() * 1e6);
+    broadcast(c->world, &c->token, sizeof c->token);
 }
 
 comm_t *comm_adopt(MPI_Comm world) {
     comm_t *c = xcalloc(1, sizeof *c);
-    MPI_Request request;
     c->world = world;
+    pthread_mutex_init(&c->lock, NULL);
     MPI_Comm_rank(world, &c->rank);
     MPI_Comm_size(world, &c->size);
     MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, c->rank, MPI_INFO_NULL, &c->node);
-    peer_t self = describe_self(c);
-    c->peers = xcalloc((size_t)c->size, sizeof self);
-    MPI_Iallgather(&self, sizeof self, MPI_BYTE, c->peers, sizeof self, MPI_BYTE, world, &request);
-    collective_wait(&request);
-    if (getrandom(&c->token, sizeof c->token, 0) < 0)
-        c->token = (uint64_t)(clock_wall() * 1e6);
-    MPI_Ibcast(&c->token, 1, MPI_UINT64_T, 0, world, &request);
-    collective_wait(&request);
+    meet_peers(c);
+    draw_token(c);
     mail_open(c);
     /* From here on, a message to a dead rank must not end the job. */
     MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
@@ -49,27 +68,21 @@ comm_t *comm_adopt(MPI_Comm world) {
 
 comm_t *comm_start(void) {
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     comm_t *c = comm_adopt(MPI_COMM_WORLD);
     c->owns_mpi = true;
+    c->allows_threads = provided >= MPI_THREAD_SERIALIZED;
     return c;
 }
 
 void comm_broadcast(comm_t *c, buf_t *bytes) {
-    const uint64_t piece = 1 << 30;
     uint64_t size = bytes->len;
-    MPI_Request request;
-    MPI_Ibcast(&size, 1, MPI_UINT64_T, 0, c->world, &request);
-    collective_wait(&request);
-    if (c->rank) {
+    broadcast(c->world, &size, sizeof size);
+    if (c->rank != 0) {
         buf_free(bytes);
         *bytes = (buf_t){.data = xcalloc(size + 1, 1), .len = size, .cap = size + 1};
     }
-    for (uint64_t at = 0; at < size; at += piece) {
-        MPI_Ibcast(bytes->data + at, (int)(size - at < piece ? size - at : piece), MPI_BYTE, 0,
-                   c->world, &request);
-        collective_wait(&request);
-    }
+    broadcast(c->world, bytes->data, size);
 }
 
 bool comm_agree(comm_t *c, bool ok) {
@@ -83,6 +96,7 @@ void comm_finish(comm_t *c) {
     MPI_Comm_free(&c->node);
     if (c->owns_mpi)
         MPI_Finalize();
+    pthread_mutex_destroy(&c->lock);
     free(c->peers);
     free(c);
 }
@@ -101,6 +115,10 @@ int comm_size(const comm_t *c) {
 
 const peer_t *comm_peer(const comm_t *c, int rank) {
     return &c->peers[rank];
+}
+
+bool comm_shares_memory(const comm_t *c, int rank) {
+    return c->peers[rank].node == 0;
 }
 
 uint64_t comm_token(const comm_t *c) {

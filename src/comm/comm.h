@@ -1,8 +1,8 @@
 /* The ranks of the job: starting and ending MPI, who is where, and messages.
  *
  * MPI has no call that sleeps, so nothing here blocks in MPI once the farm runs. A receiver sleeps
- * on a waitset; a sender on its host rings a doorbell, and other hosts are polled with a back-off.
- * All calls come from the thread that called comm_start.
+ * on a waitset; a sender on its host writes to a ring and rings a doorbell, and other hosts are
+ * polled with a back-off. All calls but comm_stand_in come from the thread that called comm_start.
  */
 #ifndef TASKFARM_COMM_COMM_H
 #define TASKFARM_COMM_COMM_H
@@ -44,8 +44,6 @@ uint64_t comm_token(const comm_t *comm);
 /* Takes the buffer's contents and returns at once. Messages of any size between two ranks arrive
  * whole and in order. Rank 0 may send to any rank, itself included; the others to rank 0. */
 void comm_send(comm_t *comm, int to, buf_t *message);
-/* Whether comm_receive is worth calling. Calling MPI in every turn of a busy loop is not. */
-bool comm_has_news(comm_t *comm);
 /* Replaces `message` with the next one and returns its sender, or returns -1. */
 int comm_receive(comm_t *comm, buf_t *message);
 /* Adds what to sleep on. Call it last before waiting, and comm_woke first after. */
@@ -53,7 +51,13 @@ void comm_watch(comm_t *comm, waitset_t *set);
 void comm_woke(comm_t *comm, const waitset_t *set);
 /* Expect nothing more from this rank. */
 void comm_forget(comm_t *comm, int rank);
-/* Whether messages from this rank wake us, rather than being polled for. */
-bool comm_has_doorbell(const comm_t *comm, int rank);
+/* For another thread, while the first is busy elsewhere: keeps messages and the window moving, and
+ * sends `message`, unless that is NULL, to rank 0. Returns false if it could not. */
+bool comm_stand_in(comm_t *comm, buf_t *message);
+
+/* From the worst to the best. */
+typedef enum { COMM_PATH_MPI, COMM_PATH_POLLED_RINGS, COMM_PATH_RINGS } comm_path_t;
+/* How messages travel between us and that rank. */
+comm_path_t comm_path(const comm_t *comm, int rank);
 
 #endif

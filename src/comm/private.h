@@ -3,18 +3,11 @@
 #define TASKFARM_COMM_PRIVATE_H
 
 #include <mpi.h>
-#include <stdatomic.h>
+#include <pthread.h>
 
 #include "comm/comm.h"
 
-/* In memory that the ranks of a node share. */
-typedef struct {
-    _Atomic uint64_t posted; /* messages that this rank's neighbours have begun to send it */
-    _Atomic int asleep;
-    char padding[52];
-} bell_t;
-
-typedef struct transfer transfer_t;
+typedef struct mail mail_t;
 
 struct comm {
     MPI_Comm world, node;
@@ -22,19 +15,17 @@ struct comm {
     int rank, size;
     uint64_t token;
     peer_t *peers;
+    mail_t *mail;
 
-    MPI_Win bell_window;
-    int bell_fd, bell_ticket;
-    bell_t **bells;    /* per rank; NULL where there is no doorbell between us */
-    bool polling;      /* some partner has none */
-    uint64_t received; /* from partners with a doorbell */
-    double last_traffic;
-    transfer_t *sending, *receiving;
-    bool *forgotten;
+    bool allows_threads;  /* MPI may be called from any thread, one at a time */
+    pthread_mutex_t lock; /* keeps comm_stand_in apart from all other use of MPI and the rings */
 };
 
 /* As comm_start, on a communicator of an MPI that is running already. */
 comm_t *comm_adopt(MPI_Comm world);
+/* Whether that rank shares memory with rank 0. */
+bool comm_shares_memory(const comm_t *comm, int rank);
+
 void mail_open(comm_t *comm);
 void mail_close(comm_t *comm);
 

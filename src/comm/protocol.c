@@ -121,6 +121,32 @@ static void decode_halt(const cJSON *json, message_t *m) {
     m->halt.reason = json_get_string(json, "reason", "");
 }
 
+static void encode_trouble(const message_t *m, buf_t *out) {
+    json_put_string(out, "reason", m->trouble.reason);
+    put_unless_zero(out, "gives_up", m->trouble.gives_up);
+}
+
+static void decode_trouble(const cJSON *json, message_t *m) {
+    m->trouble.reason = json_get_string(json, "reason", "");
+    m->trouble.gives_up = get_int(json, "gives_up");
+}
+
+static void encode_distrust(const message_t *m, buf_t *out) {
+    json_put_long(out, "scan", m->distrust.scan);
+    json_put_long(out, "slot", m->distrust.slot);
+    json_put_number(out, "since", m->distrust.since);
+    json_put_number(out, "until", m->distrust.until);
+    json_put_string(out, "reason", m->distrust.reason);
+}
+
+static void decode_distrust(const cJSON *json, message_t *m) {
+    m->distrust = (distrust_t){.scan = get_int(json, "scan"),
+                               .slot = get_int(json, "slot"),
+                               .since = json_get_number(json, "since", 0),
+                               .until = json_get_number(json, "until", 0),
+                               .reason = json_get_string(json, "reason", "")};
+}
+
 /* A message without members has no functions. */
 static const struct {
     const char *name;
@@ -139,6 +165,8 @@ static const struct {
     [MESSAGE_SIGNAL] = {"signal", encode_signal, decode_signal},
     [MESSAGE_STATE_REQUEST] = {"state", encode_state, decode_state},
     [MESSAGE_HALT] = {"halt", encode_halt, decode_halt},
+    [MESSAGE_TROUBLE] = {"trouble", encode_trouble, decode_trouble},
+    [MESSAGE_DISTRUST] = {"distrust", encode_distrust, decode_distrust},
     [MESSAGE_BYE] = {"bye", NULL, NULL},
 };
 

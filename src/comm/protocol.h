@@ -23,6 +23,8 @@ typedef enum {
     MESSAGE_SIGNAL,
     MESSAGE_STATE_REQUEST,
     MESSAGE_HALT,
+    MESSAGE_TROUBLE,
+    MESSAGE_DISTRUST,
     MESSAGE_BYE,
     MESSAGE_TYPES
 } message_type_t;
@@ -85,6 +87,12 @@ typedef struct {
     const char *reason;
 } halt_message_t;
 
+/* The worker lacks something, such as disk space, and waits for it. */
+typedef struct {
+    const char *reason;
+    bool gives_up;
+} trouble_message_t;
+
 typedef struct {
     message_type_t type;
     union {
@@ -96,6 +104,8 @@ typedef struct {
         result_message_t result;
         signal_message_t signal;
         halt_message_t halt;
+        trouble_message_t trouble;
+        distrust_t distrust;
     };
 } message_t;
 

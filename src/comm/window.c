@@ -1,66 +1,93 @@
 #include "comm/window.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "comm/collective.h"
 #include "comm/private.h"
 #include "util/clock.h"
 
+static const double FETCH_PAUSE_SECONDS = 1e-4;
+
+/* What ranks on other nodes fetch at each refresh. Each word is meaningful by itself. */
+typedef struct {
+    /* MPI's atomic operations and the processor's must not meet in one word. */
+    int64_t far_counters[COUNTERS];
+    _Atomic int64_t near_counters[COUNTERS];
+    _Atomic int64_t pulse;
+    board_t board;
+} summary_t;
+
 /* The start of the window. The workers' table follows, and then the map. */
 typedef struct {
-    int64_t counters[COUNTERS];
-    int64_t pulse;
-    board_t board;                 /* each word is meaningful by itself */
+    summary_t summary;
     _Atomic int64_t table_version; /* odd while the table changes */
 } head_t;
 
-enum { VIEW_WORDS = offsetof(head_t, table_version) / sizeof(int64_t) };
+enum { SUMMARY_WORDS = sizeof(summary_t) / sizeof(int64_t), NO_VERSION = 1 };
 
 struct window {
     comm_t *comm;
-    MPI_Win shared, all; /* the same, if the job has one node */
-    head_t *head;        /* NULL on other nodes */
+    MPI_Win shared; /* of the node */
+    MPI_Win all;    /* MPI_WIN_NULL if the job has one node */
+    head_t *head;   /* NULL on other nodes */
     size_t table_size;
+
+    /* For ranks on other nodes. MPI may write to a buffer after its reader has given up. */
     int64_t added[COUNTERS], sending[COUNTERS];
-    head_t view, incoming;
-    MPI_Request adding, reading, copying;
+    summary_t summary, incoming;
     int64_t version;
-    worker_row_t *copy; /* MPI may write here after a reader has given up */
+    worker_row_t *rows;
+    MPI_Request adding, refreshing, fetching;
 };
 
-static bool has_one_node(const comm_t *c) {
-    for (int rank = 0; rank < c->size; rank++)
-        if (c->peers[rank].node != 0)
+static const board_t EMPTY_BOARD = {.best = NAN, .best_model = -1};
+
+static bool has_one_node(const comm_t *comm) {
+    for (int rank = 0; rank < comm->size; rank++)
+        if (!comm_shares_memory(comm, rank))
             return false;
     return true;
 }
 
-window_t *window_create(comm_t *c, size_t map_size) {
-    window_t *w = xcalloc(1, sizeof *w);
-    *w = (window_t){.comm = c,
-                    .table_size = (size_t)c->size * sizeof(worker_row_t),
-                    .view.board = {.best = NAN, .best_model = -1}};
-    w->adding = w->reading = w->copying = MPI_REQUEST_NULL;
-    MPI_Aint exposed = (MPI_Aint)(sizeof(head_t) + w->table_size), size;
-    void *base;
+static void share_on_node(window_t *w, size_t size) {
+    const comm_t *comm = w->comm;
+    void *own;
+    MPI_Aint bytes = comm->rank == 0 ? (MPI_Aint)size : 0;
+    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, comm->node, &own, &w->shared);
     int unit;
-    MPI_Win_allocate_shared(c->rank ? 0 : exposed + (MPI_Aint)map_size, 1, MPI_INFO_NULL, c->node,
-                            &base, &w->shared);
-    if (c->peers[c->rank].node == 0)
-        MPI_Win_shared_query(w->shared, 0, &size, &unit, &w->head);
-    if (c->rank == 0 && w->head) {
-        memset(w->head, 0, (size_t)exposed);
-        w->head->board = w->view.board;
-    }
-    w->all = w->shared;
-    if (!has_one_node(c))
-        MPI_Win_create(c->rank ? NULL : base, c->rank ? 0 : exposed, 1, MPI_INFO_NULL, c->world,
-                       &w->all);
+    if (comm_shares_memory(comm, comm->rank))
+        MPI_Win_shared_query(w->shared, 0, &bytes, &unit, &w->head);
+}
+
+static void expose_to_all(window_t *w, size_t size) {
+    if (w->comm->rank == 0)
+        MPI_Win_create(w->head, (MPI_Aint)size, 1, MPI_INFO_NULL, w->comm->world, &w->all);
+    else
+        MPI_Win_create(NULL, 0, 1, MPI_INFO_NULL, w->comm->world, &w->all);
     MPI_Win_set_errhandler(w->all, MPI_ERRORS_RETURN);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, w->all);
-    collective_barrier(c->world);
+}
+
+window_t *window_create(comm_t *comm, size_t map_size) {
+    window_t *w = xcalloc(1, sizeof *w);
+    *w = (window_t){.comm = comm,
+                    .all = MPI_WIN_NULL,
+                    .table_size = (size_t)comm->size * sizeof(worker_row_t),
+                    .summary.board = EMPTY_BOARD,
+                    .adding = MPI_REQUEST_NULL,
+                    .refreshing = MPI_REQUEST_NULL,
+                    .fetching = MPI_REQUEST_NULL};
+    size_t exposed = sizeof(head_t) + w->table_size;
+    share_on_node(w, exposed + map_size);
+    if (comm->rank == 0 && w->head) {
+        memset(w->head, 0, exposed);
+        w->head->summary.board = EMPTY_BOARD;
+    }
+    if (!has_one_node(comm))
+        expose_to_all(w, exposed);
+    collective_barrier(comm->world);
     return w;
 }
 
@@ -68,25 +95,78 @@ void window_destroy(window_t *w) {
     if (!w)
         return;
     collective_wait(&w->adding);
-    collective_wait(&w->reading);
-    collective_wait(&w->copying);
+    collective_wait(&w->refreshing);
+    collective_wait(&w->fetching);
     collective_barrier(w->comm->world);
-    MPI_Win_unlock_all(w->all);
-    if (w->all != w->shared)
+    if (w->all != MPI_WIN_NULL) {
+        MPI_Win_unlock_all(w->all);
         MPI_Win_free(&w->all);
+    }
     MPI_Win_free(&w->shared);
-    free(w->copy);
+    free(w->rows);
     free(w);
 }
 
-void window_add(window_t *w, counter_t counter, int64_t amount) {
-    w->added[counter] += amount;
+/* The one-sided operations. Each holds the lock only while it is in MPI. */
+
+static bool is_done(window_t *w, MPI_Request *request) {
+    int done = 0;
+    pthread_mutex_lock(&w->comm->lock);
+    int code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    pthread_mutex_unlock(&w->comm->lock);
+    return code == MPI_SUCCESS && done;
 }
 
-static bool is_done(MPI_Request *request) {
-    int done = 1;
-    return *request == MPI_REQUEST_NULL ||
-           (MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done);
+/* Returns whether it was done before the time `end`. */
+static bool await(window_t *w, MPI_Request *request, double end) {
+    while (!is_done(w, request)) {
+        if (clock_now() >= end)
+            return false;
+        clock_sleep(FETCH_PAUSE_SECONDS);
+    }
+    return true;
+}
+
+static void fetch_words(window_t *w, void *into, size_t offset, int count, MPI_Request *request) {
+    pthread_mutex_lock(&w->comm->lock);
+    MPI_Rget_accumulate(NULL, 0, MPI_INT64_T, into, count, MPI_INT64_T, 0, (MPI_Aint)offset, count,
+                        MPI_INT64_T, MPI_NO_OP, w->all, request);
+    pthread_mutex_unlock(&w->comm->lock);
+}
+
+static void fetch_rows(window_t *w) {
+    if (!w->rows)
+        w->rows = xcalloc(1, w->table_size);
+    int size = (int)w->table_size;
+    pthread_mutex_lock(&w->comm->lock);
+    MPI_Rget(w->rows, size, MPI_BYTE, 0, sizeof(head_t), size, MPI_BYTE, w->all, &w->fetching);
+    pthread_mutex_unlock(&w->comm->lock);
+}
+
+static void send_additions(window_t *w) {
+    memcpy(w->sending, w->added, sizeof w->added);
+    memset(w->added, 0, sizeof w->added);
+    pthread_mutex_lock(&w->comm->lock);
+    MPI_Raccumulate(w->sending, COUNTERS, MPI_INT64_T, 0, 0, COUNTERS, MPI_INT64_T, MPI_SUM, w->all,
+                    &w->adding);
+    pthread_mutex_unlock(&w->comm->lock);
+}
+
+/* Makes rank 0's stores visible to the reads of others. */
+static void publish(window_t *w) {
+    atomic_thread_fence(memory_order_seq_cst);
+    if (w->all == MPI_WIN_NULL)
+        return;
+    pthread_mutex_lock(&w->comm->lock);
+    MPI_Win_sync(w->all);
+    pthread_mutex_unlock(&w->comm->lock);
+}
+
+void window_add(window_t *w, counter_t counter, int64_t amount) {
+    if (w->head)
+        w->head->summary.near_counters[counter] += amount;
+    else
+        w->added[counter] += amount;
 }
 
 static bool has_additions(const window_t *w) {
@@ -95,90 +175,83 @@ static bool has_additions(const window_t *w) {
 }
 
 void window_progress(window_t *w) {
-    if (w->reading != MPI_REQUEST_NULL && is_done(&w->reading))
-        memcpy(&w->view, &w->incoming, VIEW_WORDS * sizeof(int64_t));
-    if (!has_additions(w) || !is_done(&w->adding))
-        return;
-    memcpy(w->sending, w->added, sizeof w->added);
-    memset(w->added, 0, sizeof w->added);
-    MPI_Raccumulate(w->sending, COUNTERS, MPI_INT64_T, 0, 0, COUNTERS, MPI_INT64_T, MPI_SUM, w->all,
-                    &w->adding);
-    if (w->comm->rank == 0)
-        MPI_Win_flush(0, w->all);
-}
-
-static void fetch_words(window_t *w, void *into, size_t offset, int count, MPI_Request *request) {
-    MPI_Rget_accumulate(NULL, 0, MPI_INT64_T, into, count, MPI_INT64_T, 0, (MPI_Aint)offset, count,
-                        MPI_INT64_T, MPI_NO_OP, w->all, request);
+    if (w->refreshing != MPI_REQUEST_NULL && is_done(w, &w->refreshing))
+        memcpy(&w->summary, &w->incoming, sizeof w->summary);
+    if (has_additions(w) && is_done(w, &w->adding))
+        send_additions(w);
 }
 
 void window_settle(window_t *w) {
+    if (w->head)
+        return;
+    await(w, &w->adding, INFINITY);
+    window_progress(w);
+    await(w, &w->adding, INFINITY);
+
+    /* Atomics from one rank to one place keep their order, so this read follows the additions. */
     int64_t counters[COUNTERS];
     MPI_Request request;
-    collective_wait(&w->adding);
-    window_progress(w);
-    collective_wait(&w->adding);
-    /* Atomics from one rank to one place keep their order, so this read follows the additions. */
     fetch_words(w, counters, 0, COUNTERS, &request);
-    collective_wait(&request);
+    await(w, &request, INFINITY);
 }
 
 void window_refresh(window_t *w) {
     window_progress(w);
-    if (!w->head && w->reading == MPI_REQUEST_NULL)
-        fetch_words(w, &w->incoming, 0, VIEW_WORDS, &w->reading);
+    if (!w->head && w->refreshing == MPI_REQUEST_NULL)
+        fetch_words(w, &w->incoming, 0, SUMMARY_WORDS, &w->refreshing);
 }
 
-static const volatile head_t *current(window_t *w) {
+static const volatile summary_t *summary_of(window_t *w) {
     atomic_thread_fence(memory_order_acquire);
-    return w->head ? w->head : &w->view;
+    return w->head ? &w->head->summary : &w->summary;
 }
 
 board_t window_board(window_t *w) {
-    return current(w)->board;
+    return summary_of(w)->board;
 }
 
 int64_t window_pulse(window_t *w) {
-    return current(w)->pulse;
+    return summary_of(w)->pulse;
 }
 
 void window_counters(window_t *w, int64_t counters[COUNTERS]) {
+    const volatile summary_t *summary = summary_of(w);
     for (int i = 0; i < COUNTERS; i++)
-        counters[i] = current(w)->counters[i];
+        counters[i] = summary->near_counters[i] + summary->far_counters[i];
 }
 
-static bool await_copy(window_t *w, double end) {
-    while (!is_done(&w->copying) && clock_now() < end)
-        clock_sleep(1e-4);
-    return w->copying == MPI_REQUEST_NULL;
-}
-
-/* Odd if it cannot be had. */
 static int64_t table_version(window_t *w, double end) {
+    atomic_thread_fence(memory_order_acquire);
     if (w->head)
-        return current(w)->table_version;
-    if (!await_copy(w, end))
-        return 1;
-    fetch_words(w, &w->version, offsetof(head_t, table_version), 1, &w->copying);
-    return await_copy(w, end) ? w->version : 1;
+        return w->head->table_version;
+    if (!await(w, &w->fetching, end))
+        return NO_VERSION;
+    fetch_words(w, &w->version, offsetof(head_t, table_version), 1, &w->fetching);
+    return await(w, &w->fetching, end) ? w->version : NO_VERSION;
+}
+
+static bool copy_table(window_t *w, worker_row_t *rows, double end) {
+    if (w->head) {
+        memcpy(rows, w->head + 1, w->table_size);
+        return true;
+    }
+    fetch_rows(w);
+    if (!await(w, &w->fetching, end))
+        return false;
+    memcpy(rows, w->rows, w->table_size);
+    return true;
 }
 
 bool window_workers(window_t *w, worker_row_t *rows, double patience) {
-    if (!w->head && !w->copy)
-        w->copy = xcalloc(1, w->table_size);
-    for (double end = clock_now() + patience;; clock_sleep(1e-5)) {
+    double end = clock_now() + patience;
+    while (true) {
         int64_t version = table_version(w, end);
-        if (version % 2 == 0) {
-            if (!w->head)
-                MPI_Rget(w->copy, (int)w->table_size, MPI_BYTE, 0, sizeof(head_t),
-                         (int)w->table_size, MPI_BYTE, w->all, &w->copying);
-            if (await_copy(w, end))
-                memcpy(rows, w->head ? (void *)(w->head + 1) : (void *)w->copy, w->table_size);
-            if (w->copying == MPI_REQUEST_NULL && table_version(w, end) == version)
-                return true;
-        }
+        bool copied = version % 2 == 0 && copy_table(w, rows, end);
+        if (copied && table_version(w, end) == version)
+            return true;
         if (clock_now() >= end)
             return false;
+        clock_sleep(FETCH_PAUSE_SECONDS);
     }
 }
 
@@ -187,19 +260,18 @@ void *window_map(window_t *w) {
 }
 
 void window_beat(window_t *w) {
-    w->head->pulse++;
-    MPI_Win_sync(w->all);
+    w->head->summary.pulse++;
 }
 
 void window_set_board(window_t *w, board_t board) {
-    *(volatile board_t *)&w->head->board = board;
-    MPI_Win_sync(w->all);
+    *(volatile board_t *)&w->head->summary.board = board;
+    publish(w);
 }
 
 void window_set_workers(window_t *w, const worker_row_t *rows) {
-    atomic_fetch_add(&w->head->table_version, 1);
-    MPI_Win_sync(w->all);
+    w->head->table_version++;
+    publish(w);
     memcpy(w->head + 1, rows, w->table_size);
-    MPI_Win_sync(w->all);
-    atomic_fetch_add(&w->head->table_version, 1);
+    publish(w);
+    w->head->table_version++;
 }

@@ -1,9 +1,9 @@
 /* The farm's shared memory: a one-sided MPI window at rank 0.
  *
  * It holds counters, the board (stop flag and best objective), the workers' table and the shared
- * map. Any rank adds to counters, with MPI atomics. Everything else has one writer, rank 0, under a
- * version number, so no lock exists that a dying worker could hold. Ranks on rank 0's node read it
- * as shared memory; the others fetch it with one-sided reads that never block.
+ * map. Any rank adds to counters, with atomic operations. Everything else has one writer, rank 0,
+ * under a version number, so no lock exists that a dying worker could hold. Ranks on rank 0's node
+ * use it as shared memory, without MPI; the others use one-sided operations that never block.
  */
 #ifndef TASKFARM_COMM_WINDOW_H
 #define TASKFARM_COMM_WINDOW_H
@@ -42,7 +42,7 @@ typedef struct {
 window_t *window_create(comm_t *comm, size_t map_size);
 void window_destroy(window_t *window);
 
-/* Only notes the amount; window_progress sends it. */
+/* On other nodes this only notes the amount, and window_progress sends it. */
 void window_add(window_t *window, counter_t counter, int64_t amount);
 /* Sends what was added and completes earlier operations, without waiting for rank 0. */
 void window_progress(window_t *window);
@@ -61,7 +61,7 @@ bool window_workers(window_t *window, worker_row_t *rows, double patience);
 /* The map's block, or NULL on other nodes. */
 void *window_map(window_t *window);
 
-/* For rank 0. */
+/* For rank 0. Any of its threads may beat. */
 void window_beat(window_t *window);
 void window_set_board(window_t *window, board_t board);
 void window_set_workers(window_t *window, const worker_row_t *rows);

@@ -11,12 +11,14 @@ enum {
     MAX_TEMPLATE_BYTES = 16 << 20,
     MAX_EXPRESSIONS = 20000, /* that need a parser; plain names are free */
     MAX_EXPRESSION_BYTES = 4000,
-    MAX_TABLE_BYTES = 256 << 20, /* also the part of a calculator's output that is parsed */
+    MAX_TABLE_BYTES = 256 << 20,  /* also the part of a calculator's output that is parsed */
+    MAX_ANSWER_BYTES = 256 << 20, /* of a persistent calculator */
     MAX_TABLE_CELLS = 32 << 20,
     MAX_LINE_BYTES = 1 << 20,
     MAX_PARAMETERS = 1000,
     MAX_AXES = 16,
     MAX_POINTS = 10000000,
+    MAX_TOTAL_POINTS = 20000000, /* of all scans together */
     MAX_TASKS_PER_MODEL = 1000000,
     MAX_VALUES = 1000,
     MAX_SLOTS = 4096,

@@ -4,13 +4,17 @@
 
 #include "util/clock.h"
 
+/* A full disk may trouble every worker, again and again. */
+static const double TROUBLE_NOTE_SECONDS = 600;
+
 struct crew {
     run_t *run;
     contacts_t *contacts;
     const ending_t *ending;
     int announced_iteration;
     bool has_worked;
-    buf_t task_json; /* kept from task to task, to save allocations */
+    double quiet_until; /* about troubles */
+    buf_t task_json;    /* kept from task to task, to save allocations */
 };
 
 crew_t *crew_create(run_t *run, contacts_t *contacts, const ending_t *ending) {
@@ -80,6 +84,7 @@ static void send_work(crew_t *crew, const work_t *work, int rank) {
     if (work->job.attempt > 1)
         order.last_error = work->result.error;
     contacts_post(crew->contacts, rank, &(message_t){MESSAGE_WORK, .work = order});
+    plan_note_attempt(crew->run->plan, work);
     crew->has_worked = true;
 }
 
@@ -144,6 +149,21 @@ void crew_take_result(crew_t *crew, int rank, result_message_t *message) {
     else if (message->end == ATTEMPT_RETURNED)
         kind = RESULT_RETURNED;
     sched_result(crew->run->sched, &work->job, kind, work->result.seconds);
+}
+
+void crew_hear_trouble(crew_t *crew, int rank, const trouble_message_t *message) {
+    contacts_set_error(crew->contacts, rank, message->reason);
+    if (message->gives_up) {
+        sched_withdraw(crew->run->sched, rank);
+        err_t why;
+        err_set(&why, "gives up (%s)", message->reason);
+        dismiss(crew, rank, why.text);
+    } else if (clock_now() >= crew->quiet_until) {
+        crew->quiet_until = clock_now() + TROUBLE_NOTE_SECONDS;
+        observer_note(crew->run->observer, NOTE_WARNING,
+                      "rank %d on %s waits and tries again, and counts no failure: %s", rank,
+                      comm_peer(crew->run->rank->comm, rank)->host.text, message->reason);
+    }
 }
 
 void crew_serve_state(crew_t *crew, int rank, const state_message_t *message) {

@@ -19,6 +19,7 @@ bool crew_has_worked(const crew_t *crew);
 
 /* Takes the result out of the message. */
 void crew_take_result(crew_t *crew, int rank, result_message_t *message);
+void crew_hear_trouble(crew_t *crew, int rank, const trouble_message_t *message);
 void crew_serve_state(crew_t *crew, int rank, const state_message_t *message);
 /* Gives a rank up for dead. `why` follows "rank N on HOST". */
 void crew_lose(crew_t *crew, int rank, const char *why);

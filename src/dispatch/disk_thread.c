@@ -70,10 +70,9 @@ static void look_around(disk_thread_t *t) {
 
 /* Waits until it is time to look again, and takes the orders. Returns whether they are the last. */
 static bool await_orders(disk_thread_t *t, buf_t *orders) {
-    struct timespec until = clock_timespec(clock_now() + LOOK_EVERY_SECONDS);
     pthread_mutex_lock(&t->mutex);
     if (!t->stopping)
-        pthread_cond_timedwait(&t->wake, &t->mutex, &until);
+        clock_wait(&t->wake, &t->mutex, clock_now() + LOOK_EVERY_SECONDS);
     *orders = t->orders;
     t->orders = (buf_t){0};
     bool last = t->stopping;

@@ -32,7 +32,7 @@ struct dispatcher {
 
     int store_ticket, disk_ticket;
     double ticked, published;
-    double closing_for;          /* seconds of listening for goodbyes */
+    double closing_for;          /* seconds of listening in vain for goodbyes */
     double search_awaited_since; /* with nothing else under way */
     bool hinted;                 /* that the search is silent */
 };
@@ -89,6 +89,8 @@ void dispatcher_heard(dispatcher_t *d, int from) {
     if (is_lost(d, from))
         return;
     contacts_heard(d->contacts, from);
+    if (contacts_get(d->contacts, from)->state == CONTACT_PRESENT)
+        d->closing_for = 0; /* it is still at work on its goodbye */
     if (d->begun)
         sched_heard(d->run.sched, from);
 }
@@ -98,6 +100,8 @@ void dispatcher_receive(dispatcher_t *d, int from, message_t *message) {
         return;
     if (message->type == MESSAGE_BYE)
         contacts_departed(d->contacts, from);
+    if (message->type == MESSAGE_DISTRUST)
+        stopping_on_distrust(&d->stopping, from, &message->distrust);
     if (is_closing(d))
         return;
 
@@ -107,6 +111,9 @@ void dispatcher_receive(dispatcher_t *d, int from, message_t *message) {
         break;
     case MESSAGE_STATE_REQUEST:
         crew_serve_state(d->crew, from, &message->state);
+        break;
+    case MESSAGE_TROUBLE:
+        crew_hear_trouble(d->crew, from, &message->trouble);
         break;
     case MESSAGE_SIGNAL:
         stopping_on_signal(&d->stopping, message->signal.number);

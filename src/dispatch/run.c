@@ -8,6 +8,8 @@
 #include "dispatch/shared_output.h"
 #include "dispatch/stored_map.h"
 #include "dispatch/time_limit.h"
+#include "store/ownership.h"
+#include "study/staleness.h"
 #include "study/study.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -89,6 +91,15 @@ static int open_study(run_t *run, time_limit_t limit, err_t *err) {
     return run->replay ? 0 : -1;
 }
 
+static int warn_of_staleness(const run_t *run, err_t *err) {
+    buf_t warning = {0};
+    int rc = staleness_check(&run->totals, &warning, err);
+    if (warning.len)
+        observer_note(run->observer, NOTE_WARNING, "%s", warning.data);
+    buf_free(&warning);
+    return rc;
+}
+
 static bool was_finished(void *run, long model) {
     return replay_was_finished(((run_t *)run)->replay, model);
 }
@@ -118,7 +129,8 @@ static void store_ending(run_t *run, const ending_t *ending) {
 
 static int take_directory(run_t *run, err_t *err) {
     const rank_t *rank = run->rank;
-    if (shared_output_check(rank->project, slots_of(run), err) < 0) {
+    if (shared_output_check(rank->project, slots_of(run), err) < 0 ||
+        ownership_claim(rank->out_dir, err) < 0) {
         run->early_code = EXIT_USAGE;
         return -1;
     }
@@ -147,7 +159,7 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
         return -1;
     if (store_warning(run->store))
         observer_note(observer, NOTE_WARNING, "%s", store_warning(run->store));
-    if (open_study(run, limit, err) < 0)
+    if (open_study(run, limit, err) < 0 || warn_of_staleness(run, err) < 0)
         return -1;
     if (stored_map_attach(&rank->state, &run->totals, err) < 0)
         return -1;
@@ -175,7 +187,8 @@ int run_start(run_t *run, err_t *err) {
 }
 
 bool run_has_news(const run_t *run) {
-    return memcmp(&run->first, &run->totals.study.tally, sizeof run->first) != 0;
+    return run->has_retracted ||
+           memcmp(&run->first, &run->totals.study.tally, sizeof run->first) != 0;
 }
 
 int run_flush(run_t *run, const ending_t *ending, err_t *err) {
@@ -205,6 +218,8 @@ int run_stop(run_t *run, ending_t *ending) {
         run->totals.study.complete = false;
     }
     disk_thread_stop(run->disk_thread);
+    if (rc == 0 && run->has_retracted)
+        rc = totals_reload(&run->totals, &err);
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);
     return rc;
 }

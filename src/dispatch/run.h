@@ -23,9 +23,10 @@ typedef struct {
     plan_t *plan;
     disk_thread_t *disk_thread;
 
-    tally_t first;     /* the totals at the start */
-    bool was_complete; /* the study, at the start; false once anything has been added */
-    int early_code;    /* the exit code if it could not be opened */
+    tally_t first;      /* the totals at the start */
+    bool was_complete;  /* the study, at the start; false once anything has been added */
+    bool has_retracted; /* so the totals are no longer those of the store */
+    int early_code;     /* the exit code if it could not be opened */
 } run_t;
 
 /* Takes the output directory, chooses the study and replays it. Close the run in any case. */

@@ -63,6 +63,16 @@ void stopping_on_requests(stopping_t *s, const requests_t *requests, bool finish
         stopping_stop(s, CAUSE_STOPPED, LET_TASKS_FINISH, "'taskfarm stop' was given");
 }
 
+void stopping_on_distrust(stopping_t *s, int rank, const distrust_t *results) {
+    store_put_retraction(s->run->store, s->run->totals.study.id, rank, results);
+    s->run->has_retracted = true;
+    s->run->was_complete = false;
+    if (s->ending->phase == PHASE_CLOSING)
+        ending_fail(s->ending, results->reason);
+    else
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH, "%s", results->reason);
+}
+
 static bool sweep_is_done(const stopping_t *s) {
     return s->sweep_size && totals_models(&s->run->totals) >= s->sweep_size;
 }

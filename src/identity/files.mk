@@ -13,7 +13,13 @@ libfarm_a_SOURCES += \
 	src/identity/line_programs.h \
 	src/identity/manifest.c \
 	src/identity/manifest.h \
+	src/identity/survey.c \
+	src/identity/survey.h \
 	src/identity/task_key.c \
-	src/identity/task_key.h
+	src/identity/task_key.h \
+	src/identity/tracking.c \
+	src/identity/tracking.h \
+	src/identity/untracked.c \
+	src/identity/untracked.h
 
 unit_tests += tests/unit/identity.c

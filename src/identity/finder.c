@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "identity/contents.h"
+#include "identity/tracking.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -24,10 +24,12 @@ static void add_own_path(const project_t *project, const program_t *program, buf
 }
 
 finder_t finder_for(project_t *project, const program_t *program) {
-    finder_t finder = {.project = project, .search_path = getenv("PATH")};
+    finder_t finder = {.project = project, .search_path = getenv("PATH"), .use = FILE_OF_SEARCH};
     buf_t own_path = {0};
-    if (program)
+    if (program) {
         add_own_path(project, program, &own_path);
+        finder.use = FILE_PROGRAM;
+    }
     if (own_path.len)
         finder.search_path = arena_own(&project->arena, buf_take(&own_path));
     return finder;
@@ -66,7 +68,7 @@ static char *path_of(const finder_t *finder, const char *word, word_role_t role)
     char *name = expand(finder->project, word);
     char *path;
     if (role == WORD_SCRIPT || strchr(name, '/'))
-        path = path_join(finder->project->dir, name);
+        path = path_join(finder->project->dir, command_without_dot(name));
     else
         path = path_search(name, finder->search_path);
     free(name);
@@ -83,7 +85,7 @@ bool finder_hash(const finder_t *finder, const char *word, word_role_t role, has
     char *path = path_of(finder, word, role);
     bool found = can_run(path, role);
     err_t ignored;
-    if (!found || contents_hash(path, &finder->project->written, hash, &ignored) < 0)
+    if (!found || tracking_hash(finder->project, path, finder->use, hash, &ignored) < 0)
         *hash = (hash_t){0};
     free(path);
     return found;

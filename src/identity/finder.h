@@ -7,9 +7,10 @@
 typedef struct {
     const project_t *project;
     const char *search_path; /* a list of directories, as in PATH */
+    file_use_t use;          /* of the files that it finds */
 } finder_t;
 
-/* Searches the PATH that the program's `env` sets, or else ours. `program` may be NULL. */
+/* Searches the PATH that the program's `env` sets, or else ours. It is NULL for a search's. */
 finder_t finder_for(project_t *project, const program_t *program);
 /* Returns whether the file is there. A WORD_SCRIPT need not be executable, and is not looked for on
  * the PATH. The hash is zero if the file is missing, or executable but not readable. */

@@ -6,10 +6,10 @@
 #include "identity/identity.h"
 
 #include "identity/canonical.h"
-#include "identity/contents.h"
 #include "identity/executables.h"
 #include "identity/line_programs.h"
 #include "identity/manifest.h"
+#include "identity/tracking.h"
 #include "load/command.h"
 #include "util/files.h"
 
@@ -49,16 +49,11 @@ static void add_dependency(manifest_t *m, const dependency_t *dependency) {
         return;
 
     hash_t hash;
-    if (contents_hash(dependency->path, &l->project->written, &hash, l->err) < 0) {
+    if (tracking_hash(l->project, dependency->path, dependency->use, &hash, l->err) < 0) {
         loader_fail(l, dependency->location, "%s; paths start from the project file", l->err->text);
         return;
     }
     manifest_add(m, hash, "file", dependency->name);
-
-    /* Workers compare the file with this hash, to notice an edit during the run. */
-    snapshot_t *snapshot = l->project->snapshot;
-    if (!snapshot_recall(snapshot, "hash", dependency->path))
-        snapshot_note(snapshot, "hash", dependency->path, &hash, sizeof hash);
     if (m->usage)
         note_environment(dependency->path, m->usage);
 }
@@ -139,6 +134,7 @@ static void add_search_word(void *context, const char *word, word_role_t role) {
         .name = word,
         .path = arena_own(&p->arena, path_join(p->dir, word)),
         .location = project_model_location(p, "command"),
+        .use = FILE_OF_SEARCH,
     };
     if (path_is_file(file.path))
         add_dependency(m, &file);

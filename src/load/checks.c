@@ -62,7 +62,7 @@ static void add_weight(loader_t *l, weights_t *weights, const entry_t *entry) {
 }
 
 static void check_sum(loader_t *l, const weights_t *weights, const entry_t *first) {
-    if (!weights->some_unknown && weights->sum == 0)
+    if (!l->failed && !weights->some_unknown && weights->sum == 0)
         loader_fail(l, expr_location(first->weight),
                     "every %s has the weight 0; give one a positive weight",
                     level_names[weights->level]);

@@ -2,6 +2,7 @@
 
 #include "load/command.h"
 #include "load/setting.h"
+#include "util/dict.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -13,49 +14,53 @@ typedef struct {
     const program_t *program;
     dependency_t *found;
     int count;
-    location_t location; /* of the setting that is being read */
+    dict_t by_path, by_copy; /* indices into `found`, plus one */
+    location_t location;     /* of the setting that is being read */
 } collector_t;
 
-/* `copy` is the file's name in a task's directory, or NULL. A file that recurs is merged. */
-static void add(collector_t *c, const char *name, const char *copy, bool watched) {
+static dependency_t *find_or_add(collector_t *c, const char *name) {
     loader_t *l = c->loader;
     const char *path = arena_own(l->arena, path_join(l->project->dir, name));
-    if (c->program->in_project)
-        copy = NULL;
-
-    for (int i = 0; i < c->count; i++) {
-        dependency_t *known = &c->found[i];
-        if (streq(known->path, path)) {
-            if (!known->copy)
-                known->copy = copy;
-            if (watched)
-                known->watched = true;
-            return;
-        }
-        bool both_copied = copy && known->copy;
-        if (both_copied && streq(copy, known->copy))
-            loader_fail(l, c->location,
-                        "%s and %s would both be '%s' in the task's directory; rename one",
-                        known->name, name, copy);
+    int *place = dict_enter(&c->by_path, path, sizeof *place);
+    if (*place == 0) {
+        c->found = xgrow(c->found, (size_t)c->count, sizeof *c->found);
+        c->found[c->count++] = (dependency_t){.name = name, .path = path, .location = c->location};
+        *place = c->count;
     }
+    return &c->found[*place - 1];
+}
 
-    c->found = xgrow(c->found, (size_t)c->count, sizeof *c->found);
-    c->found[c->count++] = (dependency_t){
-        .name = name,
-        .path = path,
-        .copy = copy,
-        .location = c->location,
-        .watched = watched,
-    };
+/* A file that recurs is merged. */
+static dependency_t *add(collector_t *c, const char *name, file_use_t use) {
+    dependency_t *file = find_or_add(c, name);
+    if (use > file->use)
+        file->use = use;
+    return file;
+}
+
+/* `copy` is the file's name in a task's directory. */
+static void add_copy(collector_t *c, const char *name, const char *copy) {
+    if (c->program->in_project) {
+        add(c, name, FILE_REQUIRED);
+        return;
+    }
+    dependency_t *file = add(c, name, FILE_COPIED);
+    if (file->copy)
+        return;
+    file->copy = copy;
+    int *place = dict_enter(&c->by_copy, copy, sizeof *place);
+    if (*place)
+        loader_fail(c->loader, c->location,
+                    "%s and %s would both be '%s' in the task's directory; rename one",
+                    c->found[*place - 1].name, name, copy);
+    *place = (int)(file - c->found) + 1;
 }
 
 /* It reads the YAML, because the steps after the present one have not been loaded yet. */
 static bool is_produced(const project_t *p, const char *name) {
-    Y_EACH (child, ynode_get(p->root, "prepare")) {
-        /* The children are the steps of a list, or else the keys of a lone step. */
-        const ynode_t *produces = ynode_get(child, "produces");
-        if (child->key && streq(child->key, "produces"))
-            produces = child;
+    const ynode_t *steps = ynode_get(p->root, "prepare");
+    LOAD_EACH (step, steps) {
+        const ynode_t *produces = ynode_get(step, "produces");
         LOAD_EACH (item, produces) {
             if (streq(command_without_dot(item->text), name))
                 return true;
@@ -95,10 +100,9 @@ static void add_if_file(collector_t *c, const char *word, word_role_t role) {
     name = arena_own(l->arena, xstrdup(name));
     bool used_in_place = via_project_dir || role == WORD_FIRST || c->program->in_project;
     if (used_in_place) {
-        /* Only what is sure to be run is watched: the task may well change any other file. */
         bool is_run = command_may_run(role) && role != WORD_WRAPPED;
         if (!command_writes(p, c->program, name))
-            add(c, name, NULL, is_run);
+            add(c, name, is_run ? FILE_REQUIRED : FILE_NAMED);
         return;
     }
 
@@ -107,7 +111,7 @@ static void add_if_file(collector_t *c, const char *word, word_role_t role) {
                     "%s lies outside the project's directory, so a task would not find it; write "
                     "{{ project_dir }}/%s",
                     name, name);
-    add(c, name, name, true);
+    add_copy(c, name, name);
 }
 
 static void add_word(void *collector, const char *word, word_role_t role) {
@@ -164,7 +168,7 @@ static void add_files(collector_t *c) {
                         copy);
 
         c->location = item->location;
-        add(c, name, copy, true);
+        add_copy(c, name, copy);
     }
 }
 
@@ -176,7 +180,7 @@ static void add_depends(collector_t *c) {
             fail_as_nameless(c->loader, item);
 
         c->location = item->location;
-        add(c, name, NULL, true);
+        add(c, name, FILE_REQUIRED);
     }
 }
 
@@ -227,6 +231,8 @@ void load_dependencies(loader_t *l, program_t *program) {
     add_depends(&collector);
     add_from_command(&collector);
     add_from_env(&collector);
+    dict_clear(&collector.by_path);
+    dict_clear(&collector.by_copy);
     program->dependencies = arena_own(l->arena, collector.found);
     program->dependency_count = collector.count;
 }

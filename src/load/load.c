@@ -82,9 +82,16 @@ static void check_version_and_sections(loader_t *l) {
 
 static void load_data(loader_t *l) {
     project_t *p = l->project;
+    size_t points = 0;
     for (int i = 0; i < p->scan_count && !l->failed; i++) {
         p->scans[i].usage = usage_of_scan(p, &p->scans[i]);
         load_scan_data(l, &p->scans[i]);
+        points += p->scans[i].positions.count;
+        if (points > MAX_TOTAL_POINTS)
+            loader_fail(l, p->scans[i].node->location,
+                        "with this one the scans have more points than the limit of %d; use fewer, "
+                        "or several projects",
+                        MAX_TOTAL_POINTS);
     }
 }
 

@@ -94,13 +94,22 @@ typedef struct {
     const template_t *template;
 } named_template_t;
 
+/* How the tasks use a file of the study, from the least strictly watched to the most. */
+typedef enum {
+    FILE_OF_SEARCH, /* no task does */
+    FILE_COPIED,    /* they get a copy */
+    FILE_NAMED,     /* a command names it where it lies, and may well write it */
+    FILE_PROGRAM,   /* they run it; each host may have its own */
+    FILE_REQUIRED,  /* they read or run it where it lies */
+} file_use_t;
+
 /* A file or directory whose contents count towards a program's identity. */
 typedef struct {
     const char *name; /* as the project writes it */
     const char *path; /* absolute */
     const char *copy; /* its name in a task's directory, or NULL if it is not copied */
     location_t location;
-    bool watched; /* a change during a run ends the run */
+    file_use_t use;
 } dependency_t;
 
 /* Files that the tasks write, which are no inputs: globs for paths below `base`. */

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "data/number.h"
+#include "util/dict.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -22,28 +23,49 @@ typedef struct {
 } fact_t;
 
 struct snapshot {
-    fact_t **facts; /* allocated one by one, because callers keep pointers to their data */
+    dict_t by_key;  /* owns the facts */
+    fact_t **facts; /* in the order of noting */
     size_t count;
     bool unpacked; /* so the disk is not consulted */
 };
 
+static char *key_of(const char *kind, const char *name) {
+    return xprintf("%s %s", kind, name);
+}
+
 void snapshot_note(snapshot_t *s, const char *kind, const char *name, const void *data,
                    size_t size) {
-    fact_t *fact = xcalloc(1, sizeof *fact);
+    char *key = key_of(kind, name);
+    fact_t *fact = dict_enter(&s->by_key, key, sizeof *fact);
+    free(key);
+    buf_cut(&fact->data, 0);
+    buf_add(&fact->data, data, size);
+    if (fact->kind)
+        return;
+
     fact->kind = xstrdup(kind);
     fact->name = xstrdup(name);
-    buf_add(&fact->data, data, size);
-
     s->facts = xgrow(s->facts, s->count, sizeof(fact_t *));
     s->facts[s->count++] = fact;
 }
 
 const buf_t *snapshot_recall(const snapshot_t *s, const char *kind, const char *name) {
-    for (size_t i = 0; i < s->count; i++) {
-        if (streq(s->facts[i]->kind, kind) && streq(s->facts[i]->name, name))
-            return &s->facts[i]->data;
+    char *key = key_of(kind, name);
+    const fact_t *fact = dict_find(&s->by_key, key);
+    free(key);
+    return fact ? &fact->data : NULL;
+}
+
+bool snapshot_next(const snapshot_t *s, const char *kind, snapshot_cursor_t *cursor) {
+    while (cursor->next < s->count) {
+        const fact_t *fact = s->facts[cursor->next++];
+        if (streq(fact->kind, kind)) {
+            cursor->name = fact->name;
+            cursor->data = &fact->data;
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
 static void note_text(snapshot_t *s, const char *kind, const char *name, const char *text) {
@@ -96,8 +118,8 @@ void snapshot_destroy(snapshot_t *s) {
         free(s->facts[i]->kind);
         free(s->facts[i]->name);
         buf_free(&s->facts[i]->data);
-        free(s->facts[i]);
     }
+    dict_clear(&s->by_key);
     free(s->facts);
     free(s);
 }
@@ -177,4 +199,26 @@ bool snapshot_has_file(snapshot_t *s, const char *name) {
     if (exists)
         note_text(s, "exists", name, "");
     return exists;
+}
+
+static bool is_still_on_disk(const snapshot_t *s, const char *name, const buf_t *known) {
+    char *path = path_join(snapshot_dir(s), name);
+    buf_t now = {0};
+    err_t ignored;
+    /* A pipe cannot be read again. */
+    bool same = path_exists(path) && !path_is_file(path);
+    if (!same && file_read(path, known->len, &now, &ignored) == 0)
+        same = now.len == known->len && memcmp(buf_text(&now), known->data, now.len) == 0;
+    buf_free(&now);
+    free(path);
+    return same;
+}
+
+void snapshot_changed_files(const snapshot_t *s, strings_t *names) {
+    snapshot_cursor_t file = {0};
+    while (snapshot_next(s, "file", &file)) {
+        bool is_project = streq(file.name, path_base(snapshot_path(s)));
+        if (!is_project && !is_still_on_disk(s, file.name, file.data))
+            strings_push(names, xstrdup(file.name));
+    }
 }

@@ -29,9 +29,23 @@ const buf_t *snapshot_read(snapshot_t *snapshot, const char *name, size_t limit,
 /* Whether there is such a file. It remembers the answer, but not the contents. */
 bool snapshot_has_file(snapshot_t *snapshot, const char *name);
 
-/* Further facts for those who load from the packed form. Recalling an unknown one gives NULL. */
+/* Appends the names of the files that were read, apart from the project's own, and that are now
+ * different on the disk. */
+void snapshot_changed_files(const snapshot_t *snapshot, strings_t *names);
+
+/* Further facts for those who load from the packed form. A note replaces one of the same kind and
+ * name. Recalling an unknown one gives NULL. */
 void snapshot_note(snapshot_t *snapshot, const char *kind, const char *name, const void *data,
                    size_t size);
 const buf_t *snapshot_recall(const snapshot_t *snapshot, const char *kind, const char *name);
+
+/* Zeroed, it stands before the first fact. */
+typedef struct {
+    size_t next;
+    const char *name;
+    const buf_t *data;
+} snapshot_cursor_t;
+/* Moves on to the next fact of this kind, if there is one. The files that were read are "file". */
+bool snapshot_next(const snapshot_t *snapshot, const char *kind, snapshot_cursor_t *cursor);
 
 #endif

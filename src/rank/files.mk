@@ -3,6 +3,8 @@ libfarm_a_SOURCES += \
 	src/rank/launcher.h \
 	src/rank/loop.c \
 	src/rank/loop.h \
+	src/rank/pulse.c \
+	src/rank/pulse.h \
 	src/rank/rank.c \
 	src/rank/rank.h \
 	src/rank/supervisor.c \

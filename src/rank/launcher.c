@@ -1,5 +1,6 @@
 #include "rank/launcher.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,11 +22,28 @@ static int hydra_fd(void) {
     return (int)strtol(fd, NULL, 10);
 }
 
+/* Says what MPI_Abort says. */
+static void say_abort(int fd, int code) {
+    dprintf(fd, "cmd=abort exitcode=%d\n", code);
+}
+
+void launcher_abort(int code) {
+    if (hydra_fd() < 0)
+        return;
+    clock_sleep(LAUNCHER_DRAIN_SECONDS);
+    say_abort(hydra_fd(), code);
+}
+
+bool launcher_has_gone(void) {
+    struct pollfd line = {.fd = hydra_fd()};
+    return poll(&line, 1, 0) > 0 && (line.revents & POLLHUP);
+}
+
 static void *abort_after_delay(void *context) {
     delayed_abort_t order = *(delayed_abort_t *)context;
     free(context);
     clock_sleep(order.seconds);
-    dprintf(order.fd, "cmd=abort exitcode=%d\n", order.code); /* what MPI_Abort says to Hydra */
+    say_abort(order.fd, order.code);
     return NULL;
 }
 

@@ -5,8 +5,15 @@
 
 #include <stdbool.h>
 
+/* For the launcher to pass on our last words before it is told to end the job. */
+static const double LAUNCHER_DRAIN_SECONDS = 0.2;
+
 /* Ends the job with `code` after a while, unless this process has ended. MPICH 4.0 often hangs in
  * MPI_Finalize over TCP, and MPI_Abort is refused from then on. Returns whether Hydra is there. */
 bool launcher_abort_later(double seconds, int code);
+/* Ends the job at once. Hydra would not notice a rank that exits before it has started MPI. */
+void launcher_abort(int code);
+/* Whether Hydra's proxy on this host has hung up on us. It also does in MPI_Finalize. */
+bool launcher_has_gone(void);
 
 #endif

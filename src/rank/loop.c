@@ -49,8 +49,7 @@ static bool take_signal(loop_t *loop) {
 static void turn(loop_t *loop) {
     waitset_t *set = &loop->set;
     waitset_reset(set, clock_now() + LONGEST_SLEEP_SECONDS);
-    if (comm_has_news(loop->comm))
-        take_messages(loop);
+    take_messages(loop);
     if (loop->dispatcher)
         dispatcher_watch(loop->dispatcher, set);
     worker_watch(loop->worker, set);
@@ -75,14 +74,16 @@ static bool is_done(const loop_t *loop) {
     return loop->dispatcher && dispatcher_is_done(loop->dispatcher);
 }
 
-void loop_run(comm_t *comm, worker_t *worker, dispatcher_t *dispatcher) {
+void loop_run(comm_t *comm, worker_t *worker, dispatcher_t *dispatcher, pulse_t *pulse) {
     loop_t loop = {
         .comm = comm, .worker = worker, .dispatcher = dispatcher, .signal_fd = signals_open()};
     /* A stop that came during start-up must be known before the first task is handed out. */
     while (take_signal(&loop))
         continue;
-    while (!is_done(&loop))
+    while (!is_done(&loop)) {
+        pulse_note_turn(pulse);
         turn(&loop);
+    }
     fd_close(&loop.signal_fd);
     waitset_free(&loop.set);
     buf_free(&loop.bundle);

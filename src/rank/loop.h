@@ -4,9 +4,10 @@
 #define TASKFARM_RANK_LOOP_H
 
 #include "dispatch/dispatcher.h"
+#include "rank/pulse.h"
 #include "worker/worker.h"
 
 /* Returns when the dispatcher or the worker is done. `dispatcher` is NULL except on rank 0. */
-void loop_run(comm_t *comm, worker_t *worker, dispatcher_t *dispatcher);
+void loop_run(comm_t *comm, worker_t *worker, dispatcher_t *dispatcher, pulse_t *pulse);
 
 #endif

@@ -9,16 +9,18 @@
 #include "rank/loop.h"
 #include "rank/supervisor.h"
 #include "store/control.h"
+#include "store/layout.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/signals.h"
+#include "worker/leader.h"
 
 /* All in seconds. The patience with MPI_Finalize grows with the root of the number of ranks. */
 static const double FINALIZE_PATIENCE = 4;
 static const double FINALIZE_PATIENCE_PER_ROOT = 0.1;
 static const double EXIT_PATIENCE = 30;
-/* For the launcher to pass on our last words before it is told to end the job. */
-static const double OUTPUT_DRAIN = 0.2;
+/* For all ranks to start MPI. That can take minutes in a large job. */
+static const double START_PATIENCE = 300;
 
 enum { BASE_DESCRIPTORS = 256, DESCRIPTORS_PER_SLOT = 8 };
 
@@ -61,26 +63,14 @@ static project_t *share_project(comm_t *comm, const observer_t *observer, char *
     return NULL;
 }
 
-static char *scratch_path(const project_t *project, const comm_t *comm) {
-    const char *tmp = getenv("TMPDIR");
-    char *base;
-    if (project->workers.scratch)
-        base = path_join(project->dir, project->workers.scratch);
-    else
-        base = path_absolute(tmp && *tmp ? tmp : "/tmp");
-    char *path =
-        xprintf("%s/taskfarm.%llx.%d", base, (unsigned long long)comm_token(comm), comm_rank(comm));
-    free(base);
-    return path;
-}
-
 static void make_will(supervisor_t *supervisor, const rank_t *r) {
-    int rank = comm_rank(r->comm);
-    char *own = control_marker(r->out_dir, comm_token(r->comm), rank);
-    char *leader = control_marker(r->out_dir, comm_token(r->comm), 0);
-    supervisor_set_will(supervisor, r->scratch, own, leader, rank != 0);
-    free(own);
-    free(leader);
+    char *marker = control_marker(r->out_dir, comm_token(r->comm), comm_rank(r->comm));
+    char *leader_marker = control_marker(r->out_dir, comm_token(r->comm), 0);
+    char *log = layout_path(r->out_dir, LAYOUT_LOG);
+    supervisor_set_will(supervisor, &(will_t){r->scratch.path, marker, leader_marker, log});
+    free(marker);
+    free(leader_marker);
+    free(log);
 }
 
 static void allow_descriptors(int slots) {
@@ -96,10 +86,29 @@ static void set_alarm(void *supervisor, double seconds) {
     supervisor_set_alarm(supervisor, seconds, EXIT_FAILED);
 }
 
-static departure_t work(rank_t *r, const observer_t *observer) {
+static void become_worker(void *supervisor) {
+    supervisor_set_role(supervisor, ROLE_WORKER, INFINITY);
+}
+
+static void become_leader(supervisor_t *supervisor, const rank_t *r) {
+    bool is_awaited = comm_size(r->comm) > 1;
+    supervisor_set_role(supervisor, ROLE_LEADER,
+                        is_awaited ? leader_longest_pause(r->project) : INFINITY);
+}
+
+static int lose_leader(const rank_t *r) {
+    int rank = comm_rank(r->comm);
+    if (comm_peer(r->comm, rank)->node == rank)
+        fprintf(stderr,
+                "taskfarm: %s no longer hears rank 0; run the same command again to resume\n",
+                process_host().text);
+    return EXIT_FAILED;
+}
+
+static departure_t work(rank_t *r, pulse_t *pulse, const observer_t *observer) {
     worker_t *worker = worker_create(r);
     dispatcher_t *dispatcher = comm_rank(r->comm) == 0 ? dispatcher_create(r, observer) : NULL;
-    loop_run(r->comm, worker, dispatcher);
+    loop_run(r->comm, worker, dispatcher, pulse);
 
     departure_t departure = {.together = worker_phase(worker) == WORKER_RELEASED,
                              .signalled = worker_was_signalled(worker)};
@@ -107,28 +116,36 @@ static departure_t work(rank_t *r, const observer_t *observer) {
     if (dispatcher)
         departure.code = dispatcher_finish(dispatcher, &departure.together);
     else if (!departure.together)
-        departure.code = EXIT_FAILED;
+        departure.code = lose_leader(r);
     return departure;
 }
 
-static departure_t run_project(rank_t *r, supervisor_t *supervisor, const observer_t *observer) {
-    char *scratch = scratch_path(r->project, r->comm);
-    r->scratch = scratch;
+static departure_t run_project(rank_t *r, supervisor_t *supervisor, pulse_t *pulse,
+                               const observer_t *observer) {
+    int rank = comm_rank(r->comm);
     r->placement = placement_make(r->project, r->comm);
-    allow_descriptors(r->placement[comm_rank(r->comm)].slots);
-    state_open(&r->state, r->comm, r->project->limits.state_size);
+    allow_descriptors(r->placement[rank].slots);
+    if (comm_peer(r->comm, rank)->node == rank)
+        scratch_remove_old(r->project);
+    if (r->placement[rank].slots)
+        scratch_make(&r->scratch, r->project);
     make_will(supervisor, r);
+    state_open(&r->state, r->comm, r->project->limits.state_size);
+    if (rank == 0)
+        become_leader(supervisor, r);
 
-    departure_t departure = work(r, observer);
+    pulse_connect(pulse, r->comm, r->state.window);
+    departure_t departure = work(r, pulse, observer);
+    pulse_connect(pulse, NULL, NULL);
+    scratch_remove(&r->scratch);
     free(r->placement);
-    free(scratch);
     return departure;
 }
 
 /* After a lost rank no collective call can be made, so rank 0 has the launcher end the job. */
 static _Noreturn void leave_alone(comm_t *comm, int code) {
     if (comm_rank(comm) == 0) {
-        clock_sleep(OUTPUT_DRAIN);
+        clock_sleep(LAUNCHER_DRAIN_SECONDS);
         comm_abort(comm, code);
     }
     _Exit(code); /* MPI's exit handlers might wait for the dead */
@@ -138,7 +155,7 @@ static _Noreturn void leave_alone(comm_t *comm, int code) {
 static void secure_exit_code(const comm_t *comm, departure_t departure) {
     /* Once Hydra has passed a signal on, it often forgets the ranks' exit codes. */
     bool code_at_risk = departure.signalled && departure.code != 0;
-    if (code_at_risk && launcher_abort_later(OUTPUT_DRAIN, departure.code))
+    if (code_at_risk && launcher_abort_later(LAUNCHER_DRAIN_SECONDS, departure.code))
         clock_sleep(FINALIZE_PATIENCE);
     if (comm_size(comm) > 1) {
         double patience = FINALIZE_PATIENCE + FINALIZE_PATIENCE_PER_ROOT * sqrt(comm_size(comm));
@@ -150,6 +167,7 @@ static void depart(rank_t *r, supervisor_t *supervisor, departure_t departure) {
     fflush(NULL);
     supervisor_leave(supervisor, departure.code);
     supervisor_set_alarm(supervisor, EXIT_PATIENCE, departure.code);
+    supervisor_wake(supervisor);
     if (!departure.together)
         leave_alone(r->comm, departure.code);
     if (comm_rank(r->comm) == 0)
@@ -164,7 +182,18 @@ int rank_run(const observer_t *observer) {
     if (!supervisor)
         return code;
 
-    rank_t r = {.comm = comm_start(), .set_alarm = set_alarm, .context = supervisor};
+    pulse_t *pulse = pulse_start(supervisor);
+    if (!pulse) {
+        perror("taskfarm: cannot start a thread");
+        return EXIT_FAILED;
+    }
+
+    set_alarm(supervisor, START_PATIENCE);
+    rank_t r = {.comm = comm_start(),
+                .set_alarm = set_alarm,
+                .started = become_worker,
+                .context = supervisor};
+    set_alarm(supervisor, 0);
     signals_block(); /* again, because MPI_Init has installed handlers */
     char *out_dir = NULL;
     project_t *project = share_project(r.comm, observer, &out_dir);
@@ -173,9 +202,11 @@ int rank_run(const observer_t *observer) {
 
     departure_t departure = {.code = comm_rank(r.comm) == 0 ? EXIT_USAGE : 0, .together = true};
     if (project)
-        departure = run_project(&r, supervisor, observer);
+        departure = run_project(&r, supervisor, pulse, observer);
     depart(&r, supervisor, departure);
     project_destroy(project);
     free(out_dir);
+    pulse_stop(pulse);
+    supervisor_wake(supervisor);
     return departure.code;
 }

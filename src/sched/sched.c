@@ -80,12 +80,11 @@ void sched_lose(sched_t *s, int worker) {
         backlog_lose(&s->backlog, job_queue_pop(&jobs));
 }
 
-static void retire(sched_t *s, int worker) {
+void sched_withdraw(sched_t *s, int worker) {
     job_queue_t jobs = seats_vacate(&s->seats, worker);
     blame_forgive_jobs(&s->blame, worker);
     while (jobs.first)
         backlog_requeue(&s->backlog, job_queue_pop(&jobs));
-    notify(s, ACTION_RETIRE, worker);
 }
 
 void sched_heard(sched_t *s, int worker) {
@@ -109,7 +108,8 @@ void sched_listen(sched_t *s, double seconds) {
 /* Jobs and their results come in. */
 
 void sched_add(sched_t *s, job_t *job, bool urgent) {
-    job->attempt = 1;
+    if (job->attempt == 0)
+        job->attempt = 1;
     job->avoid = NO_WORKER;
     job->accused = NO_WORKER;
     job_queue_push(urgent ? &s->backlog.urgent : &s->backlog.waiting, job);
@@ -139,8 +139,10 @@ static void take_success(sched_t *s, job_t *job, double seconds) {
     s->seats.records[job->worker].wary = false;
 
     int at_fault = blame_success(&s->blame, job);
-    if (at_fault != NO_WORKER)
-        retire(s, at_fault);
+    if (at_fault != NO_WORKER) {
+        sched_withdraw(s, at_fault);
+        notify(s, ACTION_RETIRE, at_fault);
+    }
     backlog_leave(&s->backlog, job, ACTION_FINISH);
 }
 

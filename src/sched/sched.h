@@ -35,6 +35,8 @@ void sched_result(sched_t *sched, job_t *job, result_kind_t kind, double seconds
 void sched_learn(sched_t *sched, int kind, double seconds);
 void sched_heard(sched_t *sched, int worker);
 void sched_lose(sched_t *sched, int worker);
+/* The worker leaves by its own wish, so nothing is held against its jobs. */
+void sched_withdraw(sched_t *sched, int worker);
 void sched_set_time(sched_t *sched, double now);
 /* Counts `seconds` of listening against the silence of every worker. */
 void sched_listen(sched_t *sched, double seconds);

@@ -37,7 +37,7 @@ struct job {
     const bool *dropped; /* once true, it is not started */
 
     /* The caller may read these. */
-    int attempt;   /* from 1 */
+    int attempt;   /* from 1; the caller may set the first */
     int worker;    /* that has it, or had it last */
     int losses;    /* workers that died under it */
     long dispatch; /* a number that is new each time that it is sent */

@@ -9,6 +9,8 @@ libfarm_a_SOURCES += \
 	src/store/layout.h \
 	src/store/lease.c \
 	src/store/lease.h \
+	src/store/ownership.c \
+	src/store/ownership.h \
 	src/store/private.h \
 	src/store/put.c \
 	src/store/query.c \

@@ -116,13 +116,13 @@ void store_put_attempt(store_t *store, long study, const attempt_record_t *attem
     record_end(out);
 }
 
-void store_put_retraction(store_t *store, long study, const retraction_t *retraction) {
+void store_put_retraction(store_t *store, long study, int rank, const distrust_t *results) {
     buf_t *out = begin_in_study(store, PUT_RETRACTION, study);
-    record_long(out, retraction->scan);
-    record_long(out, retraction->rank);
-    record_long(out, retraction->slot);
-    record_double(out, retraction->since);
-    record_double(out, retraction->until);
+    record_long(out, results->scan);
+    record_long(out, rank);
+    record_long(out, results->slot);
+    record_double(out, results->since);
+    record_double(out, results->until);
     record_end(out);
 }
 

@@ -79,16 +79,17 @@ int recount_retracted(database_t *db, loss_t *loss, err_t *err) {
         return 0;
     if (begin(db, err) < 0)
         return -1;
-    int rc = database_exec(
-        db, err,
-        "CREATE TEMP TABLE retracted AS SELECT study, key FROM retraction_rows"
-        " JOIN task_rows USING (study, scan, rank, slot) WHERE started BETWEEN since AND until;"
-        "DELETE FROM model_rows WHERE (study, model) IN"
-        " (SELECT study, model FROM task_rows WHERE (study, key) IN retracted);"
-        "DELETE FROM task_rows WHERE (study, key) IN retracted;"
-        "DELETE FROM attempt_rows WHERE study IN (SELECT study FROM retraction_rows);"
-        "DELETE FROM retraction_rows;"
-        "DROP TABLE retracted");
+    int rc =
+        database_exec(db, err,
+                      "CREATE TEMP TABLE retracted AS SELECT study, key FROM retraction_rows r"
+                      " JOIN task_rows t USING (study, rank) WHERE started BETWEEN since AND until"
+                      " AND r.scan IN (t.scan, -1) AND r.slot IN (t.slot, -1);"
+                      "DELETE FROM model_rows WHERE (study, model) IN"
+                      " (SELECT study, model FROM task_rows WHERE (study, key) IN retracted);"
+                      "DELETE FROM task_rows WHERE (study, key) IN retracted;"
+                      "DELETE FROM attempt_rows WHERE study IN (SELECT study FROM retraction_rows);"
+                      "DELETE FROM retraction_rows;"
+                      "DROP TABLE retracted");
     return rc < 0 ? -1 : recount_all(db, loss, err);
 }
 

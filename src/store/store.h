@@ -54,12 +54,6 @@ typedef struct {
     const char *error; /* of the attempt before */
 } attempt_record_t;
 
-/* The tasks of one scan that were started in one slot between two times, and cannot be trusted. */
-typedef struct {
-    int scan, rank, slot;
-    double since, until;
-} retraction_t;
-
 typedef enum {
     STORE_READ,  /* changes nothing, whatever the store's format and state */
     STORE_WRITE, /* the caller must hold the lease */
@@ -85,7 +79,7 @@ void store_put_task(store_t *store, long study, const task_record_t *task);
 void store_put_state(store_t *store, long study, const char *key, const char *json);
 void store_put_attempt(store_t *store, long study, const attempt_record_t *attempt);
 /* Those tasks, their copies and their models go at store_stop, or at the next store_open. */
-void store_put_retraction(store_t *store, long study, const retraction_t *retraction);
+void store_put_retraction(store_t *store, long study, int rank, const distrust_t *results);
 /* A survey of untracked files, which has been kept since `study`. */
 void store_put_survey(store_t *store, long study, const char *key, const buf_t *survey);
 void store_forget_task(store_t *store, long study, task_id_t id);

@@ -113,10 +113,9 @@ static bool is_urgent(const writer_t *w) {
 
 /* Waits for work or the time to commit. Returns whether this is the last batch. */
 static bool take_batch(writer_t *w, batch_t *batch, double commit_at) {
-    struct timespec until = clock_timespec(commit_at);
     pthread_mutex_lock(&w->mutex);
     w->blocked = w->transaction->uncommitted > MAX_UNCOMMITTED;
-    while (!is_urgent(w) && pthread_cond_timedwait(&w->wake, &w->mutex, &until) == 0)
+    while (!is_urgent(w) && clock_wait(&w->wake, &w->mutex, commit_at))
         continue;
     batch_t empty = *batch;
     *batch = w->queued;

@@ -16,6 +16,9 @@ struct earlier {
     totals_t *totals;
     stored_task_t *tasks; /* in order of id */
     size_t count;
+    attempt_record_t *attempts; /* in order of id and step */
+    size_t attempt_count;
+    arena_t errors;
 };
 
 earlier_t *earlier_create(totals_t *totals) {
@@ -28,6 +31,8 @@ void earlier_destroy(earlier_t *earlier) {
     for (size_t i = 0; i < earlier->count; i++)
         result_clear(&earlier->tasks[i].result);
     free(earlier->tasks);
+    free(earlier->attempts);
+    arena_clear(&earlier->errors);
     free(earlier);
 }
 
@@ -51,6 +56,33 @@ int earlier_read(earlier_t *earlier, long first, long last, err_t *err) {
     const totals_t *totals = earlier->totals;
     task_query_t query = {.study = totals->study.id, .from = first, .to = last, .whole = true};
     return store_each_task(totals->store, query, add_task, earlier, err);
+}
+
+static void add_attempt(void *context, const attempt_record_t *record) {
+    earlier_t *earlier = context;
+    attempt_record_t attempt = *record;
+    attempt.error = arena_own(&earlier->errors, xstrdup(record->error));
+    earlier->attempts = xgrow(earlier->attempts, earlier->attempt_count, sizeof attempt);
+    earlier->attempts[earlier->attempt_count++] = attempt;
+}
+
+int earlier_read_attempts(earlier_t *earlier, err_t *err) {
+    const totals_t *totals = earlier->totals;
+    return store_each_attempt(totals->store, totals->study.id, add_attempt, earlier, err);
+}
+
+static int compare_attempts(const void *left, const void *right) {
+    const attempt_record_t *a = left, *b = right;
+    int order = id_compare(a->id, b->id);
+    return order ? order : a->step - b->step;
+}
+
+const attempt_record_t *earlier_attempt(const earlier_t *earlier, task_id_t id, int step) {
+    if (earlier->attempt_count == 0)
+        return NULL;
+    attempt_record_t wanted = {.id = id, .step = step};
+    return bsearch(&wanted, earlier->attempts, earlier->attempt_count, sizeof wanted,
+                   compare_attempts);
 }
 
 long earlier_models_begun(const earlier_t *earlier) {

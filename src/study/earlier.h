@@ -17,6 +17,10 @@ earlier_t *earlier_create(totals_t *totals);
 void earlier_destroy(earlier_t *earlier);
 /* Reads the results of the models `first` to `last`, which must come after any read before. */
 int earlier_read(earlier_t *earlier, long first, long last, err_t *err);
+/* Reads the retries that unfinished work has used. */
+int earlier_read_attempts(earlier_t *earlier, err_t *err);
+/* The attempt that a task or a step had come to; NULL if that is the first. */
+const attempt_record_t *earlier_attempt(const earlier_t *earlier, task_id_t id, int step);
 /* How many models must have been proposed, to judge by these results. */
 long earlier_models_begun(const earlier_t *earlier);
 

@@ -13,10 +13,14 @@ libfarm_a_SOURCES += \
 	src/study/replay.h \
 	src/study/reuse.c \
 	src/study/reuse.h \
+	src/study/staleness.c \
+	src/study/staleness.h \
 	src/study/study.c \
 	src/study/study.h \
 	src/study/totals.c \
 	src/study/totals.h \
+	src/study/turns.c \
+	src/study/turns.h \
 	src/study/work.c \
 	src/study/work.h
 

@@ -7,6 +7,7 @@
 #include "identity/task_key.h"
 #include "study/gate.h"
 #include "study/reuse.h"
+#include "study/turns.h"
 #include "util/clock.h"
 
 enum {
@@ -33,6 +34,7 @@ struct plan {
     cut_t *cuts; /* per scan */
     open_models_t models;
     reuse_t reuse;
+    turns_t turns;
 
     bool finite;         /* the number of models is known */
     long tasks;          /* of the study, done or under way; a failed step counts as one */
@@ -124,6 +126,7 @@ void plan_destroy(plan_t *plan) {
         cut_clear(&plan->cuts[scan]);
     free(plan->cuts);
     reuse_clear(&plan->reuse);
+    turns_clear(&plan->turns);
     free(plan);
 }
 
@@ -141,9 +144,20 @@ long plan_open_models(const plan_t *plan) {
 
 /* From models to work. */
 
+static void admit(plan_t *plan, work_t *work) {
+    if (turns_take(&plan->turns, work))
+        gate_admit(plan->sched, work, false);
+}
+
+static void pass_turn(plan_t *plan, work_t *work) {
+    work_t *next = turns_pass(&plan->turns, work);
+    if (next)
+        gate_admit(plan->sched, next, true);
+}
+
 static void submit(plan_t *plan, work_t *work) {
     if (!reuse_seek(&plan->reuse, work))
-        gate_admit(plan->sched, work, false);
+        admit(plan, work);
 }
 
 static void submit_all(plan_t *plan, work_queue_t *queue) {
@@ -231,7 +245,7 @@ static bool has_enough_work(const plan_t *plan) {
     /* With nothing open it goes on even without demand, to learn whether anything is left. */
     if (plan->models.count == 0)
         return false;
-    return sched_demand(plan->sched) <= plan->reuse.asking_count;
+    return sched_demand(plan->sched) <= plan->reuse.asking_count + plan->turns.waiting;
 }
 
 plan_state_t plan_advance(plan_t *plan, err_t *why) {
@@ -315,6 +329,7 @@ static void conclude_with_followers(plan_t *plan, work_t *work, origin_t origin)
     reuse_resign(&plan->reuse, work, &followers);
     while (!work->result.error && !STAILQ_EMPTY(&followers)) {
         work_t *follower = work_dequeue(&followers);
+        result_clear(&follower->result);
         follower->result = result_copy(&work->result);
         conclude(plan, follower, ORIGIN_REUSED);
     }
@@ -344,7 +359,15 @@ static void finish_step(plan_t *plan, work_t *step) {
     conclude(plan, step, ORIGIN_RUN);
 }
 
+void plan_note_attempt(plan_t *plan, const work_t *work) {
+    if (work->job.attempt <= 1 || !work->result.error)
+        return;
+    attempt_record_t attempt = {work->node->id, work->step, work->job.attempt, work->result.error};
+    store_put_attempt(plan->totals->store, plan->totals->study.id, &attempt);
+}
+
 void plan_finish(plan_t *plan, work_t *work) {
+    pass_turn(plan, work);
     if (work->kind == WORK_STEP)
         finish_step(plan, work);
     else
@@ -352,6 +375,8 @@ void plan_finish(plan_t *plan, work_t *work) {
 }
 
 void plan_drop(plan_t *plan, work_t *work) {
+    plan_note_attempt(plan, work);
+    pass_turn(plan, work);
     work_queue_t followers;
     reuse_resign(&plan->reuse, work, &followers);
     if (work->kind == WORK_STEP)
@@ -368,10 +393,11 @@ static void take_answer(void *context, void *ticket, result_t *found) {
     plan_t *plan = context;
     work_t *work = reuse_end_question(&plan->reuse);
     if (found) {
+        result_clear(&work->result);
         work->result = *found;
         conclude_with_followers(plan, work, ORIGIN_REUSED);
     } else {
-        gate_admit(plan->sched, work, false);
+        admit(plan, work);
     }
 }
 

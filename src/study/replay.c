@@ -178,7 +178,9 @@ static int read_earlier_results(replay_t *replay, err_t *err) {
             return -1;
         first = model + 1;
     }
-    return earlier_read(replay->earlier, first, LONG_MAX, err);
+    if (earlier_read(replay->earlier, first, LONG_MAX, err) < 0)
+        return -1;
+    return earlier_read_attempts(replay->earlier, err);
 }
 
 static replay_status_t catch_up(replaying_t *replaying) {

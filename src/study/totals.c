@@ -125,6 +125,17 @@ void totals_clear(totals_t *totals) {
     *totals = (totals_t){0};
 }
 
+int totals_reload(totals_t *totals, err_t *err) {
+    totals_t old = *totals;
+    study_t study = {0};
+    if (store_get_study(old.store, STUDY_BY_ID, number_text((double)old.study.id).text, &study,
+                        err) < 0)
+        return -1;
+    int rc = totals_open(totals, old.project, old.store, old.dirs.out_dir, &study, err);
+    totals_clear(&old);
+    return rc;
+}
+
 void totals_task(totals_t *totals, const task_record_t *task) {
     store_put_task(totals->store, totals->study.id, task);
     totals->changed = true;

@@ -39,6 +39,8 @@ typedef struct {
 /* Takes over `study`, and reads what the store has of it. Clear the totals in any case. */
 int totals_open(totals_t *totals, const project_t *project, store_t *store, const char *out_dir,
                 study_t *study, err_t *err);
+/* Reads them anew from a store that has been stopped. */
+int totals_reload(totals_t *totals, err_t *err);
 void totals_clear(totals_t *totals);
 /* Enters a task or a failed step. An entry list is stored too, but is not counted. */
 void totals_task(totals_t *totals, const task_record_t *task);

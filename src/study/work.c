@@ -26,11 +26,22 @@ static work_t *create(work_kind_t kind, open_model_t *model, node_t *node) {
     return work;
 }
 
+/* If `retries` has been lowered since, one last attempt is left. */
+static void resume_attempts(work_t *work) {
+    const earlier_t *earlier = replay_earlier(work->model->all->replay);
+    const attempt_record_t *last = earlier_attempt(earlier, work->node->id, work->step);
+    if (!last)
+        return;
+    work->job.attempt = last->attempt;
+    result_fail(&work->result, "%s", last->error);
+}
+
 work_t *work_create_task(open_model_t *model, node_t *leaf) {
     work_t *work = create(WORK_TASK, model, leaf);
     work->job.kind = (int)leaf->id.at[LEVEL_SCAN];
     work->job.retries = work_calculator(work)->retries;
     work->key = task_key(work->tree, leaf);
+    resume_attempts(work);
     return work;
 }
 
@@ -40,6 +51,7 @@ work_t *work_create_step(open_model_t *model, node_t *node, int step) {
     work->step = step;
     work->job.kind = project->scan_count + step;
     work->job.retries = project->steps[step].retries;
+    resume_attempts(work);
     return work;
 }
 

@@ -24,6 +24,7 @@ struct work {
     /* The rest is the plan's own. */
     open_model_t *model;
     hash_t key;
+    struct shared_file *output;   /* if it has to take turns at that */
     STAILQ_ENTRY(work) link;      /* while it waits at a gate, for the store, or for its leader */
     LIST_ENTRY(work) leader_link; /* while it is a leader */
     work_queue_t followers;       /* equal work that waits for its result */

@@ -22,8 +22,26 @@ static double read_clock(clockid_t id) {
     return clock_seconds(time);
 }
 
+/* The clock stands still from `stops_at` until the next tick. */
+static struct {
+    pthread_mutex_t mutex;
+    double stops_at; /* on CLOCK_MONOTONIC */
+    double suspended;
+} awake = {.mutex = PTHREAD_MUTEX_INITIALIZER, .stops_at = INFINITY};
+
 double clock_now(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    pthread_mutex_lock(&awake.mutex);
+    double now = fmin(read_clock(CLOCK_MONOTONIC), awake.stops_at) - awake.suspended;
+    pthread_mutex_unlock(&awake.mutex);
+    return now;
+}
+
+void clock_tick(void) {
+    pthread_mutex_lock(&awake.mutex);
+    double now = read_clock(CLOCK_MONOTONIC);
+    awake.suspended += fmax(0, now - awake.stops_at);
+    awake.stops_at = now + 2 * CLOCK_TICK_SECONDS;
+    pthread_mutex_unlock(&awake.mutex);
 }
 
 double clock_wall(void) {
@@ -43,6 +61,11 @@ void clock_condition_init(pthread_cond_t *condition) {
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(condition, &monotonic);
     pthread_condattr_destroy(&monotonic);
+}
+
+bool clock_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, double until) {
+    struct timespec end = clock_timespec(read_clock(CLOCK_MONOTONIC) + (until - clock_now()));
+    return pthread_cond_timedwait(condition, mutex, &end) == 0;
 }
 
 void clock_sleep(double seconds) {

@@ -3,6 +3,8 @@ libfarm_a_SOURCES += \
 	src/util/buf.h \
 	src/util/clock.c \
 	src/util/clock.h \
+	src/util/dict.c \
+	src/util/dict.h \
 	src/util/dir.c \
 	src/util/dir.h \
 	src/util/err.c \

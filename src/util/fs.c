@@ -8,10 +8,15 @@
 
 #include "util/files.h"
 
-enum {
-    MAX_DEPTH = 64,              /* A copy follows links, so this is what ends a loop of them. */
-    KERNEL_COPY_BYTES = 1 << 30, /* Asked of each copy_file_range; it may do less. */
-};
+/* Asked of each copy_file_range. A larger piece could look like a hang on a slow disk. */
+enum { KERNEL_COPY_BYTES = 16 << 20 };
+
+/* The directories that are being copied, innermost first. */
+typedef struct ancestor {
+    const struct ancestor *parent;
+    dev_t device;
+    ino_t inode;
+} ancestor_t;
 
 static int copy_bytes(int in, int out) {
     /* The kernel copies fastest, but not between all file systems. The loop does what it left. */
@@ -51,11 +56,9 @@ static int copy_file(const char *from, const char *to, mode_t mode, err_t *err) 
     return rc;
 }
 
-static int copy_entry(const char *from, const char *to, int depth, err_t *err);
+static int copy_entry(const char *from, const char *to, const ancestor_t *above, err_t *err);
 
-static int copy_dir(const char *from, const char *to, int depth, err_t *err) {
-    if (depth > MAX_DEPTH)
-        return errf(err, "%s is nested too deeply; is there a loop of links?", from);
+static int copy_dir(const char *from, const char *to, const ancestor_t *self, err_t *err) {
     strings_t names = {0};
     if (dir_list(from, &names) < 0)
         return errf(err, "cannot read %s: %s", from, strerror(errno));
@@ -64,7 +67,7 @@ static int copy_dir(const char *from, const char *to, int depth, err_t *err) {
     for (int i = 0; rc == 0 && i < names.count; i++) {
         char *source = path_join(from, names.items[i]);
         char *target = path_join(to, names.items[i]);
-        rc = copy_entry(source, target, depth + 1, err);
+        rc = copy_entry(source, target, self, err);
         free(source);
         free(target);
     }
@@ -72,24 +75,43 @@ static int copy_dir(const char *from, const char *to, int depth, err_t *err) {
     return rc;
 }
 
-static int copy_entry(const char *from, const char *to, int depth, err_t *err) {
+/* Copies a directory; but a link that leads back to one above it stays a link. */
+static int copy_unless_loop(const char *from, const char *to, const ancestor_t *self, err_t *err) {
+    buf_t way_up = {0};
+    buf_putc(&way_up, '.');
+    const ancestor_t *above = self->parent;
+    while (above && (above->device != self->device || above->inode != self->inode)) {
+        buf_puts(&way_up, "/..");
+        above = above->parent;
+    }
+    int rc = 0;
+    if (!above)
+        rc = copy_dir(from, to, self, err);
+    else if (symlink(way_up.data, to) < 0 && errno != EEXIST)
+        rc = errf(err, "cannot make %s: %s", to, strerror(errno));
+    buf_free(&way_up);
+    return rc;
+}
+
+static int copy_entry(const char *from, const char *to, const ancestor_t *above, err_t *err) {
     struct stat status;
     if (stat(from, &status) < 0) {
-        bool dangling_link_in_dir = depth > 0 && errno == ENOENT;
+        bool dangling_link_in_dir = above && (errno == ENOENT || errno == ELOOP);
         if (dangling_link_in_dir)
             return 0;
         return errf(err, "cannot read %s: %s", from, strerror(errno));
     }
 
+    ancestor_t self = {.parent = above, .device = status.st_dev, .inode = status.st_ino};
     if (S_ISDIR(status.st_mode))
-        return copy_dir(from, to, depth, err);
+        return copy_unless_loop(from, to, &self, err);
     if (S_ISREG(status.st_mode))
         return copy_file(from, to, status.st_mode, err);
     return 0; /* Pipes, sockets and devices have no contents to copy. */
 }
 
 int fs_copy(const char *from, const char *to, err_t *err) {
-    return copy_entry(from, to, 0, err);
+    return copy_entry(from, to, NULL, err);
 }
 
 int fs_move(const char *from, const char *to, err_t *err) {

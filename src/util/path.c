@@ -26,6 +26,23 @@ char *path_absolute(const char *path) {
     return joined;
 }
 
+char *path_tidy(const char *path) {
+    buf_t tidy = {0};
+    while (*path) {
+        path += strspn(path, "/");
+        size_t length = strcspn(path, "/");
+        bool is_dots = length <= 2 && strspn(path, ".") == length;
+        if (!is_dots)
+            buf_printf(&tidy, "/%.*s", (int)length, path);
+        else if (length == 2 && tidy.len)
+            buf_cut(&tidy, (size_t)(strrchr(tidy.data, '/') - tidy.data));
+        path += length;
+    }
+    if (tidy.len == 0)
+        buf_putc(&tidy, '/');
+    return buf_take(&tidy);
+}
+
 char *path_parent(const char *path) {
     const char *slash = strrchr(path, '/');
     if (!slash)

@@ -13,6 +13,8 @@
 NEVER_NULL char *path_join(const char *dir, const char *name);
 /* Anchors a path at the working directory. */
 NEVER_NULL char *path_absolute(const char *path);
+/* An absolute path without ".", ".." and doubled slashes. It does not look at the disk. */
+NEVER_NULL char *path_tidy(const char *path);
 NEVER_NULL char *path_parent(const char *path);
 /* The last component; points into `path`. */
 const char *path_base(const char *path);

@@ -32,6 +32,7 @@ void waitset_deadline(waitset_t *set, double when) {
 void waitset_wait(waitset_t *set) {
     struct timespec timeout = clock_timespec(set->until - clock_now());
     ppoll(set->fds, (nfds_t)set->count, &timeout, NULL);
+    set->woke = clock_now();
 }
 
 bool waitset_ready(const waitset_t *set, int ticket) {

@@ -9,6 +9,7 @@ typedef struct {
     struct pollfd *fds;
     int count, capacity;
     double until; /* on clock_now() */
+    double woke;  /* likewise; when the last wait ended */
 } waitset_t;
 
 /* Empties the set for another round. */

@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/worker/backoff.c \
+	src/worker/backoff.h \
 	src/worker/held.c \
 	src/worker/held.h \
 	src/worker/leader.c \
@@ -8,5 +10,7 @@ libfarm_a_SOURCES += \
 	src/worker/placement.c \
 	src/worker/placement.h \
 	src/worker/rank_context.h \
+	src/worker/scratch.c \
+	src/worker/scratch.h \
 	src/worker/worker.c \
 	src/worker/worker.h

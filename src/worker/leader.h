@@ -7,7 +7,7 @@
 
 typedef enum {
     LEADER_HEARD,
-    LEADER_CUT_OFF, /* its pulse does not reach us, but it may be alive */
+    LEADER_CUT_OFF, /* it is alive, but its pulse does not reach us */
     LEADER_DEAD,
 } leader_state_t;
 
@@ -17,10 +17,13 @@ typedef struct {
     double quiet; /* seconds since the pulse changed */
     double status_stamp;
     double status_age; /* seconds since status.json changed, as far as we have looked */
+    bool status_moves; /* it has changed while we were looking */
 } leader_t;
 
 /* Call it every `interval` seconds. Silence counts only while `working`, since rank 0 is busy
  * before and after. */
 leader_state_t leader_check(leader_t *leader, const rank_t *rank, double interval, bool working);
+/* How long rank 0 may be frozen before the job ends. */
+double leader_longest_pause(const project_t *project);
 
 #endif

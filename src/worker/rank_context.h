@@ -4,16 +4,19 @@
 
 #include "state/state.h"
 #include "worker/placement.h"
+#include "worker/scratch.h"
 
 typedef struct {
     const project_t *project;
     const char *out_dir;
-    const char *scratch; /* this rank's directory for its tasks */
+    scratch_t scratch;
     comm_t *comm;
     state_t state;
     duty_t *placement; /* per rank */
     /* Unless it is called again, ends this rank after `seconds`; 0 cancels that. */
     void (*set_alarm)(void *context, double seconds);
+    /* Tells that start-up is over, so that the job could go on without this worker. */
+    void (*started)(void *context);
     void *context;
 } rank_t;
 

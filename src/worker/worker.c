@@ -7,6 +7,8 @@
 #include "calc/runner.h"
 #include "state/server.h"
 #include "util/clock.h"
+#include "util/text.h"
+#include "worker/backoff.h"
 #include "worker/held.h"
 #include "worker/leader.h"
 #include "worker/outbox.h"
@@ -22,6 +24,10 @@ static const double LONGEST_BEAT = 1;
 static const double BEATS_PER_SILENCE = 5;
 /* Beyond workers.silence, for rank 0 to take the last counts. */
 static const double SETTLE_PATIENCE = 60;
+/* A trouble of the worker's own is waited out for workers.silence, but no longer than this. */
+static const double TROUBLE_PATIENCE = 60;
+/* The times of results are sent and stored to the microsecond. */
+static const double TIME_ROUNDING = 2e-6;
 
 struct worker {
     rank_t *rank;
@@ -40,6 +46,7 @@ struct worker {
     held_queue_t doubtful; /* failed, perhaps by a signal that we have yet to get */
     outbox_t outbox;
     leader_t leader;
+    backoff_t backoff;
     double beat_at, count_at;
     bool signalled;
     double signalled_at;
@@ -90,6 +97,22 @@ static void halt(worker_t *w, const char *reason) {
     advance(w, WORKER_STOPPING);
 }
 
+static void give_up(worker_t *w, const char *reason) {
+    outbox_post(&w->outbox, &(message_t){MESSAGE_TROUBLE, .trouble = {reason, .gives_up = true}});
+    advance(w, WORKER_STOPPING);
+}
+
+/* While other tasks run, the worker only makes do with fewer slots. */
+static void on_trouble(worker_t *w, const char *reason) {
+    double now = clock_now();
+    backoff_note_trouble(&w->backoff, now);
+    double patience = fmin(w->rank->project->workers.silence, TROUBLE_PATIENCE);
+    if (runner_busy(w->runner) == 0 && now > w->backoff.since + patience)
+        give_up(w, reason);
+    else if (w->backoff.troubles == 1)
+        outbox_post(&w->outbox, &(message_t){MESSAGE_TROUBLE, .trouble.reason = reason});
+}
+
 /* Whether a failure is likely to be the work of the signal that stopped the run. */
 static bool is_due_to_signal(const worker_t *w, const result_t *result, task_end_t end) {
     if (!result->error || !w->signalled)
@@ -103,14 +126,27 @@ static void on_finished(void *worker, task_t *task, result_t *result, task_end_t
     if (end == END_CHANGED) {
         halt(w, result->error);
         report(w, &held, ATTEMPT_INTERRUPTED);
-    } else if (end == END_KILLED || is_due_to_signal(w, result, end)) {
+    } else if (end == END_TROUBLE) {
+        on_trouble(w, result->error);
+        report(w, &held, ATTEMPT_INTERRUPTED);
+    } else if (end == END_KILLED || end == END_REPEAT || is_due_to_signal(w, result, end)) {
         report(w, &held, ATTEMPT_INTERRUPTED);
     } else if (end == END_SIGNALLED) {
         held.due = clock_now() + SIGNAL_BEFORE;
         held_push(&w->doubtful, held);
     } else {
+        w->backoff = (backoff_t){0};
         report(w, &held, ATTEMPT_DONE);
     }
+}
+
+static void on_distrust(void *worker, const distrust_t *results) {
+    worker_t *w = worker;
+    message_t message = {MESSAGE_DISTRUST, .distrust = *results};
+    message.distrust.since -= TIME_ROUNDING;
+    message.distrust.until = clock_wall();
+    outbox_post(&w->outbox, &message);
+    advance(w, WORKER_STOPPING);
 }
 
 static void forward_state_request(worker_t *w, long ticket, const cJSON *request) {
@@ -150,22 +186,34 @@ static int open_slots(worker_t *w, long study, err_t *err) {
     if (!w->server)
         return -1;
 
+    bool on_first_host =
+        streq(comm_peer(r->comm, rank)->host.text, comm_peer(r->comm, 0)->host.text);
     w->runner = runner_create(&(runner_config_t){.dirs = {r->project, r->out_dir, study},
-                                                 .scratch = r->scratch,
+                                                 .scratch = r->scratch.path,
                                                  .state_socket = w->socket,
                                                  .rank = rank,
                                                  .slots = w->slots,
                                                  .devices = w->devices.items,
+                                                 .on_first_host = on_first_host,
                                                  .finished = on_finished,
+                                                 .distrust = on_distrust,
                                                  .context = w});
     return 0;
 }
 
 static void on_start(worker_t *w, const start_message_t *start) {
+    const rank_t *r = w->rank;
     w->started = true;
     advance(w, WORKER_WORKING);
+    if (comm_rank(r->comm) != 0)
+        r->started(r->context);
+    if (w->slots == 0)
+        return;
+
     err_t err;
-    if (w->slots && open_slots(w, start->study, &err) < 0)
+    if (!r->scratch.path)
+        give_up(w, r->scratch.failure.text);
+    else if (open_slots(w, start->study, &err) < 0)
         halt(w, err.text);
 }
 
@@ -272,22 +320,23 @@ static void beat(worker_t *w, double now) {
     if (working && w->leader.quiet < 2 * silence)
         outbox_post(&w->outbox, &(message_t){.type = MESSAGE_BEAT});
 
-    /* A worker that is only cut off must stay, because its exit would end the job. */
+    /* Others may have got the tasks of a worker that is cut off. It must stay, because its exit
+     * would end the job. */
     leader_state_t leader = leader_check(&w->leader, w->rank, interval, working);
-    if (leader == LEADER_CUT_OFF)
-        close_slots(w);
+    if (leader == LEADER_CUT_OFF && w->runner)
+        runner_kill(w->runner);
     else if (leader == LEADER_DEAD)
         advance(w, WORKER_ORPHANED);
 }
 
-static bool may_start_task(const worker_t *w) {
-    if (w->phase != WORKER_WORKING || !w->runner)
+static bool may_start_task(const worker_t *w, double now) {
+    if (w->phase != WORKER_WORKING || !w->runner || now < w->backoff.resume_at)
         return false;
     return runner_busy(w->runner) < w->slots && !window_board(w->window).stop;
 }
 
 static void start_tasks(worker_t *w, double now) {
-    while (w->queued.count && may_start_task(w)) {
+    while (w->queued.count && may_start_task(w, now)) {
         task_t *task = held_pop(&w->queued).task;
         if (task->kind == WORK_TASK)
             window_add(w->window, COUNTER_STARTED, 1);

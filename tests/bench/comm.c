@@ -5,6 +5,10 @@
 
 enum { TRIPS = 5000 };
 
+static const char *const paths[] = {[COMM_PATH_MPI] = "MPI",
+                                    [COMM_PATH_POLLED_RINGS] = "rings, polled",
+                                    [COMM_PATH_RINGS] = "rings"};
+
 static void receive(comm_t *comm, waitset_t *set, buf_t *message) {
     while (comm_receive(comm, message) < 0) {
         waitset_reset(set, clock_now() + 1);
@@ -29,7 +33,7 @@ int main(void) {
             receive(comm, &set, &message);
     }
     if (rank == 0)
-        printf("round trip, %s: %.0f us\n", comm_has_doorbell(comm, 1) ? "doorbell" : "polling",
+        printf("round trip, %s: %.0f us\n", paths[comm_path(comm, 1)],
                1e6 * (clock_now() - began) / TRIPS);
     buf_free(&message);
     waitset_free(&set);

@@ -83,9 +83,9 @@ TEST(files_that_a_command_names_are_dependencies) {
     const program_t *calculator = p->scans[0].calculator;
     ck_assert_int_eq(calculator->dependency_count, 2);
     ck_assert_str_eq(calculator->dependencies[0].copy, "local");
-    ck_assert(calculator->dependencies[0].watched);
+    ck_assert_int_eq(calculator->dependencies[0].use, FILE_COPIED);
     ck_assert_str_eq(calculator->dependencies[1].name, "shared");
     ck_assert_ptr_null(calculator->dependencies[1].copy);
-    ck_assert(!calculator->dependencies[1].watched);
+    ck_assert_int_eq(calculator->dependencies[1].use, FILE_NAMED);
     project_destroy(p);
 }

@@ -55,7 +55,7 @@ TEST(an_answer_may_come_in_pieces_among_other_lines) {
     ck_assert_int_eq(hear(&f, ": 3}"), HEARD_NO_ANSWER);
     ck_assert_int_eq(hear(&f, "\nbye\n"), HEARD_ANSWER);
 
-    capture_finish(&f.capture, &f.result);
+    capture_finish(&f.capture, &f.result, &(err_t){0});
     ck_assert_ptr_null(f.result.error);
     ck_assert_double_eq(*result_find(&f.result, "v"), 3);
     ck_assert_str_eq(f.result.out_tail, "{step 1}\nbye\n");
@@ -70,10 +70,63 @@ TEST(an_object_with_nan_is_an_answer_that_fails) {
     end(&f);
 }
 
-TEST(a_second_answer_fails_the_task) {
+TEST(a_second_answer_is_a_surplus_however_it_is_cut) {
     fixture_t f;
     begin(&f);
-    ck_assert_int_eq(hear(&f, "{\"v\": 1}\n{\"v\": 2}\nbye\n"), HEARD_TWO_ANSWERS);
-    ck_assert_str_eq(f.result.error, "the calculator gave two answers to one task");
+    ck_assert_int_eq(hear(&f, "{\"v\": 1}\n{\"v"), HEARD_ANSWER);
+    dialogue_end(&f.dialogue);
+    ck_assert_int_eq(hear(&f, "\": 2}\n"), HEARD_SURPLUS);
+    end(&f);
+}
+
+#define ANSWER_FOR(model)                                                                          \
+    "{\"id\":{\"model\":" #model                                                                   \
+    ",\"scan\":0,\"symmetry\":0,\"emitter\":0,\"region\":0},\"v\":" #model "}\n"
+
+static void begin_next(fixture_t *f) {
+    dialogue_end(&f->dialogue);
+    result_clear(&f->result);
+    f->task.id.at[LEVEL_MODEL]++;
+    dialogue_begin(&f->dialogue, &f->task, &f->result, &f->capture);
+}
+
+TEST(with_ids_other_objects_and_repeats_are_only_logged) {
+    fixture_t f;
+    begin(&f);
+    ck_assert_int_eq(hear(&f, ANSWER_FOR(0) "{\"v\": 7}\n"), HEARD_ANSWER);
+    begin_next(&f);
+    ck_assert_int_eq(hear(&f, ANSWER_FOR(0) "{\"v\": 7}\n"), HEARD_NO_ANSWER);
+    ck_assert_int_eq(hear(&f, ANSWER_FOR(1)), HEARD_ANSWER);
+    ck_assert_int_eq(f.result.value_count, 1);
+    ck_assert_double_eq(*result_find(&f.result, "v"), 1);
+    end(&f);
+}
+
+TEST(the_id_of_another_task_fails_this_one) {
+    fixture_t f;
+    begin(&f);
+    ck_assert_int_eq(hear(&f, ANSWER_FOR(5)), HEARD_NONSENSE);
+    ck_assert_ptr_nonnull(strstr(f.result.error, "the id of another task"));
+    end(&f);
+}
+
+TEST(a_late_answer_with_an_id_shows_that_a_banner_was_taken_for_it) {
+    fixture_t f;
+    begin(&f);
+    ck_assert_int_eq(hear(&f, "{\"threads\": 4}\n"), HEARD_ANSWER);
+    begin_next(&f);
+    ck_assert_int_eq(hear(&f, ANSWER_FOR(0)), HEARD_SURPLUS);
+    end(&f);
+}
+
+TEST(an_endless_answer_fails_at_the_limit) {
+    static char piece[1 << 20];
+    memset(piece, '1', sizeof piece);
+    fixture_t f;
+    begin(&f);
+    hear(&f, "{\"i\": [");
+    for (int i = 1; i < MAX_ANSWER_BYTES >> 20; i++)
+        ck_assert_int_eq(dialogue_hear(&f.dialogue, piece, sizeof piece), HEARD_NO_ANSWER);
+    ck_assert_int_eq(dialogue_hear(&f.dialogue, piece, sizeof piece), HEARD_NONSENSE);
     end(&f);
 }

@@ -169,7 +169,7 @@ TEST(a_retraction_removes_a_slots_tasks_of_that_time_and_their_copies) {
     put_task(store, 1, 20, false);
     put_task(store, 2, 30, false);
     put_task(store, 3, 20, true);
-    store_put_retraction(store, 1, &(retraction_t){.since = 0.5, .until = 1.5});
+    store_put_retraction(store, 1, 0, &(distrust_t){.since = 0.5, .until = 1.5});
     end(store);
     assert_tasks(STORE_READ, "0:10 2:30 ");
 }
