@@ -14,7 +14,9 @@ cli_tests = \
 	tests/cli/t11-slurm.t \
 	tests/cli/t12-stale.t \
 	tests/cli/t13-released.t \
-	tests/cli/t14-layers.t
+	tests/cli/t14-layers.t \
+	tests/cli/t15-outlast.t \
+	tests/cli/t16-trust.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -48,7 +50,8 @@ tests_bench_bench_comm_SOURCES = tests/bench/comm.c
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
 
-EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/fixtures tests/fuzz/corpus \
+EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/cli/faults.c tests/chaos/chaos.py \
+	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py

@@ -36,6 +36,7 @@ libfarm_a_SOURCES += \
 	src/calc/slot.h \
 	src/calc/slot_end.c \
 	src/calc/slot_end.h \
+	src/calc/slot_state.h \
 	src/calc/strays.c \
 	src/calc/strays.h \
 	src/calc/stream.h \

@@ -10,43 +10,7 @@
 #ifndef TASKFARM_CALC_SLOT_H
 #define TASKFARM_CALC_SLOT_H
 
-#include "calc/capture.h"
-#include "calc/launch.h"
-#include "calc/strays.h"
-#include "calc/tracked.h"
-#include "calc/verdict.h"
-#include "calc/watchdog.h"
-
-/* What the slots of one runner share. */
-typedef struct {
-    runner_config_t config;
-    launcher_t launcher;
-    tracked_t tracked;
-    strays_t strays;
-    int busy; /* slots that have a task */
-} slot_shared_t;
-
-typedef struct {
-    slot_shared_t *shared;
-    int index;
-    char *home; /* holds the next two files, the logs and the children's directories */
-    char *task_file, *positions_file;
-    child_t *children; /* one for ordinary programs, then one per scan for persistent ones */
-
-    /* The rest belongs to the attempt. */
-    task_t *task;   /* NULL if the slot is free */
-    child_t *child; /* NULL if the task needs no process */
-    result_t result;
-    double began;
-    capture_t capture;
-    long epoch; /* of tracked.h */
-    verdict_t verdict;
-    watchdog_t watchdog;
-    int read_tickets[STREAMS], write_ticket; /* in the waitset */
-    bool interrupted;                        /* by slot_kill */
-    bool untidy;     /* the child left a process behind, so nothing is reused */
-    int exit_status; /* the child's, while its group lingers */
-} slot_t;
+#include "calc/slot_state.h"
 
 /* How many children each slot needs for this project. */
 int slot_child_count(const project_t *project);

@@ -2,7 +2,7 @@
 #ifndef TASKFARM_CALC_SLOT_END_H
 #define TASKFARM_CALC_SLOT_END_H
 
-#include "calc/slot.h"
+#include "calc/slot_state.h"
 
 /* Frees the slot, and hands the task back with its result. */
 void slot_finish(slot_t *slot, task_end_t end);

@@ -122,9 +122,7 @@ static void add_tracked(void *context, const char *path, tracked_state_t state) 
 
 static void print_tracked(const project_t *project) {
     tracked_names_t list = {.project = project};
-    snapshot_cursor_t source = {0};
-    while (snapshot_next(project->snapshot, "file", &source))
-        strings_push(&list.names, xstrdup(source.name));
+    snapshot_sources(project->snapshot, &list.names);
     tracking_each(project, add_tracked, &list);
 
     say(stdout, "tracked:");

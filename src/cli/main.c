@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "util/affinity.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -173,6 +174,7 @@ static int open_standard_streams(void) {
 }
 
 int main(int argc, char **argv) {
+    affinity_restore();
     if (open_standard_streams() < 0)
         return EXIT_FAILED;
 

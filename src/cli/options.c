@@ -154,6 +154,9 @@ static bool *switch_of(options_t *options, int key) {
 static int refuse_option(const command_t *command, const char *word, err_t *err) {
     /* Short options can share an argument, so only the refused letter is named. */
     char letter[] = {'-', (char)optopt, '\0'};
+    bool is_long = strncmp(word, "--", 2) == 0 && strchr(word, '=');
+    if (is_long && optopt)
+        return errf(err, "%.*s takes no value", (int)strcspn(word, "="), word);
     if (optopt >= '0')
         word = letter;
 

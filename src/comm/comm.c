@@ -117,10 +117,6 @@ const peer_t *comm_peer(const comm_t *c, int rank) {
     return &c->peers[rank];
 }
 
-bool comm_shares_memory(const comm_t *c, int rank) {
-    return c->peers[rank].node == 0;
-}
-
 uint64_t comm_token(const comm_t *c) {
     return c->token;
 }

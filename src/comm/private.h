@@ -24,7 +24,9 @@ struct comm {
 /* As comm_start, on a communicator of an MPI that is running already. */
 comm_t *comm_adopt(MPI_Comm world);
 /* Whether that rank shares memory with rank 0. */
-bool comm_shares_memory(const comm_t *comm, int rank);
+static inline bool comm_shares_memory(const comm_t *comm, int rank) {
+    return comm->peers[rank].node == 0;
+}
 
 void mail_open(comm_t *comm);
 void mail_close(comm_t *comm);

@@ -92,11 +92,11 @@ static int open_study(run_t *run, time_limit_t limit, err_t *err) {
 }
 
 static int warn_of_staleness(const run_t *run, err_t *err) {
-    buf_t warning = {0};
-    int rc = staleness_check(&run->totals, &warning, err);
-    if (warning.len)
-        observer_note(run->observer, NOTE_WARNING, "%s", warning.data);
-    buf_free(&warning);
+    strings_t warnings = {0};
+    int rc = staleness_check(&run->totals, &warnings, err);
+    for (int i = 0; i < warnings.count; i++)
+        observer_note(run->observer, NOTE_WARNING, "%s", warnings.items[i]);
+    strings_free(&warnings);
     return rc;
 }
 

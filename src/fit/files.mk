@@ -1,6 +1,8 @@
 libfarm_a_SOURCES += \
 	src/fit/compare.c \
 	src/fit/compare.h \
+	src/fit/loess.c \
+	src/fit/loess.h \
 	src/fit/modulation.c \
 	src/fit/modulation.h \
 	src/fit/residuals.c \

@@ -1,24 +1,12 @@
 /* A line is the points that differ only along the modulation's axis. Its background is its mean, or
- * loess: at each point, a straight line fitted to the nearest points with tricube weights.
- *
- * W. S. Cleveland, "Robust locally weighted regression and smoothing scatterplots", Journal of the
- * American Statistical Association 74 (1979) 829. Unlike there, no passes follow that weigh
- * outliers down, and a neighbourhood has a least size.
- */
+ * loess. */
 #include "fit/modulation.h"
 
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The farthest points of a neighbourhood weigh nothing, so with fewer than this the background
- * would pass through every point. More would override a small span on short lines. */
-#define MIN_NEIGHBOURS 4
-/* Keeps 0.29 * 100, which is just under 29 in binary, from being rounded down to 28 points. */
-#define SPAN_ROUNDING 1e-9
-/* Where the weighted variance of the positions, in units of the radius, is below this, a slope
- * would be rounding noise. A larger value would also flatten closely spaced points. */
-#define MIN_VARIANCE 1e-12
+#include "fit/loess.h"
 
 const char *const modulation_names[] = {"none", "mean", "loess", NULL};
 
@@ -37,72 +25,13 @@ static void mean_background(line_t *line) {
         line->background[i] = sum / (double)line->count;
 }
 
-static double tricube(double u) {
-    double t = 1 - fabs(u * u * u);
-    return t * t * t;
-}
-
-/* The value at point `centre` of a straight line through the points within `radius` of it. */
-static double local_fit(const line_t *line, size_t centre, double radius) {
-    const double *x = line->position;
-    const double *y = line->intensity;
-    size_t first = centre;
-    while (first > 0 && x[centre] - x[first - 1] <= radius)
-        first--;
-
-    /* The sums of the normal equations, with weights w and distances u in units of the radius. */
-    double sum_w = 0;
-    double sum_wu = 0;
-    double sum_wuu = 0;
-    double sum_wy = 0;
-    double sum_wuy = 0;
-    for (size_t i = first; i < line->count && x[i] - x[centre] <= radius; i++) {
-        double u = 0;
-        if (radius > 0)
-            u = (x[i] - x[centre]) / radius;
-        double w = tricube(u);
-        sum_w += w;
-        sum_wu += w * u;
-        sum_wuu += w * u * u;
-        sum_wy += w * y[i];
-        sum_wuy += w * u * y[i];
-    }
-
-    double determinant = sum_w * sum_wuu - sum_wu * sum_wu;
-    bool has_slope = determinant > MIN_VARIANCE * sum_w * sum_w;
-    if (!has_slope)
-        return sum_wy / sum_w;
-    return (sum_wuu * sum_wy - sum_wu * sum_wuy) / determinant;
-}
-
-static size_t neighbourhood_size(size_t points, double span) {
-    double size = floor(span * (double)points + SPAN_ROUNDING);
-    size = fmax(MIN_NEIGHBOURS, size);
-    return (size_t)fmin((double)points, size);
-}
-
-static void loess_background(line_t *line, double span) {
-    const double *x = line->position;
-    size_t left = 0;
-    size_t right = neighbourhood_size(line->count, span) - 1;
-    for (size_t i = 0; i < line->count; i++) {
-        /* The neighbourhood slides on while that swaps its first point for a nearer one. */
-        while (right + 1 < line->count && x[i] - x[left] > x[right + 1] - x[i]) {
-            left++;
-            right++;
-        }
-        double radius = fmax(x[i] - x[left], x[right] - x[i]);
-        line->background[i] = local_fit(line, i, radius);
-    }
-}
-
 static void find_background(line_t *line, const modulation_t *how) {
     switch (how->method) {
     case MODULATION_MEAN:
         mean_background(line);
         break;
     case MODULATION_LOESS:
-        loess_background(line, how->span);
+        loess_smooth(line->position, line->intensity, line->count, how->span, line->background);
         break;
     case MODULATION_NONE:
         break;

@@ -80,7 +80,7 @@ static void add_positions(const tree_t *tree, const node_t *node, buf_t *out) {
 
 hash_t task_key(const tree_t *tree, const node_t *node) {
     if (node->level == LEVEL_MODEL)
-        return hash_bytes(tree->vars_json, strlen(tree->vars_json));
+        return hash_bytes(tree_key_vars(tree), strlen(tree_key_vars(tree)));
 
     const project_t *p = tree->project;
     const scan_t *scan = &p->scans[node->id.at[LEVEL_SCAN]];

@@ -1,6 +1,9 @@
 #include "identity/tracking.h"
 
+#include <stdlib.h>
+
 #include "identity/contents.h"
+#include "util/files.h"
 #include "util/text.h"
 
 static const char KIND[] = "tracked";
@@ -59,4 +62,12 @@ static void add_if_changed(void *context, const char *path, tracked_state_t stat
 
 void tracking_changed_named(const project_t *project, strings_t *names) {
     tracking_each(project, add_if_changed, &(changes_t){project, names});
+
+    snapshot_cursor_t absent = {0};
+    while (snapshot_next(project->snapshot, "absent", &absent)) {
+        char *path = path_join(project->dir, absent.name);
+        if (path_is_file(path))
+            strings_push(names, xstrdup(absent.name));
+        free(path);
+    }
 }

@@ -22,7 +22,8 @@ void tracking_each(const project_t *project, tracking_fn *visit, void *context);
 /* A path from the project's directory, if it lies there. It points into `path`. */
 const char *tracking_name(const project_t *project, const char *path);
 
-/* Appends the names of the files that tasks may write, and that have changed since. */
+/* Appends the names of the files that commands name and may write, and that have changed or
+ * appeared since. */
 void tracking_changed_named(const project_t *project, strings_t *names);
 
 #endif

@@ -55,9 +55,11 @@ static void pass_over(walk_t *walk, const char *name) {
 static void pass_over_known(walk_t *walk, const char *out_dir) {
     const project_t *project = walk->project;
     tracking_each(project, pass_over_tracked, walk);
-    snapshot_cursor_t source = {0};
-    while (snapshot_next(project->snapshot, "file", &source))
-        pass_over(walk, source.name);
+    strings_t sources = {0};
+    snapshot_sources(project->snapshot, &sources);
+    for (int i = 0; i < sources.count; i++)
+        pass_over(walk, sources.items[i]);
+    strings_free(&sources);
     /* Entry by entry too, since the output directory may be the project's own. */
     pass_over(walk, out_dir);
     for (layout_entry_t entry = 0; entry < LAYOUT_ENTRIES; entry++) {

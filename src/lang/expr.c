@@ -1,6 +1,9 @@
 /* muparser does the arithmetic. Before it sees an expression, a copy of the text (the `source`) is
  * scanned for names and for mistakes, and rewritten where muparser is too strict or knows no text.
  * The rewriting keeps the length, so that an offset in the source is one in the user's text too.
+ *
+ * muparser's optimiser, which its C interface cannot turn off, turns (n-1)/3 into n*(1/3) - 1/3. So
+ * the source is only checked as it is; for calculating, each variable is hidden in a function.
  */
 #include "lang/expr.h"
 
@@ -16,6 +19,7 @@
 #include "util/text.h"
 
 #define NAME_CHARACTERS "0123456789_.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define HIDING_FUNCTION "_."
 #define COMPARISON_SIGNS "<>=!"
 
 /* muparser's messages may quote the whole expression, which ours shows already. */
@@ -34,6 +38,8 @@ struct expr {
     location_t location;
     value_t constant;
     muParserHandle_t parser; /* NULL for a constant or a plain name */
+    const char *source;
+    muParserHandle_t released; /* of the source as it is; made when it is first wanted */
     variable_t *variables;
     int count;
 };
@@ -61,6 +67,8 @@ static void release(void *object) {
     expr_t *expr = object;
     if (expr->parser)
         mupRelease(expr->parser);
+    if (expr->released)
+        mupRelease(expr->released);
     free(expr->variables);
     free(expr);
 }
@@ -226,9 +234,8 @@ static int explain_parser_error(const expr_t *expr, err_t *err) {
                          expr->text, shown, message);
 }
 
-static int start_parser(expr_t *expr, const char *source, err_t *err) {
+static muParserHandle_t make_parser(const expr_t *expr) {
     muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
-    expr->parser = parser;
     mupDefineNameChars(parser, NAME_CHARACTERS);
 
     /* muparser lacks some of these, and the others differ between its versions and builds. */
@@ -241,12 +248,56 @@ static int start_parser(expr_t *expr, const char *source, err_t *err) {
 
     for (int i = 0; i < expr->count; i++)
         mupDefineVar(parser, expr->variables[i].symbol, &expr->variables[i].number);
-    mupSetExpr(parser, source);
+    mupSetExpr(parser, expr->source);
+    return parser;
+}
+
+static double unchanged(double x) {
+    return x;
+}
+
+static double round_halves_up(double x) {
+    return x - floor(x) >= 0.5 ? ceil(x) : floor(x);
+}
+
+static void hide_variables(const char *source, buf_t *out) {
+    while (*source) {
+        bool is_name = isalpha((unsigned char)*source) || *source == '_';
+        size_t length = is_name ? strspn(source, NAME_CHARACTERS) : long_token_length(source);
+        if (length == 0)
+            length = 1;
+        if (is_name && source[length] != '(')
+            buf_printf(out, HIDING_FUNCTION "(%.*s)", (int)length, source);
+        else
+            buf_add(out, source, length);
+        source += length;
+    }
+}
+
+static void make_exact(const expr_t *expr) {
+    muParserHandle_t parser = expr->parser;
+    mupDefineFun1(parser, HIDING_FUNCTION, unchanged, false);
+    mupDefineFun1(parser, "rint", round_halves_up, true);
+    mupDefineFun1(parser, "log2", log2, true);
+    mupDefineFun1(parser, "log10", log10, true);
+    mupDefineFun1(parser, "asinh", asinh, true);
+    mupDefineFun1(parser, "acosh", acosh, true);
+    mupDefineFun1(parser, "atanh", atanh, true);
+    buf_t hidden = {0};
+    hide_variables(expr->source, &hidden);
+    mupSetExpr(parser, hidden.data);
+    buf_free(&hidden);
+}
+
+static int start_parser(expr_t *expr, const char *source, err_t *err) {
+    expr->source = source;
+    expr->parser = make_parser(expr);
 
     /* muparser reads an expression only when it first evaluates it. */
-    mupEval(parser);
-    if (mupError(parser))
+    mupEval(expr->parser);
+    if (mupError(expr->parser))
         return explain_parser_error(expr, err);
+    make_exact(expr);
     return 0;
 }
 
@@ -318,7 +369,8 @@ static double number_for(const variable_t *variable, value_t value) {
     return holds ? 1 : 0;
 }
 
-int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err) {
+static int evaluate(const expr_t *expr, muParserHandle_t parser, lookup_fn *lookup, void *context,
+                    value_t *value, err_t *err) {
     /* Without a parser, the result is the constant, or the value of the only name. */
     *value = expr->constant;
     for (int i = 0; i < expr->count; i++) {
@@ -331,13 +383,34 @@ int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *val
                         value->text, expr->text);
         variable->number = number_for(variable, *value);
     }
-    if (!expr->parser)
+    if (!parser)
         return 0;
 
-    *value = (value_t){.number = mupEval(expr->parser)};
-    if (mupError(expr->parser))
-        return errf(err, "'%s' cannot be calculated: %s", expr->text, mupGetErrorMsg(expr->parser));
+    *value = (value_t){.number = mupEval(parser)};
+    if (mupError(parser))
+        return errf(err, "'%s' cannot be calculated: %s", expr->text, mupGetErrorMsg(parser));
     return 0;
+}
+
+int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err) {
+    return evaluate(expr, expr->parser, lookup, context, value, err);
+}
+
+int expr_eval_released(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value,
+                       err_t *err) {
+    if (expr->parser && !expr->released)
+        ((expr_t *)expr)->released = make_parser(expr);
+    return evaluate(expr, expr->released, lookup, context, value, err);
+}
+
+bool expr_has_steps(const expr_t *expr) {
+    static const char *const steps[] = {"floor(", "ceil(", "rint(", "mod("};
+    for (int i = 0; expr->parser && i < COUNT_OF(steps); i++) {
+        const char *call = strstr(expr->source, steps[i]);
+        if (call && (strstr(call, "log2(") || strpbrk(call, "+-*")))
+            return true;
+    }
+    return false;
 }
 
 int expr_number(const expr_t *expr, lookup_fn *lookup, void *context, double *number, err_t *err) {

@@ -39,6 +39,7 @@ typedef struct {
     format_kind_t format_kind;
     const char *format;      /* for printf, which read_format has made sure is safe */
     shell_context_t context; /* of the value, in a shell command */
+    shell_again_t again;
 } part_t;
 
 struct template {
@@ -171,6 +172,7 @@ static bool ends_in_lone_dollar(const char *text, size_t length) {
  */
 static int find_shell_context(compiler_t *compiler, part_t *part) {
     part->context = shell_scan(&compiler->scanner, part->text);
+    part->again = shell_reads_again(&compiler->scanner);
 
     bool dollar_expands = part->context == SHELL_BARE || part->context == SHELL_DOUBLE;
     if (dollar_expands && ends_in_lone_dollar(part->text, part->length))
@@ -288,21 +290,50 @@ static int format_value(const part_t *part, value_t value, buf_t *out, err_t *er
     return format_number(part, value.number, out, err);
 }
 
-void template_quote(const char *text, buf_t *out) {
-    bool plain = *text && text[strspn(text, SHELL_PLAIN_CHARACTERS)] == '\0';
-    if (plain) {
-        buf_puts(out, text);
-        return;
-    }
+static bool is_plain(const char *text) {
+    return *text && text[strspn(text, SHELL_PLAIN_CHARACTERS)] == '\0';
+}
 
-    buf_putc(out, '\'');
+static void escape_in_single_quotes(const char *text, buf_t *out) {
     for (; *text; text++) {
         if (*text == '\'')
             buf_puts(out, "'\\''");
         else
             buf_putc(out, *text);
     }
+}
+
+static void escape_in_double_quotes(const char *text, buf_t *out) {
+    for (; *text; text++) {
+        if (strchr("\"$`\\", *text))
+            buf_putc(out, '\\');
+        buf_putc(out, *text);
+    }
+}
+
+void template_quote(const char *text, buf_t *out) {
+    if (is_plain(text)) {
+        buf_puts(out, text);
+        return;
+    }
+
     buf_putc(out, '\'');
+    escape_in_single_quotes(text, out);
+    buf_putc(out, '\'');
+}
+
+/* Replaces the text by one from which an inner shell gets it back. */
+static void protect_from_inner_shell(shell_again_t again, buf_t *text) {
+    if (again == SHELL_READ_ONCE)
+        return;
+    char *plain = buf_take(text);
+    if (again == SHELL_AGAIN_BARE)
+        template_quote(plain, text);
+    else if (again == SHELL_AGAIN_SINGLE)
+        escape_in_single_quotes(plain, text);
+    else
+        escape_in_double_quotes(plain, text);
+    free(plain);
 }
 
 /* Text must not stand where the shell would read it as syntax. */
@@ -343,11 +374,18 @@ static int add_to_command(const part_t *part, value_t value, buf_t *scratch, buf
     if (value.text && check_text_allowed(part, err) < 0)
         return -1;
 
+    if (part->context == SHELL_UNSURE && !is_plain(buf_text(scratch)))
+        return errf(err,
+                    "the quoting around {{ %s }} is too intricate for '%.80s' to arrive whole; "
+                    "write $( ) for backquotes, or pass the value in 'env'",
+                    expr_text(part->expr), buf_text(scratch));
+    protect_from_inner_shell(part->again, scratch);
+
     const char *text = buf_text(scratch);
     bool for_people = !variables;
     if (for_people && part->context == SHELL_BARE)
         template_quote(text, out);
-    else if (for_people || part->context == SHELL_VERBATIM)
+    else if (for_people || part->context == SHELL_VERBATIM || part->context == SHELL_UNSURE)
         buf_puts(out, text);
     else
         add_reference(part->context, text, out, variables);

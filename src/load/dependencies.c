@@ -94,11 +94,14 @@ static void add_if_file(collector_t *c, const char *word, word_role_t role) {
         return;
     if (!via_project_dir && is_made_per_task(c, name))
         return;
-    if (!snapshot_has_file(p->snapshot, name))
+    bool used_in_place = via_project_dir || role == WORD_FIRST || c->program->in_project;
+    if (!snapshot_has_file(p->snapshot, name)) {
+        if (used_in_place && !command_writes(p, c->program, name))
+            snapshot_note(p->snapshot, "absent", name, "", 0);
         return;
+    }
 
     name = arena_own(l->arena, xstrdup(name));
-    bool used_in_place = via_project_dir || role == WORD_FIRST || c->program->in_project;
     if (used_in_place) {
         bool is_run = command_may_run(role) && role != WORD_WRAPPED;
         if (!command_writes(p, c->program, name))

@@ -10,6 +10,8 @@
 #include "util/files.h"
 #include "util/text.h"
 
+static const char WHITE_SPACE[] = " \t\n\v\f\r";
+
 typedef struct {
     loader_t *loader;
     const table_t *table;
@@ -49,24 +51,35 @@ static parameter_t *add_column(loader_t *l, const char *name, size_t rows) {
     return p;
 }
 
-static size_t count_lines(const char *text) {
-    size_t lines = 1;
-    for (const char *p = strchr(text, '\n'); p; p = strchr(p + 1, '\n'))
-        lines++;
-    return lines;
+/* Those that are neither blank nor comments. It stops counting past the limit. */
+static size_t count_commands(const char *text) {
+    size_t count = 0;
+    const char *p = text + strspn(text, WHITE_SPACE);
+    while (*p && count <= MAX_TABLE_CELLS) {
+        count += *p != '#';
+        p = strchrnul(p, '\n');
+        p += strspn(p, WHITE_SPACE);
+    }
+    return count;
 }
 
 static void load_lines(loader_t *l, const buf_t *bytes, const char *file) {
     buf_t decoded = {0};
     text_decode(bytes->data, bytes->len, &decoded);
     char *rest = arena_own(l->arena, buf_take(&decoded));
+    size_t count = count_commands(rest);
+    if (count > MAX_TABLE_CELLS) {
+        loader_fail_at_line(l, file, 1, "there are more lines than the limit of %d; split the file",
+                            MAX_TABLE_CELLS);
+        return;
+    }
 
     make_room_for_columns(l, 1);
-    parameter_t *p = add_column(l, "line", count_lines(rest));
+    parameter_t *p = add_column(l, "line", count);
     size_t rows = 0;
     while (rest) {
         const char *line = text_trim(strsep(&rest, "\n"));
-        if (*line && *line != '#')
+        if (*line && *line != '#' && rows < count)
             p->values[rows++].text = line;
     }
     p->value_count = rows;
@@ -269,7 +282,7 @@ void load_model_table(loader_t *l) {
     if (!model->file)
         return;
 
-    /* Only rank 0 needs the table, so it stays out of the snapshot. */
+    /* Only rank 0 needs the table, so the snapshot gets no more than its hash. */
     const char *path = arena_own(l->arena, path_join(l->project->dir, model->file));
     const char *shown = loader_shown_path(l, model->file);
     buf_t bytes = {0};
@@ -279,5 +292,6 @@ void load_model_table(loader_t *l) {
         load_lines(l, &bytes, shown);
     else
         load_rows(l, &bytes, shown);
+    snapshot_note_source(l->project->snapshot, model->file, &bytes);
     buf_free(&bytes);
 }

@@ -1,8 +1,10 @@
 /* A snapshot is a list of facts, each with a kind, a name and some bytes:
  *
  *   project path, project directory    where the project file is
+ *   project arithmetic                 missing in those of release 0.1, which rounded otherwise
  *   set 0, set 1, ...                  the assignments of --set
  *   file NAME                          the contents of a file that was read
+ *   source NAME                        the hash of another one
  *   exists NAME                        nothing; the file was there
  *
  * Callers of snapshot_note add kinds of their own. Packed, a fact is its kind, its name, its size
@@ -15,6 +17,7 @@
 #include "data/number.h"
 #include "util/dict.h"
 #include "util/files.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 typedef struct {
@@ -104,6 +107,7 @@ snapshot_t *snapshot_create(const char *project_path, const strings_t *overrides
     char *directory = directory_of(project_path);
     note_text(s, "project", "path", project_path);
     note_text(s, "project", "directory", directory);
+    note_text(s, "project", "arithmetic", "exact");
     free(directory);
 
     for (int i = 0; overrides && i < overrides->count; i++)
@@ -201,24 +205,44 @@ bool snapshot_has_file(snapshot_t *s, const char *name) {
     return exists;
 }
 
-static bool is_still_on_disk(const snapshot_t *s, const char *name, const buf_t *known) {
+void snapshot_note_source(snapshot_t *s, const char *name, const buf_t *bytes) {
+    hash_t hash = hash_bytes(buf_text(bytes), bytes->len);
+    snapshot_note(s, "source", name, &hash, sizeof hash);
+}
+
+void snapshot_sources(const snapshot_t *s, strings_t *names) {
+    for (size_t i = 0; i < s->count; i++)
+        if (streq(s->facts[i]->kind, "file") || streq(s->facts[i]->kind, "source"))
+            strings_push(names, xstrdup(s->facts[i]->name));
+}
+
+static hash_t hash_when_read(const snapshot_t *s, const char *name) {
+    const buf_t *bytes = snapshot_recall(s, "file", name);
+    if (bytes)
+        return hash_bytes(buf_text(bytes), bytes->len);
+    hash_t hash;
+    memcpy(&hash, snapshot_recall(s, "source", name)->data, sizeof hash);
+    return hash;
+}
+
+static bool has_changed(const snapshot_t *s, const char *name) {
     char *path = path_join(snapshot_dir(s), name);
-    buf_t now = {0};
+    hash_t hash;
     err_t ignored;
     /* A pipe cannot be read again. */
-    bool same = path_exists(path) && !path_is_file(path);
-    if (!same && file_read(path, known->len, &now, &ignored) == 0)
-        same = now.len == known->len && memcmp(buf_text(&now), known->data, now.len) == 0;
-    buf_free(&now);
+    bool changed = path_is_file(path) && hash_file(path, &hash, &ignored) == 0 &&
+                   !hash_equal(hash, hash_when_read(s, name));
     free(path);
-    return same;
+    return changed;
 }
 
 void snapshot_changed_files(const snapshot_t *s, strings_t *names) {
-    snapshot_cursor_t file = {0};
-    while (snapshot_next(s, "file", &file)) {
-        bool is_project = streq(file.name, path_base(snapshot_path(s)));
-        if (!is_project && !is_still_on_disk(s, file.name, file.data))
-            strings_push(names, xstrdup(file.name));
+    strings_t sources = {0};
+    snapshot_sources(s, &sources);
+    for (int i = 0; i < sources.count; i++) {
+        const char *name = sources.items[i];
+        if (!streq(name, path_base(snapshot_path(s))) && has_changed(s, name))
+            strings_push(names, xstrdup(name));
     }
+    strings_free(&sources);
 }

@@ -29,6 +29,10 @@ const buf_t *snapshot_read(snapshot_t *snapshot, const char *name, size_t limit,
 /* Whether there is such a file. It remembers the answer, but not the contents. */
 bool snapshot_has_file(snapshot_t *snapshot, const char *name);
 
+/* A file that loading has read by other means. Only its hash is kept. */
+void snapshot_note_source(snapshot_t *snapshot, const char *name, const buf_t *bytes);
+/* Appends the names of all files that were read. */
+void snapshot_sources(const snapshot_t *snapshot, strings_t *names);
 /* Appends the names of the files that were read, apart from the project's own, and that are now
  * different on the disk. */
 void snapshot_changed_files(const snapshot_t *snapshot, strings_t *names);
@@ -45,7 +49,7 @@ typedef struct {
     const char *name;
     const buf_t *data;
 } snapshot_cursor_t;
-/* Moves on to the next fact of this kind, if there is one. The files that were read are "file". */
+/* Moves on to the next fact of this kind, if there is one. */
 bool snapshot_next(const snapshot_t *snapshot, const char *kind, snapshot_cursor_t *cursor);
 
 #endif

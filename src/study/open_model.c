@@ -29,9 +29,10 @@ open_model_t *open_model_begin(open_models_t *all, long id, const value_t *value
     all->count++;
 
     err_t err;
-    int rc = tree_init(&model->tree, all->totals->project, all->cuts, id, values, &err);
-    model->skipped = rc > 0;
-    if (rc != 0)
+    tree_status_t status =
+        tree_init(&model->tree, all->totals->project, all->cuts, id, values, &err);
+    model->skipped = status == TREE_EXCLUDED;
+    if (status != TREE_READY)
         fail_at_root(model, err.text);
     return model;
 }

@@ -1,9 +1,11 @@
 /* Results are reused between studies with the same calculator, so each calculator has a survey. */
 #include "study/staleness.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "data/number.h"
 #include "identity/survey.h"
 #include "identity/untracked.h"
 #include "store/control.h"
@@ -81,7 +83,7 @@ static void describe(strings_t *changed, buf_t *warning) {
              "; if the results depend on them, list them under 'depends', or give --fresh");
 }
 
-int staleness_check(const totals_t *totals, buf_t *warning, err_t *err) {
+static int check_files(const totals_t *totals, buf_t *warning, err_t *err) {
     const project_t *project = totals->project;
     survey_request_t request = {.project = project,
                                 .last_run_ended = last_run_ended(totals->dirs.out_dir)};
@@ -98,5 +100,38 @@ int staleness_check(const totals_t *totals, buf_t *warning, err_t *err) {
         describe(&changed, warning);
     strings_free(&changed);
     strings_free(&request.names);
+    return rc;
+}
+
+/* Only release 0.1 stored snapshots without this note. */
+static int check_arithmetic(const totals_t *totals, buf_t *warning, err_t *err) {
+    const expr_t *formula = totals->project->stepped;
+    if (!formula)
+        return 0;
+    study_t oldest = {0};
+    number_text_t id = number_text(fmax(1, (double)totals->study.reuse_from));
+    if (store_get_study(totals->store, STUDY_BY_ID, id.text, &oldest, err) < 0)
+        return -1;
+    err_t ignored;
+    snapshot_t *snapshot = snapshot_unpack(oldest.snapshot, oldest.snapshot_size, &ignored);
+    if (snapshot && !snapshot_recall(snapshot, "project", "arithmetic") && oldest.tally.tasks_ok)
+        buf_printf(warning,
+                   "release 0.1 made some of the stored results, and its rounding could put '%s' "
+                   "off by one; give --fresh to calculate them again",
+                   expr_text(formula));
+    snapshot_destroy(snapshot);
+    study_clear(&oldest);
+    return 0;
+}
+
+int staleness_check(const totals_t *totals, strings_t *warnings, err_t *err) {
+    buf_t of_files = {0}, of_arithmetic = {0};
+    int rc = check_files(totals, &of_files, err);
+    if (rc == 0)
+        rc = check_arithmetic(totals, &of_arithmetic, err);
+    if (of_files.len)
+        strings_push(warnings, buf_take(&of_files));
+    if (of_arithmetic.len)
+        strings_push(warnings, buf_take(&of_arithmetic));
     return rc;
 }

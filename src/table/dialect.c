@@ -31,7 +31,7 @@ static char declared_delimiter(const char *line) {
     if (strncasecmp(line, key, strlen(key)) != 0)
         return '\0';
     const char *value = line + strlen(key);
-    if (!value[0] || value[1] != '\n')
+    if (!value[0] || value[0] == '\n' || value[1] != '\n')
         return '\0';
     return value[0];
 }

@@ -1,6 +1,7 @@
 /* From the tasks' results up to the scans': regions are joined, emitters are summed, and symmetries
  * are averaged. score.c goes on from there. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "tree/tree.h"
 
@@ -40,8 +41,8 @@ static int join_value(node_t *node, const result_value_t *first, err_t *err) {
                         "the value '%s' differs between regions; beside a curve it must not "
                         "depend on the cut",
                         first->name);
-        double share = beside_curve ? 0 : other;
-        value += share;
+        if (!beside_curve)
+            value += other;
     }
     result_add_value(&node->result, first->name, value);
     return 0;
@@ -151,9 +152,25 @@ static int fold(const tree_t *t, node_t *node, err_t *err) {
     return rc;
 }
 
+/* A worker takes a lone number for the intensity if its region has one point. That holds only if
+ * the whole scan has no more, or the cut would change the number's meaning. */
+static void settle_lone_number(const tree_t *t, node_t *leaf) {
+    const scan_t *scan = &t->project->scans[leaf->id.at[LEVEL_SCAN]];
+    result_t *result = &leaf->result;
+    if (scan->calculator->output.kind != OUTPUT_NUMBER || scan->positions.count == 1 ||
+        !result->curve)
+        return;
+    result_add_value(result, "value", result->curve[0]);
+    free(result->curve);
+    result->curve = NULL;
+    result->points = 0;
+    result->noise = 0;
+}
+
 int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void *, node_t *),
                  void *context, err_t *err) {
     move_result(&leaf->result, result);
+    settle_lone_number(t, leaf);
     size_t positions = tree_slice(t, leaf)->count;
     if (leaf->result.curve && leaf->result.points != positions)
         return errf(err, "task %s has %zu values for %zu positions", id_text(leaf->id).text,

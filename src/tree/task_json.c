@@ -20,14 +20,21 @@ static void put_entry(const node_t *node, buf_t *out) {
     buf_putc(out, '}');
 }
 
-void tree_subject_json(const tree_t *t, const node_t *node, buf_t *out) {
-    if (node->parent)
-        tree_subject_json(t, node->parent, out);
-
+static void put_entries(const node_t *node, buf_t *out) {
     if (node->level == LEVEL_MODEL)
-        json_put_raw(out, "model", t->vars_json);
-    else if (node->level != LEVEL_REGION)
+        return;
+    put_entries(node->parent, out);
+    if (node->level != LEVEL_REGION)
         put_entry(node, out);
+}
+
+const char *tree_key_vars(const tree_t *t) {
+    return t->key_json ? t->key_json : t->vars_json;
+}
+
+void tree_subject_json(const tree_t *t, const node_t *node, buf_t *out) {
+    json_put_raw(out, "model", tree_key_vars(t));
+    put_entries(node, out);
 }
 
 void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out) {
@@ -38,7 +45,8 @@ void tree_task_json(const tree_t *t, const node_t *node, int attempt, buf_t *out
     json_put_long(out, "attempt", attempt);
     json_put_long(out, "seed", id_seed(node->id, t->project->model.seed));
 
-    tree_subject_json(t, node, out);
+    json_put_raw(out, "model", t->vars_json);
+    put_entries(node, out);
     if (node->level != LEVEL_MODEL) {
         buf_putc(out, ',');
         buf_puts(out, tree_slice(t, node)->json);

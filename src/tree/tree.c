@@ -64,6 +64,37 @@ static char *vars_as_object(const vars_t *vars) {
     return buf_take(&json);
 }
 
+static bool differs_by_rounding(double released, double exact) {
+    static const double ROUNDING = 1e-12;
+    double size = exact == 0 ? 1 : fabs(exact);
+    return released != exact && fabs(released - exact) <= ROUNDING * size;
+}
+
+/* Release 0.1 rounded formulas in another way. Where that made no more than the last digits differ,
+ * keys keep its values, so that stored tasks are found again. */
+static char *released_vars(const tree_t *t) {
+    const model_spec_t *spec = &t->project->model;
+    if (spec->derived_count == 0)
+        return NULL;
+    vars_t vars = t->vars;
+    vars.items = xmemdup(vars.items, (size_t)vars.count * sizeof *vars.items);
+    bool differs = false;
+    for (int i = 0; i < spec->derived_count; i++) {
+        value_t *value = &vars.items[spec->parameter_count + i].value;
+        value_t old;
+        err_t ignored;
+        if (expr_eval_released(spec->derived[i].expr, tree_lookup_vars, &vars, &old, &ignored) ==
+                0 &&
+            differs_by_rounding(old.number, value->number)) {
+            *value = old;
+            differs = true;
+        }
+    }
+    char *json = differs ? vars_as_object(&vars) : NULL;
+    free(vars.items);
+    return json;
+}
+
 tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, long model,
                         const value_t *parameters, err_t *err) {
     *t = (tree_t){
@@ -79,6 +110,7 @@ tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, 
         add_var(t, spec->parameters[i].name, parameters[i]);
     bool all_derived = add_derived(t, err) == 0;
     t->vars_json = vars_as_object(&t->vars);
+    t->key_json = released_vars(t);
 
     /* A constraint may be there to keep a derived value from going wrong, so a broken one counts
      * for more than a value that has. */
@@ -100,6 +132,7 @@ void tree_clear(tree_t *t) {
     arena_clear(&t->arena);
     free(t->vars.items);
     free(t->vars_json);
+    free(t->key_json);
     *t = (tree_t){0};
 }
 

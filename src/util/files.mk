@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/util/affinity.c \
+	src/util/affinity.h \
 	src/util/buf.c \
 	src/util/buf.h \
 	src/util/clock.c \

@@ -25,7 +25,7 @@ static const double BEATS_PER_SILENCE = 5;
 /* Beyond workers.silence, for rank 0 to take the last counts. */
 static const double SETTLE_PATIENCE = 60;
 /* A trouble of the worker's own is waited out for workers.silence, but no longer than this. */
-static const double TROUBLE_PATIENCE = 60;
+static const double TROUBLE_PATIENCE = 30;
 /* The times of results are sent and stored to the microsecond. */
 static const double TIME_ROUNDING = 2e-6;
 

@@ -187,7 +187,24 @@ await() {
     done
 }
 
+# preloaded NAME COMMAND...: runs the command with the library that tests/cli/NAME.c makes. That
+# is not in the test directory, because LD_PRELOAD cannot have a space in a path.
+preloaded() {
+    preloaded_library=$builddir/tests/$1.$$.so
+    cc -shared -fPIC -D_GNU_SOURCE -o "$preloaded_library" "$srcdir/tests/cli/$1.c" || return 99
+    shift
+    (
+        export LD_PRELOAD="$preloaded_library" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"
+        "$@"
+    )
+    preloaded_code=$?
+    rm "$preloaded_library"
+    return $preloaded_code
+}
+
 # ---- Processes
+
+parent_of() { awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"; }
 
 alive() { [ -e "/proc/$1" ] && ! grep -q '^State:.Z' "/proc/$1/status" 2>/dev/null; }
 dead() { ! alive "$1"; }

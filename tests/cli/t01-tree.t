@@ -267,13 +267,13 @@ test_expect_success 'a task does not wait behind a long one while a slot is idle
     land 0
 '
 
-for bell in 1 0; do
-    test_expect_success "a region of a million points arrives whole, with TASKFARM_DOORBELL=$bell" '
+for path in TASKFARM_RINGS=1 TASKFARM_DOORBELL=0 TASKFARM_RINGS=0; do
+    test_expect_success "a region of a million points arrives whole, with $path" '
         project p <<-\EOF &&
 	scan: {axes: {e: {from: 1, to: 1000000, step: 1}}}
 	calculator: {command: [cat, "{{ positions_file }}"]}
 	EOF
-        (export TASKFARM_DOORBELL=$bell && farm 2 p.yaml) &&
+        (export "$path" && farm 2 p.yaml) &&
         taskfarm results p.yaml --curves 0 --format csv >curve.csv &&
         equal "$(awk -F, "NR > 1 && \$3 == NR - 1" curve.csv | wc -l)" 1000000
     '

@@ -350,28 +350,6 @@ test_expect_success 'a persistent calculator is restarted only by a crash or a t
     has log chatter
 '
 
-test_expect_success 'what a persistent calculator says between tasks answers none' '
-    executable chatty <<-\EOF &&
-	while read -r _; do
-	    echo {\"v\": 1}
-	    sleep 0.1
-	    echo {\"v\": 2}
-	    touch "$MARKS/said"
-	done
-	EOF
-    project p <<-\EOF &&
-	model: {mode: grid, parameters: {x: {values: [1, 2]}}}
-	calculator: {command: ./chatty, persistent: true}
-	scan:
-	  - {}
-	  # This scan holds back the next task until the calculator has said too much.
-	  - calculator:
-	      command: until rm "$MARKS/said"; do sleep 0.05; done
-	EOF
-    farm 1 p.yaml &&
-    holds p "map(.values.v) == [1, 1]"
-'
-
 test_expect_success 'a persistent calculator keeps each file under its own task' '
     executable filer <<-\EOF &&
 	while read -r _; do

@@ -143,8 +143,9 @@ test_expect_success 'a listed directory may hold what the tasks write, and files
     taskfarm status p.yaml
 '
 
-# edit_ends_run FILE SETTING: with this setting of the calculator, a task that edits the file is
-# the last. The name is in a variable, so that the command does not show that the file is written.
+# edit_ends_run FILE SETTING COUNT: with this setting of the calculator, a task that edits the file
+# is the last, and COUNT results stay.
+# The name is in a variable, so that the command does not show that the file is written.
 edit_ends_run() {
     mkdir deps &&
         echo 1 >deps/a &&
@@ -152,15 +153,15 @@ edit_ends_run() {
         sweep p 3 'sh m.sh "$T"' "  $2" "  env: {T: $1}" &&
         test_expect_code 1 farm 1 p.yaml &&
         has err "changed during the run" &&
-        holds p "length == 1"
+        status p ".tasks.ok == $3"
 }
 
 test_expect_success 'a script that changes during a run ends the run' '
-    edit_ends_run m.sh "directory: project"
+    edit_ends_run m.sh "directory: project" 0
 '
 
 test_expect_success 'a listed directory that changes during a run ends the run' '
-    edit_ends_run deps/a "files: [deps, m.sh]"
+    edit_ends_run deps/a "files: [deps, m.sh]" 1
 '
 
 # Makes `sim`, which writes something new each time to the file that its last argument names.
