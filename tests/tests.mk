@@ -50,12 +50,12 @@ tests_bench_bench_comm_SOURCES = tests/bench/comm.c
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
 
-EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/nolocks.c tests/cli/faults.c tests/chaos/chaos.py \
+EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/chaos/chaos.py \
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py
-CLEANFILES += $(EXTRA_PROGRAMS) tests/nolocks.so tests/hang.so
+CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 
 clean-local:
 	rm -rf tests/cli/test-results tests/cli/trash*

@@ -33,13 +33,14 @@ MOST_WORKERS_LOST = 2
 class Study:
     def __init__(self, load, directory, disks, chance):
         self.random = chance
-        self.directory = directory
+        self.directory = directory / "project"
+        self.directory.mkdir(exist_ok=True)
         self.scratch = disks / "scratch"
         self.output = disks / "output" / "p.out"
         self.runs = directory / "runs"
         self.job = None
         shutil.rmtree(self.output, ignore_errors=True)
-        (directory / "p.yaml").write_text(json.dumps(project(load, self.runs, self.scratch)))
+        (self.directory / "p.yaml").write_text(json.dumps(project(load, self.runs, self.scratch)))
 
     def command(self, name, *flags):
         return ["taskfarm", name, "p.yaml", "-o", str(self.output), *flags]
@@ -62,6 +63,9 @@ class Study:
         curves = self.ask("results", "--curves", "7").stdout
         return [{**model, "seconds": None} for model in self.rows()], curves
 
+    def said(self):
+        return (self.directory / "said").read_text(errors="replace")
+
     def is_complete(self):
         return self.ask("status").returncode == 0
 
@@ -78,7 +82,7 @@ class Study:
 
 def calm_run(study):
     study.launch()
-    assert study.job.land(PATIENCE) and study.is_complete(), "the calm run has failed"
+    assert study.job.land(PATIENCE) and study.is_complete(), study.said()
     assert study.stored() == study.started(), "repeats could not be seen"
     return study.outcome(), len(study.stored()), study.runs.stat().st_size
 
@@ -128,7 +132,7 @@ def disturbed_run(study, faults, tasks, notes):
     meanwhile = study.stored()
     hung = not study.job.land(PATIENCE)
     complete = study.is_complete()
-    said = (study.directory / "said").read_text(errors="replace")
+    said = study.said()
     gave_up_on_living = said.count("silent") > sum("a worker" in name for name, _ in struck)
     verdicts = {
         "lost": len((before | meanwhile) - study.stored()),

@@ -187,19 +187,21 @@ await() {
     done
 }
 
-# preloaded NAME COMMAND...: runs the command with the library that tests/cli/NAME.c makes. That
-# is not in the test directory, because LD_PRELOAD cannot have a space in a path.
-preloaded() {
-    preloaded_library=$builddir/tests/$1.$$.so
-    cc -shared -fPIC -D_GNU_SOURCE -o "$preloaded_library" "$srcdir/tests/cli/$1.c" || return 99
-    shift
+# with_faults FAULTS COMMAND...: runs the command with those of faults.c. Its library is not in the
+# test directory, because LD_PRELOAD cannot have a space in a path.
+with_faults() {
+    faults_library=$(mktemp "$builddir/tests/faults.XXXXXX") &&
+        cc -shared -fPIC -D_GNU_SOURCE -o "$faults_library" "$srcdir/tests/cli/faults.c" ||
+        return 99
     (
-        export LD_PRELOAD="$preloaded_library" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"
+        export FAULTS="$1" LD_PRELOAD="$faults_library"
+        export ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"
+        shift
         "$@"
     )
-    preloaded_code=$?
-    rm "$preloaded_library"
-    return $preloaded_code
+    faults_code=$?
+    rm "$faults_library"
+    return $faults_code
 }
 
 # ---- Processes

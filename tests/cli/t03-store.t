@@ -272,14 +272,8 @@ test_expect_success MOUNT 'a full disk ends the run clearly, and it resumes' '
     holds p "length == 300"
 '
 
-# The library is not in the test directory, because LD_PRELOAD cannot have a space in a path.
-test_expect_success 'where locks are refused, a run still works, excludes another, and resumes' '
-    cc -shared -fPIC -D_GNU_SOURCE -o "$builddir/tests/nolocks.so" "$srcdir/tests/cli/nolocks.c" &&
-    sweep p 4 "$(gated 2)" "  output: number" &&
-    (
-        export LD_PRELOAD="$builddir/tests/nolocks.so" &&
-        export ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" &&
-        launch 2 p.yaml &&
+run_without_locks() {
+    launch 2 p.yaml &&
         await holds p "length == 2" &&
         test_expect_code 1 taskfarm p.yaml &&
         kill -9 $job &&
@@ -289,7 +283,11 @@ test_expect_success 'where locks are refused, a run still works, excludes anothe
         open_gate &&
         farm 2 p.yaml &&
         holds p "length == 4"
-    )
+}
+
+test_expect_success 'where locks are refused, a run still works, excludes another, and resumes' '
+    sweep p 4 "$(gated 2)" "  output: number" &&
+    with_faults no-locks run_without_locks
 '
 
 # Copies the project and the store of format 1 to old/.

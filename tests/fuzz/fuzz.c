@@ -1,4 +1,5 @@
-/* libFuzzer targets for the parsers. FUZZ_TARGET chooses project, template, table or message.
+/* libFuzzer targets for the parsers. FUZZ_TARGET chooses project, template, table, pattern or
+ * message.
  * Without libFuzzer, main runs every target on the saved inputs in $TOP_SRCDIR/tests/fuzz/corpus.
  */
 #include <stdlib.h>
@@ -110,6 +111,29 @@ static void fuzz_table(const char *text, size_t size) {
         read_as_output(text, size, kind);
 }
 
+/* The first line is a pattern of `output.values`, and the rest is a calculator's output. */
+static void fuzz_pattern(const char *text, size_t size) {
+    size_t length = strcspn(text, "\n");
+    buf_t yaml = {0};
+    buf_puts(&yaml, "calculator: {command: x, output: {values: {v: ");
+    json_bytes(&yaml, text, length);
+    buf_puts(&yaml, "}}}");
+    project_t *project = load(yaml.data, yaml.len);
+    buf_free(&yaml);
+    if (!project)
+        return;
+
+    output_t output = {
+        .spec = &project->scans[0].calculator->output, .name = "o", .positions = &(positions_t){0}};
+    result_t result = {0};
+    err_t err;
+    output_feed(&output, text + length, size - length);
+    output_finish(&output, &result, &err);
+    output_clear(&output);
+    result_clear(&result);
+    project_destroy(project);
+}
+
 static void no_farm(void *context, bool workers, buf_t *out) {
     (void)context;
     buf_puts(out, workers ? "{\"workers\":{}}" : "{}");
@@ -154,10 +178,8 @@ static const struct {
     const char *name;
     void (*run)(const char *text, size_t size);
 } targets[] = {
-    {"project", fuzz_project},
-    {"template", fuzz_template},
-    {"table", fuzz_table},
-    {"message", fuzz_message},
+    {"project", fuzz_project}, {"template", fuzz_template}, {"table", fuzz_table},
+    {"pattern", fuzz_pattern}, {"message", fuzz_message},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "fit/loess.h"
 #include "unit.h"
 
 #define ROUNDING 1e-14
@@ -88,4 +89,36 @@ TEST(lines_of_one_point_are_refused) {
 
     ck_assert_int_eq(modulation_apply(&by_mean, &at, (double[]){1, 2}, NULL, &err), -1);
     ck_assert_ptr_nonnull(strstr(err.text, "the lines along 'x' have one point each"));
+}
+
+/* The weighted line at one point, straight from the definition. */
+static double reference_loess(const double *x, const double *y, int count, int at, int neighbours) {
+    double radius = INFINITY;
+    for (int first = 0; first + neighbours <= count; first++)
+        radius =
+            fmin(radius, fmax(fabs(x[at] - x[first]), fabs(x[first + neighbours - 1] - x[at])));
+    long double w = 0, wu = 0, wuu = 0, wy = 0, wuy = 0;
+    for (int i = 0; i < count; i++) {
+        double u = (x[i] - x[at]) / radius;
+        double weight = fabs(u) < 1 ? pow(1 - pow(fabs(u), 3), 3) : 0;
+        w += weight;
+        wu += weight * u;
+        wuu += weight * u * u;
+        wy += weight * y[i];
+        wuy += weight * u * y[i];
+    }
+    return (double)((wuu * wy - wu * wuy) / (w * wuu - wu * wu));
+}
+
+TEST_LOOP(loess_of_a_long_line_agrees_with_its_definition, 3) {
+    enum { COUNT = 4000, NEIGHBOURS = 1200 };
+    static double x[COUNT], y[COUNT], smooth[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        double spacings[] = {1e6 + i, exp(i / 300.0), floor(i / 3.0) + (i > 2000) * 5000};
+        x[i] = spacings[_i];
+        y[i] = 3 + sin(i / 70.0) + (i % 7) / 10.0;
+    }
+    loess_smooth(x, y, COUNT, (double)NEIGHBOURS / COUNT, smooth);
+    for (int i = 0; i < COUNT; i += 13)
+        ck_assert_double_eq_tol(smooth[i], reference_loess(x, y, COUNT, i, NEIGHBOURS), 1e-9);
 }

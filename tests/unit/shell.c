@@ -131,6 +131,18 @@ static const char *const commands[] = {
     "printf '%s\\n' \"`printf '[%s]' {{ v }}`\"",
     "# it's a comment\nprintf '[%s]\\n' {{ v }}",
     "cat <<END\n[{{ v }}]\nEND\n",
+    "printf '%s\\n' \"$(case 1 in 1) printf '[%s]' {{ v }};; esac)\"",
+    "printf '%s\\n' \"$(case 1 in (2) ;; 1) printf %s '[{{ v }}]';; esac)\"",
+    "printf '%s\\n' \"$(echo case >/dev/null)[{{ v }}]\"",
+    "cat <<A >/dev/null; cat <<B\nB\nA\n[{{ v }}]\nB\n",
+    "cat <<A; cat <<'B' >/dev/null\n[{{ v }}]\nA\nB\n",
+    "cat <<\"END IN\" >/dev/null\nx\nEND IN\nprintf '[%s]\\n' {{ v }}",
+    "printf '[%s]\\n' \"${UNSET:-{{ v }}}\"",
+    "p=${PWD%% #*}; printf '[%s]\\n' '{{ v }}'",
+    "s={{ v }}end; printf '[%s]\\n' \"${s%end}${UNSET##{{ v }}}\"",
+    "sh -c 'printf \"[%s]\\n\" {{ v }}'",
+    "env -i /bin/sh -ec 'printf \"%s\\n\" \"[{{ v }}]\"'",
+    "sh -c \"printf '%s\\n' '[{{ v }}]'\"",
 };
 
 TEST_LOOP(a_value_arrives_whole_wherever_it_stands, COUNT_OF(awkward)) {
@@ -189,4 +201,20 @@ TEST_LOOP(what_would_garble_a_value_is_refused, COUNT_OF(refused)) {
 
 TEST(a_dollar_that_is_only_a_sign_may_precede_a_value) {
     assert_command_prints("echo \\${{ v }} '${{ v }}'", (value_t){.number = 5}, "$5 $5\n");
+}
+
+TEST(a_value_in_the_place_of_an_inner_command_is_run) {
+    assert_command_prints("sh -c '{{ v }}'", (value_t){.text = "echo a; echo b"}, "a\nb\n");
+    assert_command_prints("sh -c 'cd . && {{ v }}'", (value_t){.text = "echo a"}, "a\n");
+}
+
+TEST(in_escaped_backquotes_only_a_plain_value_is_allowed) {
+    const char *command = "printf %s \"`printf %s \\\"[{{ v }}]\\\"`\"";
+    assert_command_prints(command, (value_t){.number = -1.5}, "[-1.5]");
+    buf_t script = {0};
+    strings_t variables = {0};
+    err_t err;
+    ck_assert_int_eq(render(command, (value_t){.text = "a b"}, &script, &variables, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "too intricate"));
+    buf_free(&script);
 }

@@ -1,0 +1,70 @@
+/* Preloaded, it brings about the faults that the variable FAULTS lists. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { DOOMED_COMMIT = 4, DOOMED_PAGE = 3, FAILING_PIPES = 6 };
+
+static bool has_fault(const char *name) {
+    const char *faults = getenv("FAULTS");
+    return faults && strstr(faults, name);
+}
+
+static bool is_lock(int cmd) {
+    return (cmd >= F_GETLK && cmd <= F_SETLKW) || (cmd >= F_OFD_GETLK && cmd <= F_OFD_SETLKW);
+}
+
+/* no-locks: as on some Lustre mounts. other-host: locks are granted, and seen by nobody. */
+int fcntl(int fd, int cmd, ...) {
+    va_list args;
+    va_start(args, cmd);
+    void *argument = va_arg(args, void *);
+    va_end(args);
+    if (is_lock(cmd) && has_fault("no-locks")) {
+        errno = ENOSYS;
+        return -1;
+    }
+    if (is_lock(cmd) && has_fault("other-host")) {
+        if (cmd == F_GETLK || cmd == F_OFD_GETLK)
+            ((struct flock *)argument)->l_type = F_UNLCK;
+        return 0;
+    }
+    return (int)syscall(SYS_fcntl, fd, cmd, argument);
+}
+
+int fcntl64(int fd, int cmd, ...) __attribute__((alias("fcntl")));
+
+static bool is_store(int fd) {
+    char link[64], path[4096] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, path, sizeof path - 1) > 0 &&
+           strcmp(strrchr(path, '/'), "/results.sqlite") == 0;
+}
+
+/* die-in-commit, freeze-in-commit: with some of its pages written. */
+ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
+    static int commits, pages;
+    if (has_fault("-in-commit") && is_store(fd)) {
+        commits += offset == 0;
+        if (commits == DOOMED_COMMIT && ++pages == DOOMED_PAGE)
+            kill(getpid(), has_fault("die-in-commit") ? SIGKILL : SIGSTOP);
+    }
+    return syscall(SYS_pwrite64, fd, data, size, offset);
+}
+
+/* no-pipes: for a while, once the supervisor has its own. */
+int pipe2(int ends[2], int flags) {
+    static int calls;
+    if (has_fault("no-pipes") && flags == O_CLOEXEC && ++calls > 1 && calls <= FAILING_PIPES) {
+        errno = EMFILE;
+        return -1;
+    }
+    return (int)syscall(SYS_pipe2, ends, flags);
+}
