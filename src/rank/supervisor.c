@@ -123,6 +123,7 @@ static void linger(const supervisor_t *s, pid_t launcher) {
 
 static int supervise(const supervisor_t *s, pid_t rank) {
     pid_t launcher = getppid();
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* even if frozen, we must see the launcher go */
     int status = 0;
     fate_t fate = watch(s, rank, &status);
     if (fate != FATE_ENDED) {
