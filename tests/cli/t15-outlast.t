@@ -81,7 +81,7 @@ for fault in "KILL:killed by signal 9" "STOP:frozen"; do
 done
 
 test_expect_success 'a worker that dies with a large result unread harms nobody' '
-    sweep p 6 "$(gated 2) >/dev/null; cat {{ positions_file }}; touch \"\$MARKS/done{{ x }}\"" \
+    sweep p 6 "$(gated 2) >/dev/null; cat {{ positions_file }}; echo >>\"\$MARKS/done\"" \
         "scan: {axes: {e: {from: 1, to: 30000, step: 1}}}" &&
     launch 3 p.yaml &&
     await lines "$MARKS/runs" 4 &&
@@ -90,7 +90,7 @@ test_expect_success 'a worker that dies with a large result unread harms nobody'
     worker=$(status p ".workers[0].pid") &&
     kill -STOP $leader &&
     open_gate &&
-    await test -e "$MARKS/done3" -a -e "$MARKS/done4" &&
+    await lines "$MARKS/done" 4 &&
     kill -9 $worker &&
     kill -CONT $leader &&
     land 0 &&
@@ -243,14 +243,14 @@ for name in models.csv control/notes work/notes try/notes lock; do
         echo mine >$name &&
         test_expect_code 2 farm 2 p.yaml -o . &&
         has err "holds '\''${name%/*}'\''" &&
-        test_expect_code 1 taskfarm try p.yaml -o . &&
+        test_expect_code 1 taskfarm try p.yaml -o . >tried &&
         has $name mine
     '
 done
 
 test_expect_success 'a directory with other names may be the output, again and again' '
     sweep p 1 true &&
-    taskfarm try p.yaml -o . &&
+    taskfarm try p.yaml -o . >tried &&
     taskfarm p.yaml -o . &&
     farm 1 p.yaml -o . &&
     test ! -s err

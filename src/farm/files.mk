@@ -1,2 +1,0 @@
-libfarm_a_SOURCES += \
-
