@@ -14,6 +14,8 @@ static const char OBJECT_START[] = "{\"";
 
 void dialogue_begin(dialogue_t *dialogue, task_t *task, result_t *result, capture_t *capture) {
     dialogue->task = task;
+    if (task->needs_id)
+        dialogue->needs_ids = true;
     dialogue->result = result;
     dialogue->capture = capture;
     dialogue->unsent = task->size + 1;

@@ -1,6 +1,7 @@
 /* A study's files in the output directory, which every host sees:
  *
  *   work/STUDY/MODEL/ID/STEP/   products of a prepare step, until the node's subtree ends
+ *   work/shared/KEY/            those of a step that other models may share: see shelf.h
  *   work/STUDY/MODEL/best/      files that are kept if the model turns out to be among the best
  *   files/STUDY/                kept files; .best/MODEL lists those that go when their model does
  *   failed/STUDY/ID/            directories of failed tasks
@@ -8,6 +9,7 @@
 #ifndef TASKFARM_CALC_DIRS_H
 #define TASKFARM_CALC_DIRS_H
 
+#include "calc/shelf.h"
 #include "project/project.h"
 #include "store/layout.h"
 
@@ -15,6 +17,7 @@ typedef struct {
     const project_t *project;
     const char *out_dir;
     long study;
+    shelf_t *shelf; /* on rank 0, if some step's products are shared */
 } study_dirs_t;
 
 /* The caller frees each of these paths. */

@@ -26,12 +26,18 @@ libfarm_a_SOURCES += \
 	src/calc/output/output.h \
 	src/calc/output/pattern.c \
 	src/calc/output/pattern.h \
+	src/calc/output/printout.c \
+	src/calc/output/printout.h \
 	src/calc/products.c \
 	src/calc/products.h \
+	src/calc/reader.c \
+	src/calc/reader.h \
 	src/calc/runner.c \
 	src/calc/runner.h \
 	src/calc/save.c \
 	src/calc/save.h \
+	src/calc/shelf.c \
+	src/calc/shelf.h \
 	src/calc/slot.c \
 	src/calc/slot.h \
 	src/calc/slot_end.c \

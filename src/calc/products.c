@@ -1,16 +1,27 @@
 #include "calc/products.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
 
+/* Where the products of a step at or above the task are. The caller frees the path. */
+static char *products_dir(const study_dirs_t *dirs, const task_t *task, int step) {
+    const char *key =
+        cJSON_GetStringValue(cJSON_GetArrayItem(json_get(task->brief, "steps"), step));
+    return key ? shelf_path(dirs->out_dir, key) : dirs_products(dirs, task->id, step);
+}
+
 bool products_exist(const study_dirs_t *dirs, const task_t *step) {
-    char *dir = dirs_products(dirs, step->id, step->step);
+    char *dir = products_dir(dirs, step, step->step);
     bool exist = path_is_dir(dir);
+    if (exist)
+        utimensat(AT_FDCWD, dir, NULL, 0); /* for the shelf, which keeps what is used */
     free(dir);
     return exist;
 }
@@ -29,7 +40,7 @@ static int copy_product(const char *name, const char *from_dir, const char *to_d
 }
 
 int products_publish(const study_dirs_t *dirs, const task_t *step, const char *dir, err_t *err) {
-    char *final = dirs_products(dirs, step->id, step->step);
+    char *final = products_dir(dirs, step, step->step);
     char *draft = xprintf("%s.%s.%d", final, process_host().text, (int)getpid());
 
     int rc = dir_make(draft, err);
@@ -66,7 +77,7 @@ int products_fetch(const study_dirs_t *dirs, const task_t *task, const char *dir
         for (int step = 0; step < project->step_count; step++) {
             if (project->steps[step].per != level || !comes_before(dirs, step, task))
                 continue;
-            char *from = dirs_products(dirs, task->id, step);
+            char *from = products_dir(dirs, task, step);
             int rc = fs_copy(from, dir, err);
             free(from);
             if (rc < 0)
@@ -98,7 +109,7 @@ int products_read_list(const study_dirs_t *dirs, const task_t *task, buf_t *text
     if (step < 0)
         return errf(err, "no prepare step produces %s", task->list);
 
-    char *dir = dirs_products(dirs, task->id, step);
+    char *dir = products_dir(dirs, task, step);
     char *path = path_join(dir, task->list);
     buf_t raw = {0};
     int rc = file_read(path, MAX_PROJECT_BYTES, &raw, err);
@@ -114,6 +125,12 @@ void products_begin_study(const study_dirs_t *dirs) {
     char *work = dirs_study(dirs, LAYOUT_WORK);
     dirs_discard(work);
     free(work);
+}
+
+void products_forget_shared(const char *out_dir) {
+    char *shelf = shelf_path(out_dir, NULL);
+    dirs_discard(shelf);
+    free(shelf);
 }
 
 void products_end_node(const study_dirs_t *dirs, task_id_t id) {

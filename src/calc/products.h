@@ -21,6 +21,8 @@ int products_read_list(const study_dirs_t *dirs, const task_t *task, buf_t *text
 
 /* Removes products that a deleted store's study of this number has left. */
 void products_begin_study(const study_dirs_t *dirs);
+/* Empties the shelf, so that every step runs again. */
+void products_forget_shared(const char *out_dir);
 /* Removes the products of the steps that ran at this node. */
 void products_end_node(const study_dirs_t *dirs, task_id_t id);
 

@@ -44,7 +44,7 @@ void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children
 
 void slot_clear(slot_t *slot) {
     capture_clear(&slot->capture);
-    verdict_clear(&slot->verdict);
+    verdict_end(&slot->verdict);
     free(slot->home);
     free(slot->task_file);
     free(slot->positions_file);
@@ -62,7 +62,8 @@ static int start_child(slot_t *slot, err_t *err) {
     tracked_check_copies(&shared->tracked, task->program);
     if (shared->tracked.changed)
         return errf(err, "%s", shared->tracked.change.text);
-    if (rc < 0 || verdict_begin(&slot->verdict, task, workdir_cwd(&child->dir, task), err) < 0)
+    if (rc < 0 || verdict_begin(&slot->verdict, shared->config.dirs.project, task,
+                                workdir_cwd(&child->dir, task), err) < 0)
         return errf(err, "could not start: %s", err->text);
 
     if (launch_child(&shared->launcher, child, task, slot->index, err) < 0) {

@@ -31,7 +31,8 @@ static bool ran_out_of_room(slot_t *slot) {
     if (failed && trouble_in_log(&slot->result))
         return true;
     bool keeps_files = slot->shared->config.dirs.project->keep.rule_count > 0;
-    bool files_matter = program->output.file || program->produces || keeps_files;
+    bool files_matter =
+        slot->task->output->file || slot->result.printout || program->produces || keeps_files;
     if (!failed && !files_matter)
         return false;
     return trouble_on_disk(workdir_cwd(&slot->child->dir, slot->task), &slot->result);

@@ -5,10 +5,6 @@
 
 #include "util/text.h"
 
-/* A region's step is rounded to this many digits, so that it prints as 0.1 and not
- * 0.09999999999999998. */
-enum { STEP_DIGITS = 12 };
-
 static bool is_of_project(const task_t *task, const project_t *project) {
     long scan = task->id.at[LEVEL_SCAN];
     if (scan >= project->scan_count)
@@ -39,6 +35,58 @@ static int parse_positions(const cJSON *json, positions_t *positions, err_t *err
     return 0;
 }
 
+/* Appends those members of the model, the scan, the symmetry or the emitter that are used. */
+static void put_used_members(const program_t *program, const cJSON *group, buf_t *out) {
+    bool is_model = streq(group->string, "model");
+    buf_t members = {0};
+    JSON_EACH (member, group) {
+        char *name =
+            is_model ? xstrdup(member->string) : xprintf("%s.%s", group->string, member->string);
+        if (program_uses(program, name)) {
+            json_key(&members, member->string);
+            json_print(&members, member);
+        }
+        free(name);
+    }
+    if (is_model || members.len) {
+        json_key(out, group->string);
+        buf_printf(out, "{%s}", buf_text(&members));
+    }
+    buf_free(&members);
+}
+
+static bool is_shown_whole(const task_t *task, const char *name) {
+    const uses_t *uses = &task->program->uses;
+    if (uses->all)
+        return true;
+    if (streq(name, "seed"))
+        return uses->usage.seed || json_get(task->brief, "replica");
+    if (streq(name, "positions") || streq(name, "spacing"))
+        return uses->usage.positions;
+    if (text_index(name, level_names) > LEVEL_MODEL)
+        return program_uses(task->program, name);
+    return !streq(name, "model");
+}
+
+static void show_only_used(task_t *task) {
+    buf_t text = {0};
+    buf_putc(&text, '{');
+    JSON_EACH (member, task->json) {
+        if (member == task->brief)
+            continue;
+        if (is_shown_whole(task, member->string)) {
+            json_key(&text, member->string);
+            json_print(&text, member);
+        } else if (text_index(member->string, level_names) >= 0) {
+            put_used_members(task->program, member, &text);
+        }
+    }
+    buf_putc(&text, '}');
+    free(task->text);
+    task->size = text.len;
+    task->text = buf_take(&text);
+}
+
 int task_parse(task_t *task, const project_t *project, err_t *err) {
     task->json = json_parse(task->text, task->size, err);
     if (!task->json)
@@ -50,14 +98,21 @@ int task_parse(task_t *task, const project_t *project, err_t *err) {
     task->attempt = (int)json_get_long(task->json, "attempt", 1);
     task->seed = json_get_long(task->json, "seed", 1);
     task->project_dir = project->dir;
+    task->needs_id = project->version >= 2;
 
     if (!is_of_project(task, project))
         return errf(err, "the task is not of this project");
-    if (task->kind == WORK_STEP)
+    if (task->kind == WORK_STEP) {
         task->program = &project->steps[task->step];
-    else
+        task->output = &task->program->output;
+    } else {
         task->program = project->scans[task->id.at[LEVEL_SCAN]].calculator;
+        task->output = project->scans[task->id.at[LEVEL_SCAN]].output;
+    }
 
+    task->brief = json_get(task->json, "brief");
+    if (task->brief || !task->program->uses.all)
+        show_only_used(task);
     return parse_positions(json_get(task->json, "positions"), &task->positions, err);
 }
 
@@ -69,36 +124,12 @@ static bool lookup_member(const cJSON *object, const char *name, value_t *value)
     return true;
 }
 
-/* A region of one position has the spacing of the whole scan. */
-static double region_step(const task_t *task, const char *axis, const double *values,
-                          size_t count) {
-    if (count <= 1)
-        return json_get_number(json_get(task->json, "spacing"), axis, 1);
-    return number_round((values[count - 1] - values[0]) / (double)(count - 1), STEP_DIGITS);
-}
-
-/* `name` is AXIS.first, AXIS.last, AXIS.step or AXIS.count. */
+/* A region of one position has the spacing of the whole scan, which only one axis can have. */
 static bool lookup_region(const task_t *task, const char *name, double *number) {
-    char axis_name[80];
-    size_t length = strcspn(name, ".");
-    snprintf(axis_name, sizeof axis_name, "%.*s", (int)length, name);
-    int axis = positions_axis(&task->positions, axis_name);
-    if (axis < 0)
-        return false;
-
-    const char *property = name + length;
-    size_t count;
-    double *values = positions_distinct(&task->positions, axis, &count);
-    if (streq(property, ".step"))
-        *number = region_step(task, axis_name, values, count);
-    else if (streq(property, ".count"))
-        *number = (double)count;
-    else if (streq(property, ".first"))
-        *number = values[0];
-    else
-        *number = values[count - 1];
-    free(values);
-    return true;
+    const cJSON *spacing = json_first(json_get(task->json, "spacing"));
+    bool applies =
+        spacing && starts_with(name, spacing->string) && name[strlen(spacing->string)] == '.';
+    return positions_describe(&task->positions, name, applies ? spacing->valuedouble : 1, number);
 }
 
 /* NULL if the name is not one of taskfarm's own. */

@@ -11,7 +11,7 @@ typedef struct {
     int step;         /* for WORK_STEP: its index among the prepare steps */
     char *list;       /* for WORK_LIST: the name of the product to read */
     char *last_error; /* of the attempt before, or NULL */
-    char *text;       /* the task's JSON */
+    char *text;       /* the task's JSON; after task_parse, only what the program is to see */
     size_t size;
 
     /* From task_parse. */
@@ -20,8 +20,11 @@ typedef struct {
     id_text_t id_text; /* storage for task_lookup */
     int attempt;
     long seed;
+    bool needs_id; /* in a persistent calculator's answer */
     positions_t positions;
     const program_t *program;
+    const output_spec_t *output;
+    const cJSON *brief; /* what rank 0 has added for the worker alone, as study/brief.h has it */
     const char *project_dir, *task_file, *positions_file; /* borrowed */
 
     /* When it began, on the clock of its directory. Only for a persistent calculator's later tasks,

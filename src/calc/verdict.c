@@ -5,65 +5,63 @@
 #include <sys/wait.h>
 
 #include "calc/trouble.h"
-#include "util/files.h"
 #include "util/text.h"
 
 /* The exit codes of a shell. For a command that a signal ended, it adds the signal to the last. */
 enum { SHELL_CANNOT_EXECUTE = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
 
-int verdict_begin(verdict_t *verdict, task_t *task, const char *cwd, err_t *err) {
-    const output_spec_t *spec = &task->program->output;
-    verdict->program = task->program;
-    verdict->cwd = cwd;
-    verdict->output =
-        (output_t){.spec = spec, .name = "standard output", .positions = &task->positions};
-    if (!spec->file)
+int verdict_begin(verdict_t *v, const project_t *project, task_t *task, const char *cwd,
+                  err_t *err) {
+    v->program = task->program;
+    const cJSON *wishes = json_get(task->brief, "wishes");
+    v->keeps_printout = wishes != NULL;
+    if (wishes)
+        v->wishes = xcalloc((size_t)cJSON_GetArraySize(wishes), sizeof *v->wishes);
+    JSON_EACH (wish, wishes)
+        reader_begin_wish(&v->wishes[v->wish_count++], task, project, wish, cwd);
+    return reader_begin(&v->own, task, cwd, err);
+}
+
+void verdict_feed(verdict_t *v, const char *data, size_t size) {
+    if (!v->own.path && !v->program->produces)
+        output_feed(&v->own.output, data, size);
+    for (int i = 0; i < v->wish_count; i++)
+        if (!v->wishes[i].path)
+            output_feed(&v->wishes[i].output, data, size);
+    if (v->keeps_printout && v->start_of_stdout.len <= PRINTOUT_WHOLE_BYTES)
+        buf_add(&v->start_of_stdout, data, size);
+}
+
+static void grant_wish(const verdict_t *v, reader_t *wish, buf_t *printout) {
+    if (printout_has(printout->data, &wish->reading))
+        return;
+    buf_t file = {0};
+    err_t ignored;
+    if (!wish->path && v->start_of_stdout.len <= PRINTOUT_WHOLE_BYTES)
+        printout_add_whole(printout, &wish->reading, &v->start_of_stdout);
+    else if (wish->path && reader_copy_small_file(wish, &file))
+        printout_add_whole(printout, &wish->reading, &file);
+    else if (reader_read_file(wish, &ignored) == 0)
+        printout_add_excerpt(printout, &wish->reading, &wish->output);
+    buf_free(&file);
+}
+
+static char *make_printout(const verdict_t *v) {
+    buf_t printout = {0};
+    printout_begin(&printout);
+    for (int i = 0; i < v->wish_count; i++)
+        grant_wish(v, &v->wishes[i], &printout);
+    return buf_take(&printout);
+}
+
+static int read_output(verdict_t *v, result_t *result, err_t *err) {
+    if (v->program->produces)
         return 0;
-
-    if (template_render(spec->file, task_lookup, task, &verdict->file_name, NULL, err) < 0)
+    if (v->keeps_printout)
+        result->printout = make_printout(v);
+    if (reader_read_file(&v->own, err) < 0)
         return -1;
-    verdict->output.name = buf_text(&verdict->file_name);
-
-    /* In the project's directory, an output file may be left from before. */
-    char *path = path_join(cwd, verdict->output.name);
-    verdict->file_existed = stat(path, &verdict->old_file) == 0;
-    free(path);
-    return 0;
-}
-
-void verdict_feed(verdict_t *verdict, const char *data, size_t size) {
-    if (!verdict->program->output.file && !verdict->program->produces)
-        output_feed(&verdict->output, data, size);
-}
-
-static bool is_old_file(const verdict_t *verdict, const char *path) {
-    const struct stat *old = &verdict->old_file;
-    struct stat now;
-    if (!verdict->file_existed || stat(path, &now) < 0)
-        return false;
-    bool same_time =
-        now.st_ctim.tv_sec == old->st_ctim.tv_sec && now.st_ctim.tv_nsec == old->st_ctim.tv_nsec;
-    return now.st_ino == old->st_ino && same_time;
-}
-
-static int read_output_file(verdict_t *verdict, err_t *err) {
-    const char *name = verdict->output.name;
-    char *path = path_join(verdict->cwd, name);
-    int rc;
-    if (is_old_file(verdict, path))
-        rc = errf(err, "the output file %s was not written; the one there is from before", name);
-    else
-        rc = output_feed_file(&verdict->output, path, err);
-    free(path);
-    return rc;
-}
-
-static int read_output(verdict_t *verdict, result_t *result, err_t *err) {
-    if (verdict->program->produces)
-        return 0;
-    if (verdict->program->output.file && read_output_file(verdict, err) < 0)
-        return -1;
-    return output_finish(&verdict->output, result, err);
+    return output_finish(&v->own.output, result, err);
 }
 
 static int check_status(const program_t *program, int status, err_t *err) {
@@ -108,12 +106,11 @@ task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, res
     return ended_from_outside(status) ? END_SIGNALLED : END_DONE;
 }
 
-void verdict_end(verdict_t *verdict) {
-    output_clear(&verdict->output);
-    buf_cut(&verdict->file_name, 0);
-}
-
-void verdict_clear(verdict_t *verdict) {
-    output_clear(&verdict->output);
-    buf_free(&verdict->file_name);
+void verdict_end(verdict_t *v) {
+    reader_clear(&v->own);
+    for (int i = 0; i < v->wish_count; i++)
+        reader_clear(&v->wishes[i]);
+    free(v->wishes);
+    buf_free(&v->start_of_stdout);
+    *v = (verdict_t){0};
 }

@@ -2,29 +2,28 @@
 #ifndef TASKFARM_CALC_VERDICT_H
 #define TASKFARM_CALC_VERDICT_H
 
-#include <sys/stat.h>
-
 #include "calc/config.h"
-#include "calc/output/output.h"
+#include "calc/reader.h"
 
 /* Zeroed, it is ready for verdict_begin. */
 typedef struct {
     const program_t *program;
-    const char *cwd; /* borrowed */
-    output_t output;
-    buf_t file_name;   /* of the output file, if the program has one */
-    bool file_existed; /* before the program started */
-    struct stat old_file;
+    reader_t own;
+    /* The rest is for a printout, if one is wanted. */
+    bool keeps_printout;
+    reader_t *wishes;
+    int wish_count;
+    buf_t start_of_stdout; /* all of it, unless it is too long to be kept whole */
 } verdict_t;
 
 /* Comes just before the program starts in `cwd`, to tell an old output file from a new one. */
-int verdict_begin(verdict_t *verdict, task_t *task, const char *cwd, err_t *err);
+int verdict_begin(verdict_t *verdict, const project_t *project, task_t *task, const char *cwd,
+                  err_t *err);
 /* Takes a piece of standard output. */
 void verdict_feed(verdict_t *verdict, const char *data, size_t size);
 /* Fills in the result, or fails it. `status` is from waitpid. */
 task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, result_t *result);
 /* Makes it ready for the next task. */
 void verdict_end(verdict_t *verdict);
-void verdict_clear(verdict_t *verdict);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/cost.h"
 #include "cli/preview.h"
 #include "fit/modulation.h"
 #include "fit/rfactor.h"
@@ -50,6 +51,20 @@ static bool may_have_more_tasks(const scan_t *scan) {
     return has_automatic_regions(scan) || scan->symmetry->from || scan->emitter->from;
 }
 
+/* Where the curve is calculated, if that is not at the scan's own positions. */
+static void print_source(const scan_t *scan) {
+    if (scan->shaping.own_grid) {
+        say(stdout, "    calculated: on the grid that the calculator prints\n");
+    } else if (scan->shaping.resamples) {
+        say(stdout, "    calculated: %zu points", scan->asked.count);
+        for (int axis = 0; axis < scan->asked.axes; axis++)
+            print_axis(&scan->asked, axis);
+        say(stdout, "\n");
+    }
+    if (scan->fourier.matrix)
+        say(stdout, "    independent points in the transform: %.1f\n", scan->fourier.independent);
+}
+
 static void print_scan(const scan_t *scan, const cut_t *cut) {
     const positions_t *positions = &scan->positions;
     say(stdout, "  scan %s", scan->entry.name);
@@ -64,6 +79,7 @@ static void print_scan(const scan_t *scan, const cut_t *cut) {
         say(stdout, "; %s modulation along %s", modulation_names[scan->modulation.method],
             positions->names[scan->modulation.axis]);
     say(stdout, "\n");
+    print_source(scan);
 
     print_entries("symmetries", scan->symmetry);
     print_entries("emitters", scan->emitter);
@@ -178,6 +194,7 @@ int command_check(const options_t *options) {
     if (code == 0) {
         print_tree(&preview);
         print_size(&preview);
+        cost_print(options, preview.project->version);
         print_tracked(preview.project);
         err_t err;
         if (print_commands(&preview, &err) < 0)

@@ -3,6 +3,8 @@ taskfarm_SOURCES += \
 	src/cli/cli.h \
 	src/cli/console.c \
 	src/cli/console.h \
+	src/cli/cost.c \
+	src/cli/cost.h \
 	src/cli/examples.h \
 	src/cli/init.c \
 	src/cli/log.c \

@@ -129,6 +129,8 @@ static int set_value(options_t *options, int key, const char *argument, err_t *e
 /* What an option without an argument turns on; NULL for one that has an argument. */
 static bool *switch_of(options_t *options, int key) {
     switch (key) {
+    case 'h':
+        return &options->help;
     case 'F':
         return &options->fresh;
     case 'R':
@@ -208,16 +210,14 @@ int options_read(options_t *options, const command_t *command, int argc, char **
             return errf(err, "%s needs a value", argv[optind - 1]);
         if (key == '?')
             return refuse_option(command, argv[optind - 1], err);
-        if (key == 'h') {
-            options->help = true;
-            return 0;
-        }
 
         bool *on = switch_of(options, key);
         if (on)
             *on = true;
         else if (set_value(options, key, optarg, err) < 0)
             return -1;
+        if (key == 'h')
+            return 0;
     }
 
     for (int i = optind; i < argc; i++)

@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "search/search.h"
+#include "study/brief.h"
 #include "util/files.h"
 
 /* How many models that break a constraint are passed over before giving up. More would find a
@@ -26,7 +27,7 @@ static int take_start_model(preview_t *p, long wanted, const value_t *values, er
 
     /* A search goes on from start values that break a constraint, so they will do for a look. */
     if (rc > 0)
-        say(stderr, "taskfarm: warning: at the start values, %s\n", err->text);
+        strings_push(&p->project->warnings, xprintf("at the start values, %s", err->text));
     return 0;
 }
 
@@ -69,18 +70,23 @@ static int take_model(preview_t *p, long wanted, err_t *err) {
     return rc;
 }
 
-int preview_open(preview_t *p, const options_t *options, long model) {
-    err_t err;
-    *p = (preview_t){.project = open_project(options, PROJECT_WHOLE, &err)};
+int preview_load(preview_t *p, const options_t *options, long model, err_t *err) {
+    *p = (preview_t){.project = open_project(options, PROJECT_WHOLE, err)};
     if (!p->project)
-        return complain(EXIT_USAGE, &err);
+        return -1;
 
     p->cuts = xcalloc((size_t)p->project->scan_count, sizeof *p->cuts);
     for (int i = 0; i < p->project->scan_count; i++)
         cut_make(&p->cuts[i], &p->project->scans[i], 1);
+    return take_model(p, model, err);
+}
 
-    if (take_model(p, model, &err) < 0)
+int preview_open(preview_t *p, const options_t *options, long model) {
+    err_t err;
+    if (preview_load(p, options, model, &err) < 0)
         return complain(EXIT_USAGE, &err);
+    for (int i = 0; i < p->project->warnings.count; i++)
+        say(stderr, "taskfarm: warning: %s\n", p->project->warnings.items[i]);
     return 0;
 }
 
@@ -94,7 +100,7 @@ void preview_close(preview_t *p) {
 
 task_t *preview_task(const preview_t *p, preview_work_t work) {
     buf_t json = {0};
-    tree_task_json(&p->tree, work.node, 1, &json);
+    brief_trial_json(&p->tree, work.node, &json);
 
     task_t *task = xcalloc(1, sizeof *task);
     task->kind = work.kind;

@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "report/status_text.h"
+#include "tree/tree.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -65,11 +66,14 @@ void show_reading(const result_t *result, const scan_t *scan, const slice_t *sli
         say(stdout, "  %s = %s\n", value->name, number_text(value->value).text);
     }
 
-    if (result->curve)
-        for (size_t i = 0; i < result->points && i < SHOWN_POINTS; i++)
-            show_point(&scan->positions, slice->points[i], result->curve[i]);
-    if (result->points > SHOWN_POINTS)
-        say(stdout, "  ... %zu points in all\n", result->points);
+    size_t rows = tree_curve_rows(scan, result);
+    positions_t at = scan->asked;
+    for (int axis = 0; scan->shaping.own_grid && result->curve && axis < at.axes; axis++)
+        at.values[axis] = result->curve + (1 + (size_t)axis) * rows;
+    for (size_t i = 0; result->curve && i < rows && i < SHOWN_POINTS; i++)
+        show_point(&at, scan->shaping.own_grid ? i : slice->points[i], result->curve[i]);
+    if (rows > SHOWN_POINTS)
+        say(stdout, "  ... %zu points in all\n", rows);
 }
 
 static void show_expected_form(const output_spec_t *output, const positions_t *positions) {
@@ -106,7 +110,7 @@ static void show_expected_columns(const output_spec_t *output, const positions_t
 }
 
 void show_expectation(const scan_t *scan) {
-    const output_spec_t *output = &scan->calculator->output;
+    const output_spec_t *output = scan->output;
     if (output->file)
         say(stdout, "expected in %s: ", template_source(output->file));
     else
@@ -114,7 +118,7 @@ void show_expectation(const scan_t *scan) {
     if (output->form.after)
         say(stdout, "after the line with '%s', ", output->form.after);
 
-    show_expected_form(output, &scan->positions);
-    show_expected_columns(output, &scan->positions);
+    show_expected_form(output, &scan->asked);
+    show_expected_columns(output, &scan->asked);
     say(stdout, "\n");
 }

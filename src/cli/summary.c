@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "identity/tracking.h"
+#include "report/scales.h"
 #include "report/status_text.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -40,11 +41,12 @@ static void print_results(console_t *console, const run_summary_t *summary, cons
     buf_t text = {0};
     status_text_totals(summary->status, &text);
     status_text_best(best, &text);
+    strings_t warnings = {0};
+    scales_describe(&(view_t){summary->store, summary->study}, summary->project, &text, &warnings);
     buf_printf(&text, "%s; results are in %s\n", what_remains(summary->study, sources_changed),
                summary->out_dir);
     console_note_lines(console, NOTE_INFO, &text);
 
-    strings_t warnings = {0};
     status_text_bounds(best, summary->project, &warnings);
     for (int i = 0; i < warnings.count; i++)
         console_note(console, NOTE_WARNING, warnings.items[i]);

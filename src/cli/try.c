@@ -42,7 +42,7 @@ static void print_output_file(const preview_t *preview, const trial_t *trial, pr
     buf_t name = {0};
     err_t ignored;
     if (task_parse(task, preview->project, &ignored) == 0) {
-        const template_t *file = task->program->output.file;
+        const template_t *file = task->output->file;
         if (file && template_render(file, task_lookup, task, &name, NULL, &ignored) == 0)
             show_file("output", trial_working_dir(trial, task->program), buf_text(&name));
     }

@@ -14,6 +14,7 @@ enum {
     MAX_TABLE_BYTES = 256 << 20,  /* also the part of a calculator's output that is parsed */
     MAX_ANSWER_BYTES = 256 << 20, /* of a persistent calculator */
     MAX_TABLE_CELLS = 32 << 20,
+    MAX_COLUMN_NUMBER = 100000,
     MAX_LINE_BYTES = 1 << 20,
     MAX_PARAMETERS = 1000,
     MAX_AXES = 16,

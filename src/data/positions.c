@@ -89,3 +89,52 @@ int positions_varying(const positions_t *positions, int *which) {
     }
     return varying;
 }
+
+int positions_longest_axis(const positions_t *positions) {
+    int longest = 0;
+    size_t most = 0;
+    for (int axis = 0; axis < positions->axes; axis++) {
+        size_t count;
+        free(positions_distinct(positions, axis, &count));
+        if (count > most) {
+            most = count;
+            longest = axis;
+        }
+    }
+    return longest;
+}
+
+bool positions_describe(const positions_t *positions, const char *name, double lone_step,
+                        double *number) {
+    /* A step is rounded to this many digits, so that it prints as 0.1 and not 0.09999999999999998.
+     */
+    enum { STEP_DIGITS = 12 };
+    const char *property = name + strcspn(name, ".");
+    char *axis_name = xstrndup(name, (size_t)(property - name));
+    int axis = positions_axis(positions, axis_name);
+    free(axis_name);
+    if (axis < 0)
+        return false;
+
+    size_t count;
+    double *values = positions_distinct(positions, axis, &count);
+    if (streq(property, ".step") && count <= 1)
+        *number = lone_step;
+    else if (streq(property, ".step"))
+        *number = number_round((values[count - 1] - values[0]) / (double)(count - 1), STEP_DIGITS);
+    else if (streq(property, ".count"))
+        *number = (double)count;
+    else if (streq(property, ".first"))
+        *number = values[0];
+    else
+        *number = values[count - 1];
+    free(values);
+    return true;
+}
+
+bool positions_on_same_line(const positions_t *at, int along, size_t i, size_t j) {
+    for (int axis = 0; axis < at->axes; axis++)
+        if (axis != along && at->values[axis][i] != at->values[axis][j])
+            return false;
+    return true;
+}

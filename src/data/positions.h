@@ -2,6 +2,7 @@
 #ifndef TASKFARM_DATA_POSITIONS_H
 #define TASKFARM_DATA_POSITIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "data/bounds.h"
@@ -23,6 +24,14 @@ size_t *positions_order(const positions_t *positions, int last_axis, const doubl
 double *positions_distinct(const positions_t *positions, int axis, size_t *count);
 /* The axis that changes most often from one point to the next; the last of equals. */
 int positions_fastest_axis(const positions_t *positions);
+/* Whether two points differ in no axis but `along`. */
+bool positions_on_same_line(const positions_t *at, int along, size_t i, size_t j);
+/* The first of the axes that have the most distinct values. */
+int positions_longest_axis(const positions_t *positions);
+/* Evaluates AXIS.first, AXIS.last, AXIS.count or AXIS.step, where an axis with one value has
+ * `lone_step`. Returns false if there is no such axis. */
+bool positions_describe(const positions_t *positions, const char *name, double lone_step,
+                        double *number);
 /* How many axes have more than one value; `which` gets the last of them, or 0. */
 int positions_varying(const positions_t *positions, int *which);
 

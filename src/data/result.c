@@ -72,6 +72,7 @@ void result_clear(result_t *result) {
     free(result->error);
     free(result->curve);
     free(result->list);
+    free(result->printout);
     free(result->out_tail);
     free(result->err_tail);
     *result = (result_t){0};
@@ -100,6 +101,7 @@ void result_to_json(const result_t *result, buf_t *out) {
 
     put_if_there(out, "error", result->error);
     put_if_there(out, "list", result->list);
+    put_if_there(out, "printout", result->printout);
     put_if_there(out, "stdout", result->out_tail);
     put_if_there(out, "stderr", result->err_tail);
 }
@@ -112,6 +114,7 @@ void result_from_json(result_t *result, const cJSON *object) {
         .noise = json_get_number(object, "noise", 0),
         .error = copy_or_null(json_get_string(object, "error", NULL)),
         .list = copy_or_null(json_get_string(object, "list", NULL)),
+        .printout = copy_or_null(json_get_string(object, "printout", NULL)),
         .out_tail = copy_or_null(json_get_string(object, "stdout", NULL)),
         .err_tail = copy_or_null(json_get_string(object, "stderr", NULL)),
     };

@@ -19,6 +19,7 @@ typedef struct {
     size_t points;
     double noise;              /* rounding in the printed curve, relative to its size */
     char *list;                /* the text of an entry list that a prepare step made */
+    char *printout;            /* as printout.h has it, if the program succeeded and it is wanted */
     char *out_tail, *err_tail; /* the ends of standard output and error, or NULL */
     double started;            /* since the Unix epoch */
     double seconds;
@@ -34,7 +35,7 @@ void result_add_value(result_t *result, const char *name, double value);
 void result_values_json(const result_t *result, buf_t *out);
 /* Adds the numbers of a JSON object to the named values. */
 void result_add_values(result_t *result, const cJSON *object);
-/* Copies what was calculated, without logs and times. */
+/* Copies what was calculated, without printout, logs and times. */
 result_t result_copy(const result_t *result);
 void result_clear(result_t *result);
 

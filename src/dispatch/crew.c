@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "study/brief.h"
 #include "util/clock.h"
 
 /* A full disk may trouble every worker, again and again. */
@@ -75,7 +76,7 @@ static void announce_places(crew_t *crew) {
 
 static void send_work(crew_t *crew, const work_t *work, int rank) {
     buf_cut(&crew->task_json, 0);
-    tree_task_json(work->tree, work->node, work->job.attempt, &crew->task_json);
+    brief_work_json(work, &crew->task_json);
     work_message_t order = {.dispatch = work->job.dispatch,
                             .kind = work->kind,
                             .step = work->step,

@@ -30,7 +30,7 @@ struct dispatcher {
     crew_t *crew;
     stopping_t stopping;
 
-    int store_ticket, disk_ticket;
+    int store_ticket, disk_ticket, fits_ticket;
     double ticked, published;
     double closing_for;          /* seconds of listening in vain for goodbyes */
     double search_awaited_since; /* with nothing else under way */
@@ -230,6 +230,7 @@ static void enforce_deadlines(dispatcher_t *d, double now, waitset_t *set) {
             waitset_deadline(set, d->run.deadline);
         return;
     }
+    plan_abandon_fits(d->run.plan);
     if (now <= d->stopping.killing_since + KILL_PATIENCE)
         return;
     for (int rank = 1; rank < comm_size(d->rank->comm); rank++)
@@ -261,13 +262,14 @@ void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
     contacts_send(d->contacts);
     window_progress(d->rank->state.window);
 
-    d->store_ticket = 0;
+    d->store_ticket = d->fits_ticket = 0;
     if (is_closing(d)) {
         /* Workers that settle their counters need rank 0 to call MPI. */
         waitset_deadline(set, now + SHORTEST_CLOSING_POLL + CLOSING_POLL_SHARE * d->closing_for);
     } else {
         waitset_deadline(set, d->ticked + TICK);
         d->store_ticket = waitset_add(set, store_fd(d->run.store), POLLIN);
+        d->fits_ticket = waitset_add(set, plan_fits_fd(d->run.plan), POLLIN);
     }
     if (d->begun)
         d->disk_ticket = waitset_add(set, disk_thread_fd(d->run.disk_thread), POLLIN);
@@ -276,6 +278,8 @@ void dispatcher_watch(dispatcher_t *d, waitset_t *set) {
 void dispatcher_step(dispatcher_t *d, const waitset_t *set) {
     if (waitset_ready(set, d->store_ticket))
         plan_take_answers(d->run.plan, false);
+    if (waitset_ready(set, d->fits_ticket))
+        plan_take_fits(d->run.plan);
     if (!waitset_ready(set, d->disk_ticket))
         return;
 

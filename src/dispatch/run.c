@@ -41,6 +41,8 @@ static void introduce(const run_t *run, const buf_t *news, time_limit_t limit) {
     if (limit.from_batch_job)
         observer_note(observer, NOTE_INFO, "the batch job leaves %s for tasks",
                       duration_text(limit.seconds).text);
+    for (int i = 0; i < project->warnings.count; i++)
+        observer_note(observer, NOTE_WARNING, "%s", project->warnings.items[i]);
     advice_give(run->rank, &run->totals, observer);
 }
 
@@ -218,6 +220,8 @@ int run_stop(run_t *run, ending_t *ending) {
         run->totals.study.complete = false;
     }
     disk_thread_stop(run->disk_thread);
+    if (run->totals.dirs.shelf && run_has_news(run))
+        shelf_trim(run->totals.dirs.shelf, true);
     if (rc == 0 && run->has_retracted)
         rc = totals_reload(&run->totals, &err);
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);

@@ -6,7 +6,7 @@
 /* The name of the output file if it is the same one for all of the scan's tasks; else NULL. */
 static const char *common_file(const scan_t *scan) {
     const program_t *calculator = scan->calculator;
-    const template_t *file = calculator->output.file;
+    const template_t *file = scan->output->file;
     if (!calculator->in_project || !file || template_expr_count(file))
         return NULL;
     return template_source(file);
@@ -33,7 +33,7 @@ int shared_output_check(const project_t *project, long slots, err_t *err) {
             continue;
         if (has_one_task(project, scan) && !earlier_scan_writes(project, scan, file))
             continue;
-        return location_fail(ynode_get(scan->calculator->node, "output")->location, err,
+        return location_fail(scan->output->node->location, err,
                              "%ld tasks at once would all write %s in the project's directory; put "
                              "{{ id }} in its name, or write directory: scratch",
                              slots, file);

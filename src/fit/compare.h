@@ -1,18 +1,27 @@
-/* One scan's calculated curve against its measurement: modulation, then scale, then R-factor. */
+/* One scan's calculated curve against its measurement: modulation, then scale and background, then
+ * any transform, then the R-factor. */
 #ifndef TASKFARM_FIT_COMPARE_H
 #define TASKFARM_FIT_COMPARE_H
 
 #include "project/project.h"
 
+/* The caller clears it, also after a failure. */
 typedef struct {
-    double *curve;      /* as it is compared; the caller frees it, also after a failure */
+    double *curve;      /* at the scan's positions, with its scale and background */
+    double *values;     /* what is set against the scan's `data`: that curve, or its transform */
     double scale;       /* 1 unless it is fitted */
+    bool inverted;      /* the scale must be positive, but the best one is not */
     double rfactor;     /* NaN if the scan has no measurement */
     double denominator; /* of the R-factor */
 } comparison_t;
 
-/* `calculated` has a value for each of the scan's positions. */
+/* `calculated` has a value for each of the scan's positions. An inverted curve gets the scale 0. */
 int compare_scan(const scan_t *scan, const double *calculated, comparison_t *comparison,
                  err_t *err);
+/* With the scale 0 all inverted curves are equally bad, and a search would find no way out. Here
+ * such a curve keeps the size of its best scale, so the more inverted is the worse. */
+int compare_scan_for_search(const scan_t *scan, const double *calculated, comparison_t *comparison,
+                            err_t *err);
+void comparison_clear(comparison_t *comparison);
 
 #endif

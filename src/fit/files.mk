@@ -1,14 +1,32 @@
 libfarm_a_SOURCES += \
+	src/fit/broaden.c \
+	src/fit/broaden.h \
 	src/fit/compare.c \
 	src/fit/compare.h \
+	src/fit/fourier.c \
+	src/fit/fourier.h \
+	src/fit/line.c \
+	src/fit/line.h \
+	src/fit/linear.c \
+	src/fit/linear.h \
 	src/fit/loess.c \
 	src/fit/loess.h \
+	src/fit/loss.c \
+	src/fit/loss.h \
+	src/fit/misfit.c \
+	src/fit/misfit.h \
 	src/fit/modulation.c \
 	src/fit/modulation.h \
+	src/fit/pendry.c \
+	src/fit/pendry.h \
+	src/fit/resample.c \
+	src/fit/resample.h \
 	src/fit/residuals.c \
 	src/fit/residuals.h \
 	src/fit/rfactor.c \
-	src/fit/rfactor.h
+	src/fit/rfactor.h \
+	src/fit/shape.c \
+	src/fit/shape.h
 
 unit_tests += \
 	tests/unit/compare.c \

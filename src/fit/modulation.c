@@ -38,20 +38,13 @@ static void find_background(line_t *line, const modulation_t *how) {
     }
 }
 
-static bool on_same_line(const positions_t *at, int along, size_t i, size_t j) {
-    for (int axis = 0; axis < at->axes; axis++)
-        if (axis != along && at->values[axis][i] != at->values[axis][j])
-            return false;
-    return true;
-}
-
 /* Gathers the line that `points`, of which `available` are left, start with. */
 static void gather_line(line_t *line, const positions_t *at, int along, const double *curve,
                         const size_t *points, size_t available) {
     line->points = points;
     line->count = 0;
     for (size_t k = 0; k < available; k++) {
-        if (!on_same_line(at, along, points[0], points[k]))
+        if (!positions_on_same_line(at, along, points[0], points[k]))
             return;
         line->position[k] = at->values[along][points[k]];
         line->intensity[k] = curve[points[k]];
@@ -83,7 +76,8 @@ static int modulate_lines(const modulation_t *how, const positions_t *at, const 
     }
 
     /* The first and the last line stand for all. */
-    bool first_is_single = at->count > 1 && !on_same_line(at, how->axis, order[0], order[1]);
+    bool first_is_single =
+        at->count > 1 && !positions_on_same_line(at, how->axis, order[0], order[1]);
     bool last_is_single = line->count == 1;
     if (first_is_single && last_is_single)
         return errf(err,

@@ -4,6 +4,7 @@
  * To add one, give it a value in rfactor_kind_t, write its function, and add a row to RFACTORS.
  */
 #include "fit/rfactor.h"
+#include "fit/loss.h"
 
 #include <math.h>
 
@@ -29,12 +30,13 @@ static double square(double x) {
     return x * x;
 }
 
-/* sum w (c - e)^2 */
+/* sum w (c - e)^2, or another loss in place of the square */
 static fraction_t squares(const measurement_t *data, const double *calculated) {
     fraction_t r = {.denominator = 1};
     for (size_t k = 0; k < data->count; k++) {
         point_t p = point_at(data, calculated, k);
-        r.numerator += p.weight * square(p.calculated - p.measured);
+        double difference = loss_soften(data, data->order[k], p.calculated - p.measured);
+        r.numerator += p.weight * square(difference);
     }
     return r;
 }
@@ -77,7 +79,8 @@ static fraction_t absolute(const measurement_t *data, const double *calculated) 
     ROW(RFACTOR_SQUARES, "squares", squares)                                                       \
     ROW(RFACTOR_RELATIVE, "relative", relative)                                                    \
     ROW(RFACTOR_NORMALIZED, "normalized", normalized)                                              \
-    ROW(RFACTOR_ABSOLUTE, "absolute", absolute)
+    ROW(RFACTOR_ABSOLUTE, "absolute", absolute)                                                    \
+    ROW(RFACTOR_PENDRY, "pendry", normalized) /* of the functions Y */
 
 /* The loader needs the names as a list of their own, so the table is laid out as two arrays. */
 #define NAME_OF(kind, name, formula) [kind] = (name),
@@ -116,4 +119,12 @@ int rfactor_fit_scale(const measurement_t *data, double *calculated, double *fac
     for (size_t i = 0; i < data->count; i++)
         calculated[i] *= *factor;
     return 0;
+}
+
+double rfactor_width(const scan_t *scan, size_t k) {
+    const double *x = scan->positions.values[scan->line_axis];
+    const size_t *order = scan->points.order;
+    size_t before = k > 0 ? k - 1 : k;
+    size_t after = k + 1 < scan->points.count ? k + 1 : k;
+    return (x[order[after]] - x[order[before]]) / 2;
 }

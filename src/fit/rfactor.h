@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "project/comparison.h"
+#include "project/project.h"
 #include "util/err.h"
 
 /* By rfactor_kind_t; NULL-terminated. */
@@ -15,5 +15,7 @@ int rfactor_fit_scale(const measurement_t *data, double *calculated, double *fac
 /* R is a sum over the points divided by *denominator. Fails unless it is finite. */
 int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double *calculated,
                     double *r, double *denominator, err_t *err);
+/* For sums that stand for integrals: the trapezoid rule's width of a line's k-th lowest point. */
+double rfactor_width(const scan_t *scan, size_t k);
 
 #endif

@@ -22,6 +22,11 @@ static bool is_program(const ynode_t *node) {
     return ynode_get(node, "command") && !has_key_among(node, maps_of_names);
 }
 
+/* That is what a program without the key did when the hashes were first stored. */
+static bool is_use_of_all(const ynode_t *item) {
+    return item->key && streq(item->key, "uses") && streq(item->text, "all");
+}
+
 static bool is_empty_entry(const ynode_t *item) {
     return item->key && item->kind == Y_NULL;
 }
@@ -38,7 +43,7 @@ static void collect_items(const ynode_t *node, bool verbatim, strings_t *texts) 
     Y_EACH (item, node) {
         if (is_empty_entry(item) && !verbatim)
             continue;
-        if (program && has_key_among(item, run_settings))
+        if (program && (has_key_among(item, run_settings) || is_use_of_all(item)))
             continue;
 
         buf_t text = {0};

@@ -5,6 +5,7 @@
  */
 #include "identity/identity.h"
 
+#include "data/json.h"
 #include "identity/canonical.h"
 #include "identity/executables.h"
 #include "identity/line_programs.h"
@@ -25,7 +26,8 @@ static bool mentions(const buf_t *bytes, const char *word) {
     return memmem(buf_text(bytes), bytes->len, word, strlen(word)) != NULL;
 }
 
-/* A script that reads its seed or id from the environment depends on it as a template would. */
+/* A script that reads its seed, its id or its task from the environment depends on it as a template
+ * would. */
 static void note_environment(const char *path, usage_t *usage) {
     if (!path_is_file(path))
         return;
@@ -35,6 +37,8 @@ static void note_environment(const char *path, usage_t *usage) {
     if (file_read(path, MAX_TEMPLATE_BYTES, &bytes, &ignored) == 0) {
         if (mentions(&bytes, "TASKFARM_SEED"))
             usage->seed = true;
+        if (mentions(&bytes, "TASKFARM_TASK"))
+            usage->positions = true;
         if (mentions(&bytes, "TASKFARM_ID")) {
             for (int level = 0; level < LEVELS; level++)
                 usage->id[level] = true;
@@ -58,14 +62,54 @@ static void add_dependency(manifest_t *m, const dependency_t *dependency) {
         note_environment(dependency->path, m->usage);
 }
 
-static void add_program(manifest_t *m, const program_t *program) {
-    executables_add(m, program);
+/* The settings that no template shows, in one spelling. Resources and the output do not count. */
+static void add_settings(manifest_t *m, const program_t *program) {
+    buf_t text = {0};
+    json_put_long(&text, "shell", program->shell);
+    json_put_long(&text, "in_project", program->in_project);
+    json_put_long(&text, "persistent", program->persistent);
+    json_put_string(&text, "stdin", program->stdin_name);
+    for (int code = 0; code < COUNT_OF(program->success); code++)
+        if (program->success[code])
+            json_put_long(&text, "success", code);
+    manifest_take_bytes(m, &text, "settings", "");
+    for (const char **name = program->produces; name && *name; name++)
+        manifest_add(m, (hash_t){0}, "product", *name);
+}
+
+static void add_usage(usage_t *to, const usage_t *from) {
+    to->seed = to->seed || from->seed;
+    for (int level = 0; level < LEVELS; level++)
+        to->id[level] = to->id[level] || from->id[level];
+}
+
+/* Adds a program's parts, and sets its own identity. */
+static void add_program(manifest_t *m, program_t *program) {
+    usage_t of_scripts = {0};
+    manifest_t own = {.loader = m->loader, .usage = &of_scripts};
+    executables_add(&own, program);
+    for (int i = 0; i < program->dependency_count; i++)
+        add_dependency(&own, &program->dependencies[i]);
+    buf_puts(&m->text, buf_text(&own.text));
     for (int i = 0; i < program->input_count; i++) {
         const char *source = template_source(program->inputs[i].template);
         manifest_add(m, hash_bytes(source, strlen(source)), "input", program->inputs[i].name);
     }
-    for (int i = 0; i < program->dependency_count; i++)
-        add_dependency(m, &program->dependencies[i]);
+
+    add_usage(m->usage, &of_scripts);
+    add_usage(&program->uses.usage, &of_scripts);
+    if (of_scripts.positions)
+        program->uses.reads_json = true;
+    add_settings(&own, program);
+    program->identity = manifest_hash(&own);
+    buf_free(&own.text);
+}
+
+/* A step that is shown less may make something else. */
+static void add_restricted_steps(manifest_t *m, const project_t *p) {
+    for (int i = 0; i < p->step_count; i++)
+        if (!p->steps[i].uses.all)
+            manifest_add(m, (hash_t){0}, "uses of step", number_text(i + 1).text);
 }
 
 /* Sets the scan's identity, and adds its parts to the study unless an earlier scan has. */
@@ -74,7 +118,7 @@ static void add_calculation(manifest_t *study, scan_t *scan) {
     for (const scan_t *earlier = p->scans; earlier < scan; earlier++) {
         if (earlier->calculator == scan->calculator) {
             scan->identity = earlier->identity;
-            scan->usage = earlier->usage;
+            add_usage(&scan->usage, &earlier->usage);
             return;
         }
     }
@@ -82,7 +126,8 @@ static void add_calculation(manifest_t *study, scan_t *scan) {
     manifest_t own = {.loader = study->loader, .usage = &scan->usage};
     add_section(&own, scan->calculator->node, "calculator");
     add_section(&own, ynode_get(p->root, "prepare"), "prepare");
-    add_program(&own, scan->calculator);
+    add_restricted_steps(&own, p);
+    add_program(&own, (program_t *)scan->calculator);
     for (int i = 0; i < p->step_count; i++)
         add_program(&own, &p->steps[i]);
 
@@ -147,13 +192,18 @@ static void add_external_search(manifest_t *m, char *const *command) {
 }
 
 int identity_compute(project_t *p, err_t *err) {
-    static const char *const sections[] = {"model",   "scan",   "symmetry",
-                                           "emitter", "region", "state"};
+    static const char *const sections[] = {"model",  "scan",  "symmetry",    "emitter",
+                                           "region", "state", "observations"};
     loader_t loader = {.project = p, .arena = &p->arena, .err = err};
     manifest_t study = {.loader = &loader};
     for (int i = 0; i < COUNT_OF(sections); i++)
         add_section(&study, ynode_get(p->root, sections[i]), sections[i]);
 
+    for (int i = 0; p->version > 1 && i < p->scan_count; i++)
+        if (p->scans[i].calculator->uses.all)
+            manifest_add(&study, (hash_t){0}, "uses of scan", p->scans[i].entry.name);
+    if (p->version > 1)
+        add_section(&study, ynode_get(p->root, "version"), "version");
     add_model_table(&study, &p->model);
     if (p->model.command)
         add_external_search(&study, p->model.command);
@@ -177,9 +227,11 @@ hash_text_t identity_cut_key(const project_t *p) {
     buf_puts(&text, p->model.mode);
     for (int i = 0; i < p->scan_count; i++) {
         const scan_t *scan = &p->scans[i];
-        buf_add(&text, &scan->identity, sizeof scan->identity);
-        for (int axis = 0; axis < scan->positions.axes; axis++)
-            buf_add(&text, scan->positions.values[axis], scan->positions.count * sizeof(double));
+        const program_t *calculator = scan->calculator;
+        buf_add(&text, calculator->uses.all ? &scan->identity : &calculator->identity,
+                sizeof(hash_t));
+        for (int axis = 0; axis < scan->asked.axes; axis++)
+            buf_add(&text, scan->asked.values[axis], scan->asked.count * sizeof(double));
     }
 
     hash_text_t key = hash_text(hash_bytes(text.data, text.len));

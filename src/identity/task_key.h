@@ -6,5 +6,8 @@
 
 /* The key of a task, or of the entry list that is read at a node. */
 hash_t task_key(const tree_t *tree, const node_t *node);
+/* Sets `keys[STEP]`, unless that is NULL, for each prepare step at or above a node, and returns the
+ * key of the last. Steps with equal keys make the same products. */
+hash_t task_key_steps(const tree_t *tree, const node_t *node, hash_t *keys);
 
 #endif

@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <muParserDLL.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,7 @@ struct expr {
     muParserHandle_t released; /* of the source as it is; made when it is first wanted */
     variable_t *variables;
     int count;
+    pthread_mutex_t mutex; /* guards the parsers and the variables' numbers */
 };
 
 static const char *const functions[] = {
@@ -69,6 +71,7 @@ static void release(void *object) {
         mupRelease(expr->parser);
     if (expr->released)
         mupRelease(expr->released);
+    pthread_mutex_destroy(&expr->mutex);
     free(expr->variables);
     free(expr);
 }
@@ -346,6 +349,7 @@ static int compile(expr_t *expr, arena_t *arena, err_t *err) {
 expr_t *expr_compile(const char *text, size_t length, location_t location, arena_t *arena,
                      err_t *err) {
     expr_t *expr = arena_adopt(arena, xcalloc(1, sizeof *expr), release);
+    pthread_mutex_init(&expr->mutex, NULL);
     char *copy = arena_strndup(arena, text, length);
     expr->text = text_trim(copy);
     expr->location = location_advance(location, text, (size_t)(expr->text - copy));
@@ -393,14 +397,22 @@ static int evaluate(const expr_t *expr, muParserHandle_t parser, lookup_fn *look
 }
 
 int expr_eval(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value, err_t *err) {
-    return evaluate(expr, expr->parser, lookup, context, value, err);
+    expr_t *changing = (expr_t *)expr;
+    pthread_mutex_lock(&changing->mutex);
+    int rc = evaluate(expr, expr->parser, lookup, context, value, err);
+    pthread_mutex_unlock(&changing->mutex);
+    return rc;
 }
 
 int expr_eval_released(const expr_t *expr, lookup_fn *lookup, void *context, value_t *value,
                        err_t *err) {
+    expr_t *changing = (expr_t *)expr;
+    pthread_mutex_lock(&changing->mutex);
     if (expr->parser && !expr->released)
-        ((expr_t *)expr)->released = make_parser(expr);
-    return evaluate(expr, expr->released, lookup, context, value, err);
+        changing->released = make_parser(expr);
+    int rc = evaluate(expr, expr->released, lookup, context, value, err);
+    pthread_mutex_unlock(&changing->mutex);
+    return rc;
 }
 
 bool expr_has_steps(const expr_t *expr) {

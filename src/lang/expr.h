@@ -2,7 +2,7 @@
  *
  * Each operation is done as it is written, and functions are libm's; but rint takes halves upwards.
  * A plain name or a quoted string may be text. Otherwise text can only be compared, as in
- * method == "fast". An expression must be evaluated by one thread at a time.
+ * method == "fast". Threads take turns at an expression.
  */
 #ifndef TASKFARM_LANG_EXPR_H
 #define TASKFARM_LANG_EXPR_H

@@ -434,3 +434,28 @@ void template_outline(const template_t *template, const char *(*mark)(const expr
             buf_puts(out, mark(part->expr));
     }
 }
+
+bool template_is_in(const char *text) {
+    const char *open = strstr(text, "{{");
+    return open && strstr(open, "}}");
+}
+
+const expr_t *template_lone_expr(const template_t *template) {
+    const part_t *parts = template->parts;
+    if (template_expr_count(template) != 1 || parts[0].format_kind != FORMAT_NONE)
+        return NULL;
+    return parts[0].length == 0 && parts[1].length == 0 ? parts[0].expr : NULL;
+}
+
+int template_value(const template_t *template, lookup_fn *lookup, void *context, buf_t *text,
+                   value_t *value, err_t *err) {
+    const expr_t *expr = template_lone_expr(template);
+    if (expr && expr_eval(expr, lookup, context, value, err) == 0 && !value->text &&
+        isfinite(value->number))
+        return 0;
+
+    buf_cut(text, 0);
+    int rc = template_render(template, lookup, context, text, NULL, err);
+    *value = (value_t){.text = buf_text(text)};
+    return rc;
+}

@@ -15,6 +15,14 @@ template_t *template_compile(const char *text, size_t length, location_t locatio
 int template_render(const template_t *template, lookup_fn *lookup, void *context, buf_t *out,
                     strings_t *variables, err_t *err);
 
+/* A number if the template is a lone expression that gives one; else text, which goes to `text`. */
+int template_value(const template_t *template, lookup_fn *lookup, void *context, buf_t *text,
+                   value_t *value, err_t *err);
+
+/* Whether a text has {{ and, after it, }}. */
+bool template_is_in(const char *text);
+/* The expression if the template is one, without a format, and nothing else; or NULL. */
+const expr_t *template_lone_expr(const template_t *template);
 /* The text that it was compiled from. */
 const char *template_source(const template_t *template);
 int template_expr_count(const template_t *template);

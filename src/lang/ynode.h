@@ -17,6 +17,7 @@ typedef struct ynode {
     const char *text; /* of a scalar; "" otherwise */
     bool quoted;      /* so it is text, whatever it looks like */
     bool block;       /* a scalar whose text starts on the next line */
+    bool expanded;    /* a scalar that has been taken as a template */
     const char *key;  /* in a map; NULL otherwise */
     location_t key_location;
     struct ynode *first, *last; /* the children of a list or map */

@@ -98,12 +98,12 @@ static bool is_column_of(const scan_t *scan, const char *name) {
 }
 
 static void check_output(loader_t *l, const scan_t *scan) {
-    const output_spec_t *output = &scan->calculator->output;
-    const ynode_t *node = ynode_get(scan->calculator->node, "output");
+    const output_spec_t *output = scan->output;
+    const ynode_t *node = output->node;
     if (!node)
         return;
 
-    if (scan->intensity && !can_give_curve(output, scan->positions.count))
+    if (scan->intensity && !can_give_curve(output, scan->asked.count))
         loader_fail(
             l, node->location,
             "scan '%s' is compared with a curve, but this output is not one; use 'columns' or json",
@@ -139,6 +139,6 @@ void load_checks(loader_t *l) {
             names_check_persistent(l, scan->calculator);
     }
     check_scan_weights(l);
-    names_check_objective(names);
+    names_check_results(names);
     names_destroy(names);
 }

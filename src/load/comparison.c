@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "fit/loss.h"
 #include "fit/modulation.h"
 #include "fit/rfactor.h"
+#include "load/line_settings.h"
 #include "load/setting.h"
 
 static const char *const modulation_keys[] = {"method", "axis", "span", "apply", NULL};
@@ -36,18 +38,35 @@ static void load_modulation(loader_t *l, const ynode_t *node, scan_t *scan) {
         loader_fail(l, span->location, "'span' is a share of the points, above 0 and at most 1");
 }
 
-/* Returns whether the scale is to be fitted. */
-static bool load_scale(loader_t *l, const ynode_t *node) {
+static scale_kind_t load_scale(loader_t *l, const ynode_t *node) {
     if (!node)
-        return false;
+        return SCALE_ONE;
     if (setting_is(node, "fit"))
-        return true;
+        return l->project->version >= 2 ? SCALE_POSITIVE : SCALE_SIGNED;
+    if (setting_is(node, "positive"))
+        return SCALE_POSITIVE;
+    if (setting_is(node, "signed"))
+        return SCALE_SIGNED;
 
     double factor;
     if (!number_parse(node->text, &factor) || factor != 1)
         loader_fail(l, node->location,
-                    "'scale' is 1 or fit; for a fixed factor, give an emitter that weight");
-    return false;
+                    "'scale' is 1 or fit, positive or signed; for another factor, write "
+                    "calculated: %s * i",
+                    node->kind == Y_SCALAR ? node->text : "2");
+    return SCALE_ONE;
+}
+
+static loss_kind_t load_loss(loader_t *l, const ynode_t *node, const scan_t *scan) {
+    loss_kind_t loss = (loss_kind_t)setting_choice(l, node, loss_names, LOSS_SQUARES);
+    if (loss != LOSS_SQUARES && !scan->sigma)
+        loader_fail(l, node->location,
+                    "this loss tells outliers by the data's deviations; add a column 's', or a "
+                    "setting such as s: 0.03");
+    if (loss != LOSS_SQUARES && scan->rfactor != RFACTOR_SQUARES)
+        loader_fail(l, node->location,
+                    "this loss takes the place of squares; write rfactor: squares");
+    return loss;
 }
 
 static rfactor_kind_t load_rfactor(loader_t *l, const ynode_t *node, const scan_t *scan) {
@@ -101,12 +120,20 @@ static void prepare_data(const points_t *p, scan_t *scan, bool modulate) {
         return;
     }
 
-    scan->data = (measurement_t){
+    scan->points = (measurement_t){
         .count = p->positions->count,
         .measured = measured,
         .weight = load_weights(p, sigma),
+        .sigma = sigma,
         .order = arena_own(l->arena, positions_order(p->positions, -1, measured)),
+        .loss = load_loss(l, ynode_get(p->node, "loss"), scan),
     };
+    scan->data = scan->points;
+}
+
+static const double *load_sigma(const points_t *p) {
+    const double *given = points_evaluate(p, ynode_get(p->node, "s"));
+    return given ? given : p->sigma;
 }
 
 void load_comparison(const points_t *p, scan_t *scan) {
@@ -120,9 +147,11 @@ void load_comparison(const points_t *p, scan_t *scan) {
 
     const double *transformed = points_evaluate(p, ynode_get(p->node, "transform"));
     scan->intensity = transformed ? transformed : p->intensity;
-    scan->sigma = p->sigma;
-    scan->fit_scale = load_scale(l, ynode_get(p->node, "scale"));
+    scan->sigma = load_sigma(p);
+    scan->scale = load_scale(l, ynode_get(p->node, "scale"));
     scan->rfactor = load_rfactor(l, ynode_get(p->node, "rfactor"), scan);
     if (!l->failed)
         prepare_data(p, scan, !calculated_only);
+    if (!l->failed)
+        load_line_settings(p, scan);
 }

@@ -69,10 +69,26 @@ static bool is_produced(const project_t *p, const char *name) {
     return false;
 }
 
+/* Whether a scan that has this calculator reads the file. The scans have not been loaded yet. */
+static bool is_read_by_scan(const project_t *p, const program_t *program, const char *name) {
+    const ynode_t *scans = ynode_get(p->root, "scan");
+    LOAD_EACH (scan, scans) {
+        const ynode_t *calculator = ynode_get(scan, "calculator");
+        if (!calculator)
+            calculator = ynode_get(p->root, "calculator");
+        const ynode_t *file = ynode_get(ynode_get(scan, "output"), "file");
+        if (calculator == program->node && file && streq(command_without_dot(file->text), name))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the task makes or is given a file of this name. An old one from the project's directory
  * must not stand in for it. */
 static bool is_made_per_task(const collector_t *c, const char *name) {
     if (command_has_input(c->program, name) || is_produced(c->loader->project, name))
+        return true;
+    if (is_read_by_scan(c->loader->project, c->program, name))
         return true;
     const template_t *output = c->program->output.file;
     return output && streq(command_without_dot(template_source(output)), name);

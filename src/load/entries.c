@@ -7,16 +7,43 @@ static const char *const symmetry_keys[] = {"name", "weight", "vars", "emitter",
 static const char *const emitter_keys[] = {"name", "weight", "vars", NULL};
 static const char *const generated_keys[] = {"count", "from", NULL};
 
-static void load_vars(loader_t *l, const ynode_t *map, vars_t *vars) {
+static void warn_if_parameter(loader_t *l, const ynode_t *item) {
+    const ynode_t *model = l->project->model.node;
+    if (!ynode_get(ynode_get(model, "parameters"), item->text) &&
+        !ynode_get(ynode_get(model, "derived"), item->text))
+        return;
+    loader_warn(l, item->location,
+                "this is the text '%s', and not the value of that name; for the value write %s: "
+                "\"{{ %s }}\"%s",
+                item->text, item->key, item->text,
+                l->project->version >= 2 ? "" : " and version: 2");
+}
+
+static void load_var_template(loader_t *l, const ynode_t *map, const ynode_t *item,
+                              entry_t *entry) {
+    if (l->project->version < 2 || !template_is_in(item->text))
+        return;
+    if (!entry->templates)
+        entry->templates = arena_calloc(l->arena, (size_t)map->count, sizeof(template_t *));
+    entry->templates[entry->vars.count] = setting_template(l, item, false);
+}
+
+static void load_vars(loader_t *l, const ynode_t *map, entry_t *entry) {
     if (!setting_map(l, map, NULL))
         return;
 
+    vars_t *vars = &entry->vars;
     vars->items = arena_calloc(l->arena, (size_t)map->count, sizeof *vars->items);
     Y_EACH (item, map) {
         setting_check_name(l, item->key, item->key_location);
         if (streq(item->key, "name"))
             loader_fail(l, item->key_location,
                         "'name' is the entry's own key; move it out of 'vars'");
+        /* A list that a step has made is read without the project, and holds plain values. */
+        if (l->project) {
+            warn_if_parameter(l, item);
+            load_var_template(l, map, item, entry);
+        }
         vars->items[vars->count++] = (named_t){.name = item->key, .value = setting_value(l, item)};
     }
 }
@@ -25,7 +52,7 @@ void load_entry(loader_t *l, const ynode_t *node, int index, entry_t *entry) {
     const char *index_text = arena_own(l->arena, xprintf("%d", index));
     entry->name = setting_text(l, ynode_get(node, "name"), index_text);
     entry->weight = setting_expr(l, ynode_get(node, "weight"));
-    load_vars(l, ynode_get(node, "vars"), &entry->vars);
+    load_vars(l, ynode_get(node, "vars"), entry);
 }
 
 void load_check_distinct(loader_t *l, strings_t *names, location_t location, level_t level) {

@@ -1,16 +1,22 @@
 libfarm_a_SOURCES += \
 	src/load/axes.c \
 	src/load/axes.h \
+	src/load/braces.c \
+	src/load/braces.h \
 	src/load/checks.c \
 	src/load/checks.h \
 	src/load/command.c \
 	src/load/command.h \
 	src/load/comparison.c \
 	src/load/comparison.h \
+	src/load/costs.c \
+	src/load/costs.h \
 	src/load/dependencies.c \
 	src/load/dependencies.h \
 	src/load/entries.c \
 	src/load/entries.h \
+	src/load/line_settings.c \
+	src/load/line_settings.h \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/loader.c \
@@ -23,6 +29,8 @@ libfarm_a_SOURCES += \
 	src/load/model_table.h \
 	src/load/names.c \
 	src/load/names.h \
+	src/load/observations.c \
+	src/load/observations.h \
 	src/load/output.c \
 	src/load/output.h \
 	src/load/parameter.c \
@@ -39,11 +47,15 @@ libfarm_a_SOURCES += \
 	src/load/scan_data.h \
 	src/load/setting.c \
 	src/load/setting.h \
+	src/load/shaping.c \
+	src/load/shaping.h \
 	src/load/table_form.c \
 	src/load/table_form.h \
 	src/load/tree.c \
 	src/load/tree.h \
 	src/load/usage.c \
-	src/load/usage.h
+	src/load/usage.h \
+	src/load/uses.c \
+	src/load/uses.h
 
 unit_tests += tests/unit/command.c tests/unit/load.c

@@ -1,9 +1,12 @@
 #include "load/load.h"
 
+#include "load/braces.h"
 #include "load/checks.h"
+#include "load/costs.h"
 #include "load/entries.h"
 #include "load/model.h"
 #include "load/model_table.h"
+#include "load/observations.h"
 #include "load/run.h"
 #include "load/scan_data.h"
 #include "load/setting.h"
@@ -12,9 +15,11 @@
 #include "util/files.h"
 #include "util/text.h"
 
-static const char *const project_keys[] = {"version", "name",   "model",   "scan",       "symmetry",
-                                           "emitter", "region", "prepare", "calculator", "workers",
-                                           "limits",  "keep",   "state",   NULL};
+#include <gsl/gsl_errno.h>
+
+static const char *const project_keys[] = {
+    "version",    "name",    "model",  "scan", "symmetry", "emitter",      "region", "prepare",
+    "calculator", "workers", "limits", "keep", "state",    "observations", NULL};
 
 /* It leaves room in a file name for what is added to the project's name. */
 enum { MAX_PROJECT_NAME = 100 };
@@ -74,9 +79,12 @@ static void load_name(loader_t *l) {
 /* The version comes first: a newer project may well have keys that are unknown here. */
 static void check_version_and_sections(loader_t *l) {
     const ynode_t *version = ynode_get(l->project->root, "version");
-    if (version && setting_number(l, version, 1) != 1)
+    double number = setting_number(l, version, 1);
+    if (number != 1 && number != 2)
         loader_fail(l, version->location,
-                    "this taskfarm reads projects of version 1; upgrade it, or write version: 1");
+                    "this taskfarm reads projects of versions 1 and 2; upgrade it, or write "
+                    "version: 2");
+    l->project->version = number == 2 ? 2 : 1;
     setting_check_map(l, l->project->root, project_keys);
 }
 
@@ -87,6 +95,8 @@ static void load_data(loader_t *l) {
         p->scans[i].usage = usage_of_scan(p, &p->scans[i]);
         load_scan_data(l, &p->scans[i]);
         points += p->scans[i].positions.count;
+        if (p->scans[i].shaping.resamples)
+            points += p->scans[i].asked.count;
         if (points > MAX_TOTAL_POINTS)
             loader_fail(l, p->scans[i].node->location,
                         "with this one the scans have more points than the limit of %d; use fewer, "
@@ -107,11 +117,15 @@ static const struct {
     {PROJECT_SETTINGS, load_tree},
     {PROJECT_SETTINGS, load_run_settings},
     {PROJECT_DATA, load_data},
+    {PROJECT_DATA, load_observations},
     {PROJECT_WHOLE, load_model_table},
     {PROJECT_WHOLE, load_checks},
+    {PROJECT_WHOLE, load_check_braces},
+    {PROJECT_WHOLE, load_costs},
 };
 
 project_t *project_load(snapshot_t *snapshot, project_depth_t depth, err_t *err) {
+    gsl_set_error_handler_off(); /* the default one aborts */
     project_t *p = xcalloc(1, sizeof *p);
     p->snapshot = snapshot;
     p->dir = snapshot_dir(snapshot);

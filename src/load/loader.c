@@ -4,6 +4,9 @@
 
 #include "util/files.h"
 
+/* More would bury the first. */
+enum { MAX_WARNINGS = 10 };
+
 void loader_fail(loader_t *l, location_t location, const char *format, ...) {
     if (l->failed)
         return;
@@ -30,6 +33,20 @@ void loader_fail_at_line(loader_t *l, const char *file, int line, const char *fo
 
     err_set(l->err, "%s:%d: %s", file, line, message.text);
     l->failed = true;
+}
+
+void loader_warn(loader_t *l, location_t location, const char *format, ...) {
+    if (l->failed || !l->project || l->project->warnings.count >= MAX_WARNINGS)
+        return;
+
+    err_t message;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message.text, sizeof message.text, format, args);
+    va_end(args);
+
+    location_error(location, &message, "%s", message.text);
+    strings_add_once(&l->project->warnings, message.text);
 }
 
 const char *loader_shown_path(loader_t *l, const char *name) {

@@ -23,6 +23,9 @@ void loader_fail(loader_t *l, location_t location, const char *format, ...) PRIN
 void loader_fail_at_line(loader_t *l, const char *file, int line, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
+/* Notes what is probably a mistake. */
+void loader_warn(loader_t *l, location_t location, const char *format, ...) PRINTF_LIKE(3, 4);
+
 /* Takes the outcome of a call that was given `l->err`. Returns whether all is still well. */
 static inline bool loader_check(loader_t *l, bool succeeded) {
     if (!succeeded)

@@ -4,6 +4,7 @@
 
 #include "load/setting.h"
 #include "load/table_form.h"
+#include "project/reading.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -94,13 +95,63 @@ static void read_column(points_t *p, const table_t *table, const column_t *colum
     }
 }
 
+/* A measurement is read before there is a model, so only the scan's name and plain vars count. */
+static bool look_up_in_scan(void *context, const char *name, value_t *value) {
+    const entry_t *entry = context;
+    if (!starts_with(name, "scan."))
+        return false;
+    const char *member = name + strlen("scan.");
+    *value = (value_t){.text = entry->name};
+    for (int i = 0; i < entry->vars.count; i++) {
+        if (streq(entry->vars.items[i].name, member)) {
+            *value = entry->vars.items[i].value;
+            return !entry->templates || !entry->templates[i];
+        }
+    }
+    return streq(member, "name");
+}
+
+static void fail_to_expand(loader_t *l, const ynode_t *node) {
+    loader_fail(l, node->location, "%s; a measurement may name only scan.name and plain scan.VARS",
+                l->err->text);
+}
+
+static column_t *given_columns(const points_t *p, const ynode_t *given, int *count) {
+    loader_t *l = p->loader;
+    column_t *columns = load_columns(l, given, count);
+    for (int i = 0; i < *count; i++) {
+        const ynode_t *node = ynode_get(given, columns[i].name);
+        const template_t *template = setting_template_if_any(l, node);
+        if (template && reading_render_column(template, look_up_in_scan, (void *)p->entry, l->arena,
+                                              &columns[i], l->err) < 0)
+            fail_to_expand(l, node);
+    }
+    return columns;
+}
+
+/* The text of a setting that is a template in version 2; NULL if it is left out. */
+static const char *expanded_text(const points_t *p, const char *key) {
+    loader_t *l = p->loader;
+    const ynode_t *node = ynode_get(p->node, key);
+    const template_t *template = NULL;
+    if (l->project->version >= 2)
+        template = setting_template_if_any(l, node);
+    if (!template)
+        return setting_text(l, node, NULL);
+
+    buf_t text = {0};
+    if (template_render(template, look_up_in_scan, (void *)p->entry, &text, NULL, l->err) < 0)
+        fail_to_expand(l, node);
+    return arena_own(l->arena, buf_take(&text));
+}
+
 static void read_table(points_t *p, const table_t *table) {
     loader_t *l = p->loader;
     const ynode_t *given = ynode_get(p->node, "columns");
     const column_t *columns;
     int count;
     if (given)
-        columns = load_columns(l, given, &count);
+        columns = given_columns(p, given, &count);
     else
         columns = default_columns(p, table, &count);
     if (l->failed)
@@ -123,7 +174,8 @@ static void read_table(points_t *p, const table_t *table) {
 void load_measurement(points_t *p, const ynode_t *file) {
     loader_t *l = p->loader;
     table_form_t form = load_table_form(l, p->node);
-    const char *name = setting_text(l, file, "");
+    form.after = expanded_text(p, "after");
+    const char *name = expanded_text(p, "file");
     if (l->failed)
         return;
     p->file = loader_shown_path(l, name);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "load/setting.h"
 #include "util/text.h"
 
 struct names {
@@ -9,6 +10,7 @@ struct names {
     strings_t known;
     strings_t texts;   /* those of the known names whose value may be text */
     bool open[LEVELS]; /* the level's entries come from a file, so any name may exist */
+    bool any_curve;    /* likewise for the emitters' curves, i.NAME */
     const char *where; /* ends the sentence "... is not known" */
 };
 
@@ -56,6 +58,8 @@ static bool is_known(const names_t *n, const char *name) {
         return true;
     if (n->open[LEVEL_EMITTER] && starts_with(name, "emitter."))
         return true;
+    if (n->any_curve && starts_with(name, "i."))
+        return true;
     return strings_has(&n->known, name);
 }
 
@@ -98,12 +102,22 @@ static void declare_entry_name(names_t *n, level_t level) {
     declare_member(n, level_names[level], "name", MAY_BE_TEXT);
 }
 
+static name_type_t type_of_template(const names_t *n, const template_t *template) {
+    const expr_t *expr = template_lone_expr(template);
+    return expr && !strings_has(&n->texts, expr_text(expr)) ? ALWAYS_NUMBER : MAY_BE_TEXT;
+}
+
 /* Declares an entry's name and `vars`, and checks its weight, which may use them. */
 static void enter_entry(names_t *n, level_t level, const entry_t *entry) {
     declare_entry_name(n, level);
     for (int i = 0; i < entry->vars.count; i++) {
         const named_t *var = &entry->vars.items[i];
-        declare_member(n, level_names[level], var->name, type_of_value(var->value));
+        name_type_t type = type_of_value(var->value);
+        if (entry->templates && entry->templates[i]) {
+            check_template(n, entry->templates[i]);
+            type = type_of_template(n, entry->templates[i]);
+        }
+        declare_member(n, level_names[level], var->name, type);
     }
     check_expr(n, entry->weight);
 }
@@ -132,11 +146,34 @@ static void declare_positions(names_t *n, const positions_t *positions) {
     }
 }
 
+/* Checks the list in a program's `uses`. */
+static void check_listed(names_t *n, const program_t *program) {
+    const ynode_t *list = ynode_get(program->node, "uses");
+    if (setting_is(list, "all") || setting_is(list, "templates"))
+        return;
+
+    mark_t mark = take_mark(n);
+    for (level_t level = LEVEL_SCAN; level <= program->per && level < LEVEL_REGION; level++)
+        declare(n, level_names[level], MAY_BE_TEXT);
+    if (program->per > LEVEL_MODEL)
+        declare(n, "positions", MAY_BE_TEXT);
+    if (!program->per_study)
+        declare(n, "seed", ALWAYS_NUMBER);
+    LOAD_EACH (item, list)
+        check_use(n, (expr_name_t){.name = item->text, .location = item->location});
+    return_to(n, mark);
+}
+
+static void check_program(names_t *n, const program_t *program) {
+    program_each_seen_template(program, check_template, n);
+    check_listed(n, program);
+}
+
 static void check_steps(names_t *n, level_t level) {
     const project_t *p = n->loader->project;
     for (int i = 0; i < p->step_count; i++) {
-        if (p->steps[i].per == level)
-            program_each_template(&p->steps[i], check_template, n);
+        if (p->steps[i].per == level && !p->steps[i].per_study)
+            check_program(n, &p->steps[i]);
     }
 }
 
@@ -157,8 +194,11 @@ static void check_task(names_t *n, const scan_t *scan) {
     declare_task(n);
     declare_positions(n, &scan->positions);
 
-    if (!scan->calculator->persistent)
-        program_each_template(scan->calculator, check_template, n);
+    if (scan->calculator->persistent)
+        check_listed(n, scan->calculator);
+    else
+        check_program(n, scan->calculator);
+    output_each_template(scan->output, check_template, n);
     check_steps(n, LEVEL_REGION);
     return_to(n, mark);
 }
@@ -210,6 +250,34 @@ static names_t *create_empty(loader_t *l, const char *where) {
     return n;
 }
 
+static bool are_all_known(const names_t *n, const expr_t *expr) {
+    for (int i = 0; i < expr_name_count(expr); i++)
+        if (!is_known(n, expr_name(expr, i).name))
+            return false;
+    return true;
+}
+
+static void check_study_steps(loader_t *l) {
+    const project_t *p = l->project;
+    names_t *n = create_empty(l, " to a step per study, which sees only what no model changes");
+    declare(n, "project_dir", MAY_BE_TEXT);
+    declare(n, "task_file", MAY_BE_TEXT);
+    declare(n, "task.attempt", ALWAYS_NUMBER);
+    for (int i = 0; i < p->model.parameter_count; i++) {
+        const parameter_t *parameter = &p->model.parameters[i];
+        if (parameter->kind == PARAMETER_CONSTANT)
+            declare(n, parameter->name, type_of_parameter(parameter));
+    }
+    for (int i = 0; i < p->model.derived_count; i++)
+        if (are_all_known(n, p->model.derived[i].expr))
+            declare(n, p->model.derived[i].name, ALWAYS_NUMBER);
+
+    for (int i = 0; i < p->step_count; i++)
+        if (p->steps[i].per_study)
+            check_program(n, &p->steps[i]);
+    names_destroy(n);
+}
+
 names_t *names_create(loader_t *l) {
     const model_spec_t *model = &l->project->model;
     names_t *n = create_empty(l, " among the parameters and the derived values above");
@@ -226,6 +294,8 @@ names_t *names_create(loader_t *l) {
     for (int i = 0; i < model->constraint_count; i++)
         check_expr(n, model->constraints[i]);
 
+    if (l->project->step_count)
+        check_study_steps(l);
     const positions_t no_positions = {0};
     check_upper_steps(n, &no_positions, LEVEL_MODEL);
     return n;
@@ -237,9 +307,57 @@ void names_destroy(names_t *n) {
     free(n);
 }
 
+static void declare_emitter_curves(names_t *n, const entries_t *emitters) {
+    if (!emitters)
+        return;
+    if (emitters->from)
+        n->any_curve = true;
+    for (int i = 0; emitters->items && i < emitters->count; i++)
+        declare_member(n, "i", emitters->items[i].name, ALWAYS_NUMBER);
+}
+
+static void check_shaping_expr(names_t *n, const scan_t *scan, const expr_t *expr) {
+    const ynode_t *model = n->loader->project->model.node;
+    for (int i = 0; expr && i < expr_name_count(expr); i++) {
+        expr_name_t use = expr_name(expr, i);
+        bool is_of_scan = positions_axis(&scan->positions, use.name) >= 0 || streq(use.name, "i");
+        bool is_of_model = ynode_get(ynode_get(model, "parameters"), use.name) ||
+                           ynode_get(ynode_get(model, "derived"), use.name);
+        if (is_of_scan && is_of_model)
+            loader_fail(n->loader, use.location,
+                        "'%s' is both a column of the scan and a value of the model; rename one",
+                        use.name);
+    }
+    check_expr(n, expr);
+}
+
+static void check_shaping(names_t *n, const scan_t *scan) {
+    const shaping_t *shaping = &scan->shaping;
+    mark_t mark = take_mark(n);
+    for (int axis = 0; axis < scan->positions.axes; axis++)
+        declare(n, scan->positions.names[axis], ALWAYS_NUMBER);
+    for (int axis = 0; axis < scan->positions.axes; axis++) {
+        check_shaping_expr(n, scan, shaping->axes[axis].shift);
+        check_shaping_expr(n, scan, shaping->axes[axis].gaussian);
+        check_shaping_expr(n, scan, shaping->axes[axis].lorentzian);
+    }
+
+    if (shaping->calculated) {
+        declare(n, "i", ALWAYS_NUMBER);
+        n->any_curve = scan->symmetry->from != NULL;
+        declare_emitter_curves(n, scan->emitter);
+        for (int i = 0; scan->symmetry->items && i < scan->symmetry->count; i++)
+            declare_emitter_curves(n, scan->symmetry->items[i].emitter);
+        check_shaping_expr(n, scan, shaping->calculated);
+        n->any_curve = false;
+    }
+    return_to(n, mark);
+}
+
 void names_check_scan(names_t *n, const scan_t *scan) {
     mark_t mark = take_mark(n);
     enter_entry(n, LEVEL_SCAN, &scan->entry);
+    check_shaping(n, scan);
     check_upper_steps(n, &scan->positions, LEVEL_SCAN);
     check_children(n, scan, LEVEL_SYMMETRY, scan->symmetry);
     return_to(n, mark);
@@ -255,7 +373,7 @@ void names_check_persistent(loader_t *l, const program_t *calculator) {
 
 static void collect_output_values(const project_t *p, strings_t *values) {
     for (int i = 0; i < p->scan_count; i++) {
-        const output_spec_t *output = &p->scans[i].calculator->output;
+        const output_spec_t *output = p->scans[i].output;
         if (output->kind == OUTPUT_NUMBER)
             strings_add_once(values, "value");
         for (int k = 0; k < output->pattern_count; k++)
@@ -265,15 +383,15 @@ static void collect_output_values(const project_t *p, strings_t *values) {
 
 static bool has_json_output(const project_t *p) {
     for (int i = 0; i < p->scan_count; i++) {
-        if (p->scans[i].calculator->output.kind == OUTPUT_JSON)
+        if (p->scans[i].output->kind == OUTPUT_JSON)
             return true;
     }
     return false;
 }
 
-void names_check_objective(names_t *n) {
+void names_check_results(names_t *n) {
     const project_t *p = n->loader->project;
-    if (!p->model.objective)
+    if (!p->model.objective && !p->observation_count)
         return;
 
     strings_t values = {0};
@@ -286,10 +404,15 @@ void names_check_objective(names_t *n) {
         declare(n, values.items[i], ALWAYS_NUMBER);
     }
     strings_free(&values);
-    if (p->measured)
-        declare(n, "rfactor", ALWAYS_NUMBER);
 
     /* A calculator that answers in JSON may return values of any name. */
-    if (!has_json_output(p))
-        check_expr(n, p->model.objective);
+    if (has_json_output(p))
+        return;
+    for (int i = 0; i < p->observation_count; i++) {
+        const observation_t *observation = &p->observations[i];
+        check_use(n, (expr_name_t){observation->name, observation->location, .numeric = true});
+    }
+    if (p->measured)
+        declare(n, "rfactor", ALWAYS_NUMBER);
+    check_expr(n, p->model.objective);
 }

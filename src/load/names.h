@@ -16,7 +16,8 @@ void names_destroy(names_t *names);
 void names_check_scan(names_t *names, const scan_t *scan);
 /* Checks a persistent calculator, which is started before there is any task. */
 void names_check_persistent(loader_t *l, const program_t *calculator);
-/* Adds the names of the outputs' values, and checks the objective. It comes last. */
-void names_check_objective(names_t *names);
+/* Adds the names of the outputs' values, and checks the objective and the observations. It comes
+ * last. */
+void names_check_results(names_t *names);
 
 #endif

@@ -6,7 +6,7 @@
 #include "load/table_form.h"
 
 static const char *const output_keys[] = {"file",    "skip",   "after",  "delimiter", "decimal",
-                                          "columns", "values", "format", NULL};
+                                          "columns", "values", "format", "until",     NULL};
 
 /* The largest number in a repeat such as {2,5}, from the text after its brace. */
 static double largest_count(const char *text) {
@@ -111,8 +111,22 @@ static output_kind_t load_format(loader_t *l, const ynode_t *node) {
     return json ? OUTPUT_JSON : OUTPUT_NUMBER;
 }
 
+static void load_headers(loader_t *l, const ynode_t *columns, output_spec_t *output) {
+    for (int i = 0; i < output->column_count; i++) {
+        const template_t *header =
+            setting_template_if_any(l, ynode_get(columns, output->columns[i].name));
+        if (!header)
+            continue;
+        if (!output->headers)
+            output->headers =
+                arena_calloc(l->arena, (size_t)output->column_count, sizeof(template_t *));
+        output->headers[i] = header;
+    }
+}
+
 void load_output(loader_t *l, const ynode_t *node, output_spec_t *output) {
     output->kind = OUTPUT_DEFAULT;
+    output->node = node;
     if (node && node->kind == Y_SCALAR) {
         output->kind = load_format(l, node);
         return;
@@ -129,9 +143,12 @@ void load_output(loader_t *l, const ynode_t *node, output_spec_t *output) {
 
     output->file = setting_template(l, ynode_get(node, "file"), false);
     output->form = load_table_form(l, node);
+    output->after = setting_template_if_any(l, ynode_get(node, "after"));
+    output->until = setting_template_if_any(l, ynode_get(node, "until"));
     if (columns) {
         output->kind = OUTPUT_COLUMNS;
         output->columns = load_columns(l, columns, &output->column_count);
+        load_headers(l, columns, output);
     } else if (values) {
         output->kind = OUTPUT_VALUES;
         load_patterns(l, values, output);

@@ -5,8 +5,9 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const parameter_keys[] = {"start",  "min",  "max",   "step",  "count",
-                                             "values", "type", "scale", "delta", NULL};
+static const char *const parameter_keys[] = {"start", "min",   "max",   "step",  "count", "values",
+                                             "type",  "scale", "delta", "prior", NULL};
+static const char *const prior_keys[] = {"mean", "s", "factor", NULL};
 
 enum {
     MAX_COUNT = 1000000000,
@@ -60,14 +61,6 @@ static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
     if (!is_a_choice(p, p->start))
         loader_fail(l, start->location,
                     "the start value is not among 'values'; choose one of them");
-}
-
-/* Gives 0 if it is left out. */
-static double load_positive(loader_t *l, const ynode_t *node) {
-    double value = setting_number(l, node, 0);
-    if (node && value <= 0)
-        loader_fail(l, node->location, "'%s' must be above zero", node->key);
-    return value;
 }
 
 static bool is_bounded(const parameter_t *p) {
@@ -136,8 +129,8 @@ static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
     p->kind = PARAMETER_RANGE;
     p->min = setting_number(l, ynode_get(node, "min"), -INFINITY);
     p->max = setting_number(l, ynode_get(node, "max"), INFINITY);
-    p->step = load_positive(l, ynode_get(node, "step"));
-    p->delta = load_positive(l, ynode_get(node, "delta"));
+    p->step = setting_positive(l, ynode_get(node, "step"));
+    p->delta = setting_positive(l, ynode_get(node, "delta"));
     p->count = setting_integer(l, ynode_get(node, "count"), 1, MAX_COUNT, 0);
     p->integer = setting_switch(l, ynode_get(node, "type"), "real", "integer", false);
     p->log = setting_switch(l, ynode_get(node, "scale"), "linear", "log", false);
@@ -152,6 +145,32 @@ static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
 
     if (!l->failed && !p->has_start)
         p->start.number = middle_of_range(p);
+}
+
+static void load_prior(loader_t *l, const ynode_t *node, parameter_t *p) {
+    if (!setting_map(l, node, prior_keys))
+        return;
+    const ynode_t *mean = setting_required(l, node, "mean", "1.5");
+    const ynode_t *s = ynode_get(node, "s");
+    const ynode_t *factor = ynode_get(node, "factor");
+    if ((s && factor) || (!s && !factor))
+        loader_fail(l, node->location, "a prior has 'mean' and either 's' or 'factor'");
+    if (!factor) {
+        p->prior = (prior_t){.mean = setting_number(l, mean, 0), .s = setting_positive(l, s)};
+        return;
+    }
+
+    p->prior = (prior_t){
+        .mean = setting_positive(l, mean),
+        .s = log(setting_number(l, factor, 1)),
+        .log = true,
+    };
+    if (!(p->prior.s > 0))
+        loader_fail(l, factor->location, "'factor' must be above 1; 2 means half to double");
+    if (!p->log && p->min <= 0)
+        loader_fail(l, factor->key_location,
+                    "a prior with 'factor' needs values above zero; write scale: log, or a 'min' "
+                    "above zero");
 }
 
 void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
@@ -176,4 +195,5 @@ void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
         load_choices(l, node, p);
     else
         load_range(l, node, p);
+    load_prior(l, ynode_get(node, "prior"), p);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     loader_t *loader;
     const ynode_t *node;    /* the scan's settings */
+    const entry_t *entry;   /* its name and vars */
     positions_t *positions; /* the scan's own */
     /* The rest is NULL unless the scan has a measurement. */
     const char *file; /* as messages name it */

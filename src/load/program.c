@@ -6,16 +6,17 @@
 #include "load/output.h"
 #include "load/setting.h"
 #include "load/usage.h"
+#include "load/uses.h"
 #include "util/files.h"
 #include "util/text.h"
 
 static const char *const calculator_keys[] = {
     "command", "inputs",    "files",      "depends", "stdin",   "env",
     "cores",   "directory", "output",     "success", "timeout", "stall",
-    "retries", "reuse",     "persistent", "writes",  NULL};
-static const char *const step_keys[] = {"per",     "command", "inputs",  "produces", "files",
-                                        "depends", "stdin",   "env",     "cores",    "success",
-                                        "timeout", "stall",   "retries", "writes",   NULL};
+    "retries", "reuse",     "persistent", "writes",  "uses",    NULL};
+static const char *const step_keys[] = {
+    "per",   "command", "inputs",  "produces", "files",   "depends", "stdin", "env",
+    "cores", "success", "timeout", "stall",    "retries", "writes",  "uses",  NULL};
 
 /* Both lie far above real use. */
 enum { MAX_RETRIES = 1000, MAX_CORES = 100000 };
@@ -144,17 +145,22 @@ static void load_common(loader_t *l, const ynode_t *node, program_t *program) {
 
 void load_step(loader_t *l, const ynode_t *node, program_t *step) {
     /* In the order of level_t. A step per task runs at the level of the regions. */
-    static const char *const levels[] = {"model", "scan", "symmetry", "emitter", "task", NULL};
+    static const char *const levels[] = {"model", "scan",  "symmetry", "emitter",
+                                         "task",  "study", NULL};
     if (!setting_map(l, node, step_keys))
         return;
     load_common(l, node, step);
 
     const ynode_t *produces = setting_required(l, node, "produces", "[cluster.xyz]");
-    step->per = (level_t)setting_choice(l, ynode_get(node, "per"), levels, LEVEL_MODEL);
+    int per = setting_choice(l, ynode_get(node, "per"), levels, LEVEL_MODEL);
+    step->per_study = per == LEVELS;
+    step->per = step->per_study ? LEVEL_MODEL : (level_t)per;
     step->produces = setting_texts(l, produces);
     LOAD_EACH (item, produces)
         check_inside_task(l, item->text, item->location);
 
+    if (!l->failed)
+        load_uses(l, step);
     if (!l->failed)
         load_dependencies(l, step);
 }
@@ -199,6 +205,7 @@ const program_t *load_calculator(loader_t *l, const ynode_t *node) {
     if (l->failed)
         return calculator;
 
+    load_uses(l, calculator);
     calculator->output.own_grid = makes_own_grid(calculator);
     if (calculator->in_project && calculator->input_count)
         loader_fail(l, ynode_get(node, "inputs")->key_location,

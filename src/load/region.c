@@ -9,6 +9,9 @@
 
 static const char *const region_keys[] = {"axis", "count", "size", NULL};
 
+/* So many may well be meant, as for a scan with a finer part around an edge. */
+enum { FEW_STRETCHES = 3 };
+
 region_spec_t load_region(loader_t *l, const ynode_t *node, region_spec_t otherwise) {
     if (setting_is(node, "auto"))
         return (region_spec_t){.node = node};
@@ -29,13 +32,13 @@ region_spec_t load_region(loader_t *l, const ynode_t *node, region_spec_t otherw
 }
 
 static bool has_axis(const scan_t *scan, const char *name) {
-    return positions_axis(&scan->positions, name) >= 0;
+    return positions_axis(&scan->asked, name) >= 0;
 }
 
 static bool can_be_cut(const scan_t *scan) {
     if (scan->region.axis)
         return has_axis(scan, scan->region.axis);
-    return scan->positions.axes > 0;
+    return scan->asked.axes > 0;
 }
 
 /* The project's own region passes over scans without its axis, as long as one scan has it. That is
@@ -64,8 +67,8 @@ static void check_axis(loader_t *l, scan_t *scan) {
     const ynode_t *axis = ynode_get(scan->region.node, "axis");
     if (may_pass_over(l->project, scan))
         scan->region = (region_spec_t){0};
-    else if (axis && scan->positions.axes)
-        points_require_axis(l, &scan->positions, axis->text, axis->location);
+    else if (axis && scan->asked.axes)
+        points_require_axis(l, &scan->asked, axis->text, axis->location);
     else
         loader_fail(l, scan->region.node->location,
                     "a region is a slice of a scan's axis; add a scan with 'file' or 'axes'");
@@ -81,11 +84,41 @@ static bool is_uneven(const positions_t *positions, int axis) {
     return uneven;
 }
 
+/* The stretches of even spacing, each of which is a task if the calculator is told a spacing. */
+static size_t count_stretches(const positions_t *positions, int axis) {
+    size_t count;
+    double *values = positions_distinct(positions, axis, &count);
+    size_t stretches = 1;
+    for (size_t start = 0, i = 2; i < count; i++) {
+        if (i > start + 1 &&
+            number_spacing_differs(values[i] - values[i - 1], values[start + 1] - values[start])) {
+            start = i;
+            stretches++;
+        }
+    }
+    free(values);
+    return stretches;
+}
+
+static void warn_of_stretches(loader_t *l, const scan_t *scan) {
+    int axis = scan->region.axis ? positions_axis(&scan->asked, scan->region.axis)
+                                 : positions_longest_axis(&scan->asked);
+    size_t stretches = count_stretches(&scan->asked, axis);
+    if (stretches <= FEW_STRETCHES || !ynode_get(scan->node, "file"))
+        return;
+    const char *name = scan->asked.names[axis];
+    loader_warn(l, scan->node->location,
+                "'%s' is unevenly spaced, and a template names the region's count or step, so this "
+                "scan is cut into %zu tasks; to calculate it in one, add beside 'file': axes: {%s: "
+                "{from: ..., to: ..., step: ...}}",
+                name, stretches, name);
+}
+
 /* An uneven axis has a step only within slices, so it must be the axis that is cut. */
 static void check_step(loader_t *l, scan_t *scan, int axis) {
-    const char *name = scan->positions.names[axis];
+    const char *name = scan->asked.names[axis];
     const char *step = arena_own(l->arena, xprintf("region.%s.step", name));
-    if (!usage_mentions(l->project, scan, step) || !is_uneven(&scan->positions, axis))
+    if (!usage_mentions(l->project, scan, step) || !is_uneven(&scan->asked, axis))
         return;
 
     if (!scan->region.axis)
@@ -101,6 +134,8 @@ void load_region_axis(loader_t *l, scan_t *scan) {
     check_axis(l, scan);
     if (l->failed || !scan->usage.spacing)
         return;
-    for (int axis = 0; axis < scan->positions.axes; axis++)
+    for (int axis = 0; axis < scan->asked.axes; axis++)
         check_step(l, scan, axis);
+    if (!l->failed && scan->asked.axes)
+        warn_of_stretches(l, scan);
 }

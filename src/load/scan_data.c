@@ -8,11 +8,14 @@
 #include "load/points.h"
 #include "load/region.h"
 #include "load/setting.h"
+#include "load/shaping.h"
 
 /* The keys of a scan that mean nothing without a measurement, and nothing without points. */
-static const char *const need_file[] = {"skip",    "after", "delimiter",    "decimal", "transform",
-                                        "columns", "scale", "point_weight", "rfactor", NULL};
-static const char *const need_points[] = {"window", "modulation", NULL};
+static const char *const need_file[] = {
+    "skip",    "after", "delimiter",  "decimal", "transform", "columns", "scale", "point_weight",
+    "rfactor", "s",     "background", "fourier", "vi",        "loss",    NULL};
+static const char *const need_points[] = {"window",  "modulation", "period", "shift",
+                                          "broaden", "calculated", NULL};
 
 static void refuse(loader_t *l, const ynode_t *scan, const char *const *keys, const char *needed) {
     for (const char *const *key = keys; *key; key++) {
@@ -67,7 +70,8 @@ static void sort_if_on_a_line(points_t *p) {
 }
 
 static void load_points(loader_t *l, scan_t *scan, const ynode_t *file, const ynode_t *axes) {
-    points_t points = {.loader = l, .node = scan->node, .positions = &scan->positions};
+    points_t points = {
+        .loader = l, .node = scan->node, .entry = &scan->entry, .positions = &scan->positions};
     if (file)
         load_measurement(&points, file);
     else
@@ -81,14 +85,30 @@ static void load_points(loader_t *l, scan_t *scan, const ynode_t *file, const yn
         return;
     if (scan->usage.region)
         sort_if_on_a_line(&points);
+    load_shaping(l, scan);
     load_comparison(&points, scan);
+}
+
+/* A result is all that is needed if nothing but the values of one output can ever be wanted. */
+static bool keeps_printout(const project_t *p, const scan_t *scan) {
+    if (scan->calculator->uses.all || scan->calculator->persistent)
+        return false;
+    const output_spec_t *output = scan->output;
+    bool varies = output->after || output->until || output->headers ||
+                  (output->file && template_expr_count(output->file));
+    if (varies || scan->positions.axes)
+        return true;
+    for (int i = 0; i < p->scan_count; i++) {
+        const scan_t *other = &p->scans[i];
+        if (other->calculator == scan->calculator && ynode_get(other->node, "output"))
+            return true;
+    }
+    return false;
 }
 
 void load_scan_data(loader_t *l, scan_t *scan) {
     const ynode_t *file = ynode_get(scan->node, "file");
     const ynode_t *axes = ynode_get(scan->node, "axes");
-    if (file && axes)
-        loader_fail(l, axes->key_location, "a scan has 'file' or 'axes', not both");
     if (!file)
         refuse(l, scan->node, need_file, "'file'");
 
@@ -97,6 +117,7 @@ void load_scan_data(loader_t *l, scan_t *scan) {
     else
         refuse(l, scan->node, need_points, "'file' or 'axes'");
 
+    scan->keeps_printout = keeps_printout(l->project, scan);
     if (!l->failed)
         load_region_axis(l, scan);
 }

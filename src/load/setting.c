@@ -152,6 +152,13 @@ double setting_number(loader_t *l, const ynode_t *node, double otherwise) {
     return otherwise;
 }
 
+double setting_positive(loader_t *l, const ynode_t *node) {
+    double value = setting_number(l, node, 0);
+    if (node && value <= 0)
+        loader_fail(l, node->location, "'%s' must be above zero", node->key);
+    return value;
+}
+
 long setting_integer(loader_t *l, const ynode_t *node, long min, long max, long otherwise) {
     if (!node)
         return otherwise;
@@ -280,11 +287,18 @@ const template_t *setting_template(loader_t *l, const ynode_t *node, bool shell)
     if (!node)
         return NULL;
 
+    ((ynode_t *)node)->expanded = true;
     /* What YAML takes for nothing is still a word of a command, or a variable's value. */
     const char *text = node->text;
     if (node->kind != Y_NULL)
         text = setting_text(l, node, "");
     return compile_template(l, text, text_location(node), shell);
+}
+
+const template_t *setting_template_if_any(loader_t *l, const ynode_t *node) {
+    if (!node || !template_is_in(node->text))
+        return NULL;
+    return setting_template(l, node, false);
 }
 
 const template_t *setting_template_document(loader_t *l, const document_t *document) {

@@ -50,6 +50,8 @@ bool setting_switch(loader_t *l, const ynode_t *node, const char *off, const cha
 bool setting_bool(loader_t *l, const ynode_t *node, bool otherwise);
 
 double setting_number(loader_t *l, const ynode_t *node, double otherwise);
+/* Gives 0 if it is left out. */
+double setting_positive(loader_t *l, const ynode_t *node);
 long setting_integer(loader_t *l, const ynode_t *node, long min, long max, long otherwise);
 /* In seconds. */
 double setting_duration(loader_t *l, const ynode_t *node, double otherwise);
@@ -59,6 +61,8 @@ value_t setting_value(loader_t *l, const ynode_t *node);
 /* These give NULL if the setting is left out, or if the loader has failed. */
 const expr_t *setting_expr(loader_t *l, const ynode_t *node);
 const template_t *setting_template(loader_t *l, const ynode_t *node, bool shell);
+/* Also NULL if the setting holds no {{ }}. */
+const template_t *setting_template_if_any(loader_t *l, const ynode_t *node);
 /* The whole of a document as a template. */
 const template_t *setting_template_document(loader_t *l, const document_t *document);
 

@@ -3,8 +3,8 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-/* Both lie far beyond any real table. */
-enum { MAX_SKIP = 1000000000, MAX_COLUMN_NUMBER = 100000 };
+/* It lies far beyond any real table. */
+enum { MAX_SKIP = 1000000000 };
 
 /* The character of `marks` that stands at the chosen word's index, or NUL if none is chosen. */
 static char load_mark(loader_t *l, const ynode_t *node, const char *const *words,
@@ -27,6 +27,7 @@ table_form_t load_table_form(loader_t *l, const ynode_t *map) {
     form.decimal = load_mark(l, ynode_get(map, "decimal"), decimals, decimal_marks);
     form.skip = setting_integer(l, ynode_get(map, "skip"), 0, MAX_SKIP, 0);
     form.after = setting_text(l, ynode_get(map, "after"), NULL);
+    form.until = setting_text(l, ynode_get(map, "until"), NULL);
     return form;
 }
 

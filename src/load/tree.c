@@ -1,16 +1,19 @@
 #include "load/tree.h"
 
 #include "load/entries.h"
+#include "load/output.h"
 #include "load/program.h"
 #include "load/region.h"
 #include "load/setting.h"
 #include "util/text.h"
 
-/* The keys from `file` to `rfactor` are read by scan_data.c and the files that it calls. */
+/* The keys from `file` on are read by scan_data.c and the files that it calls. */
 static const char *const scan_keys[] = {
-    "name",         "weight",    "vars",     "file",    "skip",   "after",      "delimiter",
-    "decimal",      "transform", "columns",  "axes",    "window", "modulation", "scale",
-    "point_weight", "rfactor",   "symmetry", "emitter", "region", "calculator", NULL};
+    "name",       "weight",     "vars",  "symmetry",   "emitter",   "region",       "calculator",
+    "output",     "file",       "skip",  "after",      "delimiter", "decimal",      "transform",
+    "columns",    "s",          "axes",  "window",     "period",    "shift",        "broaden",
+    "calculated", "modulation", "scale", "background", "fourier",   "point_weight", "rfactor",
+    "vi",         "loss",       NULL};
 
 /* A level that the project leaves out has one nameless entry. */
 static const entries_t one_child = {.count = 1};
@@ -20,6 +23,16 @@ static void load_steps(loader_t *l, const ynode_t *list) {
     p->steps = arena_calloc(l->arena, (size_t)setting_count(list), sizeof *p->steps);
     LOAD_EACH (item, list)
         load_step(l, item, &p->steps[p->step_count++]);
+
+    bool after_model_step = false;
+    for (int i = 0; i < p->step_count; i++) {
+        const program_t *step = &p->steps[i];
+        if (step->per_study && after_model_step)
+            loader_fail(l, step->node->location,
+                        "a step per study runs before those per model; move it above them");
+        if (step->per == LEVEL_MODEL && !step->per_study)
+            after_model_step = true;
+    }
 }
 
 /* Replaces in `scan` whatever `node` sets: the project's own sections, and then a scan's. */
@@ -78,6 +91,21 @@ static void check_list_is_produced(loader_t *l, const entries_t *entries, level_
                 level_names[level], entries->from);
 }
 
+static void choose_output(loader_t *l, scan_t *scan) {
+    const ynode_t *node = ynode_get(scan->node, "output");
+    scan->output = &scan->calculator->output;
+    if (!node)
+        return;
+    if (scan->calculator->persistent)
+        loader_fail(l, node->key_location,
+                    "a persistent calculator answers each task in JSON; remove 'output'");
+
+    output_spec_t *own = arena_calloc(l->arena, 1, sizeof *own);
+    load_output(l, node, own);
+    own->own_grid = scan->calculator->output.own_grid;
+    scan->output = own;
+}
+
 static void check_scan(loader_t *l, const scan_t *scan) {
     if (!scan->calculator)
         setting_required(l, l->project->root, "calculator", "{command: [./simulate, \"{{ x }}\"]}");
@@ -104,4 +132,6 @@ void load_tree(loader_t *l) {
 
     for (int i = 0; i < p->scan_count && !l->failed; i++)
         check_scan(l, &p->scans[i]);
+    for (int i = 0; i < p->scan_count && !l->failed; i++)
+        choose_output(l, &p->scans[i]);
 }

@@ -4,7 +4,8 @@
 
 static void each_template_of_scan(const project_t *p, const scan_t *scan, template_fn *visit,
                                   void *context) {
-    program_each_template(scan->calculator, visit, context);
+    program_each_seen_template(scan->calculator, visit, context);
+    output_each_template(scan->output, visit, context);
     for (int i = 0; i < p->step_count; i++)
         program_each_template(&p->steps[i], visit, context);
 }
@@ -56,9 +57,21 @@ void usage_add_program(const program_t *program, usage_t *usage) {
     program_each_template(program, note_template, usage);
 }
 
+void usage_add_seen(const program_t *program, usage_t *usage) {
+    program_each_seen_template(program, note_template, usage);
+}
+
+static bool is_told_positions(const program_t *program) {
+    return program->uses.usage.positions || (program->uses.all && program->uses.reads_json);
+}
+
 usage_t usage_of_scan(const project_t *p, const scan_t *scan) {
     usage_t usage = {0};
     each_template_of_scan(p, scan, note_template, &usage);
+    usage.positions = is_told_positions(scan->calculator);
+    for (int i = 0; i < p->step_count; i++)
+        if (p->steps[i].per > LEVEL_MODEL && is_told_positions(&p->steps[i]))
+            usage.positions = true;
     return usage;
 }
 

@@ -9,6 +9,8 @@
 
 /* Adds what one program's templates refer to. */
 void usage_add_program(const program_t *program, usage_t *usage);
+/* The same without the templates of its output. */
+void usage_add_seen(const program_t *program, usage_t *usage);
 /* What a scan's calculator and the prepare steps refer to. */
 usage_t usage_of_scan(const project_t *project, const scan_t *scan);
 /* Whether a template of a scan's calculator or of a prepare step holds the text. */

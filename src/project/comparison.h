@@ -1,8 +1,29 @@
-/* How a scan is compared with its measurement. The arithmetic is in fit/. */
+/* How a scan's calculated curve is shaped, and compared with its measurement. The arithmetic is in
+ * fit/. */
 #ifndef TASKFARM_PROJECT_COMPARISON_H
 #define TASKFARM_PROJECT_COMPARISON_H
 
 #include <stddef.h>
+
+#include "data/bounds.h"
+#include "lang/expr.h"
+
+/* What is done along one axis. A formula that is left out is NULL. */
+typedef struct {
+    double period; /* 0 if there is none */
+    const expr_t *shift;
+    const expr_t *gaussian, *lorentzian; /* full widths at half maximum */
+    /* The calculated range that the shift needs, anywhere within the parameters' bounds. */
+    double needs_from, needs_to;
+} axis_shaping_t;
+
+/* From the folded curve to a value at each of the scan's positions. Zeroed, it changes nothing. */
+typedef struct {
+    bool resamples; /* the curve is broadened or shifted, or is not at the scan's positions */
+    bool own_grid;  /* it is at the rows that the calculator printed */
+    axis_shaping_t axes[MAX_AXES];
+    const expr_t *calculated;
+} shaping_t;
 
 /* How the background of a modulation is found. */
 typedef enum {
@@ -17,19 +38,37 @@ typedef struct {
     double span; /* the share of a line's points in each local fit of loess */
 } modulation_t;
 
+typedef enum { SCALE_ONE, SCALE_POSITIVE, SCALE_SIGNED } scale_kind_t;
+typedef enum { LOSS_SQUARES, LOSS_HUBER, LOSS_CAUCHY } loss_kind_t;
+
 /* Each has a function and a row of the table in fit/rfactor.c. */
 typedef enum {
     RFACTOR_SQUARES,
     RFACTOR_RELATIVE,
     RFACTOR_NORMALIZED,
     RFACTOR_ABSOLUTE,
+    RFACTOR_PENDRY,
 } rfactor_kind_t;
 
-/* The points that a calculated curve is compared with. */
+/* The values that a calculated curve is compared with. */
 typedef struct {
     size_t count;
     const double *measured, *weight;
+    const double *sigma; /* their standard deviations, or NULL */
     const size_t *order; /* in which to sum, so that the order of a file's rows changes no bit */
+    loss_kind_t loss;
 } measurement_t;
+
+/* The Fourier transform of a scan's curve, as a matrix with a column for each position. */
+typedef struct {
+    const double *matrix; /* NULL if the scan has no `fourier` */
+    size_t rows;
+    double independent; /* how many of the rows' values are */
+} fourier_t;
+
+typedef struct {
+    double vi;
+    double range; /* of the energies */
+} pendry_t;
 
 #endif

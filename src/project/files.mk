@@ -2,6 +2,8 @@ libfarm_a_SOURCES += \
 	src/project/comparison.h \
 	src/project/project.c \
 	src/project/project.h \
+	src/project/reading.c \
+	src/project/reading.h \
 	src/project/snapshot.c \
 	src/project/snapshot.h
 

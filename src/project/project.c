@@ -1,4 +1,5 @@
 #include "project/project.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 
@@ -6,6 +7,7 @@ void project_destroy(project_t *p) {
     if (!p)
         return;
     free(p->chosen);
+    strings_free(&p->warnings);
     arena_clear(&p->arena);
     snapshot_destroy(p->snapshot);
     free(p);
@@ -20,13 +22,40 @@ location_t project_model_location(const project_t *p, const char *key) {
     return p->root->location;
 }
 
-void program_each_template(const program_t *program, template_fn *visit, void *context) {
+void program_each_seen_template(const program_t *program, template_fn *visit, void *context) {
     for (int i = 0; i < program->argc; i++)
         visit(context, program->command[i]);
     for (int i = 0; i < program->input_count; i++)
         visit(context, program->inputs[i].template);
     for (int i = 0; i < program->env_count; i++)
         visit(context, program->env[i].template);
-    if (program->output.file)
-        visit(context, program->output.file);
+}
+
+void output_each_template(const output_spec_t *output, template_fn *visit, void *context) {
+    const template_t *settings[] = {output->file, output->after, output->until};
+    for (int i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i])
+            visit(context, settings[i]);
+    for (int i = 0; output->headers && i < output->column_count; i++)
+        if (output->headers[i])
+            visit(context, output->headers[i]);
+}
+
+void program_each_template(const program_t *program, template_fn *visit, void *context) {
+    program_each_seen_template(program, visit, context);
+    output_each_template(&program->output, visit, context);
+}
+
+bool program_follows(const program_t *program, level_t level, const program_t *step) {
+    bool is_step = program->produces != NULL;
+    if (is_step && step->per == program->per)
+        return step < program;
+    return step->per <= level;
+}
+
+bool program_uses(const program_t *program, const char *name) {
+    for (int i = 0; i < program->uses.name_count; i++)
+        if (streq(program->uses.names[i], name))
+            return true;
+    return program->uses.all;
 }

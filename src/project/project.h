@@ -23,7 +23,22 @@ typedef enum {
     PARAMETER_RANGE,
     PARAMETER_CHOICE, /* it has `values` */
     PARAMETER_COLUMN, /* of the model table */
+    PARAMETER_FITTED, /* a cheap range in a search: fitted to each model, and not proposed */
 } parameter_kind_t;
+
+/* What a change of a parameter calls for, from the least to the most. */
+typedef enum {
+    COST_UNUSED, /* nothing names it */
+    COST_CHEAP,  /* folding and comparing the results again */
+    COST_READ,   /* reading the output again */
+    COST_RUN,
+} cost_t;
+
+typedef struct {
+    double mean;
+    double s; /* 0 if there is no prior */
+    bool log; /* it is normal in the logarithm, and `s` is that of the logarithm */
+} prior_t;
 
 typedef struct {
     const char *name;
@@ -37,6 +52,8 @@ typedef struct {
     bool integer, log;
     value_t *values; /* the choices, or a table's column */
     size_t value_count;
+    prior_t prior;
+    cost_t cost;
 } parameter_t;
 
 typedef struct {
@@ -53,6 +70,8 @@ typedef struct {
     int derived_count;
     const expr_t **constraints;
     int constraint_count;
+    bool *constraint_waits;  /* per constraint: it names a fitted parameter; or NULL */
+    int fitted_count;        /* of the parameters */
     const expr_t *objective; /* NULL for the default */
     bool maximize, reproducible, polish;
     bool lines; /* the file holds a command per line, and is no table */
@@ -81,9 +100,13 @@ typedef struct {
 typedef struct {
     output_kind_t kind;
     const template_t *file; /* NULL for standard output */
+    const ynode_t *node;    /* NULL if it is left out */
     table_form_t form;
     column_t *columns;
     int column_count;
+    /* Where these settings hold {{ }}, their templates; else NULL. */
+    const template_t *after, *until;
+    const template_t **headers; /* per column */
     pattern_t *patterns;
     int pattern_count;
     bool own_grid; /* the calculator is told its region's ends, and not the positions */
@@ -119,6 +142,25 @@ typedef struct {
     int count;
 } written_files_t;
 
+/* What the templates that a program, or a scan's tasks, go through refer to. */
+typedef struct {
+    bool id[LEVELS];
+    bool seed;
+    bool region;    /* any of region.AXIS.first, last, count and step */
+    bool spacing;   /* the count or the step, which take the points to be evenly spaced */
+    bool positions; /* every position, in positions_file or in the task's JSON */
+} usage_t;
+
+/* What a program sees of its task. */
+typedef struct {
+    bool all; /* then the rest does not matter */
+    /* The names in its templates and its list, such as "x", "scan.angle" and "emitter"; sorted. */
+    const char **names;
+    int name_count;
+    bool reads_json; /* so the values count, and not only the text that templates make of them */
+    usage_t usage;
+} uses_t;
+
 /* A calculator or a prepare step. */
 typedef struct {
     const ynode_t *node;
@@ -138,7 +180,10 @@ typedef struct {
     bool in_project; /* it runs in the project's directory, and not in one per task */
     bool reuse, persistent;
     level_t per;           /* LEVEL_REGION for a calculator */
+    bool per_study;        /* then `per` is LEVEL_MODEL */
     const char **produces; /* NULL-terminated; NULL for a calculator */
+    uses_t uses;
+    hash_t identity; /* of all that is the same for each of its runs; not if it uses all */
 } program_t;
 
 typedef struct entries entries_t;
@@ -148,7 +193,8 @@ typedef struct {
     const char *name;
     const expr_t *weight; /* NULL for 1 */
     vars_t vars;
-    const entries_t *emitter; /* a symmetry's own, or NULL */
+    const template_t **templates; /* per var, NULL for a plain one; or NULL if all are plain */
+    const entries_t *emitter;     /* a symmetry's own, or NULL */
 } entry_t;
 
 /* The children at the symmetry or emitter level: a list, `count` replicas, or `from` a file. */
@@ -165,30 +211,38 @@ typedef struct {
     long count, size;    /* both 0: auto */
 } region_spec_t;
 
-/* What the templates that a scan's tasks go through refer to. */
-typedef struct {
-    bool id[LEVELS];
-    bool seed;
-    bool region;    /* any of region.AXIS.first, last, count and step */
-    bool spacing;   /* the count or the step, which take the points to be evenly spaced */
-    bool positions; /* every position, in positions_file or in the task's JSON */
-} usage_t;
-
 typedef struct {
     const ynode_t *node;
     entry_t entry;
     const entries_t *symmetry, *emitter;
     region_spec_t region;
     const program_t *calculator;
+    const output_spec_t *output; /* its own, or else the calculator's */
+    bool keeps_printout;         /* its calculations keep what they print, for other readers */
+
     positions_t positions;           /* no axes: the scan has no curve */
+    positions_t asked;               /* of the calculator: `axes` beside `file`, or else the same */
     const double *intensity, *sigma; /* as measured; NULL without them */
-    measurement_t data;              /* what is compared: after the modulation */
+    shaping_t shaping;
     modulation_t modulation;
-    bool fit_scale;
+    measurement_t points; /* the measurement after the modulation */
+    measurement_t data;   /* what is compared: those, their transform, or Pendry's Y of them */
+    scale_kind_t scale;
+    int background_terms; /* one more than the degree */
+    int line_axis;        /* the one that varies, for a background, a transform and Pendry's Y */
+    fourier_t fourier;
+    pendry_t pendry;
     rfactor_kind_t rfactor;
+
     usage_t usage;
     hash_t identity; /* of its calculator and the prepare steps */
 } scan_t;
+
+typedef struct {
+    const char *name;
+    location_t location;
+    double value, s;
+} observation_t;
 
 typedef enum { KEEP_ALL, KEEP_BEST, KEEP_FAILED } keep_for_t;
 
@@ -232,10 +286,15 @@ typedef struct {
     snapshot_t *snapshot;
     const ynode_t *root;
     const char *name, *dir;
+    int version;
+    strings_t warnings; /* from loading */
     model_spec_t model;
     scan_t *scans; /* at least one */
     int scan_count;
-    bool measured; /* some scan has a measurement */
+    observation_t *observations;
+    int observation_count;
+    bool measured;     /* some scan has a measurement, or there are observations */
+    bool keeps_leaves; /* the emitters' own results are needed after folding */
     program_t *steps;
     int step_count;
     workers_spec_t workers;
@@ -253,8 +312,17 @@ typedef struct {
 void project_destroy(project_t *project);
 
 typedef void template_fn(void *context, const template_t *template);
-/* Visits the words of the command, the inputs, the variables of `env` and the output's name. */
+/* Visits the words of the command, the inputs and the variables of `env`. */
+void program_each_seen_template(const program_t *program, template_fn *visit, void *context);
+/* Visits the output's name, its marks and its headers. */
+void output_each_template(const output_spec_t *output, template_fn *visit, void *context);
+/* Visits those of both kinds. */
 void program_each_template(const program_t *program, template_fn *visit, void *context);
+
+/* Whether a step's products go to a program that runs at a node of this level. */
+bool program_follows(const program_t *program, level_t level, const program_t *step);
+/* Whether a name is among those that the program uses. */
+bool program_uses(const program_t *program, const char *name);
 
 /* Where a key of `model` is, or else `model` itself, for errors. */
 location_t project_model_location(const project_t *project, const char *key);

@@ -199,7 +199,8 @@ supervisor_t *supervisor_start(int *code) {
 static void set_path(char place[PATH_MAX], const char *path) {
     if (!path || strlen(path) >= PATH_MAX)
         return;
-    memcpy(place + 1, path + 1, strlen(path));
+    size_t size = strlen(path) + 1;
+    memcpy(place + 1, path + 1, size - 1);
     __atomic_store_n(place, *path, __ATOMIC_RELEASE);
 }
 

@@ -82,7 +82,7 @@ static void take_points(curve_t *c, const double *calculated) {
         c->x[i] = c->shape == SHAPE_POINTS ? (double)i : positions->values[c->x_axis][point];
         c->y[i] = positions->values[c->y_axis][point];
         c->calculated[i] = calculated[point];
-        c->measured[i] = scan->intensity ? scan->data.measured[point] : NAN;
+        c->measured[i] = scan->intensity ? scan->points.measured[point] : NAN;
         c->residuals[i] = c->calculated[i] - c->measured[i];
     }
     free(order);
@@ -200,7 +200,7 @@ static int draw_model(void *context, const model_record_t *model) {
         int rc = compare_scan(&project->scans[i], curve, &compared, drawing->err);
         if (rc == 0)
             draw_scan(drawing, &project->scans[i], compared.curve);
-        free(compared.curve);
+        comparison_clear(&compared);
         if (rc < 0)
             return -1;
     }

@@ -25,6 +25,8 @@ libfarm_a_SOURCES += \
 	src/report/plot.h \
 	src/report/range.c \
 	src/report/range.h \
+	src/report/scales.c \
+	src/report/scales.h \
 	src/report/status_text.c \
 	src/report/status_text.h \
 	src/report/tabulate.c \

@@ -60,7 +60,7 @@ static void add_row(listing_t *listing, const scan_t *scan, size_t point, const 
 
     /* The two values that the R-factor compares. */
     double calculated = compared->curve[point];
-    double measured = scan->intensity ? scan->data.measured[point] : NAN;
+    double measured = scan->intensity ? scan->points.measured[point] : NAN;
     if (scan->modulation.method != MODULATION_NONE) {
         tabulate_number(t, calculated / compared->scale);
         tabulate_number(t, measured);
@@ -77,7 +77,7 @@ static int add_scan(listing_t *listing, const scan_t *scan, const double *curve)
     int rc = compare_scan(scan, curve, &compared, listing->err);
     for (size_t point = 0; rc == 0 && point < scan->positions.count; point++)
         add_row(listing, scan, point, curve, &compared);
-    free(compared.curve);
+    comparison_clear(&compared);
     return rc;
 }
 

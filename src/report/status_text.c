@@ -96,7 +96,7 @@ static double size_of(const parameter_t *parameter, double value) {
 
 /* "lower" or "upper"; NULL if the value lies on neither bound. */
 static const char *bound_reached(const parameter_t *parameter, double value) {
-    bool varies = parameter->kind == PARAMETER_RANGE && parameter->min < parameter->max;
+    bool varies = parameter->min < parameter->max;
     if (!varies)
         return NULL;
 

@@ -1,7 +1,10 @@
 /* Whether a project's mode can take its keys, its parameters and its objective. */
 #include <math.h>
+#include <stdlib.h>
 
+#include "load/costs.h"
 #include "search/modes.h"
+#include "tree/reach.h"
 #include "util/text.h"
 
 static int refuse_unknown_mode(const project_t *project, err_t *err) {
@@ -71,7 +74,7 @@ static int check_parameter(const parameter_t *p, const method_t *method, err_t *
 static bool has_objective(const project_t *project) {
     if (project->measured || project->model.objective)
         return true;
-    const output_spec_t *output = &project->scans[0].calculator->output;
+    const output_spec_t *output = project->scans[0].output;
     if (output->kind == OUTPUT_JSON || output->kind == OUTPUT_NUMBER)
         return true;
     return output->pattern_count == 1;
@@ -88,6 +91,8 @@ static int check_objective(const project_t *project, err_t *err) {
 
 static int check_dimensions(const project_t *project, const method_t *method, err_t *err) {
     const model_spec_t *model = &project->model;
+    if (model->fitted_count)
+        return 0;
     if (!method_has(method, METHOD_LISTED) && space_dimensions(model, SPACE_ALL) == 0)
         return location_fail(project_model_location(project, "parameters"), err,
                              "mode %s has nothing to vary; give a parameter a 'start', or 'min' "
@@ -99,19 +104,74 @@ static int check_dimensions(const project_t *project, const method_t *method, er
     return 0;
 }
 
-int search_check(const project_t *project, err_t *err) {
-    const method_t *method = modes_find(project);
+static bool names_fitted(const project_t *project, const expr_t *expr) {
+    const model_spec_t *model = &project->model;
+    bool *named = xcalloc((size_t)model->parameter_count, sizeof *named);
+    costs_trace(project, NULL, expr, named);
+    bool found = false;
+    for (int i = 0; i < model->parameter_count; i++)
+        if (named[i] && model->parameters[i].kind == PARAMETER_FITTED)
+            found = true;
+    free(named);
+    return found;
+}
+
+/* A cheap integer or choice is proposed like any other, and finds its calculations made. */
+static void choose_fitted(project_t *project) {
+    model_spec_t *model = &project->model;
+    for (int i = 0; i < model->parameter_count; i++) {
+        parameter_t *p = &model->parameters[i];
+        if (p->cost == COST_CHEAP && space_is_range(p) && !p->integer) {
+            p->kind = PARAMETER_FITTED;
+            model->fitted_count++;
+        }
+    }
+    if (model->fitted_count == 0)
+        return;
+
+    project->keeps_leaves = true;
+    model->constraint_waits =
+        arena_calloc(&project->arena, (size_t)model->constraint_count, sizeof(bool));
+    for (int i = 0; i < model->constraint_count; i++)
+        model->constraint_waits[i] = names_fitted(project, model->constraints[i]);
+}
+
+static int check_unused(project_t *project, bool is_search, err_t *err) {
+    for (int i = 0; i < project->model.parameter_count; i++) {
+        const parameter_t *p = &project->model.parameters[i];
+        if (p->cost != COST_UNUSED || (!space_is_range(p) && !space_is_choice(p)))
+            continue;
+        location_error(p->location, err,
+                       "nothing uses '%s', so varying it changes nothing; put {{ %s }} in the "
+                       "command or an input, list it in the calculator's 'uses', or make it a "
+                       "constant",
+                       p->name, p->name);
+        if (is_search)
+            return -1;
+        if (search_total(project) != 1)
+            strings_add_once(&project->warnings, err->text);
+    }
+    return 0;
+}
+
+int search_check(project_t *project, err_t *err) {
+    const method_t *method = modes_named(project);
     if (!method)
         return refuse_unknown_mode(project, err);
 
     if (check_keys(project, method, err) < 0)
         return -1;
+    bool is_search = !search_is_sweep(project);
+    if (is_search)
+        choose_fitted(project);
     for (int i = 0; i < project->model.parameter_count; i++)
         if (check_parameter(&project->model.parameters[i], method, err) < 0)
             return -1;
     if (method->check && method->check(project, err) < 0)
         return -1;
-    if (check_objective(project, err) < 0)
+    if (check_objective(project, err) < 0 || check_dimensions(project, method, err) < 0)
         return -1;
-    return check_dimensions(project, method, err);
+    if (check_unused(project, is_search, err) < 0)
+        return -1;
+    return reach_check(project, is_search, err);
 }

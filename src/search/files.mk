@@ -1,6 +1,8 @@
 libfarm_a_SOURCES += \
 	src/search/batch.c \
 	src/search/batch.h \
+	src/search/cheap.c \
+	src/search/cheap.h \
 	src/search/check.c \
 	src/search/explore.c \
 	src/search/explore.h \
@@ -13,14 +15,19 @@ libfarm_a_SOURCES += \
 	src/search/modes/grid.c \
 	src/search/modes/least_squares.c \
 	src/search/modes/local.c \
+	src/search/modes/only_cheap.c \
 	src/search/modes/sample.c \
 	src/search/modes/single.c \
 	src/search/modes/swarm.c \
 	src/search/modes/table.c \
+	src/search/numeric/descent.c \
+	src/search/numeric/descent.h \
 	src/search/numeric/differences.c \
 	src/search/numeric/differences.h \
 	src/search/numeric/eigen.c \
 	src/search/numeric/eigen.h \
+	src/search/numeric/errors.c \
+	src/search/numeric/errors.h \
 	src/search/numeric/estimate.c \
 	src/search/numeric/estimate.h \
 	src/search/numeric/interval.h \

@@ -21,11 +21,24 @@ EACH_METHOD(DECLARATION)
 #define ADDRESS(method) &(method),
 const method_t *const modes_all[] = {EACH_METHOD(ADDRESS) NULL};
 
-const method_t *modes_find(const project_t *project) {
+extern const method_t only_cheap_method;
+
+const method_t *modes_named(const project_t *project) {
     for (int i = 0; modes_all[i]; i++)
         if (streq(modes_all[i]->name, project->model.mode))
             return modes_all[i];
     return NULL;
+}
+
+static bool has_only_cheap(const project_t *project, space_kind_t kind) {
+    return project->model.fitted_count && space_dimensions(&project->model, kind) == 0;
+}
+
+const method_t *modes_find(const project_t *project) {
+    const method_t *method = modes_named(project);
+    if (has_only_cheap(project, SPACE_ALL) && !method_has(method, METHOD_LISTED))
+        return &only_cheap_method;
+    return method;
 }
 
 static bool can_polish(const method_t *method, const project_t *project) {
@@ -37,6 +50,8 @@ static bool can_polish(const method_t *method, const project_t *project) {
 
 /* A method that works on the residuals is preferred: it needs fewer models, and gives errors. */
 const method_t *modes_polisher(const project_t *project) {
+    if (has_only_cheap(project, SPACE_REAL))
+        return &only_cheap_method;
     const method_t *first = NULL;
     for (int i = 0; modes_all[i]; i++) {
         const method_t *method = modes_all[i];

@@ -8,6 +8,8 @@
 extern const method_t *const modes_all[];
 
 /* The method of the project's mode, or NULL if there is no such mode. */
+const method_t *modes_named(const project_t *project);
+/* That method, unless all that it would vary is cheap. */
 const method_t *modes_find(const project_t *project);
 /* The local method that suits the project best. */
 const method_t *modes_polisher(const project_t *project);

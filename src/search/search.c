@@ -1,7 +1,6 @@
 /* The driver that all modes share: numbering, the order of results, and the polish. */
 #include "search/search.h"
 
-#include <gsl/gsl_errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,8 +70,6 @@ static void end_method(search_t *s) {
 }
 
 search_t *search_create(const project_t *project, long slots, err_t *err) {
-    gsl_set_error_handler_off(); /* the default one aborts */
-
     search_t *s = xcalloc(1, sizeof *s);
     s->context = (context_t){
         .project = project,

@@ -22,12 +22,17 @@ typedef struct {
     residuals_t residuals;
 } outcome_t;
 
-/* Whether the project's mode exists and can take its parameters and keys. The functions below need
- * a project that has passed. */
-int search_check(const project_t *project, err_t *err);
+/* Settles which parameters are fitted to each model, and checks that the project's mode exists and
+ * can take the other parameters and its keys. The functions below need a project that has passed.
+ */
+int search_check(project_t *project, err_t *err);
 
 /* A sweep proposes the same models whatever their results. */
 bool search_is_sweep(const project_t *project);
+/* Whether the objective is the misfit, and is to be small. */
+bool search_minimizes_misfit(const project_t *project);
+/* Whether it is a sum of squares as well. */
+bool search_has_residuals(const project_t *project);
 bool search_needs_residuals(const project_t *project);
 /* Whether two models can be equal. */
 bool search_may_repeat(const project_t *project);

@@ -16,6 +16,8 @@ bool space_is_choice(const parameter_t *p) {
 }
 
 static bool is_varied(const parameter_t *p, space_kind_t kind) {
+    if (kind == SPACE_FITTED)
+        return p->kind == PARAMETER_FITTED;
     if (kind == SPACE_REAL)
         return space_is_range(p) && !p->integer;
     return space_is_range(p) || space_is_choice(p);
@@ -94,7 +96,7 @@ static bool is_same_value(value_t a, value_t b) {
 }
 
 static double to_unit(const parameter_t *p, value_t value) {
-    if (p->kind == PARAMETER_RANGE) {
+    if (p->kind != PARAMETER_CHOICE) {
         interval_t faces = unit_faces(p);
         return (to_line(p, value.number) - faces.low) / (faces.high - faces.low);
     }

@@ -10,7 +10,8 @@
 
 typedef enum {
     SPACE_ALL,
-    SPACE_REAL, /* integers and choices stay as they start */
+    SPACE_REAL,   /* integers and choices stay as they start */
+    SPACE_FITTED, /* the cheap parameters, which the other kinds leave as they start */
 } space_kind_t;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* What can be told about a project's search without starting it. */
 #include "search/modes.h"
 
+#include "util/text.h"
+
 /* The width of a sweep that has no end: more than any number of slots. */
 enum { ENDLESS_WIDTH = 1000000 };
 
@@ -8,10 +10,19 @@ bool search_is_sweep(const project_t *project) {
     return method_has(modes_find(project), METHOD_SWEEP) && !project->model.polish;
 }
 
+bool search_minimizes_misfit(const project_t *project) {
+    const model_spec_t *model = &project->model;
+    bool own_objective = model->objective && !streq(expr_text(model->objective), "rfactor");
+    return project->measured && !own_objective && !model->maximize;
+}
+
+bool search_has_residuals(const project_t *project) {
+    return search_minimizes_misfit(project) && misfit_is_squares(project);
+}
+
 bool search_needs_residuals(const project_t *project) {
-    if (method_has(modes_find(project), METHOD_NEEDS_RESIDUALS))
-        return true;
-    return project->model.polish && method_has(modes_polisher(project), METHOD_NEEDS_RESIDUALS);
+    bool asks = method_has(modes_find(project), METHOD_NEEDS_RESIDUALS) || project->model.polish;
+    return asks && search_has_residuals(project);
 }
 
 bool search_may_repeat(const project_t *project) {

@@ -71,20 +71,22 @@ void store_put_model(store_t *store, long study, const model_record_t *model) {
     record_end(out);
 }
 
-static void put_list(store_t *store, long study, const task_record_t *task) {
+static void put_text(store_t *store, long study, const task_record_t *task, const char *text) {
     buf_t *out = begin(store, PUT_LIST);
     record_blob(out, &task->key, sizeof task->key);
     record_long(out, study);
-    record_text(out, task->result->list);
+    record_text(out, text);
     record_end(out);
 }
 
 void store_put_task(store_t *store, long study, const task_record_t *task) {
     const result_t *result = task->result;
     if (result->list && !result->error) {
-        put_list(store, study, task);
+        put_text(store, study, task, result->list);
         return;
     }
+    if (result->printout)
+        put_text(store, study, task, result->printout);
     buf_t values = {0};
     result_values_json(result, &values);
 

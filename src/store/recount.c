@@ -87,6 +87,7 @@ int recount_retracted(database_t *db, loss_t *loss, err_t *err) {
                       "DELETE FROM model_rows WHERE (study, model) IN"
                       " (SELECT study, model FROM task_rows WHERE (study, key) IN retracted);"
                       "DELETE FROM task_rows WHERE (study, key) IN retracted;"
+                      "DELETE FROM list_rows WHERE (study, key) IN retracted;"
                       "DELETE FROM attempt_rows WHERE study IN (SELECT study FROM retraction_rows);"
                       "DELETE FROM retraction_rows;"
                       "DROP TABLE retracted");

@@ -73,7 +73,8 @@ void store_put_study(store_t *store, const study_t *study);
 void store_put_ending(store_t *store, const study_t *study);
 void store_put_tally(store_t *store, long study, const tally_t *tally);
 void store_put_model(store_t *store, long study, const model_record_t *model);
-/* Also takes an entry list, which is no task and is kept only for reuse. */
+/* Also takes an entry list, which is no task and is kept only for reuse. A printout is kept, and
+ * found, as such a list. */
 void store_put_task(store_t *store, long study, const task_record_t *task);
 /* NULL deletes the entry. */
 void store_put_state(store_t *store, long study, const char *key, const char *json);

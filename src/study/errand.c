@@ -18,5 +18,8 @@ void errand_run(const study_dirs_t *dirs, errand_t errand, task_id_t id) {
     case ERRAND_EVICT:
         keep_evict(dirs, model);
         break;
+    case ERRAND_TRIM_SHELF:
+        shelf_trim(dirs->shelf, false);
+        break;
     }
 }

@@ -9,6 +9,7 @@ typedef enum {
     ERRAND_END_MODEL,      /* nor is anything of a model */
     ERRAND_END_BEST_MODEL, /* likewise, but its files for `keep: best` stay */
     ERRAND_EVICT,          /* a model has dropped out of the best */
+    ERRAND_TRIM_SHELF,
 } errand_t;
 
 /* Takes errands, to run them later and in order. */

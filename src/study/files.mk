@@ -1,8 +1,12 @@
 libfarm_a_SOURCES += \
+	src/study/brief.c \
+	src/study/brief.h \
 	src/study/earlier.c \
 	src/study/earlier.h \
 	src/study/errand.c \
 	src/study/errand.h \
+	src/study/fitter.c \
+	src/study/fitter.h \
 	src/study/gate.c \
 	src/study/gate.h \
 	src/study/open_model.c \
@@ -13,6 +17,8 @@ libfarm_a_SOURCES += \
 	src/study/replay.h \
 	src/study/reuse.c \
 	src/study/reuse.h \
+	src/study/sharing.c \
+	src/study/sharing.h \
 	src/study/staleness.c \
 	src/study/staleness.h \
 	src/study/study.c \

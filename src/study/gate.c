@@ -45,36 +45,39 @@ static gate_t *gate_at(open_model_t *model, node_t *node) {
     return node->owner;
 }
 
-void gate_admit(sched_t *sched, work_t *work, bool urgent) {
+void gate_start_step(const gates_t *gates, work_t *step, bool urgent) {
+    if (!reuse_seek(gates->reuse, step))
+        sched_add(gates->sched, &step->job, urgent);
+}
+
+void gate_admit(const gates_t *gates, work_t *work, bool urgent) {
     node_t *node = highest_closed(work);
     /* The work of a failed model needs no steps, since the scheduler will drop it. */
     if (!node || work->model->failed) {
-        sched_add(sched, &work->job, urgent);
+        sched_add(gates->sched, &work->job, urgent);
         return;
     }
 
     gate_t *gate = gate_at(work->model, node);
     if (STAILQ_EMPTY(&gate->waiting)) {
         int first = find_step(work->tree->project, node->level, 0);
-        work_t *step = work_create_step(work->model, node, first);
-        sched_add(sched, &step->job, urgent);
+        gate_start_step(gates, work_create_step(work->model, node, first), urgent);
     }
     STAILQ_INSERT_TAIL(&gate->waiting, work, link);
 }
 
-void gate_continue(sched_t *sched, const work_t *step) {
+void gate_continue(const gates_t *gates, const work_t *step) {
     node_t *node = step->node;
     int next = find_step(step->tree->project, node->level, step->step + 1);
     if (next != NO_STEP) {
-        work_t *next_step = work_create_step(step->model, node, next);
-        sched_add(sched, &next_step->job, true);
+        gate_start_step(gates, work_create_step(step->model, node, next), true);
         return;
     }
 
     gate_t *gate = node->owner;
     gate->open = true;
     while (!STAILQ_EMPTY(&gate->waiting))
-        gate_admit(sched, work_dequeue(&gate->waiting), true);
+        gate_admit(gates, work_dequeue(&gate->waiting), true);
 }
 
 void gate_give_up(const work_t *step, work_queue_t *stranded) {

@@ -70,14 +70,18 @@ void open_model_deliver(open_model_t *model, node_t *leaf, result_t *result) {
         fail_at_root(model, err.text);
 }
 
+static void fail_unscored(open_model_t *model, const char *error) {
+    fail_at_root(model, error);
+    model->all->totals->unscored++;
+}
+
 /* Fails the model if its results give no objective, unless a sweep can do without one. */
 static void find_objective(open_model_t *model, score_t *score) {
     err_t err;
     if (score_model(&model->tree, score, &err) < 0)
-        fail_at_root(model, err.text);
+        fail_unscored(model, err.text);
     else if (isnan(score->objective) && !search_is_sweep(model->tree.project))
-        fail_at_root(model, "the output does not have exactly one value to improve; "
-                            "choose with model.objective");
+        fail_unscored(model, SCORE_NO_OBJECTIVE);
 }
 
 /* The record borrows from the model and the score. */
@@ -105,36 +109,81 @@ static model_record_t describe(const open_model_t *model, const score_t *score) 
     return record;
 }
 
-static void record_model(open_model_t *model) {
+/* Clears the score. */
+static void record_model(open_model_t *model, score_t *score) {
     open_models_t *all = model->all;
-    score_t score = {.objective = NAN};
-    if (!model->failed) {
-        earlier_forget_unclaimed(replay_earlier(all->replay), number_of(model));
-        find_objective(model, &score);
-        if (model->failed)
-            all->totals->unscored++;
-    }
     /* A failure has finished this model, although some of its tasks were kept out. */
     if (model->cut_short)
         all->cut_short--;
 
-    model_record_t record = describe(model, &score);
+    model_record_t record = describe(model, score);
     replay_tell(all->replay, &model->tree, &record);
     totals_model(all->totals, &record);
-    score_clear(&score);
+    score_clear(score);
+}
+
+static void close_model(open_model_t *model) {
+    model->all->count--;
+    tree_clear(&model->tree);
+    free(model->error);
+    free(model);
+}
+
+void open_model_hold_products(open_model_t *model, int step, hash_t key) {
+    shelf_hold(model->all->totals->dirs.shelf, step, key);
+    buf_add(&model->products, &key, sizeof key);
+}
+
+static void release_products(open_model_t *model) {
+    const hash_t *keys = (const hash_t *)model->products.data;
+    for (size_t i = 0; i < model->products.len / sizeof *keys; i++)
+        shelf_release(model->all->totals->dirs.shelf, keys[i]);
+    buf_free(&model->products);
+}
+
+static void begin_fit(open_model_t *model) {
+    fit_job_t *job = xcalloc(1, sizeof *job);
+    job->tree = &model->tree;
+    job->owner = model;
+    model->all->fitting++;
+    fitter_post(model->all->fitter, job);
 }
 
 void open_model_release(open_model_t *model) {
     model->holds--;
     if (model->holds > 0)
         return;
+    release_products(model);
 
-    bool complete = model->tree.root.waiting == 0;
+    bool complete = model->tree.root.waiting == 0 && !model->failed;
+    if (complete)
+        earlier_forget_unclaimed(replay_earlier(model->all->replay), number_of(model));
+    if (complete && model->all->fitter) {
+        begin_fit(model);
+        return;
+    }
+
+    score_t score = {.objective = NAN};
+    if (complete)
+        find_objective(model, &score);
     if (complete || model->failed)
-        record_model(model);
+        record_model(model, &score);
+    close_model(model);
+}
 
-    model->all->count--;
-    tree_clear(&model->tree);
-    free(model->error);
-    free(model);
+void open_models_take_fits(open_models_t *all) {
+    for (fit_job_t *job = fitter_take(all->fitter); job; job = fitter_take(all->fitter)) {
+        open_model_t *model = job->owner;
+        all->fitting--;
+        model->skipped = job->status == CHEAP_EXCLUDED;
+        if (job->status == CHEAP_EXCLUDED)
+            fail_at_root(model, job->err.text);
+        else if (job->status == CHEAP_FAILED)
+            fail_unscored(model, job->err.text);
+
+        if (job->status != CHEAP_ABANDONED)
+            record_model(model, &job->score);
+        close_model(model);
+        free(job);
+    }
 }

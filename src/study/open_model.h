@@ -5,6 +5,7 @@
 #ifndef TASKFARM_STUDY_OPEN_MODEL_H
 #define TASKFARM_STUDY_OPEN_MODEL_H
 
+#include "study/fitter.h"
 #include "study/replay.h"
 
 /* What the open models of a run share. It borrows what it points to. */
@@ -12,7 +13,10 @@ typedef struct {
     totals_t *totals;
     replay_t *replay;
     const cut_t *cuts; /* per scan */
+    fitter_t *fitter;  /* NULL if no parameter is fitted */
     long count;        /* that are open */
+    long fitting;      /* of those, that the fitter has */
+    long work;         /* that holds them */
     long cut_short;    /* that the limit on tasks leaves unfinished, be they open or not */
 } open_models_t;
 
@@ -26,14 +30,19 @@ typedef struct {
     char *error;       /* if it has failed */
     task_id_t culprit; /* the node that the error comes from */
     long microseconds; /* whole, so that the order of adding does not matter */
+    buf_t products;    /* of hash_t: what it holds on the shelf */
 } open_model_t;
 
 /* The caller holds the new model, which has only its root and may have failed already. */
 open_model_t *open_model_begin(open_models_t *all, long id, const value_t *values);
 void open_model_hold(open_model_t *model);
-/* The last release records the model. One that is neither complete nor failed is left to the next
- * run. */
+/* The last release records the model, or hands it to the fitter. One that is neither complete nor
+ * failed is left to the next run. */
 void open_model_release(open_model_t *model);
+/* Records those that the fitter has finished. */
+void open_models_take_fits(open_models_t *all);
+/* Keeps a step's products on the shelf for as long as the model has work. */
+void open_model_hold_products(open_model_t *model, int step, hash_t key);
 
 /* Takes over a task's result, counts its time, and folds it as far up the tree as it goes. */
 void open_model_deliver(open_model_t *model, node_t *leaf, result_t *result);

@@ -7,6 +7,7 @@
 #include "identity/task_key.h"
 #include "study/gate.h"
 #include "study/reuse.h"
+#include "study/sharing.h"
 #include "study/turns.h"
 #include "util/clock.h"
 
@@ -20,6 +21,10 @@ enum {
     RECENT_TASKS = 2000,
     /* A sweep begins models so fast that reading the clock after each would show. */
     MODELS_PER_CLOCK_READING = 64,
+    /* Work that waits for its equal asks for no slot. This much of it ends the search for other. */
+    MAX_WAITING_WORK = 20000,
+    MAX_OPEN_WORK = 500000, /* likewise, with all that waits behind equal steps */
+    MAX_WAITING_FITS = 256,
 };
 
 /* How long plan_advance may keep the event loop waiting, in seconds. */
@@ -34,6 +39,7 @@ struct plan {
     cut_t *cuts; /* per scan */
     open_models_t models;
     reuse_t reuse;
+    gates_t gates;
     turns_t turns;
 
     bool finite;         /* the number of models is known */
@@ -93,6 +99,13 @@ static int learn_durations(const plan_t *plan, err_t *err) {
     return store_each_task(plan->totals->store, recent, learn_duration, &learning, err);
 }
 
+static int start_fitter(plan_t *plan, err_t *err) {
+    if (plan->project->model.fitted_count == 0)
+        return 0;
+    plan->models.fitter = fitter_start(err);
+    return plan->models.fitter ? 0 : -1;
+}
+
 plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *err) {
     const project_t *project = totals->project;
     const tally_t *tally = &totals->study.tally;
@@ -111,8 +124,9 @@ plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *e
     };
     plan->models = (open_models_t){.totals = totals, .replay = replay, .cuts = plan->cuts};
     reuse_init(&plan->reuse, totals);
+    plan->gates = (gates_t){.sched = sched, .reuse = &plan->reuse};
 
-    if (learn_durations(plan, err) < 0) {
+    if (learn_durations(plan, err) < 0 || start_fitter(plan, err) < 0) {
         plan_destroy(plan);
         return NULL;
     }
@@ -122,6 +136,7 @@ plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *e
 void plan_destroy(plan_t *plan) {
     if (!plan)
         return;
+    fitter_destroy(plan->models.fitter);
     for (int scan = 0; scan < plan->project->scan_count; scan++)
         cut_clear(&plan->cuts[scan]);
     free(plan->cuts);
@@ -146,17 +161,19 @@ long plan_open_models(const plan_t *plan) {
 
 static void admit(plan_t *plan, work_t *work) {
     if (turns_take(&plan->turns, work))
-        gate_admit(plan->sched, work, false);
+        gate_admit(&plan->gates, work, false);
 }
 
 static void pass_turn(plan_t *plan, work_t *work) {
     work_t *next = turns_pass(&plan->turns, work);
     if (next)
-        gate_admit(plan->sched, next, true);
+        gate_admit(&plan->gates, next, true);
 }
 
 static void submit(plan_t *plan, work_t *work) {
-    if (!reuse_seek(&plan->reuse, work))
+    if (work->kind == WORK_STEP)
+        gate_start_step(&plan->gates, work, false);
+    else if (!reuse_seek(&plan->reuse, work))
         admit(plan, work);
 }
 
@@ -245,6 +262,12 @@ static bool has_enough_work(const plan_t *plan) {
     /* With nothing open it goes on even without demand, to learn whether anything is left. */
     if (plan->models.count == 0)
         return false;
+    if (plan->models.fitting >= MAX_WAITING_FITS)
+        return true;
+    if (plan->reuse.following >= MAX_WAITING_WORK)
+        return true;
+    if (plan->reuse.following && plan->models.work - plan->reuse.following >= MAX_OPEN_WORK)
+        return true;
     return sched_demand(plan->sched) <= plan->reuse.asking_count + plan->turns.waiting;
 }
 
@@ -285,20 +308,26 @@ plan_state_t plan_advance(plan_t *plan, err_t *why) {
 
 typedef enum { ORIGIN_RUN, ORIGIN_REUSED } origin_t;
 
-static void record_work(plan_t *plan, const work_t *work, origin_t origin) {
+static void record_work(plan_t *plan, work_t *work, origin_t origin) {
     bool reused = origin == ORIGIN_REUSED;
     task_record_t record = {
         .id = work->node->id,
         .key = work->key,
-        .reused = reused,
+        .reused = reused && !work->result.error,
         .attempt = work->job.attempt,
         .rank = reused ? NO_WORKER : work->job.worker,
         .result = &work->result,
     };
+    /* A printout is stored once, and is not needed afterwards. */
+    char *printout = work->result.printout;
+    if (reused)
+        work->result.printout = NULL;
     totals_task(plan->totals, &record);
+    work->result.printout = NULL;
+    free(printout);
 }
 
-static void take_list(plan_t *plan, const work_t *work, origin_t origin) {
+static void take_list(plan_t *plan, work_t *work, origin_t origin) {
     const char *text = work->result.list ? work->result.list : "";
     open_node(plan, work->model, work->node, text);
 
@@ -323,20 +352,6 @@ static void conclude(plan_t *plan, work_t *work, origin_t origin) {
     work_destroy(work);
 }
 
-/* Followers share a success. After a failure they try for themselves. */
-static void conclude_with_followers(plan_t *plan, work_t *work, origin_t origin) {
-    work_queue_t followers;
-    reuse_resign(&plan->reuse, work, &followers);
-    while (!work->result.error && !STAILQ_EMPTY(&followers)) {
-        work_t *follower = work_dequeue(&followers);
-        result_clear(&follower->result);
-        follower->result = result_copy(&work->result);
-        conclude(plan, follower, ORIGIN_REUSED);
-    }
-    conclude(plan, work, origin);
-    submit_all(plan, &followers);
-}
-
 static void drop_work_behind(plan_t *plan, const work_t *step) {
     work_queue_t stranded;
     gate_give_up(step, &stranded);
@@ -344,9 +359,9 @@ static void drop_work_behind(plan_t *plan, const work_t *step) {
         plan_drop(plan, work_dequeue(&stranded));
 }
 
-static void finish_step(plan_t *plan, work_t *step) {
+static void conclude_step(plan_t *plan, work_t *step, origin_t origin) {
     if (!step->result.error) {
-        gate_continue(plan->sched, step);
+        gate_continue(&plan->gates, step);
         open_model_add_time(step->model, step->result.seconds);
         work_destroy(step);
         return;
@@ -356,7 +371,27 @@ static void finish_step(plan_t *plan, work_t *step) {
     drop_work_behind(plan, step);
     plan->tasks++;
     step->key = task_key(step->tree, step->node);
-    conclude(plan, step, ORIGIN_RUN);
+    conclude(plan, step, origin);
+}
+
+/* The followers that the result does not serve try for themselves. */
+static void conclude_with_followers(plan_t *plan, work_t *work, origin_t origin) {
+    work_queue_t followers, served, unserved;
+    STAILQ_INIT(&served);
+    STAILQ_INIT(&unserved);
+    reuse_resign(&plan->reuse, work, &followers);
+    while (!STAILQ_EMPTY(&followers)) {
+        work_t *follower = work_dequeue(&followers);
+        work_queue_t *queue = sharing_pass_on(work, follower) ? &served : &unserved;
+        STAILQ_INSERT_TAIL(queue, follower, link);
+    }
+
+    void (*finish)(plan_t *, work_t *, origin_t) =
+        work->kind == WORK_STEP ? conclude_step : conclude;
+    finish(plan, work, origin);
+    while (!STAILQ_EMPTY(&served))
+        finish(plan, work_dequeue(&served), ORIGIN_REUSED);
+    submit_all(plan, &unserved);
 }
 
 void plan_note_attempt(plan_t *plan, const work_t *work) {
@@ -368,10 +403,7 @@ void plan_note_attempt(plan_t *plan, const work_t *work) {
 
 void plan_finish(plan_t *plan, work_t *work) {
     pass_turn(plan, work);
-    if (work->kind == WORK_STEP)
-        finish_step(plan, work);
-    else
-        conclude_with_followers(plan, work, ORIGIN_RUN);
+    conclude_with_followers(plan, work, ORIGIN_RUN);
 }
 
 void plan_drop(plan_t *plan, work_t *work) {
@@ -392,17 +424,36 @@ static void take_answer(void *context, void *ticket, result_t *found) {
     (void)ticket;
     plan_t *plan = context;
     work_t *work = reuse_end_question(&plan->reuse);
-    if (found) {
+    bool is_served = found != NULL;
+    if (found && work_keeps_printout(work)) {
+        is_served = sharing_take_printout(work, found->list);
+        result_clear(found);
+    } else if (found) {
         result_clear(&work->result);
         work->result = *found;
-        conclude_with_followers(plan, work, ORIGIN_REUSED);
-    } else {
-        admit(plan, work);
     }
+
+    if (is_served)
+        conclude_with_followers(plan, work, ORIGIN_REUSED);
+    else
+        admit(plan, work);
 }
 
 void plan_take_answers(plan_t *plan, bool abandon) {
     store_answers(plan->totals->store, take_answer, plan);
     while (abandon && plan_awaits_answers(plan))
         take_answer(plan, NULL, NULL);
+}
+
+int plan_fits_fd(const plan_t *plan) {
+    return plan->models.fitter ? fitter_fd(plan->models.fitter) : -1;
+}
+
+void plan_take_fits(plan_t *plan) {
+    open_models_take_fits(&plan->models);
+}
+
+void plan_abandon_fits(plan_t *plan) {
+    if (plan->models.fitter)
+        fitter_abandon(plan->models.fitter);
 }

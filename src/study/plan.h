@@ -44,4 +44,11 @@ void plan_take_answers(plan_t *plan, bool abandon);
 bool plan_awaits_answers(const plan_t *plan);
 long plan_open_models(const plan_t *plan);
 
+/* Readable when cheap parameters have been fitted to some model; -1 if there are none. */
+int plan_fits_fd(const plan_t *plan);
+/* Records those models. */
+void plan_take_fits(plan_t *plan);
+/* From now on fits end at once, and their models are left to the next run. */
+void plan_abandon_fits(plan_t *plan);
+
 #endif

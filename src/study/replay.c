@@ -25,7 +25,7 @@ struct replay {
     totals_t *totals;
     const project_t *project;
     search_t *search;
-    bool is_sweep, needs_residuals;
+    bool is_sweep, needs_curves;
 
     long asked;      /* how many models the search has proposed */
     value_t *values; /* of the latest model */
@@ -67,10 +67,13 @@ bool replay_was_finished(const replay_t *replay, long model) {
 
 static void tell(replay_t *replay, const tree_t *tree, const model_record_t *record) {
     outcome_t outcome = {.objective = record->objective, .noise = record->noise};
-    if (replay->needs_residuals && record->status == MODEL_OK) {
+    if (replay->needs_curves && record->status == MODEL_OK) {
         err_t ignored;
-        if (score_residuals(tree, record->curves, record->points, &outcome.residuals, &ignored) < 0)
+        double misfit;
+        if (score_record(tree, record, &misfit, &outcome.residuals, &ignored) < 0)
             outcome.objective = NAN;
+        else if (search_minimizes_misfit(replay->project))
+            outcome.objective = misfit;
     }
     search_tell(replay->search, record->model, &outcome);
 }
@@ -124,6 +127,17 @@ static void remove_proposal(replay_t *replay, proposal_t *proposal) {
     free(proposal);
 }
 
+static void take_fitted_values(const model_spec_t *model, const char *parameters, value_t *values) {
+    if (model->fitted_count == 0)
+        return;
+    err_t ignored;
+    cJSON *stored = json_parse(parameters, strlen(parameters), &ignored);
+    for (int i = 0; i < model->parameter_count; i++)
+        if (model->parameters[i].kind == PARAMETER_FITTED)
+            values[i].number = json_get_number(stored, model->parameters[i].name, NAN);
+    cJSON_Delete(stored);
+}
+
 /* Returns a replay_status_t. */
 static int replay_model(void *context, const model_record_t *stored) {
     const replaying_t *replaying = context;
@@ -138,6 +152,7 @@ static int replay_model(void *context, const model_record_t *stored) {
     if (!proposal)
         return REPLAY_DIVERGED;
 
+    take_fitted_values(&replay->project->model, stored->parameters, proposal->values);
     tree_t tree;
     err_t ignored;
     tree_init(&tree, replay->project, NULL, stored->model, proposal->values, &ignored);
@@ -162,7 +177,7 @@ static replay_status_t replay_finished_models(replaying_t *replaying) {
     model_query_t query = {
         .study = study,
         .order = replay->project->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
-        .curves = replay->needs_residuals,
+        .curves = replay->needs_curves,
     };
     return store_each_model(store, query, replay_model, replaying, replaying->err);
 }
@@ -206,7 +221,8 @@ replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err
         .totals = totals,
         .project = project,
         .is_sweep = search_is_sweep(project),
-        .needs_residuals = search_needs_residuals(project),
+        .needs_curves = search_needs_residuals(project) ||
+                        (search_minimizes_misfit(project) && misfit_may_be_inverted(project)),
         .earlier = earlier_create(totals),
     };
     TAILQ_INIT(&replay->unfinished);

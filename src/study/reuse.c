@@ -5,31 +5,64 @@
 
 /* More buckets shorten the search when very much work is in flight. Two bytes of a key pick one. */
 enum { BUCKETS = 1 << 14 };
+/* With a million keys in the filter, one new key in eighty asks the store in vain. */
+enum { SEEN_BYTES = 2 << 20, SEEN_PROBES = 2 };
 
 static bool has_older_study_to_reuse(const study_t *study) {
     long oldest = study->reuse_from ? study->reuse_from : 1;
     return oldest < study->id;
 }
 
+static bool uses_all(const project_t *project) {
+    for (int i = 0; i < project->scan_count; i++)
+        if (!project->scans[i].calculator->uses.all)
+            return false;
+    return true;
+}
+
 void reuse_init(reuse_t *reuse, const totals_t *totals) {
+    const study_t *study = &totals->study;
+    bool has_older = has_older_study_to_reuse(study);
     *reuse = (reuse_t){
         .totals = totals,
         .seeks_tasks =
-            has_older_study_to_reuse(&totals->study) || search_may_repeat(totals->project),
+            has_older || search_may_repeat(totals->project) || !uses_all(totals->project),
         .leaders = xcalloc(BUCKETS, sizeof(reuse_bucket_t)),
     };
     STAILQ_INIT(&reuse->asking);
+    bool is_first_run = study->tally.tasks_ok == 0 && study->tally.tasks_failed == 0;
+    if (!uses_all(totals->project) && !has_older && is_first_run)
+        reuse->seen = xcalloc(SEEN_BYTES, 1);
 }
 
 void reuse_clear(reuse_t *reuse) {
     free(reuse->leaders);
+    free(reuse->seen);
 }
 
 static bool is_sought(const reuse_t *reuse, const work_t *work) {
     if (work->kind == WORK_TASK)
         return reuse->seeks_tasks && work_calculator(work)->reuse;
     /* A list is always looked for, since the study's own may be there from an earlier run. */
-    return work->kind == WORK_LIST;
+    return work->kind == WORK_LIST || !work_program(work)->uses.all;
+}
+
+/* Notes the key. Returns false if it is sure that the store does not have it. */
+static bool may_be_stored(reuse_t *reuse, const work_t *work) {
+    if (work->kind != WORK_TASK || !reuse->seen)
+        return work->kind != WORK_STEP;
+
+    uint32_t probes[SEEN_PROBES];
+    memcpy(probes, &work->key, sizeof probes);
+    bool seen = true;
+    for (int i = 0; i < SEEN_PROBES; i++) {
+        unsigned char *byte = &reuse->seen[probes[i] / CHAR_BIT % SEEN_BYTES];
+        unsigned bit = 1U << (probes[i] % CHAR_BIT);
+        if (!(*byte & bit))
+            seen = false;
+        *byte |= bit;
+    }
+    return seen;
 }
 
 static reuse_bucket_t *bucket_for(const reuse_t *reuse, hash_t key) {
@@ -52,8 +85,8 @@ static void ask_store(reuse_t *reuse, work_t *leader) {
 
     const study_t *study = &reuse->totals->study;
     long oldest_study = work_calculator(leader)->reuse ? study->reuse_from : study->id;
-    store_lookup(reuse->totals->store, leader->key, leader->kind == WORK_LIST, oldest_study,
-                 leader);
+    bool is_text = leader->kind == WORK_LIST || work_keeps_printout(leader);
+    store_lookup(reuse->totals->store, leader->key, is_text, oldest_study, leader);
 }
 
 bool reuse_seek(reuse_t *reuse, work_t *work) {
@@ -63,11 +96,14 @@ bool reuse_seek(reuse_t *reuse, work_t *work) {
     reuse_bucket_t *bucket = bucket_for(reuse, work->key);
     work_t *leader = find_leader(bucket, work->key);
     if (leader) {
-        STAILQ_INSERT_HEAD(&leader->followers, work, link);
-    } else {
-        LIST_INSERT_HEAD(bucket, work, leader_link);
-        ask_store(reuse, work);
+        STAILQ_INSERT_TAIL(&leader->followers, work, link);
+        reuse->following++;
+        return true;
     }
+    LIST_INSERT_HEAD(bucket, work, leader_link);
+    if (!may_be_stored(reuse, work))
+        return false;
+    ask_store(reuse, work);
     return true;
 }
 
@@ -80,4 +116,7 @@ void reuse_resign(reuse_t *reuse, work_t *work, work_queue_t *followers) {
     if (is_sought(reuse, work))
         LIST_REMOVE(work, leader_link);
     work_move_queue(&work->followers, followers);
+    const work_t *follower;
+    STAILQ_FOREACH (follower, followers, link)
+        reuse->following--;
 }

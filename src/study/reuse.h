@@ -1,7 +1,8 @@
 /* Equal work is done once.
  *
  * The first work with a key is the leader for that key. It asks the store, and runs only if the
- * store has no result. Equal work that comes meanwhile follows the leader, and waits for it.
+ * store has no result. Equal work that comes meanwhile follows the leader, and waits for it. A step
+ * does not ask: the worker finds its products if they are there.
  */
 #ifndef TASKFARM_STUDY_REUSE_H
 #define TASKFARM_STUDY_REUSE_H
@@ -16,13 +17,15 @@ typedef struct {
     bool seeks_tasks;        /* false if no task can have an equal, which saves the look-ups */
     reuse_bucket_t *leaders; /* a hash table, by key */
     work_queue_t asking;     /* leaders that wait for the store, which answers in this order */
-    long asking_count;
+    long asking_count, following;
+    /* A Bloom filter of the keys that have had a leader. NULL if the store had results before. */
+    unsigned char *seen;
 } reuse_t;
 
 void reuse_init(reuse_t *reuse, const totals_t *totals);
 void reuse_clear(reuse_t *reuse);
 
-/* Makes the work a leader or a follower. Returns false if it can be neither, and has to run. */
+/* Makes the work a leader or a follower, if it can have equals. Returns false if it has to run. */
 bool reuse_seek(reuse_t *reuse, work_t *work);
 /* Ends the wait of the leader that asked the store first, and returns it. One must be asking. */
 work_t *reuse_end_question(reuse_t *reuse);

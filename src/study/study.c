@@ -100,6 +100,8 @@ static int store_study_after(const choice_t *choice, const study_t *latest, long
     long id = latest->id + 1;
     study_dirs_t dirs = {.project = project, .out_dir = choice->request->out_dir, .study = id};
     products_begin_study(&dirs);
+    if (id == 1 || choice->request->fresh)
+        products_forget_shared(dirs.out_dir);
 
     hash_text_t fingerprint = hash_text(project->fingerprint);
     buf_t snapshot = {0};
@@ -175,6 +177,8 @@ static int choose_study(const choice_t *choice, study_t *study) {
     bool has_failures = study->tally.models[MODEL_FAILED] || study->tally.tasks_failed;
     if (!choice->request->retry_failed || !has_failures)
         return 0;
+    /* A step that made something wrong may be what the tasks failed of. */
+    products_forget_shared(choice->request->out_dir);
     if (search_is_sweep(choice->project))
         return forget_failures(choice, study);
     buf_puts(choice->news, "a search takes another path once its failures succeed");

@@ -104,6 +104,9 @@ int totals_open(totals_t *totals, const project_t *project, store_t *store, cons
     };
     *study = (study_t){0};
 
+    for (int i = 0; i < project->step_count && !totals->dirs.shelf; i++)
+        if (!project->steps[i].uses.all)
+            totals->dirs.shelf = shelf_create(out_dir, project->step_count);
     if (keep_has_best_rules(&totals->dirs) && project->keep.best)
         totals->best_capacity = project->keep.best;
     /* The extra place is for the model that drops out. */
@@ -119,6 +122,7 @@ int totals_open(totals_t *totals, const project_t *project, store_t *store, cons
 void totals_clear(totals_t *totals) {
     for (int i = 0; i < totals->error_count; i++)
         free(totals->errors[i].text);
+    shelf_destroy(totals->dirs.shelf);
     study_clear(&totals->study);
     buf_free(&totals->best_json);
     free(totals->best);
@@ -176,6 +180,8 @@ static void tidy_after(const totals_t *totals, long model, long dropped_out) {
     if (!has_files)
         return;
 
+    if (totals->dirs.shelf)
+        post_errand(totals, ERRAND_TRIM_SHELF, model);
     bool among_best = dropped_out != model;
     if (among_best && totals->project->keep.best)
         post_errand(totals, ERRAND_END_BEST_MODEL, model);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "calc/task.h"
+#include "tree/scope.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -13,31 +13,26 @@ struct shared_file {
 };
 
 /* Whether the name of its output file can lead out of the task's own directory. */
-static bool may_share(const program_t *calculator) {
-    const template_t *file = calculator->output.file;
+static bool may_share(const scan_t *scan) {
+    const template_t *file = scan->output->file;
     if (!file)
         return false;
-    return calculator->in_project || template_expr_count(file) ||
+    return scan->calculator->in_project || template_expr_count(file) ||
            !path_stays_inside(template_source(file));
 }
 
 /* The name as a worker will render it; empty if it cannot. */
 static void render_name(const work_t *work, buf_t *name) {
-    buf_t json = {0};
-    tree_task_json(work->tree, work->node, 1, &json);
-    task_t *task = xcalloc(1, sizeof *task);
-    *task = (task_t){.size = json.len, .task_file = "own", .positions_file = "own"};
-    task->text = buf_take(&json);
+    scope_t scope = {.tree = work->tree, .node = work->node, .with_real_dir = true};
+    const template_t *file = tree_scan(work->tree, work->node)->output->file;
     err_t ignored;
-    if (task_parse(task, work->tree->project, &ignored) < 0 ||
-        template_render(task->program->output.file, task_lookup, task, name, NULL, &ignored) < 0)
+    if (template_render(file, scope_lookup_task, &scope, name, NULL, &ignored) < 0)
         buf_cut(name, 0);
-    task_destroy(task);
 }
 
 /* NULL if the file is the task's own. The caller frees the path. */
 static char *shared_path(const work_t *work) {
-    if (work->kind != WORK_TASK || !may_share(work_calculator(work)))
+    if (work->kind != WORK_TASK || !may_share(tree_scan(work->tree, work->node)))
         return NULL;
     buf_t name = {0};
     render_name(work, &name);

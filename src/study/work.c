@@ -13,6 +13,16 @@ const program_t *work_calculator(const work_t *work) {
     return work->tree->project->scans[work->node->id.at[LEVEL_SCAN]].calculator;
 }
 
+const program_t *work_program(const work_t *work) {
+    if (work->kind == WORK_STEP)
+        return &work->tree->project->steps[work->step];
+    return work_calculator(work);
+}
+
+bool work_keeps_printout(const work_t *work) {
+    return work->kind == WORK_TASK && tree_scan(work->tree, work->node)->keeps_printout;
+}
+
 static work_t *create(work_kind_t kind, open_model_t *model, node_t *node) {
     work_t *work = xcalloc(1, sizeof *work);
     work->job.dropped = &model->failed;
@@ -23,6 +33,7 @@ static work_t *create(work_kind_t kind, open_model_t *model, node_t *node) {
     work->model = model;
     STAILQ_INIT(&work->followers);
     open_model_hold(model);
+    model->all->work++;
     return work;
 }
 
@@ -51,6 +62,13 @@ work_t *work_create_step(open_model_t *model, node_t *node, int step) {
     work->step = step;
     work->job.kind = project->scan_count + step;
     work->job.retries = project->steps[step].retries;
+    if (!project->steps[step].uses.all) {
+        hash_t *keys = xcalloc((size_t)project->step_count, sizeof *keys);
+        task_key_steps(work->tree, node, keys);
+        work->key = keys[step];
+        open_model_hold_products(model, step, work->key);
+        free(keys);
+    }
     resume_attempts(work);
     return work;
 }
@@ -67,6 +85,7 @@ void work_destroy(work_t *work) {
     open_model_t *model = work->model;
     result_clear(&work->result);
     free(work);
+    model->all->work--;
     open_model_release(model);
 }
 

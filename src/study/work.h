@@ -42,6 +42,11 @@ void work_destroy(work_t *work);
 /* The calculator of the scan that a task or a list belongs to. */
 const program_t *work_calculator(const work_t *work);
 
+/* That, or the step. */
+const program_t *work_program(const work_t *work);
+/* Whether its key stands for a printout, and not for a result. */
+bool work_keeps_printout(const work_t *work);
+
 /* The queue must not be empty. */
 work_t *work_dequeue(work_queue_t *queue);
 /* Moves all work to `to`, which need not have been initialised. */

@@ -8,6 +8,7 @@ typedef struct {
     const char *name;  /* for messages */
     long skip;         /* lines to pass over */
     const char *after; /* then pass over all lines through the first that holds this; or NULL */
+    const char *until; /* end before the next line that holds this; or NULL */
     char delimiter;    /* 0: tell from the text */
     char decimal;      /* '.' or ','; 0: tell from the text */
     bool text;         /* cells may be words, and a header is required */

@@ -21,19 +21,8 @@ typedef struct {
 /* The axis that the project names, or else the first of those with the most values. */
 static int choose_axis(const scan_t *scan) {
     if (scan->region.axis)
-        return positions_axis(&scan->positions, scan->region.axis);
-
-    int best = 0;
-    size_t most = 0;
-    for (int axis = 0; axis < scan->positions.axes; axis++) {
-        size_t count;
-        free(positions_distinct(&scan->positions, axis, &count));
-        if (count > most) {
-            most = count;
-            best = axis;
-        }
-    }
-    return best;
+        return positions_axis(&scan->asked, scan->region.axis);
+    return positions_longest_axis(&scan->asked);
 }
 
 static size_t parts_asked_for(const scan_t *scan, size_t values, long wanted) {
@@ -47,7 +36,7 @@ static size_t parts_asked_for(const scan_t *scan, size_t values, long wanted) {
 
     /* Without a curve the slices' values are added up, so `auto` would let the number of slots
      * change the result. */
-    output_kind_t kind = scan->calculator->output.kind;
+    output_kind_t kind = scan->output->kind;
     if (kind == OUTPUT_NUMBER || kind == OUTPUT_VALUES)
         return 1;
     return (size_t)wanted;
@@ -110,9 +99,9 @@ static void put_positions(buf_t *json, const slice_t *slice, const positions_t *
     buf_putc(json, '}');
 }
 
-static void put_spacing(buf_t *json, const char *axis, double spacing) {
+static void put_spacing(buf_t *json, const slice_t *slice) {
     buf_puts(json, ",\"spacing\":{");
-    json_put_number(json, axis, number_round(spacing, SPACING_DIGITS));
+    json_put_number(json, slice->spaced_axis, slice->spacing);
     buf_putc(json, '}');
 }
 
@@ -137,18 +126,21 @@ static void describe_slices(cut_t *cut, const scan_t *scan, const cut_axis_t *ax
 
         slice_t *slice = &cut->slices[axis->slice[i]];
         buf_t json = {0};
-        put_positions(&json, slice, &scan->positions);
+        put_positions(&json, slice, &scan->asked);
         /* The positions of a slice with one value show no spacing, so it has to be told. */
         bool needs_spacing = is_last && scan->usage.spacing;
-        if (needs_spacing && axis->spacing[i] > 0)
-            put_spacing(&json, scan->positions.names[axis->index], axis->spacing[i]);
+        if (needs_spacing && axis->spacing[i] > 0) {
+            slice->spaced_axis = scan->asked.names[axis->index];
+            slice->spacing = number_round(axis->spacing[i], SPACING_DIGITS);
+            put_spacing(&json, slice);
+        }
         set_json(slice, &json);
     }
 }
 
 static void make_slices(cut_t *cut, const scan_t *scan, long wanted) {
     cut_axis_t axis = {.index = choose_axis(scan)};
-    axis.values = positions_distinct(&scan->positions, axis.index, &axis.count);
+    axis.values = positions_distinct(&scan->asked, axis.index, &axis.count);
     axis.slice = xcalloc(axis.count, sizeof *axis.slice);
     axis.spacing = xcalloc(axis.count, sizeof *axis.spacing);
 
@@ -157,7 +149,7 @@ static void make_slices(cut_t *cut, const scan_t *scan, long wanted) {
         parts = axis.count;
     cut->count = assign_slices(&axis, parts, scan->usage.spacing);
     cut->slices = xcalloc((size_t)cut->count, sizeof *cut->slices);
-    distribute_points(cut, &scan->positions, &axis);
+    distribute_points(cut, &scan->asked, &axis);
     describe_slices(cut, scan, &axis);
 
     free(axis.values);
@@ -175,8 +167,8 @@ static void make_whole(slice_t *whole, const positions_t *at) {
 
 void cut_make(cut_t *cut, const scan_t *scan, long wanted) {
     *cut = (cut_t){0};
-    make_whole(&cut->whole, &scan->positions);
-    if (scan->positions.axes > 0) {
+    make_whole(&cut->whole, &scan->asked);
+    if (scan->asked.axes > 0) {
         make_slices(cut, scan, wanted);
         return;
     }
@@ -184,7 +176,7 @@ void cut_make(cut_t *cut, const scan_t *scan, long wanted) {
     /* A scan without a curve has one region, with no points. */
     cut->count = 1;
     cut->slices = xcalloc(1, sizeof *cut->slices);
-    describe_positions(&cut->slices[0], &scan->positions);
+    describe_positions(&cut->slices[0], &scan->asked);
 }
 
 static void clear_slice(slice_t *slice) {
@@ -224,4 +216,17 @@ long cut_auto(const project_t *project, long slots, long width) {
 
     double tasks_per_region = branches * (double)width;
     return (long)fmax(1, ceil((double)slots / tasks_per_region));
+}
+
+positions_t cut_positions(const scan_t *scan, const slice_t *slice, arena_t *arena) {
+    positions_t part = scan->asked;
+    if (slice->count == part.count)
+        return part;
+    part.count = slice->count;
+    for (int axis = 0; axis < part.axes; axis++) {
+        part.values[axis] = arena_calloc(arena, part.count, sizeof(double));
+        for (size_t i = 0; i < part.count; i++)
+            part.values[axis][i] = scan->asked.values[axis][slice->points[i]];
+    }
+    return part;
 }

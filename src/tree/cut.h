@@ -5,8 +5,10 @@
 #include "project/project.h"
 
 typedef struct {
-    size_t *points; /* indices into the scan, ascending */
+    size_t *points; /* indices into the scan's `asked`, ascending */
     size_t count;
+    const char *spaced_axis; /* along which it has one value, and is told `spacing`; or NULL */
+    double spacing;
     char *json;  /* the task's members that describe the slice */
     hash_t hash; /* of them */
 } slice_t;
@@ -19,6 +21,8 @@ typedef struct {
 /* Cuts a scan. `wanted` is the number of slices if the project leaves it to `auto`. */
 void cut_make(cut_t *cut, const scan_t *scan, long wanted);
 void cut_clear(cut_t *cut);
+/* A slice's own positions, which the scan or the arena owns. */
+positions_t cut_positions(const scan_t *scan, const slice_t *slice, arena_t *arena);
 /* The `wanted` that fills `slots` when `width` models can run at once. */
 long cut_auto(const project_t *project, long slots, long width);
 /* A scan's tasks per region; a list from a file counts as one. */

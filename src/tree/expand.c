@@ -1,55 +1,52 @@
 /* From a model down to its tasks: each node's children, and their weights. */
-#include "data/number.h"
+#include <stdlib.h>
+
 #include "load/load.h"
-#include "tree/tree.h"
+#include "tree/scope.h"
 #include "util/text.h"
 
-/* What a weight may name: the model's values, and those of its node and the nodes above. */
-typedef struct {
-    const tree_t *tree;
-    const node_t *node;
-    number_text_t replica_name; /* has to outlive the lookup */
-} weight_scope_t;
-
-/* The "z" of "emitter.z", or NULL if the name does not start with this level's. */
-static const char *member_of(level_t level, const char *name) {
-    size_t length = strlen(level_names[level]);
-    if (strncmp(name, level_names[level], length) != 0 || name[length] != '.')
-        return NULL;
-    return name + length + 1;
+/* A node whose entry has templates gets a copy of its own, to hold their values. */
+static const entry_t *entry_for_node(const entry_t *entry, arena_t *arena) {
+    if (!entry || !entry->templates)
+        return entry;
+    entry_t *copy = arena_own(arena, xmemdup(entry, sizeof *entry));
+    size_t size = (size_t)entry->vars.count * sizeof *entry->vars.items;
+    copy->vars.items = arena_own(arena, xmemdup(entry->vars.items, size));
+    return copy;
 }
 
-static const char *name_of(weight_scope_t *scope, const node_t *node) {
-    if (node->entry)
-        return node->entry->name;
-    scope->replica_name = number_text((double)node->id.at[node->level]);
-    return scope->replica_name.text;
-}
-
-static bool weight_lookup(void *context, const char *name, value_t *value) {
-    weight_scope_t *scope = context;
-    for (const node_t *node = scope->node; node->parent; node = node->parent) {
-        const char *member = member_of(node->level, name);
-        if (!member)
-            continue;
-        if (streq(member, "name")) {
-            *value = (value_t){.text = name_of(scope, node)};
-            return true;
-        }
-        return node->entry && tree_lookup_vars((void *)&node->entry->vars, member, value);
+static int fill_var(scope_t *scope, const template_t *template, value_t *var, arena_t *arena,
+                    err_t *err) {
+    buf_t text = {0};
+    value_t value;
+    int rc = template_value(template, scope_lookup, scope, &text, &value, err);
+    bool is_as_before = value.text && var->text && streq(value.text, var->text);
+    if (rc == 0 && !is_as_before) {
+        if (value.text)
+            value.text = arena_own(arena, xstrdup(value.text));
+        *var = value;
     }
-    return tree_lookup_vars((void *)&scope->tree->vars, name, value);
+    buf_free(&text);
+    return rc;
 }
 
-int tree_weigh(const tree_t *t, node_t *node, err_t *err) {
+int tree_weigh(const tree_t *t, node_t *node, arena_t *arena, err_t *err) {
     const entry_t *entry = node->entry;
     node->weight = 1;
-    if (!entry || !entry->weight)
+    if (!entry)
         return 0;
 
     const char *level = level_names[node->level];
-    weight_scope_t scope = {.tree = t, .node = node};
-    if (expr_number(entry->weight, weight_lookup, &scope, &node->weight, err) < 0)
+    scope_t scope = {.tree = t, .node = node};
+    for (int i = 0; entry->templates && i < entry->vars.count; i++) {
+        named_t *var = &entry->vars.items[i];
+        if (entry->templates[i] &&
+            fill_var(&scope, entry->templates[i], &var->value, arena, err) < 0)
+            return errf(err, "'%s' of %s '%s': %s", var->name, level, entry->name, err->text);
+    }
+    if (!entry->weight)
+        return 0;
+    if (expr_number(entry->weight, scope_lookup, &scope, &node->weight, err) < 0)
         return errf(err, "the weight of %s '%s': %s", level, entry->name, err->text);
 
     /* Emitters are summed, so one may be subtracted. The other levels are averaged. */
@@ -58,19 +55,26 @@ int tree_weigh(const tree_t *t, node_t *node, err_t *err) {
     return 0;
 }
 
-static const scan_t *scan_of(const tree_t *t, const node_t *node) {
-    return &t->project->scans[node->id.at[LEVEL_SCAN]];
+int tree_lone_scan(const tree_t *t, int scan, node_t *node, arena_t *arena, err_t *err) {
+    *node = (node_t){
+        .parent = (node_t *)&t->root,
+        .level = LEVEL_SCAN,
+        .id = t->root.id,
+        .entry = entry_for_node(&t->project->scans[scan].entry, arena),
+    };
+    node->id.at[LEVEL_SCAN] = scan;
+    return tree_weigh(t, node, arena, err);
 }
 
 /* A scan's symmetries or a symmetry's emitters; NULL at the other levels. */
 static const entries_t *entries_below(const tree_t *t, const node_t *node) {
     if (node->level == LEVEL_SCAN)
-        return scan_of(t, node)->symmetry;
+        return tree_scan(t, node)->symmetry;
     if (node->level != LEVEL_SYMMETRY)
         return NULL;
     if (node->entry && node->entry->emitter)
         return node->entry->emitter;
-    return scan_of(t, node)->emitter;
+    return tree_scan(t, node)->emitter;
 }
 
 const char *tree_list_file(const tree_t *t, const node_t *node) {
@@ -128,10 +132,10 @@ int tree_expand(tree_t *t, node_t *node, const char *list, err_t *err) {
             .waiting = 1,
             .level = level,
             .id = node->id,
-            .entry = entry_of_child(t, node, entries, i),
+            .entry = entry_for_node(entry_of_child(t, node, entries, i), &t->arena),
         };
         child->id.at[level] = i;
-        if (tree_weigh(t, child, err) < 0)
+        if (tree_weigh(t, child, &t->arena, err) < 0)
             return -1;
     }
     return 0;

@@ -1,8 +1,14 @@
 libfarm_a_SOURCES += \
+	src/tree/curve.c \
+	src/tree/curve.h \
 	src/tree/cut.c \
 	src/tree/cut.h \
 	src/tree/expand.c \
 	src/tree/fold.c \
+	src/tree/reach.c \
+	src/tree/reach.h \
+	src/tree/scope.c \
+	src/tree/scope.h \
 	src/tree/score.c \
 	src/tree/score.h \
 	src/tree/task_json.c \

@@ -81,16 +81,39 @@ static void sum_values(node_t *node, double divisor) {
     }
 }
 
-static void sum_curves(node_t *node, double divisor) {
+size_t tree_curve_rows(const scan_t *scan, const result_t *result) {
+    if (!scan->shaping.own_grid)
+        return result->points;
+    return result->points / (1 + (size_t)scan->positions.axes);
+}
+
+static bool have_same_grid(const result_t *a, const result_t *b, size_t rows) {
+    return a->points == b->points &&
+           memcmp(a->curve + rows, b->curve + rows, (a->points - rows) * sizeof(double)) == 0;
+}
+
+static int sum_curves(const tree_t *t, node_t *node, double divisor, err_t *err) {
+    const node_t *first = &node->children[0];
+    size_t rows = tree_curve_rows(tree_scan(t, node), &first->result);
+    for (int i = 1; i < node->child_count; i++) {
+        const node_t *other = &node->children[i];
+        if (!have_same_grid(&first->result, &other->result, rows))
+            return errf(err,
+                        "%s and %s printed different positions, so they cannot be added; give the "
+                        "scan 'axes' that both cover",
+                        id_text(first->id).text, id_text(other->id).text);
+    }
+
     result_t *out = &node->result;
-    out->points = node->children[0].result.points;
-    out->curve = xcalloc(out->points, sizeof *out->curve);
-    for (size_t k = 0; k < out->points; k++) {
+    out->points = first->result.points;
+    out->curve = xmemdup(first->result.curve, out->points * sizeof *out->curve);
+    for (size_t k = 0; k < rows; k++) {
         double sum = 0;
         for (int i = 0; i < node->child_count; i++)
             sum += node->children[i].weight * node->children[i].result.curve[k];
         out->curve[k] = sum / divisor;
     }
+    return 0;
 }
 
 static bool is_finite(const result_t *result) {
@@ -104,21 +127,21 @@ static bool is_finite(const result_t *result) {
 }
 
 /* Gives a node the weighted sum of its children's results, over `divisor`. */
-static int sum_children(node_t *node, double divisor, err_t *err) {
+static int sum_children(const tree_t *t, node_t *node, double divisor, err_t *err) {
     sum_values(node, divisor);
-    if (node->children[0].result.curve)
-        sum_curves(node, divisor);
+    if (node->children[0].result.curve && sum_curves(t, node, divisor, err) < 0)
+        return -1;
     if (!is_finite(&node->result))
         return errf(err, "the results overflow when they are folded");
     return 0;
 }
 
-static int average_children(node_t *node, err_t *err) {
+static int average_children(const tree_t *t, node_t *node, err_t *err) {
     double total = 0;
     for (int i = 0; i < node->child_count; i++)
         total += node->children[i].weight;
     if (total > 0)
-        return sum_children(node, total, err);
+        return sum_children(t, node, total, err);
     return errf(err, "the weights of the symmetries add up to zero");
 }
 
@@ -128,8 +151,8 @@ static int combine_children(const tree_t *t, node_t *node, err_t *err) {
     if (node->level == LEVEL_EMITTER)
         return join_regions(t, node, err);
     if (node->level == LEVEL_SYMMETRY)
-        return sum_children(node, 1, err);
-    return average_children(node, err);
+        return sum_children(t, node, 1, err);
+    return average_children(t, node, err);
 }
 
 static void move_result(result_t *to, result_t *from) {
@@ -137,9 +160,10 @@ static void move_result(result_t *to, result_t *from) {
     *from = (result_t){0};
 }
 
-/* Replaces the children's results by the node's own. */
+/* Replaces the children's results by the node's own, unless they are needed again. */
 static int fold(const tree_t *t, node_t *node, err_t *err) {
-    if (node->child_count == 1 && node->children[0].weight == 1) {
+    bool keeps_children = t->project->keeps_leaves && node->level != LEVEL_EMITTER;
+    if (!keeps_children && node->child_count == 1 && node->children[0].weight == 1) {
         move_result(&node->result, &node->children[0].result);
         return 0;
     }
@@ -147,7 +171,8 @@ static int fold(const tree_t *t, node_t *node, err_t *err) {
     int rc = combine_children(t, node, err);
     for (int i = 0; i < node->child_count; i++) {
         node->result.noise = fmax(node->result.noise, node->children[i].result.noise);
-        result_clear(&node->children[i].result);
+        if (!keeps_children)
+            result_clear(&node->children[i].result);
     }
     return rc;
 }
@@ -155,10 +180,9 @@ static int fold(const tree_t *t, node_t *node, err_t *err) {
 /* A worker takes a lone number for the intensity if its region has one point. That holds only if
  * the whole scan has no more, or the cut would change the number's meaning. */
 static void settle_lone_number(const tree_t *t, node_t *leaf) {
-    const scan_t *scan = &t->project->scans[leaf->id.at[LEVEL_SCAN]];
+    const scan_t *scan = tree_scan(t, leaf);
     result_t *result = &leaf->result;
-    if (scan->calculator->output.kind != OUTPUT_NUMBER || scan->positions.count == 1 ||
-        !result->curve)
+    if (scan->output->kind != OUTPUT_NUMBER || scan->asked.count == 1 || !result->curve)
         return;
     result_add_value(result, "value", result->curve[0]);
     free(result->curve);
@@ -172,7 +196,8 @@ int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void 
     move_result(&leaf->result, result);
     settle_lone_number(t, leaf);
     size_t positions = tree_slice(t, leaf)->count;
-    if (leaf->result.curve && leaf->result.points != positions)
+    bool own_grid = tree_scan(t, leaf)->shaping.own_grid;
+    if (leaf->result.curve && !own_grid && leaf->result.points != positions)
         return errf(err, "task %s has %zu values for %zu positions", id_text(leaf->id).text,
                     leaf->result.points, positions);
 
@@ -187,4 +212,22 @@ int tree_deliver(tree_t *t, node_t *leaf, result_t *result, void (*folded)(void 
             folded(context, node);
     }
     return 0;
+}
+
+static int refold(tree_t *t, node_t *node, err_t *err) {
+    for (int i = 0; i < node->child_count; i++) {
+        node_t *child = &node->children[i];
+        if (tree_weigh(t, child, &t->arena, err) < 0)
+            return -1;
+        if (child->level < LEVEL_EMITTER && refold(t, child, err) < 0)
+            return -1;
+    }
+    if (node->level == LEVEL_MODEL)
+        return 0;
+    result_clear(&node->result);
+    return fold(t, node, err);
+}
+
+int tree_refold(tree_t *t, err_t *err) {
+    return refold(t, &t->root, err);
 }

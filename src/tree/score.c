@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tree/curve.h"
 #include "util/text.h"
 
 /* The mean of one term is that term exactly, whatever its weight. */
@@ -24,54 +25,30 @@ static double mean_value(const mean_t *mean) {
     return mean->sum / mean->total_weight;
 }
 
-/* Joins the scans' curves, and takes the greatest of their noises. */
-static void add_curve(score_t *score, const scan_t *scan, const result_t *result) {
-    score->noise = fmax(score->noise, result->noise);
-    if (result->curve) {
-        buf_add(&score->curves, result->curve, result->points * sizeof(double));
-        return;
-    }
-
-    const double missing = NAN;
-    for (size_t i = 0; i < scan->positions.count; i++)
-        buf_add(&score->curves, &missing, sizeof missing);
-}
-
-static int add_rfactor(score_t *score, const scan_t *scan, const node_t *node, mean_t *rfactors,
-                       err_t *err) {
-    if (!node->result.curve)
-        return errf(err,
-                    "scan '%s' is compared with a curve, but the output has none; in JSON, write "
-                    "{\"i\": [...]}",
-                    scan->entry.name);
-
-    comparison_t comparison;
-    int rc = compare_scan(scan, node->result.curve, &comparison, err);
-    json_put_number(&score->scans, scan->entry.name, comparison.rfactor);
-    mean_add(rfactors, node->weight, comparison.rfactor);
-    free(comparison.curve);
-    return rc;
-}
-
-/* `rfactor` gets the weighted mean over the measured scans, if there are any. */
-static int add_scans(score_t *score, const tree_t *t, double *rfactor, err_t *err) {
-    mean_t rfactors = {0};
-    buf_putc(&score->scans, '{');
-    for (int i = 0; i < t->root.child_count; i++) {
+/* Appends each scan's curve. */
+static int add_curves(const tree_t *t, buf_t *out, err_t *err) {
+    int rc = 0;
+    for (int i = 0; rc == 0 && i < t->root.child_count; i++) {
         const scan_t *scan = &t->project->scans[i];
         const node_t *node = &t->root.children[i];
-        add_curve(score, scan, &node->result);
-        if (scan->intensity && add_rfactor(score, scan, node, &rfactors, err) < 0)
-            return -1;
-    }
-    buf_putc(&score->scans, '}');
-    if (rfactors.count == 0)
-        return 0;
+        size_t count = scan->positions.count;
+        if (!node->result.curve && scan->intensity)
+            return errf(err,
+                        "scan '%s' is compared with a curve, but the output has none; in JSON, "
+                        "write {\"i\": [...]}",
+                        scan->entry.name);
+        if (count == 0)
+            continue;
 
-    *rfactor = mean_value(&rfactors);
-    if (rfactors.total_weight <= 0 || !isfinite(*rfactor))
-        return errf(err, "the weights of the measured scans add up to zero, or overflow");
-    return 0;
+        double *curve = xcalloc(count, sizeof *curve);
+        for (size_t k = 0; k < count; k++)
+            curve[k] = NAN;
+        if (node->result.curve)
+            rc = curve_of_scan(t, node, curve, err);
+        buf_add(out, curve, count * sizeof *curve);
+        free(curve);
+    }
+    return rc;
 }
 
 /* A value's weighted mean over the scans that have it. */
@@ -102,10 +79,10 @@ typedef struct {
     const tree_t *tree;
     result_t values;
     double rfactor;
-} scope_t;
+} objective_scope_t;
 
 static bool objective_lookup(void *context, const char *name, value_t *value) {
-    const scope_t *scope = context;
+    const objective_scope_t *scope = context;
     if (streq(name, "rfactor") && scope->tree->project->measured) {
         *value = (value_t){.number = scope->rfactor};
         return true;
@@ -119,7 +96,7 @@ static bool objective_lookup(void *context, const char *name, value_t *value) {
     return tree_lookup_vars((void *)&scope->tree->vars, name, value);
 }
 
-static double default_objective(const scope_t *scope) {
+static double default_objective(const objective_scope_t *scope) {
     if (scope->tree->project->measured)
         return scope->rfactor;
     if (scope->values.value_count == 1)
@@ -127,7 +104,7 @@ static double default_objective(const scope_t *scope) {
     return NAN;
 }
 
-static int find_objective(scope_t *scope, double *objective, err_t *err) {
+static int find_objective(objective_scope_t *scope, double *objective, err_t *err) {
     const expr_t *expr = scope->tree->project->model.objective;
     if (!expr)
         *objective = default_objective(scope);
@@ -139,16 +116,107 @@ static int find_objective(scope_t *scope, double *objective, err_t *err) {
     return 0;
 }
 
-int score_model(const tree_t *t, score_t *score, err_t *err) {
-    scope_t scope = {.tree = t, .rfactor = NAN};
-    if (add_scans(score, t, &scope.rfactor, err) < 0)
+/* Appends the prediction, and leaves the named values in the scope. */
+static int predict(objective_scope_t *scope, buf_t *out, err_t *err) {
+    const tree_t *t = scope->tree;
+    if (add_curves(t, out, err) < 0)
         return -1;
+    average_values(&t->root, &scope->values);
 
-    average_values(&t->root, &scope.values);
+    for (int i = 0; i < t->project->observation_count; i++) {
+        const char *name = t->project->observations[i].name;
+        value_t value;
+        if (!objective_lookup(scope, name, &value) || value.text || !isfinite(value.number))
+            return errf(err, "the output has no number '%s', which is among the observations",
+                        name);
+        buf_add(out, &value.number, sizeof value.number);
+    }
+    return 0;
+}
+
+/* The tree need not be expanded. The arena owns the weights. */
+static int make_prediction(const tree_t *t, const void *predicted, prediction_t *prediction,
+                           arena_t *arena, err_t *err) {
+    double *weights = arena_calloc(arena, (size_t)t->project->scan_count, sizeof *weights);
+    *prediction = (prediction_t){t->project, t->vars.items, weights, predicted};
+    for (int i = 0; i < t->project->scan_count; i++) {
+        node_t node;
+        if (tree_lone_scan(t, i, &node, arena, err) < 0)
+            return -1;
+        weights[i] = node.weight;
+    }
+    return 0;
+}
+
+static int find_rfactors(objective_scope_t *scope, score_t *score, err_t *err) {
+    const project_t *project = scope->tree->project;
+    arena_t arena = {0};
+    double *rfactors = arena_calloc(&arena, (size_t)project->scan_count, sizeof *rfactors);
+    prediction_t prediction;
+    int rc = make_prediction(scope->tree, score->curves.data, &prediction, &arena, err);
+    if (rc == 0)
+        rc = misfit_compute(&prediction, &scope->rfactor, rfactors, err);
+    for (int i = 0; rc == 0 && i < project->scan_count; i++)
+        if (project->scans[i].intensity)
+            json_put_number(&score->scans, project->scans[i].entry.name, rfactors[i]);
+    arena_clear(&arena);
+    return rc;
+}
+
+int score_model(const tree_t *t, score_t *score, err_t *err) {
+    for (int i = 0; i < t->root.child_count; i++)
+        score->noise = fmax(score->noise, t->root.children[i].result.noise);
+
+    objective_scope_t scope = {.tree = t, .rfactor = NAN};
+    int rc = predict(&scope, &score->curves, err);
+    buf_putc(&score->scans, '{');
+    if (rc == 0 && t->project->measured)
+        rc = find_rfactors(&scope, score, err);
+    buf_putc(&score->scans, '}');
     result_values_json(&scope.values, &score->values);
-    int rc = find_objective(&scope, &score->objective, err);
+    if (rc == 0)
+        rc = find_objective(&scope, &score->objective, err);
     result_clear(&scope.values);
     return rc;
+}
+
+static int find_residuals(const tree_t *t, const void *predicted, double *misfit,
+                          residuals_t *residuals, err_t *err) {
+    arena_t arena = {0};
+    prediction_t prediction;
+    int rc = make_prediction(t, predicted, &prediction, &arena, err);
+    if (rc == 0)
+        rc = misfit_for_search(&prediction, misfit, residuals, err);
+    arena_clear(&arena);
+    return rc;
+}
+
+int score_for_search(const tree_t *t, double *objective, residuals_t *residuals, err_t *err) {
+    objective_scope_t scope = {.tree = t, .rfactor = NAN};
+    buf_t predicted = {0};
+    int rc = predict(&scope, &predicted, err);
+    if (rc == 0 && t->project->measured)
+        rc = find_residuals(t, predicted.data, &scope.rfactor, residuals, err);
+    if (rc == 0)
+        rc = find_objective(&scope, objective, err);
+    result_clear(&scope.values);
+    buf_free(&predicted);
+    return rc;
+}
+
+void score_add_neighbour(score_t *score, const project_t *project, const tree_t *t, int parameter) {
+    objective_scope_t scope = {.tree = t, .rfactor = NAN};
+    size_t start = score->curves.len;
+    err_t ignored;
+    if (t)
+        buf_add(&score->curves, &t->vars.items[parameter].value.number, sizeof(double));
+    if (!t || predict(&scope, &score->curves, &ignored) < 0) {
+        const double missing = NAN;
+        buf_cut(&score->curves, start);
+        for (size_t i = 0; i <= misfit_size(project); i++)
+            buf_add(&score->curves, &missing, sizeof missing);
+    }
+    result_clear(&scope.values);
 }
 
 void score_clear(score_t *score) {
@@ -169,51 +237,51 @@ const double *score_curve(const project_t *project, const double *curves, size_t
     return curves + start;
 }
 
-/* Evaluates each scan's weight without expanding the tree, and adds up those of the measured. */
-static int weigh_scans(const tree_t *t, double *weights, double *total, err_t *err) {
-    *total = 0;
-    for (int i = 0; i < t->project->scan_count; i++) {
-        const scan_t *scan = &t->project->scans[i];
-        node_t node = {.parent = (node_t *)&t->root, .level = LEVEL_SCAN, .entry = &scan->entry};
-        if (tree_weigh(t, &node, err) < 0)
-            return -1;
-        weights[i] = node.weight;
-        if (scan->intensity)
-            *total += node.weight;
+/* Leaves the slopes at zero if the neighbour gives none. */
+static void find_slopes(const tree_t *t, int parameter, const double *neighbour,
+                        const residuals_t *here, size_t rows, double *slopes) {
+    value_t *values = tree_parameters(t);
+    double step = neighbour[0] - values[parameter].number;
+    values[parameter].number = neighbour[0];
+
+    tree_t moved;
+    residuals_t there = {0};
+    double misfit;
+    err_t ignored;
+    tree_init(&moved, t->project, NULL, 0, values, &ignored);
+    if (!isnan(step) && find_residuals(&moved, neighbour + 1, &misfit, &there, &ignored) == 0) {
+        for (size_t row = 0; row < rows; row++)
+            slopes[row] = (there.plain[row] - here->plain[row]) / step;
     }
-    return 0;
+    residuals_clear(&there);
+    tree_clear(&moved);
+    free(values);
 }
 
-static int add_residuals(residuals_t *residuals, const scan_t *scan, const double *curve,
-                         double weight, double total_weight, err_t *err) {
-    if (!curve)
-        return errf(err, "a stored curve is missing");
-
-    comparison_t comparison;
-    int rc = compare_scan(scan, curve, &comparison, err);
-    if (rc == 0)
-        residuals_add(residuals, scan, &comparison, weight, total_weight);
-    free(comparison.curve);
-    return rc;
-}
-
-int score_residuals(const tree_t *t, const double *curves, size_t points, residuals_t *residuals,
-                    err_t *err) {
-    const project_t *project = t->project;
-    residuals_init(residuals, points);
-
-    double *weights = xcalloc((size_t)project->scan_count, sizeof *weights);
-    double total_weight;
-    int rc = weigh_scans(t, weights, &total_weight, err);
-    for (int i = 0; rc == 0 && i < project->scan_count; i++) {
-        const scan_t *scan = &project->scans[i];
-        if (!scan->intensity)
+static void add_passengers(const tree_t *t, const double *neighbours, residuals_t *r) {
+    const model_spec_t *model = &t->project->model;
+    size_t rows = r->count;
+    r->count += (size_t)model->fitted_count;
+    r->slopes = xcalloc(r->count * (size_t)model->fitted_count, sizeof *r->slopes);
+    for (int i = 0; i < model->parameter_count; i++) {
+        if (model->parameters[i].kind != PARAMETER_FITTED)
             continue;
-        const double *curve = score_curve(project, curves, points, i);
-        rc = add_residuals(residuals, scan, curve, weights[i], total_weight, err);
+        size_t index = r->passengers++;
+        r->plain[rows + index] = t->vars.items[i].value.number;
+        find_slopes(t, i, neighbours + index * (1 + misfit_size(t->project)), r, rows,
+                    r->slopes + index * r->count);
     }
-    free(weights);
+}
 
-    residuals_finish(residuals, project);
-    return rc;
+int score_record(const tree_t *t, const model_record_t *record, double *misfit,
+                 residuals_t *residuals, err_t *err) {
+    size_t size = misfit_size(t->project);
+    size_t neighbours = (size_t)t->project->model.fitted_count * (1 + size);
+    if (!record->curves || record->points < size)
+        return errf(err, "a stored curve is missing");
+    if (find_residuals(t, record->curves, misfit, residuals, err) < 0)
+        return -1;
+    if (neighbours && record->points == size + neighbours)
+        add_passengers(t, record->curves + size, residuals);
+    return 0;
 }

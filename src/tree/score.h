@@ -1,10 +1,12 @@
-/* From the scans' curves and values to a model's objective. fit/ compares each single scan. */
+/* From the scans' curves and values to a model's objective. fit/ does the comparing. */
 #ifndef TASKFARM_TREE_SCORE_H
 #define TASKFARM_TREE_SCORE_H
 
-#include "fit/compare.h"
-#include "fit/residuals.h"
+#include "fit/misfit.h"
 #include "tree/tree.h"
+
+#define SCORE_NO_OBJECTIVE                                                                         \
+    "the output does not have exactly one value to improve; choose with model.objective"
 
 /* Zeroed, it is empty. */
 typedef struct {
@@ -12,18 +14,27 @@ typedef struct {
     double noise;     /* the most that any scan has */
     buf_t values;     /* a JSON object: the named values, averaged over the scans */
     buf_t scans;      /* a JSON object: each measured scan's R-factor */
-    buf_t curves;     /* doubles, scan after scan; NaN for a scan that returned no curve */
+    /* Doubles: a prediction as misfit.h has it, with NaN for a scan that returned no curve. For the
+     * errors of fitted parameters, score_add_neighbour may have appended more. */
+    buf_t curves;
 } score_t;
 
-/* Scores a tree whose root is complete. */
+/* These three need a tree whose root is complete. */
 int score_model(const tree_t *tree, score_t *score, err_t *err);
+/* The objective as a search is to see it; and the residuals, which the caller clears in any case.
+ */
+int score_for_search(const tree_t *tree, double *objective, residuals_t *residuals, err_t *err);
+/* Appends the value of a fitted parameter, and the prediction when that alone has been moved to it.
+ * Each gets its turn, in order. With a tree of NULL, both are NaN. */
+void score_add_neighbour(score_t *score, const project_t *project, const tree_t *tree,
+                         int parameter);
 void score_clear(score_t *score);
 
 /* Where a scan's curve starts among a model's curves, or NULL if they have none for it. */
 const double *score_curve(const project_t *project, const double *curves, size_t points, int scan);
-/* The residuals of all measured scans, which the caller clears, also after a failure. The tree
- * needs only its root. `curves` are a model_record_t's. */
-int score_residuals(const tree_t *tree, const double *curves, size_t points, residuals_t *residuals,
-                    err_t *err);
+/* What misfit_for_search gives for a model's record, with passengers if that has neighbours. The
+ * tree needs only its root. The caller clears the residuals, also after a failure. */
+int score_record(const tree_t *tree, const model_record_t *record, double *misfit,
+                 residuals_t *residuals, err_t *err);
 
 #endif

@@ -42,9 +42,11 @@ static bool is_true(value_t value) {
     return value.number != 0 && !isnan(value.number);
 }
 
-static tree_status_t check_constraints(tree_t *t, err_t *err) {
+static tree_status_t check_constraints(tree_t *t, const bool *waiting, err_t *err) {
     const model_spec_t *spec = &t->project->model;
     for (int i = 0; i < spec->constraint_count; i++) {
+        if (waiting && waiting[i])
+            continue;
         value_t holds;
         if (expr_eval(spec->constraints[i], tree_lookup_vars, &t->vars, &holds, err) < 0)
             return TREE_FAILED;
@@ -95,6 +97,22 @@ static char *released_vars(const tree_t *t) {
     return json;
 }
 
+static tree_status_t set_values(tree_t *t, const value_t *parameters, const bool *waiting,
+                                err_t *err) {
+    const model_spec_t *spec = &t->project->model;
+    t->vars.count = 0;
+    for (int i = 0; i < spec->parameter_count; i++)
+        add_var(t, spec->parameters[i].name, parameters[i]);
+    bool all_derived = add_derived(t, err) == 0;
+
+    /* A constraint may be there to keep a derived value from going wrong, so a broken one counts
+     * for more than a value that has. */
+    tree_status_t status = check_constraints(t, waiting, err);
+    if (status == TREE_READY && !all_derived)
+        return TREE_FAILED;
+    return status;
+}
+
 tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, long model,
                         const value_t *parameters, err_t *err) {
     *t = (tree_t){
@@ -106,18 +124,27 @@ tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, 
     const model_spec_t *spec = &project->model;
     size_t var_count = (size_t)spec->parameter_count + (size_t)spec->derived_count;
     t->vars.items = xcalloc(var_count, sizeof *t->vars.items);
-    for (int i = 0; i < spec->parameter_count; i++)
-        add_var(t, spec->parameters[i].name, parameters[i]);
-    bool all_derived = add_derived(t, err) == 0;
+    tree_status_t status = set_values(t, parameters, spec->constraint_waits, err);
     t->vars_json = vars_as_object(&t->vars);
     t->key_json = released_vars(t);
-
-    /* A constraint may be there to keep a derived value from going wrong, so a broken one counts
-     * for more than a value that has. */
-    tree_status_t status = check_constraints(t, err);
-    if (status == TREE_READY && !all_derived)
-        return TREE_FAILED;
     return status;
+}
+
+tree_status_t tree_reset(tree_t *t, const value_t *parameters, err_t *err) {
+    return set_values(t, parameters, NULL, err);
+}
+
+void tree_print_vars(tree_t *t) {
+    free(t->vars_json);
+    t->vars_json = vars_as_object(&t->vars);
+}
+
+value_t *tree_parameters(const tree_t *t) {
+    int count = t->project->model.parameter_count;
+    value_t *values = xcalloc((size_t)count, sizeof *values);
+    for (int i = 0; i < count; i++)
+        values[i] = t->vars.items[i].value;
+    return values;
 }
 
 static void clear_node(node_t *node) {
@@ -141,4 +168,15 @@ const slice_t *tree_slice(const tree_t *t, const node_t *node) {
     if (node->level != LEVEL_REGION)
         return &cut->whole;
     return &cut->slices[node->id.at[LEVEL_REGION]];
+}
+
+const scan_t *tree_scan(const tree_t *t, const node_t *node) {
+    return &t->project->scans[node->id.at[LEVEL_SCAN]];
+}
+
+bool tree_is_replica(const node_t *node) {
+    for (; node->parent; node = node->parent)
+        if (!node->entry && node->level < LEVEL_REGION && node->parent->child_count > 1)
+            return true;
+    return false;
 }

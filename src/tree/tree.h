@@ -31,7 +31,7 @@ typedef struct {
     char *key_json;    /* that as it is hashed; NULL if there is no difference */
     node_t root;
     long leaves;   /* so far: nodes below the root that have no children */
-    arena_t arena; /* owns the entries that were read from list files */
+    arena_t arena; /* owns the entries that were read from list files, or have templates */
 } tree_t;
 
 /* The model's own values: tree.c */
@@ -45,9 +45,20 @@ typedef enum {
 /* Starts a tree with only its root. Unless it is ready, `err` says why. Clear it in every case. */
 tree_status_t tree_init(tree_t *tree, const project_t *project, const cut_t *cuts, long model,
                         const value_t *parameters, err_t *err);
+/* Gives the model other parameters, and checks every constraint. The JSON texts stay as they were.
+ */
+tree_status_t tree_reset(tree_t *tree, const value_t *parameters, err_t *err);
+/* Brings `vars_json` up to date after that. */
+void tree_print_vars(tree_t *tree);
+/* The model's parameters, for the caller to free. */
+value_t *tree_parameters(const tree_t *tree);
 void tree_clear(tree_t *tree);
 /* The parameters and derived values, as a lookup_fn whose context is a vars_t. */
 bool tree_lookup_vars(void *vars, const char *name, value_t *value);
+/* Whether the node is, or lies below, one of several that `count` has made. */
+bool tree_is_replica(const node_t *node);
+/* The scan that a node below the root belongs to. */
+const scan_t *tree_scan(const tree_t *tree, const node_t *node);
 /* The positions of a region, or of the whole scan for a node above the regions. */
 const slice_t *tree_slice(const tree_t *tree, const node_t *node);
 
@@ -57,8 +68,10 @@ const slice_t *tree_slice(const tree_t *tree, const node_t *node);
 const char *tree_list_file(const tree_t *tree, const node_t *node);
 /* Gives a node above the regions its children. `list` is the text of its list file, if any. */
 int tree_expand(tree_t *tree, node_t *node, const char *list, err_t *err);
-/* Evaluates a node's weight; `node->entry` and its ancestors' give the names. */
-int tree_weigh(const tree_t *tree, node_t *node, err_t *err);
+/* Evaluates the templates in a node's `vars`, whose texts go to the arena, and then its weight. */
+int tree_weigh(const tree_t *tree, node_t *node, arena_t *arena, err_t *err);
+/* Makes and weighs a scan's node without expanding the tree, which need not have cuts. */
+int tree_lone_scan(const tree_t *tree, int scan, node_t *node, arena_t *arena, err_t *err);
 
 /* What a program is told: task_json.c */
 
@@ -77,5 +90,9 @@ const char *tree_key_vars(const tree_t *tree);
  * is 0. */
 int tree_deliver(tree_t *tree, node_t *leaf, result_t *result, void (*folded)(void *, node_t *),
                  void *context, err_t *err);
+/* Weighs and folds a complete tree again, after tree_reset. The project must keep its leaves. */
+int tree_refold(tree_t *tree, err_t *err);
+/* How many intensities a result has. On a grid of its own, the axes' values follow them. */
+size_t tree_curve_rows(const scan_t *scan, const result_t *result);
 
 #endif

@@ -276,7 +276,7 @@ run_without_locks() {
     launch 2 p.yaml &&
         await holds p "length == 2" &&
         test_expect_code 1 taskfarm p.yaml &&
-        kill -9 $job &&
+        kill -9 "$job" &&
         land any &&
         await no_survivors &&
         mkdir -p p.out/results.sqlite.lock &&

@@ -2,7 +2,6 @@
 #include "fit/compare.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "fit/residuals.h"
 #include "unit.h"
@@ -22,9 +21,10 @@ static scan_t measured_scan(void) {
         .entry = {.name = "s"},
         .positions = {.axes = 1, .count = 3, .names = {"x"}, .values = {x}},
         .intensity = measured,
+        .points = {.count = 3, .measured = measured, .weight = weight, .order = order},
         .data = {.count = 3, .measured = measured, .weight = weight, .order = order},
         .modulation = {.method = MODULATION_MEAN},
-        .fit_scale = true,
+        .scale = SCALE_SIGNED,
         .rfactor = RFACTOR_RELATIVE,
     };
 }
@@ -40,7 +40,7 @@ TEST(a_curve_is_modulated_then_scaled_then_compared) {
     ck_assert_double_eq_tol(c.curve[2], 1.2, ROUNDING);
     ck_assert_double_eq(c.denominator, 8);
     ck_assert_double_eq_tol(c.rfactor, (0.8 * 0.8 + 4 * 0.2 * 0.2) / 8, ROUNDING);
-    free(c.curve);
+    comparison_clear(&c);
 }
 
 TEST(without_a_measurement_a_curve_is_only_modulated) {
@@ -53,7 +53,7 @@ TEST(without_a_measurement_a_curve_is_only_modulated) {
     ck_assert_double_eq(c.curve[2], 0.5);
     ck_assert_double_eq(c.scale, 1);
     ck_assert_double_nan(c.rfactor);
-    free(c.curve);
+    comparison_clear(&c);
 }
 
 TEST(an_error_names_the_scan) {
@@ -63,7 +63,7 @@ TEST(an_error_names_the_scan) {
 
     ck_assert_int_eq(compare_scan(&scan, (double[]){2, 2, 2}, &c, &err), -1);
     ck_assert_ptr_nonnull(strstr(err.text, "scan 's': no scale can be fitted"));
-    free(c.curve);
+    comparison_clear(&c);
 }
 
 TEST(residuals_are_weighted_and_in_the_order_of_summing) {
@@ -74,7 +74,7 @@ TEST(residuals_are_weighted_and_in_the_order_of_summing) {
     ck_assert_int_eq(compare_scan(&scan, calculated, &c, &err), 0);
 
     /* The factors are 3 sqrt(w) for `plain`, and that over sqrt(18 * 8) = 12 for `fit`. */
-    residuals_init(&r, 3);
+    residuals_init(&r, &(project_t){.scans = &scan, .scan_count = 1});
     residuals_add(&r, &scan, &c, 9, 18);
     ck_assert_uint_eq(r.count, 2);
     ck_assert_double_eq_tol(r.plain[0], 6 * 0.2, ROUNDING);
@@ -83,20 +83,20 @@ TEST(residuals_are_weighted_and_in_the_order_of_summing) {
     ck_assert_double_eq_tol(r.fit[1], 0.2, ROUNDING);
     ck_assert_double_eq_tol(r.size, hypot(0.5 * (1.2 + 2.4), 0.25 * (-1.2 + 2.4)), ROUNDING);
     residuals_clear(&r);
-    free(c.curve);
+    comparison_clear(&c);
 }
 
 TEST(plain_residuals_of_several_scans_need_every_deviation) {
     scan_t scans[] = {measured_scan(), measured_scan()};
     project_t project = {.scans = scans, .scan_count = 2};
     residuals_t r = {.fit = (double[]){1}, .plain = (double[]){5}, .count = 1};
-    scans[0].sigma = calculated;
-    scans[1].sigma = calculated;
+    scans[0].data.sigma = calculated;
+    scans[1].data.sigma = calculated;
 
     residuals_finish(&r, &project);
     ck_assert_double_eq(r.plain[0], 5);
 
-    scans[1].sigma = NULL;
+    scans[1].data.sigma = NULL;
     residuals_finish(&r, &project);
     ck_assert_double_eq(r.plain[0], 1);
 }

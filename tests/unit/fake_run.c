@@ -28,10 +28,9 @@ static void put_work_name(buf_t *out, const work_t *work) {
 
 static void log_errand(void *context, errand_t errand, task_id_t id) {
     static const char *const names[] = {
-        [ERRAND_END_NODE] = "end node",
-        [ERRAND_END_MODEL] = "end model",
-        [ERRAND_END_BEST_MODEL] = "end best",
-        [ERRAND_EVICT] = "evict",
+        [ERRAND_END_NODE] = "end node",       [ERRAND_END_MODEL] = "end model",
+        [ERRAND_END_BEST_MODEL] = "end best", [ERRAND_EVICT] = "evict",
+        [ERRAND_TRIM_SHELF] = "trim",
     };
     buf_t *log = context;
     begin_item(log);

@@ -117,7 +117,8 @@ TEST(points_ascend_for_a_calculator_that_is_told_only_their_ends) {
     project_t *p = load("calculator: {command: 'echo {{ region.x.first }}'}\n"
                         "scan: {file: data, columns: [x, i]}");
     ck_assert(p->scans[0].calculator->output.own_grid);
-    ck_assert_mem_eq(p->scans[0].intensity, intensities, sizeof intensities);
+    for (int i = 0; i < COUNT_OF(intensities); i++)
+        ck_assert_double_eq(p->scans[0].intensity[i], intensities[i]);
     project_destroy(p);
 }
 

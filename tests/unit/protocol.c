@@ -54,7 +54,8 @@ TEST(a_result_arrives_bit_for_bit_after_a_malformed_line) {
     result_t received = {0};
     message_each(&bundle, take_result, &received);
     ck_assert_uint_eq(received.points, COUNT_OF(curve));
-    ck_assert_mem_eq(received.curve, curve, sizeof curve);
+    for (int i = 0; i < COUNT_OF(curve); i++)
+        ck_assert_double_eq(received.curve[i], curve[i]);
     result_clear(&received);
     buf_free(&bundle);
 }

@@ -123,7 +123,7 @@ TEST(a_reused_curve_is_not_stored_again) {
         put_task(store, model, 10, model > 0);
     end(store);
     buf_t bytes = store_bytes();
-    ck_assert_uint_lt(bytes.len, COPIES * POINTS * sizeof(double) / 10);
+    ck_assert_uint_lt(bytes.len, sizeof(double) * COPIES * POINTS / 10);
     buf_free(&bytes);
 }
 

@@ -237,15 +237,17 @@ TEST(scans_are_averaged_by_weight_for_the_objective_and_the_residuals) {
     ck_assert_str_eq(m.score.values.data, "{\"v\":17.5}");
     ck_assert_double_eq(m.score.objective, 2 * (4 + 3 * 16) / 4.0);
 
-    const double *curves = (double *)m.score.curves.data;
+    model_record_t record = {.curves = (double *)m.score.curves.data, .points = 4};
     residuals_t r;
-    ck_assert_int_eq(score_residuals(&m.tree, curves, 4, &r, &m.err), 0);
+    double misfit;
+    ck_assert_int_eq(score_record(&m.tree, &record, &misfit, &r, &m.err), 0);
     ck_assert_uint_eq(r.count, 4);
     ck_assert_double_eq_tol(r.fit[0], 2 * sqrt(0.25), ROUNDING);
     ck_assert_double_eq_tol(r.fit[3], 4 * sqrt(0.75), ROUNDING);
     residuals_clear(&r);
 
-    ck_assert_int_eq(score_residuals(&m.tree, curves, 3, &r, &m.err), -1);
+    record.points = 3;
+    ck_assert_int_eq(score_record(&m.tree, &record, &misfit, &r, &m.err), -1);
     assert_error(&m, "a stored curve is missing");
     residuals_clear(&r);
     finish(&m);

@@ -104,3 +104,41 @@ int columns_read(const table_t *table, const output_spec_t *spec, const position
     arena_clear(&numbers.arena);
     return rc;
 }
+
+static bool is_constant(const double *values, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (values[i] != values[0])
+            return false;
+    return true;
+}
+
+/* An axis along which the scan is constant need not be printed. */
+static int copy_axis(const positions_t *rows, const positions_t *positions, int axis, double *out,
+                     err_t *err) {
+    const char *name = positions->names[axis];
+    int column = positions_axis(rows, name);
+    if (column < 0 && !is_constant(positions->values[axis], positions->count))
+        return errf(err, "the output has no column '%s', so its curve cannot be placed", name);
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = column < 0 ? positions->values[axis][0] : rows->values[column][i];
+    return 0;
+}
+
+int columns_read_grid(const table_t *table, const output_spec_t *spec, const positions_t *positions,
+                      result_t *result, err_t *err) {
+    size_t rows = table_rows(table);
+    numbers_t numbers = {.curve.at.count = rows};
+    int rc = read_numbers(table, spec, positions, &numbers, err);
+    if (rc == 0) {
+        result->points = rows * (1 + (size_t)positions->axes);
+        result->curve = xcalloc(result->points, sizeof *result->curve);
+        for (size_t i = 0; i < rows; i++)
+            result->curve[i] = numbers.curve.intensity[i];
+        result->noise = noise_of_curve(&numbers.intensity_precision, result->curve, rows);
+    }
+    for (int axis = 0; rc == 0 && axis < positions->axes; axis++)
+        rc = copy_axis(&numbers.curve.at, positions, axis,
+                       result->curve + (1 + (size_t)axis) * rows, err);
+    arena_clear(&numbers.arena);
+    return rc;
+}

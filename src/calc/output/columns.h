@@ -9,5 +9,8 @@
 /* Sets the result's curve, with a value for each of `positions`. */
 int columns_read(const table_t *table, const output_spec_t *spec, const positions_t *positions,
                  result_t *result, err_t *err);
+/* Sets it to the intensities as they were printed, followed by the rows' values of each axis. */
+int columns_read_grid(const table_t *table, const output_spec_t *spec, const positions_t *positions,
+                      result_t *result, err_t *err);
 
 #endif

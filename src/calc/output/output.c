@@ -15,8 +15,7 @@ enum { CHUNK_BYTES = 65536, MEGABYTE = 1 << 20 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
-/* Without `output` and without a curve, only the exit status counts. */
-static bool is_ignored(const output_t *output) {
+bool output_is_ignored(const output_t *output) {
     return output->spec->kind == OUTPUT_DEFAULT && output->positions->axes == 0;
 }
 
@@ -98,7 +97,10 @@ static void end_line(output_t *output) {
     if (past_skip && !form->after)
         output->reading = true;
     if (output->reading) {
-        take_line(output);
+        if (form->until && strstr(output->line.data, form->until))
+            output->ended = true;
+        if (!output->ended)
+            take_line(output);
     } else {
         output->lines_before = output->lines;
         output->reading = past_skip && strstr(output->line.data, form->after);
@@ -125,7 +127,7 @@ static void extend_line(output_t *output, const char *data, size_t size) {
 }
 
 void output_feed(output_t *output, const char *data, size_t size) {
-    if (is_ignored(output))
+    if (output_is_ignored(output))
         return;
     while (size > 0) {
         const char *newline = memchr(data, '\n', size);
@@ -251,14 +253,16 @@ static int finish_table(output_t *output, result_t *result, err_t *err) {
     if (!table)
         return -1;
 
-    int rc = columns_read(table, output->spec, output->positions, result, err);
+    int rc;
+    if (output->as_printed)
+        rc = columns_read_grid(table, output->spec, output->positions, result, err);
+    else
+        rc = columns_read(table, output->spec, output->positions, result, err);
     table_destroy(table);
     return rc;
 }
 
-int output_finish(output_t *output, result_t *result, err_t *err) {
-    if (is_ignored(output))
-        return 0;
+int output_end(output_t *output, err_t *err) {
     bool last_line_is_open = output->line.len || output->overlong;
     if (last_line_is_open)
         end_line(output);
@@ -272,6 +276,14 @@ int output_finish(output_t *output, result_t *result, err_t *err) {
                     "%s is past the limit of %d MB a line or %d MB to parse; "
                     "print less, or pass over the log with 'after'",
                     output->name, MAX_LINE_BYTES / MEGABYTE, MAX_TABLE_BYTES / MEGABYTE);
+    return 0;
+}
+
+int output_finish(output_t *output, result_t *result, err_t *err) {
+    if (output_is_ignored(output))
+        return 0;
+    if (output_end(output, err) < 0)
+        return -1;
 
     switch (output->spec->kind) {
     case OUTPUT_NUMBER:

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "search/numeric/errors.h"
 #include "search/numeric/vector.h"
 
 /* A fit has settled when the full step is below both of these: a share of each parameter's value,
@@ -163,20 +164,20 @@ bool estimate_is_on_plateau(const estimate_t *e, int axis) {
     return effect <= PLATEAU * sqrt(e->outcome.objective);
 }
 
-/* The inverse of J'J, for the caller to free. */
-static double *invert(const estimate_t *e) {
-    size_t n = (size_t)e->jacobian.columns;
-    double *inverse = xcalloc(n * n, sizeof *inverse);
-    double tolerance = differences_error(&e->differences, e->outcome.noise);
-    jacobian_invert(&e->jacobian, e->differences.dead, tolerance, inverse);
-    return inverse;
+static errors_t errors_of(const estimate_t *e) {
+    return (errors_t){
+        .context = e->batch->context,
+        .at = &e->outcome,
+        .jacobian = &e->jacobian,
+        .x = e->x,
+        .dead = e->differences.dead,
+        .tolerance = differences_error(&e->differences, e->outcome.noise),
+    };
 }
 
 static bool is_singular(const estimate_t *e) {
-    double *inverse = invert(e);
-    bool singular = isnan(inverse[0]);
-    free(inverse);
-    return singular;
+    errors_t errors = errors_of(e);
+    return errors_are_undetermined(&errors);
 }
 
 static bool is_coarse(const estimate_t *e) {
@@ -187,67 +188,9 @@ bool estimate_is_doubtful(const estimate_t *e) {
     return is_coarse(e) || is_singular(e);
 }
 
-/* The variance of a residual: 1 if the data have deviations, else the reduced chi-square. */
-static double residual_variance(const estimate_t *e) {
-    const project_t *project = e->batch->context->project;
-    int freedom = e->jacobian.rows - e->jacobian.columns;
-    bool deviations_known = true;
-    for (int i = 0; i < project->scan_count; i++) {
-        const scan_t *scan = &project->scans[i];
-        if (scan->fit_scale)
-            freedom--;
-        if (scan->intensity && !scan->sigma)
-            deviations_known = false;
-    }
-
-    if (deviations_known)
-        return 1;
-    if (freedom <= 0)
-        return NAN;
-    const double *plain = e->outcome.residuals.plain;
-    return vector_dot(e->jacobian.rows, plain, plain) / freedom;
-}
-
-static void write_errors(const estimate_t *e, const double *inverse, buf_t *out) {
-    int n = e->jacobian.columns;
-    double variance = residual_variance(e);
-    for (int axis = 0; axis < n; axis++) {
-        const parameter_t *p = space_parameter(space_of(e), axis);
-        double error = sqrt(variance * inverse[axis * n + axis]);
-        if (p->log)
-            error *= exp(e->x[axis]);
-        json_put_number(out, p->name, error);
-    }
-}
-
-static double correlation(int n, const double *inverse, int a, int b) {
-    /* The product of two roots would miss 1 by rounding. */
-    if (a == b)
-        return inverse[a * n + b] / inverse[a * n + a];
-    return inverse[a * n + b] / (sqrt(inverse[a * n + a]) * sqrt(inverse[b * n + b]));
-}
-
-static void write_correlations(const estimate_t *e, const double *inverse, buf_t *out) {
-    int n = e->jacobian.columns;
-    for (int a = 0; a < n; a++) {
-        json_put_raw(out, space_parameter(space_of(e), a)->name, "{");
-        for (int b = 0; b < n; b++)
-            json_put_number(out, space_parameter(space_of(e), b)->name,
-                            correlation(n, inverse, a, b));
-        buf_putc(out, '}');
-    }
-}
-
 static void report(const estimate_t *e) {
-    buf_t *out = &e->batch->context->fit;
-    double *inverse = invert(e);
-    buf_cut(out, 0);
-    buf_puts(out, "{\"errors\":{");
-    write_errors(e, inverse, out);
-    buf_puts(out, "},\"correlations\":{");
-    write_correlations(e, inverse, out);
-    buf_puts(out, "}}");
-    free(inverse);
+    errors_t errors = errors_of(e);
+    errors_report(&errors);
 }
 
 void estimate_report_if_near(estimate_t *e) {

@@ -1,8 +1,5 @@
 /* The present point of a least-squares fit, and what the linearised problem says about it: where to
  * step, whether that is worth it, and how well the parameters are determined.
- *
- * The errors are the usual linear ones, the roots of the diagonal of (J'J)^-1 times the variance of
- * a residual. They are left out if the columns of J are dependent to within their own error.
  */
 #ifndef TASKFARM_SEARCH_NUMERIC_ESTIMATE_H
 #define TASKFARM_SEARCH_NUMERIC_ESTIMATE_H

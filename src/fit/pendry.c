@@ -1,0 +1,57 @@
+#include "fit/pendry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "fit/line.h"
+#include "fit/rfactor.h"
+
+void pendry_apply(const scan_t *scan, const double *curve, double *out) {
+    const size_t *order = scan->points.order;
+    size_t count = scan->points.count;
+    double *x = xcalloc(2 * count, sizeof *x);
+    double *y = x + count;
+    for (size_t k = 0; k < count; k++) {
+        x[k] = scan->positions.values[scan->line_axis][order[k]];
+        y[k] = curve[order[k]];
+    }
+
+    line_t line;
+    line_init(&line, x, y, count, 0);
+    for (size_t k = 0; k < count; k++) {
+        double slope = line_slope(&line, x[k]);
+        double size = hypot(y[k], scan->pendry.vi * slope);
+        out[order[k]] = size > 0 ? (y[k] / size) * (slope / size) : 0;
+    }
+    line_clear(&line);
+    free(x);
+}
+
+int pendry_prepare(scan_t *scan, arena_t *arena, err_t *err) {
+    const measurement_t *points = &scan->points;
+    const double *x = scan->positions.values[scan->line_axis];
+    double *weight = arena_calloc(arena, points->count, sizeof *weight);
+    for (size_t k = 0; k < points->count; k++) {
+        size_t i = points->order[k];
+        if (k > 0 && x[i] == x[points->order[k - 1]])
+            return errf(err,
+                        "the measurement has two rows at %g, so it has no slope there; average "
+                        "them",
+                        x[i]);
+        /* The deviations have no say in Pendry's R. */
+        double point_weight = points->weight[i] * (points->sigma ? pow(points->sigma[i], 2) : 1);
+        weight[i] = point_weight * rfactor_width(scan, k);
+        if (point_weight > 0)
+            scan->pendry.range += rfactor_width(scan, k);
+    }
+
+    double *measured = arena_calloc(arena, points->count, sizeof *measured);
+    pendry_apply(scan, points->measured, measured);
+    scan->data = (measurement_t){
+        .count = points->count,
+        .measured = measured,
+        .weight = weight,
+        .order = points->order,
+    };
+    return 0;
+}

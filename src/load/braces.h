@@ -1,0 +1,10 @@
+/* Finds {{ }} in settings that are no templates. */
+#ifndef TASKFARM_LOAD_BRACES_H
+#define TASKFARM_LOAD_BRACES_H
+
+#include "load/loader.h"
+
+/* An error in version 2, and a warning in version 1. All settings must have been loaded. */
+void load_check_braces(loader_t *l);
+
+#endif

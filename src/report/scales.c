@@ -1,0 +1,46 @@
+#include "report/scales.h"
+
+#include "tree/score.h"
+
+typedef struct {
+    const project_t *project;
+    buf_t *out;
+    strings_t *warnings;
+} describing_t;
+
+static void describe_scale(const describing_t *d, const scan_t *scan, const comparison_t *c) {
+    const char *name = scan->entry.name;
+    buf_printf(d->out, "  scale of scan %s: %.6g\n", name, c->scale);
+    if (c->inverted)
+        strings_push(d->warnings,
+                     xprintf("the best curve of scan '%s' is upside down, so its scale is 0 and it "
+                             "fits nothing; try other start values, or check the signs",
+                             name));
+    else if (c->scale < 0)
+        strings_push(d->warnings,
+                     xprintf("the scale of scan '%s' is negative, so its curve fits only upside "
+                             "down; unless that is meant, write scale: positive",
+                             name));
+}
+
+static int describe_model(void *context, const model_record_t *model) {
+    const describing_t *d = context;
+    for (int i = 0; i < d->project->scan_count; i++) {
+        const scan_t *scan = &d->project->scans[i];
+        const double *curve = score_curve(d->project, model->curves, model->points, i);
+        comparison_t c = {0};
+        err_t ignored;
+        if (curve && scan->scale != SCALE_ONE && compare_scan(scan, curve, &c, &ignored) == 0)
+            describe_scale(d, scan, &c);
+        comparison_clear(&c);
+    }
+    return 0;
+}
+
+void scales_describe(const view_t *view, const project_t *project, buf_t *out,
+                     strings_t *warnings) {
+    describing_t d = {.project = project, .out = out, .warnings = warnings};
+    err_t ignored;
+    if (view->store && view->study->tally.best >= 0 && project->measured)
+        view_visit_curves(view, view->study->tally.best, describe_model, &d, &ignored);
+}

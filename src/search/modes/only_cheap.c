@@ -1,0 +1,40 @@
+/* Stands in for any search whose parameters are all cheap: one model, to which they are fitted. */
+#include <math.h>
+
+#include "search/numeric/errors.h"
+
+static long only_cheap_population(const project_t *project, int dimensions) {
+    (void)project;
+    (void)dimensions;
+    return 1;
+}
+
+static ask_t only_cheap_ask(void *state, long index, value_t *values, err_t *err) {
+    const context_t *context = state;
+    (void)err;
+    if (index > 0)
+        return ASK_DONE;
+    space_start_values(&context->space, values);
+    return ASK_MODEL;
+}
+
+static void only_cheap_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
+    context_t *context = state;
+    (void)index;
+    (void)values;
+    context->gave_up = isnan(outcome->objective);
+    if (context->gave_up) {
+        err_set(&context->reason, "the only model that had to be calculated gave no objective");
+    } else if (outcome->residuals.passengers) {
+        errors_t errors = {.context = context, .at = outcome, .jacobian = &(jacobian_t){0}};
+        errors_report(&errors);
+    }
+}
+
+const method_t only_cheap_method = {
+    .name = "only cheap parameters",
+    .traits = METHOD_NEEDS_RESIDUALS | METHOD_LISTED,
+    .population = only_cheap_population,
+    .ask = only_cheap_ask,
+    .tell = only_cheap_tell,
+};

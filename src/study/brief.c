@@ -1,0 +1,92 @@
+#include "study/brief.h"
+
+#include <stdlib.h>
+
+#include "identity/task_key.h"
+#include "study/sharing.h"
+#include "util/dict.h"
+
+static void put_steps(const work_t *work, buf_t *brief) {
+    const project_t *project = work->tree->project;
+    hash_t *keys = xcalloc((size_t)project->step_count, sizeof *keys);
+    task_key_steps(work->tree, work->node, keys);
+    json_key(brief, "steps");
+    for (int i = 0; i < project->step_count; i++) {
+        buf_putc(brief, i == 0 ? '[' : ',');
+        json_string(brief, project->steps[i].uses.all ? NULL : hash_text(keys[i]).text);
+    }
+    buf_putc(brief, ']');
+    free(keys);
+}
+
+/* `seen` has the wishes that the list has already. */
+static void add_wish(const work_t *work, dict_t *seen, buf_t *list) {
+    reading_t reading;
+    buf_t lines = {0};
+    if (sharing_wish(work, &reading)) {
+        reading_describe_lines(&reading, &lines);
+        if (!dict_find(seen, lines.data)) {
+            dict_enter(seen, lines.data, 1);
+            buf_puts(list, list->len ? ",{" : "{");
+            json_put_long(list, "scan", work->node->id.at[LEVEL_SCAN]);
+            json_put_string(list, "file", reading.file);
+            json_put_string(list, "after", reading.spec.form.after);
+            json_put_string(list, "until", reading.spec.form.until);
+            buf_putc(list, '}');
+        }
+    }
+    buf_free(&lines);
+    reading_clear(&reading);
+}
+
+static void put_wishes(const work_t *leader, buf_t *brief) {
+    dict_t seen = {0};
+    buf_t list = {0};
+    add_wish(leader, &seen, &list);
+    const work_t *follower;
+    STAILQ_FOREACH (follower, &leader->followers, link)
+        add_wish(follower, &seen, &list);
+
+    json_key(brief, "wishes");
+    buf_printf(brief, "[%s]", buf_text(&list));
+    buf_free(&list);
+    dict_clear(&seen);
+}
+
+static void put_node(const tree_t *tree, const node_t *node, buf_t *brief) {
+    if (node->level == LEVEL_MODEL)
+        return;
+    const scan_t *scan = tree_scan(tree, node);
+    bool is_shown_all = scan->calculator->uses.all && tree->project->step_count == 0;
+    if (!is_shown_all && tree_is_replica(node))
+        json_put_raw(brief, "replica", "true");
+    if (scan->shaping.own_grid)
+        json_put_raw(brief, "own_grid", "true");
+}
+
+/* Frees the brief. */
+static void attach(buf_t *brief, buf_t *json) {
+    if (brief->len) {
+        buf_cut(json, json->len - strlen("}"));
+        buf_printf(json, ",\"brief\":{%s}}", brief->data);
+    }
+    buf_free(brief);
+}
+
+void brief_work_json(const work_t *work, buf_t *out) {
+    tree_task_json(work->tree, work->node, work->job.attempt, out);
+    buf_t brief = {0};
+    put_node(work->tree, work->node, &brief);
+    if (work->model->all->totals->dirs.shelf)
+        put_steps(work, &brief);
+    if (work_keeps_printout(work))
+        put_wishes(work, &brief);
+    attach(&brief, out);
+}
+
+void brief_trial_json(const tree_t *tree, const node_t *node, buf_t *out) {
+    tree_task_json(tree, node, 1, out);
+    buf_t brief = {0};
+    put_node(tree, node, &brief);
+    attach(&brief, out);
+}

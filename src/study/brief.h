@@ -1,0 +1,17 @@
+/* What rank 0 tells a worker besides a task: the member "brief" of its JSON, which no program sees.
+ *
+ *   steps     per prepare step, the key under which its products are on the shelf, or null
+ *   replica   the task is one, and so is shown its seed
+ *   own_grid  the output's rows are wanted as they are
+ *   wishes    a printout is wanted, that allows each of these readings */
+#ifndef TASKFARM_STUDY_BRIEF_H
+#define TASKFARM_STUDY_BRIEF_H
+
+#include "study/work.h"
+
+/* Appends the JSON of the work's next attempt, with a brief if it needs one. */
+void brief_work_json(const work_t *work, buf_t *out);
+/* The same for a trial, which shares nothing. */
+void brief_trial_json(const tree_t *tree, const node_t *node, buf_t *out);
+
+#endif
