@@ -54,6 +54,27 @@ example_files = \
 	examples/decay/simulate \
 	examples/early/early.yaml \
 	examples/early/misfit \
+	examples/groundwater/gauge.csv \
+	examples/groundwater/gauge.obs \
+	examples/groundwater/groundwater.yaml \
+	examples/groundwater/heads.obs \
+	examples/groundwater/m.dis \
+	examples/groundwater/m.ic \
+	examples/groundwater/m.ims \
+	examples/groundwater/m.nam \
+	examples/groundwater/m.npf.in \
+	examples/groundwater/m.oc \
+	examples/groundwater/m.rch.in \
+	examples/groundwater/m.riv \
+	examples/groundwater/m.sto.in \
+	examples/groundwater/m.tdis \
+	examples/groundwater/m.wel \
+	examples/groundwater/mfsim.nam \
+	examples/groundwater/wells.csv \
+	examples/leed/beams.csv \
+	examples/leed/leed \
+	examples/leed/leed.in.in \
+	examples/leed/leed.yaml \
 	examples/molecule/molecule.yaml \
 	examples/molecule/water.mop.in \
 	examples/optuna/optuna.yaml \

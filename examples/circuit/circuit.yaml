@@ -3,6 +3,8 @@
 # Needs Debian's package ngspice. The data are synthetic: R = 47 ohm and
 # L = 10 mH with the known C = 100 nF, and 1 % of noise.
 
+version: 2
+
 model:
   mode: least-squares
   parameters:

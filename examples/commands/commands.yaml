@@ -2,6 +2,8 @@
 #
 # On a Slurm cluster: sbatch job.sh
 
+version: 2
+
 model:
   mode: table
   file: commands.txt

@@ -1,29 +1,38 @@
-# The lattice constant of copper, from measured EXAFS and the unmodified FEFF6.
+# Copper at three temperatures, from measured EXAFS and the unmodified FEFF6.
 #
 # Needs Debian's packages ifeffit (the program feff6) and ifeffit-doc (the
-# measurement, a copper foil at 10 K from the Ifeffit examples).
+# measurements, of a copper foil, from the Ifeffit examples).
+
+version: 2
 
 model:
-  mode: least-squares       # to search the whole range: --set model.mode=swarm
+  mode: least-squares
   parameters:
-    a: {start: 3.55, min: 3.5, max: 3.7}    # lattice constant, in angstroms
-    e0: {start: 0, min: -6, max: 6}         # energy shift, in eV
+    a: {start: 3.55, min: 3.5, max: 3.7}    # lattice constant, in angstroms; the only one for FEFF
+    e0: {start: 0, min: -10, max: 10}       # energy shift, in eV
+    s02: {start: 0.9, min: 0.5, max: 1.5}   # amplitude factor
+    theta: {start: 250, min: 100, max: 500} # Einstein temperature, in K
   derived:
     h: a / 2
 
 scan:
-  - name: exafs
+  - &foil
+    name: 10K
     file: /usr/share/doc/ifeffit/examples/data/cu10k.chi
+    vars: {t: 10}
     columns: [k, i]
-    window: {k: [3, 14]}
+    window: {k: [3, 18.5]}
+    shift: {k: k - sqrt(k^2 - 0.26247 * e0)}
+    # The Debye-Waller factor of an Einstein solid; 0.76335 is in A^2 K, for a pair of Cu atoms.
+    calculated: s02 * i * exp(-2 * k^2 * 0.76335 / theta / tanh(theta / (2 * scan.t)))
     point_weight: k^4
-    scale: fit              # the amplitude factor S0^2
-    rfactor: relative
+    fourier: {r: [1.6, 2.75], taper: 1}     # the nearest neighbours
+  - {<<: *foil, name: 50K, file: /usr/share/doc/ifeffit/examples/data/cu50k.chi, vars: {t: 50}}
+  - {<<: *foil, name: 150K, file: /usr/share/doc/ifeffit/examples/data/cu150k.chi, vars: {t: 150}}
 
+# One run serves all three scans.
 calculator:
   command: [feff6]
   inputs: {feff.inp: feff.inp.in}
-  # FEFF prints its own k grid below a header that ends at "@#"; it is interpolated.
+  # FEFF prints its own k grid below a header that ends at "@#".
   output: {file: chi.dat, after: "@#", columns: [k, i]}
-
-limits: {models: 150}

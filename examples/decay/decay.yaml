@@ -6,6 +6,8 @@
 #
 # Then open decay.out/report.html. Every key is in: man taskfarm.yaml
 
+version: 2
+
 model:
   mode: least-squares       # or grid, swarm, cmaes, local, ...
   parameters:

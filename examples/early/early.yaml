@@ -1,5 +1,7 @@
 # Give up on hopeless models early, by reading farm.best from the shared map.
 
+version: 2
+
 model:
   mode: grid
   parameters:

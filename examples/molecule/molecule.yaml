@@ -2,6 +2,8 @@
 #
 # Needs Debian's package mopac.
 
+version: 2
+
 model:
   mode: local
   parameters:

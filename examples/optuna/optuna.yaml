@@ -2,6 +2,8 @@
 #
 # Needs Python and Optuna: pip install optuna
 
+version: 2
+
 model:
   mode: external
   command: [python3, propose.py]

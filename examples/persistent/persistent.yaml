@@ -1,5 +1,7 @@
 # A Python calculator that starts once per slot, and then serves task after task.
 
+version: 2
+
 model:
   mode: local
   parameters:

@@ -3,12 +3,14 @@
 # Build the two programs with `make` first. The data are synthetic: this
 # calculator's result for height 1.85 and share 0.7, with 1 % of noise.
 
+version: 2
+
 model:
   mode: grid                # diffraction has many local minima, so look everywhere first
   polish: true              # then least squares, which gives the errors
   parameters:
     height: {min: 1.4, max: 2.4, step: 0.04}    # above the top layer, in angstroms
-    share: {min: 0, max: 1, count: 3}           # of the surface in domain A
+    share: {min: 0, max: 1}                     # of the surface in domain A; it costs no run
 
 # The extension names the columns: energy, theta, phi, intensity.
 scan:

@@ -1,5 +1,7 @@
 # A random walk averaged over seeds: the mean squared distance equals the steps.
 
+version: 2
+
 model:
   mode: grid
   parameters:

@@ -151,7 +151,7 @@ static void take_state_request(statemap_t *map, wrapped_json_t json) {
 static void take_task(wrapped_json_t json) {
     task_t *task = xcalloc(1, sizeof *task);
     *task = (task_t){.kind = WORK_TASK, .text = xstrndup(json.text, json.size), .size = json.size};
-    project_t project = {.scans = &(scan_t){0}, .scan_count = 1};
+    project_t project = {.scans = &(scan_t){.calculator = &(program_t){0}}, .scan_count = 1};
     value_t value;
     err_t err;
     if (task_parse(task, &project, &err) == 0)

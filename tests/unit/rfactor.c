@@ -21,6 +21,7 @@ static const struct {
     {"relative", 1 + 2 * 4, 1 + 2 * 16},
     {"normalized", 1 + 2 * 4, (4 + 1) + 2 * (4 + 16)},
     {"absolute", 1 + 2 * 2, 1 + 2 * 4},
+    {"pendry", 1 + 2 * 4, (4 + 1) + 2 * (4 + 16)}, /* given the functions Y */
 };
 
 TEST_LOOP(each_rfactor_follows_its_formula, COUNT_OF(worked)) {

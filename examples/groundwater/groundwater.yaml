@@ -1,0 +1,44 @@
+# Calibrate a MODFLOW 6 model to six wells, a river gauge and a water budget.
+#
+# Needs mf6, as in conda-forge's package modflow6. The data are synthetic: this
+# model's result for k = 14, sy = 0.08 and recharge = 180, with noise.
+
+version: 2
+
+model:
+  mode: least-squares
+  parameters:
+    k: {start: 10, scale: log, prior: {mean: 10, factor: 3}}                # conductivity, in m/d
+    sy: {start: 0.12, min: 0.01, max: 0.35, prior: {mean: 0.12, s: 0.05}}   # specific yield
+    recharge: {start: 150, min: 0, prior: {mean: 150, s: 60}}               # in mm a year
+
+# One run serves all eight scans.
+calculator:
+  command: [mf6]
+  files: [mfsim.nam, m.tdis, m.ims, m.nam, m.dis, m.ic, m.riv, m.wel, m.oc, heads.obs, gauge.obs]
+  inputs: {m.npf: m.npf.in, m.sto: m.sto.in, m.rch: m.rch.in}
+
+scan:
+  - &well
+    name: W1
+    file: wells.csv
+    columns: {t: day, i: "{{ scan.name }}"}
+    s: 0.03
+    loss: huber
+    output: {file: heads.csv, columns: {t: time, i: "{{ scan.name }}"}}
+  - {<<: *well, name: W2}
+  - {<<: *well, name: W3}
+  - {<<: *well, name: W4}
+  - {<<: *well, name: W5}
+  - {<<: *well, name: W6}
+  - name: gauge
+    file: gauge.csv
+    columns: {t: day, i: inflow}
+    s: 25
+    output: {file: river.csv, columns: {t: time, i: LEAKAGE}}
+    calculated: -i          # MODFLOW counts what leaves the aquifer as negative
+  - name: budget
+    output: {file: m.lst, values: {volume: '^ +RIV = +([0-9.E+-]+)'}}
+
+observations:
+  volume: {value: 34200, s: 1500}   # that the river gained, in cubic metres
