@@ -16,7 +16,9 @@ cli_tests = \
 	tests/cli/t13-released.t \
 	tests/cli/t14-layers.t \
 	tests/cli/t15-outlast.t \
-	tests/cli/t16-trust.t
+	tests/cli/t16-trust.t \
+	tests/cli/t17-calculations.t \
+	tests/cli/t18-compare.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -53,7 +55,7 @@ bench: taskfarm $(EXTRA_PROGRAMS)
 EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/chaos/chaos.py \
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
-	tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
+	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 

@@ -66,4 +66,5 @@ unit_tests += \
 	tests/unit/output.c \
 	tests/unit/pattern.c \
 	tests/unit/products.c \
+	tests/unit/shelf.c \
 	tests/unit/task.c

@@ -20,15 +20,15 @@ static void put_steps(const work_t *work, buf_t *brief) {
 }
 
 /* `seen` has the wishes that the list has already. */
-static void add_wish(const work_t *work, dict_t *seen, buf_t *list) {
+static void add_wish(const tree_t *tree, const node_t *node, dict_t *seen, buf_t *list) {
     reading_t reading;
     buf_t lines = {0};
-    if (sharing_wish(work, &reading)) {
+    if (sharing_wish(tree, node, &reading)) {
         reading_describe_lines(&reading, &lines);
         if (!dict_find(seen, lines.data)) {
             dict_enter(seen, lines.data, 1);
             buf_puts(list, list->len ? ",{" : "{");
-            json_put_long(list, "scan", work->node->id.at[LEVEL_SCAN]);
+            json_put_long(list, "scan", node->id.at[LEVEL_SCAN]);
             json_put_string(list, "file", reading.file);
             json_put_string(list, "after", reading.spec.form.after);
             json_put_string(list, "until", reading.spec.form.until);
@@ -42,10 +42,16 @@ static void add_wish(const work_t *work, dict_t *seen, buf_t *list) {
 static void put_wishes(const work_t *leader, buf_t *brief) {
     dict_t seen = {0};
     buf_t list = {0};
-    add_wish(leader, &seen, &list);
+    add_wish(leader->tree, leader->node, &seen, &list);
     const work_t *follower;
     STAILQ_FOREACH (follower, &leader->followers, link)
-        add_wish(follower, &seen, &list);
+        add_wish(follower->tree, follower->node, &seen, &list);
+
+    /* Another scan may come to this calculation later, in another model or another run. */
+    const tree_t *tree = leader->tree;
+    for (int i = 0; i < tree->root.child_count; i++)
+        if (tree->project->scans[i].calculator == work_calculator(leader))
+            add_wish(tree, &tree->root.children[i], &seen, &list);
 
     json_key(brief, "wishes");
     buf_printf(brief, "[%s]", buf_text(&list));

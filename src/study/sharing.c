@@ -7,9 +7,9 @@ static bool reads_anything(const scan_t *scan) {
     return scan->output->kind != OUTPUT_DEFAULT || scan->asked.axes > 0;
 }
 
-bool sharing_wish(const work_t *task, reading_t *reading) {
-    const scan_t *scan = tree_scan(task->tree, task->node);
-    scope_t scope = {.tree = task->tree, .node = task->node, .with_real_dir = true};
+bool sharing_wish(const tree_t *tree, const node_t *node, reading_t *reading) {
+    const scan_t *scan = tree_scan(tree, node);
+    scope_t scope = {.tree = tree, .node = node, .with_real_dir = true};
     err_t ignored;
     return reading_render(reading, scan->output, scope_lookup_task, &scope, &ignored) == 0 &&
            reads_anything(scan);
@@ -19,7 +19,7 @@ bool sharing_wish(const work_t *task, reading_t *reading) {
 static bool read_printout(work_t *task, const char *printout) {
     const scan_t *scan = tree_scan(task->tree, task->node);
     reading_t reading;
-    bool has_wish = sharing_wish(task, &reading);
+    bool has_wish = sharing_wish(task->tree, task->node, &reading);
     positions_t positions = cut_positions(scan, tree_slice(task->tree, task->node), &reading.arena);
     output_t output = {
         .spec = &reading.spec,
@@ -41,7 +41,8 @@ static bool read_printout(work_t *task, const char *printout) {
 
 static bool would_serve(const char *printout, const work_t *task) {
     reading_t reading;
-    bool serves = !sharing_wish(task, &reading) || printout_has(printout, &reading);
+    bool serves =
+        !sharing_wish(task->tree, task->node, &reading) || printout_has(printout, &reading);
     reading_clear(&reading);
     return serves;
 }

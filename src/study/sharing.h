@@ -6,8 +6,9 @@
 #include "project/reading.h"
 #include "study/work.h"
 
-/* Gives the task's reading, for the caller to clear. Returns whether it reads anything. */
-bool sharing_wish(const work_t *task, reading_t *reading);
+/* Gives a task's reading, for the caller to clear. Returns whether it reads anything. A scan's node
+ * stands for its tasks if they all read alike. */
+bool sharing_wish(const tree_t *tree, const node_t *node, reading_t *reading);
 /* Gives a leader its result from a stored printout. Returns false, and changes nothing, unless that
  * serves the followers as well. */
 bool sharing_take_printout(work_t *leader, const char *printout);

@@ -28,7 +28,7 @@ export MARKS="$SHARNESS_TRASH_DIRECTORY/marks"
 # Marks the processes that this script started.
 export TEST_TREE="$$.${0##*/}"
 
-for program in feff6 ngspice mopac python3 mandoc chromium; do
+for program in feff6 mf6 ngspice mopac python3 mandoc chromium; do
     if command -v $program >/dev/null; then
         test_set_prereq "$(echo $program | tr '[:lower:]' '[:upper:]')"
     fi

@@ -26,6 +26,8 @@ test_expect_success photoelectron '
     example photoelectron &&
     best photoelectron ".parameters.height | near(1.85; 0.01)" &&
     best photoelectron ".parameters.share | near(0.7; 0.03)" &&
+    best photoelectron ".errors.share | below(0.02)" &&
+    status photoelectron ".models.ok < 40" &&
     equal "$(find photoelectron.out/files -name "*.cluster.xyz" | wc -l)" 3
 '
 
@@ -37,13 +39,31 @@ test_expect_success 'the cluster program of photoelectron refuses a useless clus
     has err "no emitter"
 '
 
+# Ifeffit's own fit of these data has s02 = 0.91 +/- 0.08, theta = 234 +/- 20 and e0 = 0.4 +/- 1.2.
 test_expect_success FEFF6 copper '
     example copper &&
     best copper ".parameters.a | near(3.602; 0.01)" &&
-    best copper ".objective | below(0.105)" &&
-    best copper ".errors.a | below(0.01)" &&
-    holds copper "length <= 35" &&
-    holds copper ".[:12] | any(.objective | below(0.105))"
+    best copper ".parameters.s02 | near(0.91; 0.03)" &&
+    best copper ".parameters.theta | near(234; 10)" &&
+    best copper ".parameters.e0 | near(0.4; 0.5)" &&
+    best copper ".errors | length == 4 and all(. > 0)" &&
+    status copper ".tasks.ok - .tasks.reused <= 15"
+'
+
+test_expect_success leed '
+    example leed &&
+    best leed ".parameters | (.d12 | near(1.72; 0.003)) and (.d23 | near(1.86; 0.003))" &&
+    best leed ".parameters | (.v0 | near(6.5; 0.1)) and (.share | near(0.65; 0.02))" &&
+    best leed ".errors | length == 5 and all(. > 0)" &&
+    status leed ".tasks.ok - .tasks.reused <= 2 * .models.ok"
+'
+
+test_expect_success MF6 'groundwater, which needs mf6 on PATH' '
+    example groundwater &&
+    best groundwater "(.parameters.k - 14 | fabs) < 3 * .errors.k" &&
+    best groundwater "(.parameters.sy - 0.08 | fabs) < 3 * .errors.sy" &&
+    best groundwater "(.parameters.recharge - 180 | fabs) < 3 * .errors.recharge" &&
+    status groundwater ".tasks.ok - .tasks.reused == .models.ok"
 '
 
 test_expect_success NGSPICE circuit '
