@@ -45,7 +45,7 @@ test_expect_success FEFF6 copper '
     best copper ".parameters.a | near(3.602; 0.01)" &&
     best copper ".parameters.s02 | near(0.91; 0.03)" &&
     best copper ".parameters.theta | near(234; 10)" &&
-    best copper ".parameters.e0 | near(0.4; 0.5)" &&
+    best copper ".parameters[\"e0\"] | near(0.4; 0.5)" &&
     best copper ".errors | length == 4 and all(. > 0)" &&
     status copper ".tasks.ok - .tasks.reused <= 15"
 '
