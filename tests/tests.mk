@@ -18,7 +18,8 @@ cli_tests = \
 	tests/cli/t15-outlast.t \
 	tests/cli/t16-trust.t \
 	tests/cli/t17-calculations.t \
-	tests/cli/t18-compare.t
+	tests/cli/t18-compare.t \
+	tests/cli/t19-tables.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz

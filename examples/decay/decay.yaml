@@ -23,3 +23,4 @@ scan:
 calculator:
   # Your program goes here. It starts in an empty directory, and prints rows of t and i.
   command: [./simulate, "{{ amplitude }}", "{{ lifetime }}", "{{ background }}", "{{ positions_file }}"]
+  env: {LC_ALL: C}          # so that awk reads decimal points in any locale

@@ -14,3 +14,4 @@ state:
 calculator:
   command: [./misfit, "{{ x }}"]
   output: json
+  env: {LC_ALL: C}          # so that awk reads decimal points in any locale

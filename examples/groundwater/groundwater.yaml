@@ -1,7 +1,7 @@
 # Calibrate a MODFLOW 6 model to six wells, a river gauge and a water budget.
 #
 # Needs mf6, as in conda-forge's package modflow6. The data are synthetic: this
-# model's result for k = 14, sy = 0.08 and recharge = 180, with noise.
+# model's result for k = 14, sy = 0.08 and recharge = 180, with noise added.
 
 version: 2
 
@@ -22,9 +22,11 @@ scan:
   - &well
     name: W1
     file: wells.csv
-    columns: {t: day, i: "{{ scan.name }}"}
+    columns: {t: date, i: "{{ scan.name }}"}
+    time: {origin: 2023-01-01, unit: days}      # as the model counts them
+    labels: {t: time (d), i: head (m)}
     s: 0.03
-    loss: huber
+    loss: huber                                 # the logger has outliers, and gaps
     output: {file: heads.csv, columns: {t: time, i: "{{ scan.name }}"}}
   - {<<: *well, name: W2}
   - {<<: *well, name: W3}
@@ -33,7 +35,9 @@ scan:
   - {<<: *well, name: W6}
   - name: gauge
     file: gauge.csv
-    columns: {t: day, i: inflow}
+    columns: {t: date, i: inflow}
+    time: {origin: 2023-01-01, unit: days}
+    labels: {t: time (d), i: inflow (m3/d)}
     s: 25
     output: {file: river.csv, columns: {t: time, i: LEAKAGE}}
     calculated: -i          # MODFLOW counts what leaves the aquifer as negative

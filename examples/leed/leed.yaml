@@ -21,7 +21,7 @@ symmetry:
   - {weight: 1 - share, vars: {stacking: -1}}
 
 # One run prints all the beams.
-calculator: {command: [./leed], inputs: {leed.in: leed.in.in}}
+calculator: {command: [./leed], inputs: {leed.in: leed.in.in}, env: {LC_ALL: C}}
 
 scan:
   - &beam

@@ -13,3 +13,4 @@ symmetry: {count: 20}
 calculator:
   command: [awk, -f, walk.awk, -v, "steps={{ steps }}", -v, "seed={{ task.seed }}"]
   output: json
+  env: {LC_ALL: C}          # so that awk reads decimal points in any locale

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/decode.h"
 #include "util/files.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -113,7 +115,11 @@ int products_read_list(const study_dirs_t *dirs, const task_t *task, buf_t *text
     char *path = path_join(dir, task->list);
     buf_t raw = {0};
     int rc = file_read(path, MAX_PROJECT_BYTES, &raw, err);
-    text_decode(buf_text(&raw), raw.len, text);
+    decoded_t decoded = decode(buf_text(&raw), raw.len, NULL);
+    if (rc == 0)
+        rc = decoded_check(&decoded, task->list, 0, 1, INT_MAX, err);
+    buf_puts(text, decoded.text.data);
+    decoded_clear(&decoded);
 
     buf_free(&raw);
     free(path);

@@ -50,6 +50,14 @@ void slot_clear(slot_t *slot) {
     free(slot->positions_file);
 }
 
+static void warn_of_formats(slot_t *slot) {
+    strings_t warnings = {0};
+    task_check_formats(slot->task, &warnings);
+    for (int i = 0; i < warnings.count; i++)
+        result_warn(&slot->result, warnings.items[i]);
+    strings_free(&warnings);
+}
+
 static int start_child(slot_t *slot, err_t *err) {
     slot_shared_t *shared = slot->shared;
     child_t *child = slot->child;
@@ -66,6 +74,7 @@ static int start_child(slot_t *slot, err_t *err) {
                                 workdir_cwd(&child->dir, task), err) < 0)
         return errf(err, "could not start: %s", err->text);
 
+    warn_of_formats(slot);
     if (launch_child(&shared->launcher, child, task, slot->index, err) < 0) {
         child_close(child);
         return -1;

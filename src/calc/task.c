@@ -111,6 +111,9 @@ int task_parse(task_t *task, const project_t *project, err_t *err) {
     }
 
     task->brief = json_get(task->json, "brief");
+    const cJSON *line = json_get(task->brief, "line");
+    if (cJSON_IsString(line))
+        utf8_to_latin(line->valuestring);
     if (task->brief || !task->program->uses.all)
         show_only_used(task);
     return parse_positions(json_get(task->json, "positions"), &task->positions, err);
@@ -138,6 +141,8 @@ static const char *lookup_builtin(task_t *task, const char *name) {
         task->id_text = id_text(task->id);
         return task->id_text.text;
     }
+    if (streq(name, "line"))
+        return json_get_string(task->brief, "line", NULL);
     if (streq(name, "project_dir"))
         return task->project_dir;
     if (streq(name, "task_file"))
@@ -180,6 +185,20 @@ int task_command(task_t *task, strings_t *argv, strings_t *variables, err_t *err
             return -1;
     }
     return 0;
+}
+
+typedef struct {
+    task_t *task;
+    strings_t *warnings;
+} format_check_t;
+
+static void check_formats(void *context, const template_t *template) {
+    const format_check_t *check = context;
+    template_check_formats(template, task_lookup, check->task, check->warnings);
+}
+
+void task_check_formats(task_t *task, strings_t *warnings) {
+    program_each_seen_template(task->program, check_formats, &(format_check_t){task, warnings});
 }
 
 void task_destroy(task_t *task) {

@@ -38,6 +38,8 @@ int task_parse(task_t *task, const project_t *project, err_t *err);
 bool task_lookup(void *context, const char *name, value_t *value);
 /* Renders the command. `variables` is as for template_render. */
 int task_command(task_t *task, strings_t *argv, strings_t *variables, err_t *err);
+/* Adds a warning for each number that the program's templates print amiss. */
+void task_check_formats(task_t *task, strings_t *warnings);
 void task_destroy(task_t *task);
 
 #endif

@@ -100,6 +100,9 @@ task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, res
     err_t err;
     if (check_status(task->program, status, &err) == 0 && read_output(verdict, result, &err) == 0)
         return END_DONE;
+    err_t advice;
+    if (program_has_comma_locale(task->program, &advice))
+        err_set(&err, "%s (%s)", err.text, advice.text);
     result_fail(result, "%s", err.text);
     if (trouble_in_message(err.text) && starts_with(err.text, "cannot read"))
         return END_TROUBLE;

@@ -51,8 +51,10 @@ static bool may_have_more_tasks(const scan_t *scan) {
     return has_automatic_regions(scan) || scan->symmetry->from || scan->emitter->from;
 }
 
-/* Where the curve is calculated, if that is not at the scan's own positions. */
+/* How the measurement was read, and where the curve is calculated if not at its positions. */
 static void print_source(const scan_t *scan) {
+    if (scan->reading)
+        say(stdout, "    read: %s\n", scan->reading);
     if (scan->shaping.own_grid) {
         say(stdout, "    calculated: on the grid that the calculator prints\n");
     } else if (scan->shaping.resamples) {
@@ -150,7 +152,11 @@ static void print_tracked(const project_t *project) {
 
 static int print_command(const preview_t *preview, preview_work_t work, err_t *err) {
     buf_t command = {0};
-    int rc = preview_command(preview, work, "SCRATCH", &command, err);
+    strings_t warnings = {0};
+    int rc = preview_command(preview, work, "SCRATCH", &command, &warnings, err);
+    for (int i = 0; i < warnings.count; i++)
+        say(stderr, "taskfarm: warning: %s\n", warnings.items[i]);
+    strings_free(&warnings);
     if (rc == 0 && work.kind == WORK_STEP)
         say(stdout, "prepare step %d: %s\n", work.step + 1, buf_text(&command));
     else if (rc == 0)

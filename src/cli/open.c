@@ -103,7 +103,8 @@ int results_open(results_t *r, const options_t *options, bool required) {
     int code = open_study(r, options, whole);
     if (code != 0)
         return code;
-    r->view = (view_t){.store = r->store, .study = &r->study};
+    r->view =
+        (view_t){.store = r->store, .study = &r->study, .current = r->own ? r->project : NULL};
 
     if (r->study.id) {
         if (!r->own && !options->study)

@@ -143,7 +143,7 @@ static int check_inputs(task_t *task, err_t *err) {
 }
 
 int preview_command(const preview_t *p, preview_work_t work, const char *home, buf_t *out,
-                    err_t *err) {
+                    strings_t *warnings, err_t *err) {
     char *task_file = path_join(home, "task.json");
     char *positions_file = path_join(home, "positions.txt");
     task_t *task = preview_task(p, work);
@@ -155,6 +155,8 @@ int preview_command(const preview_t *p, preview_work_t work, const char *home, b
         rc = add_command(task, out, err);
     if (rc == 0)
         rc = check_inputs(task, err);
+    if (rc == 0 && warnings)
+        task_check_formats(task, warnings);
 
     task_destroy(task);
     free(task_file);

@@ -34,6 +34,6 @@ task_t *preview_task(const preview_t *preview, preview_work_t work);
 /* Appends the command as one would type it, for a slot whose directory is `home`. Fails also if an
  * input cannot be rendered. */
 int preview_command(const preview_t *preview, preview_work_t work, const char *home, buf_t *out,
-                    err_t *err);
+                    strings_t *warnings, err_t *err);
 
 #endif

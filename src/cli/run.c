@@ -52,7 +52,7 @@ static int write_outputs(const view_t *view, const run_summary_t *summary, err_t
 }
 
 static int on_ended(void *console, const run_summary_t *summary) {
-    view_t view = {summary->store, summary->study};
+    view_t view = {summary->store, summary->study, summary->project};
     cJSON *best = read_best(&view);
     err_t err;
     bool written = write_outputs(&view, summary, &err) == 0;

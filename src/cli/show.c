@@ -6,6 +6,7 @@
 #include "report/status_text.h"
 #include "tree/tree.h"
 #include "util/clock.h"
+#include "util/decode.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -37,16 +38,16 @@ static const char *show_head(const char *text) {
 void show_file(const char *role, const char *dir, const char *name) {
     char *path = path_join(dir, name);
     buf_t raw = {0};
-    buf_t text = {0};
+    decoded_t decoded = {0};
     err_t ignored;
     if (file_read(path, MAX_TABLE_BYTES, &raw, &ignored) == 0) {
-        text_decode(raw.data, raw.len, &text);
+        decoded = decode(buf_text(&raw), raw.len, NULL);
         say(stdout, "%s %s:\n", role, name);
-        const char *rest = show_head(buf_text(&text));
+        const char *rest = show_head(decoded.text.data);
         show_tail("  and its end", rest);
     }
     buf_free(&raw);
-    buf_free(&text);
+    decoded_clear(&decoded);
     free(path);
 }
 
@@ -57,6 +58,8 @@ static void show_point(const positions_t *positions, size_t point, double intens
 }
 
 void show_reading(const result_t *result, const scan_t *scan, const slice_t *slice) {
+    if (result->reading)
+        say(stdout, "table: %s\n", result->reading);
     bool has_numbers = result->value_count > 0 || result->curve;
     say(stdout, "ok, in %s; read:%s\n", duration_text(result->seconds).text,
         has_numbers ? "" : " only the exit status");

@@ -42,7 +42,8 @@ static void print_results(console_t *console, const run_summary_t *summary, cons
     status_text_totals(summary->status, &text);
     status_text_best(best, &text);
     strings_t warnings = {0};
-    scales_describe(&(view_t){summary->store, summary->study}, summary->project, &text, &warnings);
+    scales_describe(&(view_t){.store = summary->store, .study = summary->study}, summary->project,
+                    &text, &warnings);
     buf_printf(&text, "%s; results are in %s\n", what_remains(summary->study, sources_changed),
                summary->out_dir);
     console_note_lines(console, NOTE_INFO, &text);

@@ -10,7 +10,7 @@
 static int print_command(const preview_t *preview, const trial_t *trial, preview_work_t work,
                          err_t *err) {
     buf_t command = {0};
-    int rc = preview_command(preview, work, trial->home, &command, err);
+    int rc = preview_command(preview, work, trial->home, &command, NULL, err);
     if (rc == 0)
         say(stdout, "%s %s: %s\n", work.kind == WORK_STEP ? "prepare step" : "task",
             id_text(work.node->id).text, buf_text(&command));
@@ -25,6 +25,8 @@ static int run_program(const preview_t *preview, trial_t *trial, preview_work_t 
     trial_run(trial, preview_task(preview, work));
     if (trial->interrupted)
         return errf(err, "interrupted");
+    if (trial->result.warning)
+        say(stderr, "taskfarm: warning: %s\n", trial->result.warning);
     return 0;
 }
 

@@ -203,7 +203,7 @@ void message_encode(const message_t *message, buf_t *bundle) {
 }
 
 /* Returns whether the line was a message. */
-static bool decode(const cJSON *json, reader_t *reader, message_t *message) {
+static bool decode_message(const cJSON *json, reader_t *reader, message_t *message) {
     const char *name = json_get_string(json, "type", "");
     int type = 0;
     while (type < MESSAGE_TYPES && !streq(codecs[type].name, name))
@@ -227,7 +227,7 @@ void message_each(const buf_t *bundle, message_fn *visit, void *context) {
         err_t ignored;
         cJSON *json = json_parse(line.text, line.size, &ignored);
         message_t message = {0};
-        if (decode(json, &reader, &message))
+        if (decode_message(json, &reader, &message))
             visit(context, &message);
         if (message.type == MESSAGE_RESULT)
             result_clear(&message.result.result);

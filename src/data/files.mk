@@ -1,5 +1,7 @@
 libfarm_a_SOURCES += \
 	src/data/bounds.h \
+	src/data/date.c \
+	src/data/date.h \
 	src/data/id.c \
 	src/data/id.h \
 	src/data/json.c \

@@ -41,6 +41,9 @@ void buf_number(buf_t *buf, double value);
 /* For people: exact if that is short, else with 7 digits, or as many as `error` calls for. An
  * error of NaN means that none is known. */
 number_text_t number_brief(double value, double error);
+/* As exactly as it can be in so many characters, and with a point, without which Fortran would
+ * imply one. It is longer only if nothing fits. */
+number_text_t number_in_width(double value, int width);
 /* The value rounded to so many significant decimal digits. */
 double number_round(double value, int digits);
 

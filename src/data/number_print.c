@@ -76,3 +76,34 @@ double number_round(double value, int digits) {
     snprintf(text, sizeof text, "%.*e", digits - 1, value);
     return strtod(text, NULL);
 }
+
+/* Writes 1.5E-07 as 1.5E-7 and 1.5E+10 as 1.5E10, which Fortran and C both read. */
+static void shorten_exponent(char *text) {
+    char *letter = strchr(text, 'E');
+    long exponent = strtol(letter + 1, NULL, 10);
+    snprintf(letter + 1, strlen(letter), "%ld", exponent);
+}
+
+number_text_t number_in_width(double value, int width) {
+    number_text_t best;
+    snprintf(best.text, sizeof best.text, "%#.0E", value);
+    double least = INFINITY;
+    for (int scientific = 0; scientific <= 1; scientific++) {
+        for (int decimals = DBL_DECIMAL_DIG - 1; decimals >= 0; decimals--) {
+            number_text_t form;
+            int length = snprintf(form.text, sizeof form.text, scientific ? "%#.*E" : "%#.*f",
+                                  decimals, value);
+            if (scientific)
+                shorten_exponent(form.text);
+            if (length >= (int)sizeof form.text || strlen(form.text) > (size_t)width)
+                continue;
+            double printed = strtod(form.text, NULL);
+            if (fabs(printed - value) < least && (printed != 0 || value == 0)) {
+                least = fabs(printed - value);
+                best = form;
+            }
+            break;
+        }
+    }
+    return best;
+}

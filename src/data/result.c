@@ -23,6 +23,12 @@ void result_fail(result_t *result, const char *format, ...) {
     result->error = xstrdup(err.text);
 }
 
+void result_warn(result_t *result, const char *text) {
+    char *before = result->warning;
+    result->warning = before ? xprintf("%s\n%s", before, text) : xstrdup(text);
+    free(before);
+}
+
 double *result_find(const result_t *result, const char *name) {
     for (int i = 0; i < result->value_count; i++)
         if (streq(result->values[i].name, name))
@@ -73,6 +79,8 @@ void result_clear(result_t *result) {
     free(result->curve);
     free(result->list);
     free(result->printout);
+    free(result->warning);
+    free(result->reading);
     free(result->out_tail);
     free(result->err_tail);
     *result = (result_t){0};
@@ -102,6 +110,7 @@ void result_to_json(const result_t *result, buf_t *out) {
     put_if_there(out, "error", result->error);
     put_if_there(out, "list", result->list);
     put_if_there(out, "printout", result->printout);
+    put_if_there(out, "warning", result->warning);
     put_if_there(out, "stdout", result->out_tail);
     put_if_there(out, "stderr", result->err_tail);
 }
@@ -115,6 +124,7 @@ void result_from_json(result_t *result, const cJSON *object) {
         .error = copy_or_null(json_get_string(object, "error", NULL)),
         .list = copy_or_null(json_get_string(object, "list", NULL)),
         .printout = copy_or_null(json_get_string(object, "printout", NULL)),
+        .warning = copy_or_null(json_get_string(object, "warning", NULL)),
         .out_tail = copy_or_null(json_get_string(object, "stdout", NULL)),
         .err_tail = copy_or_null(json_get_string(object, "stderr", NULL)),
     };

@@ -20,6 +20,8 @@ typedef struct {
     double noise;              /* rounding in the printed curve, relative to its size */
     char *list;                /* the text of an entry list that a prepare step made */
     char *printout;            /* as printout.h has it, if the program succeeded and it is wanted */
+    char *warning;             /* of something doubtful in its input or output; or NULL */
+    char *reading;             /* how its table was read, in words; it does not travel */
     char *out_tail, *err_tail; /* the ends of standard output and error, or NULL */
     double started;            /* since the Unix epoch */
     double seconds;
@@ -28,6 +30,8 @@ typedef struct {
 
 /* Makes it a failure with this message, in place of any earlier one. */
 void result_fail(result_t *result, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds a line to its warning. */
+void result_warn(result_t *result, const char *text);
 /* NULL if there is no such value. */
 double *result_find(const result_t *result, const char *name);
 void result_add_value(result_t *result, const char *name, double value);

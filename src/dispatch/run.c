@@ -41,6 +41,12 @@ static void introduce(const run_t *run, const buf_t *news, time_limit_t limit) {
     if (limit.from_batch_job)
         observer_note(observer, NOTE_INFO, "the batch job leaves %s for tasks",
                       duration_text(limit.seconds).text);
+    size_t gaps = 0;
+    for (int i = 0; i < project->scan_count; i++)
+        gaps += project->scans[i].gaps;
+    if (gaps)
+        observer_note(observer, NOTE_INFO, "%zu measured point%s left out for a gap", gaps,
+                      gaps == 1 ? " is" : "s are");
     for (int i = 0; i < project->warnings.count; i++)
         observer_note(observer, NOTE_WARNING, "%s", project->warnings.items[i]);
     advice_give(run->rank, &run->totals, observer);
@@ -194,6 +200,10 @@ bool run_has_news(const run_t *run) {
 }
 
 int run_flush(run_t *run, const ending_t *ending, err_t *err) {
+    for (int i = 0; i < run->totals.warnings.count; i++)
+        observer_note(run->observer, NOTE_WARNING, "%s", run->totals.warnings.items[i]);
+    strings_free(&run->totals.warnings);
+
     if (run->was_complete && run_has_news(run)) {
         run->was_complete = false;
         store_ending(run, ending);

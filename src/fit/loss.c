@@ -8,6 +8,8 @@ static const double HUBER_KNEE = 1.345;
 static const double CAUCHY_WIDTH = 2.385;
 
 double loss_soften(const measurement_t *data, size_t point, double difference) {
+    if (data->weight[point] == 0)
+        return difference; /* its deviation may be 0 too */
     if (data->loss == LOSS_CAUCHY) {
         double width = CAUCHY_WIDTH * data->sigma[point];
         return copysign(width * sqrt(log1p(pow(difference / width, 2))), difference);
@@ -21,6 +23,8 @@ double loss_soften(const measurement_t *data, size_t point, double difference) {
 }
 
 double loss_share(const measurement_t *data, size_t point, double difference) {
+    if (data->weight[point] == 0)
+        return 1;
     if (data->loss == LOSS_CAUCHY)
         return 1 / (1 + pow(difference / (CAUCHY_WIDTH * data->sigma[point]), 2));
     if (data->loss == LOSS_HUBER)

@@ -27,6 +27,14 @@ static bool is_use_of_all(const ynode_t *item) {
     return item->key && streq(item->key, "uses") && streq(item->text, "all");
 }
 
+/* A scan's `labels` only name things in figures. */
+static bool is_labels(const ynode_t *map, const ynode_t *item) {
+    if (!item->key || !streq(item->key, "labels") || item->kind != Y_MAP)
+        return false;
+    bool is_entry = !map->key || streq(map->key, "scan");
+    return is_entry && (ynode_get(map, "file") || ynode_get(map, "axes"));
+}
+
 static bool is_empty_entry(const ynode_t *item) {
     return item->key && item->kind == Y_NULL;
 }
@@ -42,6 +50,8 @@ static void collect_items(const ynode_t *node, bool verbatim, strings_t *texts) 
     bool program = is_program(node);
     Y_EACH (item, node) {
         if (is_empty_entry(item) && !verbatim)
+            continue;
+        if (is_labels(node, item))
             continue;
         if (program && (has_key_among(item, run_settings) || is_use_of_all(item)))
             continue;

@@ -12,6 +12,10 @@ typedef struct {
 typedef struct {
     const document_t *document;
     int line, column; /* from 1, in characters */
+    /* In a YAML scalar, escapes and folding part the text from its source. A place in it is then so
+     * many characters, white space aside, beyond the line and the column. */
+    char quote; /* the scalar's, a space if it has none; 0 if the text is its own source */
+    int ahead;
 } location_t;
 
 /* Writes "file:line:column: message", the line itself, and a caret under the column. */

@@ -19,6 +19,8 @@ enum {
     MAX_FORMAT_FLAGS = 5,
     MAX_WIDTH_DIGITS = 3,
     MAX_PRECISION_DIGITS = 2,
+    MAX_FIELD_WIDTH = 999,
+    MAX_WARNINGS = 3,
 };
 
 /* Just below 2^63, so that the conversion to long long is defined. */
@@ -29,6 +31,7 @@ typedef enum {
     FORMAT_TEXT,  /* %s */
     FORMAT_REAL,  /* %f, %e and %g */
     FORMAT_WHOLE, /* %d and %i */
+    FORMAT_WIDTH, /* width N */
 } format_kind_t;
 
 /* Literal text and the value that follows it; the last part has no value. */
@@ -38,6 +41,7 @@ typedef struct {
     const expr_t *expr;
     format_kind_t format_kind;
     const char *format;      /* for printf, which read_format has made sure is safe */
+    int width;               /* of its field; 0 if it has none, or is padded with zeros */
     shell_context_t context; /* of the value, in a shell command */
     shell_again_t again;
 } part_t;
@@ -117,14 +121,33 @@ static const char *find_conversion(const char *format) {
     return p;
 }
 
+static int read_width(compiler_t *compiler, part_t *part, const char *number, const char *bar) {
+    char *end;
+    long width = strtol(number, &end, 10);
+    if (*end || width < 1 || width > MAX_FIELD_WIDTH)
+        return location_fail(location_of(compiler, bar), compiler->err,
+                             "'width' takes a number of columns from 1 to %d, as in width 10",
+                             MAX_FIELD_WIDTH);
+    part->format_kind = FORMAT_WIDTH;
+    part->width = (int)width;
+    return 0;
+}
+
 /* Reads from the | at `bar` to the closing braces. */
 static int read_format(compiler_t *compiler, part_t *part, const char *bar, const char *close) {
     char *format = text_trim(arena_strndup(compiler->arena, bar + 1, (size_t)(close - bar - 1)));
+    if (starts_with(format, "width"))
+        return read_width(compiler, part, format + strlen("width"), bar);
+    const char *flags_end = format + strspn(format, "%-+ #0");
+    if (!memchr(format, '0', (size_t)(flags_end - format)))
+        part->width = (int)strtol(flags_end, NULL, 10);
+
     const char *conversion = find_conversion(format);
     if (!conversion)
         return location_fail(
             location_of(compiler, bar), compiler->err,
-            "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d or %%-8s", format);
+            "'%s' is not a format; write one such as %%10.5f, %%.3e, %%g, %%4d, %%-8s or width 10",
+            format);
 
     if (*conversion == 'd' || *conversion == 'i') {
         char *widened = xprintf("%.*slld", (int)(conversion - format), format);
@@ -249,11 +272,21 @@ template_t *template_compile(const char *text, size_t length, location_t locatio
     }
 }
 
+static int put_in_field(const part_t *part, const char *text, buf_t *out, err_t *err) {
+    if (strlen(text) > (size_t)part->width)
+        return errf(err, "{{ %s }} is %s, which does not fit in %d columns", expr_text(part->expr),
+                    text, part->width);
+    buf_printf(out, "%*s", part->width, text);
+    return 0;
+}
+
 static int format_text(const part_t *part, const char *text, buf_t *out, err_t *err) {
     if (part->format_kind == FORMAT_NONE)
         buf_puts(out, text);
     else if (part->format_kind == FORMAT_TEXT)
         buf_printf(out, part->format, text);
+    else if (part->format_kind == FORMAT_WIDTH)
+        return put_in_field(part, text, out, err);
     else
         return errf(err, "{{ %s }} is the text '%s', which a number's format cannot print; use %%s",
                     expr_text(part->expr), text);
@@ -271,6 +304,8 @@ static int format_number(const part_t *part, double number, buf_t *out, err_t *e
     case FORMAT_TEXT:
         buf_printf(out, part->format, number_text(number).text);
         break;
+    case FORMAT_WIDTH:
+        return put_in_field(part, number_in_width(number, part->width).text, out, err);
     case FORMAT_REAL:
         buf_printf(out, part->format, number);
         break;
@@ -458,4 +493,36 @@ int template_value(const template_t *template, lookup_fn *lookup, void *context,
     int rc = template_render(template, lookup, context, text, NULL, err);
     *value = (value_t){.text = buf_text(text)};
     return rc;
+}
+
+static bool is_misprinted(const part_t *part, value_t value, const char *printed, err_t *warning) {
+    const char *name = expr_text(part->expr);
+    if (part->width > 1 && strlen(printed) > (size_t)part->width) {
+        err_set(warning,
+                "{{ %s }} prints as %s, which overflows its %d columns; write {{ %s | width %d }}",
+                name, printed, part->width, name, part->width);
+        return true;
+    }
+    if (value.number == 0 || strtod(printed, NULL) != 0)
+        return false;
+    err_set(warning,
+            "{{ %s }} is %s, but %s prints it as zero; use %%g, or a format such as 'width 10'",
+            name, number_text(value.number).text, part->format);
+    return true;
+}
+
+void template_check_formats(const template_t *template, lookup_fn *lookup, void *context,
+                            strings_t *warnings) {
+    for (const part_t *part = template->parts; part->expr; part++) {
+        if (part->format_kind != FORMAT_REAL && part->format_kind != FORMAT_WHOLE)
+            continue;
+        value_t value;
+        buf_t printed = {0};
+        err_t warning;
+        if (expr_eval(part->expr, lookup, context, &value, &warning) == 0 &&
+            format_value(part, value, &printed, &warning) == 0 &&
+            is_misprinted(part, value, printed.data, &warning) && warnings->count < MAX_WARNINGS)
+            strings_add_once(warnings, warning.text);
+        buf_free(&printed);
+    }
 }

@@ -19,6 +19,10 @@ int template_render(const template_t *template, lookup_fn *lookup, void *context
 int template_value(const template_t *template, lookup_fn *lookup, void *context, buf_t *text,
                    value_t *value, err_t *err);
 
+/* Adds a warning for each number that overflows its field, or that its format prints as zero. */
+void template_check_formats(const template_t *template, lookup_fn *lookup, void *context,
+                            strings_t *warnings);
+
 /* Whether a text has {{ and, after it, }}. */
 bool template_is_in(const char *text);
 /* The expression if the template is one, without a format, and nothing else; or NULL. */

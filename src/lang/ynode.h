@@ -17,6 +17,7 @@ typedef struct ynode {
     const char *text; /* of a scalar; "" otherwise */
     bool quoted;      /* so it is text, whatever it looks like */
     bool block;       /* a scalar whose text starts on the next line */
+    char quote;       /* the one around a scalar in the file; else a space */
     bool expanded;    /* a scalar that has been taken as a template */
     const char *key;  /* in a map; NULL otherwise */
     location_t key_location;

@@ -147,6 +147,9 @@ static int read_scalar(reader_t *reader, ynode_t *node) {
     bool tagged_as_text = tag && streq(tag, YAML_STR_TAG);
     node->text = arena_strndup(reader->arena, text, length);
     node->quoted = style != YAML_PLAIN_SCALAR_STYLE || tagged_as_text;
+    node->quote = ' ';
+    if (style == YAML_SINGLE_QUOTED_SCALAR_STYLE || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE)
+        node->quote = style == YAML_SINGLE_QUOTED_SCALAR_STYLE ? '\'' : '"';
     node->block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     bool is_null = !node->quoted && text_index(node->text, nulls) >= 0;
     node->kind = is_null ? Y_NULL : Y_SCALAR;

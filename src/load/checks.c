@@ -117,12 +117,19 @@ static void check_output(loader_t *l, const scan_t *scan) {
 
     for (int i = 0; i < output->column_count; i++) {
         const char *name = output->columns[i].name;
-        if (!is_column_of(scan, name))
+        if (!is_column_of(scan, name) && !output->where && !output->where_template)
             loader_fail(l, node->location,
                         "the column '%s' is not an axis of scan '%s'; use the scan's names, or _ "
                         "to ignore it",
                         name, scan->entry.name);
     }
+}
+
+/* A misread number need not make a task fail. */
+static void check_locale(loader_t *l, const program_t *program) {
+    err_t advice;
+    if (!l->project->model.lines && program_has_comma_locale(program, &advice))
+        strings_add_once(&l->project->warnings, advice.text);
 }
 
 void load_checks(loader_t *l) {
@@ -135,9 +142,12 @@ void load_checks(loader_t *l) {
         names_check_scan(names, scan);
         check_symmetry_weights(l, scan->symmetry);
         check_output(l, scan);
+        check_locale(l, scan->calculator);
         if (scan->calculator->persistent)
             names_check_persistent(l, scan->calculator);
     }
+    for (int i = 0; i < p->step_count; i++)
+        check_locale(l, &p->steps[i]);
     check_scan_weights(l);
     names_check_results(names);
     names_destroy(names);

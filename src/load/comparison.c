@@ -85,6 +85,8 @@ static const double *load_weights(const points_t *p, const double *sigma) {
     for (size_t i = 0; i < count; i++) {
         double weight = given ? given[i] : 1;
         double deviation = sigma ? sigma[i] : 1;
+        if (weight == 0)
+            continue;
         weights[i] = weight / (deviation * deviation);
         total += weights[i];
 
@@ -131,11 +133,6 @@ static void prepare_data(const points_t *p, scan_t *scan, bool modulate) {
     scan->data = scan->points;
 }
 
-static const double *load_sigma(const points_t *p) {
-    const double *given = points_evaluate(p, ynode_get(p->node, "s"));
-    return given ? given : p->sigma;
-}
-
 void load_comparison(const points_t *p, scan_t *scan) {
     loader_t *l = p->loader;
     const ynode_t *modulation = ynode_get(p->node, "modulation");
@@ -147,7 +144,7 @@ void load_comparison(const points_t *p, scan_t *scan) {
 
     const double *transformed = points_evaluate(p, ynode_get(p->node, "transform"));
     scan->intensity = transformed ? transformed : p->intensity;
-    scan->sigma = load_sigma(p);
+    scan->sigma = p->sigma;
     scan->scale = load_scale(l, ynode_get(p->node, "scale"));
     scan->rfactor = load_rfactor(l, ynode_get(p->node, "rfactor"), scan);
     if (!l->failed)

@@ -25,6 +25,10 @@ libfarm_a_SOURCES += \
 	src/load/measurement.h \
 	src/load/model.c \
 	src/load/model.h \
+	src/load/model_columns.c \
+	src/load/model_columns.h \
+	src/load/model_lines.c \
+	src/load/model_lines.h \
 	src/load/model_table.c \
 	src/load/model_table.h \
 	src/load/names.c \

@@ -12,10 +12,12 @@
 #include "load/setting.h"
 #include "load/tree.h"
 #include "load/usage.h"
+#include "util/decode.h"
 #include "util/files.h"
 #include "util/text.h"
 
 #include <gsl/gsl_errno.h>
+#include <limits.h>
 
 static const char *const project_keys[] = {
     "version",    "name",    "model",  "scan", "symmetry", "emitter",      "region", "prepare",
@@ -40,10 +42,13 @@ static void load_document(loader_t *l) {
     if (!loader_check(l, bytes != NULL))
         return;
 
-    buf_t text = {0};
-    text_decode(bytes->data, bytes->len, &text);
+    decoded_t decoded = decode(bytes->data, bytes->len, NULL);
+    loader_check(l, decoded_check(&decoded, path, 0, 1, INT_MAX, l->err) == 0);
     document_t *document = arena_calloc(l->arena, 1, sizeof *document);
-    *document = (document_t){.name = path, .text = arena_own(l->arena, buf_take(&text))};
+    *document = (document_t){.name = path, .text = arena_own(l->arena, buf_take(&decoded.text))};
+    decoded_clear(&decoded);
+    if (l->failed)
+        return;
     ynode_t *root = ynode_parse(document, l->arena, l->err);
     if (!loader_check(l, root != NULL))
         return;

@@ -1,9 +1,12 @@
 #include "load/measurement.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "load/setting.h"
 #include "load/table_form.h"
+#include "project/extract.h"
 #include "project/reading.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -74,27 +77,6 @@ static column_t *default_columns(const points_t *p, const table_t *table, int *c
     return columns;
 }
 
-static void read_column(points_t *p, const table_t *table, const column_t *column) {
-    loader_t *l = p->loader;
-    int index = table_find(table, column, l->err);
-    if (!loader_check(l, index >= 0))
-        return;
-    double *values = table_numbers(table, index, NULL, l->err);
-    if (!loader_check(l, values != NULL))
-        return;
-    arena_own(l->arena, values);
-
-    if (streq(column->name, "i")) {
-        p->intensity = values;
-    } else if (streq(column->name, "s")) {
-        p->sigma = values;
-    } else {
-        int axis = p->positions->axes++;
-        p->positions->names[axis] = column->name;
-        p->positions->values[axis] = values;
-    }
-}
-
 /* A measurement is read before there is a model, so only the scan's name and plain vars count. */
 static bool look_up_in_scan(void *context, const char *name, value_t *value) {
     const entry_t *entry = context;
@@ -129,12 +111,12 @@ static column_t *given_columns(const points_t *p, const ynode_t *given, int *cou
     return columns;
 }
 
-/* The text of a setting that is a template in version 2; NULL if it is left out. */
-static const char *expanded_text(const points_t *p, const char *key) {
+/* NULL if the setting is left out. */
+static const char *expanded_text(const points_t *p, const char *key, bool may_be_template) {
     loader_t *l = p->loader;
     const ynode_t *node = ynode_get(p->node, key);
     const template_t *template = NULL;
-    if (l->project->version >= 2)
+    if (may_be_template)
         template = setting_template_if_any(l, node);
     if (!template)
         return setting_text(l, node, NULL);
@@ -145,41 +127,147 @@ static const char *expanded_text(const points_t *p, const char *key) {
     return arena_own(l->arena, buf_take(&text));
 }
 
-static void read_table(points_t *p, const table_t *table) {
+static const expr_t *load_where(const points_t *p) {
     loader_t *l = p->loader;
-    const ynode_t *given = ynode_get(p->node, "columns");
-    const column_t *columns;
-    int count;
-    if (given)
-        columns = given_columns(p, given, &count);
-    else
-        columns = default_columns(p, table, &count);
+    const ynode_t *node = ynode_get(p->node, "where");
+    if (!node || !template_is_in(node->text))
+        return setting_expr(l, node);
+    const char *text = expanded_text(p, "where", true);
     if (l->failed)
+        return NULL;
+    const expr_t *expr = expr_compile(text, strlen(text), node->location, l->arena, l->err);
+    loader_check(l, expr != NULL);
+    return expr;
+}
+
+static bool has_gap(const extraction_t *what, const extract_t *found, size_t point) {
+    for (int k = 0; k < what->count; k++)
+        if (found->values[k] && isnan(found->values[k][point]))
+            return true;
+    return found->sigma && isnan(found->sigma[point]);
+}
+
+static void take_columns(points_t *p, const extraction_t *what, const extract_t *found,
+                         scan_t *scan) {
+    for (int k = 0; k < what->count; k++) {
+        const char *name = what->columns[k].name;
+        const char *header = table_header(what->table, found->index[k]);
+        const char *label = NULL;
+        if (header && *header && !streq(header, "i"))
+            label = arena_own(p->loader->arena, xstrdup(header));
+        if (streq(name, "i")) {
+            p->intensity = found->values[k];
+            scan->intensity_label = label;
+        } else if (streq(name, "s")) {
+            p->sigma = found->values[k];
+        } else if (found->values[k]) {
+            int axis = p->positions->axes++;
+            p->positions->names[axis] = name;
+            p->positions->values[axis] = found->values[k];
+            scan->labels[axis] = label;
+        }
+    }
+    if (found->sigma)
+        p->sigma = found->sigma;
+
+    p->positions->count = found->count;
+    p->lines = arena_calloc(p->loader->arena, found->count, sizeof *p->lines);
+    for (size_t i = 0; i < found->count; i++)
+        p->lines[i] = table_line(what->table, found->rows[i]);
+}
+
+/* Returns how many points had one. */
+static size_t leave_out_gaps(points_t *p, const extraction_t *what, const extract_t *found) {
+    size_t *whole = xcalloc(found->count, sizeof *whole);
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (!has_gap(what, found, i))
+            whole[count++] = i;
+    points_select(p, whole, count);
+    free(whole);
+    return found->count - count;
+}
+
+/* Blocks between blank lines or comments are one table if they make a map, but on one axis they are
+ * more likely separate measurements. */
+static void warn_of_restart(const points_t *p, const extraction_t *what, const extract_t *found) {
+    int axis;
+    if (what->where || positions_varying(p->positions, &axis) != 1)
         return;
-    loader_check(l, table_check_order(table, columns, count, l->err) >= 0);
+    const double *x = p->positions->values[axis];
+    for (size_t i = 2; i < found->count; i++) {
+        bool turns = (x[i] - x[i - 1]) * (x[1] - x[0]) < 0;
+        if (turns && p->lines[i] > p->lines[i - 1] + 1)
+            strings_add_once(
+                &p->loader->project->warnings,
+                arena_own(p->loader->arena,
+                          xprintf("%s:%.0f: '%s' starts over here, and these rows were "
+                                  "read as the same table; if they are another, end "
+                                  "the first with 'until'",
+                                  p->file, p->lines[i], p->positions->names[axis])));
+        if (turns)
+            return;
+    }
+}
 
-    p->positions->count = table_rows(table);
-    p->lines = arena_calloc(l->arena, table_rows(table), sizeof *p->lines);
-    for (size_t row = 0; row < table_rows(table); row++)
-        p->lines[row] = table_line(table, row);
+static void release_extract(void *found) {
+    arena_clear(&((extract_t *)found)->arena);
+    free(found);
+}
 
-    for (int i = 0; i < count && !l->failed; i++)
-        read_column(p, table, &columns[i]);
-    if (p->positions->axes == 0)
+static void add_warnings(loader_t *l, const table_t *table) {
+    strings_t warnings = {0};
+    table_warnings(table, &warnings);
+    for (int i = 0; i < warnings.count; i++)
+        strings_add_once(&l->project->warnings, warnings.items[i]);
+    strings_free(&warnings);
+}
+
+static void read_table(points_t *p, extraction_t *what, scan_t *scan) {
+    loader_t *l = p->loader;
+    if (!what->columns)
+        what->columns = default_columns(p, what->table, &what->count);
+    extract_t *found = arena_adopt(l->arena, xcalloc(1, sizeof *found), release_extract);
+    if (l->failed || !loader_check(l, extract(what, found, l->err) == 0))
+        return;
+
+    take_columns(p, what, found, scan);
+    if (p->positions->axes == 0 || !p->intensity) {
         loader_fail(
             l, p->node->location,
             "the scan has no axis; name a column of positions besides 'i', as in columns: [x, i]");
+        return;
+    }
+    add_warnings(l, what->table);
+    warn_of_restart(p, what, found);
+    size_t gaps = leave_out_gaps(p, what, found);
+    if (gaps == found->count)
+        loader_fail_at_line(l, p->file, table_line(what->table, 0),
+                            "every row has a gap in a column of scan '%s'; check 'columns'",
+                            p->entry->name);
+    scan->gaps = gaps + found->undecided;
+
+    buf_t reading = {0};
+    extract_describe(what, found, gaps, &reading);
+    scan->reading = arena_own(l->arena, buf_take(&reading));
 }
 
-void load_measurement(points_t *p, const ynode_t *file) {
+void load_measurement(points_t *p, const ynode_t *file, scan_t *scan) {
+    static const column_t intensity = {.name = "i", .header = "i"};
     loader_t *l = p->loader;
+    bool has_templates = l->project->version >= 2;
     table_form_t form = load_table_form(l, p->node);
-    form.after = expanded_text(p, "after");
-    const char *name = expanded_text(p, "file");
+    form.after = expanded_text(p, "after", has_templates);
+    form.until = expanded_text(p, "until", true);
+    const char *name = expanded_text(p, "file", has_templates);
+    extraction_t what = {.where = load_where(p), .sigma = setting_expr(l, ynode_get(p->node, "s"))};
+    if (ynode_get(p->node, "columns"))
+        what.columns = given_columns(p, ynode_get(p->node, "columns"), &what.count);
     if (l->failed)
         return;
-    p->file = loader_shown_path(l, name);
-    form.name = p->file;
+    form.name = p->file = loader_shown_path(l, name);
+    form.wanted = what.columns ? what.columns : &intensity;
+    form.wanted_count = what.columns ? what.count : 1;
 
     const buf_t *bytes = snapshot_read(l->project->snapshot, name, MAX_TABLE_BYTES, l->err);
     if (!bytes) {
@@ -188,7 +276,8 @@ void load_measurement(points_t *p, const ynode_t *file) {
     }
 
     table_t *table = table_parse(bytes->data, bytes->len, &form, l->err);
+    what.table = table;
     if (loader_check(l, table != NULL))
-        read_table(p, table);
+        read_table(p, &what, scan);
     table_destroy(table);
 }

@@ -4,6 +4,6 @@
 
 #include "load/points.h"
 
-void load_measurement(points_t *points, const ynode_t *file);
+void load_measurement(points_t *points, const ynode_t *file, scan_t *scan);
 
 #endif

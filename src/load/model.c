@@ -5,9 +5,9 @@
 #include "util/text.h"
 
 static const char *const model_keys[] = {
-    "mode",    "parameters",   "derived", "constraints", "objective", "goal", "file",
-    "format",  "skip",         "after",   "delimiter",   "decimal",   "seed", "population",
-    "sampler", "reproducible", "polish",  "command",     NULL};
+    "mode",    "parameters",   "derived", "constraints", "objective", "goal",     "file",
+    "format",  "skip",         "after",   "delimiter",   "decimal",   "seed",     "population",
+    "sampler", "reproducible", "polish",  "command",     "until",     "encoding", NULL};
 
 /* A search holds its whole population in memory. */
 enum { MAX_POPULATION = 1000000 };

@@ -5,12 +5,12 @@
 #include <strings.h>
 
 #include "load/model.h"
+#include "load/model_columns.h"
+#include "load/model_lines.h"
 #include "load/setting.h"
 #include "load/table_form.h"
 #include "util/files.h"
 #include "util/text.h"
-
-static const char WHITE_SPACE[] = " \t\n\v\f\r";
 
 typedef struct {
     loader_t *loader;
@@ -18,77 +18,6 @@ typedef struct {
     const char *file; /* as messages name it */
     buf_t spellings;  /* the project's declared names and formulas, a line each */
 } reader_t;
-
-static void make_room_for_columns(loader_t *l, int columns) {
-    model_spec_t *model = &l->project->model;
-    size_t total = (size_t)model->parameter_count + (size_t)columns;
-    parameter_t *all = arena_calloc(l->arena, total, sizeof *all);
-    for (int i = 0; i < model->parameter_count; i++)
-        all[i] = model->parameters[i];
-    model->parameters = all;
-}
-
-static parameter_t *find_or_add_parameter(model_spec_t *model, const char *name) {
-    for (int i = 0; i < model->parameter_count; i++) {
-        if (streq(model->parameters[i].name, name))
-            return &model->parameters[i];
-    }
-    return &model->parameters[model->parameter_count++];
-}
-
-/* A column takes the place of a declared parameter of its name. */
-static parameter_t *add_column(loader_t *l, const char *name, size_t rows) {
-    model_spec_t *model = &l->project->model;
-    parameter_t *p = find_or_add_parameter(model, name);
-    *p = (parameter_t){
-        .name = name,
-        .location = project_model_location(l->project, "file"),
-        .kind = PARAMETER_COLUMN,
-        .values = arena_calloc(l->arena, rows, sizeof(value_t)),
-        .value_count = rows,
-    };
-    model->rows = rows;
-    return p;
-}
-
-/* Those that are neither blank nor comments. It stops counting past the limit. */
-static size_t count_commands(const char *text) {
-    size_t count = 0;
-    const char *p = text + strspn(text, WHITE_SPACE);
-    while (*p && count <= MAX_TABLE_CELLS) {
-        count += *p != '#';
-        p = strchrnul(p, '\n');
-        p += strspn(p, WHITE_SPACE);
-    }
-    return count;
-}
-
-static void load_lines(loader_t *l, const buf_t *bytes, const char *file) {
-    buf_t decoded = {0};
-    text_decode(bytes->data, bytes->len, &decoded);
-    char *rest = arena_own(l->arena, buf_take(&decoded));
-    size_t count = count_commands(rest);
-    if (count > MAX_TABLE_CELLS) {
-        loader_fail_at_line(l, file, 1, "there are more lines than the limit of %d; split the file",
-                            MAX_TABLE_CELLS);
-        return;
-    }
-
-    make_room_for_columns(l, 1);
-    parameter_t *p = add_column(l, "line", count);
-    size_t rows = 0;
-    while (rest) {
-        const char *line = text_trim(strsep(&rest, "\n"));
-        if (*line && *line != '#' && rows < count)
-            p->values[rows++].text = line;
-    }
-    p->value_count = rows;
-    l->project->model.rows = rows;
-
-    if (rows == 0)
-        loader_fail_at_line(l, file, 1,
-                            "there are only blank lines and comments; add a line per model");
-}
 
 static void add_expr_text(buf_t *texts, const expr_t *expr) {
     if (expr)
@@ -245,7 +174,7 @@ static void read_column(const reader_t *r, int column) {
                             "'%.80s' %s; rename column %d", header, fault, column + 1);
         return;
     }
-    read_values(r, column, add_column(r->loader, name, table_rows(r->table)));
+    read_values(r, column, model_columns_add(r->loader, name, table_rows(r->table)));
 }
 
 static void release_table(void *table) {
@@ -271,7 +200,7 @@ static void load_rows(loader_t *l, const buf_t *bytes, const char *file) {
 
     reader_t reader = {.loader = l, .table = table, .file = file};
     gather_spellings(l->project, &reader.spellings);
-    make_room_for_columns(l, table_columns(table));
+    model_columns_make_room(l, table_columns(table));
     for (int column = 0; column < table_columns(table) && !l->failed; column++)
         read_column(&reader, column);
     buf_free(&reader.spellings);
@@ -289,7 +218,7 @@ void load_model_table(loader_t *l) {
     if (file_read(path, MAX_TABLE_BYTES, &bytes, l->err) < 0)
         loader_fail(l, project_model_location(l->project, "file"), "%s", l->err->text);
     else if (model->lines)
-        load_lines(l, &bytes, shown);
+        load_model_lines(l, &bytes, shown);
     else
         load_rows(l, &bytes, shown);
     snapshot_note_source(l->project->snapshot, model->file, &bytes);

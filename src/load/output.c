@@ -6,7 +6,8 @@
 #include "load/table_form.h"
 
 static const char *const output_keys[] = {"file",    "skip",   "after",  "delimiter", "decimal",
-                                          "columns", "values", "format", "until",     NULL};
+                                          "columns", "values", "format", "until",     "encoding",
+                                          "missing", "where",  "time",   NULL};
 
 /* The largest number in a repeat such as {2,5}, from the text after its brace. */
 static double largest_count(const char *text) {
@@ -145,6 +146,12 @@ void load_output(loader_t *l, const ynode_t *node, output_spec_t *output) {
     output->form = load_table_form(l, node);
     output->after = setting_template_if_any(l, ynode_get(node, "after"));
     output->until = setting_template_if_any(l, ynode_get(node, "until"));
+    const ynode_t *where = ynode_get(node, "where");
+    output->where_template = setting_template_if_any(l, where);
+    if (!output->where_template)
+        output->where = setting_expr(l, where);
+    if (where && (values || format))
+        loader_fail(l, where->key_location, "'where' chooses rows of a table; remove it");
     if (columns) {
         output->kind = OUTPUT_COLUMNS;
         output->columns = load_columns(l, columns, &output->column_count);

@@ -38,7 +38,7 @@ void points_select(points_t *p, const size_t *chosen, size_t count) {
 
 void points_fail_at(const points_t *p, size_t point, const char *what) {
     loader_fail_at_line(p->loader, p->file, (int)p->lines[point],
-                        "%s; mend the row, or leave it out with 'window'", what);
+                        "%s; mend the row, or leave it out with 'where' or 'window'", what);
 }
 
 /* NULL if there is no such column. */

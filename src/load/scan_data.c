@@ -9,13 +9,16 @@
 #include "load/region.h"
 #include "load/setting.h"
 #include "load/shaping.h"
+#include "load/table_form.h"
+#include "util/text.h"
 
 /* The keys of a scan that mean nothing without a measurement, and nothing without points. */
 static const char *const need_file[] = {
-    "skip",    "after", "delimiter",  "decimal", "transform", "columns", "scale", "point_weight",
-    "rfactor", "s",     "background", "fourier", "vi",        "loss",    NULL};
-static const char *const need_points[] = {"window",  "modulation", "period", "shift",
-                                          "broaden", "calculated", NULL};
+    "skip",         "after",    "delimiter", "decimal",    "transform", "columns", "scale",
+    "point_weight", "rfactor",  "s",         "background", "fourier",   "vi",      "loss",
+    "until",        "encoding", "missing",   "where",      NULL};
+static const char *const need_points[] = {"window",     "modulation", "period", "shift", "broaden",
+                                          "calculated", "time",       "labels", NULL};
 
 static void refuse(loader_t *l, const ynode_t *scan, const char *const *keys, const char *needed) {
     for (const char *const *key = keys; *key; key++) {
@@ -26,6 +29,14 @@ static void refuse(loader_t *l, const ynode_t *scan, const char *const *keys, co
     }
 }
 
+static double load_end(const points_t *p, const ynode_t *node) {
+    time_scale_t time = load_table_form(p->loader, p->node).time;
+    double value;
+    if (!ynode_number(node, &value) && date_read(node->text, &time, &value))
+        return value;
+    return setting_number(p->loader, node, 0);
+}
+
 static void apply_window(points_t *p, const ynode_t *range) {
     loader_t *l = p->loader;
     int axis = points_require_axis(l, p->positions, range->key, range->key_location);
@@ -33,8 +44,8 @@ static void apply_window(points_t *p, const ynode_t *range) {
         loader_fail(l, range->location, "a window is a list of two numbers, [low, high]");
         return;
     }
-    double low = setting_number(l, range->first, 0);
-    double high = setting_number(l, range->first->next, 0);
+    double low = load_end(p, range->first);
+    double high = load_end(p, range->first->next);
 
     const double *values = p->positions->values[axis];
     size_t *inside = xcalloc(p->positions->count, sizeof *inside);
@@ -69,17 +80,32 @@ static void sort_if_on_a_line(points_t *p) {
     free(order);
 }
 
+static void load_labels(loader_t *l, scan_t *scan) {
+    const ynode_t *labels = ynode_get(scan->node, "labels");
+    if (!setting_map(l, labels, NULL))
+        return;
+    Y_EACH (item, labels) {
+        const char *text = setting_text(l, item, "");
+        if (streq(item->key, "i"))
+            scan->intensity_label = text;
+        else
+            scan->labels[points_require_axis(l, &scan->positions, item->key, item->key_location)] =
+                text;
+    }
+}
+
 static void load_points(loader_t *l, scan_t *scan, const ynode_t *file, const ynode_t *axes) {
     points_t points = {
         .loader = l, .node = scan->node, .entry = &scan->entry, .positions = &scan->positions};
     if (file)
-        load_measurement(&points, file);
+        load_measurement(&points, file, scan);
     else
         load_axes(l, axes, &scan->positions);
     if (scan->positions.count > MAX_POINTS)
         loader_fail(l, scan->node->location, "the scan has more points than the limit of %d",
                     MAX_POINTS);
 
+    load_labels(l, scan);
     apply_windows(&points);
     if (l->failed)
         return;
@@ -94,7 +120,7 @@ static bool keeps_printout(const project_t *p, const scan_t *scan) {
     if (scan->calculator->uses.all || scan->calculator->persistent)
         return false;
     const output_spec_t *output = scan->output;
-    bool varies = output->after || output->until || output->headers ||
+    bool varies = output->after || output->until || output->headers || output->where_template ||
                   (output->file && template_expr_count(output->file));
     if (varies || scan->positions.axes)
         return true;

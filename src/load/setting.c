@@ -235,9 +235,10 @@ value_t setting_value(loader_t *l, const ynode_t *node) {
     return (value_t){.text = node->text};
 }
 
-/* Where a scalar's text begins. Escapes and folded lines make later columns approximate. */
+/* Where a scalar's text begins. */
 static location_t text_location(const ynode_t *node) {
     location_t location = node->location;
+    location.quote = node->quote;
     if (node->block) {
         location.line++;
         location.column = 1;

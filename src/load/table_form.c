@@ -1,7 +1,10 @@
 #include "load/table_form.h"
 
 #include "load/setting.h"
+#include "util/decode.h"
 #include "util/text.h"
+
+#include <math.h>
 
 /* It lies far beyond any real table. */
 enum { MAX_SKIP = 1000000000 };
@@ -13,6 +16,31 @@ static char load_mark(loader_t *l, const ynode_t *node, const char *const *words
     if (index < 0)
         return '\0';
     return marks[index];
+}
+
+static time_scale_t load_time(loader_t *l, const ynode_t *node) {
+    static const char *const time_keys[] = {"origin", "unit", "format", NULL};
+    static const char *const units[] = {"seconds", "minutes", "hours", "days",
+                                        "weeks",   "years",   NULL};
+    static const double days[] = {1.0 / 86400, 1.0 / 1440, 1.0 / 24, 1, 7, 365.25};
+    time_scale_t time = {0};
+    if (!setting_map(l, node, time_keys))
+        return time;
+
+    int unit = setting_choice(l, ynode_get(node, "unit"), units, text_index("days", units));
+    time.unit = round(days[unit] * SECONDS_PER_DAY);
+    time.format = setting_text(l, ynode_get(node, "format"), NULL);
+    const ynode_t *origin = ynode_get(node, "origin");
+    if (origin && !date_parse(setting_text(l, origin, ""), time.format, &time.origin))
+        setting_expected(l, origin, "a date such as 2023-01-31 or 2023-01-31T12:00");
+    return time;
+}
+
+static const char *load_encoding(loader_t *l, const ynode_t *node) {
+    const char *name = setting_text(l, node, NULL);
+    if (name && (!*name || strchr(name, '/') || !decode_is_known(name)))
+        loader_fail(l, node->location, "there is no encoding '%s'; 'iconv -l' lists them", name);
+    return name;
 }
 
 table_form_t load_table_form(loader_t *l, const ynode_t *map) {
@@ -28,6 +56,11 @@ table_form_t load_table_form(loader_t *l, const ynode_t *map) {
     form.skip = setting_integer(l, ynode_get(map, "skip"), 0, MAX_SKIP, 0);
     form.after = setting_text(l, ynode_get(map, "after"), NULL);
     form.until = setting_text(l, ynode_get(map, "until"), NULL);
+    form.encoding = load_encoding(l, ynode_get(map, "encoding"));
+    if (ynode_get(map, "missing"))
+        form.missing = setting_texts(l, ynode_get(map, "missing"));
+    form.time = load_time(l, ynode_get(map, "time"));
+    form.keeps_positions = l->project->version < 2;
     return form;
 }
 

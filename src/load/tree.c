@@ -5,15 +5,17 @@
 #include "load/program.h"
 #include "load/region.h"
 #include "load/setting.h"
+#include "load/table_form.h"
 #include "util/text.h"
 
 /* The keys from `file` on are read by scan_data.c and the files that it calls. */
 static const char *const scan_keys[] = {
-    "name",       "weight",     "vars",  "symmetry",   "emitter",   "region",       "calculator",
-    "output",     "file",       "skip",  "after",      "delimiter", "decimal",      "transform",
-    "columns",    "s",          "axes",  "window",     "period",    "shift",        "broaden",
-    "calculated", "modulation", "scale", "background", "fourier",   "point_weight", "rfactor",
-    "vi",         "loss",       NULL};
+    "name",       "weight", "vars",       "symmetry",  "emitter",      "region",    "calculator",
+    "output",     "file",   "skip",       "after",     "until",        "encoding",  "missing",
+    "where",      "time",   "labels",     "delimiter", "decimal",      "transform", "columns",
+    "s",          "axes",   "window",     "period",    "shift",        "broaden",   "calculated",
+    "modulation", "scale",  "background", "fourier",   "point_weight", "rfactor",   "vi",
+    "loss",       NULL};
 
 /* A level that the project leaves out has one nameless entry. */
 static const entries_t one_child = {.count = 1};
@@ -94,16 +96,23 @@ static void check_list_is_produced(loader_t *l, const entries_t *entries, level_
 static void choose_output(loader_t *l, scan_t *scan) {
     const ynode_t *node = ynode_get(scan->node, "output");
     scan->output = &scan->calculator->output;
-    if (!node)
-        return;
-    if (scan->calculator->persistent)
+    if (node && scan->calculator->persistent)
         loader_fail(l, node->key_location,
                     "a persistent calculator answers each task in JSON; remove 'output'");
 
-    output_spec_t *own = arena_calloc(l->arena, 1, sizeof *own);
-    load_output(l, node, own);
-    own->own_grid = scan->calculator->output.own_grid;
-    scan->output = own;
+    if (node) {
+        output_spec_t *own = arena_calloc(l->arena, 1, sizeof *own);
+        load_output(l, node, own);
+        own->own_grid = scan->calculator->output.own_grid;
+        scan->output = own;
+    }
+
+    /* Dates in the output count as the measurement's do. */
+    if (ynode_get(scan->node, "time") && !ynode_get(scan->output->node, "time")) {
+        output_spec_t *timed = arena_own(l->arena, xmemdup(scan->output, sizeof *timed));
+        timed->form.time = load_table_form(l, scan->node).time;
+        scan->output = timed;
+    }
 }
 
 static void check_scan(loader_t *l, const scan_t *scan) {

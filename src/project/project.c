@@ -1,4 +1,5 @@
 #include "project/project.h"
+#include "util/numeric_locale.h"
 #include "util/text.h"
 
 #include <stdlib.h>
@@ -32,7 +33,8 @@ void program_each_seen_template(const program_t *program, template_fn *visit, vo
 }
 
 void output_each_template(const output_spec_t *output, template_fn *visit, void *context) {
-    const template_t *settings[] = {output->file, output->after, output->until};
+    const template_t *settings[] = {output->file, output->after, output->until,
+                                    output->where_template};
     for (int i = 0; i < COUNT_OF(settings); i++)
         if (settings[i])
             visit(context, settings[i]);
@@ -58,4 +60,16 @@ bool program_uses(const program_t *program, const char *name) {
         if (streq(program->uses.names[i], name))
             return true;
     return program->uses.all;
+}
+
+bool program_has_comma_locale(const program_t *program, err_t *advice) {
+    const char *variable = locale_with_comma();
+    const ynode_t *env = ynode_get(program->node, "env");
+    if (!variable || ynode_get(env, "LC_ALL") || ynode_get(env, variable))
+        return false;
+    err_set(advice,
+            "the locale %s=%s has a decimal comma, but taskfarm writes numbers with a point, which "
+            "awk and others then misread; give the program env: {LC_ALL: C}",
+            variable, getenv(variable));
+    return true;
 }

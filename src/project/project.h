@@ -76,8 +76,9 @@ typedef struct {
     bool maximize, reproducible, polish;
     bool lines; /* the file holds a command per line, and is no table */
     const char *file, *sampler;
-    size_t rows;           /* of the table */
-    hash_t *line_programs; /* with `lines`: per row, of the programs that it runs */
+    size_t rows;             /* of the table */
+    const char **line_bytes; /* with `lines`: per row, the command if it is not UTF-8; or NULL */
+    hash_t *line_programs;   /* with `lines`: per row, of the programs that it runs */
     long seed;
     long population; /* 0 for the mode's default */
     char **command;  /* of an external search, or NULL */
@@ -104,8 +105,9 @@ typedef struct {
     table_form_t form;
     column_t *columns;
     int column_count;
+    const expr_t *where; /* NULL if it is left out, or is still a template */
     /* Where these settings hold {{ }}, their templates; else NULL. */
-    const template_t *after, *until;
+    const template_t *after, *until, *where_template;
     const template_t **headers; /* per column */
     pattern_t *patterns;
     int pattern_count;
@@ -223,6 +225,10 @@ typedef struct {
     positions_t positions;           /* no axes: the scan has no curve */
     positions_t asked;               /* of the calculator: `axes` beside `file`, or else the same */
     const double *intensity, *sigma; /* as measured; NULL without them */
+    const char *reading;             /* how the file was read, in words */
+    size_t gaps;                     /* how many of its rows were left out for one */
+    const char *labels[MAX_AXES];    /* for figures: per axis, and of the intensity; or NULL */
+    const char *intensity_label;
     shaping_t shaping;
     modulation_t modulation;
     measurement_t points; /* the measurement after the modulation */
@@ -323,6 +329,9 @@ void program_each_template(const program_t *program, template_fn *visit, void *c
 bool program_follows(const program_t *program, level_t level, const program_t *step);
 /* Whether a name is among those that the program uses. */
 bool program_uses(const program_t *program, const char *name);
+
+/* Whether the program inherits a locale with a decimal comma. If so, `advice` says what to do. */
+bool program_has_comma_locale(const program_t *program, err_t *advice);
 
 /* Where a key of `model` is, or else `model` itself, for errors. */
 location_t project_model_location(const project_t *project, const char *key);

@@ -34,12 +34,24 @@ int reading_render_column(const template_t *template, lookup_fn *lookup, void *c
     return 0;
 }
 
+static int render_where(reading_t *r, lookup_fn *lookup, void *context, err_t *err) {
+    const char *text = NULL;
+    if (render_text(r->spec.where_template, lookup, context, &r->arena, &text, err) < 0)
+        return -1;
+    if (!text)
+        return 0;
+    location_t location = ynode_get(r->spec.node, "where")->location;
+    r->spec.where = expr_compile(text, strlen(text), location, &r->arena, err);
+    return r->spec.where ? 0 : -1;
+}
+
 int reading_render(reading_t *r, const output_spec_t *spec, lookup_fn *lookup, void *context,
                    err_t *err) {
     *r = (reading_t){.spec = *spec};
     if (render_text(spec->file, lookup, context, &r->arena, &r->file, err) < 0 ||
         render_text(spec->after, lookup, context, &r->arena, &r->spec.form.after, err) < 0 ||
-        render_text(spec->until, lookup, context, &r->arena, &r->spec.form.until, err) < 0)
+        render_text(spec->until, lookup, context, &r->arena, &r->spec.form.until, err) < 0 ||
+        render_where(r, lookup, context, err) < 0)
         return -1;
     if (!spec->headers)
         return 0;
@@ -64,6 +76,7 @@ void reading_describe_lines(const reading_t *r, buf_t *out) {
     json_put_long(out, "skip", spec->form.skip);
     json_put_string(out, "after", spec->form.after);
     json_put_string(out, "until", spec->form.until);
+    json_put_string(out, "encoding", spec->form.encoding);
     json_put_long(out, "kind", spec->kind == OUTPUT_DEFAULT ? OUTPUT_COLUMNS : spec->kind);
     for (int i = 0; i < spec->pattern_count; i++)
         json_put_string(out, spec->patterns[i].name, spec->patterns[i].source);
@@ -76,6 +89,12 @@ void reading_describe(const reading_t *r, buf_t *out) {
     reading_describe_lines(r, out);
     json_put_long(out, "delimiter", spec->form.delimiter);
     json_put_long(out, "decimal", spec->form.decimal);
+    json_put_string(out, "where", spec->where ? expr_text(spec->where) : NULL);
+    for (const char *const *mark = spec->form.missing; mark && *mark; mark++)
+        json_put_string(out, "missing", *mark);
+    json_put_number(out, "origin", spec->form.time.origin);
+    json_put_number(out, "unit", spec->form.time.unit);
+    json_put_string(out, "format", spec->form.time.format);
     for (int i = 0; i < spec->column_count; i++) {
         json_put_string(out, spec->columns[i].name, spec->columns[i].header);
         json_put_long(out, "position", spec->columns[i].position);

@@ -104,12 +104,15 @@ static const char *title_of(curve_t *c, const char *subject) {
     return arena_own(&c->arena, xprintf("Scan %s: %s", c->scan->entry.name, subject));
 }
 
+static const char *label_of(const curve_t *c, int axis) {
+    return c->scan->labels[axis] ? c->scan->labels[axis] : c->scan->positions.names[axis];
+}
+
 static void draw_map(curve_t *c, const char *subject, const double *values, range_t colours,
                      buf_t *out) {
-    const positions_t *positions = &c->scan->positions;
     heat_map_t map = {
-        .x = {.label = positions->names[c->x_axis], .values = c->x},
-        .y = {.label = positions->names[c->y_axis], .values = c->y},
+        .x = {.label = label_of(c, c->x_axis), .values = c->x},
+        .y = {.label = label_of(c, c->y_axis), .values = c->y},
         .values = values,
         .count = c->count,
         .colours = colours,
@@ -126,7 +129,7 @@ static void draw_maps(curve_t *c, buf_t *out) {
 }
 
 static plot_axis_t x_axis_of(const curve_t *c) {
-    plot_axis_t axis = {.label = c->scan->positions.names[c->x_axis], .range = c->x_range};
+    plot_axis_t axis = {.label = label_of(c, c->x_axis), .range = c->x_range};
     if (c->shape == SHAPE_POINTS)
         axis.label = "point";
     axis.range.log = range_suits_log(c->x, c->count);
@@ -134,11 +137,13 @@ static plot_axis_t x_axis_of(const curve_t *c) {
 }
 
 static void draw_values(curve_t *c, buf_t *out) {
-    bool modulated = c->scan->modulation.method != MODULATION_NONE;
+    const char *label = c->scan->intensity_label ? c->scan->intensity_label : "intensity";
+    if (c->scan->modulation.method != MODULATION_NONE)
+        label = "modulation";
     plot_t plot = {
         .out = out,
         .x = x_axis_of(c),
-        .y = {.label = modulated ? "modulation" : "intensity", .range = c->value_range},
+        .y = {.label = label, .range = c->value_range},
     };
     const char *subject = "calculated";
     if (c->scan->intensity)

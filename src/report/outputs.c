@@ -100,7 +100,7 @@ bool outputs_are_current(const view_t *view, const char *out_dir) {
         return false;
 
     buf_t stamp = {0};
-    page_stamp(view->study, &stamp);
+    page_stamp(view, &stamp);
     bool current = report_starts_with(out_dir, &stamp);
     buf_free(&stamp);
     return current;

@@ -17,17 +17,29 @@ void page_study_stamp(const study_t *study, buf_t *out) {
     buf_printf(out, "<!DOCTYPE html>\n<!-- %s %ld ", study->fingerprint, study->id);
 }
 
-void page_stamp(const study_t *study, buf_t *out) {
+/* Labels may change while a study goes on. */
+static uint64_t hash_labels(const project_t *project, uint64_t hash) {
+    for (int i = 0; project && i < project->scan_count; i++) {
+        Y_EACH (label, ynode_get(project->scans[i].node, "labels"))
+            hash = hash_word(label->text, strlen(label->text), hash);
+    }
+    return hash;
+}
+
+void page_stamp(const view_t *view, buf_t *out) {
+    const study_t *study = view->study;
     const tally_t *tally = &study->tally;
-    unsigned long long fit_hash = hash_word(study->fit, strlen(study->fit), 0);
+    unsigned long long fit_hash =
+        hash_labels(view->current, hash_word(study->fit, strlen(study->fit), 0));
     page_study_stamp(study, out);
     buf_printf(out, "%ld %ld %ld %ld %ld %d %llx -->\n", tally->models[MODEL_OK],
                tally->models[MODEL_FAILED], tally->models[MODEL_SKIPPED], tally->tasks_ok,
                tally->tasks_failed, study->complete, fit_hash);
 }
 
-static void add_head(buf_t *out, const study_t *study) {
-    page_stamp(study, out);
+static void add_head(buf_t *out, const view_t *view) {
+    const study_t *study = view->study;
+    page_stamp(view, out);
     /* The empty icon keeps a browser from asking a server for one. */
     buf_puts(out, "<html lang=en><meta charset=utf-8>"
                   "<meta name=viewport content='width=device-width'>"
@@ -148,7 +160,7 @@ static int add_failures(buf_t *out, const view_t *view, err_t *err) {
 
 static int add_sections(buf_t *out, const view_t *view, const project_t *project, const cJSON *best,
                         err_t *err) {
-    add_head(out, view->study);
+    add_head(out, view);
     add_summary(out, view->study, project);
     add_best(out, best, project);
     if (figure_curves(view, project, out, err) < 0)

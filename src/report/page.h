@@ -7,7 +7,7 @@
 int page_render(const view_t *view, buf_t *out, err_t *err);
 
 /* A page opens with a stamp that tells which state of which study it shows. */
-void page_stamp(const study_t *study, buf_t *out);
+void page_stamp(const view_t *view, buf_t *out);
 /* The start of that stamp, which is the same in every state of the study. */
 void page_study_stamp(const study_t *study, buf_t *out);
 

@@ -6,7 +6,13 @@ project_t *view_project(const view_t *view, err_t *err) {
     snapshot_t *snapshot = snapshot_unpack(view->study->snapshot, view->study->snapshot_size, err);
     if (!snapshot)
         return NULL;
-    return project_load(snapshot, PROJECT_DATA, err);
+    project_t *project = project_load(snapshot, PROJECT_DATA, err);
+    const project_t *current = view->current;
+    for (int i = 0; project && current && i < project->scan_count; i++) {
+        memcpy(project->scans[i].labels, current->scans[i].labels, sizeof current->scans[i].labels);
+        project->scans[i].intensity_label = current->scans[i].intensity_label;
+    }
+    return project;
 }
 
 static int add_model(void *out, const model_record_t *model) {

@@ -9,6 +9,7 @@
 typedef struct {
     store_t *store;
     const study_t *study;
+    const project_t *current; /* the study's project as it is now, for its labels; or NULL */
 } view_t;
 
 /* The project as it was when the study began. The caller destroys it. */

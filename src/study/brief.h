@@ -1,6 +1,7 @@
 /* What rank 0 tells a worker besides a task: the member "brief" of its JSON, which no program sees.
  *
  *   steps     per prepare step, the key under which its products are on the shelf, or null
+ *   line      a command of `format: lines` that is not UTF-8, with its bytes taken as Latin-1
  *   replica   the task is one, and so is shown its seed
  *   own_grid  the output's rows are wanted as they are
  *   wishes    a printout is wanted, that allows each of these readings */

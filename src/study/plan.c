@@ -318,6 +318,7 @@ static void record_work(plan_t *plan, work_t *work, origin_t origin) {
         .rank = reused ? NO_WORKER : work->job.worker,
         .result = &work->result,
     };
+    totals_warn(plan->totals, record.id, work->result.warning);
     /* A printout is stored once, and is not needed afterwards. */
     char *printout = work->result.printout;
     if (reused)
@@ -361,6 +362,7 @@ static void drop_work_behind(plan_t *plan, const work_t *step) {
 
 static void conclude_step(plan_t *plan, work_t *step, origin_t origin) {
     if (!step->result.error) {
+        totals_warn(plan->totals, step->node->id, step->result.warning);
         gate_continue(&plan->gates, step);
         open_model_add_time(step->model, step->result.seconds);
         work_destroy(step);

@@ -23,7 +23,7 @@ static bool read_printout(work_t *task, const char *printout) {
     positions_t positions = cut_positions(scan, tree_slice(task->tree, task->node), &reading.arena);
     output_t output = {
         .spec = &reading.spec,
-        .name = "the output",
+        .name = reading.file ? reading.file : "standard output",
         .positions = &positions,
         .as_printed = scan->shaping.own_grid,
     };

@@ -10,6 +10,7 @@ enum {
     NO_MODEL = -1,
     /* The errors of earlier runs leave room for those of this one. */
     STORED_ERRORS = TOTALS_ERRORS / 2,
+    MAX_WARNINGS = 10,
 };
 
 /* Of equally good models the earlier wins, so that the order of finishing does not matter. */
@@ -122,6 +123,8 @@ int totals_open(totals_t *totals, const project_t *project, store_t *store, cons
 void totals_clear(totals_t *totals) {
     for (int i = 0; i < totals->error_count; i++)
         free(totals->errors[i].text);
+    strings_free(&totals->warnings);
+    dict_clear(&totals->warned);
     shelf_destroy(totals->dirs.shelf);
     study_clear(&totals->study);
     buf_free(&totals->best_json);
@@ -154,6 +157,22 @@ void totals_task(totals_t *totals, const task_record_t *task) {
         if (task->reused)
             tally->tasks_reused++;
     }
+}
+
+void totals_warn(totals_t *totals, task_id_t id, const char *warning) {
+    if (!warning || totals->warned_count == MAX_WARNINGS)
+        return;
+    buf_t kind = {0};
+    for (const char *p = warning; *p; p++)
+        if (!strchr("0123456789.e+-", *p))
+            buf_putc(&kind, *p);
+    bool *warned = dict_enter(&totals->warned, buf_text(&kind), sizeof *warned);
+    if (!*warned) {
+        strings_push(&totals->warnings, xprintf("task %s: %s", id_text(id).text, warning));
+        totals->warned_count++;
+    }
+    *warned = true;
+    buf_free(&kind);
 }
 
 void totals_forget_task(totals_t *totals, const task_record_t *task) {

@@ -5,6 +5,7 @@
 
 #include "store/store.h"
 #include "study/errand.h"
+#include "util/dict.h"
 
 /* How many different errors are counted. Each failure is compared with them all. */
 enum { TOTALS_ERRORS = 32 };
@@ -31,6 +32,9 @@ typedef struct {
     buf_t best_json;                      /* empty if there is no best model */
     common_error_t errors[TOTALS_ERRORS]; /* commonest first */
     int error_count;
+    strings_t warnings; /* of tasks, still to be shown */
+    dict_t warned;      /* their texts without numbers */
+    int warned_count;
     long failures; /* tasks that failed in this run */
     long unscored; /* models of this run whose results gave no objective */
     bool changed;  /* since totals_flush */
@@ -44,6 +48,8 @@ int totals_reload(totals_t *totals, err_t *err);
 void totals_clear(totals_t *totals);
 /* Enters a task or a failed step. An entry list is stored too, but is not counted. */
 void totals_task(totals_t *totals, const task_record_t *task);
+/* Notes a result's warning, unless one like it has been noted. */
+void totals_warn(totals_t *totals, task_id_t id, const char *warning);
 /* Takes a task out again. Of the record, only `id`, `reused` and `result` are read. */
 void totals_forget_task(totals_t *totals, const task_record_t *task);
 /* Enters a finished model, and posts the errands that tidy up after it. */

@@ -1,6 +1,7 @@
 #include "table/cells.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "data/bounds.h"
 #include "data/number.h"
@@ -14,8 +15,9 @@ typedef struct {
     cells_t *cells;
     arena_t *arena;
     char delimiter;
-    bool numeric;
-    char *next; /* what has not been split yet */
+    bool numeric, brackets;
+    size_t row_start; /* the index of the present row's first cell */
+    char *next;       /* what has not been split yet */
     int line;
     const char *range_end; /* the second number of the last cell that might be a range, or NULL */
     int chained_ranges;
@@ -50,10 +52,57 @@ char *cells_next_line(char *text) {
     return *end ? end + 1 : end;
 }
 
+/* The length of the unit after a number in LTspice's (-3dB,45°), or 0. */
+static size_t unit_length(const char *text) {
+    static const char *const units[] = {"dB", "\xc2\xb0"};
+    for (int i = 0; i < COUNT_OF(units); i++)
+        if (starts_with(text, units[i]))
+            return strlen(units[i]);
+    return 0;
+}
+
+/* The length of a number in brackets, or of what stands for one; 0 if there is none. */
+static size_t member_length(const char *text) {
+    size_t sign = *text == '-';
+    if (strncasecmp(text + sign, "nan", strlen("nan")) == 0 ||
+        strncasecmp(text + sign, "inf", strlen("inf")) == 0)
+        return sign + strlen("nan");
+    return number_span(text);
+}
+
+/* The length of brackets that hold several numbers and nothing else, or 0. One number in brackets
+ * is an accountant's negative one, and is left to be refused. */
+static size_t group_length(const char *text) {
+    enum { MAX_DEPTH = 4 };
+    int depth = 0;
+    int numbers = 0;
+    const char *p = text;
+    do {
+        size_t length = depth > 0 ? member_length(p) : 0;
+        if (length > 0) {
+            numbers++;
+            p += length + unit_length(p + length);
+            if (!*p || !strchr(" \t,)]", *p))
+                return 0;
+        } else if (*p == '(' || *p == '[') {
+            depth++;
+            p++;
+        } else if (depth > 0 && *p && strchr(" \t,)]", *p)) {
+            depth -= *p == ')' || *p == ']';
+            p++;
+        } else {
+            return 0;
+        }
+    } while (depth > 0 && depth <= MAX_DEPTH);
+    return depth == 0 && numbers > 1 ? (size_t)(p - text) : 0;
+}
+
 int cells_count_delimiters(const char *line, char delimiter) {
     int count = 0;
     bool quoted = false;
     for (const char *p = line; !is_line_end(*p); p++) {
+        if ((*p == '(' || *p == '[') && group_length(p) > 0)
+            p += group_length(p) - 1;
         if (*p == '"')
             quoted = !quoted;
         if (!quoted && *p == delimiter)
@@ -197,6 +246,34 @@ static int split_cell(splitter_t *s, char *stop, err_t *err) {
     return 0;
 }
 
+/* Makes a cell of each number in brackets, if those are all of the next cell. */
+static bool split_group(splitter_t *s, char *stop) {
+    size_t length = s->brackets ? group_length(s->next) : 0;
+    if (length == 0)
+        return false;
+    char *end = s->next + length;
+    char *after = end + strspn(end, s->delimiter == WHITE_SPACE ? "" : " ");
+    bool is_spaced = s->delimiter == WHITE_SPACE && *after == '\t';
+    if (!is_line_end(*after) && *after != s->delimiter && !is_spaced)
+        return false;
+    /* In (1,5 2,5) the commas are decimal marks, which brackets do not take. */
+    bool has_both = memchr(s->next, ',', length) && memchr(s->next, ' ', length);
+    if (has_both && !memmem(s->next, length, ", ", strlen(", ")))
+        return false;
+
+    size_t first = s->cells->cell_count;
+    for (char *p = s->next + strspn(s->next, " \t,()[]"); p < end; p += strspn(p, " \t,()[]")) {
+        size_t size = member_length(p);
+        if (s->cells->cell_count > first)
+            s->cells->in_brackets |= column_bit((int)(s->cells->cell_count - s->row_start));
+        add_cell(s->cells, arena_strndup(s->arena, p, size));
+        p += size + unit_length(p + size);
+    }
+    *stop = *after;
+    s->next = *stop ? after + 1 : after;
+    return true;
+}
+
 /* Between white space there are no empty cells, and a comment may follow the numbers. */
 static bool spaced_row_ends(const splitter_t *s) {
     if (is_line_end(*s->next))
@@ -214,7 +291,7 @@ static int split_row(splitter_t *s, err_t *err) {
             s->next = cells_next_line(s->next);
             return 0;
         }
-        if (split_cell(s, &stop, err) < 0)
+        if (!split_group(s, &stop) && split_cell(s, &stop, err) < 0)
             return -1;
     }
     return 0;
@@ -223,8 +300,11 @@ static int split_row(splitter_t *s, err_t *err) {
 static int add_row(splitter_t *s, err_t *err) {
     cells_t *cells = s->cells;
     cell_row_t row = {.first = cells->cell_count, .line = s->line};
+    s->row_start = row.first;
+    cells->in_brackets = 0;
     if (split_row(s, err) < 0)
         return -1;
+    row.written = (int)(cells->cell_count - row.first);
     if (s->chained_ranges >= CHAINED_RANGES)
         return errf(err, "%d: a cell holds a range, from one number to another; give its middle",
                     row.line);
@@ -270,13 +350,14 @@ static int split_line(splitter_t *s, err_t *err) {
     return 0;
 }
 
-int cells_split(cells_t *cells, char *text, int line, char delimiter, bool numeric, arena_t *arena,
+int cells_split(cells_t *cells, char *text, int line, cell_style_t style, arena_t *arena,
                 err_t *err) {
     splitter_t s = {
         .cells = cells,
         .arena = arena,
-        .delimiter = delimiter,
-        .numeric = numeric,
+        .delimiter = style.delimiter,
+        .numeric = style.numeric,
+        .brackets = style.brackets,
         .next = text,
         .line = line,
     };

@@ -1,29 +1,24 @@
 #include "table/dialect.h"
 
 #include <ctype.h>
-#include <string.h>
+#include <math.h>
 #include <strings.h>
 
 #include "data/number.h"
 
 enum {
-    /* The delimiter and the width are judged by this many lines at the table's end, where no title
-     * can be. More would outvote more damaged rows, but take longer. */
+    /* The delimiter is judged by this many lines. More would outvote more damaged rows. */
     SAMPLE_LINES = 40,
-    /* In a table with fewer lines than this, titles may outnumber the rows. */
-    FEW_LINES = 4,
+    /* Rows of units and rules that may stand between a header and the data. */
+    MAX_LINES_BELOW_HEADER = 3,
+    MAX_PREAMBLE_LINES = 5000,
     /* The digits between two thousands separators. */
     GROUP_DIGITS = 3,
 };
 
 #define DIGITS "0123456789"
 
-/* Where the table starts */
-
-static char *pass_line(dialect_t *d, char *text) {
-    d->first_line++;
-    return cells_next_line(text);
-}
+/* Where to begin */
 
 /* The delimiter that a line such as "sep=;" names, or 0. */
 static char declared_delimiter(const char *line) {
@@ -36,47 +31,60 @@ static char declared_delimiter(const char *line) {
     return value[0];
 }
 
-char *dialect_find_start(dialect_t *d, const table_form_t *form, char *text, err_t *err) {
-    *d = (dialect_t){.first_line = form->lines_before + 1, .delimiter = form->delimiter};
-    for (long i = 0; i < form->skip && *text; i++)
-        text = pass_line(d, text);
+/* Moves past `skip`, `after` and a spreadsheet's "sep=" line, which gives the delimiter. */
+static int find_start(dialect_t *d, const table_form_t *form, err_t *err) {
+    for (long i = 0; i < form->skip && *d->first.start; i++)
+        d->first = place_next(d->first);
 
     if (form->after) {
-        const char *mark = strstr(text, form->after);
+        const char *mark = strstr(d->first.start, form->after);
         if (!mark)
-            return errp(err, "%s: no line holds '%s', the text given as 'after'", form->name,
+            return errf(err, "%s: no line holds '%s', the text given as 'after'", form->name,
                         form->after);
-        while (*text && text <= mark)
-            text = pass_line(d, text);
+        while (*d->first.start && d->first.start <= mark)
+            d->first = place_next(d->first);
     }
 
-    char declared = declared_delimiter(text);
-    if (!declared)
-        return text;
-    if (!d->delimiter)
-        d->delimiter = declared;
-    d->first_line++;
-    return text + strlen("sep=;\n");
+    char declared = declared_delimiter(d->first.start);
+    if (declared)
+        d->first = place_next(d->first);
+    if (!d->style.delimiter)
+        d->style.delimiter = declared;
+    return 0;
 }
 
 /* The delimiter */
 
-/* The last lines that are not ignored, last first. */
 typedef struct {
     const char *lines[SAMPLE_LINES];
     int count;
 } sample_t;
 
-static void take_sample(sample_t *sample, const char *text, bool numeric) {
+/* For words: the last lines, where no title can be. */
+static void sample_end(sample_t *sample, place_t first, place_t end) {
     sample->count = 0;
-    const char *line = text + strlen(text);
-    while (line > text && sample->count < SAMPLE_LINES) {
-        line--;
-        while (line > text && line[-1] != '\n')
-            line--;
-        if (!cells_line_is_ignored(line, numeric))
-            sample->lines[sample->count++] = line;
+    while (end.start > first.start && sample->count < SAMPLE_LINES) {
+        end = place_before(end, first.start);
+        if (!cells_line_is_ignored(end.start, false))
+            sample->lines[sample->count++] = end.start;
     }
+}
+
+/* For numbers: a line and those below that look like it. Returns where they end. */
+static const char *sample_alike(sample_t *sample, place_t place) {
+    glance_t first = outline_glance(place.start);
+    for (sample->count = 0; *place.start && sample->count < SAMPLE_LINES;
+         place = place_next(place)) {
+        if (cells_line_is_ignored(place.start, true))
+            continue;
+        glance_t glance = outline_glance(place.start);
+        bool is_alike = glance.has_value && glance.starts_with_number == first.starts_with_number &&
+                        (first.starts_with_number || glance.delimiters == first.delimiters);
+        if (sample->count > 0 && !is_alike)
+            break;
+        sample->lines[sample->count++] = place.start;
+    }
+    return place.start;
 }
 
 /* A comma at either end is a delimiter, and no decimal mark. */
@@ -108,27 +116,49 @@ static bool is_spaced_numbers(const char *line) {
     return count > 1;
 }
 
+/* Whether a line is like "1,5 2,5 ok": several numbers between spaces, and no comma but in them. */
+static bool has_commas_in_numbers(const char *line) {
+    int numbers = 0;
+    for (line += strspn(line, " "); *line && *line != '\n'; line += strspn(line, " ")) {
+        size_t length = strcspn(line, " \n");
+        if (word_is_number(line, length))
+            numbers++;
+        else if (memchr(line, ',', length))
+            return false;
+        line += length;
+    }
+    return numbers > 1;
+}
+
+static int count_words(const char *line) {
+    int count = 0;
+    for (line += strspn(line, " \t"); *line && *line != '\n'; line += strspn(line, " \t")) {
+        line += strcspn(line, " \t\n");
+        count++;
+    }
+    return count;
+}
+
 /* What the sample's lines say about one possible delimiter. */
 typedef struct {
-    int in_last_line; /* how often it is there */
-    int having;       /* lines that have it */
-    int like_last;    /* lines that have it as often as the last */
-    int spaced;       /* lines that have it, but also read as numbers between spaces */
+    int in_first;   /* how often the sample's first line has it */
+    int having;     /* lines that have it */
+    int like_first; /* lines that have it as often */
+    int spaced;     /* lines that have it, but also read as numbers between spaces */
+    int as_wordy;   /* lines that have as many words as the first */
 } votes_t;
 
-static votes_t count_votes(const sample_t *sample, char delimiter) {
-    votes_t votes = {0};
+static votes_t count_votes(const sample_t *sample, char delimiter, bool numeric) {
+    votes_t votes = {.in_first = cells_count_delimiters(sample->lines[0], delimiter)};
+    int words = count_words(sample->lines[0]);
     for (int i = 0; i < sample->count; i++) {
         int count = cells_count_delimiters(sample->lines[i], delimiter);
-        if (i == 0)
-            votes.in_last_line = count;
-        if (count == votes.in_last_line)
-            votes.like_last++;
-        if (count == 0)
-            continue;
-        votes.having++;
-        if (is_spaced_numbers(sample->lines[i]))
-            votes.spaced++;
+        votes.like_first += count == votes.in_first;
+        votes.as_wordy += count_words(sample->lines[i]) == words;
+        votes.having += count > 0;
+        votes.spaced +=
+            count > 0 && (is_spaced_numbers(sample->lines[i]) ||
+                          (numeric && delimiter == ',' && has_commas_in_numbers(sample->lines[i])));
     }
     return votes;
 }
@@ -137,28 +167,28 @@ static bool is_majority(int part, int whole) {
     return 2 * part > whole;
 }
 
-static bool is_in_use(const votes_t *votes, int lines) {
-    if (is_majority(votes->having, lines))
+static bool is_in_use(const votes_t *votes, int lines, bool numeric) {
+    enum { FEW_LINES = 4 };
+    if (is_majority(votes->having, lines) || (numeric && 2 * votes->having == lines))
         return true;
-    /* A short table may stand below a long title. */
-    if (votes->in_last_line == 0)
-        return false;
-    return votes->having > 1 || lines < FEW_LINES;
+    /* A short table of words may stand below a long title. */
+    return !numeric && votes->in_first > 0 && (votes->having > 1 || lines < FEW_LINES);
 }
 
 static char guess_delimiter(const sample_t *sample, bool numeric) {
     /* The comma comes last, since between any of the others it may be a decimal mark. */
     static const char candidates[] = {'\t', ';', '|', ','};
-    for (int i = 0; i < COUNT_OF(candidates); i++) {
+    for (int i = 0; sample->count > 0 && i < COUNT_OF(candidates); i++) {
         char candidate = candidates[i];
-        votes_t votes = count_votes(sample, candidate);
-        if (!is_in_use(&votes, sample->count))
+        votes_t votes = count_votes(sample, candidate, numeric);
+        if (!is_in_use(&votes, sample->count, numeric))
             continue;
 
         /* Tabs that only line columns up are white space, and commas between spaces are decimal. */
-        bool uneven = numeric && !is_majority(votes.like_last, sample->count);
+        bool lines_up =
+            numeric && votes.like_first < sample->count && votes.as_wordy == sample->count;
         bool spaced = is_majority(votes.spaced, votes.having);
-        if (candidate == '\t' && uneven)
+        if (candidate == '\t' && lines_up)
             return WHITE_SPACE;
         if (strchr("\t,", candidate) && spaced)
             return WHITE_SPACE;
@@ -192,68 +222,511 @@ static bool all_mix_commas(const sample_t *sample) {
     return sample->count > 0;
 }
 
-int dialect_find_delimiter(dialect_t *d, const table_form_t *form, const char *text, err_t *err) {
-    if (form->delimiter)
-        return 0;
+/* Blocks: rows that go together */
 
-    bool numeric = !form->text;
-    sample_t sample;
-    take_sample(&sample, text, numeric);
-    if (!d->delimiter)
-        d->delimiter = guess_delimiter(&sample, numeric);
+typedef struct {
+    const table_form_t *form;
+    char given_delimiter;
+    place_t top;
+    scratch_t scratch;
+    arena_t *arena;
+    const char *sampled_to; /* `delimiter` holds for a block that starts before this */
+    char delimiter;
+} finder_t;
 
-    bool numbers_between_commas = numeric && d->delimiter == ',';
-    if (numbers_between_commas && all_mix_commas(&sample))
-        return errf(err,
-                    "%s:%d: the commas could be decimal marks as well as delimiters; save the "
-                    "table with semicolons, or set 'delimiter'",
-                    form->name, d->first_line);
-    if (d->delimiter == form->decimal)
-        d->delimiter = WHITE_SPACE;
+/* The commonest of a series of numbers, if one has the majority (Boyer and Moore's vote). */
+typedef struct {
+    int value, lead;
+} commonest_t;
+
+typedef struct {
+    size_t rows; /* 0 if there is no further block */
+    cell_style_t style;
+    outline_t first, last;
+    const char *floor; /* the end of the block before it */
+    uint64_t values, words;
+    int widest;
+    commonest_t width, written;
+    bool has_risen, has_fallen; /* in its first number */
+    bool is_cut;                /* by `until` */
+} block_t;
+
+static void vote(commonest_t *c, int value) {
+    if (c->lead == 0)
+        c->value = value;
+    c->lead += value == c->value ? 1 : -1;
+}
+
+static bool is_spaced(const block_t *b) {
+    return b->style.delimiter == WHITE_SPACE;
+}
+
+static void add_row(block_t *b, const outline_t *row) {
+    if (b->rows == 0)
+        b->first = *row;
+    /* The first row may be a header with numbers for names, or damaged. */
+    if (b->rows == 1)
+        b->words &= ~row->values;
+    b->has_risen = b->has_risen || (b->rows && row->first_number > b->last.first_number);
+    b->has_fallen = b->has_fallen || (b->rows && row->first_number < b->last.first_number);
+    b->values |= row->values;
+    b->words |= row->words & ~b->values;
+    b->widest = row->width > b->widest ? row->width : b->widest;
+    vote(&b->width, row->width);
+    vote(&b->written, row->written);
+    b->last = *row;
+    b->rows++;
+}
+
+static bool starts_over(const block_t *b, const outline_t *row) {
+    if (b->has_risen == b->has_fallen)
+        return false;
+    return b->has_risen ? row->first_number < b->last.first_number
+                        : row->first_number > b->last.first_number;
+}
+
+static bool is_as_wide(const block_t *b, const outline_t *row) {
+    return row->written == b->written.value || row->width == b->width.value ||
+           row->written == b->last.written;
+}
+
+static bool is_followed_by_row(finder_t *f, const block_t *b, const outline_t *row) {
+    outline_t next = outline_of(row->next, b->style, f->form, false, &f->scratch);
+    return is_as_wide(b, &next) && (next.values & b->values) && !(next.words & b->values);
+}
+
+/* It errs towards rows, so that a damaged one is reported, and does not end the table. */
+static bool belongs(finder_t *f, const block_t *b, const outline_t *row, bool after_gap) {
+    if (row->broken)
+        return outline_glance(row->place.start).starts_with_number == b->last.starts_with_number;
+    uint64_t words_for_values = row->words & b->values;
+    if (!(row->values & b->values))
+        return !is_spaced(b) && row->written == b->written.value && !words_for_values;
+
+    if (is_as_wide(b, row)) {
+        uint64_t first_value = b->values & -b->values;
+        return !(words_for_values & first_value) || is_followed_by_row(f, b, row);
+    }
+    if (words_for_values || (row->values & b->words) || starts_over(b, row))
+        return false;
+    bool is_setting = b->last.word_count > 0 && b->last.value_count < 2;
+    return row->width < b->widest || (!after_gap && !is_setting);
+}
+
+/* The header */
+
+static bool has_letters(place_t place) {
+    for (const char *p = place.start; *p && *p != '\n'; p++)
+        if (!strchr(" \t-=_+|#*,;:", *p))
+            return true;
+    return false;
+}
+
+static bool is_comment(place_t place) {
+    return cells_line_is_ignored(place.start, true) || place.start[0] == '@';
+}
+
+/* Whether the names are one for each column, after they have been made so where that is sure. */
+static bool fit_names(finder_t *f, const block_t *b, place_t place, table_header_t *h) {
+    int in_brackets = __builtin_popcountll(b->first.in_brackets);
+    if (h->count == 0)
+        return false;
+    if (in_brackets && h->count + in_brackets == b->width.value)
+        header_spread(h, b->first.in_brackets, f->arena);
+    /* R leaves the column of row names without a header. */
+    if (place.start[0] == '"' && b->first.place.start[0] == '"' && h->count + 1 == b->width.value &&
+        b->style.delimiter != ',')
+        header_pad(h, 1, 0, f->arena);
+    bool rest_is_notes =
+        h->count < b->widest && h->count < MASKED_COLUMNS && !(b->values >> h->count);
+    if (is_spaced(b) || is_comment(place))
+        return (is_spaced(b) && rest_is_notes && h->count >= b->first.width) ||
+               h->count == b->width.value || h->count == b->widest || h->count == b->written.value;
+
+    /* Between delimiters, the last columns may be empty in every row, or have no name. */
+    bool is_padded =
+        cells_count_delimiters(place.start, b->style.delimiter) + 1 == b->written.value;
+    if (h->count > 1 && h->count < b->widest && b->widest <= b->written.value && is_padded)
+        header_pad(h, 0, b->widest - h->count, f->arena);
+    return h->count >= b->width.value;
+}
+
+/* The names on a line, in the first way that gives one for each column; or no header. */
+static table_header_t names_on(finder_t *f, const block_t *b, place_t place) {
+    int ways = is_spaced(b) || is_comment(place) ? NAMES_IN_BRACKETS : 1;
+    if (b->first.in_brackets && has_letters(place)) {
+        table_header_t parts = header_split(place, b->style.delimiter, NAMES_IN_BRACKETS, f->arena);
+        if (parts.count == b->width.value)
+            return parts;
+    }
+    for (int way = 0; has_letters(place) && way < ways; way++) {
+        table_header_t whole = header_split(place, b->style.delimiter, way, f->arena);
+        table_header_t untagged = header_split(place, b->style.delimiter, way, f->arena);
+        bool is_tagged = is_comment(place) && header_drop_tag(&untagged, place);
+        if (is_tagged && fit_names(f, b, place, &untagged))
+            return untagged;
+        bool has_lone_unit = way == NAMES_DELIMITED && whole.count > 1 && whole.names[1][0] == '(';
+        if (!(has_lone_unit && is_spaced(b) && !b->first.in_brackets) &&
+            fit_names(f, b, place, &whole))
+            return whole;
+    }
+    return (table_header_t){0};
+}
+
+/* Of a row of names and a row of units below it, the first is the header. Between white space the
+ * words of a title could pass for names, so there it is the row nearest to the data. */
+static bool is_better_higher(const block_t *b, const table_header_t *h,
+                             const table_header_t *lower) {
+    if (!lower->names)
+        return true;
+    return !is_spaced(b) && (h->count == lower->count || h->count == b->widest);
+}
+
+/* Takes a line that has a wanted name; else one just above the rows; else the nearest comment. */
+static table_header_t find_header(finder_t *f, const block_t *b, const char *top) {
+    table_header_t plain = {0};
+    table_header_t comment = {0};
+    int other_lines = 0;
+    int comments = 0;
+    place_t place = b->first.place;
+    for (int i = 0; place.start > top && i < MAX_PREAMBLE_LINES; i++) {
+        place = place_before(place, top);
+        if (!has_letters(place) || (!is_comment(place) && other_lines > MAX_LINES_BELOW_HEADER))
+            continue;
+        table_header_t h = names_on(f, b, place);
+        if (header_has_wanted(&h, f->form) && !(h.has_number && comments > 0))
+            return h;
+
+        if (is_comment(place)) {
+            if (comments++ == 0 && place.start[0] != '@')
+                comment = h;
+        } else if (!h.names || h.has_number) {
+            other_lines += plain.names ? MAX_PREAMBLE_LINES : 1;
+        } else if (is_better_higher(b, &h, &plain)) {
+            plain = h;
+        }
+    }
+    return plain.names ? plain : comment;
+}
+
+/* Whether a comment among the rows heads another table, as the second #L of a SPEC file does. The
+ * same names may well be repeated on each page of one table. */
+static bool heads_another(finder_t *f, const block_t *b, const table_header_t *own, place_t place) {
+    table_header_t h = names_on(f, b, place);
+    if (h.tag && own->tag)
+        return true;
+    int same = 0;
+    for (int i = 0; i < h.count && i < own->count; i++)
+        same += strcmp(h.names[i], own->names[i]) == 0;
+    return !h.has_number && same > 0 && same < own->count;
+}
+
+/* Finding the table */
+
+static char delimiter_at(finder_t *f, place_t place) {
+    if (f->given_delimiter)
+        return f->given_delimiter;
+    if (place.start >= f->sampled_to) {
+        sample_t sample;
+        f->sampled_to = sample_alike(&sample, place);
+        f->delimiter = guess_delimiter(&sample, true);
+    }
+    return f->delimiter == f->form->decimal ? WHITE_SPACE : f->delimiter;
+}
+
+/* A few lines that have words and no header may be a preamble, which ends where another kind of
+ * line begins. */
+static bool ends_preamble(finder_t *f, const block_t *b, const outline_t *row, bool after_gap) {
+    enum { FEW_ROWS = 3 };
+    if (b->rows > FEW_ROWS || b->last.word_count == 0)
+        return false;
+    bool differs = row->words != b->last.words || row->width != b->last.width;
+    bool ends = delimiter_at(f, row->place) != b->style.delimiter ||
+                (differs && (after_gap || b->last.numbers == 0));
+    if (!ends)
+        return false;
+    table_header_t header = find_header(f, b, b->floor);
+    return !header.names || (header.is_comment && !header_has_wanted(&header, f->form));
+}
+
+static void take_rows(finder_t *f, block_t *b) {
+    table_header_t own = {0};
+    bool has_sought_header = false;
+    bool after_gap = false;
+    for (place_t place = b->last.next; *place.start;) {
+        b->is_cut = f->form->until && place_holds(place, f->form->until);
+        if (b->is_cut)
+            return;
+        if (!cells_line_is_ignored(place.start, true)) {
+            outline_t row = outline_of(place, b->style, f->form, true, &f->scratch);
+            if (!belongs(f, b, &row, after_gap) || ends_preamble(f, b, &row, after_gap))
+                return;
+            add_row(b, &row);
+            after_gap = false;
+            place = row.next;
+            continue;
+        }
+
+        if (!has_sought_header && has_letters(place)) {
+            own = find_header(f, b, b->floor);
+            has_sought_header = true;
+        }
+        if (own.names && heads_another(f, b, &own, place))
+            return;
+        after_gap = true;
+        place = place_next(place);
+    }
+}
+
+/* Brackets were once part of their cell, so a position beyond them must keep its meaning. */
+static bool reads_without_brackets(finder_t *f, place_t place, cell_style_t style) {
+    style.brackets = false;
+    outline_t row = outline_of(place, style, f->form, false, &f->scratch);
+    for (int i = 0; i < f->form->wanted_count; i++) {
+        const column_t *wanted = &f->form->wanted[i];
+        int column = wanted->position < 0 ? row.width + wanted->position : wanted->position - 1;
+        if (wanted->header || column < 0 || !(row.values & column_bit(column)))
+            return false;
+    }
+    return f->form->keeps_positions && f->form->wanted_count > 0;
+}
+
+static block_t next_block(finder_t *f, place_t place) {
+    block_t b = {.floor = place.start};
+    for (; *place.start; place = place_next(place)) {
+        glance_t glance = outline_glance(place.start);
+        bool may_have_value = glance.has_value || f->form->missing || f->form->time.format;
+        if (is_comment(place) || !may_have_value)
+            continue;
+        b.style = (cell_style_t){delimiter_at(f, place), .numeric = true, .brackets = true};
+        outline_t row = outline_of(place, b.style, f->form, glance.starts_with_number, &f->scratch);
+        if (row.in_brackets && reads_without_brackets(f, place, b.style)) {
+            b.style.brackets = false;
+            row = outline_of(place, b.style, f->form, glance.starts_with_number, &f->scratch);
+        }
+        if (row.value_count > 0 || (row.broken && glance.starts_with_number)) {
+            add_row(&b, &row);
+            take_rows(f, &b);
+            break;
+        }
+    }
+    return b;
+}
+
+static bool has_rows_of_numbers(const block_t *b) {
+    const outline_t *row = &b->last;
+    if (row->numbers > 0 && row->word_count == 0)
+        return true;
+    bool is_mostly_numbers = row->numbers > 1 && row->value_count >= row->word_count;
+    return is_mostly_numbers && (b->rows > 1 || row->starts_with_number);
+}
+
+/* From the least like a table to the most. */
+typedef enum {
+    LIKE_SETTINGS, /* as a preamble has them */
+    LIKE_RECORDS,  /* words and numbers below a header */
+    LIKE_TABLE,
+    LIKE_WANTED, /* it has a header that is asked for */
+} likeness_t;
+
+static likeness_t judge(finder_t *f, const block_t *b) {
+    table_header_t header = find_header(f, b, b->floor);
+    if (header_has_wanted(&header, f->form))
+        return LIKE_WANTED;
+    const outline_t *row = &b->last;
+    if (row->numbers > 0 && row->word_count == 0 && (b->rows > 1 || header.names))
+        return LIKE_TABLE;
+    if (b->rows > 1 && row->starts_with_number && row->value_count >= row->word_count)
+        return LIKE_TABLE;
+    if (b->rows == 1 || !header.names || __builtin_popcountll(b->values) < 2)
+        return LIKE_SETTINGS;
+    return f->form->skip || f->form->after || f->form->lines_before ? LIKE_TABLE : LIKE_RECORDS;
+}
+
+static bool wants_headers(const table_form_t *form) {
+    for (int i = 0; i < form->wanted_count; i++)
+        if (form->wanted[i].header)
+            return !form->skip && !form->after && !form->lines_before;
+    return false;
+}
+
+static bool replaces(likeness_t new, const block_t *b, likeness_t old, const block_t *chosen) {
+    if (old == LIKE_SETTINGS)
+        return new > old || b->rows >= chosen->rows;
+    if (old == LIKE_RECORDS && new == LIKE_TABLE)
+        return b->rows > chosen->rows;
+    return new == LIKE_WANTED;
+}
+
+static block_t choose_block(finder_t *f, int *first_numbers) {
+    block_t chosen = {0};
+    likeness_t best = LIKE_SETTINGS;
+    likeness_t enough = wants_headers(f->form) ? LIKE_WANTED : LIKE_TABLE;
+    arena_t *lasting = f->arena;
+    arena_t passing = {0};
+    f->arena = &passing;
+    for (block_t b = next_block(f, f->top); b.rows; b = next_block(f, b.last.next)) {
+        likeness_t likeness = judge(f, &b);
+        arena_clear(&passing);
+        if (!*first_numbers && has_rows_of_numbers(&b))
+            *first_numbers = b.first.place.number;
+        if (replaces(likeness, &b, best, &chosen)) {
+            chosen = b;
+            best = likeness;
+        }
+        if (best >= enough || (b.is_cut && b.last.value_count > 1))
+            break;
+    }
+    f->arena = lasting;
+    return chosen;
+}
+
+/* The line of the next rows of numbers before `until`; or 0. */
+static int find_following(finder_t *f, const block_t *table) {
+    const char *until = f->form->until ? strstr(table->last.next.start, f->form->until) : NULL;
+    for (block_t b = next_block(f, table->last.next); b.rows; b = next_block(f, b.last.next)) {
+        if (until && until < b.first.next.start)
+            return 0;
+        bool may_be_last_row = b.first.place.start == table->last.next.start &&
+                               b.first.written == table->written.value;
+        if (has_rows_of_numbers(&b) || may_be_last_row)
+            return b.first.place.number;
+    }
     return 0;
 }
 
-/* The header, and the first row of data */
-
-static int width_of(const cells_t *cells, size_t row) {
-    return cells->rows[row].count;
+/* pandas numbers the columns that have no names: ",0,1,2". */
+static bool counts_columns(const table_header_t *h) {
+    for (int i = 1; i < h->count; i++)
+        if (strcmp(h->names[i], number_text(i - 1).text) != 0)
+            return false;
+    return h->count > 2 && !*h->names[0];
 }
 
-/* NaN and the like count too, since they stand where a number should. */
-static int count_numbers(const cells_t *cells, size_t row) {
-    int count = 0;
-    for (int column = 0; column < width_of(cells, row); column++) {
-        const char *cell = cells_at(cells, row, column);
-        if (cells_is_number(cell) || number_is_breakdown(cell))
-            count++;
+static void describe_block(dialect_t *d, finder_t *f, const block_t *b) {
+    d->first = b->first.place;
+    d->end = b->last.next;
+    d->style = b->style;
+    d->usual_written = b->written.value;
+    d->header = names_on(f, b, b->first.place);
+    bool has_names = b->first.word_count > 0 && header_has_wanted(&d->header, f->form);
+    table_header_t above = find_header(f, b, f->top.start);
+    if (b->rows > 1 && !header_has_wanted(&above, f->form) &&
+        (has_names || counts_columns(&d->header)))
+        d->first = b->first.next;
+    else
+        d->header = above;
+    d->columns = d->header.names ? d->header.count : b->widest;
+}
+
+/* With decimal commas between commas, the rows are wider than their header. */
+static int check_commas(const dialect_t *d, finder_t *f, err_t *err) {
+    if (d->style.delimiter != ',')
+        return 0;
+    sample_t sample;
+    sample_alike(&sample, d->first);
+    if (!f->form->delimiter && all_mix_commas(&sample))
+        return errf(err,
+                    "%s:%d: the commas could be decimal marks as well as delimiters; save the "
+                    "table with semicolons, or set 'delimiter'",
+                    f->form->name, d->first.number);
+
+    place_t above = d->first;
+    while (!d->header.names && above.start > f->top.start) {
+        above = place_before(above, f->top.start);
+        if (is_comment(above))
+            continue;
+        outline_t row = outline_of(above, d->style, f->form, false, &f->scratch);
+        if (row.width < 2 || row.value_count > 0)
+            break;
+        return errf(
+            err,
+            "%s:%d: the header has %d cells but the rows have %d; if the commas are decimal "
+            "marks, save the table with semicolons, else pass over this line with 'skip'",
+            f->form->name, above.number, row.width, d->columns);
     }
-    return count;
+    return 0;
 }
+
+static int refuse_empty(const finder_t *f, err_t *err) {
+    for (place_t place = f->top; *place.start; place = place_next(place))
+        if (!is_comment(place))
+            return errf(err,
+                        "%s:%d: no row of numbers follows; check 'delimiter', 'decimal' and 'skip'",
+                        f->form->name, place.number);
+    return errf(err, "%s:%d: there are no rows of data", f->form->name, f->top.number);
+}
+
+static int find_numbers(dialect_t *d, finder_t *f, err_t *err) {
+    int first_numbers = 0;
+    block_t table = choose_block(f, &first_numbers);
+    if (table.rows == 0)
+        return refuse_empty(f, err);
+    describe_block(d, f, &table);
+    if (first_numbers < table.first.place.number)
+        d->passed_over = first_numbers;
+    f->sampled_to = f->top.start;
+    d->following = table.is_cut ? 0 : find_following(f, &table);
+    return check_commas(d, f, err);
+}
+
+static void find_words(dialect_t *d, const table_form_t *form) {
+    d->end = d->first;
+    while (*d->end.start && !(form->until && place_holds(d->end, form->until)))
+        d->end = place_next(d->end);
+    sample_t sample;
+    sample_end(&sample, d->first, d->end);
+    if (!d->style.delimiter)
+        d->style.delimiter = guess_delimiter(&sample, false);
+    if (!form->delimiter && d->style.delimiter == form->decimal)
+        d->style.delimiter = WHITE_SPACE;
+}
+
+int dialect_find(dialect_t *d, const table_form_t *form, char *text, arena_t *arena, err_t *err) {
+    *d = (dialect_t){.first = {text, form->lines_before + 1}, .style.delimiter = form->delimiter};
+    if (find_start(d, form, err) < 0)
+        return -1;
+    if (form->text) {
+        find_words(d, form);
+        return 0;
+    }
+
+    number_plain_minus(d->first.start);
+    finder_t finder = {
+        .form = form,
+        .given_delimiter = d->style.delimiter,
+        .top = d->first,
+        .arena = arena,
+        .sampled_to = text,
+    };
+    int rc = find_numbers(d, &finder, err);
+    scratch_clear(&finder.scratch);
+    return rc;
+}
+
+/* The header of a table of words */
 
 static bool is_all_numbers(const cells_t *cells, size_t row) {
-    return count_numbers(cells, row) == width_of(cells, row);
+    for (int column = 0; column < cells->rows[row].count; column++) {
+        const char *cell = cells_at(cells, row, column);
+        if (!cells_is_number(cell) && !number_is_breakdown(cell))
+            return false;
+    }
+    return true;
 }
 
-/* The commonest width among the last rows, or the widest of several. In a numeric table, only rows
- * that have a number count. */
-static int usual_width(const cells_t *cells, bool numeric) {
+/* The commonest width among the last rows, or the widest of several. */
+static int usual_width(const cells_t *cells) {
     size_t end = cells->row_count;
     size_t start = end > SAMPLE_LINES ? end - SAMPLE_LINES : 0;
-    bool has_vote[SAMPLE_LINES];
-    for (size_t row = start; row < end; row++)
-        has_vote[row - start] = !numeric || count_numbers(cells, row) > 0;
-
     int best = 0;
     int best_votes = 0;
     for (size_t row = start; row < end; row++) {
-        int width = width_of(cells, row);
+        int width = cells->rows[row].count;
         int votes = 0;
         for (size_t voter = start; voter < end; voter++)
-            if (has_vote[voter - start] && width_of(cells, voter) == width)
-                votes++;
-
-        bool wins_tie = votes == best_votes && width > best;
-        if (votes > best_votes || wins_tie) {
+            votes += cells->rows[voter].count == width;
+        if (votes > best_votes || (votes == best_votes && width > best)) {
             best = width;
             best_votes = votes;
         }
@@ -261,126 +734,31 @@ static int usual_width(const cells_t *cells, bool numeric) {
     return best;
 }
 
-static void use_header(dialect_t *d, const cells_t *cells, size_t row) {
-    d->header = (table_header_t){
-        .names = cells->cells + cells->rows[row].first,
-        .count = width_of(cells, row),
-        .line = cells->rows[row].line,
-    };
-}
-
-static bool could_be_header(const dialect_t *d, const cells_t *cells, size_t row) {
-    return width_of(cells, row) >= d->columns && count_numbers(cells, row) == 0;
-}
-
-/* Errs towards data, so that a damaged first row is reported, not skipped. Only a title that stands
- * above a header may have numbers in it. */
-static bool could_be_data(const dialect_t *d, const cells_t *cells, size_t row) {
-    int numbers = count_numbers(cells, row);
-    int width = width_of(cells, row);
-    if (numbers == width)
-        return true;
-
-    bool header_follows = row + 1 < cells->row_count && could_be_header(d, cells, row + 1);
-    if (header_follows)
-        return false;
-    if (numbers > 0 && width == d->columns)
-        return true;
-    return 2 * numbers >= width && cells_is_number(cells_at(cells, row, 0));
-}
-
-/* Whether the row above the data is short, as a row of units is if the last column has none, and
- * stands below a full one. */
-static bool has_short_units_row(const dialect_t *d, const cells_t *cells) {
-    if (d->first_row < 2 || d->delimiter == WHITE_SPACE)
-        return false;
-    return width_of(cells, d->first_row - 1) < d->columns &&
-           width_of(cells, d->first_row - 2) == d->columns;
-}
-
-/* Of a row of names and a row of units below it, the first is the header. Between white space the
- * words of a title could pass for names, so there it is the row nearest to the data. */
-static void find_header_above_data(dialect_t *d, const cells_t *cells) {
-    size_t row = d->first_row;
-    if (has_short_units_row(d, cells))
-        row--;
-
-    while (row > 0 && could_be_header(d, cells, row - 1)) {
-        row--;
-        bool fits_exactly = d->delimiter != WHITE_SPACE && width_of(cells, row) == d->columns;
-        if (!d->header.names || fits_exactly)
-            use_header(d, cells, row);
-    }
-}
-
-static int find_numeric_rows(dialect_t *d, const char *name, const cells_t *cells, err_t *err) {
-    size_t row = 0;
-    while (row < cells->row_count && !could_be_data(d, cells, row))
-        row++;
-    if (row == cells->row_count)
-        return errf(err,
-                    "%s:%d: no row of numbers follows; check 'delimiter', 'decimal' and 'skip'",
-                    name, cells->rows[0].line);
-
-    d->first_row = row;
-    find_header_above_data(d, cells);
-
-    /* Between delimiters, the last columns may be empty in most rows. */
-    if (d->delimiter != WHITE_SPACE && d->header.count > d->columns)
-        d->columns = d->header.count;
-    return 0;
-}
-
-/* In a table of words, a title is not as wide as the table, and the header follows it. */
+/* A title is not as wide as the table, and the header follows it. */
 static bool is_title(const dialect_t *d, const cells_t *cells, size_t row) {
-    int width = width_of(cells, row);
-    if (row + 1 == cells->row_count || width == d->columns)
+    int width = cells->rows[row].count;
+    if (row + 1 == cells->row_count || width == d->columns || is_all_numbers(cells, row + 1))
         return false;
-    if (is_all_numbers(cells, row + 1))
-        return false;
-    return width < d->columns || d->delimiter == WHITE_SPACE;
+    return width < d->columns || d->style.delimiter == WHITE_SPACE;
 }
 
-static int find_text_rows(dialect_t *d, const char *name, const cells_t *cells, err_t *err) {
+int dialect_find_text_header(dialect_t *d, const table_form_t *form, const cells_t *cells,
+                             err_t *err) {
+    d->columns = usual_width(cells);
     size_t row = 0;
     while (is_title(d, cells, row))
         row++;
 
-    use_header(d, cells, row);
+    d->header = (table_header_t){
+        .names = cells->cells + cells->rows[row].first,
+        .count = cells->rows[row].count,
+        .line = cells->rows[row].line,
+    };
     d->columns = d->header.count;
     d->first_row = row + 1;
     if (d->first_row == cells->row_count)
-        return errf(err, "%s:%d: no rows follow the header", name, d->header.line);
+        return errf(err, "%s:%d: no rows follow the header", form->name, d->header.line);
     return 0;
-}
-
-int dialect_find_rows(dialect_t *d, const table_form_t *form, const cells_t *cells, err_t *err) {
-    d->columns = usual_width(cells, !form->text);
-    if (form->text)
-        return find_text_rows(d, form->name, cells, err);
-    return find_numeric_rows(d, form->name, cells, err);
-}
-
-void dialect_find_comment_header(dialect_t *d, const cells_t *cells, char *top, cells_t *comment,
-                                 arena_t *arena) {
-    char *names = NULL;
-    int names_line = 0;
-    for (int line = d->first_line; line < cells->rows[d->first_row].line; line++) {
-        if (top[strspn(top, " \t")] == '#') {
-            names = top + strspn(top, " \t#");
-            names_line = line;
-        }
-        top = cells_next_line(top);
-    }
-    if (!names)
-        return;
-
-    names[strcspn(names, "\n")] = '\0';
-    err_t ignored;
-    if (cells_split(comment, names, names_line, d->delimiter, true, arena, &ignored) < 0)
-        return;
-    if (comment->row_count == 1 && width_of(comment, 0) == d->columns)
-        use_header(d, comment, 0);
 }
 
 /* The decimal mark */
@@ -423,7 +801,7 @@ void dialect_find_decimal(dialect_t *d, const table_form_t *form, const cells_t 
  * column's other numbers are whole and some are in the hundreds. */
 bool dialect_points_are_doubtful(const dialect_t *d, const cells_t *cells, int column,
                                  size_t *first) {
-    if (d->delimiter != ';' || d->decimal_given)
+    if (d->style.delimiter != ';' || d->decimal_given)
         return false;
 
     bool has_point = false;

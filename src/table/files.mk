@@ -4,6 +4,10 @@ libfarm_a_SOURCES += \
 	src/table/dialect.c \
 	src/table/dialect.h \
 	src/table/form.h \
+	src/table/header.c \
+	src/table/header.h \
+	src/table/outline.c \
+	src/table/outline.h \
 	src/table/table.c \
 	src/table/table.h
 

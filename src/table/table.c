@@ -1,121 +1,166 @@
 #include "table/table.h"
 
+#include <float.h>
+#include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "table/cells.h"
 #include "table/dialect.h"
+#include "util/decode.h"
 #include "util/text.h"
-
-/* Splitting cuts the text up, so this much of its start is copied first, to look for a header in a
- * comment. More would allow a longer preamble, at the cost of a longer copy of every table. */
-enum { TOP_BYTES = 64 << 10 };
 
 struct table {
     arena_t arena;
     const char *name;
+    table_form_t form;
+    const char *encoding;
     dialect_t dialect;
     cells_t cells;
-    cells_t comment; /* the last comment above the data, which may be the header */
+    int short_line; /* the first row between white space that lacks numbers at its end; or 0 */
 };
 
 /* Parsing */
 
-static int check_row_widths(const table_t *t, err_t *err) {
+static int refuse_width(const table_t *t, size_t index, int columns, err_t *err) {
+    const cell_row_t *row = &t->cells.rows[index];
+    const char *more_advice = "";
+    if (index == t->dialect.first_row)
+        more_advice = ", or pass over it with 'skip', or set 'delimiter'";
+    else if (index + 1 == t->cells.row_count)
+        more_advice = ", or end the table with 'until'";
+    return errf(
+        err,
+        "%s:%d: this row has %d %s where the table has %d; mend it, or mark it as a comment "
+        "with #%s",
+        t->name, row->line, row->count, row->count == 1 ? "cell" : "cells", columns, more_advice);
+}
+
+static bool has_number_from(const table_t *t, size_t index, int column) {
+    for (; column < t->cells.rows[index].count; column++)
+        if (cells_is_number(cells_at(&t->cells, index, column)))
+            return true;
+    return false;
+}
+
+/* Between delimiters a missing cell keeps its place. Between white space only its row's end shows
+ * that it is missing, and a note of several words makes a row wider. */
+static int check_row_widths(table_t *t, err_t *err) {
     const dialect_t *d = &t->dialect;
-    /* Between delimiters a missing cell keeps its place, and is reported if it is needed. */
-    bool may_be_short = d->header.names && d->delimiter != WHITE_SPACE;
+    bool is_spaced = d->style.delimiter == WHITE_SPACE;
+    int most = d->style.delimiter == ',' && !d->header.names ? d->usual_written : d->columns;
+    size_t widest = d->first_row;
     for (size_t i = d->first_row; i < t->cells.row_count; i++) {
         const cell_row_t *row = &t->cells.rows[i];
-        if (row->count == d->columns)
-            continue;
-        if (may_be_short && row->count < d->columns)
-            continue;
-
-        const char *more_advice = "";
-        if (i == d->first_row)
-            more_advice = ", or pass over it with 'skip', or set 'delimiter'";
-        return errf(err,
-                    "%s:%d: this row has %d %s where the table has %d; mend it, or mark it as a "
-                    "comment with #%s",
-                    t->name, row->line, row->count, row->count == 1 ? "cell" : "cells", d->columns,
-                    more_advice);
+        bool may_be_wider = is_spaced && !t->form.text && !has_number_from(t, i, most);
+        bool is_preamble =
+            i == 0 && !d->header.names && t->cells.row_count > 1 && row->written < row[1].written;
+        if ((row->count > most && !may_be_wider) || is_preamble)
+            return refuse_width(t, i, is_preamble ? row[1].count : most, err);
+        if (row->count < d->columns && is_spaced && t->form.text)
+            return refuse_width(t, i, most, err);
+        if (row->count > t->cells.rows[widest].count)
+            widest = i;
     }
+    for (size_t i = d->first_row; is_spaced && i < t->cells.row_count && !t->short_line; i++)
+        if (has_number_from(t, widest, t->cells.rows[i].count))
+            t->short_line = t->cells.rows[i].line;
     return 0;
 }
 
-/* With decimal commas between commas, the rows are wider than their header. */
-static int check_header_width(const table_t *t, err_t *err) {
-    const dialect_t *d = &t->dialect;
-    bool has_unexplained_row = d->first_row > 0 && !d->header.names;
-    if (d->delimiter != ',' || !has_unexplained_row)
-        return 0;
-
-    const cell_row_t *above = &t->cells.rows[d->first_row - 1];
-    bool is_title = above->count == 1;
-    if (is_title)
-        return 0;
-    return errf(err,
-                "%s:%d: the header has %d cells but the rows have %d; if the commas are decimal "
-                "marks, save the table with semicolons, else pass over this line with 'skip'",
-                t->name, above->line, above->count, d->columns);
-}
-
-static int split(table_t *t, char *text, const table_form_t *form, err_t *err) {
+static int parse(table_t *t, const decoded_t *decoded, char *text, err_t *err) {
+    const table_form_t *form = &t->form;
     dialect_t *d = &t->dialect;
-    if (dialect_find_delimiter(d, form, text, err) < 0)
+    if (dialect_find(d, form, text, &t->arena, err) < 0) {
+        /* That may well be why nothing was found. */
+        decoded_check(decoded, t->name, form->lines_before, d->first.number, INT_MAX, err);
         return -1;
-    if (cells_split(&t->cells, text, d->first_line, d->delimiter, !form->text, &t->arena, err) < 0)
+    }
+    if (decoded_check(decoded, t->name, form->lines_before, d->first.number, d->end.number - 1,
+                      err) < 0)
+        return -1;
+
+    *d->end.start = '\0';
+    if (cells_split(&t->cells, d->first.start, d->first.number, d->style, &t->arena, err) < 0)
         return errf(err, "%s:%s", t->name, err->text);
     if (t->cells.row_count == 0)
-        return errf(err, "%s:%d: there are no rows of data", t->name, d->first_line);
-    return 0;
-}
-
-static int parse(table_t *t, char *text, const table_form_t *form, err_t *err) {
-    dialect_t *d = &t->dialect;
-    text = dialect_find_start(d, form, text, err);
-    if (!text)
+        return errf(err, "%s:%d: there are no rows of data", t->name, d->first.number);
+    if (form->text && dialect_find_text_header(d, form, &t->cells, err) < 0)
         return -1;
-    if (!form->text)
-        number_plain_minus(text);
-
-    char *top = arena_strndup(&t->arena, text, strnlen(text, TOP_BYTES));
-    if (split(t, text, form, err) < 0)
-        return -1;
-
-    if (dialect_find_rows(d, form, &t->cells, err) < 0)
-        return -1;
-    if (check_row_widths(t, err) < 0 || check_header_width(t, err) < 0)
-        return -1;
-
-    if (!d->header.names)
-        dialect_find_comment_header(d, &t->cells, top, &t->comment, &t->arena);
     dialect_find_decimal(d, form, &t->cells);
-    return 0;
+    return check_row_widths(t, err);
 }
 
 table_t *table_parse(const char *data, size_t size, const table_form_t *form, err_t *err) {
     table_t *t = xcalloc(1, sizeof *t);
     t->name = arena_own(&t->arena, xstrdup(form->name));
+    t->form = *form;
 
-    buf_t decoded = {0};
-    text_decode(data, size, &decoded);
-    char *text = arena_own(&t->arena, buf_take(&decoded));
-    if (parse(t, text, form, err) < 0) {
-        table_destroy(t);
-        return NULL;
-    }
-    return t;
+    decoded_t decoded = decode(data, size, form->encoding);
+    t->encoding = decoded.encoding;
+    int rc = parse(t, &decoded, arena_own(&t->arena, buf_take(&decoded.text)), err);
+    decoded_clear(&decoded);
+    if (rc == 0)
+        return t;
+    table_destroy(t);
+    return NULL;
 }
 
 void table_destroy(table_t *t) {
     if (!t)
         return;
     cells_free(&t->cells);
-    cells_free(&t->comment);
     arena_clear(&t->arena);
     free(t);
+}
+
+/* What was concluded */
+
+static const char *delimiter_name(char delimiter) {
+    static const char delimiters[] = " \t,;|";
+    static const char *const names[] = {"white space", "tabs", "commas", "semicolons", "bars"};
+    const char *known = strchr(delimiters, delimiter);
+    return known ? names[known - delimiters] : "the delimiter of its sep= line";
+}
+
+void table_describe(const table_t *t, buf_t *out) {
+    const dialect_t *d = &t->dialect;
+    buf_printf(out, "lines %d to %d of %s, %d column%s between %s", table_line(t, 0),
+               table_line(t, table_rows(t) - 1), t->name, d->columns, d->columns == 1 ? "" : "s",
+               delimiter_name(d->style.delimiter));
+    if (d->decimal == DECIMAL_COMMA)
+        buf_puts(out, ", decimal commas");
+    if (!streq(t->encoding, "UTF-8"))
+        buf_printf(out, ", %s", t->encoding);
+    if (d->header.names)
+        buf_printf(out, ", header on line %d", d->header.line);
+    else
+        buf_puts(out, ", no header");
+}
+
+void table_warnings(const table_t *t, strings_t *warnings) {
+    const dialect_t *d = &t->dialect;
+    if (d->passed_over)
+        strings_push(warnings,
+                     xprintf("%s:%d: these numbers were passed over for the table at line %d; say "
+                             "where it starts with 'after' or 'skip'",
+                             t->name, d->passed_over, table_line(t, 0)));
+    if (d->following)
+        strings_push(warnings,
+                     xprintf("%s:%d: another table follows here, and was not read, since the first "
+                             "ends at line %d; say so with 'until', or choose with 'after'",
+                             t->name, d->following, table_line(t, table_rows(t) - 1)));
+    if (t->short_line)
+        strings_push(
+            warnings,
+            xprintf("%s:%d: this row has fewer numbers than others, and its last ones were "
+                    "taken to be missing; if it is another, write NA in its place",
+                    t->name, t->short_line));
+}
+
+const char *table_name(const table_t *t) {
+    return t->name;
 }
 
 /* Rows and cells */
@@ -189,6 +234,8 @@ static int find_by_header(const table_t *t, const char *header, err_t *err) {
     int count = count_headed(t, header, strcmp, &column);
     if (count == 0)
         count = count_headed(t, header, strcasecmp, &column);
+    if (count == 0)
+        count = count_headed(t, header, header_compare_bare, &column);
 
     if (count == 0)
         return errf(err, "%s:%d: no column is headed '%s'; %s", t->name, line, header,
@@ -293,7 +340,7 @@ static const char *read_number(const dialect_t *d, const char *cell, double *val
     return NULL;
 }
 
-static int check_points(const table_t *t, int column, err_t *err) {
+int table_check_column(const table_t *t, int column, err_t *err) {
     size_t row = 0;
     if (!dialect_points_are_doubtful(&t->dialect, &t->cells, column, &row))
         return 0;
@@ -303,18 +350,75 @@ static int check_points(const table_t *t, int column, err_t *err) {
                 t->name, t->cells.rows[row].line, cells_at(&t->cells, row, column), column + 1);
 }
 
+static int refuse_cell(const table_t *t, size_t row, int column, const char *fault, err_t *err) {
+    return errf(err, "%s:%d: '%.60s' in column %d %s", t->name, table_line(t, row),
+                table_cell(t, row, column), column + 1, fault);
+}
+
+/* A time of day may stand in the next cell. */
+static bool read_date(const table_t *t, size_t row, int column, double *value) {
+    const char *cell = table_cell(t, row, column);
+    const char *next = table_cell(t, row, column + 1);
+    if (!date_is_time_of_day(next) || strchr(cell, ':'))
+        return date_read(cell, &t->form.time, value);
+    char *both = xprintf("%s %s", cell, next);
+    bool read = date_read(both, &t->form.time, value) || date_read(cell, &t->form.time, value);
+    free(both);
+    return read;
+}
+
+static int refuse_value(const table_t *t, size_t row, int column, bool is_axis, const char *fault,
+                        err_t *err) {
+    const char *cell = table_cell(t, row, column);
+    if (is_axis && (date_is_likely(cell) || date_is_time_of_day(cell)))
+        return refuse_cell(t, row, column,
+                           t->form.time.format
+                               ? "is no date in the format of 'time'"
+                               : "is no date of ISO 8601; give its form, as in time: {format: "
+                                 "\"%d/%m/%Y %H:%M\"}",
+                           err);
+    refuse_cell(t, row, column, fault, err);
+    if (!cells_is_number(cell))
+        err_set(err, "%s; if it marks a gap, list it in 'missing'%s", err->text,
+                row + 1 == table_rows(t) ? ", or end the table with 'until'" : "");
+    return -1;
+}
+
+int table_value(const table_t *t, size_t row, int column, bool is_axis, double *value,
+                precision_t *precision, err_t *err) {
+    const dialect_t *d = &t->dialect;
+    const char *cell = table_cell(t, row, column);
+    size_t index = d->first_row + row;
+    if (d->style.delimiter == WHITE_SPACE && column >= t->cells.rows[index].count)
+        return refuse_width(t, index, d->columns, err);
+    if (outline_is_gap(cell, &t->form)) {
+        *value = NAN;
+        return 0;
+    }
+
+    /* By a format such as %Y%m%d, a date is a number too. */
+    bool may_be_date = is_axis && (t->form.time.format || date_is_likely(cell));
+    if (may_be_date && read_date(t, row, column, value)) {
+        if (precision)
+            *precision = (precision_t){.digits = DBL_DECIMAL_DIG, .place = -DBL_DECIMAL_DIG};
+        return 0;
+    }
+    const char *fault = read_number(d, cell, value, precision);
+    return fault ? refuse_value(t, row, column, is_axis, fault, err) : 0;
+}
+
 double *table_numbers(const table_t *t, int column, precision_t *precision, err_t *err) {
-    if (check_points(t, column, err) < 0)
+    if (table_check_column(t, column, err) < 0)
         return NULL;
 
     double *values = xcalloc(table_rows(t), sizeof *values);
     for (size_t row = 0; row < table_rows(t); row++) {
-        const char *cell = table_cell(t, row, column);
-        const char *fault = read_number(&t->dialect, cell, &values[row], precision);
+        const char *fault =
+            read_number(&t->dialect, table_cell(t, row, column), &values[row], precision);
         if (fault) {
             free(values);
-            return errp(err, "%s:%d: '%.60s' in column %d %s", t->name, table_line(t, row), cell,
-                        column + 1, fault);
+            refuse_cell(t, row, column, fault, err);
+            return NULL;
         }
     }
     return values;

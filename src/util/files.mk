@@ -5,6 +5,8 @@ libfarm_a_SOURCES += \
 	src/util/buf.h \
 	src/util/clock.c \
 	src/util/clock.h \
+	src/util/decode.c \
+	src/util/decode.h \
 	src/util/dict.c \
 	src/util/dict.h \
 	src/util/dir.c \
@@ -19,6 +21,8 @@ libfarm_a_SOURCES += \
 	src/util/local.h \
 	src/util/mem.c \
 	src/util/mem.h \
+	src/util/numeric_locale.c \
+	src/util/numeric_locale.h \
 	src/util/path.c \
 	src/util/path.h \
 	src/util/process.c \

@@ -1,11 +1,8 @@
 #include "util/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
-#include <stdint.h>
 #include <stdio.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { DELETE = 0x7f };
@@ -44,102 +41,24 @@ size_t utf8_length(const char *text, size_t available) {
     return invalid ? 0 : length;
 }
 
-typedef struct {
-    const char *name; /* for iconv */
-    size_t unit;      /* bytes in its smallest character */
-} encoding_t;
-
-static const encoding_t UTF16_LITTLE = {"UTF-16LE", 2};
-static const encoding_t UTF16_BIG = {"UTF-16BE", 2};
-static const encoding_t WINDOWS_1252 = {"WINDOWS-1252", 1};
-
-/* Appends the data as UTF-8. What cannot be converted becomes '?'. */
-static void convert(const encoding_t *encoding, const char *data, size_t size, buf_t *out) {
-    iconv_t converter = iconv_open("UTF-8", encoding->name);
-    if ((intptr_t)converter == -1) {
-        buf_putc(out, '?');
-        return;
+bool utf8_is_valid(const char *data, size_t size) {
+    for (size_t at = 0, length; at < size; at += length) {
+        length = utf8_length(data + at, size - at);
+        if (length == 0)
+            return false;
     }
-
-    char *in = (char *)data;
-    while (size > 0) {
-        char chunk[4096];
-        char *to = chunk;
-        size_t room = sizeof chunk;
-        size_t unit = size > 1 ? encoding->unit : 1;
-        iconv(converter, &in, &size, &to, &room);
-        buf_add(out, chunk, sizeof chunk - room);
-
-        bool stuck = size > 0 && room == sizeof chunk;
-        if (stuck) {
-            buf_putc(out, '?');
-            in += unit;
-            size -= unit;
-        }
-    }
-    iconv_close(converter);
+    return true;
 }
 
-/* UTF-16 shows itself by its byte-order mark, or by two characters whose high bytes are zero. */
-static const encoding_t *detect_utf16(const char *data, size_t size) {
-    if (size < 4)
-        return NULL;
-    bool odd_bytes_zero = data[0] && !data[1] && data[2] && !data[3];
-    bool even_bytes_zero = !data[0] && data[1] && !data[2] && data[3];
-    if (memcmp(data, "\xff\xfe", 2) == 0 || odd_bytes_zero)
-        return &UTF16_LITTLE;
-    if (memcmp(data, "\xfe\xff", 2) == 0 || even_bytes_zero)
-        return &UTF16_BIG;
-    return NULL;
-}
-
-/* Appends what stands for a NUL, a carriage return, or a byte that is not UTF-8. */
-static void replace_byte(const char *byte, size_t available, buf_t *out) {
-    if (*byte == '\0') {
-        buf_putc(out, ' ');
-    } else if (*byte == '\r') {
-        bool newline_follows = available > 1 && byte[1] == '\n';
-        if (!newline_follows)
-            buf_putc(out, '\n');
-    } else {
-        convert(&WINDOWS_1252, byte, 1, out);
+void utf8_to_latin(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        if (utf8_is_continuation(*from) && to > text)
+            to[-1] = (char)(((to[-1] & 3) << 6) | (*from & 0x3f));
+        else
+            *to++ = *from;
     }
-}
-
-static void decode_narrow(const char *data, size_t size, buf_t *out) {
-    const size_t mark_length = strlen(BYTE_ORDER_MARK);
-    size_t at = 0;
-    if (size >= mark_length && memcmp(data, BYTE_ORDER_MARK, mark_length) == 0)
-        at = mark_length;
-
-    /* Text that needs no change is appended in runs. */
-    size_t run_start = at;
-    while (at < size) {
-        size_t length = utf8_length(data + at, size - at);
-        bool unchanged = length > 0 && data[at] != '\0' && data[at] != '\r';
-        if (unchanged) {
-            at += length;
-            continue;
-        }
-        buf_add(out, data + run_start, at - run_start);
-        replace_byte(data + at, size - at, out);
-        at++;
-        run_start = at;
-    }
-    buf_add(out, data + run_start, at - run_start);
-}
-
-void text_decode(const char *data, size_t size, buf_t *out) {
-    const encoding_t *wide = detect_utf16(data, size);
-    if (!wide) {
-        decode_narrow(data, size, out);
-        return;
-    }
-
-    buf_t narrow = {0};
-    convert(wide, data, size, &narrow);
-    decode_narrow(buf_text(&narrow), narrow.len, out);
-    buf_free(&narrow);
+    *to = '\0';
 }
 
 static bool is_control(const char *character, size_t length) {

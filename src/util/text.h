@@ -21,9 +21,10 @@ static inline bool utf8_is_continuation(char byte) {
 
 /* The length of the valid UTF-8 sequence at `text`, or 0. */
 size_t utf8_length(const char *text, size_t available);
-/* Appends a text file as UTF-8 with \n line ends and no byte-order mark. Reads UTF-8, UTF-16 and,
- * for bytes that are neither, Windows-1252. NUL bytes become spaces. */
-void text_decode(const char *data, size_t size, buf_t *out);
+/* Whether all the bytes are UTF-8. */
+bool utf8_is_valid(const char *data, size_t size);
+/* In place, for a text that was decoded as Latin-1: gives its bytes back. */
+void utf8_to_latin(char *text);
 /* Appends text with control characters, apart from newline and tab, shown as '?'. */
 void text_printable(const char *text, buf_t *out);
 /* Removes white space from both ends, in place. */

@@ -8,6 +8,7 @@
 #include "calc/task.h"
 #include "comm/protocol.h"
 #include "load/load.h"
+#include "project/extract.h"
 #include "search/search.h"
 #include "state/stateops.h"
 #include "util/files.h"
@@ -77,8 +78,17 @@ static void fuzz_template(const char *text, size_t size) {
 }
 
 static void read_as_table(const char *text, size_t size) {
-    /* The size chooses the form, so that the fuzzer reaches both. */
-    table_form_t form = {.name = "t", .text = size % 2 == 1};
+    /* The size chooses the form, so that the fuzzer reaches each. */
+    static const column_t columns[] = {{.name = "x", .position = 1}, {.name = "i", .header = "i"}};
+    static const char *const marks[] = {"-9", "?", NULL};
+    table_form_t form = {
+        .name = "t", .text = size % 4 == 1, .wanted = columns, .wanted_count = (int)(size % 3)};
+    if (size % 5 == 0) {
+        form.until = "--";
+        form.missing = marks;
+        form.time.format = "%d/%m/%Y";
+        form.keeps_positions = true;
+    }
     err_t err;
     table_t *table = table_parse(text, size, &form, &err);
     if (!table)
@@ -86,7 +96,16 @@ static void read_as_table(const char *text, size_t size) {
 
     for (int column = 0; column < table_columns(table) && column < MAX_COLUMNS_READ; column++)
         free(table_numbers(table, column, NULL, &err));
-    table_find(table, &(column_t){.header = "i"}, &err);
+    extraction_t what = {.table = table, .columns = columns, .count = 1 + (int)(size % 2)};
+    extract_t found;
+    buf_t reading = {0};
+    strings_t warnings = {0};
+    if (extract(&what, &found, &err) == 0)
+        extract_describe(&what, &found, 0, &reading);
+    table_warnings(table, &warnings);
+    strings_free(&warnings);
+    buf_free(&reading);
+    arena_clear(&found.arena);
     table_destroy(table);
 }
 

@@ -3,6 +3,7 @@
 
 #include "table/table.h"
 #include "unit.h"
+#include "util/text.h"
 
 typedef struct {
     const char *shows;
@@ -11,7 +12,10 @@ typedef struct {
 } saved_t;
 
 static table_t *parse(const char *text, table_form_t form, err_t *err) {
+    static const column_t intensity = {.name = "i", .header = "i"};
     form.name = "t";
+    form.wanted = &intensity;
+    form.wanted_count = 1;
     return table_parse(text, strlen(text), &form, err);
 }
 
@@ -22,7 +26,16 @@ static double *read_intensity(const table_t *table, err_t *err) {
     int column = table_find(table, &(column_t){.header = "i"}, err);
     if (column < 0)
         return NULL;
-    return table_numbers(table, column, NULL, err);
+    if (table_check_column(table, column, err) < 0)
+        return NULL;
+    double *values = xcalloc(table_rows(table), sizeof *values);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (table_value(table, row, column, false, &values[row], NULL, err) < 0) {
+            free(values);
+            return NULL;
+        }
+    }
+    return values;
 }
 
 /* In each, the column i holds 1.5 and -2.5. */
@@ -56,6 +69,29 @@ static const saved_t readable[] = {
      .form = {.delimiter = ';'}},
     {.shows = "a given comma", .text = "x;i\n1;1,500\n2;-2,500\n", .form = {.decimal = ','}},
     {.shows = "one column of commas", .text = "i\n1,5\n-2,5\n", .form = {.decimal = ','}},
+    {.shows = "a first row that lacks its last cell", .text = "s,i,d\nW1,1.5,\nW1,-2.5,1\n"},
+    {.shows = "notes between white space", .text = "x i note\n1 1.5\n2 -2.5 lamp off\n"},
+    {.shows = "USGS's row of widths",
+     .text = "# a\nsite\ti\tcd\n5s\t8n\t2s\nA\t1.5\t\nA\t-2.5\t\n"},
+    {.shows = "names above units, between white space",
+     .text = "x i\ns V\n---- --\n1 1.5\n2 -2.5\n"},
+    {.shows = "SPEC", .text = "#N 2\n#L Two Theta  i\n1 1.5\n2 -2.5\n"},
+    {.shows = "Touchstone", .text = "!freq i ang\n# GHz S MA R 50\n1 1.5 0\n2 -2.5 0\n"},
+    {.shows = "ORSO", .text = "# a: b\n# # Qz (1/angstrom) i (1) s\n1 1.5 0\n2 -2.5 0\n"},
+    {.shows = "GROMACS", .text = "# x i\n@ title \"E\"\n@ view 0.1, 0.2\n1 1.5\n2 -2.5\n"},
+    {.shows = "PLUMED", .text = "#! FIELDS time i\n#! SET min -3\n1 1.5\n2 -2.5\n"},
+    {.shows = "MATLAB", .text = "% x, i\n1, 1.5\n2, -2.5\n"},
+    {.shows = "OpenFOAM", .text = "# Time\t(i j k)\n1\t(1.5 0 0)\n2\t(-2.5 0 0)\n"},
+    {.shows = "LTspice", .text = "Freq.\ti\n1e1\t(1.5e0dB,4\xb0)\n1e2\t(-2.5e0dB,5\xb0)\n"},
+    {.shows = "R's row names", .text = "\"x\" \"i\"\n\"a\" 1 1.5\n\"b\" 2 -2.5\n"},
+    {.shows = "numbers as names", .text = "i,400,500\n1.5,1,2\n-2.5,3,4\n"},
+    {.shows = "a note over two lines", .text = "x,i,n\n1,1.5,\"a\nb\"\n2,-2.5,c\n"},
+    {.shows = "a log around it",
+     .text = "atoms 4\ncell 1 1 1\nx i\n1 1.5\n2 -2.5\nLoop time 3 s\n"},
+    {.shows = "a header on each page", .text = "# x i\n1 1.5\n\n# x i\n2 -2.5\n"},
+    {.shows = "until", .text = "x i\n---\n1 1.5\n2 -2.5\n---\n3 7\n", .form = {.until = "---"}},
+    {.shows = "bad bytes outside the rows", .text = "Run \x81\nx i\n1 1.5 # \x8d\n2 -2.5\n"},
+    {.shows = "an encoding", .text = "\x83\x5c;i\n1;1.5\n2;-2.5\n", .form = {.encoding = "CP932"}},
     {.shows = "words below a title",
      .text = "Models\nname,i\na,1.5\nb,-2.5\n",
      .form = {.text = true}},
@@ -71,6 +107,39 @@ TEST_LOOP(tables_are_read_as_people_save_them, COUNT_OF(readable)) {
     ck_assert_uint_eq(table_rows(table), 2);
     ck_assert_double_eq(values[0], 1.5);
     ck_assert_double_eq(values[1], -2.5);
+    strings_t warnings = {0};
+    table_warnings(table, &warnings);
+    ck_assert_msg(warnings.count == 0, "%s: %s", saved->shows, warnings.items[0]);
+    free(values);
+    table_destroy(table);
+}
+
+/* The same two values, but `shows` is how a warning begins. */
+static const saved_t doubtful[] = {
+    {.shows = "t:5: another table", .text = "x,i\n1,1.5\n2,-2.5\nx,i\n3,1\n4,1\n5,1\n"},
+    {.shows = "t:6: another table", .text = "#L x  i\n1 1.5\n2 -2.5\n#S 2\n#L x  i\n1 7\n"},
+    {.shows = "t:5: another table", .text = "# x i\n1 1.5\n2 -2.5\n# y i\n3 7\n"},
+    {.shows = "t:5: another table", .text = "!f i a\n1 1.5 0\n2 -2.5 0\n! noise\n1 7\n"},
+    {.shows = "t:5: another table", .text = "x i\n1 1.5\n2 -2.5\nin 0.5 s\na | 1 | 2\nb | 3 | 4\n"},
+    {.shows = "t:4: another table", .text = "x i\n1 1.5\n2 -2.5\nTotal -1\n"},
+    {.shows = "t:2: these numbers were passed over", .text = "a b\n7 7\n8 8\nx i\n1 1.5\n2 -2.5\n"},
+    {.shows = "t:2: this row has fewer numbers", .text = "x i d\n1 1.5\n2 -2.5 1\n"},
+};
+
+TEST_LOOP(no_row_of_numbers_is_left_or_merged_without_a_word, COUNT_OF(doubtful)) {
+    const saved_t *saved = &doubtful[_i];
+    err_t err = {""};
+    table_t *table = parse(saved->text, saved->form, &err);
+    double *values = read_intensity(table, &err);
+    ck_assert_msg(values, "%s: %s", saved->text, err.text);
+    strings_t warnings = {0};
+    table_warnings(table, &warnings);
+
+    ck_assert_uint_eq(table_rows(table), 2);
+    ck_assert_double_eq(values[1], -2.5);
+    ck_assert_msg(warnings.count == 1, "%s: %d warnings", saved->text, warnings.count);
+    ck_assert_msg(starts_with(warnings.items[0], saved->shows), "%s", warnings.items[0]);
+    strings_free(&warnings);
     free(values);
     table_destroy(table);
 }
@@ -91,8 +160,12 @@ static const saved_t refused[] = {
     {.shows = "t:4: a cell holds a range", .text = "x i\n1.0-2.0 5\n2.0-3.0 6\n3.0-4.0 7\n"},
     {.shows = "t:2: '#DIV/0!' in column 1", .text = "i,x\n#DIV/0!,1\n2,2\n3,3\n"},
     {.shows = "t:2: '****' in column 2 is an overflowed", .text = "x i\n1 ****\n2 2.5\n3 1\n"},
-    {.shows = "t:3: '' in column 2 is empty", .text = "x,i\n1,1\n2,\n3,1\n"},
-    {.shows = "t:3: 'i' in column 2 is not a number", .text = "x,i\n1,1\nx,i\n3,1\n4,1\n"},
+    {.shows = "t:3: 'Ice' in column 2 is not a number; if it marks a gap",
+     .text = "x,i\n1,1\n2,Ice\n3,Ice\n4,1\n"},
+    {.shows = "t:3: '(2.5)' in column 2 is not a number", .text = "x,i\n1,1\n2,(2.5)\n"},
+    {.shows = "t:1: this row has 2 cells where the table has 3", .text = "2 7\n1 1 1\n2 2 2\n"},
+    {.shows = "t:3: this line holds a byte that is not UTF-8",
+     .text = "\xef\xbb\xbfx i\n1 1\n2 2 \xff\n"},
     {.shows = "t:2: '1,500' in column 2 could have a decimal comma",
      .text = "x;i\n1;1,500\n2;2,500\n"},
     {.shows = "t:3: '1.200' in column 2 could have a decimal point",

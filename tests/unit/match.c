@@ -103,7 +103,7 @@ TEST(a_grid_is_never_extrapolated) {
 
 TEST(rows_that_disagree_are_refused) {
     check_example((example_t){
-        .rows = {"1", "2", "2"},
+        .rows = {"2", "1", "2"},
         .count = 2,
         .wanted = {1, 2},
         .error = "the output has rows that disagree at x = 2; "

@@ -2,6 +2,7 @@
 #include "util/text.h"
 
 #include "unit.h"
+#include "util/decode.h"
 
 /* A literal and its size, which counts the NUL bytes within it. */
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -26,10 +27,21 @@ static const struct {
 };
 
 TEST_LOOP(files_become_utf8_with_newlines, COUNT_OF(files)) {
-    buf_t out = {0};
-    text_decode(files[_i].data, files[_i].size, &out);
-    ck_assert_str_eq(buf_text(&out), files[_i].decoded);
-    buf_free(&out);
+    decoded_t out = decode(files[_i].data, files[_i].size, NULL);
+    ck_assert_str_eq(out.text.data, files[_i].decoded);
+    decoded_clear(&out);
+}
+
+TEST(what_cannot_be_kept_is_noted_with_its_line_unless_it_is_in_a_comment) {
+    decoded_t out = decode(BYTES("ok # \x81\r\na\0b\r\x81\n"), NULL);
+    err_t err;
+    ck_assert_int_eq(decoded_check(&out, "t", 0, 1, 1, &err), 0);
+    ck_assert_int_eq(decoded_check(&out, "t", 0, 1, 9, &err), -1);
+    ck_assert_ptr_nonnull(strstr(err.text, "t:2: this line holds a NUL"));
+    ck_assert_int_eq(decoded_check(&out, "t", 10, 13, 13, &err), -1);
+    ck_assert_ptr_nonnull(
+        strstr(err.text, "t:13: this line holds a byte that is not WINDOWS-1252"));
+    decoded_clear(&out);
 }
 
 static const char *const not_utf8[] = {

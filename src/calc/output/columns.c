@@ -5,13 +5,15 @@
 
 #include "calc/output/match.h"
 #include "calc/output/noise.h"
+#include "project/extract.h"
 #include "util/text.h"
 
 /* The numbers of the table. */
 typedef struct {
     printed_curve_t curve;
     precision_t intensity_precision;
-    arena_t arena; /* owns the curve's arrays */
+    extract_t found; /* owns the curve's arrays */
+    const table_t *table;
 } numbers_t;
 
 static bool has_intensity_alone(const table_t *table, const positions_t *positions) {
@@ -34,50 +36,67 @@ static int usual_columns(const table_t *table, const positions_t *positions, col
     return count;
 }
 
-static int read_column(const table_t *table, const column_t *column, numbers_t *numbers,
-                       err_t *err) {
-    /* Only a measurement's uncertainties count. */
-    if (streq(column->name, "s"))
-        return 0;
-    int index = table_find(table, column, err);
-    if (index < 0)
-        return -1;
+static int refuse_gap(const numbers_t *numbers, size_t row, const char *name, err_t *err) {
+    return errf(err, "%s:%d: the output has a gap, or NaN, where '%s' is needed",
+                table_name(numbers->table), table_line(numbers->table, numbers->found.rows[row]),
+                name);
+}
 
-    positions_t *rows = &numbers->curve.at;
-    bool is_intensity = streq(column->name, "i");
-    precision_t *precision = &numbers->intensity_precision;
-    if (!is_intensity)
-        precision = &numbers->curve.precision[rows->axes];
-    double *values = table_numbers(table, index, precision, err);
-    if (!values)
-        return -1;
-    arena_own(&numbers->arena, values);
-
-    if (is_intensity) {
+static int take_column(const extraction_t *what, int k, const positions_t *positions,
+                       numbers_t *numbers, err_t *err) {
+    const char *name = what->columns[k].name;
+    double *values = numbers->found.values[k];
+    if (streq(name, "i")) {
         numbers->curve.intensity = values;
-    } else {
-        rows->names[rows->axes] = column->name;
-        rows->values[rows->axes] = values;
-        rows->axes++;
+        numbers->intensity_precision = numbers->found.precision[k];
+        return values ? 0 : errf(err, "'where' compares the intensity with a text");
     }
+    bool only_chooses = what->where && positions_axis(positions, name) < 0;
+    if (!values || only_chooses)
+        return 0;
+
+    for (size_t row = 0; row < numbers->found.count; row++)
+        if (isnan(values[row]))
+            return refuse_gap(numbers, row, name, err);
+    positions_t *rows = &numbers->curve.at;
+    numbers->curve.precision[rows->axes] = numbers->found.precision[k];
+    rows->names[rows->axes] = name;
+    rows->values[rows->axes++] = values;
     return 0;
 }
 
-static int read_numbers(const table_t *table, const output_spec_t *spec,
-                        const positions_t *positions, numbers_t *numbers, err_t *err) {
-    column_t usual[MAX_AXES + 1];
-    const column_t *columns = spec->columns;
-    int count = spec->column_count;
-    if (!columns) {
-        count = usual_columns(table, positions, usual);
-        columns = usual;
-    }
+static void tell_reading(const extraction_t *what, const numbers_t *numbers, result_t *result) {
+    size_t gaps = 0;
+    for (size_t row = 0; row < numbers->found.count; row++)
+        gaps += isnan(numbers->curve.intensity[row]) != 0;
+    buf_t text = {0};
+    extract_describe(what, &numbers->found, gaps, &text);
+    free(result->reading);
+    result->reading = buf_take(&text);
+}
 
-    if (table_check_order(table, columns, count, err) < 0)
+static int read_numbers(const table_t *table, const output_spec_t *spec,
+                        const positions_t *positions, numbers_t *numbers, result_t *result,
+                        err_t *err) {
+    column_t columns[MAX_AXES + 1];
+    extraction_t what = {.table = table, .columns = columns, .where = spec->where};
+    if (!spec->columns)
+        what.count = usual_columns(table, positions, columns);
+    /* Only a measurement's uncertainties count. */
+    for (int i = 0; spec->columns && i < spec->column_count; i++)
+        if (!streq(spec->columns[i].name, "s"))
+            columns[what.count++] = spec->columns[i];
+
+    numbers->table = table;
+    if (extract(&what, &numbers->found, err) < 0)
         return -1;
-    for (int i = 0; i < count; i++)
-        if (read_column(table, &columns[i], numbers, err) < 0)
+    numbers->curve.at.count = numbers->found.count;
+    for (int k = 0; k < what.count; k++)
+        if (take_column(&what, k, positions, numbers, err) < 0)
             return -1;
+    if (!numbers->curve.intensity)
+        return errf(err, "no column of the output is 'i'");
+    tell_reading(&what, numbers, result);
     return 0;
 }
 
@@ -88,20 +107,24 @@ static int make_curve(const numbers_t *numbers, const positions_t *positions, re
     if (match_curve(&numbers->curve, positions, result->curve, err) < 0)
         return -1;
 
-    for (size_t i = 0; i < result->points; i++)
-        if (!isfinite(result->curve[i]))
+    for (size_t i = 0; i < result->points; i++) {
+        if (isnan(result->curve[i]))
+            return errf(err, "the output has a gap, or NaN, where it is needed for %s = %s",
+                        positions->names[0], number_text(positions->values[0][i]).text);
+        if (isinf(result->curve[i]))
             return errf(err, "the output overflows when it is interpolated");
+    }
     result->noise = noise_of_curve(&numbers->intensity_precision, result->curve, result->points);
     return 0;
 }
 
 int columns_read(const table_t *table, const output_spec_t *spec, const positions_t *positions,
                  result_t *result, err_t *err) {
-    numbers_t numbers = {.curve = {.at.count = table_rows(table), .own_grid = spec->own_grid}};
-    int rc = read_numbers(table, spec, positions, &numbers, err);
+    numbers_t numbers = {.curve.own_grid = spec->own_grid};
+    int rc = read_numbers(table, spec, positions, &numbers, result, err);
     if (rc == 0)
         rc = make_curve(&numbers, positions, result, err);
-    arena_clear(&numbers.arena);
+    arena_clear(&numbers.found.arena);
     return rc;
 }
 
@@ -124,11 +147,33 @@ static int copy_axis(const positions_t *rows, const positions_t *positions, int 
     return 0;
 }
 
+/* A spline needs all its points, but the curve may begin and end with gaps. */
+static int trim_gaps(numbers_t *numbers, err_t *err) {
+    printed_curve_t *curve = &numbers->curve;
+    size_t first = 0;
+    size_t end = curve->at.count;
+    while (first + 1 < end && isnan(curve->intensity[first]))
+        first++;
+    while (first + 1 < end && isnan(curve->intensity[end - 1]))
+        end--;
+    for (size_t row = first; row < end; row++)
+        if (isnan(curve->intensity[row]))
+            return refuse_gap(numbers, row, "i", err);
+
+    curve->intensity += first;
+    curve->at.count = end - first;
+    for (int axis = 0; axis < curve->at.axes; axis++)
+        curve->at.values[axis] += first;
+    return 0;
+}
+
 int columns_read_grid(const table_t *table, const output_spec_t *spec, const positions_t *positions,
                       result_t *result, err_t *err) {
-    size_t rows = table_rows(table);
-    numbers_t numbers = {.curve.at.count = rows};
-    int rc = read_numbers(table, spec, positions, &numbers, err);
+    numbers_t numbers = {0};
+    int rc = read_numbers(table, spec, positions, &numbers, result, err);
+    if (rc == 0)
+        rc = trim_gaps(&numbers, err);
+    size_t rows = numbers.curve.at.count;
     if (rc == 0) {
         result->points = rows * (1 + (size_t)positions->axes);
         result->curve = xcalloc(result->points, sizeof *result->curve);
@@ -139,6 +184,6 @@ int columns_read_grid(const table_t *table, const output_spec_t *spec, const pos
     for (int axis = 0; rc == 0 && axis < positions->axes; axis++)
         rc = copy_axis(&numbers.curve.at, positions, axis,
                        result->curve + (1 + (size_t)axis) * rows, err);
-    arena_clear(&numbers.arena);
+    arena_clear(&numbers.found.arena);
     return rc;
 }

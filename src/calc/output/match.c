@@ -5,6 +5,8 @@
  * 2. One axis varies, and its values are not the positions: the rows are interpolated linearly.
  * 3. Each position is looked up among the rows, within the printed precision.
  *
+ * Where one axis varies, two rows at one position that follow each other are a jump.
+ *
  * An axis's "levels" are its distinct printed values, in ascending order.
  */
 #include "calc/output/match.h"
@@ -28,6 +30,10 @@ static const double SUMMING_ERROR = 1e-12;
 static const double SPACING_TOLERANCE = 1e-6;
 
 enum { NO_AXIS = -1 };
+/* More jumps than this, at a third of the levels or more, show an axis printed too coarsely. */
+enum { FEW_JUMPS = 2 };
+
+typedef enum { SIDE_BELOW, SIDE_ABOVE, SIDE_LATER } side_t;
 
 typedef struct {
     const printed_curve_t *printed;
@@ -35,6 +41,7 @@ typedef struct {
     double *levels[MAX_AXES];
     size_t level_count[MAX_AXES];
     size_t *order; /* of the rows, sorted by every axis in turn */
+    bool may_jump, descends;
 } match_t;
 
 typedef enum { ROWS_MISSING, ROWS_AGREE, ROWS_DISAGREE } rows_t;
@@ -174,20 +181,32 @@ static size_t search_rows(const match_t *match, const double *point) {
     return low;
 }
 
-/* Gives the intensity of the rows that are exactly at `point`. */
-static rows_t look_up(const match_t *match, const double *point, double *value) {
-    rows_t found = ROWS_MISSING;
-    for (size_t k = search_rows(match, point); k < match->printed->at.count; k++) {
-        size_t row = match->order[k];
-        if (compare_row(match, row, point) != 0)
-            break;
-        double intensity = match->printed->intensity[row];
-        if (found == ROWS_AGREE && intensity != *value)
-            return ROWS_DISAGREE;
-        *value = intensity;
-        found = ROWS_AGREE;
+static bool is_same_value(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+/* Gives the intensity of the rows that are exactly at `point`; at a jump, that on one side. */
+static rows_t look_up(const match_t *match, const double *point, side_t side, double *value) {
+    const double *intensity = match->printed->intensity;
+    size_t first = search_rows(match, point);
+    size_t end = first;
+    int changes = 0;
+    bool adjacent = true;
+    for (; end < match->printed->at.count && compare_row(match, match->order[end], point) == 0;
+         end++) {
+        if (end == first)
+            continue;
+        changes += !is_same_value(intensity[match->order[end]], intensity[match->order[end - 1]]);
+        adjacent = adjacent && match->order[end] == match->order[end - 1] + 1;
     }
-    return found;
+    if (end == first)
+        return ROWS_MISSING;
+    if (changes > 0 && !(changes == 1 && adjacent && match->may_jump))
+        return ROWS_DISAGREE;
+
+    bool takes_earlier = side == (match->descends ? SIDE_ABOVE : SIDE_BELOW);
+    *value = intensity[match->order[takes_earlier ? first : end - 1]];
+    return ROWS_AGREE;
 }
 
 /* Only `axis` varies, and x lies between two of its levels, so there are rows on both sides. */
@@ -199,10 +218,10 @@ static rows_t interpolate(const match_t *match, int axis, double *point, double 
     double high = 0;
 
     point[axis] = x_low;
-    if (look_up(match, point, &low) == ROWS_DISAGREE)
+    if (look_up(match, point, SIDE_ABOVE, &low) == ROWS_DISAGREE)
         return ROWS_DISAGREE;
     point[axis] = x_high;
-    if (look_up(match, point, &high) == ROWS_DISAGREE)
+    if (look_up(match, point, SIDE_BELOW, &high) == ROWS_DISAGREE)
         return ROWS_DISAGREE;
 
     *value = low + (high - low) * (x - x_low) / (x_high - x_low);
@@ -257,10 +276,11 @@ static int match_position(const match_t *match, size_t position, int grid_axis, 
         found =
             interpolate(match, grid_axis, point, match->wanted.values[grid_axis][position], value);
     else
-        found = look_up(match, point, value);
+        found = look_up(match, point, SIDE_LATER, value);
 
     if (found == ROWS_DISAGREE)
-        return fail_at(match, position, "has rows that disagree at",
+        return fail_at(match, position,
+                       between_rows ? "has rows that disagree beside" : "has rows that disagree at",
                        "; print each position once, and the axes with enough digits", err);
     if (found == ROWS_MISSING)
         return fail_at(match, position, "does not cover", "", err);
@@ -298,6 +318,17 @@ static int only_varying_axis(const positions_t *rows) {
     return NO_AXIS;
 }
 
+static void allow_jumps(match_t *match, int axis) {
+    const positions_t *rows = &match->printed->at;
+    const double *x = rows->values[axis];
+    size_t jumps = 0;
+    for (size_t i = 1; i < rows->count; i++)
+        jumps += x[i] == x[i - 1] &&
+                 !is_same_value(match->printed->intensity[i], match->printed->intensity[i - 1]);
+    match->may_jump = jumps <= FEW_JUMPS || 3 * jumps < match->level_count[axis];
+    match->descends = x[rows->count - 1] < x[0];
+}
+
 static int match_rows(match_t *match, const positions_t *wanted, double *out, err_t *err) {
     const positions_t *rows = &match->printed->at;
     int grid_axis = only_varying_axis(rows);
@@ -310,6 +341,8 @@ static int match_rows(match_t *match, const positions_t *wanted, double *out, er
         return -1;
 
     bool may_be_echo = grid_axis != NO_AXIS && !surely_grid;
+    if (grid_axis != NO_AXIS)
+        allow_jumps(match, grid_axis);
     if (may_be_echo && echoes_axis(match, grid_axis))
         grid_axis = NO_AXIS;
 

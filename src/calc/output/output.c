@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "calc/output/columns.h"
 #include "calc/output/noise.h"
 #include "calc/output/object.h"
+#include "util/decode.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -17,6 +19,10 @@ static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 bool output_is_ignored(const output_t *output) {
     return output->spec->kind == OUTPUT_DEFAULT && output->positions->axes == 0;
+}
+
+static bool is_table(const output_t *output) {
+    return output->spec->kind == OUTPUT_DEFAULT || output->spec->kind == OUTPUT_COLUMNS;
 }
 
 static void keep_line(output_t *output) {
@@ -77,11 +83,12 @@ static void blank_out_nuls(buf_t *line) {
     }
 }
 
-/* Makes the line a plain C string. */
+/* Makes the line a plain C string, unless the reader of tables is to judge it. */
 static void clean_line(output_t *output) {
     buf_t *line = &output->line;
     buf_add(line, "", 0); /* so that even an empty line has `data` */
-    blank_out_nuls(line);
+    if (!is_table(output) || !output->reading)
+        blank_out_nuls(line);
     if (output->lines == 0 && starts_with(line->data, BYTE_ORDER_MARK))
         buf_drop(line, strlen(BYTE_ORDER_MARK));
     if (output->spec->kind == OUTPUT_NUMBER || output->spec->kind == OUTPUT_VALUES)
@@ -90,14 +97,14 @@ static void clean_line(output_t *output) {
 
 static void end_line(output_t *output) {
     const table_form_t *form = &output->spec->form;
+    bool past_skip = output->lines >= form->skip;
+    if (past_skip && !form->after)
+        output->reading = true;
     clean_line(output);
     output->lines++;
 
-    bool past_skip = output->lines > form->skip;
-    if (past_skip && !form->after)
-        output->reading = true;
     if (output->reading) {
-        if (form->until && strstr(output->line.data, form->until))
+        if (form->until && !is_table(output) && strstr(output->line.data, form->until))
             output->ended = true;
         if (!output->ended)
             take_line(output);
@@ -126,9 +133,7 @@ static void extend_line(output_t *output, const char *data, size_t size) {
         buf_add(&output->line, data, size);
 }
 
-void output_feed(output_t *output, const char *data, size_t size) {
-    if (output_is_ignored(output))
-        return;
+static void feed_lines(output_t *output, const char *data, size_t size) {
     while (size > 0) {
         const char *newline = memchr(data, '\n', size);
         if (!newline) {
@@ -141,6 +146,27 @@ void output_feed(output_t *output, const char *data, size_t size) {
         data += length + 1;
         size -= length + 1;
     }
+}
+
+void output_feed(output_t *output, const char *data, size_t size) {
+    if (output_is_ignored(output))
+        return;
+    if (!output->spec->form.encoding)
+        feed_lines(output, data, size);
+    else if (output->encoded.len + size > MAX_TABLE_BYTES)
+        output->overflow = true;
+    else
+        buf_add(&output->encoded, data, size);
+}
+
+static int feed_encoded(output_t *output, err_t *err) {
+    decoded_t decoded =
+        decode(output->encoded.data, output->encoded.len, output->spec->form.encoding);
+    buf_free(&output->encoded);
+    int rc = decoded_check(&decoded, output->name, 0, 1, INT_MAX, err);
+    feed_lines(output, decoded.text.data, decoded.text.len);
+    decoded_clear(&decoded);
+    return rc;
 }
 
 /* Fails with errno set. */
@@ -242,13 +268,17 @@ static int finish_json(output_t *output, result_t *result, err_t *err) {
 }
 
 static int finish_table(output_t *output, result_t *result, err_t *err) {
-    /* `skip` and `after` have been applied already. */
-    table_form_t form = {
-        .name = output->name,
-        .delimiter = output->spec->form.delimiter,
-        .decimal = output->spec->form.decimal,
-        .lines_before = (int)output->lines_before,
-    };
+    static const column_t intensity = {.name = "i", .header = "i"};
+    const output_spec_t *spec = output->spec;
+    /* The encoding, `skip` and `after` have been applied already. */
+    table_form_t form = spec->form;
+    form.name = output->name;
+    form.encoding = form.encoding ? "UTF-8" : NULL;
+    form.skip = 0;
+    form.after = NULL;
+    form.lines_before = (int)output->lines_before;
+    form.wanted = spec->columns ? spec->columns : &intensity;
+    form.wanted_count = spec->columns ? spec->column_count : 1;
     table_t *table = table_parse(buf_text(&output->kept), output->kept.len, &form, err);
     if (!table)
         return -1;
@@ -258,11 +288,22 @@ static int finish_table(output_t *output, result_t *result, err_t *err) {
         rc = columns_read_grid(table, output->spec, output->positions, result, err);
     else
         rc = columns_read(table, output->spec, output->positions, result, err);
+    strings_t warnings = {0};
+    table_warnings(table, &warnings);
+    for (int i = 0; i < warnings.count; i++) {
+        if (rc < 0)
+            err_set(err, "%s (%s)", err->text, warnings.items[i]);
+        else
+            result_warn(result, warnings.items[i]);
+    }
+    strings_free(&warnings);
     table_destroy(table);
     return rc;
 }
 
 int output_end(output_t *output, err_t *err) {
+    if (output->encoded.len && !output->overflow && feed_encoded(output, err) < 0)
+        return -1;
     bool last_line_is_open = output->line.len || output->overlong;
     if (last_line_is_open)
         end_line(output);
@@ -304,6 +345,7 @@ void output_clear(output_t *output) {
         for (int i = 0; i < output->spec->pattern_count; i++)
             pattern_clear_finding(&output->findings[i]);
     free(output->findings);
+    buf_free(&output->encoded);
     buf_free(&output->line);
     buf_free(&output->kept);
     *output = (output_t){0};

@@ -13,6 +13,7 @@ typedef struct {
     const positions_t *positions;
     bool as_printed; /* a table's rows are not matched to the positions: see tree_curve_rows */
 
+    buf_t encoded; /* all that has come, if it has an `encoding` and cannot be read by lines */
     buf_t line;    /* what has come of the line being read */
     bool overlong; /* that line has been cut */
     long lines;

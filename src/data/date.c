@@ -1,0 +1,111 @@
+#include "data/date.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define DIGITS "0123456789"
+
+enum { YEAR_DIGITS = 4, MONTH_LETTERS = 3 };
+
+/* The rest of the text after `format`, or NULL, in which case `tm` stays as it is. */
+static const char *take(const char *text, const char *format, struct tm *tm) {
+    struct tm taken = *tm;
+    const char *rest = strptime(text, format, &taken);
+    if (rest)
+        *tm = taken;
+    return rest;
+}
+
+/* Where it follows a time, strptime has nothing for it. */
+static const char *take_fraction(const char *text, double *fraction) {
+    if (!text || (*text != '.' && *text != ',') || !isdigit((unsigned char)text[1]))
+        return text;
+    double place = 1;
+    for (text++; isdigit((unsigned char)*text); text++) {
+        place *= 10;
+        *fraction += (*text - '0') / place;
+    }
+    return text;
+}
+
+static const char *take_iso(const char *text, struct tm *tm, double *fraction) {
+    if (strspn(text, DIGITS) != YEAR_DIGITS)
+        return NULL;
+    const char *rest = take(text, "%Y-%m-%d", tm);
+    if (!rest)
+        return strlen(text) == strlen("2024-02") ? take(text, "%Y-%m", tm) : NULL;
+    if (*rest != 'T' && *rest != ' ')
+        return rest;
+
+    rest = take(rest + 1, "%H:%M", tm);
+    if (rest && *rest == ':')
+        rest = take_fraction(take(rest, ":%S", tm), fraction);
+    if (!rest || !*rest)
+        return rest;
+    return strcmp(rest, " UTC") == 0 ? "" : take(rest, " %z", tm);
+}
+
+/* timegm would turn February 30 into a day in March. */
+static bool to_seconds(struct tm tm, double fraction, double *seconds) {
+    struct tm midnight = {.tm_year = tm.tm_year, .tm_mon = tm.tm_mon, .tm_mday = tm.tm_mday};
+    timegm(&midnight);
+    if (midnight.tm_mday != tm.tm_mday)
+        return false;
+    long offset = tm.tm_gmtoff;
+    *seconds = (double)(timegm(&tm) - offset) + fraction;
+    return true;
+}
+
+bool date_parse(const char *text, const char *format, double *seconds) {
+    const struct tm epoch = {.tm_year = 70, .tm_mday = 1};
+    struct tm tm = epoch;
+    double fraction = 0;
+    const char *rest = format ? take(text, format, &tm) : NULL;
+    if (rest && strstr(format, "%S"))
+        rest = take_fraction(rest, &fraction);
+    if (!rest || *rest) {
+        tm = epoch;
+        fraction = 0;
+        rest = take_iso(text, &tm, &fraction);
+    }
+    return rest && !*rest && to_seconds(tm, fraction, seconds);
+}
+
+bool date_read(const char *text, const time_scale_t *scale, double *value) {
+    double seconds;
+    if (!date_parse(text, scale->format, &seconds))
+        return false;
+    *value = (seconds - scale->origin) / (scale->unit > 0 ? scale->unit : SECONDS_PER_DAY);
+    return true;
+}
+
+/* Whether the rest of a cell is no more than a time of day and a zone. */
+static bool is_only_time(const char *text) {
+    return text[strspn(text, DIGITS ":.,+- TZAPMUCapm")] == '\0';
+}
+
+bool date_is_likely(const char *text) {
+    size_t first = strspn(text, DIGITS);
+    char mark = text[first];
+    if (first == 0 || first > YEAR_DIGITS || mark == '\0' || !strchr("-/.", mark))
+        return false;
+
+    const char *month = text + first + 1;
+    size_t second = strspn(month, DIGITS);
+    if (first == YEAR_DIGITS && mark == '-' && second == 2 && !month[second])
+        return true;
+    if (second > 2)
+        return false;
+    if (second == 0 && strnlen(month, MONTH_LETTERS) == MONTH_LETTERS)
+        second = MONTH_LETTERS;
+    return month[second] == mark && isdigit((unsigned char)month[second + 1]) &&
+           is_only_time(month + second + 1);
+}
+
+bool date_is_time_of_day(const char *text) {
+    size_t hours = strspn(text, DIGITS);
+    return hours >= 1 && hours <= 2 && text[hours] == ':' &&
+           strspn(text + hours + 1, DIGITS) == 2 && is_only_time(text);
+}
