@@ -67,7 +67,8 @@ static void make_will(supervisor_t *supervisor, const rank_t *r) {
     char *marker = control_marker(r->out_dir, comm_token(r->comm), comm_rank(r->comm));
     char *leader_marker = control_marker(r->out_dir, comm_token(r->comm), 0);
     char *log = layout_path(r->out_dir, LAYOUT_LOG);
-    supervisor_set_will(supervisor, &(will_t){r->scratch.path, marker, leader_marker, log});
+    supervisor_set_will(supervisor,
+                        &(will_t){r->scratch.path, r->out_dir, marker, leader_marker, log});
     free(marker);
     free(leader_marker);
     free(log);
@@ -84,10 +85,6 @@ static void allow_descriptors(int slots) {
 
 static void set_alarm(void *supervisor, double seconds) {
     supervisor_set_alarm(supervisor, seconds, EXIT_FAILED);
-}
-
-static void become_worker(void *supervisor) {
-    supervisor_set_role(supervisor, ROLE_WORKER, INFINITY);
 }
 
 static void become_leader(supervisor_t *supervisor, const rank_t *r) {
@@ -130,9 +127,16 @@ static departure_t run_project(rank_t *r, supervisor_t *supervisor, pulse_t *pul
     if (r->placement[rank].slots)
         scratch_make(&r->scratch, r->project);
     make_will(supervisor, r);
+
+    /* This is the last collective call. A worker that dies right after it no longer ends the job,
+     * and the alarm is for those whom it may have left inside. */
+    set_alarm(supervisor, START_PATIENCE);
     state_open(&r->state, r->comm, r->project->limits.state_size);
+    set_alarm(supervisor, 0);
     if (rank == 0)
         become_leader(supervisor, r);
+    else
+        supervisor_set_role(supervisor, ROLE_WORKER, INFINITY);
 
     pulse_connect(pulse, r->comm, r->state.window);
     departure_t departure = work(r, pulse, observer);
@@ -189,10 +193,7 @@ int rank_run(const observer_t *observer) {
     }
 
     set_alarm(supervisor, START_PATIENCE);
-    rank_t r = {.comm = comm_start(),
-                .set_alarm = set_alarm,
-                .started = become_worker,
-                .context = supervisor};
+    rank_t r = {.comm = comm_start(), .set_alarm = set_alarm, .context = supervisor};
     set_alarm(supervisor, 0);
     signals_block(); /* again, because MPI_Init has installed handlers */
     char *out_dir = NULL;

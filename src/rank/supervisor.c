@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "rank/launcher.h"
+#include "store/ownership.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/process.h"
@@ -28,7 +29,8 @@ enum { READ_END, WRITE_END };
 struct supervisor {
     pid_t pid;
     int lifeline; /* a pipe that ends when the supervisor does */
-    char scratch[PATH_MAX], marker[PATH_MAX], leader_marker[PATH_MAX], log[PATH_MAX];
+    char scratch[PATH_MAX], out_dir[PATH_MAX], marker[PATH_MAX], leader_marker[PATH_MAX],
+        log[PATH_MAX];
     _Atomic role_t role;
     _Atomic double patience;
     _Atomic long pulses;
@@ -105,20 +107,35 @@ static void describe_fate(const supervisor_t *s, fate_t fate, int status, buf_t 
         buf_puts(out, " during start-up");
 }
 
+static bool may_write(const supervisor_t *s) {
+    return *s->out_dir && ownership_is_ours(s->out_dir);
+}
+
+static void leave_marker(const supervisor_t *s) {
+    err_t ignored;
+    if (*s->marker && !path_exists(s->marker) && may_write(s))
+        file_write(s->marker, "", 0, &ignored);
+}
+
 /* The log gets it too, because standard error goes through the launcher. */
 static void explain(const supervisor_t *s, fate_t fate, int status) {
     buf_t reason = {0};
     describe_fate(s, fate, status, &reason);
-    int outputs[] = {STDERR_FILENO, open(s->log, O_WRONLY | O_APPEND | O_CLOEXEC)};
+    int outputs[] = {STDERR_FILENO, -1};
+    if (may_write(s))
+        outputs[1] = open(s->log, O_WRONLY | O_APPEND | O_CLOEXEC);
     for (int i = 0; i < COUNT_OF(outputs); i++)
         dprintf(outputs[i], "taskfarm: %s; run the same command again to resume\n", reason.data);
     fd_close(&outputs[1]);
     buf_free(&reason);
 }
 
+/* Rank 0 may only now come to claim the directory, and to clear it of old markers. */
 static void linger(const supervisor_t *s, pid_t launcher) {
-    while (getppid() == launcher && !launcher_has_gone() && !path_exists(s->leader_marker))
+    while (getppid() == launcher && !launcher_has_gone() && !path_exists(s->leader_marker)) {
+        leave_marker(s);
         signals_wait(LOOK_EVERY);
+    }
 }
 
 static int supervise(const supervisor_t *s, pid_t rank) {
@@ -137,9 +154,7 @@ static int supervise(const supervisor_t *s, pid_t rank) {
     if (s->role == ROLE_LEAVING)
         return own_code ? own_code : s->code;
 
-    err_t ignored;
-    if (*s->marker)
-        file_write(s->marker, "", 0, &ignored);
+    leave_marker(s);
     if (s->role == ROLE_WORKER && fate == FATE_ENDED)
         linger(s, launcher);
     else
@@ -206,6 +221,7 @@ static void set_path(char place[PATH_MAX], const char *path) {
 
 void supervisor_set_will(supervisor_t *s, const will_t *will) {
     set_path(s->scratch, will->scratch);
+    set_path(s->out_dir, will->out_dir);
     set_path(s->marker, will->marker);
     set_path(s->leader_marker, will->leader_marker);
     set_path(s->log, will->log);

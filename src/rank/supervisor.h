@@ -23,6 +23,7 @@ typedef enum {
 /* Paths, or NULL. */
 typedef struct {
     const char *scratch;       /* to remove in any case */
+    const char *out_dir;       /* holds the rest, which are written only once it is taskfarm's */
     const char *marker;        /* to make if the rank dies */
     const char *leader_marker; /* a dead worker's supervisor stays until this exists */
     const char *log;           /* to add to, if it exists */

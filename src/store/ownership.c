@@ -54,7 +54,7 @@ static bool is_marked(const char *dir) {
 }
 
 /* Releases that made no mark left at least one of these. */
-static bool is_ours(const char *dir) {
+bool ownership_is_ours(const char *dir) {
     return is_marked(dir) || has_store(dir) || has_status(dir) || has_signed_lock(dir);
 }
 
@@ -62,7 +62,7 @@ bool ownership_has_run(const char *dir) {
     char *store = layout_path(dir, LAYOUT_STORE);
     bool has_file = path_exists(store);
     free(store);
-    return has_file && is_ours(dir);
+    return has_file && ownership_is_ours(dir);
 }
 
 static bool holds(const char *dir, layout_entry_t entry) {
@@ -95,7 +95,7 @@ static const char *foreign_name(const char *dir) {
 int ownership_claim(const char *dir, err_t *err) {
     /* In this order, because another run may be making the directory its own just now. */
     const char *name = foreign_name(dir);
-    if (name && !is_ours(dir))
+    if (name && !ownership_is_ours(dir))
         return errf(err,
                     "%s is not an output directory of taskfarm, and holds '%s', which taskfarm "
                     "would replace or remove; move that away, or name another directory with -o",

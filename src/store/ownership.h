@@ -6,6 +6,7 @@
 
 #include "util/err.h"
 
+bool ownership_is_ours(const char *dir);
 /* Whether it is taskfarm's, and has a store. */
 bool ownership_has_run(const char *dir);
 /* Fails if the directory is not taskfarm's, and holds a name that taskfarm uses. Otherwise it makes

@@ -15,8 +15,6 @@ typedef struct {
     duty_t *placement; /* per rank */
     /* Unless it is called again, ends this rank after `seconds`; 0 cancels that. */
     void (*set_alarm)(void *context, double seconds);
-    /* Tells that start-up is over, so that the job could go on without this worker. */
-    void (*started)(void *context);
     void *context;
 } rank_t;
 

@@ -205,8 +205,6 @@ static void on_start(worker_t *w, const start_message_t *start) {
     const rank_t *r = w->rank;
     w->started = true;
     advance(w, WORKER_WORKING);
-    if (comm_rank(r->comm) != 0)
-        r->started(r->context);
     if (w->slots == 0)
         return;
 

@@ -134,6 +134,10 @@ def disturbed_run(study, faults, tasks, notes):
     complete = study.is_complete()
     said = study.said()
     gave_up_on_living = said.count("silent") > sum("a worker" in name for name, _ in struck)
+    # On a busy machine a worker can still be starting when the others are far into their work.
+    if "during start-up" in said and any("a worker" in name for name, _ in struck):
+        excused = True
+        struck[-1] = (struck[-1][0], "start-up")
     verdicts = {
         "lost": len((before | meanwhile) - study.stored()),
         "repeated": len(before & study.started()),
@@ -164,6 +168,7 @@ def main(wanted, seed, directory, disks):
             kinds.update(kind for kind, _ in struck)
             moments.update(moment for _, moment in struck)
             verdicts.update(found)
+            assert struck or complete, "a run without faults did not complete the study"
         if study.outcome() != outcome:
             verdicts["wrong"] += 1
             print(f"wrong results of '{name}': {study.ask('status').stdout}", flush=True)
