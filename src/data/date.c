@@ -89,16 +89,17 @@ static bool is_only_time(const char *text) {
 bool date_is_likely(const char *text) {
     size_t first = strspn(text, DIGITS);
     char mark = text[first];
-    if (first == 0 || first > YEAR_DIGITS || mark == '\0' || !strchr("-/.", mark))
+    if (first == 0 || first > YEAR_DIGITS || mark == '\0' || !strchr("-/. ", mark))
         return false;
 
     const char *month = text + first + 1;
     size_t second = strspn(month, DIGITS);
     if (first == YEAR_DIGITS && mark == '-' && second == 2 && !month[second])
         return true;
-    if (second > 2)
+    if (second > 2 || (mark == ' ' && second > 0))
         return false;
-    if (second == 0 && strnlen(month, MONTH_LETTERS) == MONTH_LETTERS)
+    struct tm ignored = {0};
+    if (second == 0 && take(month, "%b", &ignored))
         second = MONTH_LETTERS;
     return month[second] == mark && isdigit((unsigned char)month[second + 1]) &&
            is_only_time(month + second + 1);

@@ -45,6 +45,15 @@ static void guess_names(const table_t *table, const char *file, strings_t *names
     }
 }
 
+/* A column of words, or an empty one, is no axis. */
+static bool is_remark(const table_t *table, const char *name, int column) {
+    size_t ignored;
+    if (streq(name, "i") || streq(name, "s") || column >= table_columns(table))
+        return false;
+    return table_count_numbers(table, column, &ignored) == 0 &&
+           !date_is_likely(table_cell(table, 0, column));
+}
+
 /* The columns of a scan that has no `columns`. */
 static column_t *default_columns(const points_t *p, const table_t *table, int *count) {
     loader_t *l = p->loader;
@@ -61,7 +70,7 @@ static column_t *default_columns(const points_t *p, const table_t *table, int *c
     *count = 0;
     for (int i = 0; i < names.count && !l->failed; i++) {
         const char *name = arena_own(l->arena, xstrdup(names.items[i]));
-        if (!*name || streq(name, "_"))
+        if (!*name || streq(name, "_") || is_remark(table, name, i))
             continue;
         if (load_has_column(columns, *count, name))
             loader_fail(l, location, "two columns of %s are headed '%s'; name them with 'columns'",

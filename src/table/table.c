@@ -1,5 +1,6 @@
 #include "table/table.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -378,7 +379,10 @@ static int refuse_value(const table_t *t, size_t row, int column, bool is_axis, 
                                  "\"%d/%m/%Y %H:%M\"}",
                            err);
     refuse_cell(t, row, column, fault, err);
-    if (!cells_is_number(cell))
+    bool has_digits = isdigit((unsigned char)cell[*cell == '-']);
+    if (has_digits && !cells_is_number(cell))
+        err_set(err, "%s; write it without thousands separators or a unit", err->text);
+    else if (!cells_is_number(cell))
         err_set(err, "%s; if it marks a gap, list it in 'missing'%s", err->text,
                 row + 1 == table_rows(t) ? ", or end the table with 'until'" : "");
     return -1;

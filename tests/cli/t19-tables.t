@@ -47,6 +47,12 @@ test_expect_success 'where chooses rows by columns and headers, and s is a formu
     has err "did you mean '\''ok'\''"
 '
 
+test_expect_success 'a column of remarks is no axis' '
+    printf "x,i,remarks,spare\n1,2,checked,\n2,3,,\n" >d &&
+    measure "" &&
+    measured "[[1,2],[2,3]]"
+'
+
 test_expect_success 'a point without weight needs no deviation' '
     printf "x,i,s\n0,4,2\n1,0,0\n2,1,1\n3,9,3\n" >d &&
     measure "point_weight: s > 0" &&
