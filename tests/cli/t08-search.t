@@ -126,6 +126,17 @@ test_expect_success 'round output from round start values is not taken for few d
     best p ".parameters.a | near(2.1; 1e-4)"
 '
 
+test_expect_success 'exact whole numbers are not taken for a fit that is lost in rounding' '
+    printf "%s\n" t,i 1,2 2,4 3,6 >whole.csv &&
+    project p <<-\EOF &&
+	model: {mode: least-squares, parameters: {a: {start: 1}}}
+	scan: {file: whole.csv}
+	calculator: {command: [awk, "{ printf \"%.10g\\n\", {{ a }} * $1 }", "{{ positions_file }}"]}
+	EOF
+    farm 1 p.yaml &&
+    best p ".parameters.a | near(2; 1e-4)"
+'
+
 # curve DIGITS FORMULA TRUTH NAME=START...: fits an awk formula in t to its own values, slightly
 # disturbed. TRUTH assigns the parameters for those. The calculator prints that many digits.
 curve() {

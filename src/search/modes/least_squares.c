@@ -53,6 +53,7 @@ enum {
     MAX_TRIALS = 16,      /* in a round; more would be too short to tell anything */
     SETBACK_TRIALS = 3,   /* after repeated setbacks, which saves rounds and costs models */
     MAX_BENDS = 4,        /* of one step */
+    MAX_LAST_TRIES = 3,   /* from one point, of steps that the digits seem too few for */
     MAX_ESCAPES = 4,      /* rounds around start values that fail */
     MAX_JACOBIANS = 2000, /* before the fit counts as creeping */
 };
@@ -73,9 +74,10 @@ typedef struct {
     double predicted[MAX_TRIALS + MAX_BENDS]; /* the gain of each trial */
     int escapes, jacobians;
     int setbacks; /* rounds of trials in a row without a gain */
-    int bends;    /* in this round */
-    bool fresh;   /* the Jacobian is from differences at the present point */
-    bool rough;   /* the differences were sized for far more noise than there is */
+    int last_tries;
+    int bends;  /* in this round */
+    bool fresh; /* the Jacobian is from differences at the present point */
+    bool rough; /* the differences were sized for far more noise than there is */
 
     /* A step that goes wrong may suggest that the calculator is noisier than its digits show.
      * Longer differences then test that claim. */
@@ -96,6 +98,7 @@ static void move_to(least_squares_t *f, int index) {
     e->outcome.noise = fmax(e->outcome.noise, f->proven_noise);
     f->fresh = false;
     f->claim_refuted = false;
+    f->last_tries = 0;
 }
 
 static void differentiate(least_squares_t *f) {
@@ -118,10 +121,23 @@ static bool leap(least_squares_t *f) {
     return f->batch.count > 0;
 }
 
+static void try_steps(least_squares_t *f);
+
+/* Short numbers, as in a curve of 0s and 1s, may be exact. Only a step can show that. */
+static bool try_despite_digits(least_squares_t *f) {
+    if (f->last_tries == 0)
+        f->radius = FIRST_RADIUS;
+    if (f->last_tries == MAX_LAST_TRIES || !estimate_is_settled_by_digits(&f->estimate, f->radius))
+        return false;
+    f->last_tries++;
+    try_steps(f);
+    return true;
+}
+
 /* No step helps any more. Leaps and central differences get their chance before the search ends. */
 static void conclude(least_squares_t *f) {
     estimate_t *e = &f->estimate;
-    if (f->round != ROUND_LEAPS && leap(f))
+    if (f->round != ROUND_LEAPS && f->last_tries == 0 && leap(f))
         return;
 
     if (!e->differences.central && estimate_is_doubtful(e)) {
@@ -130,7 +146,8 @@ static void conclude(least_squares_t *f) {
         differentiate(f);
         return;
     }
-    estimate_pass_verdict(e);
+    if (!try_despite_digits(f))
+        estimate_pass_verdict(e);
 }
 
 /* After setbacks, or whenever slots would idle, shorter and longer steps are tried alongside. */

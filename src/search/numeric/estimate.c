@@ -159,6 +159,12 @@ bool estimate_is_settled(estimate_t *e) {
     return step_is_small(e) && gain <= NEGLIGIBLE * NEGLIGIBLE * estimate_one_deviation(e);
 }
 
+bool estimate_is_settled_by_digits(estimate_t *e, double radius) {
+    double gain = estimate_solve(e, radius);
+    return e->outcome.noise > ESTIMATE_COARSE_NOISE && !step_is_small(e) &&
+           gain > estimate_one_deviation(e) / 2;
+}
+
 bool estimate_is_on_plateau(const estimate_t *e, int axis) {
     double effect = jacobian_slope(&e->jacobian, axis) * e->scale[axis];
     return effect <= PLATEAU * sqrt(e->outcome.objective);

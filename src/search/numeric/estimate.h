@@ -55,6 +55,8 @@ double estimate_blur(const estimate_t *e);
 /* Whether the full step is too small to matter, or its gain too small to see through the noise. It
  * changes `step`. */
 bool estimate_is_settled(estimate_t *e);
+/* Whether a step within the radius would matter, were it not for the output's few digits. */
+bool estimate_is_settled_by_digits(estimate_t *e, double radius);
 /* Whether a parameter has next to no effect here. */
 bool estimate_is_on_plateau(const estimate_t *e, int axis);
 /* Whether the output is so coarse, or the columns so alike, that better differences would help. */
