@@ -6,9 +6,11 @@
 #include "fit/line.h"
 #include "fit/rfactor.h"
 
-void pendry_apply(const scan_t *scan, const double *curve, double *out) {
-    const size_t *order = scan->points.order;
-    size_t count = scan->points.count;
+/* For the points from `first` to before `end`, in ascending order. */
+static void apply_to_piece(const scan_t *scan, size_t first, size_t end, const double *curve,
+                           double *out) {
+    const size_t *order = scan->points.order + first;
+    size_t count = end - first;
     double *x = xcalloc(2 * count, sizeof *x);
     double *y = x + count;
     for (size_t k = 0; k < count; k++) {
@@ -19,12 +21,22 @@ void pendry_apply(const scan_t *scan, const double *curve, double *out) {
     line_t line;
     line_init(&line, x, y, count, 0);
     for (size_t k = 0; k < count; k++) {
-        double slope = line_slope(&line, x[k]);
+        double slope = count > 1 ? line_slope(&line, x[k]) : 0;
         double size = hypot(y[k], scan->pendry.vi * slope);
         out[order[k]] = size > 0 ? (y[k] / size) * (slope / size) : 0;
     }
     line_clear(&line);
     free(x);
+}
+
+void pendry_apply(const scan_t *scan, const double *curve, double *out) {
+    size_t first = 0;
+    for (size_t end = 1; end <= scan->points.count; end++) {
+        if (end < scan->points.count && !rfactor_has_hole_after(scan, end - 1))
+            continue;
+        apply_to_piece(scan, first, end, curve, out);
+        first = end;
+    }
 }
 
 int pendry_prepare(scan_t *scan, arena_t *arena, err_t *err) {

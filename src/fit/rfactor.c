@@ -121,10 +121,21 @@ int rfactor_fit_scale(const measurement_t *data, double *calculated, double *fac
     return 0;
 }
 
-double rfactor_width(const scan_t *scan, size_t k) {
+/* From the k-th position in ascending order to the next; 0 from the last. */
+static double spacing(const scan_t *scan, size_t k) {
     const double *x = scan->positions.values[scan->line_axis];
     const size_t *order = scan->points.order;
-    size_t before = k > 0 ? k - 1 : k;
-    size_t after = k + 1 < scan->points.count ? k + 1 : k;
-    return (x[order[after]] - x[order[before]]) / 2;
+    return k + 1 < scan->points.count ? x[order[k + 1]] - x[order[k]] : 0;
+}
+
+bool rfactor_has_hole_after(const scan_t *scan, size_t k) {
+    static const double HOLE = 5; /* times the spacings beside it */
+    double beside = fmax(k > 0 ? spacing(scan, k - 1) : 0, spacing(scan, k + 1));
+    return beside > 0 && spacing(scan, k) > HOLE * beside;
+}
+
+double rfactor_width(const scan_t *scan, size_t k) {
+    double before = k > 0 && !rfactor_has_hole_after(scan, k - 1) ? spacing(scan, k - 1) : 0;
+    double after = rfactor_has_hole_after(scan, k) ? 0 : spacing(scan, k);
+    return (before + after) / 2;
 }

@@ -17,5 +17,7 @@ int rfactor_compute(rfactor_kind_t kind, const measurement_t *data, const double
                     double *r, double *denominator, err_t *err);
 /* For sums that stand for integrals: the trapezoid rule's width of a line's k-th lowest point. */
 double rfactor_width(const scan_t *scan, size_t k);
+/* Whether the next point is so far off that integrals leave the stretch between them out. */
+bool rfactor_has_hole_after(const scan_t *scan, size_t k);
 
 #endif

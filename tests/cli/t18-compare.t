@@ -167,6 +167,15 @@ test_expect_success "Pendry's R has one numerator and one denominator for all sc
         (3 * \$c * \$c + 2 * \$a * \$a + \$b * \$b); 1e-4)"
 '
 
+test_expect_success "Pendry's R leaves out a hole in the measurement" '
+    tabulate 0 100 0.5 "exp(0.01 * x)" >printed &&
+    tabulate 0 10 0.5 "exp(0.01 * x)" >measured &&
+    tabulate 70 100 0.5 "exp(0.02 * x)" >>measured &&
+    compare "rfactor: pendry, vi: 20" &&
+    best p "(0.01 / 1.04) as \$c | (0.02 / 1.16) as \$a | .objective |
+        near(30 * pow(\$c - \$a; 2) / (50 * \$c * \$c + 30 * \$a * \$a); 1e-4)"
+'
+
 test_expect_success 'a transform compares only its range of distances' '
     tabulate 2 16 0.05 "(sin(4 * x) + sin(12 * x)) / x ^ 2" >printed &&
     tabulate 2 16 0.05 "2 * sin(4 * x) / x ^ 2" >measured &&
