@@ -22,5 +22,7 @@ bool date_read(const char *text, const time_scale_t *scale, double *value);
 bool date_is_likely(const char *text);
 /* Whether it is like 12:30. */
 bool date_is_time_of_day(const char *text);
+/* Whether it is like PM or +0100, which belong to a time in the cell before. */
+bool date_follows_time(const char *text, const time_scale_t *scale);
 
 #endif

@@ -30,6 +30,10 @@ static time_scale_t load_time(loader_t *l, const ynode_t *node) {
     int unit = setting_choice(l, ynode_get(node, "unit"), units, text_index("days", units));
     time.unit = round(days[unit] * SECONDS_PER_DAY);
     time.format = setting_text(l, ynode_get(node, "format"), NULL);
+    if (time.format && strstr(time.format, "%Z"))
+        loader_fail(l, ynode_get(node, "format")->location,
+                    "the name of a zone does not give its offset; write the name itself in place "
+                    "of %%Z to take the times as they stand, or save them with offsets, for %%z");
     const ynode_t *origin = ynode_get(node, "origin");
     if (origin && !date_parse(setting_text(l, origin, ""), time.format, &time.origin))
         setting_expected(l, origin, "a date such as 2023-01-31 or 2023-01-31T12:00");

@@ -93,6 +93,24 @@ static void check_list_is_produced(loader_t *l, const entries_t *entries, level_
                 level_names[level], entries->from);
 }
 
+/* Dates in the output count as the measurement's do, but may have a format of their own. */
+static void share_time(loader_t *l, scan_t *scan) {
+    time_scale_t time = load_table_form(l, scan->node).time;
+    const time_scale_t *own = &scan->output->form.time;
+    const ynode_t *node = ynode_get(scan->output->node, "time");
+    if ((ynode_get(node, "origin") && own->origin != time.origin) ||
+        (ynode_get(node, "unit") && own->unit != time.unit))
+        loader_fail(l, node->location,
+                    "equal dates would differ between the output and its scan; give 'origin' and "
+                    "'unit' in the scan alone");
+    if (own->format)
+        time.format = own->format;
+
+    output_spec_t *timed = arena_own(l->arena, xmemdup(scan->output, sizeof *timed));
+    timed->form.time = time;
+    scan->output = timed;
+}
+
 static void choose_output(loader_t *l, scan_t *scan) {
     const ynode_t *node = ynode_get(scan->node, "output");
     scan->output = &scan->calculator->output;
@@ -106,13 +124,8 @@ static void choose_output(loader_t *l, scan_t *scan) {
         own->own_grid = scan->calculator->output.own_grid;
         scan->output = own;
     }
-
-    /* Dates in the output count as the measurement's do. */
-    if (ynode_get(scan->node, "time") && !ynode_get(scan->output->node, "time")) {
-        output_spec_t *timed = arena_own(l->arena, xmemdup(scan->output, sizeof *timed));
-        timed->form.time = load_table_form(l, scan->node).time;
-        scan->output = timed;
-    }
+    if (ynode_get(scan->node, "time"))
+        share_time(l, scan);
 }
 
 static void check_scan(loader_t *l, const scan_t *scan) {

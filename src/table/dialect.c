@@ -232,6 +232,7 @@ typedef struct {
     arena_t *arena;
     const char *sampled_to; /* `delimiter` holds for a block that starts before this */
     char delimiter;
+    const char *until; /* where its text first stands, or NULL */
 } finder_t;
 
 /* The commonest of a series of numbers, if one has the majority (Boyer and Moore's vote). */
@@ -248,6 +249,7 @@ typedef struct {
     int widest;
     commonest_t width, written;
     bool has_risen, has_fallen; /* in its first number */
+    int interrupted;            /* the first line of text among its rows, or 0 */
     bool is_cut;                /* by `until` */
 } block_t;
 
@@ -449,6 +451,14 @@ static bool ends_preamble(finder_t *f, const block_t *b, const outline_t *row, b
     return !header.names || (header.is_comment && !header_has_wanted(&header, f->form));
 }
 
+/* Whether a line is a message, or the header again, in a table that `until` ends later. */
+static bool interrupts(finder_t *f, const block_t *b, const outline_t *row) {
+    if (!f->until || f->until < row->place.start || row->starts_with_number || b->rows < 2 ||
+        b->last.numbers == 0)
+        return false;
+    return is_followed_by_row(f, b, row) && (row->words & b->values);
+}
+
 static void take_rows(finder_t *f, block_t *b) {
     table_header_t own = {0};
     bool has_sought_header = false;
@@ -459,6 +469,12 @@ static void take_rows(finder_t *f, block_t *b) {
             return;
         if (!cells_line_is_ignored(place.start, true)) {
             outline_t row = outline_of(place, b->style, f->form, true, &f->scratch);
+            if (row.value_count < b->last.value_count && interrupts(f, b, &row)) {
+                b->interrupted = b->interrupted ? b->interrupted : place.number;
+                place.start[0] = '#';
+                place = place_next(place);
+                continue;
+            }
             if (!belongs(f, b, &row, after_gap) || ends_preamble(f, b, &row, after_gap))
                 return;
             add_row(b, &row);
@@ -662,7 +678,12 @@ static int find_numbers(dialect_t *d, finder_t *f, err_t *err) {
     block_t table = choose_block(f, &first_numbers);
     if (table.rows == 0)
         return refuse_empty(f, err);
+    if (f->form->after && f->until && f->until < table.first.place.start)
+        return errf(err,
+                    "%s:%d: there are no rows between '%s' and '%s'; check 'after' and 'until'",
+                    f->form->name, f->top.number, f->form->after, f->form->until);
     describe_block(d, f, &table);
+    d->interrupted = table.interrupted;
     if (first_numbers < table.first.place.number)
         d->passed_over = first_numbers;
     f->sampled_to = f->top.start;
@@ -698,6 +719,7 @@ int dialect_find(dialect_t *d, const table_form_t *form, char *text, arena_t *ar
         .top = d->first,
         .arena = arena,
         .sampled_to = text,
+        .until = form->until ? strstr(d->first.start, form->until) : NULL,
     };
     int rc = find_numbers(d, &finder, err);
     scratch_clear(&finder.scratch);

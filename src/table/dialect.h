@@ -23,6 +23,7 @@ typedef struct {
     size_t first_row;  /* of the data; in a table of words, those above are titles and the header */
     table_header_t header;
     int passed_over, following; /* the lines at which other rows of numbers start; or 0 */
+    int interrupted;            /* the first line of text among the rows; or 0 */
     decimal_mark_t decimal;
     bool decimal_given; /* by the form */
 } dialect_t;

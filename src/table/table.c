@@ -155,9 +155,20 @@ void table_warnings(const table_t *t, strings_t *warnings) {
     if (t->short_line)
         strings_push(
             warnings,
-            xprintf("%s:%d: this row has fewer numbers than others, and its last ones were "
-                    "taken to be missing; if it is another, write NA in its place",
-                    t->name, t->short_line));
+            xprintf(
+                "%s:%d: this row has fewer numbers than others, and its last ones were "
+                "taken to be missing; if it is another, write NA in its place, or if another table "
+                "starts here, end the first with 'until'",
+                t->name, t->short_line));
+    if (d->interrupted)
+        strings_push(warnings, xprintf("%s:%d: this line is no row, and was passed over, since the "
+                                       "table goes on to 'until'",
+                                       t->name, d->interrupted));
+    const char *first_cell = table_cell(t, 0, 0);
+    if (!t->form.text && t->cells.doubtful_comment && isalpha((unsigned char)*first_cell))
+        strings_push(warnings, xprintf("%s:%d: this line was taken for a comment; if it is a row, "
+                                       "put its first cell in quotes, else a space after the #",
+                                       t->name, t->cells.doubtful_comment));
 }
 
 const char *table_name(const table_t *t) {
@@ -356,15 +367,19 @@ static int refuse_cell(const table_t *t, size_t row, int column, const char *fau
                 table_cell(t, row, column), column + 1, fault);
 }
 
-/* A time of day may stand in the next cell. */
+/* A time of day, PM and a zone may stand in the next cells. */
 static bool read_date(const table_t *t, size_t row, int column, double *value) {
-    const char *cell = table_cell(t, row, column);
-    const char *next = table_cell(t, row, column + 1);
-    if (!date_is_time_of_day(next) || strchr(cell, ':'))
-        return date_read(cell, &t->form.time, value);
-    char *both = xprintf("%s %s", cell, next);
-    bool read = date_read(both, &t->form.time, value) || date_read(cell, &t->form.time, value);
-    free(both);
+    buf_t text = {0};
+    buf_puts(&text, table_cell(t, row, column));
+    while (true) {
+        const char *next = table_cell(t, row, ++column);
+        bool has_time = strchr(text.data, ':') != NULL;
+        if (has_time ? !date_follows_time(next, &t->form.time) : !date_is_time_of_day(next))
+            break;
+        buf_printf(&text, " %s", next);
+    }
+    bool read = date_read(text.data, &t->form.time, value);
+    buf_free(&text);
     return read;
 }
 

@@ -200,6 +200,51 @@ test_expect_success 'an error in a project points at its line, and names what ca
     printf "calculator:\n  command: >\n    echo a\n    b\n    c {{ gain }}\n" | refuses "bad.yaml:5:10: "
 '
 
+test_expect_success 'PM, offsets and midnight belong to the date, in its cell or the next ones' '
+    hours="time: {origin: 2023-01-01, unit: hours" &&
+    for between in " " ,; do
+        printf "2023-01-01_11:00:00 AM_1\n2023-01-01_01:00:00 PM_2\n2023-01-02_12:00:00 AM_3\n" |
+            tr _ "$between" >d &&
+        measure "columns: {x: 1, i: -1}, $hours}" &&
+        measured "[[11,1],[13,2],[24,3]]" || return 1
+    done &&
+    printf "2023-01-01 12:00 +0100 1\n2023-01-01 24:00 -0200 2\n" >d &&
+    measure "columns: {x: 1, i: -1}, $hours}" &&
+    measured "[[11,1],[26,2]]" &&
+    printf "02/01,06:00,-1000\n03/01,06:00,-1100\n" >d &&
+    measure "columns: {x: 1, i: 3}, $hours, format: \"%d/%m\"}" &&
+    measured "[[30,-1000],[54,-1100]]" &&
+    printf "27.02.23,1\n28.02.23,2\n" >d &&
+    test_expect_code 2 measure "columns: [x, i], $hours, format: \"%d.%m.%Y\"}" &&
+    has err "is no date in the format" &&
+    test_expect_code 2 measure "columns: [x, i], $hours, format: \"%F %Z\"}" &&
+    has err "does not give its offset"
+'
+
+test_expect_success 'dates in an output count as those of its scan' '
+    printf "02.01.2023 5\n03.01.2023 7\n" >d &&
+    simulate "[1, 2]" "{columns: [x, i], time: {format: \"%d.%m.%Y\"}}" "time: {origin: 2023-01-01}" &&
+    calculated "[5,7]" &&
+    test_expect_code 2 simulate "[1, 2]" "{time: {unit: hours}}" "time: {origin: 2023-01-01}" &&
+    has err "equal dates would differ"
+'
+
+test_expect_success 'until ends an empty block, and carries a table past a message' '
+    printf "#S 1\n#C aborted\n\n#S 2\n1 5\n2 6\n" >d &&
+    test_expect_code 2 measure "columns: [x, i], after: \"#S 1\", until: \"#S\"" &&
+    has err "no rows between" &&
+    printf "Step T\n0 3\n1 4\nWARNING: bond too long\n2 5\n3 6\nLoop time of 1\n" >d &&
+    measure "columns: [x, i], until: Loop time" &&
+    measured "[[0,3],[1,4],[2,5],[3,6]]" &&
+    has err "d:4: this line is no row"
+'
+
+test_expect_success 'a sample whose name starts with # is not dropped in silence' '
+    printf "sample,t,v\nA,2,3\n#3,3,4\nB,4,5\n" >d &&
+    measure "columns: {x: t, i: v}" &&
+    has err "d:3: this line was taken for a comment"
+'
+
 in_german() { (export LOCPATH="$TMPDIR" LC_ALL=de_DE.UTF-8 && "$@"); }
 
 test_expect_success GERMAN 'a locale with a decimal comma is named, and the examples do not mind it' '
