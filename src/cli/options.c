@@ -28,6 +28,10 @@ static const flag_t flags[] = {
     {'B', "best", "N", "only the best N models, best first"},
     {'T', "tasks", NULL, "list tasks instead of models"},
     {'C', "curves", "MODEL", "list the curves of a model, given by number or as best"},
+    {'I', "minima", NULL, "list the best model of each distinct minimum"},
+    {'P', "samples", NULL, "list draws from the posterior"},
+    {'D', "jacobian", NULL, "list each point's slope along each parameter"},
+    {'X', "failed", NULL, "list the failed models"},
     {'Y', "study", "N", "an earlier study"},
     {'N', "now", NULL, "kill the running tasks too"},
     {'h', "help", NULL, "print this help"},
@@ -145,6 +149,14 @@ static bool *switch_of(options_t *options, int key) {
         return &options->watch;
     case 'T':
         return &options->tasks;
+    case 'I':
+        return &options->minima;
+    case 'P':
+        return &options->samples;
+    case 'D':
+        return &options->jacobian;
+    case 'X':
+        return &options->failed;
     case 'N':
         return &options->now;
     default:
@@ -240,6 +252,10 @@ int options_check(const options_t *options, const command_t *command, err_t *err
     if (options->curves && selects_rows)
         return errf(err, "--curves does not go with --tasks or --best; for the best model, write "
                          "--curves best");
+    int own_listings = options->minima + options->samples + options->jacobian + options->failed;
+    if (own_listings + (options->curves || selects_rows) > 1)
+        return errf(err, "--minima, --samples, --jacobian and --failed each choose a listing; give "
+                         "one, and not --tasks, --best or --curves");
     return 0;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     format_t format;
     long best; /* 0: all models */
     bool help, fresh, retry_failed, quiet, verbose, json, watch, tasks, now;
+    bool minima, samples, jacobian, failed;
 } options_t;
 
 typedef struct {

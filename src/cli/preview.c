@@ -53,7 +53,8 @@ static int take_sweep_model(preview_t *p, search_t *sweep, long wanted, value_t 
 
 static int take_model(preview_t *p, long wanted, err_t *err) {
     search_t *sweep = NULL;
-    if (search_is_sweep(p->project) && !(sweep = search_create(p->project, 1, err)))
+    if (search_is_sweep(p->project) &&
+        !(sweep = search_create(p->project, (search_setup_t){0}, err)))
         return -1;
     if (!sweep && wanted > 0)
         return errf(err, "a search's later models depend on results; try model 0, with "

@@ -19,6 +19,14 @@ static int print_curves(const view_t *view, const options_t *options, err_t *err
 static int print_listing(const view_t *view, const options_t *options, err_t *err) {
     if (options->curves)
         return print_curves(view, options, err);
+    if (options->minima)
+        return list_minima(view, options->format, stdout, err);
+    if (options->samples)
+        return list_samples(view, options->format, stdout, err);
+    if (options->jacobian)
+        return list_jacobian(view, options->format, stdout, err);
+    if (options->failed)
+        return list_failed(view, options->format, stdout, err);
     if (options->tasks)
         return list_tasks(view, options->best, options->format, stdout, err);
     return list_models(view, options->best, options->format, stdout, err);

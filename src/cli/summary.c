@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "identity/tracking.h"
+#include "report/fit_text.h"
 #include "report/scales.h"
 #include "report/status_text.h"
 #include "util/clock.h"
@@ -40,15 +41,19 @@ static void print_results(console_t *console, const run_summary_t *summary, cons
                           bool sources_changed) {
     buf_t text = {0};
     status_text_totals(summary->status, &text);
-    status_text_best(best, &text);
+    fit_text_best(best, &text);
     strings_t warnings = {0};
-    scales_describe(&(view_t){.store = summary->store, .study = summary->study}, summary->project,
-                    &text, &warnings);
+    fit_text_warnings(best, &warnings);
+    /* A fit's verdict covers these. */
+    if (!json_get(best, "fit")) {
+        scales_describe(&(view_t){.store = summary->store, .study = summary->study},
+                        summary->project, &text, &warnings);
+        status_text_bounds(best, summary->project, &warnings);
+    }
     buf_printf(&text, "%s; results are in %s\n", what_remains(summary->study, sources_changed),
                summary->out_dir);
     console_note_lines(console, NOTE_INFO, &text);
 
-    status_text_bounds(best, summary->project, &warnings);
     for (int i = 0; i < warnings.count; i++)
         console_note(console, NOTE_WARNING, warnings.items[i]);
     strings_free(&warnings);

@@ -136,6 +136,8 @@ void model_record_json(const model_record_t *record, buf_t *out) {
     json_put_long(out, "model", record->model);
     json_put_string(out, "status", model_status_names[record->status]);
     json_put_number(out, "objective", record->objective);
+    if (record->feasibility != UNCONSTRAINED)
+        json_put_raw(out, "feasible", record->feasibility == FEASIBLE ? "true" : "false");
     json_put_raw(out, "parameters", record->parameters);
     json_put_raw(out, "values", record->values);
     json_put_raw(out, "scans", record->scans);

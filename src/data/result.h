@@ -61,6 +61,9 @@ typedef struct {
 typedef enum { MODEL_OK, MODEL_FAILED, MODEL_SKIPPED, MODEL_STATUSES } model_status_t;
 extern const char *const model_status_names[];
 
+/* Whether a model keeps to the constraints on its outputs. */
+typedef enum { UNCONSTRAINED, FEASIBLE, INFEASIBLE } feasibility_t;
+
 /* Borrows what it points to. */
 typedef struct {
     long model;
@@ -68,7 +71,8 @@ typedef struct {
     double objective;                        /* NaN if there is none */
     const char *parameters, *values, *scans; /* JSON objects */
     double seconds, noise;
-    const char *error;
+    feasibility_t feasibility;
+    const char *error;    /* why it has failed, was skipped or is infeasible */
     const double *curves; /* the folded curves of all scans, one after another */
     size_t points;
     long sequence; /* its position among the finished models */

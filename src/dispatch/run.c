@@ -116,6 +116,18 @@ static bool is_best(void *run, long model) {
     return totals_is_best(&((run_t *)run)->totals, model);
 }
 
+static void store_findings(run_t *run) {
+    study_t *study = &run->totals.study;
+    artefacts_t found = {0};
+    search_report(replay_search(run->replay), &found);
+    study->fit = arena_own(&study->arena, xstrdup(buf_text(&found.fit)));
+    store_put_artefact(run->store, study->id, ARTEFACT_MINIMA, &found.minima);
+    store_put_artefact(run->store, study->id, ARTEFACT_SAMPLES, &found.samples);
+    store_put_artefact(run->store, study->id, ARTEFACT_SLOPES, &found.slopes);
+    store_put_artefact(run->store, study->id, ARTEFACT_BAND, &found.band);
+    artefacts_clear(&found);
+}
+
 /* Stores why the run has ended, or that it has not. */
 static void store_ending(run_t *run, const ending_t *ending) {
     /* A run that finds nothing to add must not undo a finished study, or its fit. */
@@ -131,7 +143,7 @@ static void store_ending(run_t *run, const ending_t *ending) {
     if (ending->cause == CAUSE_LIMIT)
         study->limits = arena_own(&study->arena, study_limits(run->rank->project));
     if (study->complete)
-        study->fit = arena_own(&study->arena, xstrdup(search_fit(replay_search(run->replay))));
+        store_findings(run);
     store_put_ending(run->store, study);
 }
 

@@ -134,7 +134,12 @@ void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
     if (more_may_come)
         return;
 
-    if (state == PLAN_LIMIT)
+    if (state == PLAN_LIMIT && search_owes_polish(search))
+        stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH,
+                      "%s before the polish has ended; with model.budget instead, the search "
+                      "leaves models for that and for errors",
+                      why->text);
+    else if (state == PLAN_LIMIT)
         stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH, "%s", why->text);
     else if (state == PLAN_DONE)
         stopping_stop(s, search_succeeded(search) ? CAUSE_DONE : CAUSE_GAVE_UP, LET_TASKS_FINISH,

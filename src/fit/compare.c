@@ -42,6 +42,8 @@ static int run_steps(const scan_t *scan, bool for_search, comparison_t *c, err_t
         return 0;
 
     bool has_linear_terms = scan->scale != SCALE_ONE || scan->background_terms;
+    if (has_linear_terms && for_search && scan->data.measured == scan->points.measured)
+        c->shapes = xmemdup(c->curve, scan->positions.count * sizeof(double));
     if (has_linear_terms && fit_scale(scan, for_search, c, err) < 0)
         return -1;
     transform(scan, c);
@@ -72,5 +74,6 @@ void comparison_clear(comparison_t *c) {
     if (c->values != c->curve)
         free(c->values);
     free(c->curve);
+    free(c->shapes);
     *c = (comparison_t){0};
 }

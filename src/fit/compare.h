@@ -9,6 +9,7 @@
 typedef struct {
     double *curve;      /* at the scan's positions, with its scale and background */
     double *values;     /* what is set against the scan's `data`: that curve, or its transform */
+    double *shapes;     /* for a search: `values` before any scale and background; or NULL */
     double scale;       /* 1 unless it is fitted */
     bool inverted;      /* the scale must be positive, but the best one is not */
     double rfactor;     /* NaN if the scan has no measurement */

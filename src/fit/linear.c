@@ -32,6 +32,17 @@ static void fill_polynomial(const scan_t *scan, int degree, double *out) {
         out[i] = gsl_sf_legendre_Pl(degree, 2 * ((x[i] - low) / (high - low)) - 1);
 }
 
+double *linear_background_term(const scan_t *scan, int degree) {
+    double *term = xcalloc(scan->points.count, sizeof *term);
+    fill_polynomial(scan, degree, term);
+    if (!scan->fourier.matrix)
+        return term;
+    double *transformed = xcalloc(scan->data.count, sizeof *transformed);
+    fourier_apply(scan, term, transformed);
+    free(term);
+    return transformed;
+}
+
 /* Puts values at the scan's positions into the terms and the order of the data. */
 static void express(const problem_t *p, const double *values, gsl_vector *out) {
     double *transformed = xcalloc(p->data->count, sizeof *transformed);

@@ -7,5 +7,7 @@
 
 /* Replaces `curve` by scale * curve + background. If `scale` is NaN it is solved for too. */
 int linear_fit(const scan_t *scan, double *curve, double *scale, err_t *err);
+/* One polynomial of the background, in the terms of the scan's `data`; for the caller to free. */
+double *linear_background_term(const scan_t *scan, int degree);
 
 #endif

@@ -31,3 +31,10 @@ double loss_share(const measurement_t *data, size_t point, double difference) {
         return fmin(1, HUBER_KNEE * data->sigma[point] / fabs(difference));
     return 1;
 }
+
+double loss_slope(const measurement_t *data, size_t point, double difference) {
+    double share = loss_share(data, point, difference);
+    if (data->loss == LOSS_CAUCHY)
+        return share * (2 * share - 1);
+    return share < 1 ? 0 : 1;
+}

@@ -16,5 +16,7 @@ extern const char *const loss_names[];
 double loss_soften(const measurement_t *data, size_t point, double difference);
 /* The share of its weight that the point has in a step of reweighted least squares. */
 double loss_share(const measurement_t *data, size_t point, double difference);
+/* The slope of that share times the difference: the loss's curvature over that of a square. */
+double loss_slope(const measurement_t *data, size_t point, double difference);
 
 #endif

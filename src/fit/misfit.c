@@ -85,10 +85,15 @@ static void add_scans(tally_t *t) {
         t->last = t->comparisons[i].rfactor;
         t->sum += weight * t->last;
         t->terms++;
-        if (t->residuals)
-            residuals_add(t->residuals, &project->scans[i], &t->comparisons[i], weight,
-                          t->total_weight);
+        if (!t->residuals)
+            continue;
+        const comparison_t *c = &t->comparisons[i];
+        residuals_add(t->residuals, &project->scans[i], c, weight, t->total_weight);
+        t->residuals->gains[i] = sqrt(weight / (t->total_weight * c->denominator));
+        t->residuals->scales[i] = c->inverted ? -c->scale : c->scale;
     }
+    if (t->residuals)
+        t->residuals->gains[project->scan_count] = 1 / sqrt(t->total_weight);
 }
 
 static void add_value(tally_t *t, double calculated, double known, double s) {
@@ -145,7 +150,5 @@ int misfit_compute(const prediction_t *prediction, double *misfit, double *rfact
 int misfit_for_search(const prediction_t *prediction, double *misfit, residuals_t *residuals,
                       err_t *err) {
     residuals_init(residuals, prediction->project);
-    int rc = add_up(prediction, residuals, misfit, NULL, err);
-    residuals_finish(residuals, prediction->project);
-    return rc;
+    return add_up(prediction, residuals, misfit, NULL, err);
 }

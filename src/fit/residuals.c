@@ -5,26 +5,47 @@
 #include <stdlib.h>
 
 void residuals_init(residuals_t *r, const project_t *project) {
-    /* A parameter may have a prior, and be a passenger. */
-    size_t room = (size_t)project->observation_count + 2 * (size_t)project->model.parameter_count;
+    size_t room = (size_t)project->observation_count + (size_t)project->model.parameter_count;
     for (int i = 0; i < project->scan_count; i++)
         room += project->scans[i].data.count;
     *r = (residuals_t){
         .fit = xcalloc(room, sizeof(double)),
-        .plain = xcalloc(room, sizeof(double)),
+        .values = xcalloc(room, sizeof(double)),
+        .shapes = xcalloc(room, sizeof(double)),
+        .gains = xcalloc((size_t)project->scan_count + 1, sizeof(double)),
+        .scales = xcalloc((size_t)project->scan_count, sizeof(double)),
     };
 }
 
 void residuals_clear(residuals_t *r) {
     free(r->fit);
-    free(r->plain);
+    free(r->values);
+    free(r->shapes);
+    free(r->gains);
+    free(r->scales);
     free(r->slopes);
     *r = (residuals_t){0};
+}
+
+static double *copy_of(const double *numbers, size_t count) {
+    return numbers ? xmemdup(numbers, count * sizeof *numbers) : NULL;
+}
+
+residuals_t residuals_copy(const residuals_t *r, const project_t *project) {
+    residuals_t copy = *r;
+    copy.fit = copy_of(r->fit, r->count);
+    copy.values = copy_of(r->values, r->count);
+    copy.shapes = copy_of(r->shapes, r->count - r->passengers);
+    copy.gains = copy_of(r->gains, (size_t)project->scan_count + 1);
+    copy.scales = copy_of(r->scales, (size_t)project->scan_count);
+    copy.slopes = copy_of(r->slopes, r->count * (size_t)project->model.fitted_count);
+    return copy;
 }
 
 void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *comparison,
                    double scan_weight, double total_weight) {
     const measurement_t *data = &scan->data;
+    const double *shapes = comparison->shapes ? comparison->shapes : comparison->values;
     double divisor = sqrt(total_weight * comparison->denominator);
     /* A modulation is I / I0 - 1, but its rounding errors go with the size of I / I0. */
     double offset = scan->modulation.method == MODULATION_NONE ? 0 : comparison->scale;
@@ -34,69 +55,52 @@ void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *compa
         if (data->weight[i] == 0)
             continue;
 
-        double plain_factor = sqrt(scan_weight * data->weight[i]);
-        double fit_factor = plain_factor / divisor;
-        double difference = loss_soften(data, i, comparison->values[i] - data->measured[i]);
-        r->plain[r->count] = plain_factor * difference;
-        r->fit[r->count] = fit_factor * difference;
+        double factor = sqrt(scan_weight * data->weight[i]) / divisor;
+        r->fit[r->count] = factor * loss_soften(data, i, comparison->values[i] - data->measured[i]);
+        r->values[r->count] = comparison->values[i];
+        r->shapes[r->count] = shapes[i];
         r->count++;
-        r->size = hypot(r->size, fit_factor * (comparison->values[i] + offset));
+        r->size = hypot(r->size, factor * (comparison->values[i] + offset));
     }
 }
 
 void residuals_add_value(residuals_t *r, double calculated, double difference,
                          double total_weight) {
-    r->plain[r->count] = difference;
     r->fit[r->count] = difference / sqrt(total_weight);
+    r->values[r->count] = calculated;
+    r->shapes[r->count] = calculated;
     r->count++;
     r->size = hypot(r->size, calculated / sqrt(total_weight));
 }
 
-/* What the measured scans have, all together. */
-typedef struct {
-    int measured, with_sigma, pendry;
-    double spent; /* rows that are not independent, and terms that are solved for */
-    double energy_range, vi_times_range;
-} census_t;
-
-static census_t take_census(const project_t *project) {
-    census_t c = {0};
-    for (const scan_t *scan = project->scans; scan < project->scans + project->scan_count; scan++) {
-        if (!scan->intensity)
-            continue;
-        c.measured++;
-        c.with_sigma += scan->data.sigma != NULL;
-        c.pendry += scan->rfactor == RFACTOR_PENDRY;
-        c.spent += (scan->scale != SCALE_ONE) + scan->background_terms;
-        c.spent += (double)scan->fourier.rows - scan->fourier.independent;
-        c.energy_range += scan->pendry.range;
-        c.vi_times_range += scan->pendry.vi * scan->pendry.range;
+void residuals_add_passengers(residuals_t *r, const double *values, size_t count) {
+    r->fit = xrealloc(r->fit, (r->count + count) * sizeof(double));
+    r->values = xrealloc(r->values, (r->count + count) * sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        r->fit[r->count] = 0;
+        r->values[r->count++] = values[i];
     }
-    return c;
+    r->passengers += count;
 }
 
-void residuals_finish(residuals_t *r, const project_t *project) {
-    /* Scans in unlike units can be set against each other only as the objective does it. */
-    census_t c = take_census(project);
-    if (c.pendry || (c.measured > 1 && c.with_sigma < c.measured))
-        memcpy(r->plain, r->fit, r->count * sizeof(double));
-}
+rows_t residuals_rows(const project_t *project, arena_t *arena) {
+    rows_t rows = {.scans = arena_calloc(arena, (size_t)project->scan_count, sizeof(scan_rows_t))};
+    for (int i = 0; i < project->scan_count; i++) {
+        const measurement_t *data = &project->scans[i].data;
+        if (!project->scans[i].intensity)
+            continue;
+        scan_rows_t *of_scan = &rows.scans[rows.scan_count++];
+        *of_scan = (scan_rows_t){.scan = &project->scans[i], .index = i, .first = rows.count};
+        of_scan->points = arena_calloc(arena, data->count, sizeof(size_t));
+        for (size_t k = 0; k < data->count; k++)
+            if (data->weight[data->order[k]] != 0)
+                of_scan->points[of_scan->count++] = data->order[k];
+        rows.count += of_scan->count;
+    }
 
-double residuals_variance(const residuals_t *r, const project_t *project, int parameters) {
-    census_t c = take_census(project);
-    if (c.with_sigma == c.measured)
-        return 1;
-
-    size_t rows = r->count - r->passengers;
-    double squares = 0;
-    for (size_t i = 0; i < rows; i++)
-        squares += r->plain[i] * r->plain[i];
-    double freedom = (double)rows - c.spent - parameters;
-    double variance = freedom > 0 ? squares / freedom : NAN;
-    if (!c.pendry)
-        return variance;
-
-    /* An error is the distance over which R rises by var(R) = R sqrt(8 vi / range). */
-    double rise = squares * sqrt(8 * c.vi_times_range) / c.energy_range;
-    return c.pendry == c.measured ? rise : fmax(rise, variance);
+    rows.first_value = rows.count;
+    rows.count += (size_t)project->observation_count;
+    for (int i = 0; i < project->model.parameter_count; i++)
+        rows.count += project->model.parameters[i].prior.s > 0;
+    return rows;
 }

@@ -4,36 +4,56 @@
 
 #include "fit/compare.h"
 
-/* A residual for each measured value that has a weight, scan after scan, and then for each
- * observation and each prior. Zeroed, it is empty. */
+/* A row for each measured value that has a weight, scan after scan, and then for each observation
+ * and each prior. Zeroed, it is empty. */
 typedef struct {
-    double *fit;   /* their squares add up to the misfit */
-    double *plain; /* in units of the data's deviations, where it has them */
     size_t count;
-    double size; /* of the calculated curves, in the units of `fit` */
+    double *fit;    /* their squares add up to the misfit */
+    double *values; /* as calculated and compared; those of observations and priors are over s */
+    double *shapes; /* the same without the scan's scale and background */
+    double size;    /* of the calculated curves, in the units of `fit` */
 
-    /* The last rows may be passengers, which are no residuals: `fit` is 0, and `plain` is the value
-     * of a fitted parameter, so that a Jacobian also shows how that follows the others. */
+    /* Per scan, and then for the remaining rows: `fit` is a difference times this, and times the
+     * root of the point's weight. */
+    double *gains;
+    double *scales; /* per scan; negative for an inverted curve, even if it may not be */
+
+    /* The last rows may be passengers, which are no residuals: `fit` is 0, and a Jacobian shows how
+     * their `values` follow the parameters. They are the fitted parameters, each scan's scale, and
+     * the named outputs. */
     size_t passengers;
-    double *slopes; /* of `plain` along each of those alone: `count` numbers, one after another */
+    double *slopes; /* of `values` along each fitted parameter alone: `count` numbers for each */
 } residuals_t;
 
 /* Makes room for all that the project has. */
 void residuals_init(residuals_t *residuals, const project_t *project);
 void residuals_clear(residuals_t *residuals);
+residuals_t residuals_copy(const residuals_t *residuals, const project_t *project);
 
-/* Appends a measured scan's residuals. `total_weight` is that of all measured scans. */
+/* Appends a measured scan's rows. `total_weight` is that of all measured scans. */
 void residuals_add(residuals_t *residuals, const scan_t *scan, const comparison_t *comparison,
                    double scan_weight, double total_weight);
 /* Appends that of one value. Both arguments are in units of its deviation. */
 void residuals_add_value(residuals_t *residuals, double calculated, double difference,
                          double total_weight);
-/* Settles the units of `plain`, once all the project's scans have been added. */
-void residuals_finish(residuals_t *residuals, const project_t *project);
+void residuals_add_passengers(residuals_t *residuals, const double *values, size_t count);
 
-/* The variance of a `plain` residual at the minimum of a fit of so many parameters: 1 if the data
- * have deviations, else the reduced chi-square, or for Pendry's R his estimate of its variance. NaN
- * if there are too few points to tell. */
-double residuals_variance(const residuals_t *residuals, const project_t *project, int parameters);
+/* The rows of one measured scan. */
+typedef struct {
+    const scan_t *scan;
+    int index;           /* of the scan */
+    size_t first, count; /* of the rows */
+    size_t *points;      /* per row: its place in the scan's `data` */
+} scan_rows_t;
+
+/* Which rows are whose. The arena owns the arrays. */
+typedef struct {
+    scan_rows_t *scans;
+    int scan_count;
+    size_t first_value; /* the row of the first observation, or else prior */
+    size_t count;       /* without passengers */
+} rows_t;
+
+rows_t residuals_rows(const project_t *project, arena_t *arena);
 
 #endif

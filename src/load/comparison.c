@@ -133,6 +133,25 @@ static void prepare_data(const points_t *p, scan_t *scan, bool modulate) {
     scan->data = scan->points;
 }
 
+static void load_independent(loader_t *l, const ynode_t *node, scan_t *scan) {
+    if (!node)
+        return;
+    if (scan->fourier.matrix || scan->rfactor == RFACTOR_PENDRY) {
+        loader_fail(l, node->key_location,
+                    "a transform and Pendry's R count their own independent points; remove this");
+        return;
+    }
+    scan->estimates_independent = setting_is(node, "auto");
+    if (scan->estimates_independent)
+        return;
+    double count;
+    if (!number_parse(node->text, &count) || count < 1 || count > (double)scan->points.count)
+        loader_fail(l, node->location, "'independent' is auto, or a number from 1 to %zu",
+                    scan->points.count);
+    else
+        scan->independent = count;
+}
+
 void load_comparison(const points_t *p, scan_t *scan) {
     loader_t *l = p->loader;
     const ynode_t *modulation = ynode_get(p->node, "modulation");
@@ -151,4 +170,6 @@ void load_comparison(const points_t *p, scan_t *scan) {
         prepare_data(p, scan, !calculated_only);
     if (!l->failed)
         load_line_settings(p, scan);
+    if (!l->failed)
+        load_independent(l, ynode_get(p->node, "independent"), scan);
 }

@@ -128,6 +128,8 @@ static void trace_scoring(tracer_t *t) {
     trace_expr(t, p->model.objective);
     for (int i = 0; i < p->model.constraint_count; i++)
         trace_expr(t, p->model.constraints[i]);
+    for (int i = 0; i < p->model.output_constraint_count; i++)
+        trace_expr(t, p->model.output_constraints[i].expr);
     for (int i = 0; i < p->observation_count; i++)
         trace_name(t, p->observations[i].name);
     for (int i = 0; i < p->model.parameter_count; i++)

@@ -9,6 +9,8 @@ libfarm_a_SOURCES += \
 	src/load/command.h \
 	src/load/comparison.c \
 	src/load/comparison.h \
+	src/load/constraints.c \
+	src/load/constraints.h \
 	src/load/costs.c \
 	src/load/costs.h \
 	src/load/dependencies.c \

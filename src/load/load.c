@@ -2,6 +2,7 @@
 
 #include "load/braces.h"
 #include "load/checks.h"
+#include "load/constraints.h"
 #include "load/costs.h"
 #include "load/entries.h"
 #include "load/model.h"
@@ -124,6 +125,7 @@ static const struct {
     {PROJECT_DATA, load_data},
     {PROJECT_DATA, load_observations},
     {PROJECT_WHOLE, load_model_table},
+    {PROJECT_WHOLE, load_output_constraints},
     {PROJECT_WHOLE, load_checks},
     {PROJECT_WHOLE, load_check_braces},
     {PROJECT_WHOLE, load_costs},

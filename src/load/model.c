@@ -1,13 +1,15 @@
 #include "load/model.h"
 
+#include "load/constraints.h"
 #include "load/parameter.h"
 #include "load/setting.h"
 #include "util/text.h"
 
 static const char *const model_keys[] = {
-    "mode",    "parameters",   "derived", "constraints", "objective", "goal",     "file",
-    "format",  "skip",         "after",   "delimiter",   "decimal",   "seed",     "population",
-    "sampler", "reproducible", "polish",  "command",     "until",     "encoding", NULL};
+    "mode",    "parameters",   "derived",     "constraints", "objective", "goal",     "file",
+    "format",  "skip",         "after",       "delimiter",   "decimal",   "seed",     "population",
+    "sampler", "reproducible", "polish",      "command",     "until",     "encoding", "budget",
+    "noise",   "warm",         "uncertainty", NULL};
 
 /* A search holds its whole population in memory. */
 enum { MAX_POPULATION = 1000000 };
@@ -63,10 +65,12 @@ static void load_derived(loader_t *l, const ynode_t *map, model_spec_t *model) {
     }
 }
 
-static void load_constraints(loader_t *l, const ynode_t *list, model_spec_t *model) {
-    model->constraints = arena_calloc(l->arena, (size_t)setting_count(list), sizeof(expr_t *));
-    LOAD_EACH (item, list)
-        model->constraints[model->constraint_count++] = setting_expr(l, item);
+static double load_noise(loader_t *l, const ynode_t *node) {
+    double noise = setting_number(l, node, 0);
+    if (noise < 0 || noise >= 1)
+        loader_fail(l, node->location,
+                    "'noise' is a share of the calculated values, as in noise: 0.001");
+    return noise;
 }
 
 /* The words to execute, followed by NULL. A single text is run by the shell. */
@@ -82,6 +86,7 @@ static char **load_search_command(loader_t *l, const ynode_t *node) {
 
 void load_model(loader_t *l) {
     static const char *const samplers[] = {"sobol", "latin", "random", NULL};
+    static const char *const uncertainties[] = {"linear", "profile", "posterior", NULL};
     const ynode_t *node = ynode_get(l->project->root, "model");
     model_spec_t *model = &l->project->model;
     setting_map(l, node, model_keys);
@@ -96,10 +101,15 @@ void load_model(loader_t *l) {
     model->population = setting_integer(l, ynode_get(node, "population"), 1, MAX_POPULATION, 0);
     model->reproducible = setting_bool(l, ynode_get(node, "reproducible"), true);
     model->polish = setting_bool(l, ynode_get(node, "polish"), false);
+    model->warm = setting_bool(l, ynode_get(node, "warm"), false);
+    model->budget = setting_integer(l, ynode_get(node, "budget"), 1, INT32_MAX, 0);
+    model->noise = load_noise(l, ynode_get(node, "noise"));
+    model->uncertainty =
+        (uncertainty_t)setting_choice(l, ynode_get(node, "uncertainty"), uncertainties, 0);
     model->command = load_search_command(l, ynode_get(node, "command"));
 
     load_parameters(l, ynode_get(node, "parameters"), model);
     load_derived(l, ynode_get(node, "derived"), model);
-    load_constraints(l, ynode_get(node, "constraints"), model);
+    load_constraints(l, ynode_get(node, "constraints"));
     model->objective = setting_expr(l, ynode_get(node, "objective"));
 }

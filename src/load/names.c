@@ -391,7 +391,7 @@ static bool has_json_output(const project_t *p) {
 
 void names_check_results(names_t *n) {
     const project_t *p = n->loader->project;
-    if (!p->model.objective && !p->observation_count)
+    if (!p->model.objective && !p->observation_count && !p->model.output_constraint_count)
         return;
 
     strings_t values = {0};
@@ -412,6 +412,8 @@ void names_check_results(names_t *n) {
         const observation_t *observation = &p->observations[i];
         check_use(n, (expr_name_t){observation->name, observation->location, .numeric = true});
     }
+    for (int i = 0; i < p->model.output_constraint_count; i++)
+        check_expr(n, p->model.output_constraints[i].expr);
     if (p->measured)
         declare(n, "rfactor", ALWAYS_NUMBER);
     check_expr(n, p->model.objective);

@@ -2,6 +2,7 @@
 #include "util/numeric_locale.h"
 #include "util/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void project_destroy(project_t *p) {
@@ -72,4 +73,33 @@ bool program_has_comma_locale(const program_t *program, err_t *advice) {
             "awk and others then misread; give the program env: {LC_ALL: C}",
             variable, getenv(variable));
     return true;
+}
+
+/* A value lies on a bound if it is within this share of the parameter's size. A larger share would
+ * catch searches that stop just short of a bound, but also true minima near one. */
+static const double BOUND_TOLERANCE = 1e-5;
+/* A range that is wider than this many times the values in it says nothing about their size. */
+static const double WIDEST_TELLING_RANGE = 1000;
+
+/* The size against which a distance from the parameter's bounds is judged. */
+static double size_of(const parameter_t *parameter, double value) {
+    double range = parameter->max - parameter->min;
+    if (parameter->log || !isfinite(range))
+        return fabs(value);
+
+    double magnitude = fmax(fabs(value), fabs(parameter->start.number));
+    return fmin(range, WIDEST_TELLING_RANGE * magnitude);
+}
+
+const char *parameter_bound_reached(const parameter_t *parameter, double value) {
+    bool varies = parameter->min < parameter->max;
+    if (!varies)
+        return NULL;
+
+    double tolerance = BOUND_TOLERANCE * size_of(parameter, value);
+    if (value <= parameter->min + tolerance)
+        return "lower";
+    if (value >= parameter->max - tolerance)
+        return "upper";
+    return NULL;
 }

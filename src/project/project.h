@@ -61,6 +61,14 @@ typedef struct {
     const expr_t *expr;
 } derived_t;
 
+/* A constraint that names an output value, and so can be judged only after the calculation. */
+typedef struct {
+    const expr_t *expr;
+    const expr_t *excess; /* above 0 where it is broken; NULL unless it is one inequality */
+} output_constraint_t;
+
+typedef enum { UNCERTAINTY_LINEAR, UNCERTAINTY_PROFILE, UNCERTAINTY_POSTERIOR } uncertainty_t;
+
 typedef struct {
     const ynode_t *node; /* NULL if the project has no `model` */
     const char *mode;
@@ -70,10 +78,15 @@ typedef struct {
     int derived_count;
     const expr_t **constraints;
     int constraint_count;
+    output_constraint_t *output_constraints;
+    int output_constraint_count;
     bool *constraint_waits;  /* per constraint: it names a fitted parameter; or NULL */
     int fitted_count;        /* of the parameters */
     const expr_t *objective; /* NULL for the default */
-    bool maximize, reproducible, polish;
+    bool maximize, reproducible, polish, warm;
+    long budget;  /* 0 if there is none */
+    double noise; /* 0 if it is not known */
+    uncertainty_t uncertainty;
     bool lines; /* the file holds a command per line, and is no table */
     const char *file, *sampler;
     size_t rows;             /* of the table */
@@ -239,6 +252,8 @@ typedef struct {
     fourier_t fourier;
     pendry_t pendry;
     rfactor_kind_t rfactor;
+    double independent;         /* 0 if it is left out, or is to be estimated */
+    bool estimates_independent; /* from the residuals */
 
     usage_t usage;
     hash_t identity; /* of its calculator and the prepare steps */
@@ -332,6 +347,9 @@ bool program_uses(const program_t *program, const char *name);
 
 /* Whether the program inherits a locale with a decimal comma. If so, `advice` says what to do. */
 bool program_has_comma_locale(const program_t *program, err_t *advice);
+
+/* "lower" or "upper"; NULL if the value lies on neither bound. */
+const char *parameter_bound_reached(const parameter_t *parameter, double value);
 
 /* Where a key of `model` is, or else `model` itself, for errors. */
 location_t project_model_location(const project_t *project, const char *key);

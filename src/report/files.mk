@@ -5,11 +5,14 @@ libfarm_a_SOURCES += \
 	src/report/figure_search.c \
 	src/report/figure_timeline.c \
 	src/report/figures.h \
+	src/report/fit_text.c \
+	src/report/fit_text.h \
 	src/report/heat_map.c \
 	src/report/heat_map.h \
 	src/report/html.c \
 	src/report/html.h \
 	src/report/list_curves.c \
+	src/report/list_fit.c \
 	src/report/list_models.c \
 	src/report/list_tasks.c \
 	src/report/listing.h \

@@ -2,6 +2,38 @@
 #include "report/column_group.h"
 #include "report/listing.h"
 
+/* Which models are listed. */
+typedef struct {
+    const view_t *view;
+    long best;          /* as in view_each_model */
+    const buf_t *named; /* unless NULL, their numbers, as longs */
+    bool only_failed;
+    model_fn *visit;
+    void *context;
+} choice_t;
+
+static int visit_if_failed(void *context, const model_record_t *model) {
+    const choice_t *choice = context;
+    return model->status == MODEL_FAILED ? choice->visit(choice->context, model) : 0;
+}
+
+static int each_chosen(choice_t choice, model_fn *visit, void *context, err_t *err) {
+    choice.visit = visit;
+    choice.context = context;
+    if (choice.only_failed)
+        return view_each_model(choice.view, 0, visit_if_failed, &choice, err);
+    if (!choice.named)
+        return view_each_model(choice.view, choice.best, visit, context, err);
+
+    int rc = 0;
+    model_query_t query = {.study = choice.view->study->id, .limit = 1};
+    for (size_t at = 0; rc == 0 && at + sizeof(long) <= choice.named->len; at += sizeof(long)) {
+        memcpy(&query.from, choice.named->data + at, sizeof(long));
+        rc = store_each_model(choice.view->store, query, visit, context, err);
+    }
+    return rc;
+}
+
 typedef struct {
     FILE *out;
     buf_t line;
@@ -19,9 +51,9 @@ static int print_json(void *context, const model_record_t *model) {
 }
 
 /* JSON keeps the groups as objects, so it needs no columns. */
-static int list_json(const view_t *view, long best, FILE *out, err_t *err) {
+static int list_json(choice_t choice, FILE *out, err_t *err) {
     json_listing_t listing = {.out = out};
-    int rc = view_each_model(view, best, print_json, &listing, err);
+    int rc = each_chosen(choice, print_json, &listing, err);
     buf_free(&listing.line);
     return rc;
 }
@@ -29,10 +61,13 @@ static int list_json(const view_t *view, long best, FILE *out, err_t *err) {
 typedef struct {
     tabulator_t tabulator;
     column_group_t parameters, values, scans;
+    bool constrained; /* some model's outputs are */
 } listing_t;
 
 static int gather_names(void *context, const model_record_t *model) {
     listing_t *listing = context;
+    if (model->feasibility != UNCONSTRAINED)
+        listing->constrained = true;
     column_group_gather(&listing->parameters, model->parameters);
     column_group_gather(&listing->values, model->values);
     column_group_gather(&listing->scans, model->scans);
@@ -44,6 +79,8 @@ static void add_columns(listing_t *listing) {
     tabulate_column(t, "model");
     tabulate_column(t, "status");
     tabulate_column(t, "objective");
+    if (listing->constrained)
+        tabulate_column(t, "feasible");
     column_group_add_columns(&listing->parameters, t);
     column_group_add_columns(&listing->values, t);
     column_group_add_columns(&listing->scans, t);
@@ -57,6 +94,9 @@ static int add_row(void *context, const model_record_t *model) {
     tabulate_number(t, (double)model->model);
     tabulate_text(t, model_status_names[model->status]);
     tabulate_number(t, model->objective);
+    static const char *const answers[] = {[FEASIBLE] = "true", [INFEASIBLE] = "false"};
+    if (listing->constrained)
+        tabulate_text(t, answers[model->feasibility]);
     column_group_add_cells(&listing->parameters, model->parameters, t);
     column_group_add_cells(&listing->values, model->values, t);
     column_group_add_cells(&listing->scans, model->scans, t);
@@ -65,9 +105,9 @@ static int add_row(void *context, const model_record_t *model) {
     return 0;
 }
 
-int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err) {
+static int list_chosen(choice_t choice, format_t format, FILE *out, err_t *err) {
     if (format == FORMAT_JSONL)
-        return list_json(view, best, out, err);
+        return list_json(choice, out, err);
 
     listing_t listing = {
         .tabulator = {.out = out, .format = format},
@@ -75,15 +115,37 @@ int list_models(const view_t *view, long best, format_t format, FILE *out, err_t
         .values = {.prefix = "values."},
         .scans = {.prefix = "scans.", .always_prefix = true},
     };
-    int rc = view_each_model(view, best, gather_names, &listing, err);
+    int rc = each_chosen(choice, gather_names, &listing, err);
     if (rc == 0) {
         add_columns(&listing);
-        rc = view_each_model(view, best, add_row, &listing, err);
+        rc = each_chosen(choice, add_row, &listing, err);
         tabulate_finish(&listing.tabulator);
     }
 
     column_group_clear(&listing.parameters);
     column_group_clear(&listing.values);
     column_group_clear(&listing.scans);
+    return rc;
+}
+
+int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err) {
+    return list_chosen((choice_t){.view = view, .best = best}, format, out, err);
+}
+
+int list_failed(const view_t *view, format_t format, FILE *out, err_t *err) {
+    return list_chosen((choice_t){.view = view, .only_failed = true}, format, out, err);
+}
+
+int list_minima(const view_t *view, format_t format, FILE *out, err_t *err) {
+    buf_t models = {0};
+    int rc = view_artefact(view, ARTEFACT_MINIMA, &models, err);
+    if (rc == 0 && models.len == 0)
+        rc = errf(err,
+                  "study %ld has no minima; they are listed once a search has ended, and mode "
+                  "global looks for them",
+                  view->study->id);
+    if (rc == 0)
+        rc = list_chosen((choice_t){.view = view, .named = &models}, format, out, err);
+    buf_free(&models);
     return rc;
 }

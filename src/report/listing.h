@@ -8,6 +8,13 @@
 /* In order of id, or if `best` is not 0, that many of the best first. */
 int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err);
 int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t *err);
+/* These two choose their models instead. */
+int list_minima(const view_t *view, format_t format, FILE *out, err_t *err);
+int list_failed(const view_t *view, format_t format, FILE *out, err_t *err);
+/* A row per draw from the posterior. */
+int list_samples(const view_t *view, format_t format, FILE *out, err_t *err);
+/* A row per compared value, with its slope along each parameter. */
+int list_jacobian(const view_t *view, format_t format, FILE *out, err_t *err);
 /* A row per point of each scan. */
 int list_curves(const view_t *view, long model, format_t format, FILE *out, err_t *err);
 

@@ -4,6 +4,7 @@
 
 #include "data/number.h"
 #include "report/figures.h"
+#include "report/fit_text.h"
 #include "report/html.h"
 #include "report/status_text.h"
 
@@ -62,35 +63,22 @@ static void add_summary(buf_t *out, const study_t *study, const project_t *proje
                tally->tasks_reused, tally->tasks_failed);
 }
 
-/* An error is missing if the value was not fitted, and null if the data do not determine it. */
-static void add_error_cell(buf_t *out, const cJSON *error) {
-    if (!error)
-        buf_puts(out, "<td>");
-    else if (cJSON_IsNumber(error))
-        buf_printf(out, "<td>&plusmn; %.2g", error->valuedouble);
-    else
-        buf_puts(out, "<td>not determined");
+static void add_value_cell(buf_t *out, const cJSON *value, const cJSON *best) {
+    buf_t text = {0};
+    fit_text_value(value, best, &text);
+    html_element(out, "td", buf_text(&text));
+    buf_free(&text);
 }
 
-/* `errors` may be NULL. */
-static void add_table(buf_t *out, const char *heading, const cJSON *values, const cJSON *errors) {
+/* With `best`, the values get their errors. */
+static void add_table(buf_t *out, const char *heading, const cJSON *values, const cJSON *best) {
     if (!json_first(values))
         return;
     buf_printf(out, "<table><tr><th>%s<th>value", heading);
-    if (errors)
-        buf_puts(out, "<th>standard deviation");
-
     JSON_EACH (value, values) {
-        const cJSON *error = json_get(errors, value->string);
         buf_puts(out, "<tr>");
         html_element(out, "td", value->string);
-        if (cJSON_IsString(value))
-            html_element(out, "td", value->valuestring);
-        else
-            buf_printf(out, "<td>%s",
-                       number_brief(value->valuedouble, cJSON_GetNumberValue(error)).text);
-        if (errors)
-            add_error_cell(out, error);
+        add_value_cell(out, value, best);
     }
     buf_puts(out, "</table>\n");
 }
@@ -123,13 +111,21 @@ static void add_best(buf_t *out, const cJSON *best, const project_t *project) {
                json_get_long(best, "model", 0), json_get_number(best, "objective", NAN));
 
     strings_t warnings = {0};
-    status_text_bounds(best, project, &warnings);
+    const cJSON *fit = json_get(best, "fit");
+    fit_text_warnings(best, &warnings);
+    if (fit) {
+        buf_puts(out, "<p>");
+        fit_text_goodness(fit, out);
+        buf_puts(out, warnings.count ? ".</p>" : ". Nothing speaks against this fit.</p>");
+    } else {
+        status_text_bounds(best, project, &warnings);
+    }
     for (int i = 0; i < warnings.count; i++)
         html_element(out, "p class=warning", warnings.items[i]);
     strings_free(&warnings);
 
-    add_table(out, "parameter", json_get(best, "parameters"), json_get(best, "errors"));
-    add_table(out, "output", json_get(best, "values"), NULL);
+    add_table(out, "parameter", json_get(best, "parameters"), best);
+    add_table(out, "output", json_get(best, "values"), best);
     add_table(out, "R-factor of scan", json_get(best, "scans"), NULL);
     add_correlations(out, json_get(best, "correlations"));
 }

@@ -3,16 +3,11 @@
 #include <math.h>
 
 #include "data/number.h"
+#include "report/fit_text.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 enum { BAR_WIDTH = 20 };
-
-/* A value lies on a bound if it is within this share of the parameter's size. A larger share would
- * catch searches that stop just short of a bound, but also true minima near one. */
-static const double BOUND_TOLERANCE = 1e-5;
-/* A range that is wider than this many times the values in it says nothing about their size. */
-static const double WIDEST_TELLING_RANGE = 1000;
 
 static long count_of(const cJSON *status, const char *group, const char *name) {
     return json_get_long(json_get(status, group), name, 0);
@@ -59,55 +54,6 @@ void status_text_totals(const cJSON *status, buf_t *out) {
                count_of(status, "tasks", "reused"), count_of(status, "tasks", "failed"));
 }
 
-static void add_parameter(const cJSON *parameter, const cJSON *error, buf_t *out) {
-    buf_printf(out, "  %s = ", parameter->string);
-    if (cJSON_IsString(parameter))
-        buf_puts(out, parameter->valuestring);
-    else
-        buf_puts(out, number_brief(parameter->valuedouble, cJSON_GetNumberValue(error)).text);
-
-    if (cJSON_IsNumber(error))
-        buf_printf(out, " +/- %.2g", error->valuedouble);
-    else if (cJSON_IsNull(error))
-        buf_puts(out, " (no error: the data do not fix the parameters apart)");
-    buf_putc(out, '\n');
-}
-
-void status_text_best(const cJSON *best, buf_t *out) {
-    if (!cJSON_IsObject(best))
-        return;
-    buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
-               number_brief(json_get_number(best, "objective", NAN), NAN).text);
-
-    const cJSON *errors = json_get(best, "errors");
-    JSON_EACH (parameter, json_get(best, "parameters"))
-        add_parameter(parameter, json_get(errors, parameter->string), out);
-}
-
-/* The size against which a distance from the parameter's bounds is judged. */
-static double size_of(const parameter_t *parameter, double value) {
-    double range = parameter->max - parameter->min;
-    if (parameter->log || !isfinite(range))
-        return fabs(value);
-
-    double magnitude = fmax(fabs(value), fabs(parameter->start.number));
-    return fmin(range, WIDEST_TELLING_RANGE * magnitude);
-}
-
-/* "lower" or "upper"; NULL if the value lies on neither bound. */
-static const char *bound_reached(const parameter_t *parameter, double value) {
-    bool varies = parameter->min < parameter->max;
-    if (!varies)
-        return NULL;
-
-    double tolerance = BOUND_TOLERANCE * size_of(parameter, value);
-    if (value <= parameter->min + tolerance)
-        return "lower";
-    if (value >= parameter->max - tolerance)
-        return "upper";
-    return NULL;
-}
-
 void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines) {
     /* The user has chosen that one model, so a bound has held nothing back. */
     if (streq(project->model.mode, "single"))
@@ -116,7 +62,8 @@ void status_text_bounds(const cJSON *best, const project_t *project, strings_t *
     const cJSON *values = json_get(best, "parameters");
     for (int i = 0; i < project->model.parameter_count; i++) {
         const parameter_t *parameter = &project->model.parameters[i];
-        const char *bound = bound_reached(parameter, json_get_number(values, parameter->name, NAN));
+        const char *bound =
+            parameter_bound_reached(parameter, json_get_number(values, parameter->name, NAN));
         if (!bound)
             continue;
         char *line =
@@ -162,7 +109,7 @@ void status_text_status(const cJSON *status, buf_t *out) {
         buf_putc(out, '\n');
     }
     status_text_totals(status, out);
-    status_text_best(json_get(status, "best"), out);
+    fit_text_best(json_get(status, "best"), out);
     add_workers(json_get(status, "workers"), out);
     add_errors(json_get(status, "errors"), out);
 }

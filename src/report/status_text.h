@@ -8,9 +8,7 @@
 /* One line without a newline; with `bar`, short enough for a terminal. */
 void status_text_progress(const cJSON *status, bool bar, buf_t *out);
 void status_text_totals(const cJSON *status, buf_t *out);
-/* The model of best.json, with its errors. */
-void status_text_best(const cJSON *best, buf_t *out);
-/* A line for each parameter of that model that lies on a bound. */
+/* A line for each parameter of best.json's model that lies on a bound. */
 void status_text_bounds(const cJSON *best, const project_t *project, strings_t *lines);
 /* All that `taskfarm status` shows. */
 void status_text_status(const cJSON *status, buf_t *out);

@@ -1,5 +1,8 @@
 #include "report/view.h"
 
+#include <math.h>
+
+#include "fit/residuals.h"
 #include "load/load.h"
 
 project_t *view_project(const view_t *view, err_t *err) {
@@ -39,6 +42,11 @@ int view_best(const view_t *view, buf_t *out, err_t *err) {
     return rc;
 }
 
+int view_artefact(const view_t *view, const char *name, buf_t *out, err_t *err) {
+    return view->study->complete ? store_get_artefact(view->store, view->study->id, name, out, err)
+                                 : 0;
+}
+
 int view_each_model(const view_t *view, long best, model_fn *visit, void *context, err_t *err) {
     model_query_t query = {.study = view->study->id, .order = MODELS_BY_ID, .limit = best};
     if (best != 0)
@@ -49,4 +57,27 @@ int view_each_model(const view_t *view, long best, model_fn *visit, void *contex
 int view_visit_curves(const view_t *view, long model, model_fn *visit, void *context, err_t *err) {
     model_query_t query = {.study = view->study->id, .from = model, .limit = 1, .curves = true};
     return store_each_model(view->store, query, visit, context, err);
+}
+
+double *view_band(const view_t *view, const project_t *project, int scan) {
+    buf_t stored = {0};
+    arena_t arena = {0};
+    err_t ignored;
+    double *band = NULL;
+    rows_t rows = residuals_rows(project, &arena);
+    view_artefact(view, ARTEFACT_BAND, &stored, &ignored);
+    for (int i = 0; i < rows.scan_count && stored.len == rows.count * sizeof(double); i++) {
+        const scan_rows_t *of_scan = &rows.scans[i];
+        const scan_t *s = of_scan->scan;
+        if (of_scan->index != scan || s->data.measured != s->points.measured)
+            continue;
+        band = xcalloc(s->points.count, sizeof *band);
+        for (size_t point = 0; point < s->points.count; point++)
+            band[point] = NAN;
+        for (size_t k = 0; k < of_scan->count; k++)
+            band[of_scan->points[k]] = ((const double *)stored.data)[of_scan->first + k];
+    }
+    arena_clear(&arena);
+    buf_free(&stored);
+    return band;
 }

@@ -3,6 +3,7 @@
 #define TASKFARM_REPORT_VIEW_H
 
 #include "project/project.h"
+#include "search/artefacts.h"
 #include "store/store.h"
 
 /* Borrows what it points to. */
@@ -16,10 +17,15 @@ typedef struct {
 project_t *view_project(const view_t *view, err_t *err);
 /* Appends the best model as in best.json, or null. */
 int view_best(const view_t *view, buf_t *out, err_t *err);
+/* Appends nothing unless the study is complete, and has it. */
+int view_artefact(const view_t *view, const char *name, buf_t *out, err_t *err);
 /* Visits all models in order of id, or if `best` is not 0, that many of the best, best first.
  * Returns as store_each_model does. */
 int view_each_model(const view_t *view, long best, model_fn *visit, void *context, err_t *err);
 /* Visits the first finished model from `model` on, with its curves. */
 int view_visit_curves(const view_t *view, long model, model_fn *visit, void *context, err_t *err);
+/* The error of the best model's compared curve at each of a scan's points, for the caller to free.
+ * NULL if there is none, as for a scan that is compared by a transform. */
+double *view_band(const view_t *view, const project_t *project, int scan);
 
 #endif

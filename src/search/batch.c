@@ -4,6 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+batch_t batch_make(context_t *context,
+                   void (*to_values)(const space_t *, const double *, value_t *),
+                   void (*advance)(void *)) {
+    return (batch_t){
+        .context = context,
+        .dimensions = context->space.count,
+        .to_values = to_values,
+        .advance = advance,
+    };
+}
+
 double *batch_add(batch_t *b) {
     size_t index = (size_t)b->count;
     size_t dimensions = (size_t)b->dimensions;
@@ -41,9 +52,13 @@ int batch_best(const batch_t *b) {
     return best;
 }
 
+long batch_model(const batch_t *b, int index) {
+    return b->context->first_model + b->first_model + index;
+}
+
 void batch_clear(batch_t *b) {
     for (int k = 0; k < b->count; k++)
-        residuals_clear(&b->outcomes[k].residuals);
+        outcome_clear(&b->outcomes[k]);
     b->count = 0;
     b->asked = 0;
     b->told = 0;
@@ -78,8 +93,7 @@ ask_t batch_ask(void *state, long index, value_t *values, err_t *err) {
 void batch_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
     batch_t *b = state;
     (void)values;
-    b->outcomes[index - b->first_model] = *outcome;
-    outcome->residuals = (residuals_t){0};
+    b->outcomes[index - b->first_model] = outcome_take(outcome);
     b->told++;
 }
 

@@ -26,6 +26,10 @@ typedef struct {
     arena_t arena; /* for the method's arrays */
 } batch_t;
 
+/* An empty batch for the context's space. */
+batch_t batch_make(context_t *context,
+                   void (*to_values)(const space_t *space, const double *point, value_t *values),
+                   void (*advance)(void *state));
 /* Returns the new point, to be filled in. It moves when another is added. */
 double *batch_add(batch_t *batch);
 /* Adds a copy of `x` that has another value on one axis. */
@@ -36,6 +40,8 @@ double batch_objective(const batch_t *batch, int index);
 bool batch_succeeded(const batch_t *batch, int index);
 /* The index of the first point with the lowest objective. */
 int batch_best(const batch_t *batch);
+/* The number of a point's model in the study. */
+long batch_model(const batch_t *batch, int index);
 void batch_clear(batch_t *batch);
 
 /* Zeroed arrays that last as long as the batch. Each row has a number for each axis. */

@@ -197,7 +197,7 @@ static cheap_status_t fit(fit_t *f, score_t *score, err_t *err) {
     if (move_to(f, best.x, err) != TREE_READY || score_model(f->tree, score, err) < 0)
         return CHEAP_FAILED;
     score->noise = fmax(score->noise, FIT_NOISE);
-    if (search_needs_residuals(f->tree->project)) {
+    if (search_has_residuals(f->tree->project)) {
         add_neighbours(f, best.x, score);
         move_to(f, best.x, err);
     }

@@ -51,18 +51,20 @@ static int check_keys(const project_t *project, const method_t *method, err_t *e
 
 static int check_parameter(const parameter_t *p, const method_t *method, err_t *err) {
     if (space_is_choice(p) && !method_has(method, METHOD_VARIES_CHOICES))
-        return location_fail(p->location, err,
-                             "mode %s cannot choose among 'values'; use genetic or swarm, or "
-                             "make '%s' a constant",
-                             method->name, p->name);
+        return location_fail(
+            p->location, err,
+            "mode %s cannot choose among 'values'; use global, genetic or swarm, or "
+            "make '%s' a constant",
+            method->name, p->name);
     if (!space_is_range(p))
         return 0;
 
     if (p->integer && !method_has(method, METHOD_VARIES_INTEGERS))
-        return location_fail(p->location, err,
-                             "mode %s cannot vary an integer; use cmaes, genetic or swarm, or "
-                             "make '%s' a constant",
-                             method->name, p->name);
+        return location_fail(
+            p->location, err,
+            "mode %s cannot vary an integer; use global, cmaes, genetic or swarm, or "
+            "make '%s' a constant",
+            method->name, p->name);
     if (method_has(method, METHOD_NEEDS_BOUNDS) && !isfinite(p->max - p->min))
         return location_fail(p->location, err,
                              "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
@@ -154,12 +156,36 @@ static int check_unused(project_t *project, bool is_search, err_t *err) {
     return 0;
 }
 
+/* Keys that only a search, or only a fit, has a use for. */
+static int check_search_keys(const project_t *project, const method_t *method, err_t *err) {
+    const model_spec_t *model = &project->model;
+    bool has_its_own_end =
+        method_has(method, METHOD_LISTED) || !method_has(method, METHOD_NEEDS_BOUNDS);
+    if (model->budget && method_has(method, METHOD_SWEEP) && has_its_own_end && !model->polish)
+        return location_fail(project_model_location(project, "budget"), err,
+                             "mode %s has no say in its models; write limits: {models: %ld}",
+                             method->name, model->budget);
+    if (model->warm && search_is_sweep(project))
+        return location_fail(project_model_location(project, "warm"), err,
+                             "'warm' is for a search; a sweep reuses earlier results anyway");
+    if (model->uncertainty == UNCERTAINTY_LINEAR)
+        return 0;
+    location_t where = project_model_location(project, "uncertainty");
+    if (search_is_sweep(project))
+        return location_fail(where, err, "errors need a search; add polish: true");
+    if (!search_has_residuals(project))
+        return location_fail(where, err,
+                             "errors need a fit that minimises a sum of squares: measured data, "
+                             "no objective or goal of its own, and no absolute R-factor");
+    return 0;
+}
+
 int search_check(project_t *project, err_t *err) {
     const method_t *method = modes_named(project);
     if (!method)
         return refuse_unknown_mode(project, err);
 
-    if (check_keys(project, method, err) < 0)
+    if (check_keys(project, method, err) < 0 || check_search_keys(project, method, err) < 0)
         return -1;
     bool is_search = !search_is_sweep(project);
     if (is_search)

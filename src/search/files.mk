@@ -1,17 +1,59 @@
 libfarm_a_SOURCES += \
+	src/search/artefacts.h \
 	src/search/batch.c \
 	src/search/batch.h \
 	src/search/cheap.c \
 	src/search/cheap.h \
 	src/search/check.c \
+	src/search/errors/basin.c \
+	src/search/errors/basin.h \
+	src/search/errors/covariance.c \
+	src/search/errors/covariance.h \
+	src/search/errors/curvature.c \
+	src/search/errors/draws.c \
+	src/search/errors/draws.h \
+	src/search/errors/methods.h \
+	src/search/errors/posterior.c \
+	src/search/errors/profile.c \
+	src/search/errors/quantities.c \
+	src/search/errors/quantities.h \
+	src/search/errors/report.c \
+	src/search/errors/report.h \
+	src/search/errors/scatter.c \
+	src/search/errors/scatter.h \
+	src/search/errors/slopes.c \
+	src/search/errors/verdict.c \
+	src/search/errors/verdict.h \
+	src/search/errors/whole.c \
+	src/search/errors/whole.h \
 	src/search/explore.c \
 	src/search/explore.h \
+	src/search/findings.c \
+	src/search/findings.h \
+	src/search/global/assisted.c \
+	src/search/global/assisted.h \
+	src/search/global/dive.c \
+	src/search/global/dive.h \
+	src/search/global/emulator.c \
+	src/search/global/emulator.h \
+	src/search/global/field.c \
+	src/search/global/field.h \
+	src/search/global/plane.c \
+	src/search/global/plane.h \
+	src/search/global/proxy.c \
+	src/search/global/proxy.h \
+	src/search/global/survey.c \
+	src/search/global/survey.h \
+	src/search/global/views.c \
+	src/search/global/views.h \
+	src/search/goal.c \
 	src/search/method.h \
 	src/search/modes.c \
 	src/search/modes.h \
 	src/search/modes/cmaes.c \
 	src/search/modes/external.c \
 	src/search/modes/genetic.c \
+	src/search/modes/global.c \
 	src/search/modes/grid.c \
 	src/search/modes/least_squares.c \
 	src/search/modes/local.c \
@@ -20,29 +62,41 @@ libfarm_a_SOURCES += \
 	src/search/modes/single.c \
 	src/search/modes/swarm.c \
 	src/search/modes/table.c \
+	src/search/numeric/boxed.c \
+	src/search/numeric/boxed.h \
 	src/search/numeric/descent.c \
 	src/search/numeric/descent.h \
 	src/search/numeric/differences.c \
 	src/search/numeric/differences.h \
+	src/search/numeric/edged.c \
+	src/search/numeric/edged.h \
 	src/search/numeric/eigen.c \
 	src/search/numeric/eigen.h \
-	src/search/numeric/errors.c \
-	src/search/numeric/errors.h \
 	src/search/numeric/estimate.c \
 	src/search/numeric/estimate.h \
+	src/search/numeric/hum.c \
+	src/search/numeric/hum.h \
 	src/search/numeric/interval.h \
 	src/search/numeric/jacobian.c \
 	src/search/numeric/jacobian.h \
+	src/search/numeric/kriging.c \
+	src/search/numeric/kriging.h \
 	src/search/numeric/quadratic.c \
 	src/search/numeric/quadratic.h \
 	src/search/numeric/strategy.c \
 	src/search/numeric/strategy.h \
+	src/search/numeric/surface.c \
+	src/search/numeric/surface.h \
 	src/search/numeric/svd.c \
 	src/search/numeric/svd.h \
 	src/search/numeric/trust.c \
 	src/search/numeric/trust.h \
 	src/search/numeric/vector.c \
 	src/search/numeric/vector.h \
+	src/search/numeric/walkers.c \
+	src/search/numeric/walkers.h \
+	src/search/outcome.c \
+	src/search/outcome.h \
 	src/search/population.c \
 	src/search/population.h \
 	src/search/restarts.c \
@@ -51,6 +105,8 @@ libfarm_a_SOURCES += \
 	src/search/search.h \
 	src/search/space.c \
 	src/search/space.h \
+	src/search/stages.c \
+	src/search/stages.h \
 	src/search/traits.c
 
 unit_tests += \

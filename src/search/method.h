@@ -9,8 +9,8 @@
 
 #include <gsl/gsl_rng.h>
 
+#include "search/findings.h"
 #include "search/search.h"
-#include "search/space.h"
 
 /* Owned by the driver, and shared with the method for as long as that lives. */
 typedef struct {
@@ -20,13 +20,23 @@ typedef struct {
     long population; /* the user's, or the mode's default */
     long slots;
     bool reproducible;
+    bool as_released; /* see search_setup_t */
+    long first_model; /* the number of the method's first */
+    long allowance;   /* how many models it may spend; LONG_MAX without a budget */
+    findings_t findings;
 
     /* The method fills in the rest. */
     err_t reason; /* why the search has ended, if the default will not do */
     bool gave_up;
-    buf_t fit; /* see search_fit */
-    int fd;    /* see search_fd */
+    int fd; /* see search_fd */
 } context_t;
+
+/* How many models a method that can do with one at a time should propose at once. */
+static inline long context_width(const context_t *context) {
+    if (context->project->model.population)
+        return context->project->model.population;
+    return context->reproducible || context->slots < 1 ? 1 : context->slots;
+}
 
 enum {
     /* It proposes the same models whatever their results. */
@@ -39,14 +49,26 @@ enum {
     METHOD_NEEDS_KEY = 1 << 4,
     METHOD_VARIES_INTEGERS = 1 << 5,
     METHOD_VARIES_CHOICES = 1 << 6,
-    /* Unless it has to be reproducible, it always has another model to propose. */
+    /* Unless it has to be reproducible, it fills any number of slots. */
     METHOD_STEADY = 1 << 7,
     /* It descends from one point: it can polish, and the edge of a constraint can trap it. */
     METHOD_LOCAL = 1 << 8,
+    /* It starts again elsewhere while a budget remains. */
+    METHOD_RESTARTS = 1 << 9,
+    /* A fit ends with a polish, asked for or not. */
+    METHOD_POLISHED = 1 << 10,
+    /* It goes by the order of the objectives alone, and gets outcome_rank for them. */
+    METHOD_RANKS = 1 << 11,
+    /* It gets infeasible models as they are. To a method that does neither, they have failed. */
+    METHOD_FOLLOWS_EDGES = 1 << 12,
+    /* It sets the cheap parameters itself. */
+    METHOD_HOLDS_CHEAP = 1 << 13,
+    /* The user chooses the models, so none is added for errors that were not asked for. */
+    METHOD_USERS_OWN = 1 << 14,
 };
 
 /* Only `name`, `population` and `ask` are required. */
-typedef struct {
+typedef struct method {
     const char *name;
     unsigned traits;
     /* The keys of `model` that no other mode takes, ending with NULL. */
@@ -61,13 +83,19 @@ typedef struct {
     /* Whether two models can be equal. Without it, they can. */
     bool (*may_repeat)(const project_t *project);
 
+    /* Another method that is to stand in for this one; or NULL. */
+    const struct method *(*choose)(const project_t *project);
+
     /* Returns the state for the calls below. Without it, the state is the context. */
     void *(*create)(context_t *context, err_t *err);
     /* `index` counts this method's models from 0. Saying ASK_WAIT must not change what it proposes
      * later, because a replay does not repeat those calls. */
     ask_t (*ask)(void *state, long index, value_t *values, err_t *err);
-    /* A lower objective is better, whatever the goal. It may take over the residuals. */
+    /* A lower objective is better, whatever the goal. It may take over the outcome's arrays. */
     void (*tell)(void *state, long index, const value_t *values, outcome_t *outcome);
+    /* Before the first `ask`, it hears so of each warm model. Without it, it starts at their best.
+     */
+    void (*adopt)(void *state, long model, const value_t *values, outcome_t *outcome);
     void (*destroy)(void *state);
 } method_t;
 

@@ -8,6 +8,7 @@
     ROW(grid_method)                                                                               \
     ROW(table_method)                                                                              \
     ROW(sample_method)                                                                             \
+    ROW(global_method)                                                                             \
     ROW(swarm_method)                                                                              \
     ROW(genetic_method)                                                                            \
     ROW(cmaes_method)                                                                              \
@@ -34,11 +35,16 @@ static bool has_only_cheap(const project_t *project, space_kind_t kind) {
     return project->model.fitted_count && space_dimensions(&project->model, kind) == 0;
 }
 
+const method_t *modes_chosen(const method_t *method, const project_t *project) {
+    const method_t *other = method->choose ? method->choose(project) : NULL;
+    return other ? other : method;
+}
+
 const method_t *modes_find(const project_t *project) {
     const method_t *method = modes_named(project);
     if (has_only_cheap(project, SPACE_ALL) && !method_has(method, METHOD_LISTED))
         return &only_cheap_method;
-    return method;
+    return modes_chosen(method, project);
 }
 
 static bool can_polish(const method_t *method, const project_t *project) {
@@ -48,8 +54,9 @@ static bool can_polish(const method_t *method, const project_t *project) {
     return !method->check || method->check(project, &ignored) == 0;
 }
 
-/* A method that works on the residuals is preferred: it needs fewer models, and gives errors. */
-const method_t *modes_polisher(const project_t *project) {
+/* A method that works on the residuals is preferred: it needs fewer models, and gives errors.
+ * But it cannot follow an edge. */
+const method_t *modes_polisher(const project_t *project, bool near_edge) {
     if (has_only_cheap(project, SPACE_REAL))
         return &only_cheap_method;
     const method_t *first = NULL;
@@ -57,10 +64,10 @@ const method_t *modes_polisher(const project_t *project) {
         const method_t *method = modes_all[i];
         if (!can_polish(method, project))
             continue;
-        if (method_has(method, METHOD_NEEDS_RESIDUALS))
+        if (method_has(method, METHOD_NEEDS_RESIDUALS) && !near_edge)
             return method;
         if (!first)
-            first = method;
+            first = modes_chosen(method, project);
     }
     return first;
 }

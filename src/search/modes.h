@@ -9,10 +9,12 @@ extern const method_t *const modes_all[];
 
 /* The method of the project's mode, or NULL if there is no such mode. */
 const method_t *modes_named(const project_t *project);
-/* That method, unless all that it would vary is cheap. */
+/* The method, or the one that it chooses to stand in for it. */
+const method_t *modes_chosen(const method_t *method, const project_t *project);
+/* That for the project's mode, unless all that it would vary is cheap. */
 const method_t *modes_find(const project_t *project);
-/* The local method that suits the project best. */
-const method_t *modes_polisher(const project_t *project);
+/* The local method that suits the project best, near the edge of a constraint or away from it. */
+const method_t *modes_polisher(const project_t *project, bool near_edge);
 /* The population of the project's mode: the user's where that applies, else the default. */
 long modes_population(const project_t *project);
 

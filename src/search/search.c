@@ -1,4 +1,4 @@
-/* The driver that all modes share: numbering, the order of results, and the polish. */
+/* The driver that all modes share: numbering, the order of results, and the change of stages. */
 #include "search/search.h"
 
 #include <math.h>
@@ -6,11 +6,8 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "search/modes.h"
-
-/* A local method's last round is a model or two per axis and a few steps. A failure within that
- * many models of the end counts as beside the result; a longer memory would raise false alarms. */
-enum { LAST_ROUND_PER_AXIS = 2, LAST_ROUND_STEPS = 4 };
+#include "search/errors/report.h"
+#include "search/stages.h"
 
 /* A model that the method has not heard about. */
 typedef struct pending {
@@ -21,77 +18,94 @@ typedef struct pending {
     value_t values[];
 } pending_t;
 
+typedef TAILQ_HEAD(, pending) pending_list_t;
+
 struct search {
     context_t context;
-    const method_t *method;
-    void *state;
+    stages_t stages;
+    void *state; /* of the stage's method */
     bool sweep;
-    bool polishing;
     bool done;
 
     long asked;
-    long first_model;              /* of the present method */
-    long last_failure;             /* the last model without an objective, or -1 */
-    TAILQ_HEAD(, pending) pending; /* in model order */
-
-    value_t *best_values;
-    double best_objective;
-    long best_model;
+    pending_list_t pending; /* in model order */
+    pending_list_t warm;    /* finished, and still to be adopted */
 };
 
 static size_t values_size(const search_t *s) {
     return (size_t)s->context.project->model.parameter_count * sizeof(value_t);
 }
 
-/* The context must have its space and population. */
-static int begin_method(search_t *s, const method_t *method, err_t *err) {
-    context_t *context = &s->context;
-    context->fd = -1;
-    if (method_has(method, METHOD_SWEEP))
-        err_set(&context->reason, "all models are done");
-    else
-        err_set(&context->reason, "the search has converged");
+static void free_pending(pending_t *pending) {
+    outcome_clear(&pending->outcome);
+    free(pending);
+}
 
-    s->method = method;
-    s->first_model = s->asked;
-    if (method->create)
-        s->state = method->create(context, err);
-    else
-        s->state = context;
-    return s->state ? 0 : -1;
+static void free_list(pending_list_t *list) {
+    pending_t *pending = TAILQ_FIRST(list);
+    while (pending) {
+        pending_t *next = TAILQ_NEXT(pending, link);
+        free_pending(pending);
+        pending = next;
+    }
+    TAILQ_INIT(list);
+}
+
+static int begin_method(search_t *s, err_t *err) {
+    const method_t *method = s->stages.method;
+    s->state = method->create ? method->create(&s->context, err) : &s->context;
+    if (!s->state)
+        return -1;
+
+    pending_t *warm;
+    TAILQ_FOREACH (warm, &s->warm, link)
+        if (method->adopt)
+            method->adopt(s->state, warm->model, warm->values, &warm->outcome);
+    free_list(&s->warm);
+    return 0;
 }
 
 static void end_method(search_t *s) {
-    if (s->state && s->method->destroy)
-        s->method->destroy(s->state);
+    if (s->state && s->stages.method->destroy)
+        s->stages.method->destroy(s->state);
     s->state = NULL;
     s->context.fd = -1;
-    space_clear(&s->context.space);
 }
 
-search_t *search_create(const project_t *project, long slots, err_t *err) {
+search_t *search_create(const project_t *project, search_setup_t setup, err_t *err) {
     search_t *s = xcalloc(1, sizeof *s);
     s->context = (context_t){
         .project = project,
         .rng = gsl_rng_alloc(gsl_rng_mt19937),
-        .population = modes_population(project),
-        .slots = slots,
+        .slots = setup.slots,
         .reproducible = project->model.reproducible,
+        .as_released = setup.as_released,
     };
     gsl_rng_set(s->context.rng, (unsigned long)project->model.seed);
-    space_init(&s->context.space, &project->model, NULL, SPACE_ALL);
-
+    s->stages = (stages_t){.context = &s->context, .setup = setup};
     s->sweep = search_is_sweep(project);
-    s->last_failure = -1;
     TAILQ_INIT(&s->pending);
-    s->best_values = xcalloc((size_t)project->model.parameter_count, sizeof(value_t));
-    s->best_objective = INFINITY;
+    TAILQ_INIT(&s->warm);
 
-    if (begin_method(s, modes_find(project), err) < 0) {
+    stages_next(&s->stages, 0);
+    if (begin_method(s, err) < 0) {
         search_destroy(s);
         return NULL;
     }
     return s;
+}
+
+void search_destroy(search_t *s) {
+    if (!s)
+        return;
+    end_method(s);
+    free_list(&s->pending);
+    free_list(&s->warm);
+    gsl_rng_free(s->context.rng);
+    space_clear(&s->context.space);
+    findings_clear(&s->context.findings);
+    stages_clear(&s->stages);
+    free(s);
 }
 
 static void add_pending(search_t *s, const value_t *values) {
@@ -109,67 +123,57 @@ static pending_t *find_pending(search_t *s, long model) {
     return NULL;
 }
 
-static void free_pending(pending_t *pending) {
-    residuals_clear(&pending->outcome.residuals);
-    free(pending);
-}
-
-void search_destroy(search_t *s) {
-    if (!s)
-        return;
-    end_method(s);
-
-    pending_t *pending = TAILQ_FIRST(&s->pending);
-    while (pending) {
-        pending_t *next = TAILQ_NEXT(pending, link);
-        free_pending(pending);
-        pending = next;
-    }
-    gsl_rng_free(s->context.rng);
-    buf_free(&s->context.fit);
-    free(s->best_values);
-    free(s);
-}
-
 /* Of equal models the earlier one wins, so that the order of telling does not matter. */
-static bool is_best(const search_t *s, const pending_t *pending) {
-    if (pending->outcome.objective == s->best_objective)
-        return pending->model < s->best_model;
-    return pending->outcome.objective < s->best_objective;
+static bool is_best(const known_model_t *best, const pending_t *pending) {
+    if (isnan(pending->outcome.objective))
+        return false;
+    if (!best->values || outcome_beats(&pending->outcome, &best->outcome))
+        return true;
+    return !outcome_beats(&best->outcome, &pending->outcome) && pending->model < best->model;
 }
 
 /* Hands a finished model to the method, and forgets it. */
 static void deliver(search_t *s, pending_t *pending) {
-    if (is_best(s, pending)) {
-        s->best_objective = pending->outcome.objective;
-        s->best_model = pending->model;
-        memcpy(s->best_values, pending->values, values_size(s));
-    }
-    if (isnan(pending->outcome.objective) && pending->model > s->last_failure)
-        s->last_failure = pending->model;
+    const method_t *method = s->stages.method;
+    outcome_t *outcome = &pending->outcome;
+    bool is_barred =
+        outcome->breach > 0 && !method_has(method, METHOD_RANKS | METHOD_FOLLOWS_EDGES);
+    stages_note(&s->stages, pending->model, pending->values, outcome,
+                is_barred || isnan(outcome->objective));
+    if (is_barred)
+        outcome->objective = NAN;
+    else if (method_has(method, METHOD_RANKS))
+        outcome->objective = outcome_rank(outcome);
 
-    if (s->method->tell)
-        s->method->tell(s->state, pending->model - s->first_model, pending->values,
-                        &pending->outcome);
     TAILQ_REMOVE(&s->pending, pending, link);
+    if (s->stages.stage == STAGE_WARM) {
+        TAILQ_INSERT_TAIL(&s->warm, pending, link);
+        return;
+    }
+    if (method->tell)
+        method->tell(s->state, pending->model - s->context.first_model, pending->values, outcome);
     free_pending(pending);
 }
 
 void search_tell(search_t *s, long model, outcome_t *outcome) {
+    const project_t *project = s->context.project;
     pending_t *pending = find_pending(s, model);
     if (!pending) {
-        residuals_clear(&outcome->residuals);
+        outcome_clear(outcome);
         return;
     }
 
     pending->finished = true;
-    pending->outcome = *outcome;
-    outcome->residuals = (residuals_t){0};
-    if (s->context.project->model.maximize)
+    pending->outcome = outcome_take(outcome);
+    pending->outcome.noise = fmax(outcome->noise, project->model.noise);
+    if (project->model.maximize)
         pending->outcome.objective = -outcome->objective;
+    known_model_t *best = &s->context.findings.best;
+    if (is_best(best, pending))
+        known_model_set(best, project, model, pending->values, &pending->outcome);
 
-    bool order_matters = s->context.reproducible && s->method->tell;
-    if (!order_matters)
+    bool order_matters = s->context.reproducible && s->stages.method->tell;
+    if (!order_matters && s->stages.stage != STAGE_WARM)
         deliver(s, pending);
 }
 
@@ -187,44 +191,30 @@ static bool deliver_oldest(search_t *s) {
     return true;
 }
 
-static bool should_polish(const search_t *s) {
-    bool still_to_do = s->context.project->model.polish && !s->polishing;
-    return still_to_do && isfinite(s->best_objective);
+static ask_t ask_method(search_t *s, value_t *values, err_t *err) {
+    if (s->stages.stage != STAGE_WARM)
+        return s->stages.method->ask(s->state, s->asked - s->context.first_model, values, err);
+    size_t count = (size_t)s->context.project->model.parameter_count;
+    memcpy(values, s->stages.setup.warm.values + (size_t)s->asked * count, values_size(s));
+    return ASK_MODEL;
 }
 
-static int begin_polish(search_t *s, err_t *err) {
-    context_t *context = &s->context;
-    const method_t *polisher = modes_polisher(context->project);
-
-    end_method(s);
-    s->polishing = true;
-    space_init(&context->space, &context->project->model, s->best_values, SPACE_REAL);
-    context->population = polisher->population(context->project, context->space.count);
-    return begin_method(s, polisher, err);
-}
-
-/* A local method knows where the bounds are, but cannot follow the edge of a constraint. */
-static bool may_be_trapped(const search_t *s) {
-    if (!method_has(s->method, METHOD_LOCAL) || s->context.gave_up)
+/* A method that has spent its allowance draws what conclusions it can from its last round. Returns
+ * whether it would go on. */
+static bool would_go_on(search_t *s, value_t *values) {
+    const method_t *method = s->stages.method;
+    if (s->stages.stage == STAGE_WARM)
         return false;
-    long last_round = (long)LAST_ROUND_PER_AXIS * s->context.space.count + LAST_ROUND_STEPS;
-    return s->last_failure >= s->first_model && s->asked - s->last_failure <= last_round;
-}
-
-static void end_search(search_t *s) {
-    s->done = true;
-    if (!may_be_trapped(s))
-        return;
-
-    buf_cut(&s->context.fit, 0);
-    err_set(&s->context.reason,
-            "the search has ended beside models that fail or break a constraint, and better ones "
-            "may lie along that edge; write it as 'min' or 'max', or use cmaes");
+    if (!method_has(method, METHOD_LOCAL) && s->stages.stage < STAGE_SLOPES)
+        return !s->sweep;
+    err_t ignored;
+    return ask_method(s, values, &ignored) != ASK_DONE;
 }
 
 ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     while (!s->done) {
-        ask_t answer = s->method->ask(s->state, s->asked - s->first_model, values, err);
+        bool spent = s->asked >= s->stages.end;
+        ask_t answer = spent ? ASK_DONE : ask_method(s, values, err);
         if (answer == ASK_ERROR)
             return ASK_ERROR;
         if (answer == ASK_MODEL) {
@@ -240,12 +230,22 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
         if (answer == ASK_WAIT || !TAILQ_EMPTY(&s->pending))
             return ASK_WAIT;
 
-        if (!should_polish(s))
-            end_search(s);
-        else if (begin_polish(s, err) < 0)
+        stages_close(&s->stages, s->asked, spent && would_go_on(s, values));
+        end_method(s);
+        s->done = !stages_next(&s->stages, s->asked);
+        if (!s->done && begin_method(s, err) < 0)
             return ASK_ERROR;
     }
     return ASK_DONE;
+}
+
+/* No stage begins while a model of the one before is open. */
+bool search_holds_cheap(const search_t *s, long model) {
+    return model >= s->context.first_model && method_has(s->stages.method, METHOD_HOLDS_CHEAP);
+}
+
+strings_t *search_outputs(search_t *s) {
+    return &s->context.findings.outputs;
 }
 
 int search_fd(const search_t *s) {
@@ -253,14 +253,18 @@ int search_fd(const search_t *s) {
 }
 
 const char *search_reason(const search_t *s) {
-    return s->context.reason.text;
+    return s->stages.reason.text;
 }
 
-/* A polish that gives up leaves the result of the search before it standing. */
 bool search_succeeded(const search_t *s) {
-    return !s->context.gave_up || s->polishing;
+    return !s->stages.gave_up;
 }
 
-const char *search_fit(const search_t *s) {
-    return buf_text(&s->context.fit);
+bool search_owes_polish(const search_t *s) {
+    return stages_owe_polish(&s->stages);
+}
+
+void search_report(search_t *s, artefacts_t *artefacts) {
+    if (!s->sweep && s->context.findings.best.values)
+        report_findings(s->context.project, &s->context.findings, s->done, artefacts);
 }

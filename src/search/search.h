@@ -10,17 +10,27 @@
 #define TASKFARM_SEARCH_SEARCH_H
 
 #include "project/project.h"
-#include "tree/score.h"
+#include "search/artefacts.h"
+#include "search/outcome.h"
 
 typedef struct search search_t;
 
 typedef enum { ASK_MODEL, ASK_WAIT, ASK_DONE, ASK_ERROR } ask_t;
 
+/* The models that a warm search begins with: a value per parameter for each, one after another. */
 typedef struct {
-    double objective; /* NaN if the model failed or was skipped */
-    double noise;     /* as in result_t */
-    residuals_t residuals;
-} outcome_t;
+    const value_t *values;
+    long count;
+    long free_count; /* the first so many cost no run */
+} warm_models_t;
+
+/* Zeroed, it suits a new study on one slot. */
+typedef struct {
+    long slots;         /* they matter only to a search that is not reproducible */
+    warm_models_t warm; /* borrowed */
+    bool as_released;   /* it proposes what release 0.1 did, so that a study of that can go on */
+    long ended_after;   /* the models of a study that has ended by itself, to which none is added */
+} search_setup_t;
 
 /* Settles which parameters are fitted to each model, and checks that the project's mode exists and
  * can take the other parameters and its keys. The functions below need a project that has passed.
@@ -33,7 +43,6 @@ bool search_is_sweep(const project_t *project);
 bool search_minimizes_misfit(const project_t *project);
 /* Whether it is a sum of squares as well. */
 bool search_has_residuals(const project_t *project);
-bool search_needs_residuals(const project_t *project);
 /* Whether two models can be equal. */
 bool search_may_repeat(const project_t *project);
 /* How many models a sweep has; 0 if that is not known. */
@@ -45,12 +54,15 @@ bool search_can_run_steadily(const project_t *project);
 /* Whether the method sets the width, so that a larger population would not raise it. */
 bool search_has_fixed_width(const project_t *project);
 
-/* `slots` matters only to a search that is not reproducible. */
-search_t *search_create(const project_t *project, long slots, err_t *err);
+search_t *search_create(const project_t *project, search_setup_t setup, err_t *err);
 void search_destroy(search_t *search);
 /* Fills in a value per parameter. Models are numbered from 0 in the order of asking. */
 ask_t search_ask(search_t *search, value_t *values, err_t *err);
-/* Takes over the outcome's residuals. */
+/* Whether a model that has been asked for keeps its cheap parameters as they are. */
+bool search_holds_cheap(const search_t *search, long model);
+/* The named outputs that outcomes have as passengers. The caller fills it in before the first. */
+strings_t *search_outputs(search_t *search);
+/* Takes over the outcome's arrays. */
 void search_tell(search_t *search, long model, outcome_t *outcome);
 /* After ASK_WAIT: a descriptor whose readiness may end the wait, or -1. */
 int search_fd(const search_t *search);
@@ -58,7 +70,10 @@ int search_fd(const search_t *search);
 /* After ASK_DONE: why the search has ended, and whether it counts that as success. */
 const char *search_reason(const search_t *search);
 bool search_succeeded(const search_t *search);
-/* A JSON object with `errors` and `correlations`, or "". */
-const char *search_fit(const search_t *search);
+/* Whether a polish has yet to begin, or to end. */
+bool search_owes_polish(const search_t *search);
+
+/* What the search has found out, at its end or at a limit. Each part may be empty. */
+void search_report(search_t *search, artefacts_t *artefacts);
 
 #endif

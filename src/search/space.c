@@ -7,6 +7,9 @@
 #include "search/numeric/interval.h"
 #include "util/text.h"
 
+/* Bounds that are this many times wider than the start value, and than 1, stand for none. */
+static const double LOOSE_BOUNDS = 1e6;
+
 bool space_is_range(const parameter_t *p) {
     return p->kind == PARAMETER_RANGE && p->min < p->max;
 }
@@ -18,7 +21,9 @@ bool space_is_choice(const parameter_t *p) {
 static bool is_varied(const parameter_t *p, space_kind_t kind) {
     if (kind == SPACE_FITTED)
         return p->kind == PARAMETER_FITTED;
-    if (kind == SPACE_REAL)
+    if (kind == SPACE_WHOLE && p->kind == PARAMETER_FITTED)
+        return true;
+    if (kind == SPACE_REAL || kind == SPACE_WHOLE)
         return space_is_range(p) && !p->integer;
     return space_is_range(p) || space_is_choice(p);
 }
@@ -116,9 +121,34 @@ static value_t from_unit(const parameter_t *p, double u) {
     return from_line(p, (1 - u) * faces.low + u * faces.high);
 }
 
-void space_unit_start(const space_t *s, double *unit) {
+void space_to_unit(const space_t *s, const value_t *values, double *unit) {
     for (int axis = 0; axis < s->count; axis++)
-        unit[axis] = to_unit(space_parameter(s, axis), s->start[s->varied[axis]]);
+        unit[axis] = to_unit(space_parameter(s, axis), values[s->varied[axis]]);
+}
+
+void space_unit_start(const space_t *s, double *unit) {
+    space_to_unit(s, s->start, unit);
+}
+
+bool space_is_real(const space_t *s, int axis) {
+    const parameter_t *p = space_parameter(s, axis);
+    return p->kind != PARAMETER_CHOICE && !p->integer;
+}
+
+double space_value_count(const space_t *s, int axis) {
+    const parameter_t *p = space_parameter(s, axis);
+    if (space_is_real(s, axis))
+        return INFINITY;
+    return p->kind == PARAMETER_CHOICE ? (double)p->value_count : p->max - p->min + 1;
+}
+
+void space_snap(const space_t *s, double *unit) {
+    for (int axis = 0; axis < s->count; axis++) {
+        const parameter_t *p = space_parameter(s, axis);
+        unit[axis] = interval_clamp(unit[axis], 0, 1);
+        if (!space_is_real(s, axis))
+            unit[axis] = to_unit(p, from_unit(p, unit[axis]));
+    }
 }
 
 /* Here and on the line, a coordinate that has not moved gives the start value as it was written. */
@@ -140,7 +170,8 @@ line_axis_t space_line(const space_t *s, int axis) {
         .low = to_line(p, p->min),
         .high = to_line(p, p->max),
     };
-    if (isfinite(line.high - line.low))
+    bool loose = p->has_start && line.high - line.low > LOOSE_BOUNDS * fmax(fabs(line.start), 1);
+    if (isfinite(line.high - line.low) && (s->trusts_bounds || !loose))
         line.size = line.high - line.low;
     else if (p->log || line.start == 0)
         line.size = 1;
@@ -157,4 +188,38 @@ void space_from_line(const space_t *s, const double *line, value_t *values) {
         if (line[axis] != to_line(p, value->number))
             *value = from_line(p, line[axis]);
     }
+}
+
+void space_to_line(const space_t *s, const value_t *values, double *line) {
+    for (int axis = 0; axis < s->count; axis++)
+        line[axis] = to_line(space_parameter(s, axis), values[s->varied[axis]].number);
+}
+
+double space_distance(const space_t *s, const value_t *a, const value_t *b) {
+    double distance = 0;
+    for (int axis = 0; axis < s->count; axis++) {
+        const parameter_t *p = space_parameter(s, axis);
+        int i = s->varied[axis];
+        double apart = is_same_value(a[i], b[i]) ? 0 : 1;
+        if (p->kind != PARAMETER_CHOICE)
+            apart =
+                fabs(to_line(p, a[i].number) - to_line(p, b[i].number)) / space_line(s, axis).size;
+        distance = fmax(distance, apart);
+    }
+    return distance;
+}
+
+bool space_has_start(const space_t *space) {
+    for (int axis = 0; axis < space->count; axis++)
+        if (space_parameter(space, axis)->has_start)
+            return true;
+    return false;
+}
+
+bool space_shares_the_rest(const space_t *s, const value_t *values) {
+    for (int i = 0; i < s->model->parameter_count; i++)
+        if (!is_varied(&s->model->parameters[i], SPACE_WHOLE) &&
+            !is_same_value(values[i], s->start[i]))
+            return false;
+    return true;
 }

@@ -66,7 +66,7 @@ void store_put_model(store_t *store, long study, const model_record_t *model) {
     record_text(out, model->parameters);
     record_text(out, model->values);
     record_text(out, model->scans);
-    record_text(out, model->error);
+    record_text(out, model->feasibility == FEASIBLE ? "" : model->error); /* see MODEL_BREAKS */
     record_blob(out, model->curves, model->points * sizeof(double));
     record_end(out);
 }
@@ -133,6 +133,13 @@ void store_put_survey(store_t *store, long study, const char *key, const buf_t *
     record_text(out, key);
     record_long(out, study);
     record_blob(out, buf_text(survey), survey->len);
+    record_end(out);
+}
+
+void store_put_artefact(store_t *store, long study, const char *name, const buf_t *data) {
+    buf_t *out = begin_in_study(store, PUT_ARTEFACT, study);
+    record_text(out, name);
+    record_blob(out, buf_text(data), data->len);
     record_end(out);
 }
 

@@ -61,6 +61,10 @@ static model_record_t read_model(sqlite3_stmt *row, arena_t *page) {
     };
     if (sqlite3_column_type(row, MODEL_OBJECTIVE) != SQLITE_NULL)
         model.objective = sqlite3_column_double(row, MODEL_OBJECTIVE);
+    if (model.status == MODEL_OK && model.error)
+        model.feasibility = *model.error ? INFEASIBLE : FEASIBLE;
+    if (model.feasibility == FEASIBLE)
+        model.error = NULL;
     model.curves = arena_own(page, rows_numbers(row, MODEL_CURVE_DATA, &model.points));
     return model;
 }
@@ -69,8 +73,8 @@ static sqlite3_stmt *prepare_models(store_t *store, const model_query_t *query, 
     static const char *const choices[] = {
         [MODELS_BY_ID] = "model >= ?1 ORDER BY model",
         [MODELS_BY_SEQUENCE] = "sequence >= ?1 ORDER BY sequence",
-        [MODELS_LOWEST] = "objective IS NOT NULL ORDER BY objective, model",
-        [MODELS_HIGHEST] = "objective IS NOT NULL ORDER BY objective DESC, model",
+        [MODELS_LOWEST] = "objective IS NOT NULL ORDER BY " MODEL_BREAKS ", objective, model",
+        [MODELS_HIGHEST] = "objective IS NOT NULL ORDER BY " MODEL_BREAKS ", objective DESC, model",
     };
     const char *curves = "NULL, " MODEL_SOUND;
     if (query->curves)

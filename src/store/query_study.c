@@ -124,6 +124,20 @@ int store_get_survey(store_t *store, const char *key, long *study, buf_t *survey
     return database_finish(&store->db, row, code, err);
 }
 
+int store_get_artefact(store_t *store, long study, const char *name, buf_t *data, err_t *err) {
+    sqlite3_stmt *row = database_prepare(
+        &store->db, err,
+        "SELECT data FROM artefact_rows WHERE study = %ld AND name = ? AND " ARTEFACT_SOUND, study);
+    if (!row)
+        return -1;
+    sqlite3_bind_text(row, 1, name, -1, SQLITE_STATIC);
+    int code = sqlite3_step(row);
+    const void *bytes = code == SQLITE_ROW ? sqlite3_column_blob(row, 0) : NULL;
+    if (bytes)
+        buf_add(data, bytes, (size_t)sqlite3_column_bytes(row, 0));
+    return database_finish(&store->db, row, code, err);
+}
+
 int store_count_successes(store_t *store, long first_study, long *count, err_t *err) {
     return database_number(&store->db, count, err,
                            "SELECT sum(tasks_ok) FROM tally_rows WHERE study >= %ld", first_study);

@@ -49,6 +49,7 @@ static const struct {
     [PUT_ATTEMPT] = {"REPLACE INTO attempt_rows VALUES(?,?,?,?,?,?,?,?,?)", 0},
     [DROP_ATTEMPTS] = {"DELETE FROM attempt_rows WHERE study = ?", 0},
     [PUT_RETRACTION] = {"INSERT INTO retraction_rows VALUES(?,?,?,?,?,?)", 0},
+    [PUT_ARTEFACT] = {"REPLACE INTO artefact_rows VALUES(?,?,?,checksum(?1,?2,?3))", 0},
     [PUT_SURVEY] = {"REPLACE INTO survey_rows VALUES(?,?,?,checksum(?1,?2,?3))", 0},
 };
 

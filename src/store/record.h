@@ -26,6 +26,7 @@ typedef enum {
     DROP_ATTEMPTS,
     PUT_RETRACTION,
     PUT_SURVEY,
+    PUT_ARTEFACT,
     RECORD_KINDS
 } record_kind_t;
 

@@ -1,5 +1,7 @@
 #include "store/recount.h"
 
+#include "store/tables.h"
+
 static int begin(database_t *db, err_t *err) {
     return database_in_transaction(db) ? 0 : database_exec(db, err, "BEGIN IMMEDIATE");
 }
@@ -25,7 +27,8 @@ static int rewrite_tally(database_t *db, long study, err_t *err) {
         " (SELECT total(error IS NULL), total(error IS NOT NULL), total(reused)"
         "  FROM task_rows WHERE study = ?1),"
         " (SELECT ifnull((SELECT model FROM model_rows WHERE study = ?1 AND objective IS NOT NULL"
-        "  ORDER BY objective * (SELECT 1 - 2 * maximize FROM study_rows WHERE id = ?1), model"
+        "  ORDER BY " MODEL_BREAKS ","
+        "  objective * (SELECT 1 - 2 * maximize FROM study_rows WHERE id = ?1), model"
         "  LIMIT 1), -1))");
     if (!statement)
         return -1;

@@ -36,7 +36,7 @@ static const table_spec_t tables[] = {
     {"task_rows", 1, "study", "model"}, {"list_rows", 1, NULL, NULL},
     {"state_rows", 1, NULL, "study"},   {"curve_rows", 2, NULL, "rowid"},
     {"attempt_rows", 2, NULL, NULL},    {"retraction_rows", 2, NULL, NULL},
-    {"survey_rows", 2, NULL, NULL},
+    {"survey_rows", 2, NULL, NULL},     {"artefact_rows", 2, NULL, NULL},
 };
 
 static const char ALL_STUDIES[] =

@@ -81,7 +81,10 @@ static const char format_2[] =
     "CREATE TABLE retraction_rows(study INT, scan INT, rank INT, slot INT, since REAL,"
     " until REAL);"
 
-    "CREATE TABLE survey_rows(key TEXT PRIMARY KEY, study INT, survey BLOB, checksum INT);";
+    "CREATE TABLE survey_rows(key TEXT PRIMARY KEY, study INT, survey BLOB, checksum INT);"
+
+    "CREATE TABLE artefact_rows(study INT, name TEXT, data BLOB, checksum INT,"
+    " PRIMARY KEY(study, name));";
 
 static const char *const formats[] = {format_1, format_2};
 

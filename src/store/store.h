@@ -83,6 +83,8 @@ void store_put_attempt(store_t *store, long study, const attempt_record_t *attem
 void store_put_retraction(store_t *store, long study, int rank, const distrust_t *results);
 /* A survey of untracked files, which has been kept since `study`. */
 void store_put_survey(store_t *store, long study, const char *key, const buf_t *survey);
+/* Something that belongs to the study as a whole, such as its draws from the posterior. */
+void store_put_artefact(store_t *store, long study, const char *name, const buf_t *data);
 void store_forget_task(store_t *store, long study, task_id_t id);
 void store_forget_failures(store_t *store, long study);
 /* Fails if the store has failed, now or earlier. */
@@ -149,6 +151,8 @@ int store_each_attempt(store_t *store, long study,
                        err_t *err);
 /* `study` gets 0 if there is none. */
 int store_get_survey(store_t *store, const char *key, long *study, buf_t *survey, err_t *err);
+/* Appends nothing if there is none. */
+int store_get_artefact(store_t *store, long study, const char *name, buf_t *data, err_t *err);
 /* The successful tasks of this study and all later ones. */
 int store_count_successes(store_t *store, long first_study, long *count, err_t *err);
 /* Failures grouped by their message without its numbers, commonest first. `example` is one of the

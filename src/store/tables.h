@@ -19,7 +19,12 @@
     "named_values, noise, curve_hash))"
 #define LIST_SOUND "(checksum IS checksum(key, study, list))"
 #define STATE_SOUND "(checksum IS checksum(study, key, value))"
+#define ARTEFACT_SOUND "(checksum IS checksum(study, name, data))"
 #define SURVEY_SOUND "(checksum IS checksum(key, study, survey))"
+
+/* A successful model's `error` is NULL if its outputs have no constraints, empty if it keeps to
+ * them, and else names the one that it breaks. */
+#define MODEL_BREAKS "(ifnull(error, '') <> '')"
 
 #define CURVE_IN(column)                                                                           \
     "coalesce(" column ", (SELECT data FROM curve_rows WHERE hash = curve_hash))"

@@ -27,6 +27,8 @@ libfarm_a_SOURCES += \
 	src/study/totals.h \
 	src/study/turns.c \
 	src/study/turns.h \
+	src/study/warm.c \
+	src/study/warm.h \
 	src/study/work.c \
 	src/study/work.h
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tree/recorded.h"
+
 static const double MICROSECONDS_PER_SECOND = 1e6;
 
 static long number_of(const open_model_t *model) {
@@ -31,6 +33,9 @@ open_model_t *open_model_begin(open_models_t *all, long id, const value_t *value
     err_t err;
     tree_status_t status =
         tree_init(&model->tree, all->totals->project, all->cuts, id, values, &err);
+    model->holds_cheap = search_holds_cheap(replay_search(all->replay), id);
+    if (status == TREE_READY && model->holds_cheap)
+        status = tree_reset(&model->tree, values, &err); /* no constraint waits for a fit */
     model->skipped = status == TREE_EXCLUDED;
     if (status != TREE_READY)
         fail_at_root(model, err.text);
@@ -109,6 +114,18 @@ static model_record_t describe(const open_model_t *model, const score_t *score) 
     return record;
 }
 
+/* For an infeasible model, `err` says why. */
+static feasibility_t judge_outputs(open_model_t *model, const score_t *score, err_t *err) {
+    if (model->failed || model->tree.project->model.output_constraint_count == 0)
+        return UNCONSTRAINED;
+    tree_status_t status = recorded_constraints(&model->tree, buf_text(&score->values), NULL, err);
+    if (status == TREE_FAILED) {
+        fail_unscored(model, err->text);
+        return UNCONSTRAINED;
+    }
+    return status == TREE_READY ? FEASIBLE : INFEASIBLE;
+}
+
 /* Clears the score. */
 static void record_model(open_model_t *model, score_t *score) {
     open_models_t *all = model->all;
@@ -116,7 +133,12 @@ static void record_model(open_model_t *model, score_t *score) {
     if (model->cut_short)
         all->cut_short--;
 
+    err_t breach;
+    feasibility_t feasibility = judge_outputs(model, score, &breach);
     model_record_t record = describe(model, score);
+    record.feasibility = feasibility;
+    if (feasibility == INFEASIBLE)
+        record.error = breach.text;
     replay_tell(all->replay, &model->tree, &record);
     totals_model(all->totals, &record);
     score_clear(score);
@@ -158,7 +180,7 @@ void open_model_release(open_model_t *model) {
     bool complete = model->tree.root.waiting == 0 && !model->failed;
     if (complete)
         earlier_forget_unclaimed(replay_earlier(model->all->replay), number_of(model));
-    if (complete && model->all->fitter) {
+    if (complete && model->all->fitter && !model->holds_cheap) {
         begin_fit(model);
         return;
     }

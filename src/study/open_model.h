@@ -26,6 +26,7 @@ typedef struct {
     long holds;        /* its work, and whoever began it */
     bool failed;       /* none of its work starts any more */
     bool skipped;      /* it failed by breaking a constraint */
+    bool holds_cheap;  /* its cheap parameters keep the values that the search has given */
     bool cut_short;    /* the limit on tasks has kept one of its tasks out */
     char *error;       /* if it has failed */
     task_id_t culprit; /* the node that the error comes from */

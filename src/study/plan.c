@@ -62,14 +62,6 @@ static long task_limit(const limits_spec_t *limits, bool finite) {
     return DEFAULT_TASK_LIMIT;
 }
 
-static cut_t *cut_scans(const project_t *project, const study_t *study) {
-    long auto_regions = (long)fmax(1, strtod(study->cut, NULL));
-    cut_t *cuts = xcalloc((size_t)project->scan_count, sizeof *cuts);
-    for (int scan = 0; scan < project->scan_count; scan++)
-        cut_make(&cuts[scan], &project->scans[scan], auto_regions);
-    return cuts;
-}
-
 typedef struct {
     const plan_t *plan;
     int tasks_left;
@@ -117,7 +109,7 @@ plan_t *plan_create(totals_t *totals, replay_t *replay, sched_t *sched, err_t *e
         .totals = totals,
         .replay = replay,
         .sched = sched,
-        .cuts = cut_scans(project, &totals->study),
+        .cuts = cut_scans(project, totals->study.cut),
         .finite = finite,
         .tasks = tally->tasks_ok + tally->tasks_failed,
         .task_limit = task_limit(&project->limits, finite),
@@ -137,9 +129,7 @@ void plan_destroy(plan_t *plan) {
     if (!plan)
         return;
     fitter_destroy(plan->models.fitter);
-    for (int scan = 0; scan < plan->project->scan_count; scan++)
-        cut_clear(&plan->cuts[scan]);
-    free(plan->cuts);
+    cut_free_scans(plan->project, plan->cuts);
     reuse_clear(&plan->reuse);
     turns_clear(&plan->turns);
     free(plan);

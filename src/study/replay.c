@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "study/warm.h"
+#include "tree/recorded.h"
 #include "util/text.h"
 
 /* How long a request to stop can go unnoticed while an external search is silent. */
@@ -25,7 +27,9 @@ struct replay {
     totals_t *totals;
     const project_t *project;
     search_t *search;
-    bool is_sweep, needs_curves;
+    bool is_sweep;
+    bool has_outputs; /* the search has been given their names */
+    warm_t warm;
 
     long asked;      /* how many models the search has proposed */
     value_t *values; /* of the latest model */
@@ -65,16 +69,36 @@ bool replay_was_finished(const replay_t *replay, long model) {
     return bits[byte] & (1U << (model % CHAR_BIT));
 }
 
+static void add_excess(const tree_t *tree, const model_record_t *record, outcome_t *outcome) {
+    int count = tree->project->model.output_constraint_count;
+    err_t ignored;
+    outcome->excess = xcalloc((size_t)count, sizeof(double));
+    recorded_constraints(tree, record->values, outcome->excess, &ignored);
+    for (int i = 0; i < count; i++)
+        outcome->breach += fmax(outcome->excess[i], 0);
+}
+
+static void add_residuals(replay_t *replay, const tree_t *tree, const model_record_t *record,
+                          outcome_t *outcome) {
+    strings_t *outputs = search_outputs(replay->search);
+    if (!replay->has_outputs)
+        recorded_output_names(record, outputs);
+    replay->has_outputs = true;
+
+    err_t ignored;
+    double misfit;
+    if (recorded_residuals(tree, record, outputs, &misfit, &outcome->residuals, &ignored) < 0)
+        outcome->objective = NAN;
+    else if (search_minimizes_misfit(replay->project))
+        outcome->objective = misfit;
+}
+
 static void tell(replay_t *replay, const tree_t *tree, const model_record_t *record) {
     outcome_t outcome = {.objective = record->objective, .noise = record->noise};
-    if (replay->needs_curves && record->status == MODEL_OK) {
-        err_t ignored;
-        double misfit;
-        if (score_record(tree, record, &misfit, &outcome.residuals, &ignored) < 0)
-            outcome.objective = NAN;
-        else if (search_minimizes_misfit(replay->project))
-            outcome.objective = misfit;
-    }
+    if (record->status == MODEL_OK && replay->project->measured)
+        add_residuals(replay, tree, record, &outcome);
+    if (record->feasibility != UNCONSTRAINED)
+        add_excess(tree, record, &outcome);
     search_tell(replay->search, record->model, &outcome);
 }
 
@@ -177,7 +201,7 @@ static replay_status_t replay_finished_models(replaying_t *replaying) {
     model_query_t query = {
         .study = study,
         .order = replay->project->model.reproducible ? MODELS_BY_ID : MODELS_BY_SEQUENCE,
-        .curves = replay->needs_curves,
+        .curves = replay->project->measured,
     };
     return store_each_model(store, query, replay_model, replaying, replaying->err);
 }
@@ -214,20 +238,30 @@ static replay_status_t catch_up(replaying_t *replaying) {
     return status == REPLAY_FAILED ? REPLAY_FAILED : REPLAY_OK;
 }
 
-replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err) {
+static search_t *create_search(replay_t *replay, bool as_released, err_t *err) {
+    const study_t *study = &replay->totals->study;
+    search_setup_t setup = {.slots = study->slots, .as_released = as_released};
+    if (study->complete && !*study->limits)
+        setup.ended_after = totals_models(replay->totals);
+    if (replay->project->model.warm && warm_open(&replay->warm, replay->totals, err) < 0)
+        return NULL;
+    setup.warm = replay->warm.models;
+    return search_create(replay->project, setup, err);
+}
+
+static replay_t *open_as(totals_t *totals, patience_t patience, bool as_released, bool *diverged,
+                         err_t *err) {
     const project_t *project = totals->project;
     replay_t *replay = xcalloc(1, sizeof *replay);
     *replay = (replay_t){
         .totals = totals,
         .project = project,
         .is_sweep = search_is_sweep(project),
-        .needs_curves = search_needs_residuals(project) ||
-                        (search_minimizes_misfit(project) && misfit_may_be_inverted(project)),
         .earlier = earlier_create(totals),
     };
     TAILQ_INIT(&replay->unfinished);
     replay->values = xcalloc(1, values_size(replay));
-    replay->search = search_create(project, totals->study.slots, err);
+    replay->search = create_search(replay, as_released, err);
 
     replay_status_t status = REPLAY_FAILED;
     if (replay->search) {
@@ -239,6 +273,15 @@ replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err
         replay_close(replay);
         return NULL;
     }
+    return replay;
+}
+
+/* A study does not say which release began it, but its models show that. */
+replay_t *replay_open(totals_t *totals, patience_t patience, bool *diverged, err_t *err) {
+    replay_t *replay = open_as(totals, patience, false, diverged, err);
+    bool may_be_old = totals->project->version == 1 && !totals->project->model.command;
+    if (*diverged && may_be_old)
+        return open_as(totals, patience, true, diverged, err);
     return replay;
 }
 
@@ -254,6 +297,7 @@ void replay_close(replay_t *replay) {
     }
     earlier_destroy(replay->earlier);
     search_destroy(replay->search);
+    warm_clear(&replay->warm);
     buf_free(&replay->finished);
     free(replay->values);
     free(replay);

@@ -15,6 +15,8 @@ enum {
 
 /* Of equally good models the earlier wins, so that the order of finishing does not matter. */
 static bool beats(const totals_t *totals, ranked_t a, ranked_t b) {
+    if (a.infeasible != b.infeasible)
+        return b.infeasible;
     if (a.objective == b.objective)
         return a.model < b.model;
     if (totals->project->model.maximize)
@@ -32,7 +34,7 @@ static void note_best(totals_t *totals, const model_record_t *record) {
 
 /* Returns the model that drops out of the best, which may be this one; or NO_MODEL. */
 static long rank_model(totals_t *totals, const model_record_t *record) {
-    ranked_t entry = {.model = record->model, .objective = record->objective};
+    ranked_t entry = {record->model, record->objective, record->feasibility == INFEASIBLE};
     int at = totals->best_count;
     while (at > 0 && beats(totals, entry, totals->best[at - 1])) {
         totals->best[at] = totals->best[at - 1];
@@ -252,6 +254,8 @@ bool totals_is_best(void *context, long model) {
 /* Without a target or a best model, one side is NaN and the comparison is false. */
 bool totals_on_target(const totals_t *totals) {
     double target = totals->project->limits.target;
+    if (totals->best_count && totals->best[0].infeasible)
+        return false;
     if (totals->project->model.maximize)
         return totals_best(totals) >= target;
     return totals_best(totals) <= target;

@@ -13,6 +13,7 @@ enum { TOTALS_ERRORS = 32 };
 typedef struct {
     long model;
     double objective;
+    bool infeasible;
 } ranked_t;
 
 typedef struct {

@@ -230,3 +230,17 @@ positions_t cut_positions(const scan_t *scan, const slice_t *slice, arena_t *are
     }
     return part;
 }
+
+cut_t *cut_scans(const project_t *project, const char *auto_regions) {
+    long regions = (long)fmax(1, strtod(auto_regions, NULL));
+    cut_t *cuts = xcalloc((size_t)project->scan_count, sizeof *cuts);
+    for (int scan = 0; scan < project->scan_count; scan++)
+        cut_make(&cuts[scan], &project->scans[scan], regions);
+    return cuts;
+}
+
+void cut_free_scans(const project_t *project, cut_t *cuts) {
+    for (int scan = 0; scan < project->scan_count; scan++)
+        cut_clear(&cuts[scan]);
+    free(cuts);
+}

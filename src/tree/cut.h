@@ -28,4 +28,8 @@ long cut_auto(const project_t *project, long slots, long width);
 /* A scan's tasks per region; a list from a file counts as one. */
 long cut_branches(const scan_t *scan);
 
+/* A cut for each scan. `auto_regions` is that number as a study stores it. */
+cut_t *cut_scans(const project_t *project, const char *auto_regions);
+void cut_free_scans(const project_t *project, cut_t *cuts);
+
 #endif

@@ -7,6 +7,8 @@ libfarm_a_SOURCES += \
 	src/tree/fold.c \
 	src/tree/reach.c \
 	src/tree/reach.h \
+	src/tree/recorded.c \
+	src/tree/recorded.h \
 	src/tree/scope.c \
 	src/tree/scope.h \
 	src/tree/score.c \

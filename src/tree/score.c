@@ -174,14 +174,15 @@ int score_model(const tree_t *t, score_t *score, err_t *err) {
         rc = find_rfactors(&scope, score, err);
     buf_putc(&score->scans, '}');
     result_values_json(&scope.values, &score->values);
+    score->value_count = scope.values.value_count;
     if (rc == 0)
         rc = find_objective(&scope, &score->objective, err);
     result_clear(&scope.values);
     return rc;
 }
 
-static int find_residuals(const tree_t *t, const void *predicted, double *misfit,
-                          residuals_t *residuals, err_t *err) {
+int score_prediction(const tree_t *t, const double *predicted, double *misfit,
+                     residuals_t *residuals, err_t *err) {
     arena_t arena = {0};
     prediction_t prediction;
     int rc = make_prediction(t, predicted, &prediction, &arena, err);
@@ -196,7 +197,7 @@ int score_for_search(const tree_t *t, double *objective, residuals_t *residuals,
     buf_t predicted = {0};
     int rc = predict(&scope, &predicted, err);
     if (rc == 0 && t->project->measured)
-        rc = find_residuals(t, predicted.data, &scope.rfactor, residuals, err);
+        rc = score_prediction(t, (const double *)predicted.data, &scope.rfactor, residuals, err);
     if (rc == 0)
         rc = find_objective(&scope, objective, err);
     result_clear(&scope.values);
@@ -210,10 +211,13 @@ void score_add_neighbour(score_t *score, const project_t *project, const tree_t 
     err_t ignored;
     if (t)
         buf_add(&score->curves, &t->vars.items[parameter].value.number, sizeof(double));
-    if (!t || predict(&scope, &score->curves, &ignored) < 0) {
+    if (t && predict(&scope, &score->curves, &ignored) == 0) {
+        for (int i = 0; i < score->value_count; i++)
+            buf_add(&score->curves, &scope.values.values[i].value, sizeof(double));
+    } else {
         const double missing = NAN;
         buf_cut(&score->curves, start);
-        for (size_t i = 0; i <= misfit_size(project); i++)
+        for (size_t i = 0; i <= misfit_size(project) + (size_t)score->value_count; i++)
             buf_add(&score->curves, &missing, sizeof missing);
     }
     result_clear(&scope.values);
@@ -235,53 +239,4 @@ const double *score_curve(const project_t *project, const double *curves, size_t
     if (!is_stored || isnan(curves[start]))
         return NULL;
     return curves + start;
-}
-
-/* Leaves the slopes at zero if the neighbour gives none. */
-static void find_slopes(const tree_t *t, int parameter, const double *neighbour,
-                        const residuals_t *here, size_t rows, double *slopes) {
-    value_t *values = tree_parameters(t);
-    double step = neighbour[0] - values[parameter].number;
-    values[parameter].number = neighbour[0];
-
-    tree_t moved;
-    residuals_t there = {0};
-    double misfit;
-    err_t ignored;
-    tree_init(&moved, t->project, NULL, 0, values, &ignored);
-    if (!isnan(step) && find_residuals(&moved, neighbour + 1, &misfit, &there, &ignored) == 0) {
-        for (size_t row = 0; row < rows; row++)
-            slopes[row] = (there.plain[row] - here->plain[row]) / step;
-    }
-    residuals_clear(&there);
-    tree_clear(&moved);
-    free(values);
-}
-
-static void add_passengers(const tree_t *t, const double *neighbours, residuals_t *r) {
-    const model_spec_t *model = &t->project->model;
-    size_t rows = r->count;
-    r->count += (size_t)model->fitted_count;
-    r->slopes = xcalloc(r->count * (size_t)model->fitted_count, sizeof *r->slopes);
-    for (int i = 0; i < model->parameter_count; i++) {
-        if (model->parameters[i].kind != PARAMETER_FITTED)
-            continue;
-        size_t index = r->passengers++;
-        r->plain[rows + index] = t->vars.items[i].value.number;
-        find_slopes(t, i, neighbours + index * (1 + misfit_size(t->project)), r, rows,
-                    r->slopes + index * r->count);
-    }
-}
-
-int score_record(const tree_t *t, const model_record_t *record, double *misfit,
-                 residuals_t *residuals, err_t *err) {
-    size_t size = misfit_size(t->project);
-    size_t neighbours = (size_t)t->project->model.fitted_count * (1 + size);
-    if (!record->curves || record->points < size)
-        return errf(err, "a stored curve is missing");
-    if (find_residuals(t, record->curves, misfit, residuals, err) < 0)
-        return -1;
-    if (neighbours && record->points == size + neighbours)
-        add_passengers(t, record->curves + size, residuals);
-    return 0;
 }

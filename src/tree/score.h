@@ -13,7 +13,8 @@ typedef struct {
     double objective; /* NaN if the project has none */
     double noise;     /* the most that any scan has */
     buf_t values;     /* a JSON object: the named values, averaged over the scans */
-    buf_t scans;      /* a JSON object: each measured scan's R-factor */
+    int value_count;
+    buf_t scans; /* a JSON object: each measured scan's R-factor */
     /* Doubles: a prediction as misfit.h has it, with NaN for a scan that returned no curve. For the
      * errors of fitted parameters, score_add_neighbour may have appended more. */
     buf_t curves;
@@ -24,17 +25,17 @@ int score_model(const tree_t *tree, score_t *score, err_t *err);
 /* The objective as a search is to see it; and the residuals, which the caller clears in any case.
  */
 int score_for_search(const tree_t *tree, double *objective, residuals_t *residuals, err_t *err);
-/* Appends the value of a fitted parameter, and the prediction when that alone has been moved to it.
- * Each gets its turn, in order. With a tree of NULL, both are NaN. */
+/* Appends the value of a fitted parameter, and the prediction and the named values when that alone
+ * has been moved to it. Each gets its turn, in order. With a tree of NULL, all are NaN. */
 void score_add_neighbour(score_t *score, const project_t *project, const tree_t *tree,
                          int parameter);
 void score_clear(score_t *score);
 
 /* Where a scan's curve starts among a model's curves, or NULL if they have none for it. */
 const double *score_curve(const project_t *project, const double *curves, size_t points, int scan);
-/* What misfit_for_search gives for a model's record, with passengers if that has neighbours. The
- * tree needs only its root. The caller clears the residuals, also after a failure. */
-int score_record(const tree_t *tree, const model_record_t *record, double *misfit,
-                 residuals_t *residuals, err_t *err);
+/* What misfit_for_search gives for a prediction. The tree needs only its root. The caller clears
+ * the residuals, also after a failure. */
+int score_prediction(const tree_t *tree, const double *predicted, double *misfit,
+                     residuals_t *residuals, err_t *err);
 
 #endif

@@ -134,6 +134,11 @@ tree_status_t tree_reset(tree_t *t, const value_t *parameters, err_t *err) {
     return set_values(t, parameters, NULL, err);
 }
 
+bool tree_allows(tree_t *t, const value_t *parameters) {
+    err_t ignored;
+    return set_values(t, parameters, t->project->model.constraint_waits, &ignored) == TREE_READY;
+}
+
 void tree_print_vars(tree_t *t) {
     free(t->vars_json);
     t->vars_json = vars_as_object(&t->vars);

@@ -48,6 +48,8 @@ tree_status_t tree_init(tree_t *tree, const project_t *project, const cut_t *cut
 /* Gives the model other parameters, and checks every constraint. The JSON texts stay as they were.
  */
 tree_status_t tree_reset(tree_t *tree, const value_t *parameters, err_t *err);
+/* Likewise, but says only whether tree_init would find the model ready. */
+bool tree_allows(tree_t *tree, const value_t *parameters);
 /* Brings `vars_json` up to date after that. */
 void tree_print_vars(tree_t *tree);
 /* The model's parameters, for the caller to free. */

@@ -244,7 +244,7 @@ test_expect_success 'cmaes maximises over integers' '
 test_expect_success 'cmaes refuses choices' '
     mixed cmaes &&
     test_expect_code 2 farm 1 p.yaml &&
-    has err "use genetic or swarm"
+    has err "use global, genetic or swarm"
 '
 
 for sampler in latin sobol; do

@@ -57,6 +57,18 @@ swarm --set model.mode=swarm
 genetic --set model.mode=genetic
 cmaes --set model.mode=cmaes
 local --set model.mode=local
+EOF
+
+# Least squares now takes other steps, but not in a study that the release has begun.
+while read -r name options; do
+    test_expect_success "$name: after 30 models of the release, its next 20 proposals" '
+        fixture pins &&
+        mkdir "$name.out" &&
+        cp "begun/$name.sqlite" "$name.out/results.sqlite" &&
+        ./record proposals "$name" $options >actual &&
+        test_cmp "expected/$name" actual
+    '
+done <<'EOF'
 least-squares --set model.mode=least-squares
 polish --set model.mode=sample --set model.population=10 --set model.polish=true
 EOF

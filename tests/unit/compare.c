@@ -73,30 +73,15 @@ TEST(residuals_are_weighted_and_in_the_order_of_summing) {
     err_t err;
     ck_assert_int_eq(compare_scan(&scan, calculated, &c, &err), 0);
 
-    /* The factors are 3 sqrt(w) for `plain`, and that over sqrt(18 * 8) = 12 for `fit`. */
+    /* The factors are 3 sqrt(w) over sqrt(18 * 8) = 12 for `fit`. */
     residuals_init(&r, &(project_t){.scans = &scan, .scan_count = 1});
     residuals_add(&r, &scan, &c, 9, 18);
     ck_assert_uint_eq(r.count, 2);
-    ck_assert_double_eq_tol(r.plain[0], 6 * 0.2, ROUNDING);
-    ck_assert_double_eq_tol(r.plain[1], 3 * 0.8, ROUNDING);
+    ck_assert_double_eq_tol(r.values[0], 1.2, ROUNDING);
+    ck_assert_double_eq_tol(r.values[1], -1.2, ROUNDING);
     ck_assert_double_eq_tol(r.fit[0], 0.1, ROUNDING);
     ck_assert_double_eq_tol(r.fit[1], 0.2, ROUNDING);
     ck_assert_double_eq_tol(r.size, hypot(0.5 * (1.2 + 2.4), 0.25 * (-1.2 + 2.4)), ROUNDING);
     residuals_clear(&r);
     comparison_clear(&c);
-}
-
-TEST(plain_residuals_of_several_scans_need_every_deviation) {
-    scan_t scans[] = {measured_scan(), measured_scan()};
-    project_t project = {.scans = scans, .scan_count = 2};
-    residuals_t r = {.fit = (double[]){1}, .plain = (double[]){5}, .count = 1};
-    scans[0].data.sigma = calculated;
-    scans[1].data.sigma = calculated;
-
-    residuals_finish(&r, &project);
-    ck_assert_double_eq(r.plain[0], 5);
-
-    scans[1].data.sigma = NULL;
-    residuals_finish(&r, &project);
-    ck_assert_double_eq(r.plain[0], 1);
 }

@@ -8,7 +8,8 @@
 
 enum { PLENTY = 200000 };
 
-static const char *const modes[] = {"swarm", "genetic", "cmaes", "local", "least-squares"};
+static const char *const modes[] = {"swarm", "genetic",       "cmaes",
+                                    "local", "least-squares", "global"};
 static const char *const steady_modes[] = {"swarm", "genetic"};
 static const char *const local_modes[] = {"local", "least-squares"};
 
@@ -137,7 +138,7 @@ TEST_LOOP(ending_at_a_constraint_is_not_convergence, COUNT_OF(local_modes)) {
     rig_t rig = rig_start("mode: %s, parameters: {" X_AND_Y "}", local_modes[_i]);
     rig_run(&rig, line_that_needs_a_steep_slope, PLENTY);
     assert_ended_with(&rig, "beside models that fail");
-    ck_assert_str_eq(search_fit(rig.search), "");
+    ck_assert_ptr_null(json_get(rig_fit(&rig), "errors"));
     rig_clear(&rig);
 }
 
@@ -156,21 +157,20 @@ TEST_LOOP(no_response_is_not_convergence, COUNT_OF(local_modes)) {
 }
 
 /* The variance of a residual is 0.04 / 2, and the inverse of J'J is [14, -6; -6, 4] / 20. */
-TEST_LOOP(a_fit_or_a_polish_gives_the_errors_of_a_straight_line, 2) {
-    const char *const keys[] = {"mode: least-squares", "mode: sample, polish: true"};
+TEST_LOOP(every_search_gives_the_errors_of_a_straight_line, 5) {
+    const char *const keys[] = {"mode: least-squares", "mode: sample, polish: true", "mode: local",
+                                "mode: cmaes", "mode: global"};
     rig_t rig = rig_start("%s, parameters: {" X_AND_Y "}", keys[_i]);
     rig_run(&rig, rig_line, PLENTY);
     assert_converged_at(&rig, 1, 2);
 
-    const char *text = search_fit(rig.search);
-    cJSON *fit = json_parse(text, strlen(text), &rig.err);
+    const cJSON *fit = rig_fit(&rig);
     const cJSON *errors = json_get(fit, "errors");
     const cJSON *with_x = json_get(json_get(fit, "correlations"), "x");
     ck_assert_double_eq_tol(json_get_number(errors, "x", 0), sqrt(0.014), 1e-5);
     ck_assert_double_eq_tol(json_get_number(errors, "y", 0), sqrt(0.004), 1e-5);
     ck_assert_double_eq_tol(json_get_number(with_x, "y", 0), -6 / sqrt(14 * 4), 1e-5);
     ck_assert_double_eq(json_get_number(with_x, "x", 0), 1);
-    cJSON_Delete(fit);
     rig_clear(&rig);
 }
 
@@ -183,7 +183,8 @@ TEST(parameters_that_act_only_together_get_no_errors) {
     rig_t rig = rig_start("mode: least-squares, parameters: {x: {start: 0.3}, y: {start: 0.7}}");
     rig_run(&rig, line_whose_slope_is_a_sum, PLENTY);
     assert_ended_with(&rig, "does not determine every parameter");
-    ck_assert_ptr_nonnull(strstr(search_fit(rig.search), "\"errors\":{\"x\":null,\"y\":null}"));
+    const cJSON *errors = json_get(rig_fit(&rig), "errors");
+    ck_assert(cJSON_IsNull(json_get(errors, "x")) && cJSON_IsNull(json_get(errors, "y")));
     rig_clear(&rig);
 }
 
@@ -191,10 +192,10 @@ TEST(a_polish_of_an_own_objective_needs_no_residuals) {
     rig_t rig = rig_start("mode: sample, polish: true, objective: 2 * rfactor, "
                           "parameters: {" X_AND_Y "}");
     ck_assert(!search_is_sweep(rig.project));
-    ck_assert(!search_needs_residuals(rig.project));
+    ck_assert(!search_has_residuals(rig.project));
     rig_run(&rig, rig_line, PLENTY);
     assert_converged_at(&rig, 1, 2);
-    ck_assert_str_eq(search_fit(rig.search), "");
+    ck_assert_ptr_null(json_get(rig_fit(&rig), "errors"));
     rig_clear(&rig);
 }
 
@@ -207,7 +208,8 @@ static const struct {
     {.keys = "mode: genetic", .width = 14, .steady = true},
     {.keys = "mode: cmaes", .width = 6},
     {.keys = "mode: cmaes, population: 30", .width = 30},
-    {.keys = "mode: local, population: 30", .width = 1, .fixed = true},
+    {.keys = "mode: local, population: 30", .width = 30, .steady = true},
+    {.keys = "mode: global", .width = 1, .steady = true},
     {.keys = "mode: least-squares", .width = 2, .fixed = true},
     {.keys = "mode: single, population: 30", .width = 1},
 };

@@ -1,6 +1,9 @@
 /* The searches' numerical helpers, on problems that are small enough to solve on paper. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "search/numeric/boxed.h"
+#include "search/numeric/edged.h"
 #include "search/numeric/eigen.h"
 #include "search/numeric/jacobian.h"
 #include "search/numeric/quadratic.h"
@@ -8,6 +11,7 @@
 #include "search/numeric/svd.h"
 #include "search/numeric/trust.h"
 #include "search/numeric/vector.h"
+#include "search/numeric/walkers.h"
 #include "search/restarts.h"
 #include "unit.h"
 
@@ -132,7 +136,7 @@ static jacobian_t line_jacobian(arena_t *arena) {
     jacobian_t j;
     jacobian_init(&j, 3, 2, arena);
     vector_copy(6, VECTOR(1, 1, 1, 0, 1, 2), j.fit);
-    vector_copy(6, j.fit, j.plain);
+    vector_copy(6, j.fit, j.values);
     return j;
 }
 
@@ -154,30 +158,60 @@ TEST(a_jacobians_step_solves_the_linear_problem_within_bounds) {
 TEST(broydens_update_fits_the_step_and_changes_no_other_direction) {
     arena_t arena = {0};
     jacobian_t j = line_jacobian(&arena);
-    residuals_t before = {.fit = VECTOR(1, 1, 1), .plain = VECTOR(1, 1, 1)};
-    residuals_t after = {.fit = VECTOR(1, 5, 9), .plain = VECTOR(1, 3, 5)};
+    residuals_t before = {.fit = VECTOR(1, 1, 1), .values = VECTOR(1, 1, 1)};
+    residuals_t after = {.fit = VECTOR(1, 5, 9), .values = VECTOR(1, 3, 5)};
     double error = jacobian_misprediction(&j, VECTOR(0, 2), before.fit, after.fit);
     ck_assert_double_eq_tol(error, sqrt(20), TOLERANCE);
 
     jacobian_update(&j, VECTOR(0, 2), ones, &before, &after, 1);
     assert_near(6, j.fit, VECTOR(1, 1, 1, 0, 2, 4));
-    assert_near(6, j.plain, VECTOR(1, 1, 1, 0, 1, 2));
+    assert_near(6, j.values, VECTOR(1, 1, 1, 0, 1, 2));
     arena_clear(&arena);
 }
 
-/* J'J is [3, 3; 3, 5]. */
-TEST(only_independent_columns_have_an_inverse) {
-    arena_t arena = {0};
-    jacobian_t j = line_jacobian(&arena);
-    const bool dead[] = {false, false};
-    double inverse[4];
-    jacobian_invert(&j, dead, 1e-6, inverse);
-    assert_near(4, inverse, VECTOR(5.0 / 6, -0.5, -0.5, 0.5));
+/* The minimum of x^2 + x y + y^2 - 9 x - 3 y is at (5, -1); with x <= 2 it is at (2, 0.5). */
+TEST(a_boxed_step_holds_what_meets_a_bound_and_keeps_to_the_radius) {
+    const double *gradient = VECTOR(-9, -3);
+    const double *hessian = VECTOR(2, 1, 1, 2);
+    double step[2];
+    boxed_step(2, gradient, hessian, 100, VECTOR(-9, -9), VECTOR(2, 9), step);
+    ck_assert_double_eq(step[0], 2);
+    ck_assert_double_eq_tol(step[1], 0.5, 1e-9);
 
-    vector_copy(3, VECTOR(2, 2, 2 + 1e-9), jacobian_plain_column(&j, 1));
-    jacobian_invert(&j, dead, 1e-6, inverse);
-    ck_assert_double_nan(inverse[0]);
-    arena_clear(&arena);
+    double exact[2];
+    trust_step(2, gradient, hessian, 1, VECTOR(-9, -9), VECTOR(9, 9), exact);
+    boxed_step(2, gradient, hessian, 1, VECTOR(-9, -9), VECTOR(9, 9), step);
+    ck_assert_double_lt(vector_distance(2, step, exact), 0.02);
+}
+
+/* On x + y <= 1 the minimum of x^2 + y^2 - 4 x - 2 y is at (1, 0), where the slope is 2 across. */
+TEST(an_edged_step_ends_on_the_edge_and_prices_it) {
+    edged_t problem = {2, VECTOR(-4, -2), VECTOR(2, 0, 0, 2), 100, VECTOR(-9, -9), VECTOR(9, 9),
+                       1, VECTOR(-1),     VECTOR(1, 1)};
+    double step[2], price;
+    ck_assert_double_eq_tol(edged_step(&problem, step, &price), -3, 1e-5);
+    ck_assert_double_eq_tol(step[0], 1, 1e-5);
+    ck_assert_double_eq_tol(step[1], 0, 1e-5);
+    ck_assert_double_eq_tol(price, 2, 1e-5);
+}
+
+/* x is normal, and y normal around x^2, so the integral is 2 pi and the mean of y is 1. */
+static double banana(void *context, const double *x) {
+    (void)context;
+    return -(x[0] * x[0] + pow(x[1] - x[0] * x[0], 2)) / 2;
+}
+
+TEST(walkers_sample_a_curved_density_and_find_its_integral) {
+    enum { WALKERS = 32, DRAWS = 4000 };
+    static double positions[2 * WALKERS], draws[2 * DRAWS];
+    walkers_t walkers = {2, WALKERS, positions, banana, NULL, gsl_rng_alloc(gsl_rng_mt19937)};
+    for (int i = 0; i < 2 * WALKERS; i++)
+        positions[i] = gsl_rng_uniform(walkers.rng);
+    walkers_run(&walkers, 1, 6000, DRAWS, draws);
+    ck_assert_double_eq_tol(gsl_stats_sd(draws, 2, DRAWS), 1, 0.07);
+    ck_assert_double_eq_tol(gsl_stats_mean(draws + 1, 2, DRAWS), 1, 0.15);
+    ck_assert_double_eq_tol(walkers_integral(&walkers, DRAWS, draws), log(2 * M_PI), 0.07);
+    gsl_rng_free(walkers.rng);
 }
 
 /* Of four samples, the better two weigh ln 2.5 and ln 1.25 before they are scaled to a sum of 1. */

@@ -23,7 +23,7 @@ rig_t rig_start(const char *format, ...) {
     free(yaml);
     ck_assert_int_le(rig.project->model.parameter_count, RIG_MAX_PARAMETERS);
 
-    rig.search = search_create(rig.project, 1, &rig.err);
+    rig.search = search_create(rig.project, (search_setup_t){0}, &rig.err);
     ck_assert_msg(rig.search, "%s", rig.err.text);
     return rig;
 }
@@ -96,21 +96,38 @@ const rig_model_t *rig_best(const rig_t *rig) {
     return best;
 }
 
+static void delete_json(void *json) {
+    cJSON_Delete(json);
+}
+
+const cJSON *rig_fit(rig_t *rig) {
+    artefacts_t found = {0};
+    search_report(rig->search, &found);
+    cJSON *fit = json_parse(buf_text(&found.fit), found.fit.len, &rig->err);
+    artefacts_clear(&found);
+    ck_assert_msg(fit, "%s", rig->err.text);
+    return arena_adopt(&rig->project->arena, fit, delete_json);
+}
+
 outcome_t rig_line(const value_t *values) {
     static const double measured[] = {1.1, 2.9, 4.9, 7.1};
     residuals_t residuals = {
         .fit = xcalloc(COUNT_OF(measured), sizeof(double)),
-        .plain = xcalloc(COUNT_OF(measured), sizeof(double)),
+        .values = xcalloc(COUNT_OF(measured), sizeof(double)),
+        .shapes = xcalloc(COUNT_OF(measured), sizeof(double)),
+        .gains = xmemdup((double[]){1, 1}, 2 * sizeof(double)),
+        .scales = xmemdup((double[]){1}, sizeof(double)),
         .count = COUNT_OF(measured),
     };
     double squares = 0;
     for (int t = 0; t < COUNT_OF(measured); t++) {
         double calculated = values[0].number + values[1].number * t;
         residuals.fit[t] = calculated - measured[t];
-        residuals.plain[t] = residuals.fit[t];
+        residuals.values[t] = residuals.shapes[t] = calculated;
         residuals.size = hypot(residuals.size, calculated);
         squares += residuals.fit[t] * residuals.fit[t];
     }
+    residuals_add_passengers(&residuals, residuals.scales, 1);
     return (outcome_t){.objective = squares, .residuals = residuals};
 }
 

@@ -35,6 +35,8 @@ ask_t rig_ask(rig_t *rig);
 /* Asks for all the models that it can get, tells them, and repeats, up to a limit. */
 void rig_run(rig_t *rig, rig_function_t *function, long limit);
 const rig_model_t *rig_best(const rig_t *rig);
+/* What best.json would gain. The rig owns it. */
+const cJSON *rig_fit(rig_t *rig);
 
 /* Fits x + y t to the scan. The minimum is 0.04, at x = 1 and y = 2. */
 outcome_t rig_line(const value_t *values);

@@ -1,6 +1,8 @@
 /* A run's status in words. */
 #include "report/status_text.h"
+#include "report/fit_text.h"
 #include "unit.h"
+#include <stdlib.h>
 
 static const char RUNNING[] =
     "{\"state\":\"running\",\"models\":{\"ok\":3,\"failed\":1,\"skipped\":1},"
@@ -66,12 +68,34 @@ TEST(the_best_model_has_its_errors) {
         parse("{\"model\":7,\"objective\":2,\"parameters\":{\"a\":1.5,\"b\":3,\"c\":\"x\"},"
               "\"errors\":{\"a\":0.0123,\"b\":null}}");
     buf_t text = {0};
-    status_text_best(best, &text);
+    fit_text_best(best, &text);
     assert_and_free(&text, "best:   model 7, objective 2\n"
-                           "  a = 1.5 +/- 0.012\n"
+                           "  a = 1.500 +/- 0.012\n"
                            "  b = 3 (no error: the data do not fix the parameters apart)\n"
                            "  c = x\n");
     cJSON_Delete(best);
+}
+
+static const struct {
+    const char *estimate, *text;
+} estimates[] = {
+    {"3.6017743,\"error\":0.00312,\"interval\":[3.5986,3.6049]", "3.6018 +/- 0.0031"},
+    {"1642318,\"error\":50200,\"interval\":null", "1642000 +/- 50000"},
+    {"-0.0004,\"error\":0.0996,\"interval\":null", "0.00 +/- 0.10"},
+    {"1.20441e-15,\"error\":2.5e-18,\"interval\":null", "1.2044e-15 +/- 0.0025e-15"},
+    {"2,\"error\":0.45,\"interval\":[1.7,2.6]", "2.00 +0.60 -0.30"},
+    {"2,\"error\":null,\"interval\":[1.5,null]", "2 (above 1.5; no limit on the other side)"},
+    {"2.5,\"error\":0,\"interval\":[2.5,2.5]", "2.5"},
+};
+
+TEST_LOOP(a_value_is_rounded_to_its_error, COUNT_OF(estimates)) {
+    char *json = xprintf("{\"value\":%s}", estimates[_i].estimate);
+    cJSON *estimate = parse(json);
+    buf_t text = {0};
+    fit_text_estimate(estimate, &text);
+    assert_and_free(&text, estimates[_i].text);
+    cJSON_Delete(estimate);
+    free(json);
 }
 
 static const struct {

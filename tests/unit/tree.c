@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tree/recorded.h"
 #include "tree/score.h"
 #include "unit.h"
 
@@ -237,17 +238,20 @@ TEST(scans_are_averaged_by_weight_for_the_objective_and_the_residuals) {
     ck_assert_str_eq(m.score.values.data, "{\"v\":17.5}");
     ck_assert_double_eq(m.score.objective, 2 * (4 + 3 * 16) / 4.0);
 
-    model_record_t record = {.curves = (double *)m.score.curves.data, .points = 4};
+    model_record_t record = {
+        .curves = (double *)m.score.curves.data, .points = 4, .values = m.score.values.data};
+    const strings_t outputs = {(char *[]){"v", NULL}, 1};
     residuals_t r;
     double misfit;
-    ck_assert_int_eq(score_record(&m.tree, &record, &misfit, &r, &m.err), 0);
-    ck_assert_uint_eq(r.count, 4);
+    ck_assert_int_eq(recorded_residuals(&m.tree, &record, &outputs, &misfit, &r, &m.err), 0);
+    ck_assert_uint_eq(r.count - r.passengers, 4);
+    ck_assert_double_eq(r.values[r.count - 1], 17.5);
     ck_assert_double_eq_tol(r.fit[0], 2 * sqrt(0.25), ROUNDING);
     ck_assert_double_eq_tol(r.fit[3], 4 * sqrt(0.75), ROUNDING);
     residuals_clear(&r);
 
     record.points = 3;
-    ck_assert_int_eq(score_record(&m.tree, &record, &misfit, &r, &m.err), -1);
+    ck_assert_int_eq(recorded_residuals(&m.tree, &record, &outputs, &misfit, &r, &m.err), -1);
     assert_error(&m, "a stored curve is missing");
     residuals_clear(&r);
     finish(&m);

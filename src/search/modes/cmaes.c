@@ -215,12 +215,7 @@ static void *cmaes_create(context_t *context, err_t *err) {
     int n = context->space.count;
     (void)err;
     cmaes_t *c = xcalloc(1, sizeof *c);
-    c->batch = (batch_t){
-        .context = context,
-        .dimensions = n,
-        .to_values = space_from_unit,
-        .advance = advance,
-    };
+    c->batch = batch_make(context, space_from_unit, advance);
     c->best_point = batch_vector(&c->batch);
     restarts_init(&c->restarts, n, &c->batch.arena);
 
@@ -237,7 +232,7 @@ static void *cmaes_create(context_t *context, err_t *err) {
 
 const method_t cmaes_method = {
     .name = "cmaes",
-    .traits = METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS,
+    .traits = METHOD_RANKS | METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS,
     .population = cmaes_population,
     .create = cmaes_create,
     .ask = batch_ask,

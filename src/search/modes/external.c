@@ -347,7 +347,7 @@ static void external_destroy(void *state) {
 
 const method_t external_method = {
     .name = "external",
-    .traits = METHOD_NEEDS_KEY | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES,
+    .traits = METHOD_USERS_OWN | METHOD_NEEDS_KEY | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES,
     .own_keys = external_keys,
     .check = external_check,
     .population = external_population,

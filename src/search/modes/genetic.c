@@ -115,7 +115,8 @@ static void *genetic_create(context_t *context, err_t *err) {
 
 const method_t genetic_method = {
     .name = "genetic",
-    .traits = METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES | METHOD_STEADY,
+    .traits = METHOD_RANKS | METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES |
+              METHOD_STEADY,
     .population = genetic_population,
     .create = genetic_create,
     .ask = population_ask,

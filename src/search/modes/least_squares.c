@@ -13,6 +13,7 @@
 
 #include "search/explore.h"
 #include "search/numeric/estimate.h"
+#include "search/numeric/hum.h"
 #include "util/text.h"
 
 /* Radii are in units of the parameters' scales. A larger first one is quicker on a nearly linear
@@ -32,6 +33,9 @@ static const double TRIAL_FACTOR = 3;
 static const double POOR_RATIO = 0.25;  /* below it, the radius shrinks */
 static const double UPDATE_RATIO = 0.3; /* above it, an update can stand in for differences */
 static const double GOOD_RATIO = 0.6;   /* above it the radius grows; below it, bending is tried */
+static const double STRAIGHT = 0.1;     /* within this of 1, it grows faster */
+/* A step that raises the objective by this factor has gone too far to teach anything. */
+static const double OVERSHOT = 10;
 /* An update that promises less than this share of the last gain has been used up. */
 static const double UPDATE_PROMISE = 1e-3;
 
@@ -45,13 +49,20 @@ static const double BEND_IMPROVEMENT = 0.2;
 static const double CLEARLY = 10;
 /* Output with this much less noise than the present point's shows that point to be merely round. */
 static const double FINER_DIGITS = 30;
+/* Of the first size of the curves. */
+static const double LEAST_SIZE = 1e-4;
 /* Gains below these do not count: of one deviation for a step, and of the objective for a leap. */
 static const double MIN_STEP_GAIN = 1e-10;
 static const double MIN_LEAP_GAIN = 1e-6;
+/* Nor do those of a model that was passed by: in units of the noise, and of a deviation. */
+static const double LOWER_OVER_BLUR = 6;
+static const double LOWER_GAIN = 1e-3;
 
 enum {
-    MAX_TRIALS = 16,      /* in a round; more would be too short to tell anything */
-    SETBACK_TRIALS = 3,   /* after repeated setbacks, which saves rounds and costs models */
+    MAX_TRIALS = 16,    /* in a round; more would be too short to tell anything */
+    SETBACK_TRIALS = 3, /* after repeated setbacks, which saves rounds and costs models */
+    PARAMETERS_PER_RETRY = 4,
+    MAX_RETRIES = 4,
     MAX_BENDS = 4,        /* of one step */
     MAX_LAST_TRIES = 3,   /* from one point, of steps that the digits seem too few for */
     MAX_ESCAPES = 4,      /* rounds around start values that fail */
@@ -71,20 +82,28 @@ typedef struct {
     estimate_t estimate;
     round_t round;
     double radius;
+    double first_size;                        /* of the curves */
     double predicted[MAX_TRIALS + MAX_BENDS]; /* the gain of each trial */
     int escapes, jacobians;
     int setbacks; /* rounds of trials in a row without a gain */
     int last_tries;
-    int bends;  /* in this round */
-    bool fresh; /* the Jacobian is from differences at the present point */
-    bool rough; /* the differences were sized for far more noise than there is */
+    int bends;     /* in this round */
+    bool fresh;    /* the Jacobian is from differences at the present point */
+    bool straight; /* the last step gained just what it promised */
+    int retries;   /* of steps from an updated Jacobian, since the last gain */
+    bool rough;    /* the differences were sized for far more noise than there is */
 
     /* A step that goes wrong may suggest that the calculator is noisier than its digits show.
      * Longer differences then test that claim. */
+    bool listening; /* for noise, beside the start */
     bool testing_claim;
     double noise_before_claim;
     bool claim_refuted;  /* at the present point */
     double proven_noise; /* by a claim that has held */
+
+    /* The best model so far, which may have been one of the differences. */
+    double *lowest_point;
+    outcome_t lowest;
 } least_squares_t;
 
 static void give_up(least_squares_t *f, const char *why) {
@@ -92,23 +111,37 @@ static void give_up(least_squares_t *f, const char *why) {
     err_set(&f->batch.context->reason, "%s", why);
 }
 
-static void move_to(least_squares_t *f, int index) {
+static void move_to_point(least_squares_t *f, const double *x, outcome_t *outcome) {
     estimate_t *e = &f->estimate;
-    estimate_move(e, index);
+    estimate_move(e, x, outcome);
+    /* Against data that are all 0 the curves shrink to nothing, but their rounding does not. */
+    residuals_t *r = &e->outcome.residuals;
+    f->first_size = f->first_size > 0 ? f->first_size : r->size;
+    bool against_zeros = fabs(sqrt(e->outcome.objective) - r->size) <= 1e-9 * r->size;
+    if (against_zeros && f->proven_noise == 0 && !f->batch.context->as_released)
+        r->size = fmax(r->size, LEAST_SIZE * f->first_size);
     e->outcome.noise = fmax(e->outcome.noise, f->proven_noise);
     f->fresh = false;
     f->claim_refuted = false;
     f->last_tries = 0;
 }
 
-static void differentiate(least_squares_t *f) {
+static void move_to(least_squares_t *f, int index) {
+    move_to_point(f, batch_point(&f->batch, index), &f->batch.outcomes[index]);
+}
+
+static void begin_differences(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     f->round = ROUND_DIFFERENCES;
     f->rough = false;
     f->jacobians++;
     bool reusable = f->fresh && !f->testing_claim;
     differences_begin(&e->differences, e->outcome.noise, reusable);
-    differences_propose(&e->differences);
+}
+
+static void differentiate(least_squares_t *f) {
+    begin_differences(f);
+    differences_propose(&f->estimate.differences);
 }
 
 /* Where a parameter hardly matters, as a decay rate that is far too high, the slope says nothing
@@ -125,6 +158,8 @@ static void try_steps(least_squares_t *f);
 
 /* Short numbers, as in a curve of 0s and 1s, may be exact. Only a step can show that. */
 static bool try_despite_digits(least_squares_t *f) {
+    if (f->batch.context->as_released)
+        return false;
     if (f->last_tries == 0)
         f->radius = FIRST_RADIUS;
     if (f->last_tries == MAX_LAST_TRIES || !estimate_is_settled_by_digits(&f->estimate, f->radius))
@@ -134,9 +169,36 @@ static bool try_despite_digits(least_squares_t *f) {
     return true;
 }
 
+static void note_lowest(least_squares_t *f) {
+    batch_t *b = &f->batch;
+    int best = batch_best(b);
+    if (b->count == 0 || !(batch_objective(b, best) < f->lowest.objective))
+        return;
+    outcome_clear(&f->lowest);
+    f->lowest = outcome_copy(&b->outcomes[best], b->context->project);
+    memcpy(f->lowest_point, batch_point(b, best), (size_t)b->dimensions * sizeof(double));
+}
+
+/* Returns whether some model is better beyond the noise, and the fit goes on from there. */
+static bool move_to_lowest(least_squares_t *f) {
+    estimate_t *e = &f->estimate;
+    double needed =
+        fmax(LOWER_OVER_BLUR * estimate_blur(e), LOWER_GAIN * estimate_one_deviation(e));
+    if (f->batch.context->as_released || f->lowest.objective >= e->outcome.objective - needed)
+        return false;
+    move_to_point(f, f->lowest_point, &f->lowest);
+    f->lowest.objective = INFINITY;
+    f->radius = FIRST_RADIUS;
+    f->setbacks = 0;
+    differentiate(f);
+    return true;
+}
+
 /* No step helps any more. Leaps and central differences get their chance before the search ends. */
 static void conclude(least_squares_t *f) {
     estimate_t *e = &f->estimate;
+    if (move_to_lowest(f))
+        return;
     if (f->round != ROUND_LEAPS && f->last_tries == 0 && leap(f))
         return;
 
@@ -173,7 +235,7 @@ static void try_steps(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     f->round = ROUND_TRIALS;
     f->bends = 0;
-    if (!f->fresh) /* an update is right only along the last step */
+    if (!f->fresh && !f->straight) /* an update is right only along the last step */
         f->radius = fmin(f->radius, FIRST_RADIUS);
 
     double radius = f->radius;
@@ -223,9 +285,10 @@ static void after_jacobian(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     if (f->testing_claim)
         settle_claim(f);
+    f->batch.context->findings.noise = f->proven_noise;
     f->fresh = !f->rough;
     estimate_rescale(e);
-    estimate_report_if_near(e); /* a limit may end the search at any time */
+    estimate_publish(e); /* a limit may end the search at any time */
 
     if (estimate_is_settled(e)) {
         if (f->fresh)
@@ -240,6 +303,24 @@ static void after_jacobian(least_squares_t *f) {
     }
 }
 
+/* A step from an updated Jacobian has failed. With many parameters, learning from it and trying a
+ * shorter one is cheaper than differences. Returns whether that is to be done. */
+static bool prepare_retry(least_squares_t *f, double length) {
+    estimate_t *e = &f->estimate;
+    const batch_t *b = &f->batch;
+    bool has_retries =
+        f->retries < b->dimensions / PARAMETERS_PER_RETRY && f->retries < MAX_RETRIES;
+    if (f->fresh || !has_retries || !batch_succeeded(b, 0) || b->context->as_released)
+        return false;
+    estimate_recall_step(e, 0);
+    if (batch_objective(b, 0) < OVERSHOT * e->outcome.objective)
+        jacobian_update(&e->jacobian, e->step, e->scale, &e->outcome.residuals,
+                        &b->outcomes[0].residuals, 1);
+    f->retries++;
+    f->radius = length / TRIAL_FACTOR;
+    return !estimate_is_settled(e);
+}
+
 /* No trial has gained. That is blamed on an update, on noise, or else on the radius. */
 static void after_setback(least_squares_t *f) {
     estimate_t *e = &f->estimate;
@@ -251,7 +332,12 @@ static void after_setback(least_squares_t *f) {
         if (f->fresh && batch_succeeded(b, k))
             noise = differences_noise(&e->differences, e->step, &e->outcome, &b->outcomes[k]);
     }
+    bool retries = prepare_retry(f, shortest);
     batch_clear(b);
+    if (retries) {
+        try_steps(f);
+        return;
+    }
 
     if (!f->fresh || claim_noise(f, noise)) {
         differentiate(f);
@@ -297,9 +383,10 @@ static bool bend(least_squares_t *f, int index) {
 }
 
 static void adapt_radius(least_squares_t *f, double ratio, double length) {
+    f->straight = fabs(ratio - 1) < STRAIGHT && !f->batch.context->as_released;
     if (ratio > GOOD_RATIO) {
         double kept = f->setbacks ? 0 : f->radius;
-        f->radius = fmax(kept, 2 * length);
+        f->radius = fmax(kept, (f->straight ? TRIAL_FACTOR : 2) * length);
     } else if (f->fresh) {
         f->radius = ratio < POOR_RATIO ? length / 2 : length;
     }
@@ -327,6 +414,7 @@ static void after_trials(least_squares_t *f) {
 
     adapt_radius(f, ratio, estimate_recall_step(e, best));
     f->setbacks = 0;
+    f->retries = 0;
 
     /* A slope that was right at the step's start is off at its end by twice the secant's error. */
     double weight = f->fresh ? 2 : 1;
@@ -360,18 +448,44 @@ static void after_leaps(least_squares_t *f) {
     differentiate(f);
 }
 
+static void propose_start(least_squares_t *f) {
+    const context_t *context = f->batch.context;
+    explore_start(&f->batch, 0);
+    f->proven_noise = context->findings.noise;
+    bool is_known = context->project->model.noise > 0 || f->proven_noise > 0;
+    f->listening = !context->as_released && !is_known;
+    if (f->listening)
+        hum_propose(&f->batch);
+}
+
+static void begin_at(least_squares_t *f, int index) {
+    batch_t *b = &f->batch;
+    estimate_t *e = &f->estimate;
+    estimate_init(e, b, (int)b->outcomes[index].residuals.count);
+    move_to(f, index);
+    begin_differences(f);
+    if (f->listening && index == 0 && batch_succeeded(b, 1))
+        differences_offer(&e->differences, 0, batch_point(b, 1)[0], &b->outcomes[1], &e->outcome);
+    batch_clear(b);
+    if (!differences_propose(&e->differences))
+        after_jacobian(f);
+}
+
 /* If the start values give nothing, models ever farther along each axis are tried. */
 static void after_start(least_squares_t *f) {
     batch_t *b = &f->batch;
-    int best = batch_best(b);
+    if (f->listening) {
+        f->proven_noise = hum_judge(b);
+        if (b->told < b->count)
+            return;
+    }
+    int best = f->listening && batch_succeeded(b, 0) ? 0 : batch_best(b);
     if (batch_succeeded(b, best)) {
-        estimate_init(&f->estimate, b, (int)b->outcomes[best].residuals.count);
-        move_to(f, best);
-        batch_clear(b);
-        differentiate(f);
+        begin_at(f, best);
         return;
     }
 
+    f->listening = false;
     batch_clear(b);
     if (f->escapes == MAX_ESCAPES) {
         give_up(f, "no model near the start values had an objective; choose another start");
@@ -420,10 +534,11 @@ static void after_probes(least_squares_t *f) {
 
 static void advance(void *state) {
     least_squares_t *f = state;
+    note_lowest(f);
     switch (f->round) {
     case ROUND_START:
         if (f->batch.count == 0)
-            explore_start(&f->batch, 0);
+            propose_start(f);
         else
             after_start(f);
         break;
@@ -482,12 +597,9 @@ static long least_squares_width(int dimensions) {
 static void *least_squares_create(context_t *context, err_t *err) {
     (void)err;
     least_squares_t *f = xcalloc(1, sizeof *f);
-    f->batch = (batch_t){
-        .context = context,
-        .dimensions = context->space.count,
-        .to_values = space_from_line,
-        .advance = advance,
-    };
+    f->batch = batch_make(context, space_from_line, advance);
+    f->lowest_point = batch_vector(&f->batch);
+    f->lowest.objective = INFINITY;
     f->round = ROUND_START;
     f->radius = FIRST_RADIUS;
     return f;
@@ -496,6 +608,7 @@ static void *least_squares_create(context_t *context, err_t *err) {
 static void least_squares_destroy(void *state) {
     least_squares_t *f = state;
     estimate_clear(&f->estimate);
+    outcome_clear(&f->lowest);
     batch_destroy(state);
 }
 

@@ -7,11 +7,13 @@
  * It departs from BOBYQA in that the set of points grows towards a full quadratic, a degenerate set
  * is replaced by a new survey, models may fail, and a level start is surveyed again more widely.
  */
+#include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "search/batch.h"
+#include "search/global/assisted.h"
 #include "search/numeric/quadratic.h"
 #include "search/numeric/trust.h"
 #include "search/numeric/vector.h"
@@ -54,6 +56,10 @@ static const double LOPSIDED = 0.3;
 /* A survey that shows no slope is repeated this often, this much wider each time. */
 enum { MAX_WIDENINGS = 3, WIDENING = 4 };
 
+/* An axis dwarfs the others if the objective rises this many times as much along it. */
+static const double DWARFING = 1e6;
+enum { MAX_SHRINKINGS = 4 };
+
 typedef enum {
     ROUND_SURVEY,  /* a whole new set of points */
     ROUND_DESCEND, /* a step towards the quadratic's minimum */
@@ -70,7 +76,7 @@ typedef struct {
     double radius, resolution;
     double predicted_gain; /* of the step, in ROUND_DESCEND */
     int far_point;         /* the one that is being replaced, in ROUND_MEND */
-    int widenings;
+    int widenings, shrinkings;
     int accurate_steps;
 
     /* The quadratic's coordinates are (line - origin) / unit, and the bounds are in these too. */
@@ -88,6 +94,13 @@ static const double *best_point(const local_t *l) {
     return quadratic_point(&l->quadratic, l->quadratic.best);
 }
 
+static void set_unit(local_t *l, int axis, double unit) {
+    line_axis_t line = space_line(&l->batch.context->space, axis);
+    l->unit[axis] = unit;
+    l->low[axis] = (line.low - line.start) / unit;
+    l->high[axis] = (line.high - line.start) / unit;
+}
+
 /* A point on a bound gets exactly the bound's value. */
 static void propose(local_t *l, const double *x) {
     double *point = batch_add(&l->batch);
@@ -102,11 +115,14 @@ static void propose(local_t *l, const double *x) {
     }
 }
 
+static void fill_slots(local_t *l);
+
 static void propose_step(local_t *l, round_t round) {
     for (int i = 0; i < l->dimensions; i++)
         l->x[i] = best_point(l)[i] + l->step[i];
     l->round = round;
     propose(l, l->x);
+    fill_slots(l);
 }
 
 static void survey_axis(local_t *l, double *point, int axis) {
@@ -176,26 +192,64 @@ static double solve(local_t *l, const double *gradient, const double *hessian, d
     return trust_step(l->dimensions, gradient, hessian, radius, l->step_low, l->step_high, step);
 }
 
-/* If the farthest point is far, proposes the near one that tells most in its place: the one where
- * its Lagrange function is farthest from 0. Returns whether it did. */
-static bool mend(local_t *l) {
+/* Finds the step to the point that tells most in place of another: where the Lagrange function of
+ * that is farthest from 0. */
+static void find_replacement(local_t *l, int point, double distance, double *step) {
     int n = l->dimensions;
-    double distance;
-    l->far_point = quadratic_farthest(&l->quadratic, &distance);
-    if (distance <= fmax(FAR_RADII * l->radius, FAR_RESOLUTIONS * l->resolution))
-        return false;
-
     double radius = fmax(fmin(REPLACEMENT_SHARE * distance, l->radius), l->resolution);
-    quadratic_lagrange(&l->quadratic, l->far_point, l->gradient, l->hessian);
-    double lowest = solve(l, l->gradient, l->hessian, radius, l->step);
+    quadratic_lagrange(&l->quadratic, point, l->gradient, l->hessian);
+    double lowest = solve(l, l->gradient, l->hessian, radius, step);
 
     vector_scale(n, -1, l->gradient);
     vector_scale(n * n, -1, l->hessian);
     if (solve(l, l->gradient, l->hessian, radius, l->other) < lowest)
-        vector_copy(n, l->other, l->step);
+        vector_copy(n, l->other, step);
+}
 
+/* If the farthest point is far, proposes a near one in its place. Returns whether it did. */
+static bool mend(local_t *l) {
+    double distance;
+    l->far_point = quadratic_farthest(&l->quadratic, &distance);
+    if (distance <= fmax(FAR_RADII * l->radius, FAR_RESOLUTIONS * l->resolution))
+        return false;
+    find_replacement(l, l->far_point, distance, l->step);
     propose_step(l, ROUND_MEND);
     return true;
+}
+
+/* Slots that would idle get a longer and a shorter step, and then points around the first one's
+ * end, from which the next quadratic learns. */
+static void fill_slots(local_t *l) {
+    static const double LENGTHS[] = {2, 0.4};
+    const context_t *context = l->batch.context;
+    int n = l->dimensions;
+    long width = context->as_released ? 1 : context_width(context);
+    double spread = fmax(vector_length(n, l->step) / 2, l->resolution) / sqrt(n);
+    for (long k = 0; k + 1 < width && k < l->quadratic.capacity; k++) {
+        bool along = k < COUNT_OF(LENGTHS) && l->round == ROUND_DESCEND;
+        for (int i = 0; i < n; i++) {
+            if (along)
+                l->other[i] = best_point(l)[i] + LENGTHS[k] * l->step[i];
+            else
+                l->other[i] = l->x[i] + gsl_ran_gaussian_ziggurat(context->rng, spread);
+        }
+        propose(l, l->other);
+    }
+}
+
+/* Takes in the round's further points, and clears it. */
+static void take_extras(local_t *l) {
+    quadratic_t *q = &l->quadratic;
+    batch_t *b = &l->batch;
+    for (int k = 1; k < b->count; k++) {
+        if (!batch_succeeded(b, k) || !quadratic_fit(q))
+            continue;
+        for (int i = 0; i < l->dimensions; i++)
+            l->other[i] = (batch_point(b, k)[i] - l->origin[i]) / l->unit[i];
+        double value = batch_objective(b, k);
+        quadratic_put(q, quadratic_choose_index(q, l->other, value, l->radius), l->other, value);
+    }
+    batch_clear(b);
 }
 
 /* Bounds that are far wider than a parameter's value make the unit coarse beside that value. */
@@ -266,9 +320,41 @@ static void widen(local_t *l, survey_t found) {
                 "no model near the start values had an objective; choose another start");
 }
 
+/* Without bounds, a start value of 0 gives a unit of 1, which may dwarf all that the other axes do.
+ * Returns whether the first survey has shown that, and such units have been made smaller. */
+static bool shrink_units(local_t *l) {
+    const batch_t *b = &l->batch;
+    double centre = batch_objective(b, 0);
+    if (b->context->as_released || l->shrinkings == MAX_SHRINKINGS || !isfinite(centre))
+        return false;
+    double *rises = l->other;
+    for (int axis = 0; axis < l->dimensions; axis++)
+        rises[axis] =
+            fmin(batch_objective(b, 2 * axis + 1), batch_objective(b, 2 * axis + 2)) - centre;
+
+    bool shrunk = false;
+    for (int axis = 0; axis < l->dimensions; axis++) {
+        bool dwarfs = centre != 0 && isfinite(rises[axis]) && rises[axis] > DWARFING * fabs(centre);
+        for (int other = 0; other < l->dimensions; other++)
+            if (l->origin[other] != 0 && rises[axis] <= DWARFING * fabs(rises[other]))
+                dwarfs = false;
+        if (dwarfs && l->origin[axis] == 0) {
+            set_unit(l, axis, l->unit[axis] * FIRST_STEP * sqrt(fabs(centre) / rises[axis]));
+            shrunk = true;
+        }
+    }
+    l->shrinkings += shrunk;
+    return shrunk;
+}
+
 /* A later survey that shows nothing ends the search: the calculator has no more digits to give. */
 static void after_survey(local_t *l) {
     bool at_start = l->quadratic.count == 0 || l->widenings > 0;
+    if (l->quadratic.count == 0 && shrink_units(l)) {
+        batch_clear(&l->batch);
+        survey_start(l);
+        return;
+    }
     survey_t found = read_survey(l);
     batch_clear(&l->batch);
 
@@ -303,8 +389,6 @@ static double next_radius(const local_t *l, double ratio) {
 static void after_descent(local_t *l) {
     quadratic_t *q = &l->quadratic;
     double value = batch_objective(&l->batch, 0);
-    batch_clear(&l->batch);
-
     bool was_at_floor = l->radius <= l->resolution;
     double ratio = (q->values[q->best] - value) / l->predicted_gain;
     set_radius(l, next_radius(l, ratio));
@@ -317,6 +401,7 @@ static void after_descent(local_t *l) {
         double near = fmax(REFINEMENT * l->radius, l->resolution);
         quadratic_put(q, quadratic_choose_index(q, l->x, value, near), l->x, value);
     }
+    take_extras(l);
     if (!refit(l))
         return;
 
@@ -342,9 +427,8 @@ static void after_mending(local_t *l) {
     double value = batch_objective(&l->batch, 0);
     if (!isfinite(value))
         value = worst_value(&l->quadratic);
-    batch_clear(&l->batch);
-
     quadratic_put(&l->quadratic, l->far_point, l->x, value);
+    take_extras(l);
     if (refit(l))
         descend(l);
 }
@@ -361,15 +445,15 @@ static void advance(void *state) {
         after_mending(l);
 }
 
-/* The size of a survey. */
 static long local_population(const project_t *project, int dimensions) {
     (void)project;
-    return 2L * dimensions + 1;
-}
-
-static long local_width(int dimensions) {
     (void)dimensions;
     return 1;
+}
+
+/* Quadratics of the objective alone cannot follow an edge. */
+static const method_t *local_choose(const project_t *project) {
+    return project->model.output_constraint_count ? &assisted_local_method : NULL;
 }
 
 static void *local_create(context_t *context, err_t *err) {
@@ -377,12 +461,7 @@ static void *local_create(context_t *context, err_t *err) {
     (void)err;
     local_t *l = xcalloc(1, sizeof *l);
     *l = (local_t){.dimensions = n, .radius = 1, .resolution = 1};
-    l->batch = (batch_t){
-        .context = context,
-        .dimensions = n,
-        .to_values = space_from_line,
-        .advance = advance,
-    };
+    l->batch = batch_make(context, space_from_line, advance);
 
     double **vectors[] = {&l->origin, &l->unit,  &l->low,      &l->high,      &l->x,
                           &l->step,   &l->other, &l->step_low, &l->step_high, &l->gradient};
@@ -394,18 +473,16 @@ static void *local_create(context_t *context, err_t *err) {
     for (int i = 0; i < n; i++) {
         line_axis_t line = space_line(&context->space, i);
         l->origin[i] = line.start;
-        l->unit[i] = FIRST_STEP * line.size;
-        l->low[i] = (line.low - line.start) / l->unit[i];
-        l->high[i] = (line.high - line.start) / l->unit[i];
+        set_unit(l, i, FIRST_STEP * line.size);
     }
     return l;
 }
 
 const method_t local_method = {
     .name = "local",
-    .traits = METHOD_LOCAL,
+    .traits = METHOD_LOCAL | METHOD_RESTARTS | METHOD_STEADY,
     .population = local_population,
-    .width = local_width,
+    .choose = local_choose,
     .create = local_create,
     .ask = batch_ask,
     .tell = batch_tell,

@@ -1,7 +1,7 @@
 /* Stands in for any search whose parameters are all cheap: one model, to which they are fitted. */
 #include <math.h>
 
-#include "search/numeric/errors.h"
+#include "search/method.h"
 
 static long only_cheap_population(const project_t *project, int dimensions) {
     (void)project;
@@ -23,17 +23,13 @@ static void only_cheap_tell(void *state, long index, const value_t *values, outc
     (void)index;
     (void)values;
     context->gave_up = isnan(outcome->objective);
-    if (context->gave_up) {
+    if (context->gave_up)
         err_set(&context->reason, "the only model that had to be calculated gave no objective");
-    } else if (outcome->residuals.passengers) {
-        errors_t errors = {.context = context, .at = outcome, .jacobian = &(jacobian_t){0}};
-        errors_report(&errors);
-    }
 }
 
 const method_t only_cheap_method = {
     .name = "only cheap parameters",
-    .traits = METHOD_NEEDS_RESIDUALS | METHOD_LISTED,
+    .traits = METHOD_LISTED | METHOD_FOLLOWS_EDGES,
     .population = only_cheap_population,
     .ask = only_cheap_ask,
     .tell = only_cheap_tell,

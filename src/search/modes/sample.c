@@ -52,13 +52,6 @@ static long sample_population(const project_t *project, int dimensions) {
     return (long)MODELS_PER_AXIS * dimensions;
 }
 
-static bool has_start(const space_t *space) {
-    for (int axis = 0; axis < space->count; axis++)
-        if (space_parameter(space, axis)->has_start)
-            return true;
-    return false;
-}
-
 static size_t latin_block(const sample_t *s) {
     size_t population = (size_t)s->context->population;
     if (population == 0)
@@ -73,7 +66,7 @@ static void *sample_create(context_t *context, err_t *err) {
     *s = (sample_t){
         .context = context,
         .dimensions = context->space.count,
-        .with_start = has_start(&context->space),
+        .with_start = space_has_start(&context->space),
         .unit = xcalloc(n, sizeof(double)),
         .shift = xcalloc(n, sizeof(unsigned long)),
     };

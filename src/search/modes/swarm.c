@@ -113,7 +113,8 @@ static void *swarm_create(context_t *context, err_t *err) {
 
 const method_t swarm_method = {
     .name = "swarm",
-    .traits = METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES | METHOD_STEADY,
+    .traits = METHOD_RANKS | METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES |
+              METHOD_STEADY,
     .population = swarm_population,
     .create = swarm_create,
     .ask = population_ask,

@@ -25,6 +25,10 @@ static const double RETREAT = 0.1;
 static const double ENOUGH_BELOW_IDEAL = 10;
 static const double ENOUGH_OVER_NOISE = 3000;
 
+/* A response is too strong if it is above this share of the curve, and so many times the ideal. */
+static const double TOO_STRONG = 0.2;
+static const double TOO_STRONG_OVER_IDEAL = 10;
+
 /* How a step grows that has too weak a response, or none. It grows only while it is below `limit`,
  * and to twice that at most. Longer steps find more responses, and are less of a derivative. */
 typedef struct {
@@ -127,6 +131,7 @@ void differences_begin(differences_t *d, double noise, bool reusable) {
     for (int axis = 0; axis < axis_count(d); axis++) {
         difference_t *column = &d->columns[axis];
         column->tries = 0;
+        column->shortened = false;
         column->done = false;
         column->step = first_step(d, axis, noise);
         if (reusable && can_mirror(d, axis))
@@ -194,7 +199,7 @@ static secant_t make_secant(const differences_t *d, int first, int last, const o
  * the change. */
 static double write_column(differences_t *d, int axis, const secant_t *secant, double kept) {
     double *fit = jacobian_fit_column(d->jacobian, axis);
-    double *plain = jacobian_plain_column(d->jacobian, axis);
+    double *values = jacobian_value_column(d->jacobian, axis);
     const residuals_t *to = &secant->to->residuals;
     const residuals_t *from = &secant->from->residuals;
 
@@ -203,11 +208,11 @@ static double write_column(differences_t *d, int axis, const secant_t *secant, d
         double old = fit[k];
         if (secant->failed) {
             fit[k] = 0;
-            plain[k] = 0;
+            values[k] = 0;
         } else {
             fit[k] = kept * old + (1 - kept) * (to->fit[k] - from->fit[k]) / secant->distance;
-            plain[k] =
-                kept * plain[k] + (1 - kept) * (to->plain[k] - from->plain[k]) / secant->distance;
+            values[k] = kept * values[k] +
+                        (1 - kept) * (to->values[k] - from->values[k]) / secant->distance;
         }
         squares += (fit[k] - old) * (fit[k] - old);
     }
@@ -239,6 +244,21 @@ static bool lengthen(differences_t *d, int axis, double length, double response,
     return true;
 }
 
+/* A step that remakes the curve has stepped over a narrow feature, and gives no slope. Returns
+ * whether it has been made shorter. */
+static bool shorten(differences_t *d, int axis, double length, double response,
+                    const outcome_t *at_x) {
+    double ideal = ideal_step(d, at_x->noise) * curve_size(at_x);
+    bool too_strong = response > fmax(TOO_STRONG * curve_size(at_x), TOO_STRONG_OVER_IDEAL * ideal);
+    bool is_given = space_parameter(&d->batch->context->space, axis)->delta > 0;
+    if (!too_strong || is_given || d->batch->context->as_released)
+        return false;
+    difference_t *column = &d->columns[axis];
+    column->step = copysign(length * ideal / response, column->step);
+    column->shortened = true;
+    return true;
+}
+
 /* After a failure the other side is tried, and after two a shorter step. */
 static void retreat(difference_t *column) {
     column->step = -column->step;
@@ -265,7 +285,9 @@ static void take_column(differences_t *d, int axis, const secant_t *secant, cons
             retreat(column);
             return;
         }
-        if (lengthen(d, axis, fabs(distance), response, at_x))
+        if (!column->shortened && lengthen(d, axis, fabs(distance), response, at_x))
+            return;
+        if (shorten(d, axis, fabs(distance), response, at_x))
             return;
     }
 
@@ -275,6 +297,15 @@ static void take_column(differences_t *d, int axis, const secant_t *secant, cons
         column->forward = distance;
     d->taken[axis] = fabs(distance);
     d->dead[axis] = response == 0;
+}
+
+void differences_offer(differences_t *d, int axis, double value, const outcome_t *there,
+                       const outcome_t *at_x) {
+    if (fabs(value - d->x[axis]) < 0.99 * d->columns[axis].step ||
+        fabs(value - d->x[axis]) > 1.01 * d->columns[axis].step)
+        return;
+    secant_t secant = {.to = there, .from = at_x, .distance = value - d->x[axis]};
+    take_column(d, axis, &secant, at_x);
 }
 
 void differences_take(differences_t *d, const outcome_t *at_x) {

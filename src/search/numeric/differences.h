@@ -13,11 +13,15 @@
 #include "search/batch.h"
 #include "search/numeric/jacobian.h"
 
+/* The relative step for a calculator that is exact to the last bit. */
+#define DIFFERENCES_FINEST 0x1p-24
+
 typedef struct {
     double step;    /* the next one to try, signed */
     double forward; /* a one-sided step at x that its mirror image may complete; or 0 */
     double reach;   /* the distance that changes the curve by its own size; 0 if unknown */
     int tries;      /* for the present Jacobian */
+    bool shortened;
     bool done;
 } difference_t;
 
@@ -47,6 +51,9 @@ void differences_forget_reach(differences_t *d);
 void differences_begin(differences_t *d, double noise, bool reusable);
 /* Adds a point, or two, for each column that is missing. Returns whether there was one. */
 bool differences_propose(differences_t *d);
+/* Takes a model that is there already for a column, if it is at the step that the column wants. */
+void differences_offer(differences_t *d, int axis, double value, const outcome_t *there,
+                       const outcome_t *at_x);
 /* Reads those points. A column that failed, or drowned in the noise, stays missing. */
 void differences_take(differences_t *d, const outcome_t *at_x);
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/numeric/errors.h"
+#include "search/errors/covariance.h"
 #include "search/numeric/vector.h"
 
 /* A fit has settled when the full step is below both of these: a share of each parameter's value,
@@ -22,6 +22,8 @@ static const double PLATEAU = 1e-3;
 /* A start value counts as at least this share of its range, so that a tiny one can still grow. */
 static const double MIN_FIRST_SIZE = 0.01;
 
+enum { MANY_PARAMETERS = 40 };
+
 static const space_t *space_of(const estimate_t *e) {
     return &e->batch->context->space;
 }
@@ -36,13 +38,17 @@ void estimate_init(estimate_t *e, batch_t *batch, int residual_count) {
 }
 
 void estimate_clear(estimate_t *e) {
-    residuals_clear(&e->outcome.residuals);
+    outcome_clear(&e->outcome);
 }
 
 static double first_size(line_axis_t line) {
     if (line.start == 0)
         return line.size;
     return fmax(fabs(line.start), MIN_FIRST_SIZE * line.size);
+}
+
+double estimate_first_scale(line_axis_t line) {
+    return fmin(line.high - line.low, first_size(line));
 }
 
 /* Steps are measured against a parameter's value. Near zero its first size serves instead, so that
@@ -64,15 +70,12 @@ void estimate_rescale(estimate_t *e) {
         e->scale[axis] = scale_of(e, axis);
 }
 
-void estimate_move(estimate_t *e, int index) {
-    outcome_t *outcome = &e->batch->outcomes[index];
-    residuals_clear(&e->outcome.residuals);
-    e->outcome = *outcome;
-    outcome->residuals = (residuals_t){0};
-
+void estimate_move(estimate_t *e, const double *x, outcome_t *outcome) {
+    outcome_clear(&e->outcome);
+    e->outcome = outcome_take(outcome);
     for (int axis = 0; axis < e->batch->dimensions; axis++) {
         line_axis_t line = space_line(space_of(e), axis);
-        e->x[axis] = batch_point(e->batch, index)[axis];
+        e->x[axis] = x[axis];
         e->step_low[axis] = fmin(0, line.low - e->x[axis]);
         e->step_high[axis] = fmax(0, line.high - e->x[axis]);
     }
@@ -80,6 +83,9 @@ void estimate_move(estimate_t *e, int index) {
 }
 
 static double solve_from(estimate_t *e, const double *residuals, double radius) {
+    if (e->batch->dimensions > MANY_PARAMETERS && !e->batch->context->as_released)
+        return jacobian_large_step(&e->jacobian, residuals, e->scale, radius, e->step_low,
+                                   e->step_high, e->step);
     return jacobian_step(&e->jacobian, residuals, e->scale, radius, e->step_low, e->step_high,
                          e->step);
 }
@@ -170,20 +176,36 @@ bool estimate_is_on_plateau(const estimate_t *e, int axis) {
     return effect <= PLATEAU * sqrt(e->outcome.objective);
 }
 
-static errors_t errors_of(const estimate_t *e) {
-    return (errors_t){
-        .context = e->batch->context,
-        .at = &e->outcome,
-        .jacobian = &e->jacobian,
-        .x = e->x,
-        .dead = e->differences.dead,
-        .tolerance = differences_error(&e->differences, e->outcome.noise),
-    };
+void estimate_publish(const estimate_t *e) {
+    context_t *context = e->batch->context;
+    linear_t *linear = &context->findings.linear;
+    value_t *values = xcalloc((size_t)context->project->model.parameter_count, sizeof *values);
+    space_from_line(space_of(e), e->x, values);
+    linear_begin(linear, context->project, values, &e->outcome);
+    free(values);
+
+    linear->tolerance = differences_error(&e->differences, e->outcome.noise);
+    linear->blur = estimate_blur(e);
+    vector_copy(e->jacobian.rows * e->jacobian.columns, e->jacobian.fit, linear->jacobian.fit);
+    vector_copy(e->jacobian.rows * e->jacobian.columns, e->jacobian.values,
+                linear->jacobian.values);
+    for (int axis = 0; axis < e->batch->dimensions; axis++) {
+        double reach = e->differences.columns[axis].reach;
+        linear->steps[axis] = e->differences.taken[axis];
+        linear->spans[axis] = reach > 0 ? fmin(reach, e->scale[axis]) : e->scale[axis];
+        linear->dead[axis] = e->differences.dead[axis];
+    }
 }
 
+/* Publishes the estimate on the way. */
 static bool is_singular(const estimate_t *e) {
-    errors_t errors = errors_of(e);
-    return errors_are_undetermined(&errors);
+    const context_t *context = e->batch->context;
+    covariance_t covariance;
+    estimate_publish(e);
+    covariance_init(&covariance, context->project, &context->findings.linear);
+    bool singular = covariance.rank < covariance.count;
+    covariance_clear(&covariance);
+    return singular;
 }
 
 static bool is_coarse(const estimate_t *e) {
@@ -192,18 +214,6 @@ static bool is_coarse(const estimate_t *e) {
 
 bool estimate_is_doubtful(const estimate_t *e) {
     return is_coarse(e) || is_singular(e);
-}
-
-static void report(const estimate_t *e) {
-    errors_t errors = errors_of(e);
-    errors_report(&errors);
-}
-
-void estimate_report_if_near(estimate_t *e) {
-    if (estimate_solve(e, FULL_STEP) < estimate_one_deviation(e))
-        report(e);
-    else
-        buf_cut(&e->batch->context->fit, 0);
 }
 
 static void list_dead(const estimate_t *e, buf_t *names) {
@@ -216,9 +226,10 @@ static void list_dead(const estimate_t *e, buf_t *names) {
     }
 }
 
-void estimate_pass_verdict(const estimate_t *e) {
+void estimate_pass_verdict(estimate_t *e) {
     context_t *context = e->batch->context;
-    report(e);
+    bool singular = is_singular(e);
+    context->findings.linear.settled = estimate_is_settled(e);
 
     buf_t dead = {0};
     list_dead(e, &dead);
@@ -228,7 +239,7 @@ void estimate_pass_verdict(const estimate_t *e) {
                 "the output does not respond to %s; check that the calculator reads it and prints "
                 "enough digits, set 'delta', or choose another start",
                 dead.data);
-    else if (is_singular(e))
+    else if (singular)
         err_set(&context->reason,
                 "the search has ended, but the output does not determine every parameter; make one "
                 "a constant, %sor choose another start",

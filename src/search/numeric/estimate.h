@@ -25,8 +25,10 @@ typedef struct {
 void estimate_init(estimate_t *e, batch_t *batch, int residual_count);
 /* Also takes a zeroed estimate. */
 void estimate_clear(estimate_t *e);
-/* Moves to one of the batch's points, and takes over its residuals. */
-void estimate_move(estimate_t *e, int index);
+/* Takes over the outcome's arrays. */
+void estimate_move(estimate_t *e, const double *x, outcome_t *outcome);
+/* A linear axis's scale at the start. */
+double estimate_first_scale(line_axis_t line);
 /* Brings the scales up to date after new differences. */
 void estimate_rescale(estimate_t *e);
 
@@ -62,10 +64,9 @@ bool estimate_is_on_plateau(const estimate_t *e, int axis);
 /* Whether the output is so coarse, or the columns so alike, that better differences would help. */
 bool estimate_is_doubtful(const estimate_t *e);
 
-/* Writes the search's `fit` if the minimum is near enough for errors to hold, and else empties it.
- * It changes `step`. */
-void estimate_report_if_near(estimate_t *e);
-/* Writes the final `fit`, and the search's reason if some parameter is not determined. */
-void estimate_pass_verdict(const estimate_t *e);
+/* Copies the point and its Jacobian to the search's findings. */
+void estimate_publish(const estimate_t *e);
+/* Does so, and sets the search's reason if some parameter is not determined. */
+void estimate_pass_verdict(estimate_t *e);
 
 #endif

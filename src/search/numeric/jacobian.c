@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "search/numeric/boxed.h"
 #include "search/numeric/interval.h"
 #include "search/numeric/svd.h"
 #include "search/numeric/trust.h"
@@ -18,7 +19,7 @@ void jacobian_init(jacobian_t *j, int rows, int columns, arena_t *arena) {
         .rows = rows,
         .columns = columns,
         .fit = arena_calloc(arena, entries, sizeof(double)),
-        .plain = arena_calloc(arena, entries, sizeof(double)),
+        .values = arena_calloc(arena, entries, sizeof(double)),
     };
 }
 
@@ -30,8 +31,8 @@ double *jacobian_fit_column(const jacobian_t *j, int axis) {
     return column(j, j->fit, axis);
 }
 
-double *jacobian_plain_column(const jacobian_t *j, int axis) {
-    return column(j, j->plain, axis);
+double *jacobian_value_column(const jacobian_t *j, int axis) {
+    return column(j, j->values, axis);
 }
 
 double jacobian_slope(const jacobian_t *j, int axis) {
@@ -76,14 +77,14 @@ void jacobian_update(jacobian_t *j, const double *step, const double *scale,
         return;
 
     double *fit_error = prediction_error(j, j->fit, step, before->fit, after->fit);
-    double *plain_error = prediction_error(j, j->plain, step, before->plain, after->plain);
+    double *value_error = prediction_error(j, j->values, step, before->values, after->values);
     for (int axis = 0; axis < j->columns; axis++) {
         double share = weight * step[axis] / (scale[axis] * scale[axis] * square);
         vector_add(j->rows, share, fit_error, column(j, j->fit, axis));
-        vector_add(j->rows, share, plain_error, column(j, j->plain, axis));
+        vector_add(j->rows, share, value_error, column(j, j->values, axis));
     }
     free(fit_error);
-    free(plain_error);
+    free(value_error);
 }
 
 /* Solves, without bounds, for the variables whose scale is not 0. The others keep their step. */
@@ -138,6 +139,34 @@ static double predicted_reduction(const jacobian_t *j, const double *residuals,
     return reduction;
 }
 
+double jacobian_large_step(const jacobian_t *j, const double *residuals, const double *scale,
+                           double radius, const double *low, const double *high, double *step) {
+    int n = j->columns;
+    size_t size = (size_t)n;
+    double *hessian = xcalloc(size * (size + 3), sizeof *hessian);
+    double *gradient = hessian + size * size;
+    double *scaled_low = gradient + size;
+    double *scaled_high = scaled_low + size;
+    vector_gram(j->rows, n, j->fit, hessian);
+    for (int a = 0; a < n; a++) {
+        gradient[a] = scale[a] * vector_quick_dot(j->rows, column(j, j->fit, a), residuals);
+        scaled_low[a] = low[a] / scale[a];
+        scaled_high[a] = high[a] / scale[a];
+        for (int b = 0; b < n; b++)
+            hessian[a * n + b] *= scale[a] * scale[b];
+    }
+
+    boxed_step(n, gradient, hessian, radius, scaled_low, scaled_high, step);
+    for (int a = 0; a < n; a++) {
+        if (step[a] <= scaled_low[a])
+            step[a] = low[a];
+        else
+            step[a] = step[a] >= scaled_high[a] ? high[a] : step[a] * scale[a];
+    }
+    free(hessian);
+    return predicted_reduction(j, residuals, step);
+}
+
 double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale,
                      double radius, const double *low, const double *high, double *step) {
     double *loose_scale = xmemdup(scale, (size_t)j->columns * sizeof(double));
@@ -161,25 +190,4 @@ double jacobian_step(const jacobian_t *j, const double *residuals, const double 
     free(remaining);
     free(loose_scale);
     return predicted_reduction(j, residuals, step);
-}
-
-void jacobian_invert(const jacobian_t *j, const bool *dead, double tolerance, double *inverse) {
-    int n = j->columns;
-    double *factors = xcalloc((size_t)n, sizeof *factors);
-    for (int axis = 0; axis < n; axis++)
-        if (!dead[axis])
-            factors[axis] = 1 / vector_length(j->rows, column(j, j->plain, axis));
-    svd_t svd = svd_decompose(j->rows, n, j->plain, factors);
-    bool independent = svd.values[n - 1] > tolerance * svd.values[0];
-
-    for (int a = 0; a < n; a++) {
-        for (int b = 0; b < n; b++) {
-            double sum = independent ? 0 : NAN;
-            for (int k = 0; k < n; k++)
-                sum += svd.right[a * n + k] * svd.right[b * n + k] / pow(svd.values[k], 2);
-            inverse[a * n + b] = sum * factors[a] * factors[b];
-        }
-    }
-    svd_free(&svd);
-    free(factors);
 }

@@ -10,15 +10,15 @@
 #include "tree/score.h"
 
 typedef struct {
-    int rows;            /* one for each residual */
-    int columns;         /* one for each axis */
-    double *fit, *plain; /* column by column, for the two kinds of residual in residuals_t */
+    int rows;             /* one for each residual */
+    int columns;          /* one for each axis */
+    double *fit, *values; /* column by column, of those arrays of residuals_t */
 } jacobian_t;
 
 /* The arena owns the arrays. */
 void jacobian_init(jacobian_t *j, int rows, int columns, arena_t *arena);
 double *jacobian_fit_column(const jacobian_t *j, int axis);
-double *jacobian_plain_column(const jacobian_t *j, int axis);
+double *jacobian_value_column(const jacobian_t *j, int axis);
 /* The length of a column of `fit`. */
 double jacobian_slope(const jacobian_t *j, int axis);
 
@@ -36,10 +36,9 @@ void jacobian_update(jacobian_t *j, const double *step, const double *scale,
  * is measured in `scale`. Returns the reduction. */
 double jacobian_step(const jacobian_t *j, const double *residuals, const double *scale,
                      double radius, const double *low, const double *high, double *step);
-
-/* The inverse of J'J for the plain residuals. It is all NaN if the columns are dependent: if, at
- * length 1, their smallest singular value is no more than `tolerance` times the largest. A `dead`
- * column counts as zeros. */
-void jacobian_invert(const jacobian_t *j, const bool *dead, double tolerance, double *inverse);
+/* The same through J'J, which is far quicker with many columns, but halves the digits that are left
+ * for telling nearly dependent ones apart. */
+double jacobian_large_step(const jacobian_t *j, const double *residuals, const double *scale,
+                           double radius, const double *low, const double *high, double *step);
 
 #endif

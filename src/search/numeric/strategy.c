@@ -130,6 +130,35 @@ void strategy_sample(strategy_t *s, gsl_rng *rng, int index, double *point) {
         point[i] = s->mean[i] + s->sigma * shaped[i];
 }
 
+void strategy_whiten(const strategy_t *s, const double *point, double *offset) {
+    int n = s->dimensions;
+    for (int i = 0; i < n; i++)
+        s->work[i] = point[i] - s->mean[i];
+    vector_turn_back(n, s->axes, s->work, offset);
+    for (int i = 0; i < n; i++)
+        offset[i] /= s->sigma * s->lengths[i];
+}
+
+void strategy_unwhiten(const strategy_t *s, const double *offset, double *point) {
+    int n = s->dimensions;
+    for (int i = 0; i < n; i++)
+        s->work[i] = s->sigma * s->lengths[i] * offset[i];
+    vector_turn(n, s->axes, s->work, point);
+    vector_add(n, 1, s->mean, point);
+}
+
+/* As in Hansen, "Injecting External Solutions Into CMA-ES", 2011. */
+void strategy_replace(strategy_t *s, int index, const double *point) {
+    int n = s->dimensions;
+    double *normal = row(s, s->normal, (size_t)index);
+    double *shaped = row(s, s->shaped, (size_t)index);
+    strategy_whiten(s, point, normal);
+    double share = fmin(1, (sqrt(n) + 2.0 * n / (n + 2)) / vector_length(n, normal));
+    vector_scale(n, share, normal);
+    for (int i = 0; i < n; i++)
+        shaped[i] = share * (point[i] - s->mean[i]) / s->sigma;
+}
+
 /* The weighted mean of the better half of the samples. */
 static void recombine(const strategy_t *s, double *samples, const size_t *ranking, double *move) {
     memset(move, 0, (size_t)s->dimensions * sizeof *move);
@@ -176,7 +205,7 @@ static void adapt_covariance(strategy_t *s, const size_t *ranking, const double 
         /* A bad sample counts as if it had the usual length, so that no variance turns negative. */
         const double *normal = row(s, s->normal, ranking[rank]);
         double weight = s->c_mu * s->weights[rank];
-        if (s->weights[rank] < 0)
+        if (s->weights[rank] < 0 && vector_dot(n, normal, normal) > 0)
             weight *= n / vector_dot(n, normal, normal);
         vector_add_outer(n, weight, row(s, s->shaped, ranking[rank]), s->covariance);
     }

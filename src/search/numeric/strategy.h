@@ -45,6 +45,12 @@ void strategy_init(strategy_t *strategy, int dimensions, arena_t *arena);
 void strategy_begin(strategy_t *strategy, int lambda, double sigma, arena_t *arena);
 /* Draws a generation's sample. They must be drawn in order. */
 void strategy_sample(strategy_t *strategy, gsl_rng *rng, int index, double *point);
+/* Puts a point in place of a sample that has been drawn, no farther out than a sample can be. */
+void strategy_replace(strategy_t *strategy, int index, const double *point);
+/* A point's offset from the mean, in coordinates in which the distribution is round with size 1. */
+void strategy_whiten(const strategy_t *strategy, const double *point, double *offset);
+/* The other way. */
+void strategy_unwhiten(const strategy_t *strategy, const double *offset, double *point);
 /* Ends a generation. `ranking` has the indices of its samples, best first. */
 void strategy_learn(strategy_t *strategy, const size_t *ranking);
 /* The largest standard deviation of a coordinate. */

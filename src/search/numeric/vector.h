@@ -3,7 +3,12 @@
 #ifndef TASKFARM_SEARCH_NUMERIC_VECTOR_H
 #define TASKFARM_SEARCH_NUMERIC_VECTOR_H
 
+#include <stdbool.h>
+
 double vector_dot(int n, const double *a, const double *b);
+/* The same but for rounding, and several times faster than GSL's BLAS. The methods of release 0.1
+ * cannot use it, because their proposals must keep every bit. */
+double vector_quick_dot(int n, const double *a, const double *b);
 double vector_length(int n, const double *x);
 double vector_distance(int n, const double *a, const double *b);
 
@@ -19,5 +24,12 @@ void vector_identity(int n, double *matrix);
 void vector_turn(int n, const double *matrix, const double *x, double *result);
 /* result = matrix' x, which gives the components of a vector along those axes. */
 void vector_turn_back(int n, const double *matrix, const double *x, double *result);
+/* Replaces a symmetric matrix by its lower Cholesky factor. False unless it is positive definite.
+ */
+bool vector_factor(int n, double *matrix);
+/* Replaces x by the solution for that right side, given such a factor. */
+void vector_solve(int n, const double *factor, double *x);
+/* The products of the columns of a matrix that is stored column by column. */
+void vector_gram(int rows, int n, const double *columns, double *gram);
 
 #endif

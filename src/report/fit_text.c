@@ -1,0 +1,173 @@
+#include "report/fit_text.h"
+
+#include <math.h>
+
+#include "data/number.h"
+#include "util/text.h"
+
+/* An interval is lopsided if its two sides differ by this share of their mean. */
+static const double LOPSIDED = 0.2;
+enum { ERROR_DIGITS = 2, MOST_DIGITS = 15, SHOWN_OUTPUTS = 20 };
+
+/* Prints a number down to the power of ten `place`, in units of the power `exponent`. */
+static void add_rounded(double number, int place, int exponent, buf_t *out) {
+    double rounded = round(number / pow(10, place)) * pow(10, place - exponent) + 0.0;
+    buf_printf(out, "%.*f", place < exponent ? exponent - place : 0, rounded);
+    if (exponent != 0)
+        buf_printf(out, "e%d", exponent);
+}
+
+static int power_of(double number) {
+    return (int)floor(log10(fabs(number)));
+}
+
+static void add_with_errors(double value, double below, double above, buf_t *out) {
+    double least =
+        number_round(fmin(below, above) > 0 ? fmin(below, above) : below + above, ERROR_DIGITS);
+    int power = power_of(fmax(fabs(value), least));
+    int place = (int)fmax(power_of(least) + 1 - ERROR_DIGITS, power + 1 - MOST_DIGITS);
+    int exponent = power < -4 || power > 6 ? power : 0;
+
+    add_rounded(value, place, exponent, out);
+    if (below == above && power_of(least) < place) {
+        buf_printf(out, " +/- %.2g", above);
+        return;
+    }
+    buf_puts(out, below == above ? " +/- " : " +");
+    add_rounded(above, place, exponent, out);
+    if (below != above) {
+        buf_puts(out, " -");
+        add_rounded(below, place, exponent, out);
+    }
+}
+
+void fit_text_estimate(const cJSON *estimate, buf_t *out) {
+    const cJSON *interval = json_get(estimate, "interval");
+    double value = json_get_number(estimate, "value", NAN);
+    double error = json_get_number(estimate, "error", NAN);
+    double below = value - cJSON_GetNumberValue(cJSON_GetArrayItem(interval, 0));
+    double above = cJSON_GetNumberValue(cJSON_GetArrayItem(interval, 1)) - value;
+    if (fabs(above - below) > LOPSIDED * (above + below) / 2 && fmin(below, above) >= 0)
+        add_with_errors(value, below, above, out);
+    else if (error > 0)
+        add_with_errors(value, error, error, out);
+    else
+        buf_puts(out, number_brief(value, NAN).text);
+
+    if (isnan(below) != isnan(above))
+        buf_printf(out, " (%s %s; no limit on the other side)", isnan(below) ? "below" : "above",
+                   number_brief(isnan(below) ? value + above : value - below, NAN).text);
+}
+
+void fit_text_goodness(const cJSON *fit, buf_t *out) {
+    double points = json_get_number(fit, "points", NAN);
+    double independent = json_get_number(fit, "independent", NAN);
+    double chi2 = json_get_number(fit, "chi2", NAN);
+    double reduced = json_get_number(fit, "reduced_chi2", NAN);
+    if (!isnan(chi2))
+        buf_printf(out, "chi-square %.5g, ", chi2);
+    buf_printf(out, "%.0f degrees of freedom", json_get_number(fit, "dof", NAN));
+    if (!isnan(reduced))
+        buf_printf(out, ", reduced %.3g", reduced);
+    buf_printf(out, "; %.0f points", points);
+    if (independent < points - 0.5)
+        buf_printf(out, ", %.0f independent", independent);
+    if (isnan(chi2))
+        buf_puts(out, "; no chi-square without 's'");
+}
+
+void fit_text_value(const cJSON *value, const cJSON *best, buf_t *out) {
+    const char *name = value->string;
+    const cJSON *estimate = json_get(json_get(json_get(best, "fit"), "estimates"), name);
+    const cJSON *error = json_get(json_get(best, "errors"), name);
+    if (estimate)
+        fit_text_estimate(estimate, out);
+    else if (cJSON_IsString(value))
+        buf_puts(out, value->valuestring);
+    else if (cJSON_GetNumberValue(error) > 0) /* as release 0.1 has stored it */
+        add_with_errors(value->valuedouble, error->valuedouble, error->valuedouble, out);
+    else
+        buf_puts(out, number_brief(cJSON_GetNumberValue(value), NAN).text);
+    if (cJSON_IsNull(error) && !cJSON_IsArray(json_get(estimate, "interval")))
+        buf_puts(out, " (no error: the data do not fix the parameters apart)");
+}
+
+static void add_line(const cJSON *value, const cJSON *best, buf_t *out) {
+    buf_printf(out, "  %s = ", value->string);
+    fit_text_value(value, best, out);
+    buf_putc(out, '\n');
+}
+
+static void add_worst(const cJSON *worst, buf_t *out) {
+    JSON_EACH (row, worst) {
+        buf_puts(out, row == json_first(worst) ? "worst:  " : "; ");
+        buf_printf(out, "%+.1f s ", json_get_number(row, "residual", NAN));
+        if (json_get(row, "scan"))
+            buf_printf(out, "in scan %s", json_get_string(row, "scan", ""));
+        else
+            buf_printf(out, "in %s", json_get_string(row, "observation", ""));
+        JSON_EACH (axis, json_get(row, "at"))
+            buf_printf(out, ", %s = %.6g", axis->string, axis->valuedouble);
+        if (!row->next)
+            buf_putc(out, '\n');
+    }
+}
+
+static void add_posterior(const cJSON *posterior, buf_t *out) {
+    buf_printf(out,
+               "draws:  from a surrogate of %ld models, whose log-probability was off by %.2g at "
+               "its last checks\n",
+               json_get_long(posterior, "models", 0), json_get_number(posterior, "error", NAN));
+    const cJSON *minima = json_get(posterior, "minima");
+    JSON_EACH (minimum, cJSON_GetArraySize(minima) > 1 ? minima : NULL)
+        buf_printf(out, "  %.1f %% in the minimum of model %ld\n",
+                   100 * json_get_number(minimum, "share", NAN),
+                   json_get_long(minimum, "model", 0));
+}
+
+static void add_fit(const cJSON *best, const cJSON *fit, buf_t *out) {
+    int shown = 0;
+    JSON_EACH (value, json_get(best, "values"))
+        if (!json_get(json_get(best, "parameters"), value->string) && shown++ < SHOWN_OUTPUTS)
+            add_line(value, best, out);
+    JSON_EACH (estimate, json_get(fit, "estimates")) {
+        const char *name = estimate->string;
+        if (json_get(json_get(best, "parameters"), name) ||
+            json_get(json_get(best, "values"), name))
+            continue;
+        buf_printf(out, "  scale of scan %.*s: ", (int)(strlen(name) - strlen(".scale")), name);
+        fit_text_estimate(estimate, out);
+        buf_putc(out, '\n');
+    }
+
+    buf_puts(out, "fit:    ");
+    fit_text_goodness(fit, out);
+    buf_putc(out, '\n');
+    add_worst(json_get(fit, "worst"), out);
+    if (json_get(fit, "posterior"))
+        add_posterior(json_get(fit, "posterior"), out);
+    buf_puts(out, json_first(json_get(fit, "warnings"))
+                      ? "verdict: "
+                      : "verdict: nothing speaks against this fit\n");
+    JSON_EACH (warning, json_get(fit, "warnings"))
+        buf_printf(out, "%s%s", cJSON_GetStringValue(warning), warning->next ? ", " : "\n");
+}
+
+void fit_text_best(const cJSON *best, buf_t *out) {
+    if (!cJSON_IsObject(best))
+        return;
+    buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
+               number_brief(json_get_number(best, "objective", NAN), NAN).text);
+    JSON_EACH (parameter, json_get(best, "parameters"))
+        add_line(parameter, best, out);
+    if (json_get(best, "fit"))
+        add_fit(best, json_get(best, "fit"), out);
+}
+
+void fit_text_warnings(const cJSON *best, strings_t *lines) {
+    if (cJSON_IsFalse(json_get(best, "feasible")))
+        strings_push(lines, xprintf("no model keeps to the constraints; in the best one, %s",
+                                    json_get_string(best, "error", "")));
+    JSON_EACH (advice, json_get(json_get(best, "fit"), "advice"))
+        strings_push(lines, xstrdup(cJSON_GetStringValue(advice)));
+}

@@ -1,0 +1,42 @@
+/* A stand-in for the objective and the constraints, near an evolution strategy's distribution: a
+ * surface through the nearest models, in coordinates in which that distribution is round. */
+#ifndef TASKFARM_SEARCH_GLOBAL_PROXY_H
+#define TASKFARM_SEARCH_GLOBAL_PROXY_H
+
+#include "search/numeric/strategy.h"
+#include "search/numeric/surface.h"
+#include "search/outcome.h"
+
+/* Owns its arrays. */
+typedef struct {
+    long model;
+    double *x;
+    outcome_t outcome; /* without residuals */
+} seen_t;
+
+typedef struct {
+    const strategy_t *strategy;
+    int edges;
+    seen_t *seen; /* the models with an objective, oldest first */
+    int seen_count;
+
+    /* From the last fit. */
+    surface_t surface;
+    bool fitted;
+    double reach;       /* of the models, in deviations */
+    double least, unit; /* the surface is of the objective less the one, over the other */
+    double trust;       /* Kendall's tau for the latest models, each foretold without itself */
+    double *work;
+} proxy_t;
+
+void proxy_init(proxy_t *proxy, const strategy_t *strategy, int edges);
+void proxy_clear(proxy_t *proxy);
+void proxy_add(proxy_t *proxy, long model, const double *x, const outcome_t *outcome);
+/* Must follow each change of the strategy. */
+void proxy_fit(proxy_t *proxy);
+/* Sets the objective and the breach. */
+outcome_t proxy_predict(const proxy_t *proxy, const double *x);
+/* Moves x downhill, within the bounds and the constraints, and not far beyond the models. */
+void proxy_descend(const proxy_t *proxy, const double *low, const double *high, double *x);
+
+#endif

@@ -1,0 +1,363 @@
+/* Mode global, for a fit: guesses from the curves, and descents from the good ones. Where there are
+ * no residuals, global/assisted.c stands in.
+ *
+ * It works in episodes. Each begins with a small design, and guesses until that brings no more; its
+ * best model is refined as soon as it is near the noise, or the guesses stall. Emulators can talk
+ * themselves into a wrong minimum, so the next episode forgets the models of the last. Once the
+ * data are explained down to their noise, episodes look for rivals on either side of the answer. */
+#include <gsl/gsl_sort.h>
+#include <stdlib.h>
+
+#include "search/errors/scatter.h"
+#include "search/global/assisted.h"
+#include "search/global/dive.h"
+#include "search/numeric/vector.h"
+
+/* A number of models, for n axes. */
+typedef struct {
+    double fixed, per_axis;
+} count_t;
+
+static const count_t DESIGN = {2, 1.5};
+/* Guesses without progress before a descent, and before the episode ends. */
+static const count_t STALL = {10, 2.5};
+static const count_t EPISODE_PATIENCE = {12, 5};
+/* Models without progress before the search ends, with the data explained and without. */
+static const count_t CONTENT_PATIENCE = {20, 15};
+static const count_t PATIENCE = {100, 100};
+/* With no more of a budget than this, the best model is refined at once. */
+static const count_t LAST_CHANCE = {4, 3};
+
+/* The share by which the objective must fall to count as progress: in an episode, and in all. */
+static const double PROGRESS = 0.15;
+static const double OVERALL_PROGRESS = 0.1;
+/* Two ranges are alike if they share this much of what they span together. */
+static const double ALIKE = 0.6;
+/* Axes whose lengths add up to more are left to the descents. Swaps begin anew with a minimum that
+ * is better by this share. */
+static const double SWAP_LENGTHS = 0.5;
+static const double SWAP_PROGRESS = 0.03;
+enum { MAX_SWAPS = 6, LEAST_ROUNDS = 3, MAX_BLIND_DESIGNS = 20 };
+
+typedef struct {
+    double objective, breach;
+    long since; /* how much has been spent in vain */
+} record_t;
+
+typedef struct {
+    batch_t batch;
+    field_t field;
+    survey_t survey;
+    dive_t dive;
+    int width;
+    int episodes, lookouts;
+    long spent;
+    record_t episode, overall;
+    bool is_warm;                       /* and has yet to refine the best of those models */
+    bool swapping;                      /* the round begins with a swap */
+    int swaps;                          /* of the best minimum */
+    double swapped_objective, *lengths; /* when that was found */
+    bool diving;                        /* it has points in this round */
+} global_t;
+
+static long models_for(const global_t *g, count_t count) {
+    return lround(count.fixed + count.per_axis * g->batch.dimensions);
+}
+
+static void note(record_t *record, const outcome_t *outcome, double progress) {
+    bool gains = outcome->breach < (1 - progress) * record->breach ||
+                 (outcome->breach == 0 && outcome->objective < (1 - progress) * record->objective);
+    if (gains && !isnan(outcome->objective))
+        *record = (record_t){outcome->objective, outcome->breach, 0};
+}
+
+/* Whether the residuals are no more than the data's noise. */
+static bool is_explained(const global_t *g) {
+    static const double CHANCE = 3.5; /* in standard deviations */
+    static const double EXACT = 1e-4;
+    enum { LEAST_POINTS = 20 };
+    const context_t *context = g->batch.context;
+    if (context->findings.minimum_count == 0 || context->findings.minima[0].outcome.breach > 0)
+        return false;
+    const outcome_t *best = &context->findings.minima[0].outcome;
+    if (sqrt(best->objective) < EXACT * best->residuals.size)
+        return true;
+
+    arena_t arena = {0};
+    scatter_t scatter;
+    scatter_init(&scatter, context->project, &best->residuals, &arena);
+    double *leverages = arena_calloc(&arena, scatter.rows.count, sizeof *leverages);
+    scatter_estimate(&scatter, context->project, &best->residuals, leverages);
+    bool explained = true;
+    for (int i = 0; i < scatter.rows.scan_count; i++) {
+        const scan_scatter_t *s = &scatter.scans[i];
+        double count = s->chi2_points;
+        bool is_white = count >= LEAST_POINTS && s->correlation < CHANCE / sqrt(count);
+        bool is_small = s->chi2 < count + CHANCE * sqrt(2 * count);
+        if (isnan(s->chi2) ? !is_white : !is_small)
+            explained = false;
+    }
+    for (size_t row = scatter.rows.first_value; row < scatter.rows.count; row++)
+        if (fabs(scatter.scores[row]) > CHANCE)
+            explained = false;
+    arena_clear(&arena);
+    return explained;
+}
+
+/* Confines the field to one side of the answer, along each axis in turn. */
+static void look_aside(global_t *g, const double *answer) {
+    static const double CLEARANCE = 0.05;
+    int n = g->batch.dimensions;
+    int axis = g->lookouts % n;
+    bool above = (answer[axis] < 0.5) == (g->lookouts / n % 2 == 0);
+    g->lookouts++;
+    if (above && answer[axis] < 1 - 2 * CLEARANCE)
+        g->field.low[axis] = answer[axis] + CLEARANCE;
+    else if (!above && answer[axis] > 2 * CLEARANCE)
+        g->field.high[axis] = answer[axis] - CLEARANCE;
+}
+
+static bool are_alike(const space_t *space, int a, int b) {
+    const parameter_t *p = space_parameter(space, a);
+    const parameter_t *q = space_parameter(space, b);
+    bool are_real = space_is_real(space, a) && space_is_real(space, b);
+    return are_real && p->log == q->log &&
+           fmin(p->max, q->max) - fmax(p->min, q->min) >
+               ALIKE * (fmax(p->max, q->max) - fmin(p->min, q->min));
+}
+
+/* Finds the pair of alike axes with this rank among them, those that change the curves most quickly
+ * first. Returns false if there are no more. */
+static bool find_pair(const global_t *g, int rank, int pair[2]) {
+    const space_t *space = &g->batch.context->space;
+    size_t n = (size_t)space->count;
+    double *lengths = xcalloc(n * n, sizeof *lengths);
+    size_t *order = xcalloc(n * n, sizeof *order);
+    for (int a = 0; a < space->count; a++)
+        for (int b = 0; b < space->count; b++)
+            lengths[a * space->count + b] =
+                b < a && are_alike(space, a, b) ? g->lengths[a] + g->lengths[b] : INFINITY;
+    gsl_sort_index(order, lengths, 1, n * n);
+    bool found = (size_t)rank < n * n && lengths[order[rank]] < SWAP_LENGTHS;
+    pair[0] = found ? (int)(order[rank] / n) : 0;
+    pair[1] = found ? (int)(order[rank] % n) : 0;
+    free(order);
+    free(lengths);
+    return found;
+}
+
+/* Parameters with like bounds often play like parts, as the places of two peaks do, and a minimum
+ * may have them the wrong way round. Proposes the best minimum with the next such pair exchanged.
+ */
+static void propose_swap(global_t *g) {
+    context_t *context = g->batch.context;
+    if (context->findings.minimum_count == 0 || is_explained(g))
+        return;
+    const known_model_t *best = &context->findings.minima[0];
+    if (best->outcome.objective < (1 - SWAP_PROGRESS) * g->swapped_objective) {
+        g->swapped_objective = best->outcome.objective;
+        g->swaps = 0;
+        for (int axis = 0; axis < g->batch.dimensions; axis++)
+            g->lengths[axis] = survey_length(&g->survey, axis);
+    }
+    int pair[2];
+    if (g->swaps >= MAX_SWAPS || !find_pair(g, g->swaps++, pair))
+        return;
+
+    value_t *values = g->field.values;
+    memcpy(values, best->values, (size_t)context->project->model.parameter_count * sizeof *values);
+    values[context->space.varied[pair[0]]] = best->values[context->space.varied[pair[1]]];
+    values[context->space.varied[pair[1]]] = best->values[context->space.varied[pair[0]]];
+    double *x = xcalloc((size_t)g->batch.dimensions, sizeof *x);
+    space_to_unit(&context->space, values, x);
+    space_snap(&context->space, x);
+    g->swapping = field_allows(&g->field, x) && field_propose(&g->field, &g->batch, x);
+    free(x);
+}
+
+static void begin_episode(global_t *g) {
+    const findings_t *findings = &g->batch.context->findings;
+    g->episodes++;
+    g->episode = (record_t){INFINITY, INFINITY, 0};
+    for (int axis = 0; axis < g->batch.dimensions; axis++) {
+        g->field.low[axis] = 0;
+        g->field.high[axis] = 1;
+    }
+    if (g->spent == 0)
+        field_propose_start(&g->field, &g->batch);
+
+    if (findings->minimum_count > 0) {
+        const known_model_t *best = &findings->minima[0];
+        double *x = xcalloc((size_t)g->batch.dimensions, sizeof *x);
+        space_to_unit(&g->batch.context->space, best->values, x);
+        survey_reset(&g->survey);
+        if (is_explained(g))
+            look_aside(g, x);
+        free(x);
+    }
+    field_propose_design(&g->field, &g->batch, (int)models_for(g, DESIGN));
+    g->episode.since = -g->batch.count;
+}
+
+static void take_round(global_t *g) {
+    batch_t *b = &g->batch;
+    int first_guess = g->diving ? g->dive.first + g->dive.count : 0;
+    for (int k = 0; k < b->count; k++) {
+        g->spent++;
+        g->overall.since++;
+        g->episode.since += k >= first_guess;
+        note(&g->overall, &b->outcomes[k], OVERALL_PROGRESS);
+        note(&g->episode, &b->outcomes[k], PROGRESS);
+        if (k >= first_guess)
+            field_note(&g->field, batch_point(b, k), batch_succeeded(b, k));
+        if (k >= first_guess && batch_succeeded(b, k))
+            survey_add(&g->survey, batch_model(b, k), batch_point(b, k), &b->outcomes[k],
+                       DIVE_NONE);
+    }
+    if (g->diving)
+        dive_take(&g->dive, b);
+    if (g->swapping && batch_succeeded(b, 0)) {
+        member_t swapped = {batch_model(b, 0), b->points, b->outcomes[0], NULL, DIVE_NONE};
+        dive_begin(&g->dive, &swapped, DIVE_ROUGH);
+        g->dive.phase = DIVE_DIFFERING;
+    }
+    g->swapping = false;
+    batch_clear(b);
+}
+
+static bool episode_is_spent(const global_t *g) {
+    return g->episode.since >= fmax(models_for(g, EPISODE_PATIENCE), LEAST_ROUNDS * g->width);
+}
+
+/* Whether no known minimum is better. */
+static bool leads(const global_t *g, const member_t *member) {
+    const findings_t *findings = &g->batch.context->findings;
+    return findings->minimum_count == 0 ||
+           !outcome_beats(&findings->minima[0].outcome, &member->outcome);
+}
+
+static effort_t effort_due(const global_t *g, const member_t *best) {
+    bool is_late = g->batch.context->allowance - g->spent <= models_for(g, LAST_CHANCE) * g->width;
+    if (leads(g, best) && (is_late || episode_is_spent(g) || g->is_warm))
+        return DIVE_THOROUGH;
+    if (dive_is_near_noise(&best->outcome.residuals))
+        return DIVE_THOROUGH;
+    bool stalled = g->episode.since >= models_for(g, STALL) || g->width > 1;
+    return stalled ? DIVE_ROUGH : DIVE_NONE;
+}
+
+static void consider_diving(global_t *g) {
+    member_t *best = survey_best(&g->survey);
+    if (!best || (g->dive.phase != DIVE_IDLE && !outcome_beats(&best->outcome, &g->dive.outcome)))
+        return;
+    effort_t effort = effort_due(g, best);
+    if (best->effort < effort)
+        dive_begin(&g->dive, best, effort);
+    g->is_warm = false;
+}
+
+static bool is_over(global_t *g) {
+    context_t *context = g->batch.context;
+    if (g->field.good.len == 0 && g->episodes >= MAX_BLIND_DESIGNS) {
+        context->gave_up = true;
+        err_set(&context->reason, "none of %ld models had an objective", g->spent);
+        return true;
+    }
+    const member_t *best = survey_best(&g->survey);
+    if (g->dive.phase != DIVE_IDLE || !best || best->effort == DIVE_NONE)
+        return false;
+    if (g->overall.since >= models_for(g, PATIENCE) && g->overall.since >= g->spent / 2)
+        return true;
+    return g->overall.since >= models_for(g, CONTENT_PATIENCE) && is_explained(g);
+}
+
+static void advance(void *state) {
+    global_t *g = state;
+    batch_t *b = &g->batch;
+    take_round(g);
+    consider_diving(g);
+    if (g->dive.phase != DIVE_IDLE)
+        dive_propose(&g->dive, b, g->width);
+    g->diving = b->count > 0;
+    if (is_over(g))
+        return;
+
+    const member_t *best = survey_best(&g->survey);
+    bool has_answer = !g->diving && best && best->effort == DIVE_THOROUGH && is_explained(g);
+    bool is_spent = has_answer || episode_is_spent(g);
+    bool is_refined = best && best->effort != DIVE_NONE;
+    if (!g->diving && (is_spent || is_refined))
+        propose_swap(g);
+    if (b->count < g->width && (g->diving || !is_spent))
+        survey_guess(&g->survey, b, g->width - b->count);
+    if (b->count == 0)
+        begin_episode(g);
+    field_propose_design(&g->field, b, (g->width - b->count % g->width) % g->width);
+    if (b->count == 0 && (double)g->field.tried_count >= g->field.size)
+        err_set(&b->context->reason, "all models are done");
+}
+
+static void global_adopt(void *state, long model, const value_t *values, outcome_t *outcome) {
+    global_t *g = state;
+    double *x = batch_vector(&g->batch);
+    space_to_unit(&g->batch.context->space, values, x);
+    field_mark_tried(&g->field, x);
+    field_note(&g->field, x, !isnan(outcome->objective));
+    if (isnan(outcome->objective))
+        return;
+    survey_add(&g->survey, model, x, outcome, DIVE_NONE);
+    note(&g->episode, outcome, 0);
+    g->is_warm = true;
+    g->overall = (record_t){g->episode.objective, g->episode.breach, g->overall.since + 1};
+}
+
+static void *global_create(context_t *context, err_t *err) {
+    (void)err;
+    global_t *g = xcalloc(1, sizeof *g);
+    g->batch = batch_make(context, space_from_unit, advance);
+    g->swapped_objective = INFINITY;
+    g->lengths = batch_vector(&g->batch);
+    g->width = (int)context_width(context);
+    g->episode = g->overall = (record_t){INFINITY, INFINITY, 0};
+    field_init(&g->field, context);
+    survey_init(&g->survey, &g->field);
+    dive_init(&g->dive, &g->survey);
+    return g;
+}
+
+static void global_destroy(void *state) {
+    global_t *g = state;
+    /* A budget may have cut off the descent of the best model, whose minimum must come first. */
+    const member_t *best = survey_best(&g->survey);
+    if (best && leads(g, best)) {
+        dive_begin(&g->dive, survey_best(&g->survey), DIVE_ROUGH);
+        dive_end(&g->dive);
+    }
+    dive_clear(&g->dive);
+    survey_clear(&g->survey);
+    field_clear(&g->field);
+    batch_destroy(state);
+}
+
+static long global_population(const project_t *project, int dimensions) {
+    (void)project;
+    (void)dimensions;
+    return 1;
+}
+
+static const method_t *global_choose(const project_t *project) {
+    return search_has_residuals(project) ? NULL : &assisted_global_method;
+}
+
+const method_t global_method = {
+    .name = "global",
+    .traits = METHOD_NEEDS_BOUNDS | METHOD_VARIES_INTEGERS | METHOD_VARIES_CHOICES |
+              METHOD_POLISHED | METHOD_FOLLOWS_EDGES | METHOD_STEADY,
+    .population = global_population,
+    .choose = global_choose,
+    .create = global_create,
+    .ask = batch_ask,
+    .tell = batch_tell,
+    .adopt = global_adopt,
+    .destroy = global_destroy,
+};

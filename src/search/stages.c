@@ -1,0 +1,319 @@
+#include "search/stages.h"
+
+#include <gsl/gsl_randist.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/errors/methods.h"
+#include "search/modes.h"
+#include "search/numeric/interval.h"
+
+/* A local method's last round is a model or two per axis and a few steps. Failures within that
+ * many models of the end count as beside the result; a longer memory would raise false alarms. */
+enum { LAST_ROUND_PER_AXIS = 2, LAST_ROUND_STEPS = 4 };
+enum { MAX_RETURNS = 2 };
+
+/* The models that are set aside, in Jacobians. More makes it surer that a stage ends, and leaves
+ * fewer for finding the right minimum. */
+enum { SHORT_POLISH = 3, POLISH = 8, SCALAR_POLISH = 20, PROFILE_PER_AXIS = 5, POSTERIOR = 30 };
+/* Of the budget, at most. */
+static const double POLISH_SHARE = 0.35;
+static const double ERRORS_SHARE = 0.4;
+
+/* A constraint is near if its excess is within this share of the largest that it has had. */
+static const double NEAR_EDGE = 1e-2;
+static const double ON_EDGE = 1e-4;
+/* A model is clearly better than the one at which the slopes were taken if it gains this share of
+ * a deviation. */
+static const double CLEAR_GAIN = 0.1;
+
+/* The driver proposes these models itself. */
+static const method_t warm_stage = {.name = "warm", .traits = METHOD_FOLLOWS_EDGES};
+
+static const project_t *project_of(const stages_t *s) {
+    return s->context->project;
+}
+
+static const known_model_t *best_of(const stages_t *s) {
+    return &s->context->findings.best;
+}
+
+void stages_clear(stages_t *s) {
+    free(s->largest_excess);
+    known_model_clear(&s->run_best);
+}
+
+void stages_note(stages_t *s, long model, const value_t *values, const outcome_t *outcome,
+                 bool failed) {
+    if (failed) {
+        s->failures[1] = s->failures[0];
+        s->failures[0] = model + 1;
+    }
+    int count = project_of(s)->model.output_constraint_count;
+    if (!s->largest_excess)
+        s->largest_excess = xcalloc((size_t)count, sizeof(double));
+    for (int i = 0; outcome->excess && i < count; i++)
+        s->largest_excess[i] = fmax(s->largest_excess[i], fabs(outcome->excess[i]));
+
+    bool is_best = !s->run_best.values || outcome_beats(outcome, &s->run_best.outcome);
+    if (is_best && !failed && method_has(s->method, METHOD_RESTARTS))
+        known_model_set(&s->run_best, project_of(s), model, values, outcome);
+}
+
+static bool is_by_edge(const stages_t *s, double share) {
+    const double *excess = best_of(s)->outcome.excess;
+    for (int i = 0; excess && i < project_of(s)->model.output_constraint_count; i++)
+        if (excess[i] > -share * s->largest_excess[i])
+            return true;
+    return false;
+}
+
+/* Sharing out the budget. */
+
+static long share_of_budget(const stages_t *s, long wanted, double share) {
+    return (long)fmin((double)wanted, share * (double)project_of(s)->model.budget);
+}
+
+static long jacobian_cost(const stages_t *s, space_kind_t kind) {
+    return space_dimensions(&project_of(s)->model, kind) + 1;
+}
+
+static bool wants_polish(const stages_t *s) {
+    const project_t *project = project_of(s);
+    bool is_due =
+        method_has(modes_find(project), METHOD_POLISHED) && jacobian_cost(s, SPACE_REAL) > 1;
+    return project->model.polish || is_due;
+}
+
+static bool wants_errors(const stages_t *s) {
+    const project_t *project = project_of(s);
+    bool is_asked = project->model.polish || ynode_get(project->model.node, "uncertainty");
+    if (method_has(modes_find(project), METHOD_USERS_OWN) && !is_asked)
+        return false;
+    return search_has_residuals(project) && !search_is_sweep(project);
+}
+
+static long errors_reserve(const stages_t *s) {
+    long cost = jacobian_cost(s, SPACE_WHOLE);
+    long wanted[] = {
+        [UNCERTAINTY_LINEAR] = 1,
+        [UNCERTAINTY_PROFILE] = PROFILE_PER_AXIS * (cost - 1) * cost,
+        [UNCERTAINTY_POSTERIOR] = POSTERIOR * cost,
+    };
+    return share_of_budget(s, wanted[project_of(s)->model.uncertainty], ERRORS_SHARE);
+}
+
+static long polish_reserve(const stages_t *s) {
+    long jacobians = search_has_residuals(project_of(s)) ? POLISH : SCALAR_POLISH;
+    if (method_has(modes_find(project_of(s)), METHOD_POLISHED))
+        jacobians = SHORT_POLISH;
+    return share_of_budget(s, jacobians * jacobian_cost(s, SPACE_REAL), POLISH_SHARE);
+}
+
+static long end_of(const stages_t *s, stage_t stage) {
+    long budget = project_of(s)->model.budget;
+    if (stage == STAGE_WARM)
+        return s->setup.warm.count;
+    if (!budget)
+        return LONG_MAX;
+
+    long end = s->setup.warm.free_count + budget;
+    if (wants_errors(s) && stage < STAGE_ERRORS)
+        end -= errors_reserve(s);
+    if (wants_errors(s) && stage < STAGE_SLOPES)
+        end -= share_of_budget(s, jacobian_cost(s, SPACE_REAL) - 1, POLISH_SHARE);
+    if (wants_polish(s) && stage < STAGE_POLISH)
+        end -= polish_reserve(s);
+    return end;
+}
+
+/* Closing a stage. */
+
+/* A local method knows where the bounds are, but not where models fail. One failure is a stray. */
+static bool is_trapped(const stages_t *s, long asked) {
+    const context_t *context = s->context;
+    if (!method_has(s->method, METHOD_LOCAL) || context->gave_up ||
+        context->findings.linear.settled)
+        return false;
+    long last_round = (long)LAST_ROUND_PER_AXIS * context->space.count + LAST_ROUND_STEPS;
+    return s->failures[1] > context->first_model && asked - s->failures[0] < last_round;
+}
+
+static void note_ending(stages_t *s, long asked, bool cut) {
+    context_t *context = s->context;
+    bool trapped = !cut && is_trapped(s, asked);
+    context->findings.at_edge = trapped || is_by_edge(s, ON_EDGE);
+    /* A polish that gives up leaves the result of the search before it standing. */
+    s->gave_up = context->gave_up && s->stage == STAGE_MODE;
+    s->reason = context->reason;
+    context->findings.cut_short = cut;
+    if (cut)
+        err_set(&s->reason, "the budget of %ld models is spent", project_of(s)->model.budget);
+    else if (trapped)
+        err_set(&s->reason,
+                "the search has ended beside models that fail or break a constraint, and better "
+                "ones may lie along that edge; write it as 'min' or 'max', or use cmaes");
+}
+
+void stages_close(stages_t *s, long asked, bool cut) {
+    findings_t *findings = &s->context->findings;
+    if (s->stage != STAGE_MODE && s->stage != STAGE_POLISH)
+        return;
+    note_ending(s, asked, cut);
+    if (s->stage == STAGE_POLISH)
+        s->polished = true;
+
+    if (s->run_best.values && !cut && s->stage == STAGE_MODE) {
+        int same = findings_minimum_near(findings, &s->context->space, s->run_best.values);
+        findings_add_minimum(findings, project_of(s), &s->run_best, same);
+    }
+    known_model_clear(&s->run_best);
+}
+
+/* Beginning one. */
+
+/* Returns false if the stage has no models to spend. */
+static bool begin(stages_t *s, stage_t stage, const method_t *method, const value_t *start,
+                  long asked) {
+    context_t *context = s->context;
+    const project_t *project = context->project;
+    long end = end_of(s, stage);
+    bool is_an_addition =
+        stage > STAGE_POLISH && s->setup.ended_after && asked >= s->setup.ended_after;
+    if ((asked >= end && stage != STAGE_MODE) || is_an_addition)
+        return false;
+
+    s->stage = stage;
+    s->method = method;
+    s->end = end;
+    space_kind_t kind = stage <= STAGE_MODE ? SPACE_ALL : SPACE_REAL;
+    space_clear(&context->space);
+    space_init(&context->space, &project->model, start,
+               method_has(method, METHOD_HOLDS_CHEAP) ? SPACE_WHOLE : kind);
+    context->space.trusts_bounds = context->as_released;
+    context->population = modes_population(project);
+    if (stage == STAGE_POLISH)
+        context->population = method->population(project, context->space.count);
+    context->first_model = asked;
+    context->allowance = end == LONG_MAX ? LONG_MAX : end - asked;
+    context->gave_up = false;
+    context->fd = -1;
+    if (method_has(method, METHOD_SWEEP))
+        err_set(&context->reason, "all models are done");
+    else
+        err_set(&context->reason, "the search has converged");
+    return true;
+}
+
+/* Anywhere within the bounds; without them, around the best model. */
+static bool restart(stages_t *s, long asked) {
+    context_t *context = s->context;
+    const project_t *project = context->project;
+    long least = 2 * jacobian_cost(s, SPACE_ALL);
+    bool has_budget = project->model.budget && end_of(s, STAGE_MODE) - asked > least;
+    if (!method_has(s->method, METHOD_RESTARTS) || !has_budget || s->gave_up)
+        return false;
+
+    space_t around;
+    space_init(&around, &project->model, best_of(s)->values, SPACE_ALL);
+    double *x = xcalloc((size_t)around.count, sizeof *x);
+    value_t *start = xcalloc((size_t)project->model.parameter_count, sizeof *start);
+    for (int axis = 0; axis < around.count; axis++) {
+        line_axis_t line = space_line(&around, axis);
+        if (line.size == line.high - line.low)
+            x[axis] = gsl_ran_flat(context->rng, line.low, line.high);
+        else
+            x[axis] = line.start + gsl_ran_gaussian(context->rng, line.size);
+    }
+    space_from_line(&around, x, start);
+    begin(s, STAGE_MODE, s->method, start, asked);
+    free(start);
+    free(x);
+    space_clear(&around);
+    return true;
+}
+
+static bool begin_polish(stages_t *s, long asked) {
+    const method_t *polisher = modes_polisher(project_of(s), is_by_edge(s, NEAR_EDGE));
+    return begin(s, STAGE_POLISH, polisher, best_of(s)->values, asked);
+}
+
+/* Whether the best model has left the point of the slopes behind. */
+static bool slopes_are_stale(const stages_t *s) {
+    const linear_t *linear = &s->context->findings.linear;
+    if (!linear->known)
+        return true;
+    size_t rows = linear->at.residuals.count - linear->at.residuals.passengers;
+    double deviation = linear->at.objective / (double)rows;
+    double gain = linear->at.objective - best_of(s)->outcome.objective;
+    return gain > CLEAR_GAIN * deviation + 10 * linear->blur;
+}
+
+static bool begin_slopes(stages_t *s, long asked) {
+    findings_t *findings = &s->context->findings;
+    if (!slopes_are_stale(s))
+        return false;
+    if (jacobian_cost(s, SPACE_REAL) > 1)
+        return begin(s, STAGE_SLOPES, &slopes_method, best_of(s)->values, asked);
+    linear_begin(&findings->linear, project_of(s), findings->best.values, &findings->best.outcome);
+    return false;
+}
+
+static bool begin_errors(stages_t *s, long asked) {
+    static const method_t *const methods[] = {
+        [UNCERTAINTY_LINEAR] = &curvature_method,
+        [UNCERTAINTY_PROFILE] = &profile_method,
+        [UNCERTAINTY_POSTERIOR] = &posterior_method,
+    };
+    const project_t *project = project_of(s);
+    const linear_t *linear = &s->context->findings.linear;
+    if (!linear->known)
+        return false;
+
+    findings_merge_minima(&s->context->findings);
+    const method_t *method = methods[project->model.uncertainty];
+    value_t *start = xcalloc((size_t)project->model.parameter_count, sizeof *start);
+    space_start_values(&linear->space, start);
+    if (method_has(method, METHOD_HOLDS_CHEAP))
+        outcome_fill_fitted(&linear->at, &project->model, start);
+    bool begun = begin(s, STAGE_ERRORS, method, start, asked);
+    free(start);
+    return begun;
+}
+
+static bool return_to_polish(stages_t *s, long asked) {
+    bool has_models = end_of(s, STAGE_POLISH) - asked > 2 * jacobian_cost(s, SPACE_REAL);
+    if (!slopes_are_stale(s) || s->returns == MAX_RETURNS || !has_models)
+        return false;
+    s->returns++;
+    findings_forget_errors(&s->context->findings);
+    return begin_polish(s, asked);
+}
+
+bool stages_next(stages_t *s, long asked) {
+    if (s->stage == STAGE_NONE && s->setup.warm.count)
+        return begin(s, STAGE_WARM, &warm_stage, NULL, asked);
+    if (s->stage < STAGE_MODE) {
+        const method_t *method = modes_find(project_of(s));
+        return begin(s, STAGE_MODE, method, best_of(s)->values, asked);
+    }
+    if (!best_of(s)->values)
+        return false;
+
+    if (s->stage == STAGE_MODE && restart(s, asked))
+        return true;
+    if (s->stage == STAGE_MODE && wants_polish(s) && begin_polish(s, asked))
+        return true;
+    if (s->stage == STAGE_ERRORS)
+        return return_to_polish(s, asked);
+    if (!wants_errors(s) || s->context->findings.at_edge)
+        return false;
+    if (s->stage < STAGE_SLOPES && begin_slopes(s, asked))
+        return true;
+    return begin_errors(s, asked);
+}
+
+bool stages_owe_polish(const stages_t *s) {
+    return wants_polish(s) && !s->polished;
+}

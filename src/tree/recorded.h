@@ -1,0 +1,20 @@
+/* What a search needs to know of a model, worked out from its record. A result that has just come
+ * and one that is replayed thus give the same bits. The tree needs only its root. */
+#ifndef TASKFARM_TREE_RECORDED_H
+#define TASKFARM_TREE_RECORDED_H
+
+#include "tree/score.h"
+
+/* The misfit as a search is to see it, and the residuals with their passengers, among which are the
+ * named `outputs`. The caller clears the residuals, also after a failure. */
+int recorded_residuals(const tree_t *tree, const model_record_t *record, const strings_t *outputs,
+                       double *misfit, residuals_t *residuals, err_t *err);
+/* Adds the names of the record's values, up to a limit. */
+void recorded_output_names(const model_record_t *record, strings_t *names);
+
+/* Judges the constraints on outputs, given the record's `values`. Unless it is NULL, `excess` gets
+ * a number for each, which is above 0 if it is broken. `err` then names the first such one. */
+tree_status_t recorded_constraints(const tree_t *tree, const char *values, double *excess,
+                                   err_t *err);
+
+#endif
