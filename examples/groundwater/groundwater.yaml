@@ -1,4 +1,4 @@
-# Calibrate a MODFLOW 6 model to six wells, a river gauge and a water budget.
+# Calibrate a MODFLOW 6 model to six wells, a river gauge and a water budget, and forecast a head.
 #
 # Needs mf6, as in conda-forge's package modflow6. The data are synthetic: this
 # model's result for k = 14, sy = 0.08 and recharge = 180, with noise added.
@@ -12,7 +12,7 @@ model:
     sy: {start: 0.12, min: 0.01, max: 0.35, prior: {mean: 0.12, s: 0.05}}   # specific yield
     recharge: {start: 150, min: 0, prior: {mean: 150, s: 60}}               # in mm a year
 
-# One run serves all eight scans.
+# One run serves all the scans.
 calculator:
   command: [mf6]
   files: [mfsim.nam, m.tdis, m.ims, m.nam, m.dis, m.ic, m.riv, m.wel, m.oc, heads.obs, gauge.obs]
@@ -43,6 +43,9 @@ scan:
     calculated: -i          # MODFLOW counts what leaves the aquifer as negative
   - name: budget
     output: {file: m.lst, values: {volume: '^ +RIV = +([0-9.E+-]+)'}}
+  # Nobody has measured this: the head at a farm after a year of pumping. It gets an interval too.
+  - name: forecast
+    output: {file: forecast.csv, values: {farm: '^[0-9.E+]+,([0-9.E+-]+)'}}
 
 observations:
   volume: {value: 34200, s: 1500}   # that the river gained, in cubic metres

@@ -6,11 +6,11 @@
 version: 2
 
 model:
-  mode: grid                # diffraction has many local minima, so look everywhere first
-  polish: true
+  mode: global              # diffraction has many local minima
+  budget: 100
   parameters:
-    d12: {min: 1.6, max: 2.0, count: 5}     # in angstroms
-    d23: {min: 1.6, max: 2.0, count: 5}
+    d12: {min: 1.6, max: 2.0}               # in angstroms
+    d23: {min: 1.6, max: 2.0}
     # These three cost no run: they are fitted to each model's curves.
     v0: {min: -5, max: 15}                  # inner potential, in eV
     width: {min: 0.5, max: 4}               # of the electron gun's energies

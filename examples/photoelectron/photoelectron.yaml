@@ -6,10 +6,9 @@
 version: 2
 
 model:
-  mode: grid                # diffraction has many local minima, so look everywhere first
-  polish: true              # then least squares, which gives the errors
+  mode: global              # diffraction has many local minima
   parameters:
-    height: {min: 1.4, max: 2.4, step: 0.04}    # above the top layer, in angstroms
+    height: {min: 1.4, max: 2.4}                # above the top layer, in angstroms
     share: {min: 0, max: 1}                     # of the surface in domain A; it costs no run
 
 # The extension names the columns: energy, theta, phi, intensity.

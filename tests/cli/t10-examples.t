@@ -27,7 +27,7 @@ test_expect_success photoelectron '
     best photoelectron ".parameters.height | near(1.85; 0.01)" &&
     best photoelectron ".parameters.share | near(0.7; 0.03)" &&
     best photoelectron ".errors.share | below(0.02)" &&
-    status photoelectron ".models.ok < 40" &&
+    status photoelectron ".models.ok < 70" &&
     equal "$(find photoelectron.out/files -name "*.cluster.xyz" | wc -l)" 3
 '
 
@@ -60,6 +60,7 @@ test_expect_success leed '
 
 test_expect_success MF6 'groundwater, which needs mf6 on PATH' '
     example groundwater &&
+    best groundwater ".fit.estimates.farm | .interval[0] < .value and .value < .interval[1]" &&
     best groundwater "(.parameters.k - 14 | fabs) < 3 * .errors.k" &&
     best groundwater "(.parameters.sy - 0.08 | fabs) < 3 * .errors.sy" &&
     best groundwater "(.parameters.recharge - 180 | fabs) < 3 * .errors.recharge" &&
@@ -129,7 +130,7 @@ test_expect_success CHROMIUM 'a browser draws the report, which needs no network
     test_expect_code 1 grep -E "https?:|<script" page.html &&
     plot_counter >>page.html &&
     browse page.html >dom &&
-    has dom "<title>9 drawn" &&
+    has dom "<title>8 drawn" &&
     test_expect_code 1 grep -iw nan dom
 '
 

@@ -1,0 +1,209 @@
+#!/bin/sh
+test_description='errors and verdicts, against values worked out by hand'
+. "$(dirname "$0")/lib.sh"
+
+# fit MODEL FORMULA SCANS [LINE]...: the calculator prints a formula of x, a and b, and 10 b + a as
+# the value `later`. Runs it.
+fit() {
+    fit_model=$1 fit_formula=$2 fit_scans=$3
+    shift 3
+    project p <<EOF &&
+version: 2
+model: {mode: least-squares, $fit_model}
+scan: [$fit_scans]
+calculator:
+  command: |
+    echo >>"\$MARKS/runs"
+    awk -v a={{ a }} -v b={{ b }} '{ x = \$1; printf "%s%.17g", (NR > 1 ? "," : "{\"i\": ["), $fit_formula }
+        END { printf "], \"later\": %.17g}\\n", 10 * b + a }' {{ positions_file }}
+  output: json
+$(printf '%s\n' "$@")
+EOF
+        farm 1 p.yaml
+}
+
+both='parameters: {a: {start: 0.5}, b: {start: 1.5}}'
+only_a='parameters: {a: {start: 0.5}, b: 0}'
+
+# The line through these is 1 + 2 x. With s = 0.5 its covariance is [14, -6; -6, 4] / 80.
+line() { printf '%s\n' x,i 0,1.1 1,2.9 2,4.9 3,7.1 >line.csv; }
+
+# rows COUNT FORMULA: a table of awk's formula of x = 0, 1, ..., in which noise is even with s = 1.
+rows() {
+    awk "BEGIN { srand(2); print \"x i\"
+        for (x = 0; x < $1; x++) { noise = sqrt(12) * (rand() - 0.5); printf \"%d %.12g\\n\", x, $2 } }"
+}
+
+error_is() { best p ".fit.estimates[\"$1\"].error | near($2; ${3:-1e-5})"; }
+warns() { best p ".fit.warnings == [$1] and (.fit.advice | length) >= (.fit.warnings | length)"; }
+
+test_expect_success 'a fit reports chi-square, and errors for all that follows from it' '
+    line &&
+    fit "$both, derived: {sum: a + b, fixed: 2 * pi}" "a + b * x" "{file: line.csv, s: 0.5}" &&
+    best p ".fit | .points == 4 and .dof == 2 and (.chi2 | near(0.16; 1e-9))" &&
+    error_is a "14 / 80 | sqrt" &&
+    error_is sum "(14 - 12 + 4) / 80 | sqrt" &&
+    error_is later "(14 - 120 + 400) / 80 | sqrt" &&
+    best p ".fit.estimates | (.b.interval[1] | near(2 + (0.05 | sqrt); 1e-5)) and .fixed == null" &&
+    warns "" &&
+    has out "b = 2.00 +/- 0.22" &&
+    has out "later = 21.0 +/- 1.9" &&
+    has out "chi-square 0.16, 2 degrees of freedom" &&
+    holds p "map(.band * .band * 80 | round) == [14, 6, 6, 14]" --curves best &&
+    holds p "map([.x, .a, .b] | map(round)) == [range(4) | [., 1, .]]" --jacobian
+'
+
+test_expect_success 'weights and R-factors cannot shrink the errors' '
+    line &&
+    fit "$both" "a + b * x" "{file: line.csv, s: 0.5, weight: 100, rfactor: relative}" &&
+    error_is b "0.05 | sqrt" &&
+    : a mean with the weights 1, 2, 3 and 4 &&
+    fit "$only_a" "a" "{file: line.csv, s: 3, point_weight: 1 + x}" &&
+    error_is a "3 * (30 | sqrt) / 10" &&
+    fit "$only_a" "a" "{file: line.csv, s: 3, weight: 9}, {file: line.csv, s: 3}" &&
+    error_is a "1.5 * (82 | sqrt) / 10"
+'
+
+test_expect_success 'without s, each scan has its own noise, and an interval has few degrees' '
+    printf "%s\n" x,i 0,1 1,-1 2,1 3,-1 4,1 5,-1 >quiet.csv &&
+    printf "%s\n" x,i 0,7 1,-7 2,7 3,-7 4,7 5,-7 >loud.csv &&
+    fit "$only_a" "a" "{file: quiet.csv}, {file: loud.csv}" &&
+    error_is a "(6 * (6 + 294) / 5.5 | sqrt) / 12" &&
+    best p ".fit.chi2 == null" &&
+    line &&
+    fit "$both" "a + b * x" "{file: line.csv}" &&
+    best p ".fit.estimates.b | (.interval[1] - .value) / .error | near(1.3213; 1e-3)"
+'
+
+test_expect_success 'scales, backgrounds and cheap parameters have the errors of ordinary ones' '
+    rows 30 "3 * exp(-x / 6) + 1 + 0.05 * noise" >data &&
+    fit "parameters: {a: {start: 2}, b: {start: 5}, c: {start: 0}}" "a * exp(-x / b)" \
+        "{file: data, s: 0.05, calculated: i + c}" &&
+    a=$(jq .errors.a p.out/best.json) &&
+    b=$(jq .errors.b p.out/best.json) &&
+    holds p "length == 30 and all(.c | near(1; 1e-5))" --jacobian &&
+    holds p ".[0].a | near(1; 1e-5)" --jacobian &&
+    fit "parameters: {a: 1, b: {start: 5}}" "a * exp(-x / b)" \
+        "{name: one, file: data, s: 0.05, scale: fit, background: 0}" &&
+    error_is one.scale "$a" &&
+    error_is b "$b" &&
+    best p ".fit.dof == 27"
+'
+
+test_expect_success 'a prior is one more point' '
+    line &&
+    fit "parameters: {a: {start: 1, prior: {mean: 4, s: 2}}, b: 0}" "a" "{file: line.csv, s: 4}" &&
+    error_is a "2 | sqrt" &&
+    best p ".fit | .points == 5 and .dof == 4"
+'
+
+test_expect_success 'streaks draw a warning until independent allows for them' '
+    rows 400 "(drift = 0.8 * drift + 0.6 * noise)" >data &&
+    fit "$only_a" "a" "{file: data, s: 1}" &&
+    error_is a 0.05 &&
+    best p ".fit.warnings | index(\"correlated-residuals\") != null" &&
+    fit "$only_a" "a" "{file: data, s: 1, independent: 25}" &&
+    error_is a 0.2 &&
+    fit "$only_a" "a" "{file: data, s: 1, independent: auto}" &&
+    error_is a 0.15 0.03 &&
+    best p ".fit.independent | near(44; 20)" &&
+    warns ""
+'
+
+test_expect_success 'a loss keeps outliers out of the errors, and the worst are named' '
+    rows 200 "noise + (x == 77 ? 9 : 0)" >data &&
+    fit "$only_a" "a" "{file: data, s: 1, loss: huber}" &&
+    error_is a 0.08 0.015 &&
+    warns "" &&
+    best p ".fit.worst[0] | .at.x == 77 and .residual < -7" &&
+    has out "x = 77"
+'
+
+test_expect_success 'a wrong model is a poor fit' '
+    rows 40 "0.01 * x * x + 0.1 * noise" >data &&
+    fit "$both" "a + b * x" "{file: data, s: 0.1}" &&
+    warns "\"poor-fit\", \"correlated-residuals\"" &&
+    has err "does not describe the data"
+'
+
+test_expect_success 'a combination is named, and what does not depend on it keeps its error' '
+    line &&
+    fit "parameters: {a: {start: 0.5}, b: {start: 1.5}, c: {start: 0}}, derived: {slope: a * b}" \
+        "a * b * x" "{file: line.csv, s: 0.5, calculated: i + c}" &&
+    best p ".fit.undetermined == [[\"a\", \"b\"]] and .errors.a == null and .errors.b == null" &&
+    error_is slope "0.05 | sqrt" 1e-4 &&
+    error_is c "14 / 80 | sqrt" 1e-4 &&
+    best p ".fit.estimates.later.error == null" &&
+    warns "\"undetermined\""
+'
+
+# The mean of these is 1 +/- 0.5, so a^2 has its interval from 0.5 to 1.5.
+ones() { printf '%s\n' x,i 0,1 1,1.5 2,0.5 3,1 >ones.csv; }
+
+test_expect_success 'a bend draws a warning, and a profile gives the lopsided ends with no run twice' '
+    ones &&
+    fit "parameters: {a: {start: 2, min: 0.01}, b: 0}" "1 / a" "{file: ones.csv, s: 1}" &&
+    warns "\"nonlinear\"" &&
+    clear_marks &&
+    farm 2 p.yaml --set model.uncertainty=profile &&
+    best p ".fit.estimates.a.interval | (.[0] | near(2 / 3; 0.005)) and (.[1] | near(2; 0.01))" &&
+    warns "" &&
+    has out "a = 1.00 +1.00 -0.33" &&
+    test "$(wc -l <"$MARKS/runs")" -lt 16
+'
+
+test_expect_success 'a profile holds a cheap parameter too, and ends at a bound or stays open' '
+    ones &&
+    fit "uncertainty: profile, parameters: {a: 1, b: 0, c: {start: 2, min: 0.8}}" "a" \
+        "{file: ones.csv, s: 1, calculated: i / c}" &&
+    best p ".fit.estimates.c.interval | .[0] == 0.8 and (.[1] | near(2; 0.01))" &&
+    runs 1 &&
+    fit "uncertainty: profile, parameters: {a: {start: 2, min: 0.01}, b: 0}" "1 / a" "{file: ones.csv, s: 3}" &&
+    best p ".fit.estimates.a.interval | (.[0] | near(0.4; 0.01)) and .[1] == null" &&
+    has out "no limit on the other side"
+'
+
+test_expect_success 'the posterior of a line is its normal distribution, and resumes to the same draws' '
+    line &&
+    fit "$both, uncertainty: posterior" "a + b * x" "{file: line.csv, s: 0.5}" &&
+    best p ".fit.posterior | .held and .models < 100" &&
+    best p ".fit.estimates.a.value | near(1; 0.04)" &&
+    error_is b "0.05 | sqrt" 0.015 &&
+    error_is later "294 / 80 | sqrt" 0.12 &&
+    models p . --samples >whole &&
+    holds p "length == 4000 and (map(.parameters.b) | add / length | near(2; 0.02))" --samples &&
+    rm -r p.out &&
+    farm 3 p.yaml --set limits.models=30 &&
+    test_expect_code 1 taskfarm results p.yaml --samples &&
+    farm 2 p.yaml &&
+    models p . --samples >pieces &&
+    test_cmp whole pieces
+'
+
+test_expect_success 'a rival minimum is named, and gets its share of the posterior' '
+    ones &&
+    : the curve rises three times as fast on one side, which makes that minimum a third as wide &&
+    fit "parameters: {a: {min: -2, max: 2}, b: 0}" "(a > 0 ? a : -3 * a)" "{file: ones.csv, s: 0.4}" &&
+    farm 2 p.yaml --set model.mode=global --set model.uncertainty=posterior &&
+    best p ".fit.warnings == [\"rival-minimum\"]" &&
+    holds p "map(.parameters.a * 3 | round) | sort == [-1, 3]" --minima --study 2 &&
+    holds p "map(select(.parameters.a > 0)) | length / 4000 | near(0.75; 0.03)" --samples --study 2
+'
+
+test_expect_success 'a fit by any objective gets chi-square; listings say what they lack' '
+    line &&
+    fit "$both" "a + b * x" "{file: line.csv, s: 0.5}" &&
+    farm 1 p.yaml --set model.mode=local --set scan.0.rfactor=absolute &&
+    best p ".fit.chi2 > 0.15 and .fit.estimates.a.error == null and (has(\"errors\") | not)" &&
+    test_expect_code 1 taskfarm results p.yaml --study 2 --jacobian 2>err &&
+    has err "no Jacobian" &&
+    test_expect_code 2 taskfarm results p.yaml --minima --tasks
+'
+
+test_expect_success 'the failed models are listed' '
+    sweep p 4 "test {{ x }} != 3" &&
+    test_expect_code 1 farm 1 p.yaml &&
+    holds p "map(.parameters.x) == [3]" --failed
+'
+
+test_done
