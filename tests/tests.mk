@@ -19,7 +19,9 @@ cli_tests = \
 	tests/cli/t16-trust.t \
 	tests/cli/t17-calculations.t \
 	tests/cli/t18-compare.t \
-	tests/cli/t19-tables.t
+	tests/cli/t19-tables.t \
+	tests/cli/t20-global.t \
+	tests/cli/t21-errors.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -57,7 +59,9 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c test
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
-	tests/bench/scale.py tests/bench/searches.py
+	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
+	tests/bench/curves.py tests/bench/errors.py tests/bench/formula.py tests/bench/more_wild.py \
+	tests/bench/squares.py tests/bench/thinking.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 
 clean-local:

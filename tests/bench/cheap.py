@@ -17,7 +17,7 @@ def peak(x, centre, width):
 def broadened(curve, x, width):
     steps = [i / 20 for i in range(-60, 61)]
     weights = [2 ** (-4 * step * step) for step in steps]
-    return sum(w * curve(x + s * width) for s, w in zip(steps, weights)) / sum(weights)
+    return sum(w * curve(x + s * width) for s, w in zip(steps, weights, strict=True)) / sum(weights)
 
 
 # Each has the calculator's formula, the truth and bounds of its costly and its cheap parameters,
@@ -68,9 +68,7 @@ def fit(problem, mode, seed, free):
         "version": 2,
         "model": {"mode": mode, "seed": seed, "parameters": parameters},
         "scan": [{"file": "data", "columns": ["x", "i"], "s": 0.01, **problem["scan"]}],
-        "calculator": {
-            "command": ["awk", PRINT.replace("FORMULA", problem["formula"])]
-        },
+        "calculator": {"command": ["awk", PRINT.replace("FORMULA", problem["formula"])]},
     }
     with Project(settings, {"data": "".join(rows)}) as project:
         project.run()
@@ -85,7 +83,7 @@ def main():
             fixed = [fit(problem, mode, seed, False) for seed in SEEDS]
             free = [fit(problem, mode, seed, True) for seed in SEEDS]
             before, after = (statistics.median(runs for runs, _ in each) for each in (fixed, free))
-            as_good = sum(a[1] <= b[1] * 1.0001 for a, b in zip(free, fixed))
+            as_good = sum(a[1] <= b[1] * 1.0001 for a, b in zip(free, fixed, strict=True))
             print(
                 f"{name:14}{mode:15}{before:7}{after:7}{after / before:7.2f}"
                 f"  {as_good} of {len(SEEDS)}",

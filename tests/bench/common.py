@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +19,24 @@ def timed(command, **options):
     if process.returncode:
         print("  exit", process.returncode, "from", *command[:6])
     return time.perf_counter() - start, usage.ru_maxrss
+
+
+def serve(answer):
+    """Acts as a persistent calculator; `answer` gets the parameters' values as a list."""
+    for line in sys.stdin:
+        task = json.loads(line)
+        print(json.dumps({"id": task["id"], **answer(list(task["model"].values()))}), flush=True)
+
+
+def formula_calculator(formula, digits=17):
+    program = str(Path(__file__).with_name("formula.py"))
+    return {"command": [sys.executable, "-S", program, formula, str(digits)], "persistent": True}
+
+
+def table(**columns):
+    """The text of a measurement with these columns."""
+    rows = (" ".join(repr(float(v)) for v in row) for row in zip(*columns.values(), strict=True))
+    return "\n".join([" ".join(columns), *rows, ""])
 
 
 class Project:

@@ -1,9 +1,5 @@
-"""The NIST nonlinear regression sets in NIST_DIR, through the real executable.
+"""The NIST nonlinear regression sets in NIST_DIR, through the real executable."""
 
-With the arguments FORMULA DIGITS, this file is the persistent calculator.
-"""
-
-import json
 import math
 import os
 import re
@@ -11,21 +7,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from common import Project
-
-
-def serve(formula, digits):
-    code = compile(formula, "formula", "eval")
-    for line in sys.stdin:
-        task = json.loads(line)
-        names = {**vars(math), "arctan": math.atan, **task["model"]}
-        axes = task["positions"]
-        try:
-            points = (dict(zip(axes, p, strict=True)) for p in zip(*axes.values(), strict=True))
-            answer = {"i": [float(f"{float(eval(code, names, p)):.{digits}g}") for p in points]}
-        except (ArithmeticError, ValueError, TypeError) as error:
-            answer = {"error": str(error)}
-        print(json.dumps(answer), flush=True)
+from common import Project, formula_calculator
 
 
 def fit(path, start, digits):
@@ -40,11 +22,10 @@ def fit(path, start, digits):
     if left != "y":
         scan["transform"] = "log(i)"
     parameters = {row[0]: {"start": float(row[start])} for row in rows}
-    command = [sys.executable, __file__, formula, str(digits)]
     settings = {
         "model": {"mode": "least-squares", "parameters": parameters},
         "scan": [scan],
-        "calculator": {"command": command, "persistent": True},
+        "calculator": formula_calculator(formula, digits),
     }
     with Project(settings, {"data": text}) as project:
         project.run()
@@ -75,7 +56,4 @@ def main():
     return missed
 
 
-if len(sys.argv) == 3:
-    serve(*sys.argv[1:])
-else:
-    sys.exit(main())
+sys.exit(main())
