@@ -34,7 +34,7 @@ def true_values(function, points):
 
 
 def compare(case):
-    """Returns both methods' runs for each tau, and whether ours has claimed what it had not done."""
+    """Returns both methods' runs for each tau, and whether ours has converged falsely."""
     import dfols
     from scipy.optimize import least_squares
 

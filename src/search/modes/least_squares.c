@@ -33,7 +33,6 @@ static const double TRIAL_FACTOR = 3;
 static const double POOR_RATIO = 0.25;  /* below it, the radius shrinks */
 static const double UPDATE_RATIO = 0.3; /* above it, an update can stand in for differences */
 static const double GOOD_RATIO = 0.6;   /* above it the radius grows; below it, bending is tried */
-static const double STRAIGHT = 0.1;     /* within this of 1, it grows faster */
 /* A step that raises the objective by this factor has gone too far to teach anything. */
 static const double OVERSHOT = 10;
 /* An update that promises less than this share of the last gain has been used up. */
@@ -59,9 +58,9 @@ static const double LOWER_OVER_BLUR = 6;
 static const double LOWER_GAIN = 1e-3;
 
 enum {
-    MAX_TRIALS = 16,    /* in a round; more would be too short to tell anything */
-    SETBACK_TRIALS = 3, /* after repeated setbacks, which saves rounds and costs models */
-    PARAMETERS_PER_RETRY = 4,
+    MAX_TRIALS = 16,          /* in a round; more would be too short to tell anything */
+    SETBACK_TRIALS = 3,       /* after repeated setbacks, which saves rounds and costs models */
+    PARAMETERS_PER_RETRY = 7, /* with fewer, fresh differences are the better buy */
     MAX_RETRIES = 4,
     MAX_BENDS = 4,        /* of one step */
     MAX_LAST_TRIES = 3,   /* from one point, of steps that the digits seem too few for */
@@ -87,11 +86,10 @@ typedef struct {
     int escapes, jacobians;
     int setbacks; /* rounds of trials in a row without a gain */
     int last_tries;
-    int bends;     /* in this round */
-    bool fresh;    /* the Jacobian is from differences at the present point */
-    bool straight; /* the last step gained just what it promised */
-    int retries;   /* of steps from an updated Jacobian, since the last gain */
-    bool rough;    /* the differences were sized for far more noise than there is */
+    int bends;   /* in this round */
+    bool fresh;  /* the Jacobian is from differences at the present point */
+    int retries; /* of steps from an updated Jacobian, since the last gain */
+    bool rough;  /* the differences were sized for far more noise than there is */
 
     /* A step that goes wrong may suggest that the calculator is noisier than its digits show.
      * Longer differences then test that claim. */
@@ -235,7 +233,7 @@ static void try_steps(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     f->round = ROUND_TRIALS;
     f->bends = 0;
-    if (!f->fresh && !f->straight) /* an update is right only along the last step */
+    if (!f->fresh) /* an update is right only along the last step */
         f->radius = fmin(f->radius, FIRST_RADIUS);
 
     double radius = f->radius;
@@ -285,7 +283,8 @@ static void after_jacobian(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     if (f->testing_claim)
         settle_claim(f);
-    f->batch.context->findings.noise = f->proven_noise;
+    if (!f->batch.context->as_released)
+        f->batch.context->findings.noise = f->proven_noise;
     f->fresh = !f->rough;
     estimate_rescale(e);
     estimate_publish(e); /* a limit may end the search at any time */
@@ -383,10 +382,9 @@ static bool bend(least_squares_t *f, int index) {
 }
 
 static void adapt_radius(least_squares_t *f, double ratio, double length) {
-    f->straight = fabs(ratio - 1) < STRAIGHT && !f->batch.context->as_released;
     if (ratio > GOOD_RATIO) {
         double kept = f->setbacks ? 0 : f->radius;
-        f->radius = fmax(kept, (f->straight ? TRIAL_FACTOR : 2) * length);
+        f->radius = fmax(kept, 2 * length);
     } else if (f->fresh) {
         f->radius = ratio < POOR_RATIO ? length / 2 : length;
     }
@@ -451,9 +449,8 @@ static void after_leaps(least_squares_t *f) {
 static void propose_start(least_squares_t *f) {
     const context_t *context = f->batch.context;
     explore_start(&f->batch, 0);
-    f->proven_noise = context->findings.noise;
-    bool is_known = context->project->model.noise > 0 || f->proven_noise > 0;
-    f->listening = !context->as_released && !is_known;
+    f->proven_noise = fmax(context->findings.noise, context->project->model.noise);
+    f->listening = !context->as_released && f->proven_noise == 0;
     if (f->listening)
         hum_propose(&f->batch);
 }

@@ -11,6 +11,7 @@
  * are not round numbers, and make a calculator show its digits. */
 static const double MIN_NOISE = 4 * DBL_EPSILON;
 static const double MAX_NOISE = 0.011;
+static const double LOUD_NOISE = 1e-5;
 
 /* Of the coordinate. A shorter step would be lost in the rounding of the parameter itself. */
 static const double MIN_STEP = 1e-12;
@@ -87,6 +88,9 @@ static double limited(double noise) {
 
 /* The relative step at which rounding and curvature spoil a difference equally. */
 static double ideal_step(const differences_t *d, double noise) {
+    /* Real noise pulls a fit with large residuals about more than a little curvature does. */
+    if (d->central && d->batch->context->findings.noise > LOUD_NOISE)
+        return cbrt(limited(noise));
     if (d->central)
         return cbrt(limited(noise)) / 2;
     return 2 * sqrt(limited(noise));
