@@ -38,6 +38,8 @@ libfarm_a_SOURCES += \
 	src/search/global/emulator.h \
 	src/search/global/field.c \
 	src/search/global/field.h \
+	src/search/global/hops.c \
+	src/search/global/hops.h \
 	src/search/global/plane.c \
 	src/search/global/plane.h \
 	src/search/global/proxy.c \

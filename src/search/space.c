@@ -142,6 +142,17 @@ double space_value_count(const space_t *s, int axis) {
     return p->kind == PARAMETER_CHOICE ? (double)p->value_count : p->max - p->min + 1;
 }
 
+void space_step(const space_t *s, int axis, int steps, value_t *values) {
+    const parameter_t *p = space_parameter(s, axis);
+    value_t *value = &values[s->varied[axis]];
+    if (p->kind != PARAMETER_CHOICE) {
+        value->number = interval_clamp(value->number + steps, p->min, p->max);
+        return;
+    }
+    double u = to_unit(p, *value) + steps / (double)p->value_count;
+    *value = from_unit(p, u - floor(u));
+}
+
 void space_snap(const space_t *s, double *unit) {
     for (int axis = 0; axis < s->count; axis++) {
         const parameter_t *p = space_parameter(s, axis);

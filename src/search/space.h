@@ -46,6 +46,8 @@ void space_snap(const space_t *space, double *unit);
 bool space_is_real(const space_t *space, int axis);
 /* How many values an axis has; infinitely many if it is real. */
 double space_value_count(const space_t *space, int axis);
+/* Moves an integer, as far as its bounds allow, or a choice, round the list, by so many values. */
+void space_step(const space_t *space, int axis, int steps, value_t *values);
 void space_from_unit(const space_t *space, const double *unit, value_t *values);
 
 typedef struct {

@@ -20,6 +20,8 @@ enum { SHORT_POLISH = 3, POLISH = 8, SCALAR_POLISH = 20, PROFILE_PER_AXIS = 5, P
 /* Of the budget, at most. */
 static const double POLISH_SHARE = 0.35;
 static const double ERRORS_SHARE = 0.4;
+/* What the search has in any case. */
+static const double SEARCH_SHARE = 0.4;
 
 /* A constraint is near if its excess is within this share of the largest that it has had. */
 static const double NEAR_EDGE = 1e-2;
@@ -125,7 +127,8 @@ static long end_of(const stages_t *s, stage_t stage) {
         end -= share_of_budget(s, jacobian_cost(s, SPACE_REAL) - 1, POLISH_SHARE);
     if (wants_polish(s) && stage < STAGE_POLISH)
         end -= polish_reserve(s);
-    return end;
+    return (long)fmax((double)end,
+                      (double)s->setup.warm.free_count + ceil(SEARCH_SHARE * (double)budget));
 }
 
 /* Closing a stage. */

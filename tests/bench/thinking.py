@@ -6,7 +6,7 @@ With one argument, this file is the calculator.
 import sys
 
 import numpy as np
-from common import Project, serve, table, timed
+from common import Project, serve, table
 
 POINTS = {"global": 10000, "least-squares": 1000}
 
@@ -31,7 +31,7 @@ def replay_time(mode, n, models):
     }
     with Project(settings, {"data": table(x=range(len(data)), i=data)}) as project:
         project.run()
-        return timed(project.command(1))[0], [m["parameters"] for m in project.results()]
+        return project.run()[0], [m["parameters"] for m in project.results()]
 
 
 def main():

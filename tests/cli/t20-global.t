@@ -56,6 +56,21 @@ test_expect_success 'global takes integers and choices, and runs no model twice'
     holds p "length <= 27 and (map(.parameters) | unique | length) == length" --study 2
 '
 
+test_expect_success 'global refits the real parameters at the neighbouring integers' '
+    curve "mode: global, parameters: {a: {min: 0.1, max: 90}, b: {min: 1, max: 9, type: integer}, c: {min: 0.2, max: 5}}" \
+        "a * x ^ b * exp(-c * x)" "a = 2; b = 4; c = 1.5" &&
+    farm 2 p.yaml &&
+    holds p ".[:3] | map(.parameters.b) | .[0] == 4 and sort == [3, 4, 5]" --minima
+'
+
+test_expect_success 'the smallest budgets are spent on models' '
+    for budget in 1 2 3 4; do
+        wave "mode: global, budget: $budget" &&
+        farm 1 p.yaml &&
+        holds p "length <= $budget" || return 1
+    done
+'
+
 test_expect_success 'global works round models that fail and constraints that skip them' '
     curve "mode: global, constraints: [a + c < 6], parameters: {$wave_bounds}" \
         "(b < 5 ? \"none\" / 0 : a * sin(b * x + c))" "a = 1.3; b = 11.1; c = 4" &&

@@ -163,6 +163,21 @@ test_expect_success 'a profile holds a cheap parameter too, and ends at a bound 
     has out "no limit on the other side"
 '
 
+test_expect_success 'noise that hides the rise leaves linear errors, and says so' '
+    line &&
+    fit "$both, uncertainty: profile, noise: 0.02" "a + b * x" "{file: line.csv, s: 0.5}" &&
+    error_is b "0.05 | sqrt" &&
+    warns "\"not-converged\"" &&
+    has err "hide the rise"
+'
+
+test_expect_success 'a posterior along an undetermined valley is not trusted' '
+    line &&
+    fit "uncertainty: posterior, budget: 150, parameters: {a: {min: 0.1, max: 10}, b: {min: 0.1, max: 10}}" \
+        "a * b * x" "{file: line.csv, s: 0.5}" &&
+    best p ".fit | .posterior.held == false and (.warnings | index(\"not-converged\") != null)"
+'
+
 test_expect_success 'the posterior of a line is its normal distribution, and resumes to the same draws' '
     line &&
     fit "$both, uncertainty: posterior" "a + b * x" "{file: line.csv, s: 0.5}" &&

@@ -259,6 +259,11 @@ double covariance_mean_rise(const covariance_t *c) {
     return sum / terms;
 }
 
+bool covariance_is_blurred(const covariance_t *c) {
+    static const double TOLERABLE = 0.05;
+    return !(c->linear->blur < TOLERABLE * covariance_mean_rise(c));
+}
+
 double covariance_absorb(const covariance_t *c, const double *change, double *shift) {
     const scatter_t *s = &c->scatter;
     double *pull = xcalloc((size_t)c->count, sizeof *pull);

@@ -49,6 +49,9 @@ double covariance_error(const covariance_t *c, const double *gradient);
 double covariance_rise(const covariance_t *c, const double *gradient);
 /* The mean of that over all directions. */
 double covariance_mean_rise(const covariance_t *c);
+/* Whether the calculator's noise or digits hide a rise of that size, so that it cannot be followed.
+ */
+bool covariance_is_blurred(const covariance_t *c);
 /* The change of the unknowns that best makes up for a change in each row's value. Returns the sum
  * of the squares that is left, in units of the noise. */
 double covariance_absorb(const covariance_t *c, const double *change, double *shift);

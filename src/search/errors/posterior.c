@@ -17,6 +17,11 @@ enum { MAX_BASINS = 4, MAX_MODELS = 480, DRAWS = 4000 };
 /* A minimum is left out if its chi-square is higher by this much. */
 static const double HOPELESS = 20;
 
+/* A surrogate smooths noise away, but not if a rise of one is under so many times that. */
+static const double HIDING_BLUR = 1;
+/* Of the draws' variance, at most this share may lie between the walkers. */
+static const double UNMIXED = 0.2;
+
 /* A round has so many models per axis, and so many more. */
 enum { ROUND_PER_AXIS = 3, ROUND_FURTHER = 8 };
 enum { WALKERS_PER_AXIS = 4, FURTHER_WALKERS = 24, ROUND_DRAWS = 400 };
@@ -279,6 +284,8 @@ static void take_slopes(region_t *r) {
 static double sample_region(region_t *r, double *draws) {
     gather_strays(r);
     walkers_run(&r->walkers, 1, FINAL_SWEEPS, DRAWS, draws);
+    if (walkers_apartness(&r->walkers, DRAWS, draws) > UNMIXED)
+        r->spreading = true;
     return r->all->region_count > 1 ? walkers_integral(&r->walkers, DRAWS, draws) : 0;
 }
 
@@ -291,7 +298,12 @@ static void share_out(const posterior_t *p, const double *integrals, posterior_c
         total += check->shares[i] = exp(integrals[i] - largest);
     vector_scale(p->region_count, 1 / total, check->shares);
 
-    check->held = true;
+    /* Along a valley that is level as far as the slopes show, a false end would go unseen. */
+    const covariance_t *c = &p->whole.covariance;
+    int idle = 0;
+    for (int unknown = 0; unknown < c->count; unknown++)
+        idle += isinf(c->sizes[unknown]) != 0;
+    check->held = c->rank + idle == c->count;
     for (const region_t *r = p->regions; r < p->regions + p->region_count; r++) {
         bool matters = check->shares[r - p->regions] > MOST_BEYOND || !r->checked;
         check->checks += r->checked;
@@ -388,7 +400,7 @@ static void add_regions(posterior_t *p) {
     const context_t *context = p->batch.context;
     const findings_t *findings = &context->findings;
     double rise = covariance_mean_rise(&p->whole.covariance);
-    if (!(rise > 0) || context->space.count == 0)
+    if (!(rise > HIDING_BLUR * findings->linear.blur) || !(rise > 0) || context->space.count == 0)
         return;
     add_region(p, context->space.start);
     for (int i = 1; i < findings->minimum_count && i < MAX_BASINS; i++) {

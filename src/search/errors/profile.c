@@ -27,8 +27,6 @@ static const double GROWTH = 3;
 static const double OPEN = 1000;
 /* Of the others' steps, in errors. */
 static const double FIRST_RADIUS = 30;
-/* An error below this share of its value is one of arithmetic, and has no profile. */
-static const double EXACT = 1e-10;
 enum { MAX_ROUNDS = 30 };
 
 typedef struct {
@@ -227,7 +225,7 @@ static void *profile_create(context_t *context, err_t *err) {
 
     p->chains = arena_calloc(&p->batch.arena, 2 * (size_t)n, sizeof *p->chains);
     for (int axis = 0; axis < n; axis++) {
-        if (p->whole.errors[axis] > EXACT * fabs(p->centre[axis])) {
+        if (p->whole.errors[axis] > 0 && !covariance_is_blurred(&p->whole.covariance)) {
             add_chain(p, axis, -1);
             add_chain(p, axis, 1);
         }

@@ -9,7 +9,7 @@ static const double FALSE_ALARM = 0.002;
 /* With many points a test sees faults that are too small to matter. These do. */
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
-static const double NOTABLE_CURVATURE = 0.2;
+static const double NOTABLE_CURVATURE = 0.15;
 /* A loss forgives outliers, but not a reduced chi-square above this. */
 static const double UNFORGIVEN_CHI2 = 3;
 static const double OUTLIER_SCORE = 3;
@@ -19,11 +19,18 @@ static const double RIVAL_RISE = 9;
 static const double EXACT_SHARE = 1e-6;
 static const double EXACT_CHI2 = 0.01;
 
+enum { NAMED_BOUNDS = 5 };
+
 typedef struct {
     const fit_facts_t *facts;
     const project_t *project;
     buf_t codes, advice;
 } verdict_t;
+
+static const char *how_to_look_further(const verdict_t *v) {
+    return v->facts->findings->minimum_count ? "try another seed or a larger budget"
+                                             : "try mode global";
+}
 
 static void add_item(buf_t *list, const char *text) {
     if (list->len)
@@ -67,16 +74,22 @@ static void judge_chi2(verdict_t *v) {
     if (is_improbable(g, forgiven_chi2(v->facts) / g->freedom))
         warn(v, "poor-fit",
              xprintf("the model does not describe the data: the reduced chi-square is %.3g, so the "
-                     "errors do not hold; look at the residuals, and try mode global in case this "
+                     "errors do not hold; look at the residuals, and %s in case this "
                      "is the wrong minimum; if only 's' is too small, the errors are %.2g times "
                      "larger",
-                     reduced, sqrt(reduced)));
+                     reduced, how_to_look_further(v), sqrt(reduced)));
     else if (is_gross)
         warn(v, "poor-fit",
              xprintf("the reduced chi-square is %.3g, because of outliers or correlated noise, "
                      "which the errors allow for; look at the worst residuals to see that the "
                      "model is not at fault",
                      reduced));
+}
+
+/* Whether the errors are those of arithmetic. */
+static bool is_tiny(const verdict_t *v) {
+    const covariance_t *c = v->facts->covariance;
+    return sqrt(covariance_mean_rise(c)) <= EXACT_SHARE * c->linear->at.residuals.size / 10;
 }
 
 static bool is_exact(const verdict_t *v) {
@@ -103,8 +116,8 @@ static void judge_correlation(verdict_t *v) {
         warn(v, "correlated-residuals",
              xprintf("the residuals of scan '%s' run in streaks (neighbours correlate by %.2f), so "
                      "the errors are too small; the model may lack something, or this may be the "
-                     "wrong minimum (try mode global); if it is the noise, write independent: auto",
-                     rows->scan->entry.name, seen));
+                     "wrong minimum (%s); if it is the noise, write independent: auto",
+                     rows->scan->entry.name, seen, how_to_look_further(v)));
     }
 }
 
@@ -123,16 +136,19 @@ static void judge_bounds(verdict_t *v) {
     value_t *values =
         xmemdup(findings->best.values, (size_t)v->project->model.parameter_count * sizeof *values);
     outcome_fill_fitted(&findings->best.outcome, &v->project->model, values);
+    int on_bounds = 0;
     for (int i = 0; i < list->parameter_count; i++) {
         const parameter_t *p = list->items[i].parameter;
         const char *bound = parameter_bound_reached(p, values[p - first].number);
-        if (bound)
+        if (bound && on_bounds++ < NAMED_BOUNDS)
             warn(v, "at-bound",
                  xprintf("the best model lies on the %s bound of %s; a better one may lie beyond "
                          "it, so widen the bound or make it a constant",
                          bound, p->name));
     }
     free(values);
+    if (on_bounds > NAMED_BOUNDS)
+        warn(v, "at-bound", xprintf("%d more parameters lie on a bound", on_bounds - NAMED_BOUNDS));
     if (findings->at_edge)
         warn(v, "at-bound",
              xstrdup("the best model lies at the edge of a constraint, or of models that fail, "
@@ -161,18 +177,22 @@ static void judge_rivals(verdict_t *v) {
         return;
     double higher = findings->minima[1].outcome.objective - findings->best.outcome.objective;
     double rise = higher / covariance_mean_rise(v->facts->covariance);
+    bool could_share =
+        v->project->model.uncertainty != UNCERTAINTY_POSTERIOR &&
+        space_shares_the_rest(&v->facts->covariance->linear->space, findings->minima[1].values);
     if (rise < RIVAL_RISE)
         warn(v, "rival-minimum",
              xprintf("model %ld lies in another minimum that fits about as well (chi-square is "
                      "%.2g higher); 'taskfarm results --minima' lists them; rule it out by bounds "
-                     "or more data, or see their shares with uncertainty: posterior",
-                     findings->minima[1].model, rise));
+                     "or more data%s",
+                     findings->minima[1].model, rise,
+                     could_share ? ", or see their shares with uncertainty: posterior" : ""));
 }
 
 static bool lacks_its_interval(const verdict_t *v) {
     const findings_t *findings = v->facts->findings;
     const quantities_t *list = &v->facts->quantities;
-    if (v->project->model.uncertainty == UNCERTAINTY_LINEAR || findings->at_edge)
+    if (v->project->model.uncertainty == UNCERTAINTY_LINEAR || findings->at_edge || is_tiny(v))
         return false;
     for (int i = 0; i < list->parameter_count; i++) {
         const quantity_t *q = &list->items[i];
@@ -191,14 +211,22 @@ static void judge_progress(verdict_t *v) {
              xstrdup("the search has not been seen to reach a minimum, so there are no errors; "
                      "allow more models, write polish: true, or give model.noise if the calculator "
                      "is noisy"));
+    else if (lacks_its_interval(v) && covariance_is_blurred(v->facts->covariance))
+        warn(v, "not-converged",
+             xstrdup("the calculator's noise or few digits hide the rise of chi-square that "
+                     "'uncertainty' has to follow, so linear errors stand in; have it print more "
+                     "digits, or converge further"));
     else if (lacks_its_interval(v))
         warn(v, "not-converged",
              xstrdup("not every interval that 'uncertainty' asks for was found, and linear ones "
-                     "stand in; allow more models"));
+                     "stand in; the models ran out, or those near an end fail or break a "
+                     "constraint; raise any budget or limit, and write such an edge as 'min' or "
+                     "'max'"));
     else if (posterior->runs && !posterior->held)
         warn(v, "not-converged",
              xprintf("the surrogate of the posterior did not hold (off by %.2g in the logarithm at "
-                     "its last checks, or still spreading), so the samples and intervals are "
+                     "its last checks, or it has not covered its valley), so the samples and "
+                     "intervals are "
                      "rough; allow more models, narrow the bounds, or use uncertainty: profile",
                      posterior->error));
 }

@@ -5,12 +5,12 @@
  * best model is refined as soon as it is near the noise, or the guesses stall. Emulators can talk
  * themselves into a wrong minimum, so the next episode forgets the models of the last. Once the
  * data are explained down to their noise, episodes look for rivals on either side of the answer. */
-#include <gsl/gsl_sort.h>
 #include <stdlib.h>
 
 #include "search/errors/scatter.h"
 #include "search/global/assisted.h"
 #include "search/global/dive.h"
+#include "search/global/hops.h"
 #include "search/numeric/vector.h"
 
 /* A number of models, for n axes. */
@@ -31,13 +31,7 @@ static const count_t LAST_CHANCE = {4, 3};
 /* The share by which the objective must fall to count as progress: in an episode, and in all. */
 static const double PROGRESS = 0.15;
 static const double OVERALL_PROGRESS = 0.1;
-/* Two ranges are alike if they share this much of what they span together. */
-static const double ALIKE = 0.6;
-/* Axes whose lengths add up to more are left to the descents. Swaps begin anew with a minimum that
- * is better by this share. */
-static const double SWAP_LENGTHS = 0.5;
-static const double SWAP_PROGRESS = 0.03;
-enum { MAX_SWAPS = 6, LEAST_ROUNDS = 3, MAX_BLIND_DESIGNS = 20 };
+enum { LEAST_ROUNDS = 3, LEAST_LOOKOUTS = 2, MAX_BLIND_DESIGNS = 20 };
 
 typedef struct {
     double objective, breach;
@@ -53,11 +47,11 @@ typedef struct {
     int episodes, lookouts;
     long spent;
     record_t episode, overall;
-    bool is_warm;                       /* and has yet to refine the best of those models */
-    bool swapping;                      /* the round begins with a swap */
-    int swaps;                          /* of the best minimum */
-    double swapped_objective, *lengths; /* when that was found */
-    bool diving;                        /* it has points in this round */
+    bool was_warm;
+    bool is_warm; /* and has yet to refine the best of those models */
+    hops_t hops;
+    bool hopping; /* the round begins with a hop */
+    bool diving;  /* it has points in this round */
 } global_t;
 
 static long models_for(const global_t *g, count_t count) {
@@ -117,64 +111,6 @@ static void look_aside(global_t *g, const double *answer) {
         g->field.high[axis] = answer[axis] - CLEARANCE;
 }
 
-static bool are_alike(const space_t *space, int a, int b) {
-    const parameter_t *p = space_parameter(space, a);
-    const parameter_t *q = space_parameter(space, b);
-    bool are_real = space_is_real(space, a) && space_is_real(space, b);
-    return are_real && p->log == q->log &&
-           fmin(p->max, q->max) - fmax(p->min, q->min) >
-               ALIKE * (fmax(p->max, q->max) - fmin(p->min, q->min));
-}
-
-/* Finds the pair of alike axes with this rank among them, those that change the curves most quickly
- * first. Returns false if there are no more. */
-static bool find_pair(const global_t *g, int rank, int pair[2]) {
-    const space_t *space = &g->batch.context->space;
-    size_t n = (size_t)space->count;
-    double *lengths = xcalloc(n * n, sizeof *lengths);
-    size_t *order = xcalloc(n * n, sizeof *order);
-    for (int a = 0; a < space->count; a++)
-        for (int b = 0; b < space->count; b++)
-            lengths[a * space->count + b] =
-                b < a && are_alike(space, a, b) ? g->lengths[a] + g->lengths[b] : INFINITY;
-    gsl_sort_index(order, lengths, 1, n * n);
-    bool found = (size_t)rank < n * n && lengths[order[rank]] < SWAP_LENGTHS;
-    pair[0] = found ? (int)(order[rank] / n) : 0;
-    pair[1] = found ? (int)(order[rank] % n) : 0;
-    free(order);
-    free(lengths);
-    return found;
-}
-
-/* Parameters with like bounds often play like parts, as the places of two peaks do, and a minimum
- * may have them the wrong way round. Proposes the best minimum with the next such pair exchanged.
- */
-static void propose_swap(global_t *g) {
-    context_t *context = g->batch.context;
-    if (context->findings.minimum_count == 0 || is_explained(g))
-        return;
-    const known_model_t *best = &context->findings.minima[0];
-    if (best->outcome.objective < (1 - SWAP_PROGRESS) * g->swapped_objective) {
-        g->swapped_objective = best->outcome.objective;
-        g->swaps = 0;
-        for (int axis = 0; axis < g->batch.dimensions; axis++)
-            g->lengths[axis] = survey_length(&g->survey, axis);
-    }
-    int pair[2];
-    if (g->swaps >= MAX_SWAPS || !find_pair(g, g->swaps++, pair))
-        return;
-
-    value_t *values = g->field.values;
-    memcpy(values, best->values, (size_t)context->project->model.parameter_count * sizeof *values);
-    values[context->space.varied[pair[0]]] = best->values[context->space.varied[pair[1]]];
-    values[context->space.varied[pair[1]]] = best->values[context->space.varied[pair[0]]];
-    double *x = xcalloc((size_t)g->batch.dimensions, sizeof *x);
-    space_to_unit(&context->space, values, x);
-    space_snap(&context->space, x);
-    g->swapping = field_allows(&g->field, x) && field_propose(&g->field, &g->batch, x);
-    free(x);
-}
-
 static void begin_episode(global_t *g) {
     const findings_t *findings = &g->batch.context->findings;
     g->episodes++;
@@ -216,12 +152,12 @@ static void take_round(global_t *g) {
     }
     if (g->diving)
         dive_take(&g->dive, b);
-    if (g->swapping && batch_succeeded(b, 0)) {
-        member_t swapped = {batch_model(b, 0), b->points, b->outcomes[0], NULL, DIVE_NONE};
-        dive_begin(&g->dive, &swapped, DIVE_ROUGH);
+    if (g->hopping && batch_succeeded(b, 0)) {
+        member_t hop = {batch_model(b, 0), b->points, b->outcomes[0], NULL, DIVE_NONE};
+        dive_begin(&g->dive, &hop, DIVE_ROUGH);
         g->dive.phase = DIVE_DIFFERING;
     }
-    g->swapping = false;
+    g->hopping = false;
     batch_clear(b);
 }
 
@@ -256,19 +192,21 @@ static void consider_diving(global_t *g) {
     g->is_warm = false;
 }
 
-static bool is_over(global_t *g) {
+static bool is_over(global_t *g, bool is_refined, bool explained) {
     context_t *context = g->batch.context;
     if (g->field.good.len == 0 && g->episodes >= MAX_BLIND_DESIGNS) {
         context->gave_up = true;
         err_set(&context->reason, "none of %ld models had an objective", g->spent);
         return true;
     }
-    const member_t *best = survey_best(&g->survey);
-    if (g->dive.phase != DIVE_IDLE || !best || best->effort == DIVE_NONE)
+    if (!is_refined)
         return false;
     if (g->overall.since >= models_for(g, PATIENCE) && g->overall.since >= g->spent / 2)
         return true;
-    return g->overall.since >= models_for(g, CONTENT_PATIENCE) && is_explained(g);
+    /* A budget pays for looking on both sides along every axis. */
+    int lookouts = context->project->model.budget ? 2 * g->batch.dimensions : LEAST_LOOKOUTS;
+    bool has_looked = g->lookouts >= lookouts || g->was_warm;
+    return explained && has_looked && g->overall.since >= models_for(g, CONTENT_PATIENCE);
 }
 
 static void advance(void *state) {
@@ -279,16 +217,17 @@ static void advance(void *state) {
     if (g->dive.phase != DIVE_IDLE)
         dive_propose(&g->dive, b, g->width);
     g->diving = b->count > 0;
-    if (is_over(g))
-        return;
 
     const member_t *best = survey_best(&g->survey);
-    bool has_answer = !g->diving && best && best->effort == DIVE_THOROUGH && is_explained(g);
-    bool is_spent = has_answer || episode_is_spent(g);
-    bool is_refined = best && best->effort != DIVE_NONE;
-    if (!g->diving && (is_spent || is_refined))
-        propose_swap(g);
-    if (b->count < g->width && (g->diving || !is_spent))
+    bool is_refined = !g->diving && best && best->effort != DIVE_NONE;
+    bool explained = is_refined && is_explained(g);
+    g->hopping = is_refined && (hops_propose_neighbour(&g->hops, b) ||
+                                (!explained && hops_propose_swap(&g->hops, b)));
+    if (b->count == 0 && is_over(g, is_refined, explained))
+        return;
+
+    bool goes_on = !episode_is_spent(g) && !(explained && best->effort == DIVE_THOROUGH);
+    if (b->count < g->width && (g->diving || goes_on))
         survey_guess(&g->survey, b, g->width - b->count);
     if (b->count == 0)
         begin_episode(g);
@@ -307,7 +246,7 @@ static void global_adopt(void *state, long model, const value_t *values, outcome
         return;
     survey_add(&g->survey, model, x, outcome, DIVE_NONE);
     note(&g->episode, outcome, 0);
-    g->is_warm = true;
+    g->is_warm = g->was_warm = true;
     g->overall = (record_t){g->episode.objective, g->episode.breach, g->overall.since + 1};
 }
 
@@ -315,12 +254,11 @@ static void *global_create(context_t *context, err_t *err) {
     (void)err;
     global_t *g = xcalloc(1, sizeof *g);
     g->batch = batch_make(context, space_from_unit, advance);
-    g->swapped_objective = INFINITY;
-    g->lengths = batch_vector(&g->batch);
     g->width = (int)context_width(context);
     g->episode = g->overall = (record_t){INFINITY, INFINITY, 0};
     field_init(&g->field, context);
     survey_init(&g->survey, &g->field);
+    hops_init(&g->hops, &g->survey);
     dive_init(&g->dive, &g->survey);
     return g;
 }
@@ -333,6 +271,7 @@ static void global_destroy(void *state) {
         dive_begin(&g->dive, survey_best(&g->survey), DIVE_ROUGH);
         dive_end(&g->dive);
     }
+    hops_clear(&g->hops);
     dive_clear(&g->dive);
     survey_clear(&g->survey);
     field_clear(&g->field);

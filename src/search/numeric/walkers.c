@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_cblas.h>
 #include <gsl/gsl_randist.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -59,6 +60,22 @@ void walkers_run(walkers_t *w, double temperature, int sweeps, int draw_count, d
     }
     free(x);
     free(levels);
+}
+
+double walkers_apartness(const walkers_t *w, int draw_count, const double *draws) {
+    size_t n = (size_t)w->dimensions;
+    size_t walkers = (size_t)w->count;
+    double *means = xcalloc(walkers, sizeof *means);
+    double worst = 0;
+    for (size_t axis = 0; axis < n; axis++) {
+        for (size_t k = 0; k < walkers; k++)
+            means[k] =
+                gsl_stats_mean(draws + k * n + axis, walkers * n, (size_t)draw_count / walkers);
+        worst = fmax(worst, gsl_stats_variance(means, 1, walkers) /
+                                gsl_stats_variance(draws + axis, n, (size_t)draw_count));
+    }
+    free(means);
+    return worst;
 }
 
 bool normal_fit(normal_t *normal, int count, const double *points) {

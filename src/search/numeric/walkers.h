@@ -24,6 +24,9 @@ typedef struct {
 /* Moves every walker so many times, with the logarithm divided by a temperature. In the later half,
  * `draw_count` positions are copied to `draws` at even intervals. */
 void walkers_run(walkers_t *w, double temperature, int sweeps, int draw_count, double *draws);
+/* The share of the draws' variance that lies between the walkers, on the worst axis. It is small if
+ * each has been everywhere. */
+double walkers_apartness(const walkers_t *w, int draw_count, const double *draws);
 /* The logarithm of the integral, given draws at the temperature 1. NaN if they are degenerate. */
 double walkers_integral(const walkers_t *w, int draw_count, const double *draws);
 
