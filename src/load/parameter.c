@@ -125,10 +125,17 @@ static double middle_of_range(const parameter_t *p) {
     return fmin(p->max, fmax(p->min, middle));
 }
 
+static double load_bound(loader_t *l, const ynode_t *node, double otherwise) {
+    if (node && node->kind == Y_SCALAR &&
+        strcasecmp(node->text + strspn(node->text, "+-."), "inf") == 0)
+        loader_fail(l, node->location, "for no bound, leave '%s' out", node->key);
+    return setting_number(l, node, otherwise);
+}
+
 static void load_range(loader_t *l, const ynode_t *node, parameter_t *p) {
     p->kind = PARAMETER_RANGE;
-    p->min = setting_number(l, ynode_get(node, "min"), -INFINITY);
-    p->max = setting_number(l, ynode_get(node, "max"), INFINITY);
+    p->min = load_bound(l, ynode_get(node, "min"), -INFINITY);
+    p->max = load_bound(l, ynode_get(node, "max"), INFINITY);
     p->step = setting_positive(l, ynode_get(node, "step"));
     p->delta = setting_positive(l, ynode_get(node, "delta"));
     p->count = setting_integer(l, ynode_get(node, "count"), 1, MAX_COUNT, 0);

@@ -63,6 +63,12 @@ test_expect_success 'global refits the real parameters at the neighbouring integ
     holds p ".[:3] | map(.parameters.b) | .[0] == 4 and sort == [3, 4, 5]" --minima
 '
 
+test_expect_success 'global says so if the constraints leave it nothing' '
+    wave "mode: global, constraints: [a > 7]" &&
+    test_expect_code 1 farm 1 p.yaml &&
+    has err "keeps to the constraints"
+'
+
 test_expect_success 'the smallest budgets are spent on models' '
     for budget in 1 2 3 4; do
         wave "mode: global, budget: $budget" &&
@@ -206,7 +212,9 @@ test_expect_success 'bounds of 1e30 are as good as none' '
     free=$(jq .objective p.out/best.json) &&
     sed -i "s/{start: \(.\)}/{start: \1, min: 0, max: 1e30}/g" p.yaml &&
     farm 1 p.yaml &&
-    best p ".objective | near($free; 1e-8)"
+    best p ".objective | near($free; 1e-8)" &&
+    test_expect_code 2 taskfarm check p.yaml --set model.parameters.a.max=.inf 2>err &&
+    has err "for no bound, leave"
 '
 
 test_expect_success 'local fits a tiny signal beside a start value of 0' '

@@ -234,6 +234,12 @@ static void advance(void *state) {
     field_propose_design(&g->field, b, (g->width - b->count % g->width) % g->width);
     if (b->count == 0 && (double)g->field.tried_count >= g->field.size)
         err_set(&b->context->reason, "all models are done");
+    if (b->count == 0 && g->field.good.len == 0) {
+        b->context->gave_up = true;
+        err_set(&b->context->reason,
+                "no model was found that keeps to the constraints and has an objective; give start "
+                "values that do, or narrow the bounds");
+    }
 }
 
 static void global_adopt(void *state, long model, const value_t *values, outcome_t *outcome) {
