@@ -66,7 +66,8 @@ double *view_band(const view_t *view, const project_t *project, int scan) {
     double *band = NULL;
     rows_t rows = residuals_rows(project, &arena);
     view_artefact(view, ARTEFACT_BAND, &stored, &ignored);
-    for (int i = 0; i < rows.scan_count && stored.len == rows.count * sizeof(double); i++) {
+    for (int i = 0; stored.data && i < rows.scan_count && stored.len == rows.count * sizeof(double);
+         i++) {
         const scan_rows_t *of_scan = &rows.scans[i];
         const scan_t *s = of_scan->scan;
         if (of_scan->index != scan || s->data.measured != s->points.measured)

@@ -433,7 +433,9 @@ static char delimiter_at(finder_t *f, place_t place) {
         f->sampled_to = sample_alike(&sample, place);
         f->delimiter = guess_delimiter(&sample, true);
     }
-    return f->delimiter == f->form->decimal ? WHITE_SPACE : f->delimiter;
+    if (f->delimiter == f->form->decimal)
+        return WHITE_SPACE;
+    return f->delimiter;
 }
 
 /* A few lines that have words and no header may be a preamble, which ends where another kind of

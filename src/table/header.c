@@ -46,7 +46,7 @@ static const char *without_marks(const char *line) {
 table_header_t header_split(place_t place, char delimiter, names_way_t way, arena_t *arena) {
     const char *start = without_marks(place.start);
     char *text = arena_strndup(arena, start, strcspn(start, "\n"));
-    cell_style_t style = {.delimiter = way == NAMES_DELIMITED ? delimiter : WHITE_SPACE,
+    cell_style_t style = {.delimiter = (char)(way == NAMES_DELIMITED ? delimiter : WHITE_SPACE),
                           .numeric = true};
     if (way == NAMES_IN_BRACKETS && (strstr(text, " (") || strstr(text, "\t(")))
         replace_all(text, "()", ' ');

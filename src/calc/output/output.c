@@ -110,7 +110,7 @@ static void end_line(output_t *output) {
             take_line(output);
     } else {
         output->lines_before = output->lines;
-        output->reading = past_skip && strstr(output->line.data, form->after);
+        output->reading = past_skip && (!form->after || strstr(output->line.data, form->after));
     }
 
     buf_cut(&output->line, 0);

@@ -143,12 +143,11 @@ static void advance_chain(profile_t *p, chain_t *c) {
     bool is_there =
         fabs(next - distance) < FOUND * distance && fabs(rise - target) < NEAR_RISE * target;
     bool is_cornered = c->outside - c->inside < FOUND * distance / 4;
-    if (rise < target && c->x[c->axis] == bound_of(p, c))
+    bool has_no_end = c->x[c->axis] == bound_of(p, c) || distance > OPEN * p->whole.errors[c->axis];
+    if (rise < target && has_no_end)
         c->end = bound_of(p, c);
     else if (gain < IN_VALLEY * target && (is_there || is_cornered))
         c->end = p->centre[c->axis] + c->side * next;
-    else if (rise < target && distance > OPEN * p->whole.errors[c->axis])
-        c->end = bound_of(p, c);
     else
         move_along(p, c, residuals, next);
 }

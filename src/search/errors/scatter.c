@@ -34,7 +34,7 @@ typedef struct {
 
 static influence_t mean_influence(const scan_rows_t *rows, const residuals_t *r) {
     const measurement_t *data = &rows->scan->data;
-    if (data->loss == LOSS_SQUARES)
+    if (data->loss == LOSS_SQUARES || !data->sigma)
         return (influence_t){1, 1};
     influence_t mean = {0};
     for (size_t k = 0; k < rows->count; k++) {

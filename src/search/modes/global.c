@@ -162,7 +162,8 @@ static void take_round(global_t *g) {
 }
 
 static bool episode_is_spent(const global_t *g) {
-    return g->episode.since >= fmax(models_for(g, EPISODE_PATIENCE), LEAST_ROUNDS * g->width);
+    return g->episode.since >= models_for(g, EPISODE_PATIENCE) &&
+           g->episode.since >= (long)LEAST_ROUNDS * g->width;
 }
 
 /* Whether no known minimum is better. */

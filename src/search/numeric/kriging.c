@@ -40,13 +40,11 @@ bool kriging_solve(kriging_t *k, int count, const double *kernel, int outputs,
                    const double *values) {
     size_t n = (size_t)count;
     kriging_clear(k);
-    *k = (kriging_t){
-        .count = count,
-        .outputs = outputs,
-        .root = xmemdup(kernel, n * n * sizeof(double)),
-        .inverse = xcalloc(n * n, sizeof(double)),
-        .weights = xmemdup(values, n * (size_t)outputs * sizeof(double)),
-    };
+    k->count = count;
+    k->outputs = outputs;
+    k->root = xmemdup(kernel, n * n * sizeof(double));
+    k->inverse = xcalloc(n * n, sizeof(double));
+    k->weights = xmemdup(values, n * (size_t)outputs * sizeof(double));
     if (!vector_factor(count, k->root))
         return false;
     for (int output = 0; output < outputs; output++)
