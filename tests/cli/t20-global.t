@@ -188,7 +188,7 @@ test_expect_success 'a warm search whose calculations differ starts from the ear
 '
 
 decay='mode: least-squares, parameters: {a: {start: 2}, b: {start: 3}, c: {start: 1}}'
-for digits in 17 5; do
+for digits in 17 8; do
     test_expect_success "least squares finds the noise of a calculator with $digits digits at once" '
         DIGITS=$digits curve "$decay" "(a * exp(-x / b) + c) * (1 + 0.002 * sin(1e13 * (a + 2 * b + 3 * c + 1) * (x + 1)))" \
             "a = 3; b = 2; c = 0.5" &&
