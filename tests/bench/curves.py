@@ -54,14 +54,14 @@ def our_rounds(problem):
 
 def warm_share(problem):
     """The new runs of a warm search over those of a cold one, once the weights have changed."""
-    weights = "--set", "scan.0.point_weight=x < " + str(np.median(problem.axes[0])) + " ? 1 : 3"
+    weights = "--set", f"scan.0.point_weight=1 + 2 * (x > {np.median(problem.axes[0])})"
     counts = []
-    for flags in ("--set", "model.warm=true"), ("--fresh",):
-        with project_for(problem) as project:
-            if flags[0] != "--fresh":
-                project.run()
+    with project_for(problem) as project:
+        project.run()
+        for study, flags in ("2", ["--set", "model.warm=true"]), ("3", ["--fresh"]):
             project.run(1, *weights, *flags)
-            counts.append(sum(not task["reused"] for task in project.results("--tasks")))
+            tasks = project.results("--tasks", "--study", study)
+            counts.append(sum(not task["reused"] for task in tasks))
     return counts[0] / counts[1]
 
 
