@@ -31,7 +31,7 @@ static const count_t LAST_CHANCE = {4, 3};
 /* The share by which the objective must fall to count as progress: in an episode, and in all. */
 static const double PROGRESS = 0.15;
 static const double OVERALL_PROGRESS = 0.1;
-enum { LEAST_ROUNDS = 3, LEAST_LOOKOUTS = 2, MAX_BLIND_DESIGNS = 20 };
+enum { LEAST_ROUNDS = 3, USUAL_LOOKOUTS = 4, MAX_BLIND_DESIGNS = 20 };
 
 typedef struct {
     double objective, breach;
@@ -98,17 +98,18 @@ static bool is_explained(const global_t *g) {
     return explained;
 }
 
-/* Confines the field to one side of the answer, along each axis in turn. */
+/* Confines the field to one side of the answer, along each axis in turn and the wider sides first.
+ * The first looks leave out much of the way, or they would slide back down the answer's slopes. */
 static void look_aside(global_t *g, const double *answer) {
-    static const double CLEARANCE = 0.05;
+    static const double CLEARANCES[] = {0.35, 0.1};
     int n = g->batch.dimensions;
     int axis = g->lookouts % n;
-    bool above = (answer[axis] < 0.5) == (g->lookouts / n % 2 == 0);
+    double clearance = CLEARANCES[g->lookouts / (2 * n) % COUNT_OF(CLEARANCES)];
+    if ((answer[axis] < 0.5) == (g->lookouts / n % 2 == 0))
+        g->field.low[axis] = answer[axis] + clearance * (1 - answer[axis]);
+    else
+        g->field.high[axis] = (1 - clearance) * answer[axis];
     g->lookouts++;
-    if (above && answer[axis] < 1 - 2 * CLEARANCE)
-        g->field.low[axis] = answer[axis] + CLEARANCE;
-    else if (!above && answer[axis] > 2 * CLEARANCE)
-        g->field.high[axis] = answer[axis] - CLEARANCE;
 }
 
 static void begin_episode(global_t *g) {
@@ -204,8 +205,11 @@ static bool is_over(global_t *g, bool is_refined, bool explained) {
         return false;
     if (g->overall.since >= models_for(g, PATIENCE) && g->overall.since >= g->spent / 2)
         return true;
-    /* A budget pays for looking on both sides along every axis. */
-    int lookouts = context->project->model.budget ? 2 * g->batch.dimensions : LEAST_LOOKOUTS;
+    /* A budget pays for looking on both sides along every axis, and a posterior needs that. */
+    const model_spec_t *model = &context->project->model;
+    int lookouts = (int)fmin(g->batch.dimensions, USUAL_LOOKOUTS);
+    if (model->budget || model->uncertainty == UNCERTAINTY_POSTERIOR)
+        lookouts = 2 * g->batch.dimensions;
     bool has_looked = g->lookouts >= lookouts || g->was_warm;
     return explained && has_looked && g->overall.since >= models_for(g, CONTENT_PATIENCE);
 }
