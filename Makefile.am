@@ -41,6 +41,13 @@ include src/util/files.mk
 embed = $(SHELL) $(srcdir)/build-aux/embed $(srcdir)
 
 example_files = \
+	examples/cases/Makefile \
+	examples/cases/cases.yaml \
+	examples/cases/inputs/aluminium.in \
+	examples/cases/inputs/copper.in \
+	examples/cases/inputs/steel.in \
+	examples/cases/job.sh \
+	examples/cases/rod.c \
 	examples/circuit/circuit.yaml \
 	examples/circuit/filter.cir.in \
 	examples/circuit/response.csv \

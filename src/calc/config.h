@@ -6,6 +6,8 @@
 #include "calc/task.h"
 #include "data/result.h"
 
+#include <stdint.h>
+
 typedef enum {
     END_DONE,      /* the result tells success from failure */
     END_SIGNALLED, /* failed, by a signal that a batch system may have sent to the whole job */
@@ -15,19 +17,29 @@ typedef enum {
     END_TROUBLE,   /* no result: the farm lacks something, as trouble.h tells */
 } task_end_t;
 
+typedef struct {
+    int caller;
+    long ticket;
+    int exit_code;
+    const char *errors; /* the end of its standard error */
+} guest_end_t;
+
 /* Borrows what it points to. */
 typedef struct {
     study_dirs_t dirs;
     const char *scratch; /* made again if it is missing */
     const char *state_socket;
     int rank, slots;
-    char *const *devices; /* per slot, or NULL */
+    uint64_t token;       /* of the run */
+    char *const *devices; /* the id of each slot's GPU, or NULL */
     bool on_first_host;   /* that of rank 0, which has hashed the programs */
     bool trial;           /* leave the task's directory in place, and keep nothing */
     /* Takes over the task and the result. */
     void (*finished)(void *context, task_t *task, result_t *result, task_end_t end);
     /* Results that it has handed back do not count after all, and the run must end. */
     void (*distrust)(void *context, const distrust_t *results);
+    /* A guest of guests.h has exited. */
+    void (*guest_ended)(void *context, const guest_end_t *end);
     void *context;
 } runner_config_t;
 

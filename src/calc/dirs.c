@@ -28,6 +28,12 @@ char *dirs_kept(const study_dirs_t *dirs, const char *name) {
     return xprintf("%s/%s/%ld/%s", dirs->out_dir, layout_name(LAYOUT_KEPT), dirs->study, name);
 }
 
+char *dirs_spanning(const char *out_dir, long dispatch) {
+    if (dispatch == 0)
+        return xprintf("%s/%s/spanning", out_dir, layout_name(LAYOUT_WORK));
+    return xprintf("%s/%s/spanning/%ld", out_dir, layout_name(LAYOUT_WORK), dispatch);
+}
+
 void dirs_discard(const char *path) {
     char *gone = xprintf("%s.gone", path);
     fs_remove(gone);

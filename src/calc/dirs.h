@@ -3,7 +3,8 @@
  *   work/STUDY/MODEL/ID/STEP/   products of a prepare step, until the node's subtree ends
  *   work/shared/KEY/            those of a step that other models may share: see shelf.h
  *   work/STUDY/MODEL/best/      files that are kept if the model turns out to be among the best
- *   files/STUDY/                kept files; .best/MODEL lists those that go when their model does
+ *   work/spanning/DISPATCH/     the home of an attempt that spans hosts
+ *   files/STUDY/                  kept files; .best/MODEL lists those that go when their model does
  *   failed/STUDY/ID/            directories of failed tasks
  */
 #ifndef TASKFARM_CALC_DIRS_H
@@ -28,6 +29,9 @@ char *dirs_in_model(const study_dirs_t *dirs, long model, const char *name);
 /* The products of a prepare step that ran at or above `id`. */
 char *dirs_products(const study_dirs_t *dirs, task_id_t id, int step);
 char *dirs_kept(const study_dirs_t *dirs, const char *name);
+
+/* A dispatch of 0 gives the directory of them all. */
+char *dirs_spanning(const char *out_dir, long dispatch);
 
 /* Removes a directory by renaming it first, so that a kill leaves it whole or absent. */
 void dirs_discard(const char *path);

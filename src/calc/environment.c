@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "calc/inner_mpi.h"
+#include "util/devices.h"
 #include "util/spawn.h"
 
 static void set_text(strings_t *list, const char *name, const char *text) {
@@ -17,7 +19,10 @@ static void set_number(strings_t *list, const char *name, long number) {
 }
 
 void environment_init(environment_t *env, const runner_config_t *config) {
-    *env = (environment_t){.devices = config->devices, .active_size = 1};
+    *env = (environment_t){.devices = config->devices,
+                           .active_size = 1,
+                           .token = config->token,
+                           .in_step = inner_mpi_is_in_step()};
     spawn_environment(&env->inherited);
     set_number(&env->inherited, "TASKFARM_RANK", config->rank);
     set_text(&env->inherited, "TASKFARM_PROJECT_DIR", config->dirs.project->dir);
@@ -42,12 +47,43 @@ static int add_program_variables(task_t *task, strings_t *own, err_t *err) {
     return 0;
 }
 
+/* Whether `own` sets the variable of a NAME=value entry. The first letter rules out most pairs
+ * cheaply. */
+static bool is_replaced(const strings_t *own, const char *entry) {
+    for (int i = 0; i < own->count; i++) {
+        const char *other = own->items[i];
+        if (other[0] == entry[0] && strncmp(other, entry, strcspn(entry, "=") + 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int add_devices(const char *ids, strings_t *own, err_t *err) {
+    strings_t variables = {0};
+    int rc = devices_variables(ids, &variables, err);
+    for (int i = 0; i < variables.count; i++)
+        if (!is_replaced(own, variables.items[i]))
+            strings_push(own, xstrdup(variables.items[i]));
+    strings_free(&variables);
+    return rc;
+}
+
+static void add_mark(const environment_t *env, long dispatch, strings_t *own) {
+    strings_push(own, xprintf(MARK_VARIABLE "=%ld", inner_mpi_mark(env->token, dispatch)));
+}
+
 /* These give way to the program's `env`. */
-static void add_resources(const environment_t *env, const task_t *task, int slot, strings_t *own) {
+static int add_resources(const environment_t *env, const task_t *task, int slot, strings_t *own,
+                         err_t *err) {
     if (!spawn_variable(own, "OMP_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
-        set_number(own, "OMP_NUM_THREADS", task->program->cores);
-    if (env->devices && !spawn_variable(own, "CUDA_VISIBLE_DEVICES"))
-        set_text(own, "CUDA_VISIBLE_DEVICES", env->devices[slot]);
+        set_number(own, "OMP_NUM_THREADS", task->needs.cores);
+    if (task->program->is_mpi || env->in_step)
+        inner_mpi_variables(task->agent, own);
+    if (task->agent)
+        add_mark(env, task->dispatch, own);
+
+    const char *gpus = env->devices ? env->devices[slot] : task->grant.gpus;
+    return gpus ? add_devices(gpus, own, err) : 0;
 }
 
 static void add_task(const task_t *task, strings_t *own) {
@@ -63,9 +99,8 @@ static void add_task(const task_t *task, strings_t *own) {
 
 int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
                             strings_t *own, err_t *err) {
-    if (add_program_variables(task, own, err) < 0)
+    if (add_program_variables(task, own, err) < 0 || add_resources(env, task, slot, own, err) < 0)
         return -1;
-    add_resources(env, task, slot, own);
     add_task(task, own);
 
     set_number(own, "TASKFARM_SLOT", slot);
@@ -77,15 +112,12 @@ int environment_for_attempt(const environment_t *env, task_t *task, const child_
     return 0;
 }
 
-/* Whether `own` sets the variable of a NAME=value entry. The first letter rules out most pairs
- * cheaply. */
-static bool is_replaced(const strings_t *own, const char *entry) {
-    for (int i = 0; i < own->count; i++) {
-        const char *other = own->items[i];
-        if (other[0] == entry[0] && strncmp(other, entry, strcspn(entry, "=") + 1) == 0)
-            return true;
-    }
-    return false;
+int environment_for_guest(const environment_t *env, const grant_t *grant, long dispatch, long owner,
+                          strings_t *own, err_t *err) {
+    inner_mpi_variables(NULL, own);
+    add_mark(env, dispatch, own);
+    set_number(own, OWNER_VARIABLE, owner);
+    return grant->gpus ? add_devices(grant->gpus, own, err) : 0;
 }
 
 char **environment_merge(const environment_t *env, const strings_t *own) {

@@ -9,6 +9,8 @@ typedef struct {
     strings_t inherited;  /* NAME=value; the same for the whole run */
     char *const *devices; /* per slot, or NULL; borrowed */
     int active_rank, active_size, iteration;
+    uint64_t token;
+    bool in_step; /* as inner_mpi.h has it */
 } environment_t;
 
 void environment_init(environment_t *env, const runner_config_t *config);
@@ -17,6 +19,10 @@ void environment_clear(environment_t *env);
 /* Appends one attempt's own variables to `own`: the program's `env`, then taskfarm's. */
 int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
                             strings_t *own, err_t *err);
+/* Likewise for a guest of guests.h. */
+int environment_for_guest(const environment_t *env, const grant_t *grant, long dispatch, long owner,
+                          strings_t *own, err_t *err);
+
 /* A list for execve: `own`, then the inherited variables that it does not replace. The caller frees
  * the list, which borrows its strings. */
 char **environment_merge(const environment_t *env, const strings_t *own);

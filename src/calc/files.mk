@@ -10,10 +10,18 @@ libfarm_a_SOURCES += \
 	src/calc/dirs.h \
 	src/calc/environment.c \
 	src/calc/environment.h \
+	src/calc/gauge.c \
+	src/calc/gauge.h \
+	src/calc/guests.c \
+	src/calc/guests.h \
+	src/calc/inner_mpi.c \
+	src/calc/inner_mpi.h \
 	src/calc/keep.c \
 	src/calc/keep.h \
 	src/calc/launch.c \
 	src/calc/launch.h \
+	src/calc/linker.c \
+	src/calc/linker.h \
 	src/calc/output/columns.c \
 	src/calc/output/columns.h \
 	src/calc/output/match.c \
@@ -54,6 +62,8 @@ libfarm_a_SOURCES += \
 	src/calc/trouble.h \
 	src/calc/verdict.c \
 	src/calc/verdict.h \
+	src/calc/views.c \
+	src/calc/views.h \
 	src/calc/watchdog.c \
 	src/calc/watchdog.h \
 	src/calc/workdir.c \

@@ -28,6 +28,7 @@ typedef struct {
     const study_dirs_t *dirs;
     const task_t *task;
     bool failed;
+    buf_t *names;
 } keeping_t;
 
 static bool matches_glob(const char *glob, const char *name) {
@@ -70,9 +71,7 @@ bool keep_wants_log(const study_dirs_t *dirs, const char *name) {
     return match_log(dirs, name).any;
 }
 
-/* Appends PROJECT_ID.NAME. It is escaped so as to be one file name and one line of a list. */
-static void add_kept_name(const keeping_t *keeping, const char *name, buf_t *out) {
-    buf_printf(out, "%s_%s.", keeping->dirs->project->name, id_text(keeping->task->id).text);
+static void add_escaped(const char *name, buf_t *out) {
     for (const char *p = name; *p; p++) {
         if (strchr("/\n%", *p))
             buf_printf(out, "%%%02X", *p);
@@ -81,27 +80,54 @@ static void add_kept_name(const keeping_t *keeping, const char *name, buf_t *out
     }
 }
 
+char *keep_unescape(const char *escaped) {
+    buf_t name = {0};
+    for (const char *p = escaped; *p; p++) {
+        if (*p != '%' || strlen(p) < strlen("%2F")) {
+            buf_putc(&name, *p);
+            continue;
+        }
+        buf_putc(&name, (char)strtol((char[]){p[1], p[2], '\0'}, NULL, 16));
+        p += 2;
+    }
+    return buf_take(&name);
+}
+
+char *keep_path(const study_dirs_t *dirs, task_id_t id, const char *name, bool as_candidate) {
+    buf_t label = {0};
+    buf_printf(&label, "%s%s_%s.", as_candidate ? CANDIDATES_DIR "/" : "", dirs->project->name,
+               id_text(id).text);
+    add_escaped(name, &label);
+    char *path = as_candidate ? dirs_in_model(dirs, id.at[LEVEL_MODEL], label.data)
+                              : dirs_kept(dirs, label.data);
+    buf_free(&label);
+    return path;
+}
+
+static fate_t fate_of(matches_t rules, bool failed) {
+    if (rules.when[KEEP_ALL] || (failed && rules.when[KEEP_FAILED]))
+        return FATE_KEPT;
+    return !failed && rules.when[KEEP_BEST] ? FATE_CANDIDATE : FATE_DROPPED;
+}
+
+fate_t keep_fate(const keep_rule_t *rule, const char *name, bool failed) {
+    bool is_log = streq(name, stream_name(STREAM_OUT)) || streq(name, stream_name(STREAM_ERR));
+    matches_t found = {0};
+    for (const char **glob = rule->match; *glob; glob++)
+        if (is_log ? streq(*glob, name) : matches_glob(*glob, name))
+            found.when[rule->when] = true;
+    return fate_of(found, failed);
+}
+
 static int keep_file(const keeping_t *keeping, const char *path, const char *name, matches_t rules,
                      err_t *err) {
-    bool for_failure = keeping->failed && rules.when[KEEP_FAILED];
-    bool for_good = rules.when[KEEP_ALL] || for_failure;
-    bool if_best = !keeping->failed && rules.when[KEEP_BEST];
-    if (!for_good && !if_best)
+    fate_t fate = fate_of(rules, keeping->failed);
+    if (fate == FATE_DROPPED)
         return 0;
-
-    buf_t label = {0};
-    char *to;
-    if (for_good) {
-        add_kept_name(keeping, name, &label);
-        to = dirs_kept(keeping->dirs, label.data);
-    } else {
-        buf_puts(&label, CANDIDATES_DIR "/");
-        add_kept_name(keeping, name, &label);
-        to = dirs_in_model(keeping->dirs, keeping->task->id.at[LEVEL_MODEL], label.data);
-    }
-
+    add_escaped(name, keeping->names);
+    buf_putc(keeping->names, '\n');
+    char *to = keep_path(keeping->dirs, keeping->task->id, name, fate == FATE_CANDIDATE);
     int rc = fs_copy(path, to, err);
-    buf_free(&label);
     free(to);
     return rc;
 }
@@ -147,11 +173,11 @@ static int keep_below(const keeping_t *keeping, const char *dir, const char *pre
 }
 
 int keep_task_files(const study_dirs_t *dirs, const task_t *task, const char *dir, const char *logs,
-                    bool failed, err_t *err) {
+                    bool failed, buf_t *names, err_t *err) {
     if (dirs->project->keep.rule_count == 0)
         return 0;
 
-    keeping_t keeping = {.dirs = dirs, .task = task, .failed = failed};
+    keeping_t keeping = {.dirs = dirs, .task = task, .failed = failed, .names = names};
     if (dir && keep_below(&keeping, dir, "", err) < 0)
         return -1;
 
@@ -307,6 +333,10 @@ void keep_tidy(const study_dirs_t *dirs, bool (*is_finished)(void *, long),
     }
     strings_free(&models);
     free(lists);
+
+    char *spanning = dirs_spanning(dirs->out_dir, 0);
+    fs_remove(spanning);
+    free(spanning);
 
     /* These go only if they are empty. */
     char *all_work = path_parent(work);

@@ -5,13 +5,24 @@
 #include "calc/dirs.h"
 #include "calc/task.h"
 
+/* From the least to the most. A candidate stays if its model turns out to be among the best. */
+typedef enum { FATE_DROPPED, FATE_CANDIDATE, FATE_KEPT } fate_t;
+
+/* What one rule does with a log, or with a file of this name in a task's directory. */
+fate_t keep_fate(const keep_rule_t *rule, const char *name, bool failed);
+/* Where such a file is kept: as PROJECT_ID.NAME, with NAME escaped so as to be one file name and
+ * one line of a list. The caller frees the results of both. */
+char *keep_path(const study_dirs_t *dirs, task_id_t id, const char *name, bool as_candidate);
+char *keep_unescape(const char *escaped);
+
 /* For workers. */
 
 /* Whether a rule names this log, "stdout" or "stderr". */
 bool keep_wants_log(const study_dirs_t *dirs, const char *name);
-/* Copies what `keep` asks for from `dir`, unless NULL, and the logs in `logs`. */
+/* Copies what `keep` asks for from `dir`, unless NULL, and the logs in `logs`. Appends
+ * their escaped names, a line each. */
 int keep_task_files(const study_dirs_t *dirs, const task_t *task, const char *dir, const char *logs,
-                    bool failed, err_t *err);
+                    bool failed, buf_t *names, err_t *err);
 /* Moves a failed task's directory to failed/, unless keep.failed others are there. */
 void keep_failed_dir(const study_dirs_t *dirs, const task_t *task, const char *dir);
 

@@ -104,6 +104,8 @@ static int start_process(launcher_t *launcher, child_t *child, const task_t *tas
             .in = in,
             .out = child->held[STREAM_OUT],
             .err = child->held[STREAM_ERR],
+            /* A persistent calculator outlives what it was granted. */
+            .cpus = task->program->persistent ? NULL : task->grant.cpus,
         };
         pid = spawn(&how, err);
     }

@@ -20,6 +20,7 @@ struct runner {
     int slot_count;
     child_t *children; /* of all slots, one slot after another */
     int child_count, children_per_slot;
+    guests_t guests;
     bool in_a_hurry; /* it has been told to kill */
 };
 
@@ -39,28 +40,33 @@ runner_t *runner_create(const runner_config_t *config) {
     tracked_init(&runner->shared.tracked, &runner->shared.config);
     launch_init(&runner->shared.launcher, config);
     strays_init(&runner->shared.strays, runner->children, runner->child_count);
+    runner->guests = (guests_t){.config = &runner->shared.config,
+                                .launcher = &runner->shared.launcher,
+                                .strays = &runner->shared.strays};
     return runner;
 }
 
-/* A process that is no slot's child is an orphan or an elder, and needs only to be reaped. */
-static void on_exit_of(runner_t *runner, pid_t pid, int status) {
+/* A process that is no slot's child is a guest, an orphan or an elder. */
+static void on_exit_of(runner_t *runner, pid_t pid, int status, const struct rusage *usage) {
     for (int i = 0; i < runner->child_count; i++) {
         if (runner->children[i].pid == pid) {
             slot_t *slot = &runner->slots[i / runner->children_per_slot];
-            slot_child_exited(slot, &runner->children[i], status);
+            slot_child_exited(slot, &runner->children[i], status, usage);
             return;
         }
     }
+    guests_note_exit(&runner->guests, pid, status);
 }
 
 static void reap(runner_t *runner) {
     int status;
-    pid_t pid = waitpid(-1, &status, WNOHANG);
+    struct rusage usage;
+    pid_t pid = wait4(-1, &status, WNOHANG, &usage);
     if (pid <= 0)
         return;
     while (pid > 0) {
-        on_exit_of(runner, pid, status);
-        pid = waitpid(-1, &status, WNOHANG);
+        on_exit_of(runner, pid, status, &usage);
+        pid = wait4(-1, &status, WNOHANG, &usage);
     }
 
     for (int i = 0; i < runner->slot_count; i++)
@@ -115,9 +121,20 @@ void runner_step(runner_t *runner, const waitset_t *set, bool child_exited) {
 
 void runner_kill(runner_t *runner) {
     runner->in_a_hurry = true;
+    guests_clear(&runner->guests);
     for (int i = 0; i < runner->slot_count; i++)
         if (runner->slots[i].task)
             slot_kill(&runner->slots[i]);
+}
+
+void runner_cancel(runner_t *runner, long dispatch) {
+    for (int i = 0; i < runner->slot_count; i++)
+        if (runner->slots[i].task && runner->slots[i].task->dispatch == dispatch)
+            slot_kill(&runner->slots[i]);
+}
+
+guests_t *runner_guests(runner_t *runner) {
+    return &runner->guests;
 }
 
 static double exit_grace(const runner_t *runner) {
@@ -166,6 +183,7 @@ void runner_destroy(runner_t *runner) {
         return;
     slot_shared_t *shared = &runner->shared;
     tracked_catch_up(&shared->tracked);
+    guests_clear(&runner->guests);
     end_children(runner);
 
     for (int i = 0; i < runner->child_count; i++)

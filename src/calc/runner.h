@@ -7,6 +7,7 @@
 #define TASKFARM_CALC_RUNNER_H
 
 #include "calc/config.h"
+#include "calc/guests.h"
 #include "util/waitset.h"
 
 typedef struct runner runner_t;
@@ -26,5 +27,10 @@ void runner_watch(runner_t *runner, waitset_t *set);
 void runner_step(runner_t *runner, const waitset_t *set, bool child_exited);
 /* Tells every running task to end. Each finishes later, with END_KILLED. */
 void runner_kill(runner_t *runner);
+
+/* The same for one task. */
+void runner_cancel(runner_t *runner, long dispatch);
+
+guests_t *runner_guests(runner_t *runner);
 
 #endif

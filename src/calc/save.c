@@ -7,13 +7,17 @@
 static bool is_final(const save_attempt_t *attempt) {
     if (attempt->end != END_DONE && attempt->end != END_SIGNALLED)
         return false;
-    return !attempt->result->error || attempt->task->attempt > attempt->task->program->retries;
+    const task_t *task = attempt->task;
+    return !attempt->result->error || (task->attempt > task->program->retries && !task->is_copy);
 }
 
 static int keep_files(const runner_config_t *config, const save_attempt_t *attempt, err_t *err) {
     const char *dir = attempt->task->program->in_project ? NULL : attempt->dir;
     bool failed = attempt->result->error != NULL;
-    return keep_task_files(&config->dirs, attempt->task, dir, attempt->logs, failed, err);
+    buf_t names = {0};
+    int rc = keep_task_files(&config->dirs, attempt->task, dir, attempt->logs, failed, &names, err);
+    attempt->result->kept = names.data;
+    return rc;
 }
 
 int save_files(const runner_config_t *config, const save_attempt_t *attempt, err_t *err) {

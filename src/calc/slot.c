@@ -29,14 +29,39 @@ int slot_child_count(const project_t *project) {
     return count;
 }
 
-void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children) {
-    *slot = (slot_t){.shared = shared, .index = index, .children = children};
-    slot->home = xprintf("%s/%d", shared->config.scratch, index);
+static void free_paths(slot_t *slot) {
+    free(slot->home);
+    free(slot->task_file);
+    free(slot->positions_file);
+    free(slot->hostfile);
+}
+
+void slot_set_home(slot_t *slot, const task_t *spanning) {
+    const runner_config_t *config = &slot->shared->config;
+    if (slot->is_away)
+        fs_remove(slot->home);
+    free_paths(slot);
+    slot->is_away = spanning != NULL;
+    if (spanning)
+        slot->home = dirs_spanning(config->dirs.out_dir, spanning->dispatch);
+    else
+        slot->home = xprintf("%s/%d", config->scratch, slot->index);
     slot->task_file = path_join(slot->home, "task.json");
     slot->positions_file = path_join(slot->home, "positions.txt");
-    capture_init(&slot->capture);
+    slot->hostfile = path_join(slot->home, "hosts");
 
-    child_init(&children[ORDINARY_CHILD], path_join(slot->home, "task"));
+    workdir_t *dir = &slot->children[ORDINARY_CHILD].dir;
+    free(dir->path);
+    *dir = (workdir_t){.path = path_join(slot->home, "task")};
+}
+
+void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children) {
+    *slot = (slot_t){.shared = shared, .index = index, .children = children};
+    capture_init(&slot->capture);
+    child_init(&children[ORDINARY_CHILD], NULL);
+    slot_set_home(slot, NULL);
+    slot->agent = path_join(slot->home, "remote");
+
     int count = slot_child_count(shared->config.dirs.project);
     for (int i = FIRST_PERSISTENT_CHILD; i < count; i++)
         child_init(&children[i], xprintf("%s/persistent%d", slot->home, i));
@@ -45,9 +70,8 @@ void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children
 void slot_clear(slot_t *slot) {
     capture_clear(&slot->capture);
     verdict_end(&slot->verdict);
-    free(slot->home);
-    free(slot->task_file);
-    free(slot->positions_file);
+    free_paths(slot);
+    free(slot->agent);
 }
 
 static void warn_of_formats(slot_t *slot) {
@@ -151,13 +175,22 @@ static child_t *child_for(const slot_t *slot, const program_t *program) {
 
 static void start_program(slot_t *slot) {
     const program_t *program = slot->task->program;
+    task_end_t end = tracked_check_own(&slot->shared->tracked, slot->task, &slot->result);
+    if (slot->result.error) {
+        slot_finish(slot, end);
+        return;
+    }
+
     slot->child = child_for(slot, program);
     slot->epoch = tracked_begin(&slot->shared->tracked);
     if (slot->shared->tracked.changed) {
         slot_finish(slot, END_CHANGED);
         return;
     }
-    watchdog_start(&slot->watchdog, program, slot->began);
+    watchdog_start(&slot->watchdog, program, slot->task->needs.timeout, slot->began);
+    gauge_start(&slot->gauge, &slot->shared->gauges, slot->began);
+    if (program->persistent || slot->is_away)
+        gauge_stop(&slot->gauge);
     run(slot);
 }
 
@@ -181,6 +214,11 @@ void slot_start(slot_t *slot, task_t *task) {
     slot->untidy = false;
     memset(slot->read_tickets, 0, sizeof slot->read_tickets);
     slot->write_ticket = 0;
+    if (grant_spans_hosts(&task->grant)) {
+        slot_set_home(slot, task);
+        task->agent = slot->agent;
+    }
+    task->hostfile = slot->hostfile;
     task->task_file = slot->task_file;
     task->positions_file = slot->positions_file;
 
@@ -244,6 +282,17 @@ static bool left_between_tasks(const slot_t *slot, int status) {
     return slot->task->program->persistent && slot->child->has_answered && status == 0;
 }
 
+static task_end_t judge(slot_t *slot, int status) {
+    result_t *result = &slot->result;
+    task_end_t end = verdict_judge(&slot->verdict, slot->task, status, result);
+    if (!result->error || !gauge_ran_out_of_memory(&slot->gauge, status))
+        return end;
+    result_fail(result,
+                "killed for lack of memory; raise 'memory', so that fewer tasks run at once, "
+                "or give the job more");
+    return END_DONE;
+}
+
 /* The attempt's child has exited, and its group has been killed. */
 static void conclude(slot_t *slot, int status) {
     drain(slot);
@@ -264,11 +313,11 @@ static void conclude(slot_t *slot, int status) {
         slot->untidy = false;
         run(slot);
     } else {
-        slot_finish(slot, verdict_judge(&slot->verdict, slot->task, status, &slot->result));
+        slot_finish(slot, judge(slot, status));
     }
 }
 
-void slot_child_exited(slot_t *slot, child_t *child, int status) {
+static void after_exit(slot_t *slot, child_t *child, int status) {
     bool has_task = child == slot->child;
     if (has_task && watchdog_lingers(&slot->watchdog, child)) {
         slot->exit_status = status;
@@ -285,13 +334,19 @@ void slot_child_exited(slot_t *slot, child_t *child, int status) {
     }
 }
 
+void slot_child_exited(slot_t *slot, child_t *child, int status, const struct rusage *usage) {
+    if (child == slot->child)
+        gauge_finish(&slot->gauge, usage, &slot->result);
+    after_exit(slot, child, status);
+}
+
 static bool is_lingering(const slot_t *slot) {
     return slot->child && slot->watchdog.phase == WATCHDOG_LINGERING;
 }
 
 void slot_check_lingering(slot_t *slot) {
     if (is_lingering(slot))
-        slot_child_exited(slot, slot->child, slot->exit_status);
+        after_exit(slot, slot->child, slot->exit_status);
 }
 
 static void on_answer(slot_t *slot) {
@@ -309,6 +364,7 @@ static void on_answer(slot_t *slot) {
 }
 
 void slot_check_deadline(slot_t *slot, double now) {
+    gauge_look(&slot->gauge, slot->child->pid, now);
     if (now < watchdog_deadline(&slot->watchdog))
         return;
 
@@ -326,6 +382,7 @@ void slot_watch(slot_t *slot, waitset_t *set) {
     if (dialogue_is_sending(&slot->child->dialogue))
         slot->write_ticket = waitset_add(set, slot->child->in, POLLOUT);
     waitset_deadline(set, watchdog_deadline(&slot->watchdog));
+    waitset_deadline(set, slot->gauge.look_at);
 }
 
 void slot_step(slot_t *slot, const waitset_t *set) {

@@ -3,7 +3,7 @@
  *   tracked.h   are the program's files unchanged?
  *   workdir.h   prepare the directory
  *   launch.h    start the process, with the variables of environment.h
- *   capture.h   log what it prints, while watchdog.h keeps the time
+ *   capture.h   log what it prints, while watchdog.h keeps the time and gauge.h measures
  *   verdict.h   make the result once it exits; or dialogue.h, once a persistent one answers
  *   slot_end.h  see whether it counts, and have save.h save its files
  */
@@ -22,7 +22,7 @@ void slot_clear(slot_t *slot);
 void slot_start(slot_t *slot, task_t *task);
 void slot_step(slot_t *slot, const waitset_t *set);
 /* Tells that one of the slot's children has been reaped. */
-void slot_child_exited(slot_t *slot, child_t *child, int status);
+void slot_child_exited(slot_t *slot, child_t *child, int status, const struct rusage *usage);
 /* Tells that some process has been reaped, which may have been the last of a lingering group. */
 void slot_check_lingering(slot_t *slot);
 

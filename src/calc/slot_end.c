@@ -14,6 +14,8 @@ static bool has_result(task_end_t end) {
 static task_end_t check_files(slot_t *slot, task_end_t end) {
     tracked_t *tracked = &slot->shared->tracked;
     task_end_t verdict = tracked_end(tracked, slot->task, slot->epoch, slot->result.started);
+    if (has_result(end) && tracked_check_own(tracked, slot->task, &slot->result) == END_CHANGED)
+        return END_CHANGED;
     if (verdict == END_DONE || end == END_KILLED)
         return end;
     if (verdict == END_CHANGED) {
@@ -109,6 +111,8 @@ void slot_finish(slot_t *slot, task_end_t end) {
         result_fail(&result, "prepare step %d: %s", task->step + 1, result.error);
 
     verdict_end(&slot->verdict);
+    if (slot->is_away)
+        slot_set_home(slot, NULL);
     slot->task = NULL;
     slot->child = NULL;
     slot->shared->busy--;

@@ -3,6 +3,7 @@
 #define TASKFARM_CALC_SLOT_STATE_H
 
 #include "calc/capture.h"
+#include "calc/gauge.h"
 #include "calc/launch.h"
 #include "calc/strays.h"
 #include "calc/tracked.h"
@@ -15,14 +16,17 @@ typedef struct {
     launcher_t launcher;
     tracked_t tracked;
     strays_t strays;
+    gauge_base_t gauges;
     int busy; /* slots that have a task */
 } slot_shared_t;
 
 typedef struct {
     slot_shared_t *shared;
     int index;
-    char *home; /* holds the next two files, the logs and the children's directories */
-    char *task_file, *positions_file;
+    char *home; /* holds the next three files, the logs and the children's directories */
+    char *task_file, *positions_file, *hostfile;
+    char *agent;       /* of inner_mpi.h */
+    bool is_away;      /* the home is where all hosts see it */
     child_t *children; /* one for ordinary programs, then one per scan for persistent ones */
 
     /* The rest belongs to the attempt. */
@@ -34,10 +38,15 @@ typedef struct {
     long epoch; /* of tracked.h */
     verdict_t verdict;
     watchdog_t watchdog;
+    gauge_t gauge;
     int read_tickets[STREAMS], write_ticket; /* in the waitset */
     bool interrupted;                        /* by slot_kill */
     bool untidy;     /* the child left a process behind, so nothing is reused */
     int exit_status; /* the child's, while its group lingers */
 } slot_t;
+
+/* Private to the slots: moves the home to the output directory for a task that spans hosts, or back
+ * to the scratch directory if that is NULL. */
+void slot_set_home(slot_t *slot, const task_t *spanning);
 
 #endif

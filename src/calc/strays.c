@@ -40,6 +40,17 @@ long strays_new_owner(strays_t *strays) {
     return ++strays->last_owner;
 }
 
+void strays_spare(strays_t *strays, pid_t pid) {
+    strays->elders = xrealloc(strays->elders, (strays->elder_count + 1) * sizeof pid);
+    strays->elders[strays->elder_count++] = pid;
+}
+
+void strays_stop_sparing(strays_t *strays, pid_t pid) {
+    for (size_t i = 0; i < strays->elder_count; i++)
+        if (strays->elders[i] == pid)
+            strays->elders[i] = strays->elders[--strays->elder_count];
+}
+
 bool strays_any_child_runs(const strays_t *strays) {
     for (int i = 0; i < strays->child_count; i++)
         if (strays->children[i].pid)

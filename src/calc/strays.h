@@ -12,7 +12,7 @@
 typedef struct {
     const child_t *children; /* of all slots; borrowed */
     int child_count;
-    pid_t *elders; /* descendants that were there before the runner, and are left alone */
+    pid_t *elders; /* left alone: descendants that were there before the runner, and guests */
     size_t elder_count;
     long last_owner; /* 0 until a child has been started */
     bool sweep_wanted;
@@ -25,6 +25,10 @@ void strays_clear(strays_t *strays);
 
 /* A mark for a new child, by which its orphans are told from those of others. */
 long strays_new_owner(strays_t *strays);
+/* Leaves a process and its group alone, or no longer. */
+void strays_spare(strays_t *strays, pid_t pid);
+void strays_stop_sparing(strays_t *strays, pid_t pid);
+
 /* Whether any of the slots' children is running. */
 bool strays_any_child_runs(const strays_t *strays);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "util/process.h"
 #include "util/text.h"
 
 static bool is_of_project(const task_t *task, const project_t *project) {
@@ -87,6 +88,34 @@ static void show_only_used(task_t *task) {
     task->text = buf_take(&text);
 }
 
+/* A program finds a file from its own directory, also if it reads the path from its JSON. */
+static void resolve_files(task_t *task, const project_t *project) {
+    task->files = project_file_names(project, task_lookup, task, &task->arena);
+    for (int i = 0; i < task->files.count; i++) {
+        const named_t *file = &task->files.items[i];
+        cJSON *member = (cJSON *)json_get(json_get(task->json, "model"), file->name);
+        if (member)
+            cJSON_SetValuestring(member, file->value.text);
+    }
+}
+
+/* A task that was granted no hosts has all its ranks on this one. */
+static int find_needs(task_t *task, err_t *err) {
+    if (program_needs(task->program, task_lookup, task, &task->needs, err) < 0)
+        return -1;
+    if (task->grant.hosts || !task_is_told_hosts(task))
+        return 0;
+    buf_t hosts = {0};
+    for (int rank = 0; rank < task->needs.ranks; rank++)
+        buf_printf(&hosts, "%s%s", rank ? "," : "", process_host().text);
+    task->grant.hosts = buf_take(&hosts);
+    return 0;
+}
+
+bool task_is_told_hosts(const task_t *task) {
+    return task->program->is_mpi || task->program->uses.names_hosts;
+}
+
 int task_parse(task_t *task, const project_t *project, err_t *err) {
     task->json = json_parse(task->text, task->size, err);
     if (!task->json)
@@ -114,9 +143,12 @@ int task_parse(task_t *task, const project_t *project, err_t *err) {
     const cJSON *line = json_get(task->brief, "line");
     if (cJSON_IsString(line))
         utf8_to_latin(line->valuestring);
+    resolve_files(task, project);
     if (task->brief || !task->program->uses.all)
         show_only_used(task);
-    return parse_positions(json_get(task->json, "positions"), &task->positions, err);
+    if (parse_positions(json_get(task->json, "positions"), &task->positions, err) < 0)
+        return -1;
+    return task->kind == WORK_LIST ? 0 : find_needs(task, err);
 }
 
 static bool lookup_member(const cJSON *object, const char *name, value_t *value) {
@@ -152,6 +184,20 @@ static const char *lookup_builtin(task_t *task, const char *name) {
     return NULL;
 }
 
+static bool lookup_grant(const task_t *task, const char *name, value_t *value) {
+    if (streq(name, "cores"))
+        value->number = task->needs.cores;
+    else if (streq(name, "ranks"))
+        value->number = task->needs.ranks;
+    else if (streq(name, "hosts"))
+        value->text = task->grant.hosts;
+    else if (streq(name, "hostfile"))
+        value->text = task->hostfile;
+    else
+        return false;
+    return true;
+}
+
 bool task_lookup(void *context, const char *name, value_t *value) {
     task_t *task = context;
     *value = (value_t){0};
@@ -164,7 +210,12 @@ bool task_lookup(void *context, const char *name, value_t *value) {
     if (starts_with(name, "region."))
         return lookup_region(task, dot + 1, &value->number);
     if (starts_with(name, "task."))
-        return lookup_member(task->json, dot + 1, value);
+        return lookup_grant(task, dot + 1, value) || lookup_member(task->json, dot + 1, value);
+    const value_t *of_file = vars_find(&task->files, name);
+    if (of_file) {
+        *value = *of_file;
+        return true;
+    }
 
     char group[16];
     snprintf(group, sizeof group, "%.*s", (int)(dot - name), name);
@@ -207,6 +258,8 @@ void task_destroy(task_t *task) {
     for (int axis = 0; axis < task->positions.axes; axis++)
         free(task->positions.values[axis]);
     cJSON_Delete(task->json);
+    grant_clear(&task->grant);
+    arena_clear(&task->arena);
     free(task->list);
     free(task->last_error);
     free(task->text);

@@ -14,8 +14,14 @@ typedef struct {
     char *text;       /* the task's JSON; after task_parse, only what the program is to see */
     size_t size;
 
+    grant_t grant;
+    bool is_copy; /* a backup, beside an attempt that is still running */
+
     /* From task_parse. */
     cJSON *json;
+    needs_t needs;
+    vars_t files; /* as project_file_names gives them */
+    arena_t arena;
     task_id_t id;
     id_text_t id_text; /* storage for task_lookup */
     int attempt;
@@ -25,8 +31,9 @@ typedef struct {
     const program_t *program;
     const output_spec_t *output;
     const cJSON *brief; /* what rank 0 has added for the worker alone, as study/brief.h has it */
-    const char *project_dir, *task_file, *positions_file; /* borrowed */
+    const char *project_dir, *task_file, *positions_file, *hostfile; /* borrowed */
 
+    const char *agent; /* of inner_mpi.h, if it spans hosts; borrowed */
     /* When it began, on the clock of its directory. Only for a persistent calculator's later tasks,
      * to tell their files from those of earlier ones. */
     double began;
@@ -34,6 +41,9 @@ typedef struct {
 
 /* Fills in the fields that come from `text`. */
 int task_parse(task_t *task, const project_t *project, err_t *err);
+/* Whether a parsed task has `grant.hosts` and needs a hostfile. */
+bool task_is_told_hosts(const task_t *task);
+
 /* A lookup_fn whose context is a parsed task. */
 bool task_lookup(void *context, const char *name, value_t *value);
 /* Renders the command. `variables` is as for template_render. */

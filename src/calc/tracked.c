@@ -199,3 +199,33 @@ void tracked_catch_up(tracked_t *tracked) {
     if (tracked->trusted_since != 0)
         look(tracked, clock_now());
 }
+
+static bool is_unchanged(const project_t *project, const char *path, tracked_state_t state) {
+    if (contents_stamp(path, &project->written) == state.stamp)
+        return true;
+    hash_t hash;
+    err_t ignored;
+    return contents_hash(path, &project->written, &hash, &ignored) == 0 &&
+           hash_equal(hash, state.hash);
+}
+
+task_end_t tracked_check_own(const tracked_t *tracked, const task_t *task, result_t *result) {
+    const project_t *project = project_of(tracked);
+    JSON_EACH (file, json_get(task->brief, "files")) {
+        const char *path = json_get_string(file, "path", "");
+        const char *name = tracking_name(project, path);
+        tracked_state_t state;
+        if (!tracking_find(project, path, &state)) {
+            result_fail(result, "there was no file %s when the run began", name);
+            return END_DONE;
+        }
+        if (!is_unchanged(project, path, state)) {
+            result_fail(result,
+                        "%s changed during the run; run the same command again, which repeats "
+                        "only the tasks that use it",
+                        name);
+            return END_CHANGED;
+        }
+    }
+    return END_DONE;
+}

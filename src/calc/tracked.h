@@ -35,6 +35,11 @@ void tracked_check_copies(tracked_t *tracked, const program_t *program);
 /* Returns END_DONE if the attempt counts, or else END_REPEAT or END_CHANGED. */
 task_end_t tracked_end(tracked_t *tracked, const task_t *task, long epoch, double started);
 
+/* Looks at the files that only this task has, before or after its attempt. If one is missing or has
+ * changed, it fails the result, and for a change returns END_CHANGED. Other tasks are not touched.
+ */
+task_end_t tracked_check_own(const tracked_t *tracked, const task_t *task, result_t *result);
+
 /* When tracked_catch_up is due; infinite if no attempt is taken on trust. */
 double tracked_deadline(const tracked_t *tracked);
 void tracked_catch_up(tracked_t *tracked);

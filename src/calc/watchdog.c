@@ -11,10 +11,11 @@ static const double GRACE_SECONDS = 2;
 /* More checks of CPU use notice a stall sooner, but each reads /proc. */
 static const double CPU_CHECKS_PER_STALL = 4;
 
-void watchdog_start(watchdog_t *watchdog, const program_t *program, double began) {
+void watchdog_start(watchdog_t *watchdog, const program_t *program, double timeout, double began) {
     *watchdog = (watchdog_t){
         .phase = WATCHDOG_RUNNING,
         .program = program,
+        .timeout = timeout,
         .began = began,
         .active_at = began,
         .cpu_checked_at = began,
@@ -27,7 +28,7 @@ void watchdog_note_output(watchdog_t *watchdog) {
 }
 
 static double timeout_at(const watchdog_t *watchdog) {
-    return watchdog->began + watchdog->program->timeout;
+    return watchdog->began + watchdog->timeout;
 }
 
 static double cpu_check_at(const watchdog_t *watchdog) {
@@ -43,11 +44,11 @@ double watchdog_deadline(const watchdog_t *watchdog) {
     return watchdog->grace_ends;
 }
 
-static void fail_timed_out(const program_t *program, const child_t *child, result_t *result) {
+static void fail_timed_out(const watchdog_t *watchdog, const child_t *child, result_t *result) {
     const char *hint = "";
-    if (program->persistent && !child->has_answered)
+    if (watchdog->program->persistent && !child->has_answered)
         hint = "; an answer is a JSON object on a line of its own, and must be flushed";
-    result_fail(result, "timed out after %s%s", duration_text(program->timeout).text, hint);
+    result_fail(result, "timed out after %s%s", duration_text(watchdog->timeout).text, hint);
 }
 
 static void check_for_stall(watchdog_t *watchdog, const child_t *child, result_t *result,
@@ -71,7 +72,7 @@ void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *resul
     }
 
     if (now >= timeout_at(watchdog))
-        fail_timed_out(watchdog->program, child, result);
+        fail_timed_out(watchdog, child, result);
     else
         check_for_stall(watchdog, child, result, now);
     if (result->error)

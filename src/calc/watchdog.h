@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     watchdog_phase_t phase;
     const program_t *program;
+    double timeout;
     double began;
     double active_at; /* when it last printed or used the CPU */
     double cpu_checked_at;
@@ -24,7 +25,7 @@ typedef struct {
     double grace_ends;
 } watchdog_t;
 
-void watchdog_start(watchdog_t *watchdog, const program_t *program, double began);
+void watchdog_start(watchdog_t *watchdog, const program_t *program, double timeout, double began);
 /* Tells that the child has printed something. */
 void watchdog_note_output(watchdog_t *watchdog);
 /* When watchdog_expire is due; infinite if never. */

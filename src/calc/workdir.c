@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "calc/inner_mpi.h"
 #include "calc/products.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -99,6 +100,30 @@ static int copy_project_files(const workdir_t *dir, const program_t *program, er
     return 0;
 }
 
+static int copy_own_files(const workdir_t *dir, const task_t *task, err_t *err) {
+    JSON_EACH (file, json_get(task->brief, "files")) {
+        const char *copy = json_get_string(file, "copy", NULL);
+        if (!copy)
+            continue;
+        char *to = path_join(dir->path, copy);
+        int rc = fs_copy(json_get_string(file, "path", ""), to, err);
+        free(to);
+        if (rc < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A line for each rank is what the launchers of MPICH, Open MPI and Slurm all read. */
+static int write_hostfile(const task_t *task, err_t *err) {
+    char *text = xprintf("%s\n", task->grant.hosts);
+    for (char *comma = strchr(text, ','); comma; comma = strchr(comma, ','))
+        *comma = '\n';
+    int rc = file_write(task->hostfile, text, strlen(text), err);
+    free(text);
+    return rc;
+}
+
 static int write_input(const workdir_t *dir, task_t *task, const named_template_t *input,
                        err_t *err) {
     char *path = path_join(dir->path, input->name);
@@ -125,8 +150,13 @@ int workdir_prepare(workdir_t *dir, const runner_config_t *config, task_t *task,
     if (needs_positions_file(task) && write_positions_file(task, err) < 0)
         return -1;
 
+    if (task->agent && inner_mpi_write_agent(task->agent, err) < 0)
+        return -1;
+    if (task_is_told_hosts(task) && write_hostfile(task, err) < 0)
+        return -1;
+
     /* Of two files with one name, the later one stays. */
-    if (copy_project_files(dir, program, err) < 0)
+    if (copy_project_files(dir, program, err) < 0 || copy_own_files(dir, task, err) < 0)
         return -1;
     if (products_fetch(&config->dirs, task, dir->path, err) < 0)
         return -1;

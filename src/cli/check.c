@@ -130,11 +130,13 @@ static void print_tree(const preview_t *preview) {
 typedef struct {
     const project_t *project;
     strings_t names;
+    int of_tasks;
 } tracked_names_t;
 
 static void add_tracked(void *context, const char *path, tracked_state_t state) {
-    (void)state;
     tracked_names_t *list = context;
+    if (state.use == FILE_OF_TASK && ++list->of_tasks > SHOWN_ENTRIES)
+        return;
     strings_push(&list->names, xstrdup(tracking_name(list->project, path)));
 }
 
@@ -146,6 +148,9 @@ static void print_tracked(const project_t *project) {
     say(stdout, "tracked:");
     for (int i = 0; i < list.names.count; i++)
         say(stdout, "%s %s", i ? "," : "", list.names.items[i]);
+    if (list.of_tasks > SHOWN_ENTRIES)
+        say(stdout, ", and %d more that count each for its own tasks",
+            list.of_tasks - SHOWN_ENTRIES);
     say(stdout, "\n  (list under 'depends' any other file that the results depend on)\n");
     strings_free(&list.names);
 }

@@ -17,6 +17,7 @@ int command_log(const options_t *options);
 int command_report(const options_t *options);
 int command_stop(const options_t *options);
 int command_state(const options_t *options);
+int command_remote(const options_t *options);
 
 /* Talking to the user: say.c. */
 

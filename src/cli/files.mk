@@ -14,6 +14,7 @@ taskfarm_SOURCES += \
 	src/cli/options.h \
 	src/cli/preview.c \
 	src/cli/preview.h \
+	src/cli/remote.c \
 	src/cli/results.c \
 	src/cli/run.c \
 	src/cli/say.c \

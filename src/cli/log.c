@@ -2,8 +2,10 @@
 #include "cli/cli.h"
 
 typedef struct {
+    const view_t *view;
     task_id_t wanted;
     int found;
+    err_t *err;
 } log_search_t;
 
 static void print_stream(const char *name, const char *text) {
@@ -23,22 +25,44 @@ static bool matches(task_id_t wanted, task_id_t id) {
     return true;
 }
 
-static int print_if_wanted(void *context, const task_record_t *task) {
-    log_search_t *search = context;
-    if (!matches(search->wanted, task->id))
-        return 0;
-    search->found++;
-
-    if (task->reused) {
-        say(stdout, "task %s: reused from an equal calculation, which has the log\n",
-            id_text(task->id).text);
-        return 0;
-    }
+static void print_log(const task_record_t *task) {
     const result_t *result = task->result;
     say(stdout, "task %s, attempt %d on rank %d: %s\n", id_text(task->id).text, task->attempt,
         task->rank, result->error ? result->error : "ok");
     print_stream("standard output", result->out_tail);
     print_stream("standard error", result->err_tail);
+}
+
+static int print_if_origin(void *origin, const task_record_t *task) {
+    if (id_compare(((const origin_t *)origin)->id, task->id) == 0)
+        print_log(task);
+    return 0;
+}
+
+static int print_reused(const log_search_t *search, const task_record_t *task) {
+    const view_t *view = search->view;
+    origin_t origin;
+    if (store_find_origin(view->store, task->key, view->study->id, &origin, search->err) < 0)
+        return -1;
+    say(stdout, "task %s: reused from an equal calculation", id_text(task->id).text);
+    if (!origin.study) {
+        say(stdout, ", whose log is gone\n");
+        return 0;
+    }
+    say(stdout, " in study %ld:\n", origin.study);
+    long model = origin.id.at[LEVEL_MODEL];
+    task_query_t query = {.study = origin.study, .from = model, .to = model, .whole = true};
+    return store_each_task(view->store, query, print_if_origin, &origin, search->err);
+}
+
+static int print_if_wanted(void *context, const task_record_t *task) {
+    log_search_t *search = context;
+    if (!matches(search->wanted, task->id))
+        return 0;
+    search->found++;
+    if (task->reused)
+        return print_reused(search, task);
+    print_log(task);
     return 0;
 }
 
@@ -46,7 +70,7 @@ static int print_if_wanted(void *context, const task_record_t *task) {
 static int print_logs(const view_t *view, task_id_t wanted, const char *word, err_t *err) {
     long model = wanted.at[LEVEL_MODEL];
     task_query_t query = {.study = view->study->id, .from = model, .to = model, .whole = true};
-    log_search_t search = {.wanted = wanted};
+    log_search_t search = {.view = view, .wanted = wanted, .err = err};
     if (store_each_task(view->store, query, print_if_wanted, &search, err) < 0)
         return -1;
 

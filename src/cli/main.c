@@ -1,6 +1,7 @@
 /* The table of commands, and running the one that the command line names. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 static const command_t run_project = {
     .name = "",
     .arguments = "PROJECT",
-    .flags = "oSjFRqv",
+    .flags = "oSjFREqv",
     .least_words = 1,
     .most_words = 1,
     .run = command_run,
@@ -87,6 +88,14 @@ static const command_t commands[] = {
      .dashed_words = true,
      .run = command_state,
      .summary = "Inside a task: use the shared map."},
+    {.name = "remote",
+     .arguments = "HOST COMMAND...",
+     .flags = "",
+     .least_words = 2,
+     .most_words = INT_MAX,
+     .dashed_words = true,
+     .run = command_remote,
+     .summary = "Inside a task that spans hosts: run a command on one of them."},
 };
 
 static const command_t *find_command(const char *name) {

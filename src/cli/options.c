@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "data/ranges.h"
 #include "util/text.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ static const flag_t flags[] = {
     {'j', "slots", "N", "calculators at once per rank, or auto"},
     {'F', "fresh", NULL, "start a new study that reuses nothing"},
     {'R', "retry-failed", NULL, "calculate failed models again"},
+    {'E', "rerun", "MODELS", "calculate these models of a sweep again, as in 3,7,10-12"},
     {'q', "quiet", NULL, "print only warnings and errors"},
     {'v', "verbose", NULL, "print a line for each task"},
     {'J', "json", NULL, "print JSON"},
@@ -113,6 +115,11 @@ static int set_value(options_t *options, int key, const char *argument, err_t *e
         if (streq(argument, "auto"))
             return 0;
         return check_count("slots", argument, 1, err);
+    case 'E':
+        options->rerun = argument;
+        if (!ranges_are_valid(argument))
+            return errf(err, "--rerun takes models' numbers, as in 3,7,10-12, not '%s'", argument);
+        return 0;
     case 'B':
         return read_count("best", argument, 1, &options->best, err);
     case 'Y':

@@ -15,6 +15,7 @@ typedef struct {
     long best; /* 0: all models */
     bool help, fresh, retry_failed, quiet, verbose, json, watch, tasks, now;
     bool minima, samples, jacobian, failed;
+    const char *rerun;
 } options_t;
 
 typedef struct {

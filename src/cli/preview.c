@@ -99,9 +99,15 @@ void preview_close(preview_t *p) {
     project_destroy(p->project);
 }
 
+static const program_t *program_of(const preview_t *p, preview_work_t work) {
+    if (work.kind == WORK_STEP)
+        return &p->project->steps[work.step];
+    return work.kind == WORK_TASK ? tree_scan(&p->tree, work.node)->calculator : NULL;
+}
+
 task_t *preview_task(const preview_t *p, preview_work_t work) {
     buf_t json = {0};
-    brief_trial_json(&p->tree, work.node, &json);
+    brief_trial_json(&p->tree, work.node, program_of(p, work), &json);
 
     task_t *task = xcalloc(1, sizeof *task);
     task->kind = work.kind;
@@ -147,9 +153,11 @@ int preview_command(const preview_t *p, preview_work_t work, const char *home, b
                     strings_t *warnings, err_t *err) {
     char *task_file = path_join(home, "task.json");
     char *positions_file = path_join(home, "positions.txt");
+    char *hostfile = path_join(home, "hosts");
     task_t *task = preview_task(p, work);
     task->task_file = task_file;
     task->positions_file = positions_file;
+    task->hostfile = hostfile;
 
     int rc = task_parse(task, p->project, err);
     if (rc == 0)
@@ -162,5 +170,6 @@ int preview_command(const preview_t *p, preview_work_t work, const char *home, b
     task_destroy(task);
     free(task_file);
     free(positions_file);
+    free(hostfile);
     return rc;
 }

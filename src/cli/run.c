@@ -3,11 +3,17 @@
 #include "cli/console.h"
 #include "cli/summary.h"
 #include "report/outputs.h"
+#include "study/rerun.h"
 
 static project_t *on_load(void *context, char **out_dir) {
     const console_t *console = context;
     err_t err;
     project_t *project = open_project(console->options, PROJECT_WHOLE, &err);
+    if (project && console->options->rerun &&
+        rerun_check(project, console->options->rerun, &err) < 0) {
+        project_destroy(project);
+        project = NULL;
+    }
     if (project)
         *out_dir = output_dir(console->options, project);
     else
@@ -75,6 +81,7 @@ int command_run(const options_t *options) {
                            .ended = on_ended,
                            .fresh = options->fresh,
                            .retry_failed = options->retry_failed,
+                           .rerun = options->rerun,
                            .verbose = options->verbose};
     int code = rank_run(&observer);
     console_close(&console);

@@ -1,13 +1,18 @@
 #include "cli/summary.h"
 
+#include "data/number.h"
 #include "identity/tracking.h"
+#include "report/cause.h"
 #include "report/fit_text.h"
 #include "report/scales.h"
 #include "report/status_text.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-enum { SHOWN_ERRORS = 3, SHOWN_LINES = 5 };
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_ERRORS = 3, SHOWN_LINES = 5, SHOWN_PARAMETERS = 12 };
 
 static void print_reason(console_t *console, const run_summary_t *summary) {
     const study_t *study = summary->study;
@@ -59,29 +64,84 @@ static void print_results(console_t *console, const run_summary_t *summary, cons
     strings_free(&warnings);
 }
 
+typedef struct {
+    const run_summary_t *summary;
+    buf_t text;
+} error_list_t;
+
+static int add_parameters(void *text, const model_record_t *model) {
+    err_t ignored;
+    cJSON *parameters = json_parse(model->parameters, strlen(model->parameters), &ignored);
+    int shown = 0;
+    JSON_EACH (parameter, parameters) {
+        buf_puts(text, shown ? ", " : "    with ");
+        if (shown++ == SHOWN_PARAMETERS) {
+            buf_puts(text, "...");
+            break;
+        }
+        buf_printf(text, "%s = %.200s", parameter->string,
+                   parameter->valuestring ? parameter->valuestring
+                                          : number_text(parameter->valuedouble).text);
+    }
+    if (shown)
+        buf_putc(text, '\n');
+    cJSON_Delete(parameters);
+    return 0;
+}
+
+/* The cause is left out if the lines of standard error show it. */
+static void add_logs(const result_t *result, buf_t *text) {
+    buf_t tail = {0};
+    status_text_tail(result->err_tail, SHOWN_LINES, &tail);
+    char *cause = cause_find(result);
+    if (cause && !strstr(buf_text(&tail), cause))
+        buf_printf(text, "    > %.300s\n", cause);
+    buf_puts(text, buf_text(&tail));
+    free(cause);
+    buf_free(&tail);
+}
+
+typedef struct {
+    long wanted;
+    buf_t *text;
+} model_search_t;
+
+/* A model with a failed task may not have been stored yet. */
+static int add_if_wanted(void *context, const model_record_t *model) {
+    const model_search_t *search = context;
+    return model->model == search->wanted ? add_parameters(search->text, model) : 0;
+}
+
 static void add_error(void *context, long count, const task_record_t *task) {
-    buf_t *text = context;
+    error_list_t *list = context;
+    buf_t *text = &list->text;
+    long model = task->id.at[LEVEL_MODEL];
     buf_printf(text, "  %ld x %s ", count, task->result->error);
     bool whole_model = task->id.at[LEVEL_SCAN] < 0 && task->attempt == 0;
     if (whole_model)
-        buf_printf(text, "(as in model %ld)\n", task->id.at[LEVEL_MODEL]);
+        buf_printf(text, "(as in model %ld)\n", model);
     else
         buf_printf(text, "(as in task %s)\n", id_text(task->id).text);
-    status_text_tail(task->result->err_tail, SHOWN_LINES, text);
+
+    model_query_t query = {.study = list->summary->study->id, .from = model, .limit = 1};
+    err_t ignored;
+    store_each_model(list->summary->store, query, add_if_wanted, &(model_search_t){model, text},
+                     &ignored);
+    add_logs(task->result, text);
 }
 
 static void print_errors(console_t *console, const run_summary_t *summary) {
     const tally_t *tally = &summary->study->tally;
     if (!summary->store || tally->models[MODEL_FAILED] + tally->tasks_failed == 0)
         return;
-    buf_t text = {0};
+    error_list_t list = {.summary = summary};
     err_t ignored;
-    buf_puts(&text, "the commonest errors:\n");
-    store_each_error(summary->store, summary->study->id, SHOWN_ERRORS, add_error, &text, &ignored);
-    buf_puts(&text,
+    buf_puts(&list.text, "the commonest errors:\n");
+    store_each_error(summary->store, summary->study->id, SHOWN_ERRORS, add_error, &list, &ignored);
+    buf_puts(&list.text,
              "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
     console_note_lines(console, summary->exit_code == EXIT_FAILED ? NOTE_ERROR : NOTE_WARNING,
-                       &text);
+                       &list.text);
 }
 
 static void warn_of_changes(console_t *console, const strings_t *names, const char *consequence) {

@@ -81,7 +81,8 @@ int trial_open(trial_t *trial, const project_t *project, const char *out_dir, er
 
     signals_block();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (placement_devices(project, (duty_t){.slots = 1}, &trial->devices, err) < 0)
+    if (placement_devices(project, (duty_t){.slots = 1, .gpu_neighbours = 1}, &trial->devices,
+                          err) < 0)
         return -1;
     if (open_map(trial, err) < 0)
         return -1;

@@ -20,22 +20,9 @@ static void broadcast(MPI_Comm ranks, void *data, size_t size) {
     }
 }
 
-static void count_cores(MPI_Comm node, peer_t *self) {
-    self->host_cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
-    cpu_set_t cores;
-    CPU_ZERO(&cores);
-    bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
-    self->cores = known ? CPU_COUNT(&cores) : self->host_cores;
-
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node, &request);
-    collective_wait(&request);
-    self->node_cores = known ? CPU_COUNT(&cores) : self->host_cores;
-}
-
 static void meet_peers(comm_t *c) {
     peer_t self = {.host = process_host(), .pid = getpid(), .node = c->rank};
-    count_cores(c->node, &self);
+    self.allowance = allowance_find();
     broadcast(c->node, &self.node, sizeof self.node);
 
     c->peers = xcalloc((size_t)c->size, sizeof self);

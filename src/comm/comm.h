@@ -9,6 +9,7 @@
 
 #include <stdint.h>
 
+#include "util/allowance.h"
 #include "util/buf.h"
 #include "util/process.h"
 #include "util/waitset.h"
@@ -18,10 +19,8 @@ typedef struct comm comm_t;
 typedef struct {
     host_name_t host;
     int pid;
-    int node;       /* the lowest rank that shares its memory */
-    int cores;      /* that it may run on */
-    int node_cores; /* that the node's ranks may run on together */
-    int host_cores; /* that the host has */
+    int node; /* the lowest rank that shares its memory */
+    allowance_t allowance;
 } peer_t;
 
 /* Initialises MPI. Collective, like the next three. */

@@ -53,12 +53,56 @@ static void decode_place(const cJSON *json, message_t *m) {
     m->place.iteration = get_int(json, "iteration");
 }
 
+static void encode_grant(const grant_t *grant, buf_t *out) {
+    put_unless_null(out, "cpus", grant->cpus);
+    put_unless_null(out, "gpus", grant->gpus);
+    put_unless_null(out, "hosts", grant->hosts);
+}
+
+static grant_t decode_grant(const cJSON *json) {
+    return (grant_t){.cpus = (char *)json_get_string(json, "cpus", NULL),
+                     .gpus = (char *)json_get_string(json, "gpus", NULL),
+                     .hosts = (char *)json_get_string(json, "hosts", NULL)};
+}
+
+static void encode_dispatch(const message_t *m, buf_t *out) {
+    json_put_long(out, "dispatch", m->dispatch);
+}
+
+static void decode_dispatch(const cJSON *json, message_t *m) {
+    m->dispatch = json_get_long(json, "dispatch", 0);
+}
+
+static void encode_guest(const message_t *m, buf_t *out) {
+    json_put_long(out, "dispatch", m->guest.dispatch);
+    json_put_long(out, "caller", m->guest.caller);
+    json_put_long(out, "ticket", m->guest.ticket);
+    put_unless_null(out, "host", m->guest.host);
+    put_unless_null(out, "command", m->guest.command);
+    encode_grant(&m->guest.grant, out);
+    put_unless_zero(out, "exit_code", m->guest.exit_code);
+    put_unless_null(out, "errors", m->guest.errors);
+}
+
+static void decode_guest(const cJSON *json, message_t *m) {
+    m->guest = (guest_message_t){.dispatch = json_get_long(json, "dispatch", 0),
+                                 .caller = get_int(json, "caller"),
+                                 .ticket = json_get_long(json, "ticket", 0),
+                                 .host = json_get_string(json, "host", ""),
+                                 .command = json_get_string(json, "command", ""),
+                                 .grant = decode_grant(json),
+                                 .exit_code = get_int(json, "exit_code"),
+                                 .errors = json_get_string(json, "errors", "")};
+}
+
 static void encode_work(const message_t *m, buf_t *out) {
     json_put_long(out, "dispatch", m->work.dispatch);
     if (m->work.kind == WORK_STEP)
         json_put_long(out, "step", m->work.step);
     put_unless_null(out, "list", m->work.list);
     put_unless_null(out, "last_error", m->work.last_error);
+    encode_grant(&m->work.grant, out);
+    put_unless_zero(out, "is_copy", m->work.is_copy);
 }
 
 static void decode_work(const cJSON *json, message_t *m) {
@@ -67,6 +111,8 @@ static void decode_work(const cJSON *json, message_t *m) {
     work->step = (int)json_get_long(json, "step", -1);
     work->list = json_get_string(json, "list", NULL);
     work->last_error = json_get_string(json, "last_error", NULL);
+    work->grant = decode_grant(json);
+    work->is_copy = get_int(json, "is_copy");
     if (work->list)
         work->kind = WORK_LIST;
     else if (work->step >= 0)
@@ -158,12 +204,17 @@ static const struct {
     [MESSAGE_WORK] = {"task", encode_work, decode_work},
     [MESSAGE_STOP] = {"stop", encode_stop, decode_stop},
     [MESSAGE_STATE_REPLY] = {"reply", encode_state, decode_state},
+    [MESSAGE_CANCEL] = {"cancel", encode_dispatch, decode_dispatch},
+    [MESSAGE_GUEST] = {"guest", encode_guest, decode_guest},
+    [MESSAGE_RELEASE] = {"release", encode_dispatch, decode_dispatch},
     [MESSAGE_QUIT] = {"quit", NULL, NULL},
     [MESSAGE_FINALIZE] = {"finalize", NULL, NULL},
     [MESSAGE_BEAT] = {"beat", NULL, NULL},
     [MESSAGE_RESULT] = {"result", encode_result, decode_result},
     [MESSAGE_SIGNAL] = {"signal", encode_signal, decode_signal},
     [MESSAGE_STATE_REQUEST] = {"state", encode_state, decode_state},
+    [MESSAGE_GUEST_WANTED] = {"guest_wanted", encode_guest, decode_guest},
+    [MESSAGE_GUEST_ENDED] = {"guest_ended", encode_guest, decode_guest},
     [MESSAGE_HALT] = {"halt", encode_halt, decode_halt},
     [MESSAGE_TROUBLE] = {"trouble", encode_trouble, decode_trouble},
     [MESSAGE_DISTRUST] = {"distrust", encode_distrust, decode_distrust},

@@ -6,6 +6,7 @@
 #ifndef TASKFARM_COMM_PROTOCOL_H
 #define TASKFARM_COMM_PROTOCOL_H
 
+#include "data/needs.h"
 #include "data/result.h"
 
 typedef enum {
@@ -15,6 +16,9 @@ typedef enum {
     MESSAGE_WORK,
     MESSAGE_STOP,
     MESSAGE_STATE_REPLY,
+    MESSAGE_CANCEL,   /* kill one attempt */
+    MESSAGE_GUEST,    /* start a part of another host's MPI calculator */
+    MESSAGE_RELEASE,  /* kill whatever is here of that calculator */
     MESSAGE_QUIT,     /* no more work will come; answer with MESSAGE_BYE */
     MESSAGE_FINALIZE, /* every rank has said goodbye, so MPI may end */
     /* To the dispatcher. */
@@ -22,6 +26,8 @@ typedef enum {
     MESSAGE_RESULT,
     MESSAGE_SIGNAL,
     MESSAGE_STATE_REQUEST,
+    MESSAGE_GUEST_WANTED,
+    MESSAGE_GUEST_ENDED, /* its caller hears that as a MESSAGE_STATE_REPLY */
     MESSAGE_HALT,
     MESSAGE_TROUBLE,
     MESSAGE_DISTRUST,
@@ -50,8 +56,21 @@ typedef struct {
     int step;               /* for WORK_STEP */
     const char *list;       /* for WORK_LIST: the product to read */
     const char *last_error; /* of the attempt before, or NULL */
+    grant_t grant;          /* borrowed */
+    bool is_copy;
     wrapped_json_t task;
 } work_message_t;
+
+/* Each message about a guest has the members that are known by then. */
+typedef struct {
+    long dispatch; /* of the calculator */
+    int caller;    /* the rank that runs it */
+    long ticket;   /* of the request there */
+    const char *host, *command;
+    grant_t grant; /* borrowed */
+    int exit_code;
+    const char *errors; /* the end of its standard error */
+} guest_message_t;
 
 /* Nothing new starts. */
 typedef struct {
@@ -100,6 +119,8 @@ typedef struct {
         place_message_t place;
         work_message_t work;
         stop_message_t stop;
+        guest_message_t guest;
+        long dispatch; /* to cancel or to release */
         state_message_t state;
         result_message_t result;
         signal_message_t signal;

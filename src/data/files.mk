@@ -6,6 +6,8 @@ libfarm_a_SOURCES += \
 	src/data/id.h \
 	src/data/json.c \
 	src/data/json.h \
+	src/data/needs.c \
+	src/data/needs.h \
 	src/data/number.c \
 	src/data/number.h \
 	src/data/number_print.c \
@@ -13,8 +15,12 @@ libfarm_a_SOURCES += \
 	src/data/number_steps.c \
 	src/data/positions.c \
 	src/data/positions.h \
+	src/data/ranges.c \
+	src/data/ranges.h \
 	src/data/result.c \
 	src/data/result.h \
+	src/data/units.c \
+	src/data/units.h \
 	src/data/value.c \
 	src/data/value.h
 

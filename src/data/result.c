@@ -55,13 +55,9 @@ void result_add_values(result_t *result, const cJSON *object) {
     }
 }
 
-static char *copy_or_null(const char *text) {
-    return text ? xstrdup(text) : NULL;
-}
-
 result_t result_copy(const result_t *result) {
-    result_t copy = {.error = copy_or_null(result->error),
-                     .list = copy_or_null(result->list),
+    result_t copy = {.error = xstrdup_or_null(result->error),
+                     .list = xstrdup_or_null(result->list),
                      .points = result->points,
                      .noise = result->noise};
     if (result->curve)
@@ -81,6 +77,7 @@ void result_clear(result_t *result) {
     free(result->printout);
     free(result->warning);
     free(result->reading);
+    free(result->kept);
     free(result->out_tail);
     free(result->err_tail);
     *result = (result_t){0};
@@ -96,6 +93,10 @@ void result_to_json(const result_t *result, buf_t *out) {
     json_put_long(out, "us", (long)(result->seconds * MICROSECONDS_PER_SECOND + 0.5));
     if (result->slot)
         json_put_long(out, "slot", result->slot);
+    if (result->cpu_seconds > 0)
+        json_put_long(out, "cpu_us", (long)(result->cpu_seconds * MICROSECONDS_PER_SECOND + 0.5));
+    if (result->peak_memory > 0)
+        json_put_long(out, "memory", (long)result->peak_memory);
 
     if (result->value_count) {
         json_key(out, "values");
@@ -109,6 +110,7 @@ void result_to_json(const result_t *result, buf_t *out) {
 
     put_if_there(out, "error", result->error);
     put_if_there(out, "list", result->list);
+    put_if_there(out, "kept", result->kept);
     put_if_there(out, "printout", result->printout);
     put_if_there(out, "warning", result->warning);
     put_if_there(out, "stdout", result->out_tail);
@@ -120,13 +122,16 @@ void result_from_json(result_t *result, const cJSON *object) {
         .started = json_get_number(object, "started_us", 0) / MICROSECONDS_PER_SECOND,
         .seconds = json_get_number(object, "us", 0) / MICROSECONDS_PER_SECOND,
         .slot = (int)json_get_long(object, "slot", 0),
+        .cpu_seconds = json_get_number(object, "cpu_us", 0) / MICROSECONDS_PER_SECOND,
+        .peak_memory = json_get_number(object, "memory", 0),
+        .kept = xstrdup_or_null(json_get_string(object, "kept", NULL)),
         .noise = json_get_number(object, "noise", 0),
-        .error = copy_or_null(json_get_string(object, "error", NULL)),
-        .list = copy_or_null(json_get_string(object, "list", NULL)),
-        .printout = copy_or_null(json_get_string(object, "printout", NULL)),
-        .warning = copy_or_null(json_get_string(object, "warning", NULL)),
-        .out_tail = copy_or_null(json_get_string(object, "stdout", NULL)),
-        .err_tail = copy_or_null(json_get_string(object, "stderr", NULL)),
+        .error = xstrdup_or_null(json_get_string(object, "error", NULL)),
+        .list = xstrdup_or_null(json_get_string(object, "list", NULL)),
+        .printout = xstrdup_or_null(json_get_string(object, "printout", NULL)),
+        .warning = xstrdup_or_null(json_get_string(object, "warning", NULL)),
+        .out_tail = xstrdup_or_null(json_get_string(object, "stdout", NULL)),
+        .err_tail = xstrdup_or_null(json_get_string(object, "stderr", NULL)),
     };
     result_add_values(result, json_get(object, "values"));
     result->curve = json_get_numbers(json_get(object, "i"), &result->points);

@@ -5,6 +5,8 @@
 #include "data/id.h"
 #include "data/json.h"
 
+#include <math.h>
+
 typedef struct {
     char *name;
     double value;
@@ -25,8 +27,15 @@ typedef struct {
     char *out_tail, *err_tail; /* the ends of standard output and error, or NULL */
     double started;            /* since the Unix epoch */
     double seconds;
-    int slot; /* of the worker that ran it */
+    double cpu_seconds, peak_memory; /* of its processes, in bytes; both 0 if not known */
+    char *kept; /* the files that `keep` has taken, as keep.h lists them; or NULL */
+    int slot;   /* of the worker that ran it */
 } result_t;
+
+/* `cpu_seconds` or `peak_memory`, as NaN if it is not known. */
+static inline double result_use(double amount) {
+    return amount > 0 ? amount : NAN;
+}
 
 /* Makes it a failure with this message, in place of any earlier one. */
 void result_fail(result_t *result, const char *format, ...) PRINTF_LIKE(2, 3);

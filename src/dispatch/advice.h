@@ -9,4 +9,8 @@
 
 void advice_give(const rank_t *rank, const totals_t *totals, const observer_t *observer);
 
+/* Warns if the launcher has started several ranks that know nothing of each other. It comes before
+ * the output directory is taken, since all but one of them will find that in use. */
+void advice_on_launcher(const rank_t *rank, const observer_t *observer);
+
 #endif

@@ -2,11 +2,20 @@
 
 #include <stdlib.h>
 
+#include "dispatch/requests.h"
+#include "dispatch/spans.h"
 #include "study/brief.h"
 #include "util/clock.h"
 
 /* A full disk may trouble every worker, again and again. */
 static const double TROUBLE_NOTE_SECONDS = 600;
+
+/* A failure that waits for word from the other hosts of its task. */
+typedef struct {
+    int rank;
+    result_message_t message;
+    double since; /* on clock_wall() */
+} doubt_t;
 
 struct crew {
     run_t *run;
@@ -14,6 +23,9 @@ struct crew {
     const ending_t *ending;
     int announced_iteration;
     bool has_worked;
+    thrift_t thrift;
+    doubt_t *doubts;
+    int doubt_count;
     double quiet_until; /* about troubles */
     buf_t task_json;    /* kept from task to task, to save allocations */
 };
@@ -27,6 +39,9 @@ crew_t *crew_create(run_t *run, contacts_t *contacts, const ending_t *ending) {
 void crew_destroy(crew_t *crew) {
     if (!crew)
         return;
+    for (int i = 0; i < crew->doubt_count; i++)
+        result_clear(&crew->doubts[i].message.result);
+    free(crew->doubts);
     buf_free(&crew->task_json);
     free(crew);
 }
@@ -74,19 +89,35 @@ static void announce_places(crew_t *crew) {
     }
 }
 
-static void send_work(crew_t *crew, const work_t *work, int rank) {
+static void send_job(crew_t *crew, const job_t *job, int rank) {
+    const work_t *work = work_of_job(job);
     buf_cut(&crew->task_json, 0);
     brief_work_json(work, &crew->task_json);
-    work_message_t order = {.dispatch = work->job.dispatch,
+    work_message_t order = {.dispatch = job->dispatch,
+                            .is_copy = job->is_copy,
                             .kind = work->kind,
                             .step = work->step,
                             .list = work->list,
                             .task = {crew->task_json.data, crew->task_json.len}};
     if (work->job.attempt > 1)
         order.last_error = work->result.error;
+    if (job->holding.share_count)
+        order.grant = spans_grant(crew->run, job, job->holding.shares[0].host);
     contacts_post(crew->contacts, rank, &(message_t){MESSAGE_WORK, .work = order});
+    grant_clear(&order.grant);
+    if (job->is_copy)
+        observer_note(crew->run->observer, NOTE_DETAIL,
+                      "task %s is overdue on rank %d; rank %d starts a copy",
+                      id_text(work->node->id).text, work->job.worker, rank);
     plan_note_attempt(crew->run->plan, work);
     crew->has_worked = true;
+}
+
+static void refuse(const crew_t *crew, work_t *work) {
+    err_t why;
+    requests_explain(crew->run->rank, work, &why);
+    result_fail(&work->result, "%s", why.text);
+    totals_warn(&crew->run->totals, work->node->id, why.text);
 }
 
 void crew_act(crew_t *crew, const action_t *action) {
@@ -96,13 +127,24 @@ void crew_act(crew_t *crew, const action_t *action) {
 
     switch (action->kind) {
     case ACTION_SEND:
-        send_work(crew, work, action->worker);
+        send_job(crew, action->job, action->worker);
         break;
     case ACTION_FINISH:
         plan_finish(crew->run->plan, work);
         break;
     case ACTION_DOOM:
         result_fail(&work->result, "%d workers were lost while they had this task", MAX_LOSSES);
+        break;
+    case ACTION_REFUSE:
+        refuse(crew, work);
+        break;
+    case ACTION_CANCEL:
+        contacts_post(crew->contacts, action->worker,
+                      &(message_t){MESSAGE_CANCEL, .dispatch = action->dispatch});
+        break;
+    case ACTION_RELEASE:
+        contacts_post(crew->contacts, action->worker,
+                      &(message_t){MESSAGE_RELEASE, .dispatch = action->dispatch});
         break;
     case ACTION_DROP:
         plan_drop(crew->run->plan, work);
@@ -133,14 +175,17 @@ static result_kind_t accept_result(crew_t *crew, work_t *work, int rank, result_
     const char *error = work->result.error;
     if (error || crew->run->observer->verbose)
         log_attempt(crew, work, rank);
-    if (!error)
+    if (!error) {
+        requests_note_use(&crew->thrift, work);
         return RESULT_OK;
+    }
     contacts_set_error(crew->contacts, rank, error);
     return RESULT_FAILED;
 }
 
-void crew_take_result(crew_t *crew, int rank, result_message_t *message) {
-    work_t *work = (work_t *)sched_find(crew->run->sched, rank, message->dispatch);
+static void count_result(crew_t *crew, job_t *found, int rank, result_message_t *message) {
+    bool succeeded = message->end == ATTEMPT_DONE && !message->result.error;
+    work_t *work = (work_t *)sched_claim(crew->run->sched, found, succeeded);
     if (!work)
         return;
 
@@ -150,6 +195,40 @@ void crew_take_result(crew_t *crew, int rank, result_message_t *message) {
     else if (message->end == ATTEMPT_RETURNED)
         kind = RESULT_RETURNED;
     sched_result(crew->run->sched, &work->job, kind, work->result.seconds);
+}
+
+static bool is_in_doubt(const crew_t *crew, const job_t *job, double since) {
+    return !job->holding.has_lost_host && !spans_are_alive(crew->contacts, job, since);
+}
+
+void crew_take_result(crew_t *crew, int rank, result_message_t *message) {
+    job_t *job = sched_find(crew->run->sched, rank, message->dispatch);
+    if (!job)
+        return;
+    if (!message->result.error || !is_in_doubt(crew, job, clock_wall())) {
+        count_result(crew, job, rank, message);
+        return;
+    }
+    crew->doubts = xrealloc(crew->doubts, ((size_t)crew->doubt_count + 1) * sizeof *crew->doubts);
+    crew->doubts[crew->doubt_count++] = (doubt_t){rank, *message, clock_wall()};
+    message->result = (result_t){0};
+}
+
+void crew_settle_doubts(crew_t *crew) {
+    for (int i = crew->doubt_count - 1; i >= 0; i--) {
+        doubt_t *doubt = &crew->doubts[i];
+        job_t *job = sched_find(crew->run->sched, doubt->rank, doubt->message.dispatch);
+        if (job && is_in_doubt(crew, job, doubt->since))
+            continue;
+        if (job)
+            count_result(crew, job, doubt->rank, &doubt->message);
+        result_clear(&doubt->message.result);
+        *doubt = crew->doubts[--crew->doubt_count];
+    }
+}
+
+void crew_advise(const crew_t *crew) {
+    requests_advise(&crew->thrift, crew->run->observer);
 }
 
 void crew_hear_trouble(crew_t *crew, int rank, const trouble_message_t *message) {

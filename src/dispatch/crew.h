@@ -19,6 +19,10 @@ bool crew_has_worked(const crew_t *crew);
 
 /* Takes the result out of the message. */
 void crew_take_result(crew_t *crew, int rank, result_message_t *message);
+/* Counts the failures of tasks that span hosts, once it is clear that no host is to blame. */
+void crew_settle_doubts(crew_t *crew);
+/* Warns if the tasks have used far more or less than they asked for. */
+void crew_advise(const crew_t *crew);
 void crew_hear_trouble(crew_t *crew, int rank, const trouble_message_t *message);
 void crew_serve_state(crew_t *crew, int rank, const state_message_t *message);
 /* Gives a rank up for dead. `why` follows "rank N on HOST". */

@@ -12,10 +12,12 @@ static const double LOOK_EVERY_SECONDS = 0.2;
 typedef struct {
     errand_t errand;
     task_id_t id;
+    link_order_t *link; /* if not NULL, it is the errand */
 } order_t;
 
 struct disk_thread {
     const study_dirs_t *dirs;
+    linker_t *linker;
     const char *finish_file;
     uint64_t token;
     pthread_t thread;
@@ -71,8 +73,8 @@ static void look_around(disk_thread_t *t) {
 /* Waits until it is time to look again, and takes the orders. Returns whether they are the last. */
 static bool await_orders(disk_thread_t *t, buf_t *orders) {
     pthread_mutex_lock(&t->mutex);
-    if (!t->stopping)
-        clock_wait(&t->wake, &t->mutex, clock_now() + LOOK_EVERY_SECONDS);
+    if (!t->stopping && t->orders.len == 0)
+        clock_wait(&t->wake, &t->mutex, t->looked + LOOK_EVERY_SECONDS);
     *orders = t->orders;
     t->orders = (buf_t){0};
     bool last = t->stopping;
@@ -83,7 +85,10 @@ static bool await_orders(disk_thread_t *t, buf_t *orders) {
 static void run_errands(disk_thread_t *t, const buf_t *bytes) {
     const order_t *orders = (const order_t *)bytes->data;
     for (size_t i = 0; i < bytes->len / sizeof *orders; i++) {
-        errand_run(t->dirs, orders[i].errand, orders[i].id);
+        if (orders[i].link)
+            linker_run(t->linker, orders[i].link);
+        else
+            errand_run(t->dirs, orders[i].errand, orders[i].id);
         if (clock_now() > t->looked + LOOK_EVERY_SECONDS)
             look_around(t);
     }
@@ -93,7 +98,8 @@ static void *run(void *context) {
     disk_thread_t *t = context;
     bool last = false;
     while (!last) {
-        look_around(t);
+        if (clock_now() >= t->looked + LOOK_EVERY_SECONDS)
+            look_around(t);
         buf_t orders;
         last = await_orders(t, &orders);
         run_errands(t, &orders);
@@ -111,10 +117,11 @@ static void destroy(disk_thread_t *t) {
     free(t);
 }
 
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
-                                 err_t *err) {
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, linker_t *linker,
+                                 const char *finish_file, uint64_t token, err_t *err) {
     disk_thread_t *t = xcalloc(1, sizeof *t);
     t->dirs = dirs;
+    t->linker = linker;
     t->finish_file = finish_file;
     t->token = token;
     t->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -137,12 +144,21 @@ void disk_thread_stop(disk_thread_t *t) {
     destroy(t);
 }
 
-void disk_thread_errand(void *thread, errand_t errand, task_id_t id) {
-    disk_thread_t *t = thread;
-    order_t order = {errand, id};
+static void post(disk_thread_t *t, order_t order) {
     pthread_mutex_lock(&t->mutex);
     buf_add(&t->orders, &order, sizeof order);
     pthread_mutex_unlock(&t->mutex);
+}
+
+void disk_thread_errand(void *thread, errand_t errand, task_id_t id) {
+    post(thread, (order_t){.errand = errand, .id = id});
+}
+
+/* It is woken, so that the links are there before the task is committed. */
+void disk_thread_link(void *thread, link_order_t *order) {
+    disk_thread_t *t = thread;
+    post(t, (order_t){.link = order});
+    pthread_cond_signal(&t->wake);
 }
 
 void disk_thread_post_status(disk_thread_t *t, char *json) {

@@ -8,14 +8,15 @@
 
 typedef struct disk_thread disk_thread_t;
 
-/* Borrows the directories and the path. */
-disk_thread_t *disk_thread_start(const study_dirs_t *dirs, const char *finish_file, uint64_t token,
-                                 err_t *err);
+/* Borrows the directories, the linker and the path. */
+disk_thread_t *disk_thread_start(const study_dirs_t *dirs, linker_t *linker,
+                                 const char *finish_file, uint64_t token, err_t *err);
 /* Runs the errands that are left, and frees the thread. */
 void disk_thread_stop(disk_thread_t *thread);
 
 /* For an errand_sink_t whose context is the thread. */
 void disk_thread_errand(void *thread, errand_t errand, task_id_t id);
+void disk_thread_link(void *thread, link_order_t *order);
 /* Takes over the text. Only the newest is written. */
 void disk_thread_post_status(disk_thread_t *thread, char *json);
 

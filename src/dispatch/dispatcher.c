@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dispatch/crew.h"
+#include "dispatch/spans.h"
 #include "dispatch/stopping.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -112,6 +113,12 @@ void dispatcher_receive(dispatcher_t *d, int from, message_t *message) {
     case MESSAGE_STATE_REQUEST:
         crew_serve_state(d->crew, from, &message->state);
         break;
+    case MESSAGE_GUEST_WANTED:
+        spans_call_guest(&d->run, d->contacts, from, &message->guest);
+        break;
+    case MESSAGE_GUEST_ENDED:
+        spans_answer(d->contacts, &message->guest);
+        break;
     case MESSAGE_TROUBLE:
         crew_hear_trouble(d->crew, from, &message->trouble);
         break;
@@ -213,8 +220,10 @@ static void tick(dispatcher_t *d, double now) {
     window_beat(d->rank->state.window);
     sched_heard(d->run.sched, 0);
     hint_at_silent_search(d, now);
-    if (!is_closing(d))
+    if (!is_closing(d)) {
         sched_listen(d->run.sched, listened);
+        crew_settle_doubts(d->crew);
+    }
     status_count(d->stopping.status);
     if (now >= d->published + PUBLISH_EVERY) {
         d->published = now;
@@ -324,6 +333,7 @@ static int conclude(dispatcher_t *d) {
             ending_exit_code(&d->ending, &run->totals.study.tally, search_is_sweep(project)),
     };
     int code = run->observer->ended(run->observer->context, &summary);
+    crew_advise(d->crew);
     cJSON_Delete(status);
     free(text);
     return code;

@@ -13,10 +13,14 @@ libfarm_a_SOURCES += \
 	src/dispatch/ending.h \
 	src/dispatch/observer.c \
 	src/dispatch/observer.h \
+	src/dispatch/requests.c \
+	src/dispatch/requests.h \
 	src/dispatch/run.c \
 	src/dispatch/run.h \
 	src/dispatch/shared_output.c \
 	src/dispatch/shared_output.h \
+	src/dispatch/spans.c \
+	src/dispatch/spans.h \
 	src/dispatch/status.c \
 	src/dispatch/status.h \
 	src/dispatch/status_json.c \

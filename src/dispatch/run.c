@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "calc/keep.h"
+#include "calc/views.h"
 #include "dispatch/advice.h"
+#include "dispatch/requests.h"
 #include "dispatch/shared_output.h"
 #include "dispatch/stored_map.h"
 #include "dispatch/time_limit.h"
@@ -16,7 +18,7 @@
 #include "util/signals.h"
 
 static long slots_of(const run_t *run) {
-    return placement_slots(run->rank->placement, comm_size(run->rank->comm));
+    return run->rank->placement.slots;
 }
 
 static const char *plural(long count) {
@@ -71,17 +73,33 @@ static bool must_stop_early(void *context, err_t *why) {
     return true;
 }
 
+static bool has_backups(const project_t *project) {
+    for (int i = 0; i < project->scan_count; i++)
+        if (project->scans[i].calculator->backup)
+            return true;
+    return false;
+}
+
 static sched_t *make_scheduler(const rank_t *rank, double deadline) {
     const project_t *project = rank->project;
+    const placement_t *placement = &rank->placement;
+    packing_t packing = {.pools = placement->pools,
+                         .pool_count = placement->pool_count,
+                         .pool_of = placement->pool_of,
+                         .measure = requests_measure,
+                         .looks_ahead = search_is_sweep(project) || project->model.reproducible};
     int size = comm_size(rank->comm);
-    sched_t *sched = sched_create(&(sched_config_t){.workers = size,
-                                                    .kinds = plan_kinds(project),
-                                                    .max_errors = project->workers.max_errors,
-                                                    .silence = project->workers.silence,
-                                                    .deadline = deadline});
+    sched_t *sched =
+        sched_create(&(sched_config_t){.workers = size,
+                                       .kinds = plan_kinds(project),
+                                       .max_errors = project->workers.max_errors,
+                                       .silence = project->workers.silence,
+                                       .deadline = deadline,
+                                       .packing = project->workers.packs ? &packing : NULL,
+                                       .backups = has_backups(project)});
     for (int i = 0; i < size; i++)
-        sched_join(sched, i, rank->placement[i].slots, comm_peer(rank->comm, i)->node,
-                   rank->placement[i].spare);
+        sched_join(sched, i, placement->duties[i].slots, placement->hosts.of_rank[i],
+                   placement->duties[i].spare);
     return sched;
 }
 
@@ -89,6 +107,7 @@ static int open_study(run_t *run, time_limit_t limit, err_t *err) {
     study_request_t request = {.out_dir = run->rank->out_dir,
                                .fresh = run->observer->fresh,
                                .retry_failed = run->observer->retry_failed,
+                               .rerun = run->observer->rerun,
                                .slots = slots_of(run),
                                .patience = {must_stop_early, run}};
     buf_t news = {0};
@@ -150,7 +169,7 @@ static void store_ending(run_t *run, const ending_t *ending) {
 static int take_directory(run_t *run, err_t *err) {
     const rank_t *rank = run->rank;
     if (shared_output_check(rank->project, slots_of(run), err) < 0 ||
-        ownership_claim(rank->out_dir, err) < 0) {
+        requests_check(rank, run->sched, err) < 0 || ownership_claim(rank->out_dir, err) < 0) {
         run->early_code = EXIT_USAGE;
         return -1;
     }
@@ -168,12 +187,12 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
                    .finish_file = path_absolute(rank->project->limits.finish_file),
                    .began = clock_now(),
                    .early_code = EXIT_FAILED};
-    if (take_directory(run, err) < 0)
-        return -1;
-
+    advice_on_launcher(rank, observer);
     time_limit_t limit = time_limit(rank->project);
     run->deadline = run->began + limit.seconds;
     run->sched = make_scheduler(rank, run->deadline);
+    if (take_directory(run, err) < 0)
+        return -1;
     run->store = store_open(rank->out_dir, STORE_WRITE, err);
     if (!run->store)
         return -1;
@@ -188,6 +207,7 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
         return -1;
 
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);
+    views_show(&run->totals.dirs, false);
     run->was_complete = study_is_complete(&run->totals.study, rank->project);
     run->first = run->totals.study.tally;
     observer->chosen(observer->context, rank->out_dir, &run->totals.study);
@@ -200,9 +220,10 @@ int run_start(run_t *run, err_t *err) {
         return -1;
     if (store_start(run->store, plan_needs_lookups(run->plan), err) < 0)
         return -1;
-    run->disk_thread =
-        disk_thread_start(&run->totals.dirs, run->finish_file, comm_token(run->rank->comm), err);
-    run->totals.errands = (errand_sink_t){disk_thread_errand, run->disk_thread};
+    run->linker = linker_create(&run->totals.dirs);
+    run->disk_thread = disk_thread_start(&run->totals.dirs, run->linker, run->finish_file,
+                                         comm_token(run->rank->comm), err);
+    run->totals.errands = (errand_sink_t){disk_thread_errand, disk_thread_link, run->disk_thread};
     return run->disk_thread ? 0 : -1;
 }
 
@@ -247,11 +268,19 @@ int run_stop(run_t *run, ending_t *ending) {
     if (rc == 0 && run->has_retracted)
         rc = totals_reload(&run->totals, &err);
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);
+    if (keep_has_best_rules(&run->totals.dirs))
+        views_show(&run->totals.dirs, true);
+    if (linker_clash(run->linker))
+        observer_note(run->observer, NOTE_WARNING,
+                      "several tasks have kept a file as %s, and the last has replaced the others, "
+                      "which are in files/; let 'to' tell them apart, as with {{ id }}",
+                      linker_clash(run->linker));
     return rc;
 }
 
 void run_close(run_t *run, bool everyone_left) {
     plan_destroy(run->plan);
+    linker_destroy(run->linker);
     sched_destroy(run->sched);
     replay_close(run->replay);
     totals_clear(&run->totals);

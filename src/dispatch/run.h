@@ -21,6 +21,7 @@ typedef struct {
     replay_t *replay;
     sched_t *sched;
     plan_t *plan;
+    linker_t *linker;
     disk_thread_t *disk_thread;
 
     tally_t first;      /* the totals at the start */

@@ -53,7 +53,9 @@ static worker_mode_t mode_of(seat_t seat, const contact_t *contact) {
 static void list_running_tasks(seat_t seat, worker_row_t *row) {
     size_t used = 0;
     for (const job_t *job = seat.first; job && row->running < seat.slots; job = job->next) {
-        id_text_t id = id_text(((const work_t *)job)->node->id);
+        if (!work_of_job(job))
+            continue;
+        id_text_t id = id_text(work_of_job(job)->node->id);
         bool fits = used + strlen(id.text) + sizeof " " <= sizeof row->tasks;
         if (fits)
             used += (size_t)snprintf(row->tasks + used, sizeof row->tasks - used, "%s ", id.text);

@@ -113,6 +113,12 @@ void stopping_check_means(stopping_t *s, bool has_worked) {
                       "no worker is left; run the same command again to resume");
         return;
     }
+    if (sched_out_of_room(s->run->sched)) {
+        stopping_stop(s, CAUSE_ERROR, LET_TASKS_FINISH,
+                      "the workers that are left are too few for a task; run the same command "
+                      "again to resume");
+        return;
+    }
     if (!sched_out_of_time(s->run->sched) || plan_open_models(s->run->plan))
         return;
     if (has_worked)
@@ -131,7 +137,7 @@ void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
     search_t *search = replay_search(s->run->replay);
     bool more_may_come =
         plan_open_models(s->run->plan) || state == PLAN_BUSY || search_fd(search) >= 0;
-    if (more_may_come)
+    if (more_may_come || sched_out_of_room(s->run->sched))
         return;
 
     if (state == PLAN_LIMIT && search_owes_polish(search))

@@ -11,6 +11,7 @@
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/spawn.h"
+#include "util/text.h"
 
 enum { SQUEUE_PATIENCE_MS = 10000 };
 static const double DEFAULT_LIMIT_SECONDS = 48 * 3600;
@@ -20,15 +21,11 @@ static const double MAX_MARGIN_SECONDS = 120;
 /* A smaller number is no time since the epoch, but what is left of words such as "UNLIMITED". */
 static const double EARLIEST_END = 1e9;
 
-typedef struct {
-    char text[64];
-} answer_t;
-
 static pid_t start_squeue(char *job, int out) {
     char *path = path_search("squeue", getenv("PATH"));
     if (!path)
         return -1;
-    char *argv[] = {"squeue", "-h", "-j", job, "-o", "%e", NULL};
+    char *argv[] = {"squeue", "-h", "-j", job, "-o", "%e %A", NULL};
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     strings_t env = {0};
     strings_push(&env, xstrdup("SLURM_TIME_FORMAT=%s"));
@@ -49,24 +46,41 @@ static pid_t start_squeue(char *job, int out) {
     return pid;
 }
 
-/* Empty if squeue is missing or slow. */
-static answer_t ask_squeue(char *job) {
-    answer_t answer = {""};
+/* Appends nothing if squeue is missing or slow. */
+static void ask_squeue(char *job, buf_t *answer) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
-        return answer;
+        return;
     pid_t pid = start_squeue(job, ends[1]);
     close(ends[1]);
+    struct pollfd reply = {.fd = ends[0], .events = POLLIN};
+    while (pid > 0 && poll(&reply, 1, SQUEUE_PATIENCE_MS) > 0) {
+        char chunk[FILE_CHUNK_BYTES];
+        ssize_t size = read(ends[0], chunk, sizeof chunk);
+        if (size <= 0)
+            break;
+        buf_add(answer, chunk, (size_t)size);
+    }
     if (pid > 0) {
-        struct pollfd reply = {.fd = ends[0], .events = POLLIN};
-        bool ready = poll(&reply, 1, SQUEUE_PATIENCE_MS) > 0;
-        if (ready && read(ends[0], answer.text, sizeof answer.text - 1) < 0)
-            answer.text[0] = '\0';
         kill(pid, SIGKILL);
         waitpid(pid, NULL, 0);
     }
     close(ends[0]);
-    return answer;
+}
+
+/* The last task of an array has the number of the whole, so squeue lists its siblings too. */
+static double end_in(char *lines, const char *job) {
+    while (lines) {
+        char *id = strsep(&lines, "\n");
+        const char *end = strsep(&id, " ");
+        if (id && !streq(text_trim(id), job))
+            continue;
+        struct tm local = {.tm_isdst = -1};
+        if (strptime(end, "%Y-%m-%dT%H:%M:%S", &local))
+            return (double)mktime(&local);
+        return strtod(end, NULL);
+    }
+    return 0;
 }
 
 /* In seconds since the epoch; 0 if it cannot be had. */
@@ -79,11 +93,11 @@ static double job_end(void) {
     char *job = getenv("SLURM_JOB_ID");
     if (!job)
         return 0;
-    answer_t answer = ask_squeue(job);
-    struct tm local = {.tm_isdst = -1};
-    if (strptime(answer.text, "%Y-%m-%dT%H:%M:%S", &local))
-        return (double)mktime(&local);
-    return strtod(answer.text, NULL);
+    buf_t answer = {0};
+    ask_squeue(job, &answer);
+    double end = end_in(answer.data, job);
+    buf_free(&answer);
+    return end;
 }
 
 time_limit_t time_limit(const project_t *project) {

@@ -15,6 +15,8 @@ libfarm_a_SOURCES += \
 	src/identity/manifest.h \
 	src/identity/survey.c \
 	src/identity/survey.h \
+	src/identity/task_files.c \
+	src/identity/task_files.h \
 	src/identity/task_key.c \
 	src/identity/task_key.h \
 	src/identity/tracking.c \

@@ -10,6 +10,7 @@
 #include "identity/executables.h"
 #include "identity/line_programs.h"
 #include "identity/manifest.h"
+#include "identity/task_files.h"
 #include "identity/tracking.h"
 #include "load/command.h"
 #include "util/files.h"
@@ -205,6 +206,7 @@ int identity_compute(project_t *p, err_t *err) {
     if (p->version > 1)
         add_section(&study, ynode_get(p->root, "version"), "version");
     add_model_table(&study, &p->model);
+    task_files_add(&study);
     if (p->model.command)
         add_external_search(&study, p->model.command);
     if (p->model.lines)

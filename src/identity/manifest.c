@@ -1,5 +1,6 @@
 #include "identity/manifest.h"
 
+#include "util/dict.h"
 #include "util/text.h"
 
 void manifest_add(manifest_t *m, hash_t hash, const char *kind, const char *name) {
@@ -50,11 +51,25 @@ hash_t manifest_hash(const manifest_t *m) {
 
 void manifest_list_missing(const char *text, const char *other, strings_t *names) {
     strings_t lines = {0};
+    dict_t known = {0}, listed = {0};
+    split_lines(other, &lines);
+    for (int i = 0; i < lines.count; i++)
+        dict_enter(&known, lines.items[i], 1);
+    strings_free(&lines);
+    for (int i = 0; i < names->count; i++)
+        dict_enter(&listed, names->items[i], 1);
+
     split_lines(text, &lines);
     for (int i = 0; i < lines.count; i++) {
         char *after_hash = strchr(lines.items[i], ' ');
-        if (after_hash && !strstr(other, lines.items[i]))
-            strings_add_once(names, text_trim(after_hash));
+        if (!after_hash || dict_find(&known, lines.items[i]))
+            continue;
+        const char *name = text_trim(after_hash);
+        if (!dict_find(&listed, name))
+            strings_push(names, xstrdup(name));
+        dict_enter(&listed, name, 1);
     }
     strings_free(&lines);
+    dict_clear(&known);
+    dict_clear(&listed);
 }

@@ -8,6 +8,8 @@
  */
 #include "identity/task_key.h"
 
+#include "identity/task_files.h"
+#include "identity/tracking.h"
 #include "project/reading.h"
 #include "tree/scope.h"
 #include "util/text.h"
@@ -107,6 +109,25 @@ static void add_reading(const tree_t *tree, const node_t *node, buf_t *out) {
     add_hash(tree_slice(tree, node)->hash, out);
 }
 
+typedef struct {
+    const project_t *project;
+    buf_t *out;
+} file_adder_t;
+
+static void add_file(void *context, const char *path, const char *copy) {
+    const file_adder_t *adder = context;
+    tracked_state_t state = {0};
+    tracking_find(adder->project, path, &state);
+    json_put_string(adder->out, "file", tracking_name(adder->project, path));
+    json_put_string(adder->out, "copy", copy);
+    add_hash(state.hash, adder->out);
+}
+
+static void add_files(const tree_t *tree, const node_t *node, const program_t *program,
+                      buf_t *out) {
+    task_files_each(tree, node, program, add_file, &(file_adder_t){tree->project, out});
+}
+
 static hash_t key_of_all(const tree_t *tree, const node_t *node) {
     const project_t *p = tree->project;
     const scan_t *scan = &p->scans[node->id.at[LEVEL_SCAN]];
@@ -120,6 +141,11 @@ static hash_t key_of_all(const tree_t *tree, const node_t *node) {
         json_put_string(&text, "list", tree_list_file(tree, node));
     add_hash(scan->identity, &text);
     add_positions(tree, node, &text);
+    if (node->level == LEVEL_REGION)
+        add_files(tree, node, scan->calculator, &text);
+    for (int i = 0; i < p->step_count; i++)
+        if (p->steps[i].per <= node->level)
+            add_files(tree, node, &p->steps[i], &text);
     bool reads_otherwise = scan->output != &scan->calculator->output || scan->shaping.own_grid;
     if (reads_otherwise && node->level == LEVEL_REGION)
         add_reading(tree, node, &text);
@@ -209,8 +235,9 @@ static void add_used_id(const tree_t *tree, const node_t *node, const program_t 
 /* `node` is the one at which the program runs. */
 static void add_seen(const tree_t *tree, const node_t *node, const program_t *program, buf_t *out) {
     const uses_t *uses = &program->uses;
-    scope_t scope = {.tree = tree, .node = node};
+    scope_t scope = {.tree = tree, .node = node, .program = program};
     add_hash(program->identity, out);
+    add_files(tree, node, program, out);
     /* What a later attempt would see shows only in the values. */
     bool text_tells_all =
         add_templates(&scope, program, out) && !program_uses(program, "task.attempt");

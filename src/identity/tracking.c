@@ -8,14 +8,18 @@
 
 static const char KIND[] = "tracked";
 
+bool tracking_find(const project_t *project, const char *path, tracked_state_t *state) {
+    const buf_t *known = snapshot_recall(project->snapshot, KIND, path);
+    if (known)
+        memcpy(state, known->data, sizeof *state);
+    return known != NULL;
+}
+
 int tracking_hash(const project_t *project, const char *path, file_use_t use, hash_t *hash,
                   err_t *err) {
     tracked_state_t state;
     memset(&state, 0, sizeof state);
-    const buf_t *known = snapshot_recall(project->snapshot, KIND, path);
-    if (known) {
-        memcpy(&state, known->data, sizeof state);
-    } else {
+    if (!tracking_find(project, path, &state)) {
         /* The stamp comes first, so that a change during the hashing shows in it. */
         state.stamp = contents_stamp(path, &project->written);
         if (contents_hash(path, &project->written, &state.hash, err) < 0)

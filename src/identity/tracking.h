@@ -17,6 +17,9 @@ typedef struct {
 int tracking_hash(const project_t *project, const char *path, file_use_t use, hash_t *hash,
                   err_t *err);
 
+/* Whether the file is on the list, and in what state. */
+bool tracking_find(const project_t *project, const char *path, tracked_state_t *state);
+
 typedef void tracking_fn(void *context, const char *path, tracked_state_t state);
 void tracking_each(const project_t *project, tracking_fn *visit, void *context);
 /* A path from the project's directory, if it lies there. It points into `path`. */

@@ -54,6 +54,14 @@ static void trace_var(tracer_t *t, const entry_t *entry, const char *member) {
     }
 }
 
+/* NAME.stem names a file too. */
+static bool names_parameter(const char *name, const parameter_t *p) {
+    if (!starts_with(name, p->name))
+        return false;
+    char next = name[strlen(p->name)];
+    return next == '\0' || (next == '.' && p->is_file);
+}
+
 static void trace_name(tracer_t *t, const char *name) {
     bool *seen = dict_enter(&t->seen, name, sizeof *seen);
     if (*seen)
@@ -62,7 +70,7 @@ static void trace_name(tracer_t *t, const char *name) {
 
     const model_spec_t *model = &t->project->model;
     for (int i = 0; i < model->parameter_count; i++)
-        if (streq(model->parameters[i].name, name))
+        if (names_parameter(name, &model->parameters[i]))
             t->named[i] = true;
     for (int i = 0; i < model->derived_count; i++)
         if (streq(model->derived[i].name, name))
@@ -95,6 +103,10 @@ static void trace_program(tracer_t *t, const program_t *program) {
         trace_all(t);
     for (int i = 0; i < program->uses.name_count; i++)
         trace_name(t, program->uses.names[i]);
+    if (program_uses(program, "task.cores") && program->need_templates[NEED_CORES])
+        trace_template(t, program->need_templates[NEED_CORES]);
+    if (program_uses(program, "task.ranks") && program->need_templates[NEED_RANKS])
+        trace_template(t, program->need_templates[NEED_RANKS]);
 }
 
 static void trace_runs(tracer_t *t) {
@@ -158,8 +170,30 @@ static void charge(project_t *p, const scan_t *scan, void (*trace)(tracer_t *), 
     free(t.named);
 }
 
+static void find_used_files(loader_t *l, const scan_t *scan, program_t *program) {
+    const model_spec_t *model = &l->project->model;
+    size_t count = (size_t)model->parameter_count;
+    tracer_t t = {.project = l->project, .scan = scan, .named = xcalloc(count, sizeof(bool))};
+    trace_program(&t, program);
+    for (size_t i = 0; i < count; i++) {
+        if (!t.named[i] || !model->parameters[i].is_file)
+            continue;
+        if (!program->uses_file)
+            program->uses_file = arena_calloc(l->arena, count, sizeof(bool));
+        program->uses_file[i] = true;
+    }
+    dict_clear(&t.seen);
+    free(t.named);
+}
+
 void load_costs(loader_t *l) {
     project_t *p = l->project;
+    for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
+        find_used_files(l, scan, (program_t *)scan->calculator);
+        for (int i = 0; i < p->step_count; i++)
+            find_used_files(l, scan, &p->steps[i]);
+    }
+
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++) {
         charge(p, scan, trace_runs, COST_RUN);
         if (scan->calculator->uses.all)

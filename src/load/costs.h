@@ -4,7 +4,7 @@
 
 #include "load/loader.h"
 
-/* Sets the parameters' `cost`. All names must have been checked. */
+/* Sets the parameters' `cost` and the programs' `uses_file`. All names must have been checked. */
 void load_costs(loader_t *l);
 
 /* Sets `named[i]` for each parameter that a formula depends on, through derived values and the

@@ -176,6 +176,8 @@ static void add_files(collector_t *c) {
     loader_t *l = c->loader;
     const ynode_t *list = ynode_get(c->program->node, "files");
     LOAD_EACH (item, list) {
+        if (template_is_in(item->text))
+            continue;
         const char *name = listed_path(l, item);
         const char *copy = path_stays_inside(name) ? name : path_base(name);
         if (!path_stays_inside(copy))
@@ -194,6 +196,8 @@ static void add_files(collector_t *c) {
 static void add_depends(collector_t *c) {
     const ynode_t *list = ynode_get(c->program->node, "depends");
     LOAD_EACH (item, list) {
+        if (template_is_in(item->text))
+            continue;
         const char *name = listed_path(c->loader, item);
         if (!*name)
             fail_as_nameless(c->loader, item);
@@ -254,4 +258,23 @@ void load_dependencies(loader_t *l, program_t *program) {
     dict_clear(&collector.by_copy);
     program->dependencies = arena_own(l->arena, collector.found);
     program->dependency_count = collector.count;
+}
+
+static void add_file_templates(loader_t *l, program_t *program, const ynode_t *list,
+                               bool is_copied) {
+    LOAD_EACH (item, list) {
+        const template_t *name = setting_template_if_any(l, item);
+        if (name)
+            program->file_templates[program->file_template_count++] =
+                (file_template_t){name, is_copied, item->location};
+    }
+}
+
+void load_file_templates(loader_t *l, program_t *program) {
+    const ynode_t *files = ynode_get(program->node, "files");
+    const ynode_t *depends = ynode_get(program->node, "depends");
+    size_t most = (size_t)setting_count(files) + (size_t)setting_count(depends);
+    program->file_templates = arena_calloc(l->arena, most, sizeof *program->file_templates);
+    add_file_templates(l, program, files, true);
+    add_file_templates(l, program, depends, false);
 }

@@ -17,6 +17,8 @@ libfarm_a_SOURCES += \
 	src/load/dependencies.h \
 	src/load/entries.c \
 	src/load/entries.h \
+	src/load/file_parameter.c \
+	src/load/file_parameter.h \
 	src/load/line_settings.c \
 	src/load/line_settings.h \
 	src/load/load.c \
@@ -35,6 +37,8 @@ libfarm_a_SOURCES += \
 	src/load/model_table.h \
 	src/load/names.c \
 	src/load/names.h \
+	src/load/needs.c \
+	src/load/needs.h \
 	src/load/observations.c \
 	src/load/observations.h \
 	src/load/output.c \

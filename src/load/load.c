@@ -5,6 +5,7 @@
 #include "load/constraints.h"
 #include "load/costs.h"
 #include "load/entries.h"
+#include "load/file_parameter.h"
 #include "load/model.h"
 #include "load/model_table.h"
 #include "load/observations.h"
@@ -62,18 +63,10 @@ static void load_document(loader_t *l) {
     p->root = root;
 }
 
-/* The name of the project file without its extension. */
-static const char *default_name(loader_t *l) {
-    const char *base = path_base(snapshot_path(l->project->snapshot));
-    const char *dot = strrchr(base, '.');
-    if (!dot || dot == base)
-        return base;
-    return arena_strndup(l->arena, base, (size_t)(dot - base));
-}
-
 static void load_name(loader_t *l) {
     const ynode_t *node = ynode_get(l->project->root, "name");
-    const char *name = setting_text(l, node, default_name(l));
+    const char *stem = arena_own(l->arena, path_stem(snapshot_path(l->project->snapshot)));
+    const char *name = setting_text(l, node, stem);
     bool usable = *name && !strpbrk(name, "/\n") && strlen(name) <= MAX_PROJECT_NAME;
     if (node && !usable)
         loader_fail(l, node->location,
@@ -125,6 +118,7 @@ static const struct {
     {PROJECT_DATA, load_data},
     {PROJECT_DATA, load_observations},
     {PROJECT_WHOLE, load_model_table},
+    {PROJECT_WHOLE, load_check_file_columns},
     {PROJECT_WHOLE, load_output_constraints},
     {PROJECT_WHOLE, load_checks},
     {PROJECT_WHOLE, load_check_braces},

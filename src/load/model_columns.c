@@ -26,6 +26,7 @@ parameter_t *model_columns_add(loader_t *l, const char *name, size_t rows) {
         .name = name,
         .location = project_model_location(l->project, "file"),
         .kind = PARAMETER_COLUMN,
+        .is_file = p->is_file,
         .values = arena_calloc(l->arena, rows, sizeof(value_t)),
         .value_count = rows,
     };

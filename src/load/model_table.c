@@ -143,7 +143,7 @@ static void read_numbers(const reader_t *r, int column, parameter_t *p) {
 static void read_values(const reader_t *r, int column, parameter_t *p) {
     loader_t *l = r->loader;
     const ynode_t *declared = ynode_get(ynode_get(l->project->model.node, "parameters"), p->name);
-    bool declared_text = setting_is(declared, "text");
+    bool declared_text = setting_is(declared, "text") || p->is_file;
     bool declared_constant = declared && declared->kind == Y_SCALAR && !declared_text;
     bool numeric = !declared_text && is_numeric(r, column);
     read_texts(r, column, p);

@@ -164,8 +164,24 @@ static void check_listed(names_t *n, const program_t *program) {
     return_to(n, mark);
 }
 
+static void check_needs(names_t *n, const program_t *program) {
+    for (need_t need = 0; need < NEED_KINDS; need++)
+        if (program->need_templates[need])
+            check_template(n, program->need_templates[need]);
+}
+
 static void check_program(names_t *n, const program_t *program) {
+    check_needs(n, program);
+    for (int i = 0; i < program->file_template_count; i++)
+        check_template(n, program->file_templates[i].name);
+
+    mark_t mark = take_mark(n);
+    declare(n, "task.cores", ALWAYS_NUMBER);
+    declare(n, "task.ranks", ALWAYS_NUMBER);
+    declare(n, "task.hosts", MAY_BE_TEXT);
+    declare(n, "task.hostfile", MAY_BE_TEXT);
     program_each_seen_template(program, check_template, n);
+    return_to(n, mark);
     check_listed(n, program);
 }
 
@@ -194,10 +210,16 @@ static void check_task(names_t *n, const scan_t *scan) {
     declare_task(n);
     declare_positions(n, &scan->positions);
 
-    if (scan->calculator->persistent)
+    if (scan->calculator->persistent) {
+        check_needs(n, scan->calculator);
         check_listed(n, scan->calculator);
-    else
+    } else {
         check_program(n, scan->calculator);
+    }
+    const keep_spec_t *keep = &n->loader->project->keep;
+    for (int i = 0; i < keep->rule_count; i++)
+        if (keep->rules[i].to)
+            check_template(n, keep->rules[i].to);
     output_each_template(scan->output, check_template, n);
     check_steps(n, LEVEL_REGION);
     return_to(n, mark);
@@ -294,6 +316,12 @@ names_t *names_create(loader_t *l) {
     for (int i = 0; i < model->constraint_count; i++)
         check_expr(n, model->constraints[i]);
 
+    for (int i = 0; i < model->parameter_count; i++) {
+        if (!model->parameters[i].is_file)
+            continue;
+        declare_member(n, model->parameters[i].name, "name", MAY_BE_TEXT);
+        declare_member(n, model->parameters[i].name, "stem", MAY_BE_TEXT);
+    }
     if (l->project->step_count)
         check_study_steps(l);
     const positions_t no_positions = {0};

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "load/file_parameter.h"
 #include "load/setting.h"
 #include "util/text.h"
 
 static const char *const parameter_keys[] = {"start", "min",   "max",   "step",  "count", "values",
-                                             "type",  "scale", "delta", "prior", NULL};
+                                             "type",  "scale", "delta", "prior", "files", NULL};
 static const char *const prior_keys[] = {"mean", "s", "factor", NULL};
 
 enum {
@@ -33,11 +34,18 @@ static bool is_a_choice(const parameter_t *p, value_t value) {
     return false;
 }
 
+static value_t load_choice(loader_t *l, const ynode_t *node, const parameter_t *p) {
+    if (p->is_file)
+        return (value_t){.text = setting_text(l, node, "")};
+    return setting_value(l, node);
+}
+
 static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
     const ynode_t *values = ynode_get(node, "values");
     const ynode_t *start = ynode_get(node, "start");
     Y_EACH (item, node) {
-        bool allowed = item->kind == Y_NULL || item == values || item == start;
+        bool allowed = item->kind == Y_NULL || item == values || item == start ||
+                       (p->is_file && streq(item->key, "type"));
         if (!allowed)
             loader_fail(l, item->key_location, "'%s' does not go with 'values'; remove one of them",
                         item->key);
@@ -51,13 +59,13 @@ static void load_choices(loader_t *l, const ynode_t *node, parameter_t *p) {
     p->kind = PARAMETER_CHOICE;
     p->values = arena_calloc(l->arena, (size_t)values->count, sizeof *p->values);
     Y_EACH (item, values)
-        p->values[p->value_count++] = setting_value(l, item);
+        p->values[p->value_count++] = load_choice(l, item, p);
 
     if (!start) {
         p->start = p->values[0];
         return;
     }
-    p->start = setting_value(l, start);
+    p->start = load_choice(l, start, p);
     if (!is_a_choice(p, p->start))
         loader_fail(l, start->location,
                     "the start value is not among 'values'; choose one of them");
@@ -198,8 +206,11 @@ void load_parameter(loader_t *l, const ynode_t *node, parameter_t *p) {
     if (!setting_map(l, node, parameter_keys))
         return;
     p->has_start = ynode_get(node, "start") != NULL;
+    p->is_file = ynode_get(node, "files") || setting_is(ynode_get(node, "type"), "file");
     if (ynode_get(node, "values"))
         load_choices(l, node, p);
+    else if (p->is_file)
+        load_file_parameter(l, node, p);
     else
         load_range(l, node, p);
     load_prior(l, ynode_get(node, "prior"), p);

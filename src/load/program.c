@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "load/dependencies.h"
+#include "load/needs.h"
 #include "load/output.h"
 #include "load/setting.h"
 #include "load/usage.h"
@@ -11,15 +12,16 @@
 #include "util/text.h"
 
 static const char *const calculator_keys[] = {
-    "command", "inputs",    "files",      "depends", "stdin",   "env",
-    "cores",   "directory", "output",     "success", "timeout", "stall",
-    "retries", "reuse",     "persistent", "writes",  "uses",    NULL};
-static const char *const step_keys[] = {
-    "per",   "command", "inputs",  "produces", "files",   "depends", "stdin", "env",
-    "cores", "success", "timeout", "stall",    "retries", "writes",  "uses",  NULL};
+    "command", "inputs",  "files",   "depends", "stdin",   "env",   "cores",      "directory",
+    "output",  "success", "timeout", "stall",   "retries", "reuse", "persistent", "writes",
+    "uses",    "memory",  "gpus",    "ranks",   "backup",  NULL};
+static const char *const step_keys[] = {"per",     "command", "inputs",  "produces", "files",
+                                        "depends", "stdin",   "env",     "cores",    "success",
+                                        "timeout", "stall",   "retries", "writes",   "uses",
+                                        "memory",  "gpus",    "ranks",   NULL};
 
-/* Both lie far above real use. */
-enum { MAX_RETRIES = 1000, MAX_CORES = 100000 };
+/* It lies far above real use. */
+enum { MAX_RETRIES = 1000 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
@@ -137,10 +139,10 @@ static void load_common(loader_t *l, const ynode_t *node, program_t *program) {
     load_env(l, program);
     load_stdin(l, program);
     load_success(l, program);
-    program->timeout = setting_duration(l, ynode_get(node, "timeout"), INFINITY);
+    load_needs(l, program);
+    load_file_templates(l, program);
     program->stall = setting_duration(l, ynode_get(node, "stall"), INFINITY);
     program->retries = (int)setting_integer(l, ynode_get(node, "retries"), 0, MAX_RETRIES, 0);
-    program->cores = (int)setting_integer(l, ynode_get(node, "cores"), 1, MAX_CORES, 1);
 }
 
 void load_step(loader_t *l, const ynode_t *node, program_t *step) {
@@ -201,6 +203,7 @@ const program_t *load_calculator(loader_t *l, const ynode_t *node) {
                                             in_project_by_default);
     calculator->reuse = setting_bool(l, ynode_get(node, "reuse"), true);
     calculator->persistent = setting_bool(l, ynode_get(node, "persistent"), false);
+    calculator->backup = setting_bool(l, ynode_get(node, "backup"), false);
     load_output(l, ynode_get(node, "output"), &calculator->output);
     if (l->failed)
         return calculator;
@@ -211,8 +214,13 @@ const program_t *load_calculator(loader_t *l, const ynode_t *node) {
         loader_fail(l, ynode_get(node, "inputs")->key_location,
                     "tasks that share the project's directory would overwrite each other's inputs; "
                     "write directory: scratch");
+    if (calculator->in_project && calculator->backup)
+        loader_fail(l, ynode_get(node, "backup")->key_location,
+                    "in the project's directory two copies of a task would write the same files; "
+                    "write directory: scratch");
     if (calculator->persistent) {
         check_persistent(l, calculator);
+        load_check_persistent_needs(l, calculator);
         calculator->output.kind = OUTPUT_JSON;
     }
 

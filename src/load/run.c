@@ -3,15 +3,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/units.h"
+#include "load/needs.h"
 #include "load/setting.h"
+#include "util/path.h"
 #include "util/text.h"
 
-static const char *const workers_keys[] = {"slots",   "gpus",    "spare", "max_errors",
-                                           "silence", "scratch", NULL};
+static const char *const workers_keys[] = {"slots",   "gpus",  "spare",  "max_errors", "silence",
+                                           "scratch", "cores", "memory", NULL};
 static const char *const limits_keys[] = {"time",     "models",      "tasks",      "target",
                                           "failures", "finish_file", "state_size", NULL};
 static const char *const keep_keys[] = {"best", "failed", "files", NULL};
-static const char *const rule_keys[] = {"match", "for", NULL};
+static const char *const rule_keys[] = {"match", "for", "to", NULL};
 
 /* taskfarm.yaml(5) gives these. */
 enum {
@@ -74,25 +77,20 @@ static void load_workers(loader_t *l, const ynode_t *node, workers_spec_t *worke
         (int)load_count_or_none(l, ynode_get(node, "max_errors"), MAX_ERRORS, DEFAULT_MAX_ERRORS);
     workers->silence = setting_duration(l, ynode_get(node, "silence"), DEFAULT_SILENCE_SECONDS);
     workers->scratch = setting_text(l, ynode_get(node, "scratch"), NULL);
+
+    needs_t offer = {0};
+    load_need(l, ynode_get(node, "memory"), NEED_MEMORY, &offer);
+    workers->memory = offer.memory;
+    workers->cores = (int)setting_integer(l, ynode_get(node, "cores"), 1, MAX_SLOTS, 0);
+    load_packing(l);
 }
 
 static size_t load_size(loader_t *l, const ynode_t *node, size_t otherwise) {
-    static const struct {
-        const char *suffix;
-        double bytes;
-    } units[] = {{"", 1},         {"K", 1 << 10}, {"KB", 1 << 10}, {"M", 1 << 20},
-                 {"MB", 1 << 20}, {"G", 1 << 30}, {"GB", 1 << 30}};
     if (!node)
         return otherwise;
-
-    char *suffix;
-    double number = strtod(node->text, &suffix);
-    for (int i = 0; i < COUNT_OF(units); i++) {
-        double size = number * units[i].bytes;
-        bool in_range = size >= MIN_STATE_BYTES && size <= MAX_STATE_BYTES;
-        if (streq(suffix, units[i].suffix) && in_range)
-            return (size_t)size;
-    }
+    double size;
+    if (units_parse_size(node->text, &size) && size >= MIN_STATE_BYTES && size <= MAX_STATE_BYTES)
+        return (size_t)size;
     loader_fail(l, node->location, "'%s' must be a size from 4K to 1G, such as 64M", node->key);
     return otherwise;
 }
@@ -116,6 +114,13 @@ static void load_keep_rule(loader_t *l, const ynode_t *node, keep_rule_t *rule) 
         return;
     rule->match = setting_texts(l, setting_required(l, node, "match", "[\"*.dat\", stdout]"));
     rule->when = (keep_for_t)setting_choice(l, ynode_get(node, "for"), occasions, KEEP_ALL);
+
+    const ynode_t *to = ynode_get(node, "to");
+    rule->to = setting_template(l, to, false);
+    if (rule->to && !path_stays_inside(to->text))
+        loader_fail(l, to->location,
+                    "'to' is a directory under the output directory; write it without .. or a "
+                    "leading /");
 }
 
 static void load_keep(loader_t *l, const ynode_t *node, keep_spec_t *keep) {

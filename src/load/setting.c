@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "data/units.h"
 #include "util/text.h"
-
-enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
 static const char *describe(loader_t *l, const ynode_t *node) {
     switch (node->kind) {
@@ -174,50 +173,12 @@ long setting_integer(loader_t *l, const ynode_t *node, long min, long max, long 
     return otherwise;
 }
 
-static bool starts_with_clock_field(const char *text) {
-    return text[0] == ':' && strspn(text + 1, "0123456789") == 2;
-}
-
-/* Reads the ":MM:SS" after the hours. Both are needed: batch systems disagree on what 10:00 is. */
-static bool parse_clock(double hours, const char *rest, double *seconds) {
-    const size_t field = strlen(":00");
-    if (strlen(rest) != 2 * field)
-        return false;
-    if (!starts_with_clock_field(rest) || !starts_with_clock_field(rest + field))
-        return false;
-    *seconds = HOUR * hours + MINUTE * strtod(rest + 1, NULL) + strtod(rest + field + 1, NULL);
-    return true;
-}
-
-static bool parse_duration(const char *text, double *seconds) {
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"m", MINUTE}, {"h", HOUR}, {"d", DAY}};
-    if (!number_span(text))
-        return false;
-
-    char *rest;
-    double number = strtod(text, &rest);
-    if (*rest == ':')
-        return parse_clock(number, rest, seconds);
-
-    rest += strspn(rest, " ");
-    for (int i = 0; i < COUNT_OF(units); i++) {
-        if (streq(rest, units[i].suffix)) {
-            *seconds = number * units[i].seconds;
-            return true;
-        }
-    }
-    return false;
-}
-
 double setting_duration(loader_t *l, const ynode_t *node, double otherwise) {
     if (!node)
         return otherwise;
 
     double seconds;
-    bool finite = parse_duration(node->text, &seconds) && isfinite(seconds);
+    bool finite = units_parse_duration(node->text, &seconds) && isfinite(seconds);
     if (finite && seconds > 0)
         return seconds;
     setting_expected(l, node, "a duration above zero, such as 90, 90s, 15m, 2h, 1d or 01:30:00");

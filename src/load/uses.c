@@ -58,6 +58,8 @@ void load_uses(loader_t *l, program_t *program) {
         }
     }
     keep_names(l, &c.names, uses);
+    uses->names_hosts =
+        strings_has(&c.names, "task.hosts") || strings_has(&c.names, "task.hostfile");
 
     usage_add_seen(program, &uses->usage);
     if (!uses->all) {

@@ -1,5 +1,6 @@
 #include "project/project.h"
 #include "util/numeric_locale.h"
+#include "util/path.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -31,6 +32,8 @@ void program_each_seen_template(const program_t *program, template_fn *visit, vo
         visit(context, program->inputs[i].template);
     for (int i = 0; i < program->env_count; i++)
         visit(context, program->env[i].template);
+    for (int i = 0; i < program->file_template_count; i++)
+        visit(context, program->file_templates[i].name);
 }
 
 void output_each_template(const output_spec_t *output, template_fn *visit, void *context) {
@@ -61,6 +64,52 @@ bool program_uses(const program_t *program, const char *name) {
         if (streq(program->uses.names[i], name))
             return true;
     return program->uses.all;
+}
+
+static int set_need(const template_t *template, need_t need, lookup_fn *lookup, void *context,
+                    needs_t *needs, err_t *err) {
+    buf_t text = {0};
+    int rc = template_render(template, lookup, context, &text, NULL, err);
+    if (rc == 0 && needs_set(needs, need, buf_text(&text), err) < 0)
+        rc = errf(err, "'%s' must be %s, but %s gives '%.40s'", need_names[need], err->text,
+                  template_source(template), buf_text(&text));
+    buf_free(&text);
+    return rc;
+}
+
+int program_needs(const program_t *program, lookup_fn *lookup, void *context, needs_t *needs,
+                  err_t *err) {
+    *needs = program->needs;
+    for (need_t need = 0; need < NEED_KINDS; need++) {
+        const template_t *template = program->need_templates[need];
+        if (template && set_need(template, need, lookup, context, needs, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void add_text(vars_t *vars, char *name, char *text, arena_t *arena) {
+    vars->items = xgrow(vars->items, (size_t)vars->count, sizeof *vars->items);
+    vars->items[vars->count++] =
+        (named_t){arena_own(arena, name), {.text = arena_own(arena, text)}};
+}
+
+vars_t project_file_names(const project_t *project, lookup_fn *lookup, void *context,
+                          arena_t *arena) {
+    vars_t vars = {0};
+    for (int i = 0; i < project->model.parameter_count; i++) {
+        const parameter_t *p = &project->model.parameters[i];
+        value_t path;
+        if (!p->is_file || !lookup(context, p->name, &path) || !path.text)
+            continue;
+        const char *base = path_base(path.text);
+        add_text(&vars, xstrdup(p->name), path_join(project->dir, path.text), arena);
+        add_text(&vars, xprintf("%s.name", p->name), xstrdup(base), arena);
+        add_text(&vars, xprintf("%s.stem", p->name), path_stem(base), arena);
+    }
+    if (vars.items)
+        arena_own(arena, vars.items);
+    return vars;
 }
 
 bool program_has_comma_locale(const program_t *program, err_t *advice) {

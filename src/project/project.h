@@ -10,6 +10,7 @@
 #include <regex.h>
 
 #include "data/id.h"
+#include "data/needs.h"
 #include "data/positions.h"
 #include "lang/template.h"
 #include "lang/ynode.h"
@@ -50,6 +51,7 @@ typedef struct {
     double step, delta; /* 0 if left out */
     long count;         /* 0 if left out */
     bool integer, log;
+    bool is_file;    /* its values are paths from the project's directory */
     value_t *values; /* the choices, or a table's column */
     size_t value_count;
     prior_t prior;
@@ -135,6 +137,7 @@ typedef struct {
 /* How the tasks use a file of the study, from the least strictly watched to the most. */
 typedef enum {
     FILE_OF_SEARCH, /* no task does */
+    FILE_OF_TASK,   /* some tasks do, and each looks after its own */
     FILE_COPIED,    /* they get a copy */
     FILE_NAMED,     /* a command names it where it lies, and may well write it */
     FILE_PROGRAM,   /* they run it; each host may have its own */
@@ -149,6 +152,13 @@ typedef struct {
     location_t location;
     file_use_t use;
 } dependency_t;
+
+/* An item of `files` or `depends` that is a template, and so names a file for each task. */
+typedef struct {
+    const template_t *name;
+    bool is_copied;
+    location_t location;
+} file_template_t;
 
 /* Files that the tasks write, which are no inputs: globs for paths below `base`. */
 typedef struct {
@@ -172,7 +182,8 @@ typedef struct {
     /* The names in its templates and its list, such as "x", "scan.angle" and "emitter"; sorted. */
     const char **names;
     int name_count;
-    bool reads_json; /* so the values count, and not only the text that templates make of them */
+    bool names_hosts; /* task.hosts or task.hostfile */
+    bool reads_json;  /* so the values count, and not only the text that templates make of them */
     usage_t usage;
 } uses_t;
 
@@ -186,14 +197,20 @@ typedef struct {
     int input_count, env_count;
     dependency_t *dependencies;
     int dependency_count;
+    file_template_t *file_templates;
+    int file_template_count;
+    bool *uses_file; /* per parameter: it is a file that the program uses; NULL if there is none */
     const char **writes;    /* globs; NULL-terminated */
     const char *stdin_name; /* "task", an input's name, or NULL */
     output_spec_t output;
-    bool success[256];     /* by exit code */
-    double timeout, stall; /* infinite if left out */
-    int cores, retries;
+    bool success[256]; /* by exit code */
+    needs_t needs;     /* but for those that are templates */
+    const template_t *need_templates[NEED_KINDS];
+    double stall; /* infinite if left out */
+    int retries;
+    bool is_mpi;     /* it has `ranks` */
     bool in_project; /* it runs in the project's directory, and not in one per task */
-    bool reuse, persistent;
+    bool reuse, persistent, backup;
     level_t per;           /* LEVEL_REGION for a calculator */
     bool per_study;        /* then `per` is LEVEL_MODEL */
     const char **produces; /* NULL-terminated; NULL for a calculator */
@@ -270,6 +287,7 @@ typedef enum { KEEP_ALL, KEEP_BEST, KEEP_FAILED } keep_for_t;
 typedef struct {
     const char **match; /* NULL-terminated */
     keep_for_t when;
+    const template_t *to; /* or NULL */
 } keep_rule_t;
 
 typedef struct {
@@ -279,7 +297,11 @@ typedef struct {
 } keep_spec_t;
 
 typedef struct {
-    int slots; /* 0 for auto */
+    int slots;     /* 0 for auto */
+    int cores;     /* of a rank; 0 for its share of the host's */
+    double memory; /* likewise */
+    bool packs;    /* tasks are placed by their needs, and not just by slots */
+    bool counts_cores;
     const char **gpus;
     int gpu_count;
     int spare;
@@ -333,7 +355,7 @@ typedef struct {
 void project_destroy(project_t *project);
 
 typedef void template_fn(void *context, const template_t *template);
-/* Visits the words of the command, the inputs and the variables of `env`. */
+/* Visits the words of the command, the inputs, the variables of `env` and the names of files. */
 void program_each_seen_template(const program_t *program, template_fn *visit, void *context);
 /* Visits the output's name, its marks and its headers. */
 void output_each_template(const output_spec_t *output, template_fn *visit, void *context);
@@ -344,6 +366,15 @@ void program_each_template(const program_t *program, template_fn *visit, void *c
 bool program_follows(const program_t *program, level_t level, const program_t *step);
 /* Whether a name is among those that the program uses. */
 bool program_uses(const program_t *program, const char *name);
+
+/* What a task of the program needs. `lookup` gives the task's names. */
+int program_needs(const program_t *program, lookup_fn *lookup, void *context, needs_t *needs,
+                  err_t *err);
+
+/* What templates see of the parameters that are files: for each, its absolute path, NAME.name and
+ * NAME.stem. `lookup` gives the parameters' own values. The arena owns the result. */
+vars_t project_file_names(const project_t *project, lookup_fn *lookup, void *context,
+                          arena_t *arena);
 
 /* Whether the program inherits a locale with a decimal comma. If so, `advice` says what to do. */
 bool program_has_comma_locale(const program_t *program, err_t *advice);

@@ -6,6 +6,7 @@
  *   file NAME                          the contents of a file that was read
  *   source NAME                        the hash of another one
  *   exists NAME                        nothing; the file was there
+ *   glob PATTERN                       the paths that matched, each followed by a NUL
  *
  * Callers of snapshot_note add kinds of their own. Packed, a fact is its kind, its name, its size
  * in decimal and its bytes, each followed by a NUL.
@@ -203,6 +204,25 @@ bool snapshot_has_file(snapshot_t *s, const char *name) {
     if (exists)
         note_text(s, "exists", name, "");
     return exists;
+}
+
+static void note_matches(snapshot_t *s, const char *pattern) {
+    strings_t paths = {0};
+    dir_glob(snapshot_dir(s), pattern, &paths);
+    buf_t list = {0};
+    for (int i = 0; i < paths.count; i++)
+        buf_add(&list, paths.items[i], strlen(paths.items[i]) + 1);
+    snapshot_note(s, "glob", pattern, buf_text(&list), list.len);
+    buf_free(&list);
+    strings_free(&paths);
+}
+
+void snapshot_glob(snapshot_t *s, const char *pattern, strings_t *paths) {
+    if (!s->unpacked)
+        note_matches(s, pattern);
+    const buf_t *list = snapshot_recall(s, "glob", pattern);
+    for (size_t at = 0; list && at < list->len; at += strlen(list->data + at) + 1)
+        strings_push(paths, xstrdup(list->data + at));
 }
 
 void snapshot_note_source(snapshot_t *s, const char *name, const buf_t *bytes) {

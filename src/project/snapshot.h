@@ -29,6 +29,9 @@ const buf_t *snapshot_read(snapshot_t *snapshot, const char *name, size_t limit,
 /* Whether there is such a file. It remembers the answer, but not the contents. */
 bool snapshot_has_file(snapshot_t *snapshot, const char *name);
 
+/* As dir_glob, from the project's directory. */
+void snapshot_glob(snapshot_t *snapshot, const char *pattern, strings_t *paths);
+
 /* A file that loading has read by other means. Only its hash is kept. */
 void snapshot_note_source(snapshot_t *snapshot, const char *name, const buf_t *bytes);
 /* Appends the names of all files that were read. */

@@ -121,10 +121,10 @@ static departure_t run_project(rank_t *r, supervisor_t *supervisor, pulse_t *pul
                                const observer_t *observer) {
     int rank = comm_rank(r->comm);
     r->placement = placement_make(r->project, r->comm);
-    allow_descriptors(r->placement[rank].slots);
+    allow_descriptors(r->placement.duties[rank].slots);
     if (comm_peer(r->comm, rank)->node == rank)
         scratch_remove_old(r->project);
-    if (r->placement[rank].slots)
+    if (r->placement.duties[rank].slots)
         scratch_make(&r->scratch, r->project);
     make_will(supervisor, r);
 
@@ -142,7 +142,7 @@ static departure_t run_project(rank_t *r, supervisor_t *supervisor, pulse_t *pul
     departure_t departure = work(r, pulse, observer);
     pulse_connect(pulse, NULL, NULL);
     scratch_remove(&r->scratch);
-    free(r->placement);
+    placement_clear(&r->placement);
     return departure;
 }
 

@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/report/cause.c \
+	src/report/cause.h \
 	src/report/column_group.c \
 	src/report/column_group.h \
 	src/report/figure_curves.c \

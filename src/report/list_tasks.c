@@ -66,6 +66,8 @@ static int print_json(void *context, const task_record_t *task) {
     result_values_json(result, line);
     json_put_number(line, "seconds", result->seconds);
     json_put_string(line, "error", result->error);
+    json_put_number(line, "cpu_seconds", result_use(result->cpu_seconds));
+    json_put_number(line, "peak_memory", result_use(result->peak_memory));
     buf_puts(line, "}\n");
 
     fwrite(line->data, 1, line->len, listing->tabulator.out);
@@ -95,6 +97,8 @@ static void add_columns(listing_t *listing) {
     column_group_add_columns(&listing->values, t);
     tabulate_column(t, "seconds");
     tabulate_column(t, "error");
+    tabulate_column(t, "cpu_seconds");
+    tabulate_column(t, "peak_memory");
 }
 
 static int add_row(void *context, const task_record_t *task) {
@@ -108,6 +112,8 @@ static int add_row(void *context, const task_record_t *task) {
     column_group_add_cells(&listing->values, values_json(listing, task), t);
     tabulate_number(t, task->result->seconds);
     tabulate_text(t, task->result->error);
+    tabulate_number(t, result_use(task->result->cpu_seconds));
+    tabulate_number(t, result_use(task->result->peak_memory));
     return 0;
 }
 

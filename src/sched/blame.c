@@ -123,7 +123,7 @@ static int fitness_for_trial(const seat_record_t *seat, const seat_record_t *acc
 
 static int fitness_for(const blame_t *blame, const job_t *job, int worker) {
     const seat_record_t *seat = seat_of(blame, worker);
-    if (seat->state != SEAT_ACTIVE)
+    if (!seats_could_start(blame->seats, worker, job))
         return FITNESS_NONE;
     if (worker == job->avoid)
         return FITNESS_LAST_RESORT;
@@ -144,7 +144,7 @@ static bool has_job_with_losses(const seat_record_t *seat) {
 
 /* Jobs that may kill a worker are kept apart, so that another death shows which one it was. */
 static bool can_start(const blame_t *blame, const job_t *job, int worker) {
-    if (!seats_has_room(blame->seats, worker, ROOM_FREE_SLOT))
+    if (!seats_can_start(blame->seats, worker, job))
         return false;
     return job->losses == 0 || !has_job_with_losses(seat_of(blame, worker));
 }

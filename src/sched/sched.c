@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "sched/backlog.h"
+#include "sched/backup.h"
 #include "sched/blame.h"
 #include "sched/estimate.h"
+#include "sched/packer.h"
 #include "sched/seats.h"
 #include "util/mem.h"
 
@@ -15,6 +17,9 @@
 static const double AHEAD_SECONDS = 0.02;
 /* Keeps jobs that take no time from dividing by zero. */
 static const double TINY_SECONDS = 1e-9;
+
+/* A look for overdue jobs goes through all that are running. */
+static const double BACKUP_LOOK_SECONDS = 0.05;
 
 enum {
     /* Bounds the jobs behind a slot, and so the memory of the open models. */
@@ -37,7 +42,11 @@ struct sched {
 
     long dispatches;
     double now;
-    bool stopped, out_of_time;
+    bool stopped, out_of_time, out_of_room;
+    long additions;
+    durations_t *durations; /* by kind; NULL without backups */
+    bool starved;           /* no job has been added since sched_starved */
+    double backup_look_at;
 };
 
 sched_t *sched_create(const sched_config_t *config) {
@@ -45,6 +54,10 @@ sched_t *sched_create(const sched_config_t *config) {
     s->config = *config;
     s->by_kind = xcalloc((size_t)config->kinds, sizeof *s->by_kind);
     seats_init(&s->seats, config->workers);
+    if (config->packing)
+        s->seats.pools = pools_create(config->packing, config->workers);
+    if (config->backups)
+        s->durations = xcalloc((size_t)config->kinds, sizeof *s->durations);
     s->blame = (blame_t){
         .seats = &s->seats,
         .backlog = &s->backlog,
@@ -53,9 +66,24 @@ sched_t *sched_create(const sched_config_t *config) {
     return s;
 }
 
+/* Frees the worker's copies that have no twin. */
+static void forget_copies(sched_t *s, int worker) {
+    job_t *next;
+    for (job_t *job = s->seats.records[worker].jobs.first; job; job = next) {
+        next = job->next;
+        if (job->is_copy && !job->twin) {
+            seats_unassign(&s->seats, job);
+            free(job);
+        }
+    }
+}
+
 void sched_destroy(sched_t *s) {
     if (!s)
         return;
+    for (int worker = 0; s->durations && worker < s->seats.count; worker++)
+        forget_copies(s, worker);
+    free(s->durations);
     seats_clear(&s->seats);
     free(s->by_kind);
     free(s->notices);
@@ -68,20 +96,69 @@ void sched_join(sched_t *s, int worker, int slots, int host, bool spare) {
     seats_join(&s->seats, worker, slots, host, spare);
 }
 
-static void notify(sched_t *s, action_kind_t kind, int worker) {
+static void notify_of(sched_t *s, action_kind_t kind, int worker, long dispatch) {
     s->notices = xgrow(s->notices, s->notice_count, sizeof *s->notices);
-    s->notices[s->notice_count++] = (action_t){.kind = kind, .worker = worker};
+    s->notices[s->notice_count++] =
+        (action_t){.kind = kind, .worker = worker, .dispatch = dispatch};
+}
+
+static void notify(sched_t *s, action_kind_t kind, int worker) {
+    notify_of(s, kind, worker, 0);
+}
+
+static bool is_elsewhere(const job_t *job, const share_t *share) {
+    return share->host != job->holding.shares[0].host;
+}
+
+static void release_other_hosts(sched_t *s, const job_t *job) {
+    for (int i = 0; i < job->holding.share_count; i++) {
+        const share_t *share = &job->holding.shares[i];
+        if (is_elsewhere(job, share))
+            notify_of(s, ACTION_RELEASE, share->worker, job->dispatch);
+    }
+}
+
+static void cancel_if_guest_of(sched_t *s, job_t *job, int worker) {
+    for (int i = 0; i < job->holding.share_count; i++) {
+        const share_t *share = &job->holding.shares[i];
+        if (share->worker == worker && is_elsewhere(job, share)) {
+            job->holding.has_lost_host = true;
+            notify_of(s, ACTION_CANCEL, job->worker, job->dispatch);
+        }
+    }
+}
+
+static job_t *first_with_twin(const job_queue_t *jobs) {
+    job_t *job = jobs->first;
+    while (job && !job->twin)
+        job = job->next;
+    return job;
+}
+
+/* Removes a worker, and returns its jobs but for those that a twin carries on. */
+static job_queue_t vacate(sched_t *s, int worker) {
+    const job_queue_t *own = &s->seats.records[worker].jobs;
+    for (job_t *job = first_with_twin(own); job; job = first_with_twin(own))
+        backup_part(&s->seats, job->twin);
+    for (const job_t *job = own->first; job; job = job->next)
+        release_other_hosts(s, job);
+    forget_copies(s, worker);
+
+    for (int other = 0; s->seats.pools && other < s->seats.count; other++)
+        for (job_t *job = s->seats.records[other].jobs.first; job; job = job->next)
+            cancel_if_guest_of(s, job, worker);
+    return seats_vacate(&s->seats, worker);
 }
 
 void sched_lose(sched_t *s, int worker) {
-    job_queue_t jobs = seats_vacate(&s->seats, worker);
+    job_queue_t jobs = vacate(s, worker);
     blame_forgive_jobs(&s->blame, worker);
     while (jobs.first)
         backlog_lose(&s->backlog, job_queue_pop(&jobs));
 }
 
 void sched_withdraw(sched_t *s, int worker) {
-    job_queue_t jobs = seats_vacate(&s->seats, worker);
+    job_queue_t jobs = vacate(s, worker);
     blame_forgive_jobs(&s->blame, worker);
     while (jobs.first)
         backlog_requeue(&s->backlog, job_queue_pop(&jobs));
@@ -112,6 +189,10 @@ void sched_add(sched_t *s, job_t *job, bool urgent) {
         job->attempt = 1;
     job->avoid = NO_WORKER;
     job->accused = NO_WORKER;
+    job->order = s->additions++;
+    s->starved = false;
+    if (s->seats.pools)
+        pools_measure(s->seats.pools, job);
     job_queue_push(urgent ? &s->backlog.urgent : &s->backlog.waiting, job);
 }
 
@@ -124,6 +205,8 @@ job_t *sched_find(const sched_t *s, int worker, long dispatch) {
 
 void sched_learn(sched_t *s, int kind, double seconds) {
     estimate_learn(&s->by_kind[kind], seconds);
+    if (s->durations)
+        backup_learn(&s->durations[kind], seconds);
 }
 
 /* No more jobs wait behind a slot than have been timed, so one lucky job cannot flood a worker. */
@@ -133,7 +216,7 @@ static long jobs_ahead(const estimate_t *estimate) {
 }
 
 static void take_success(sched_t *s, job_t *job, double seconds) {
-    estimate_learn(&s->by_kind[job->kind], seconds);
+    sched_learn(s, job->kind, seconds);
     estimate_learn(&s->this_run, seconds);
     s->seats.ahead = jobs_ahead(&s->this_run);
     s->seats.records[job->worker].wary = false;
@@ -146,9 +229,39 @@ static void take_success(sched_t *s, job_t *job, double seconds) {
     backlog_leave(&s->backlog, job, ACTION_FINISH);
 }
 
+static void unseat(sched_t *s, job_t *job) {
+    s->seats.records[job->worker].last_seconds = s->now - job->holding.since;
+    release_other_hosts(s, job);
+    seats_unassign(&s->seats, job);
+}
+
+job_t *sched_claim(sched_t *s, job_t *found, bool succeeded) {
+    if (found->twin && succeeded) {
+        job_t *job = found->is_copy ? found->twin : found;
+        const job_t *loser = backup_part(&s->seats, found);
+        notify_of(s, ACTION_CANCEL, loser->worker, loser->dispatch);
+        return job;
+    }
+    if (found->twin)
+        found = backup_part(&s->seats, found->twin);
+    if (!found->is_copy)
+        return found;
+
+    unseat(s, found);
+    seats_offer(&s->seats, found->worker);
+    free(found);
+    return NULL;
+}
+
 void sched_result(sched_t *s, job_t *job, result_kind_t kind, double seconds) {
     int worker = job->worker;
-    seats_unassign(&s->seats, job);
+    unseat(s, job);
+    if (job->holding.has_lost_host && kind != RESULT_OK) {
+        backlog_lose(&s->backlog, job);
+        seats_offer(&s->seats, worker);
+        return;
+    }
+
     switch (kind) {
     case RESULT_OK:
         take_success(s, job, seconds);
@@ -177,6 +290,7 @@ void sched_stop(sched_t *s) {
 }
 
 void sched_starved(sched_t *s) {
+    s->starved = true;
     if (backlog_ordinary_jobs(&s->backlog) == 0)
         blame_release_idle(&s->blame);
 }
@@ -202,18 +316,26 @@ static bool must_drop(sched_t *s, const job_t *job) {
     return true;
 }
 
-static action_t send_job(sched_t *s, job_queue_t *from, job_t *job, int worker) {
-    job_queue_remove(from, job);
+static action_t seat_job(sched_t *s, job_t *job, int worker) {
     s->dispatches++;
     job->dispatch = s->dispatches;
+    job->holding = (holding_t){.since = s->now};
     seats_assign(&s->seats, job, worker);
     return (action_t){.kind = ACTION_SEND, .job = job, .worker = worker};
+}
+
+static action_t send_job(sched_t *s, job_queue_t *from, job_t *job, int worker) {
+    job_queue_remove(from, job);
+    job->was_copied = false;
+    if (s->seats.pools)
+        packer_note_start(&s->backlog, job);
+    return seat_job(s, job, worker);
 }
 
 static action_t hand_back(sched_t *s, job_queue_t *from, job_t *job, action_kind_t verdict) {
     job_queue_remove(from, job);
     blame_dismiss_trial(&s->blame, job);
-    if (verdict == ACTION_DOOM)
+    if (verdict == ACTION_DOOM || verdict == ACTION_REFUSE)
         backlog_leave(&s->backlog, job, ACTION_FINISH);
     return (action_t){.kind = verdict, .job = job, .worker = job->worker};
 }
@@ -262,6 +384,50 @@ static bool next_ordinary(sched_t *s, action_t *action) {
     return true;
 }
 
+/* Hands back a job that cannot run, and leaves all before it measured. */
+static bool next_unfit(sched_t *s, job_queue_t *queue, action_t *action) {
+    job_t *job = queue->first;
+    for (int seen = 0; job && seen < PACKER_WINDOW; job = job->next, seen++) {
+        pools_measure(s->seats.pools, job);
+        bool is_dropped = must_drop(s, job);
+        if (!is_dropped && job->fit == FIT_NO_LONGER)
+            is_dropped = s->out_of_room = true;
+        if (!is_dropped && job->fit != FIT_NEVER)
+            continue;
+        job->worker = NO_WORKER;
+        *action = hand_back(s, queue, job, is_dropped ? ACTION_DROP : ACTION_REFUSE);
+        return true;
+    }
+    return false;
+}
+
+static bool next_packed(sched_t *s, action_t *action) {
+    backlog_t *backlog = &s->backlog;
+    if (next_unfit(s, &backlog->choosy, action) || next_unfit(s, &backlog->urgent, action))
+        return true;
+    if (next_unfit(s, &backlog->waiting, action) || next_choosy(s, action))
+        return true;
+
+    choice_t choice = packer_choose(&s->seats, backlog);
+    if (choice.job)
+        *action = send_job(s, choice.queue, choice.job, choice.worker);
+    pools_unreserve(s->seats.pools);
+    return choice.job != NULL;
+}
+
+static bool next_copy(sched_t *s, action_t *action) {
+    bool nothing_waits =
+        s->starved && backlog_ordinary_jobs(&s->backlog) == 0 && !s->backlog.choosy.first;
+    if (!s->durations || !nothing_waits || s->stopped || s->now < s->backup_look_at)
+        return false;
+    job_t *copy = backup_make(&s->seats, s->durations, s->config.kinds, s->now);
+    if (copy)
+        *action = seat_job(s, copy, copy->worker);
+    else
+        s->backup_look_at = s->now + BACKUP_LOOK_SECONDS;
+    return copy != NULL;
+}
+
 bool sched_next(sched_t *s, action_t *action) {
     if (s->notice_count > 0) {
         s->notice_count--;
@@ -273,7 +439,9 @@ bool sched_next(sched_t *s, action_t *action) {
         *action = hand_back(s, &s->backlog.leaving, leaving, leaving->verdict);
         return true;
     }
-    return next_choosy(s, action) || next_ordinary(s, action);
+    if (s->seats.pools)
+        return next_packed(s, action) || next_copy(s, action);
+    return next_choosy(s, action) || next_ordinary(s, action) || next_copy(s, action);
 }
 
 /* Questions. */
@@ -283,6 +451,9 @@ long sched_demand(const sched_t *s) {
         return 0;
 
     const seats_t *seats = &s->seats;
+    if (seats->pools)
+        return packer_demand(seats->pools, &s->backlog);
+
     long room = seats->slots * (1 + seats->ahead) - seats->load;
     /* A worker may hold more than its share, from when jobs were shorter, while another is idle. */
     long idle_workers = seats->lines[ROOM_FREE_SLOT].count;
@@ -293,6 +464,18 @@ long sched_demand(const sched_t *s) {
 
 bool sched_out_of_time(const sched_t *s) {
     return s->out_of_time;
+}
+
+bool sched_out_of_room(const sched_t *s) {
+    return s->out_of_room;
+}
+
+bool sched_would_fit(const sched_t *s, const needs_t *needs) {
+    return pools_judge(s->seats.pools, needs) != FIT_NEVER;
+}
+
+grant_t sched_grant(const sched_t *s, const job_t *job, int host) {
+    return pools_grant(s->seats.pools, job, host);
 }
 
 seat_t sched_seat(const sched_t *s, int worker) {

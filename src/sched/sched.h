@@ -6,6 +6,7 @@
  *
  * sched.c decides what happens next. backlog.h holds the jobs that no worker has, seats.h the
  * workers and their room, estimate.h the durations, and blame.h tells bad workers from bad jobs.
+ * For jobs that differ, pools.h keeps the account and packer.h chooses; backup.h copies stragglers.
  */
 #ifndef TASKFARM_SCHED_SCHED_H
 #define TASKFARM_SCHED_SCHED_H
@@ -19,6 +20,8 @@ typedef struct {
     int max_errors;  /* failures in a row that put a worker under suspicion; 0 for no limit */
     double silence;  /* seconds after which a worker counts as lost */
     double deadline; /* on the clock of sched_set_time */
+    const packing_t *packing; /* NULL: any job fits any free slot */
+    bool backups;             /* some jobs may be copied */
 } sched_config_t;
 
 sched_t *sched_create(const sched_config_t *config);
@@ -30,6 +33,9 @@ void sched_join(sched_t *sched, int worker, int slots, int host, bool spare);
 void sched_add(sched_t *sched, job_t *job, bool urgent);
 /* The job that a result belongs to; NULL if the result is late or repeated. */
 job_t *sched_find(const sched_t *sched, int worker, long dispatch);
+/* Comes before sched_result, with what sched_find gave. Returns the job that the result counts for,
+ * or NULL if it does not, because a twin has won or is still running. */
+job_t *sched_claim(sched_t *sched, job_t *found, bool succeeded);
 void sched_result(sched_t *sched, job_t *job, result_kind_t kind, double seconds);
 /* A duration from an earlier run. */
 void sched_learn(sched_t *sched, int kind, double seconds);
@@ -51,6 +57,11 @@ bool sched_next(sched_t *sched, action_t *action);
 long sched_demand(const sched_t *sched);
 /* Whether a job was dropped because it would not have finished before the deadline. */
 bool sched_out_of_time(const sched_t *sched);
+/* Likewise, because it is too large for the workers that are left. */
+bool sched_out_of_room(const sched_t *sched);
+/* These two are for a scheduler that packs. The grant has no hosts; the caller clears it. */
+bool sched_would_fit(const sched_t *sched, const needs_t *needs);
+grant_t sched_grant(const sched_t *sched, const job_t *job, int host);
 seat_t sched_seat(const sched_t *sched, int worker);
 int sched_active(const sched_t *sched);
 /* How often the set of active workers has changed since they joined. */

@@ -16,6 +16,7 @@ void seats_clear(seats_t *seats) {
     for (int room = 0; room < ROOM_KINDS; room++)
         free(seats->lines[room].workers);
     free(seats->records);
+    pools_destroy(seats->pools);
 }
 
 static bool has_room_ahead(const seats_t *seats, const seat_record_t *seat) {
@@ -35,6 +36,20 @@ bool seats_has_room(const seats_t *seats, int worker, room_t room) {
     if (room == ROOM_FREE_SLOT)
         return seat->jobs.count < seat->slots;
     return has_room_ahead(seats, seat);
+}
+
+bool seats_could_start(const seats_t *seats, int worker, const job_t *job) {
+    const pools_t *pools = seats->pools;
+    if (seats->records[worker].state != SEAT_ACTIVE)
+        return false;
+    return !pools || pools_could_hold(pools, job, pools->packing.pool_of[worker]);
+}
+
+bool seats_can_start(const seats_t *seats, int worker, const job_t *job) {
+    const pools_t *pools = seats->pools;
+    if (!seats_has_room(seats, worker, ROOM_FREE_SLOT))
+        return false;
+    return !pools || pools_can_hold(pools, job, pools->packing.pool_of[worker]);
 }
 
 static bool takes_ordinary_job(const seats_t *seats, int worker, room_t room) {
@@ -70,12 +85,16 @@ void seats_assign(seats_t *seats, job_t *job, int worker) {
     job->worker = worker;
     job_queue_push(&seats->records[worker].jobs, job);
     seats->load++;
+    if (seats->pools)
+        pools_take(seats->pools, job);
     seats_offer(seats, worker);
 }
 
 void seats_unassign(seats_t *seats, job_t *job) {
     job_queue_remove(&seats->records[job->worker].jobs, job);
     seats->load--;
+    if (seats->pools)
+        pools_give_back(seats->pools, job);
 }
 
 static void activate(seats_t *seats, int worker, int active_rank) {
@@ -84,6 +103,8 @@ static void activate(seats_t *seats, int worker, int active_rank) {
     seat->active_rank = active_rank;
     seats->active++;
     seats->slots += seat->slots;
+    if (seats->pools)
+        pools_add_worker(seats->pools, worker);
     seats_offer(seats, worker);
 }
 
@@ -123,6 +144,11 @@ job_queue_t seats_vacate(seats_t *seats, int worker) {
     seat->active_rank = NO_ACTIVE_RANK;
     seat->jobs = (job_queue_t){0};
 
+    if (was_active && seats->pools) {
+        for (job_t *job = jobs.first; job; job = job->next)
+            pools_give_back(seats->pools, job);
+        pools_remove_worker(seats->pools, worker);
+    }
     if (was_active) {
         seats->active--;
         seats->slots -= seat->slots;

@@ -7,6 +7,7 @@
 #define TASKFARM_SCHED_SEATS_H
 
 #include "sched/job_queue.h"
+#include "sched/pools.h"
 
 typedef enum {
     ROOM_FREE_SLOT, /* a job would start at once */
@@ -21,6 +22,7 @@ typedef struct {
     int active_rank; /* its number among the active workers, or -1 */
     job_queue_t jobs;
     double silent_seconds;
+    double last_seconds; /* that its latest job took */
     bool in_line[ROOM_KINDS];
     bool wary; /* it has handed jobs back, and gets none ahead until its next success */
 
@@ -41,6 +43,7 @@ typedef struct {
     seat_record_t *records; /* by worker */
     int count;
     seat_line_t lines[ROOM_KINDS];
+    pools_t *pools;   /* NULL unless jobs are packed; the caller sets it, and the seats own it */
     long ahead;       /* how many jobs may wait behind each slot; the caller sets it */
     int active;       /* workers */
     long slots, load; /* of the active workers together */
@@ -55,6 +58,10 @@ void seats_join(seats_t *seats, int worker, int slots, int host, bool spare);
 job_queue_t seats_vacate(seats_t *seats, int worker);
 
 bool seats_has_room(const seats_t *seats, int worker, room_t room);
+/* Whether the worker could take the job at some time, and whether it can start it now. */
+bool seats_could_start(const seats_t *seats, int worker, const job_t *job);
+bool seats_can_start(const seats_t *seats, int worker, const job_t *job);
+
 /* Puts a worker in line if it has room. Call it whenever the worker may have gained some. */
 void seats_offer(seats_t *seats, int worker);
 /* Takes the next worker with such room out of its line; NO_WORKER if there is none. */

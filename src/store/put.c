@@ -105,6 +105,8 @@ void store_put_task(store_t *store, long study, const task_record_t *task) {
     record_double(out, result->noise);
     record_text(out, result->out_tail);
     record_text(out, result->err_tail);
+    record_double(out, result_use(result->cpu_seconds));
+    record_double(out, result_use(result->peak_memory));
     record_end(out);
     buf_free(&values);
 }

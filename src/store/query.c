@@ -198,6 +198,8 @@ enum {
     TASK_STDOUT,
     TASK_STDERR,
     TASK_KEY,
+    TASK_CPU_SECONDS,
+    TASK_PEAK_MEMORY,
     TASK_LAST, /* whether the row is sound, or the size of its group */
 };
 
@@ -216,6 +218,8 @@ static task_row_t read_task(sqlite3_stmt *row) {
         .result = {.slot = sqlite3_column_int(row, TASK_SLOT),
                    .started = sqlite3_column_double(row, TASK_STARTED),
                    .seconds = sqlite3_column_double(row, TASK_SECONDS),
+                   .cpu_seconds = sqlite3_column_double(row, TASK_CPU_SECONDS),
+                   .peak_memory = sqlite3_column_double(row, TASK_PEAK_MEMORY),
                    .error = rows_text(row, TASK_ERROR),
                    .out_tail = rows_text(row, TASK_STDOUT),
                    .err_tail = rows_text(row, TASK_STDERR)},
@@ -237,9 +241,10 @@ typedef struct {
 } task_reading_t;
 
 static sqlite3_stmt *prepare_tasks(const task_reading_t *r, err_t *err) {
-    const char *rest = "NULL, noise, NULL, NULL, key, " TASK_SOUND;
+    const char *rest = "NULL, noise, NULL, NULL, key, cpu_seconds, peak_memory, " TASK_SOUND;
     if (r->query.whole)
-        rest = TASK_CURVE ", noise, stdout, stderr, key, " TASK_SOUND " AND " TASK_CURVE_SOUND;
+        rest = TASK_CURVE ", noise, stdout, stderr, key, cpu_seconds, peak_memory, " TASK_SOUND
+                          " AND " TASK_CURVE_SOUND;
     sqlite3_stmt *row = database_prepare(
         &r->store->db, err,
         "SELECT " TASK_FACTS ", %s FROM task_rows WHERE study = %ld"
@@ -301,6 +306,13 @@ int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *co
     return rc ? rc : fail_on_damage(store, reading.damaged, "tasks", err);
 }
 
+int store_find_origin(store_t *store, hash_t key, long study, origin_t *origin, err_t *err) {
+    sqlite3_stmt *statement = NULL;
+    int rc = rows_find_origin(&store->db, &statement, key, study, origin, err);
+    sqlite3_finalize(statement);
+    return rc;
+}
+
 /* An error's message without its numbers, unless those are an exit status or a signal. */
 static void sql_cause(sqlite3_context *context, int count, sqlite3_value **arguments) {
     (void)count;
@@ -324,10 +336,11 @@ int store_each_error(store_t *store, long study, int limit,
     /* With min() in a group, SQLite takes the other columns from the row that has the minimum. */
     sqlite3_stmt *row = database_prepare(
         &store->db, err,
-        "SELECT " TASK_FACTS ", NULL, 0, NULL, stderr, NULL, count(*), min(model) FROM ("
-        " SELECT " TASK_FACTS ", stderr FROM task_rows WHERE study = ?1 AND error IS NOT NULL"
+        "SELECT " TASK_FACTS ", NULL, 0, stdout, stderr, NULL, 0, 0, count(*), min(model) FROM ("
+        " SELECT " TASK_FACTS
+        ", stdout, stderr FROM task_rows WHERE study = ?1 AND error IS NOT NULL"
         " UNION ALL"
-        " SELECT model, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, error, '', NULL FROM model_rows m"
+        " SELECT model, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, error, '', NULL, NULL FROM model_rows m"
         "  WHERE study = ?1 AND status = 1 AND NOT EXISTS (SELECT 1 FROM task_rows t"
         "   WHERE t.study = ?1 AND t.model = m.model AND t.error IS NOT NULL))"
         " GROUP BY cause(error) ORDER BY count(*) DESC, min(model) LIMIT %d",

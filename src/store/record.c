@@ -35,8 +35,8 @@ static const struct {
     [PUT_MODEL] = {"REPLACE INTO model_rows VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
                    "checksum(?1,?2,?3,?4,?5,?6,?8,?9,?10,?11,?12,?14))",
                    13},
-    [PUT_TASK] = {"REPLACE INTO task_rows VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
-                  "checksum(?1,?2,?3,?4,?5,?6,?7,?8,?14,?15,?17,?20))",
+    [PUT_TASK] = {"REPLACE INTO task_rows VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
+                  "checksum(?1,?2,?3,?4,?5,?6,?7,?8,?14,?15,?17,?22))",
                   16},
     [PUT_LIST] = {"REPLACE INTO list_rows VALUES(?,?,?,checksum(?1,?2,?3))", 0},
     [PUT_STATE] = {"REPLACE INTO state_rows VALUES(?,?,?,checksum(?1,?2,?3))", 0},
@@ -187,6 +187,8 @@ static int play_one(record_player_t *player, reader_t *reader, err_t *err) {
     if (!statement)
         return -1;
 
+    /* A record of an older format has fewer values. */
+    sqlite3_clear_bindings(statement);
     for (int index = 1; reader->at < reader->end && *reader->at; index++) {
         field_t field;
         if (!read_field(reader, &field))

@@ -115,3 +115,14 @@ int recount_after_gap(database_t *db, long study, loss_t *loss, err_t *err) {
                       study, study);
     return rc < 0 ? -1 : recount(db, study, loss, err);
 }
+
+int recount_without(database_t *db, long study, long first, long last, loss_t *loss, err_t *err) {
+    static const char *const tables[] = {"model_rows", "task_rows", "attempt_rows"};
+    if (begin(db, err) < 0)
+        return -1;
+    for (int i = 0; i < COUNT_OF(tables); i++)
+        if (database_exec(db, err, "DELETE FROM %s WHERE study = %ld AND model BETWEEN %ld AND %ld",
+                          tables[i], study, first, last) < 0)
+            return -1;
+    return recount(db, study, loss, err);
+}

@@ -4,6 +4,7 @@
 
 #include "data/result.h"
 #include "store/database.h"
+#include "store/store.h"
 
 /* Each gives NULL for NULL. */
 char *rows_text(sqlite3_stmt *row, int column);
@@ -12,5 +13,11 @@ double *rows_numbers(sqlite3_stmt *row, int column, size_t *count);
 void rows_result(sqlite3_stmt *row, int column, result_t *result);
 /* Reads the five levels from as many columns. */
 task_id_t rows_id(sqlite3_stmt *row, int column);
+
+/* Reads the columns of TASK_ORIGIN. */
+origin_t rows_origin(sqlite3_stmt *row, int column);
+/* As store_find_origin. `statement` is prepared if it is NULL; the caller finalises it. */
+int rows_find_origin(database_t *db, sqlite3_stmt **statement, hash_t key, long study,
+                     origin_t *origin, err_t *err);
 
 #endif

@@ -46,8 +46,8 @@ static const char format_1[] =
 
     "CREATE VIEW state AS SELECT study, key, value FROM state_rows WHERE value <> '{}';";
 
-/* Rows get checksums, and long curves a table in which each is stored once. Curves of format 1
- * stay in their rows. */
+/* Rows get checksums, tasks what they used, and long curves a table in which each is stored once.
+ * Curves of format 1 stay in their rows. */
 static const char format_2[] =
     "ALTER TABLE study_rows ADD checksum INT;"
     "UPDATE study_rows SET checksum = checksum(id, fingerprint, manifest, name, mode, maximize,"
@@ -61,6 +61,15 @@ static const char format_2[] =
     "UPDATE model_rows SET curve_hash = digest(curves), checksum = checksum(study, model, status,"
     " objective, sequence, asked, noise, parameters, named_values, scans, error, digest(curves));"
 
+    "ALTER TABLE task_rows ADD cpu_seconds REAL;"
+    "ALTER TABLE task_rows ADD peak_memory INT;"
+    "DROP VIEW tasks;"
+    "CREATE VIEW tasks AS SELECT study,"
+    " model || '_' || scan || '_' || symmetry || '_' || emitter || '_' || region AS id,"
+    " model, scan, symmetry, emitter, region,"
+    " CASE WHEN error IS NULL THEN 'ok' ELSE 'failed' END AS status, reused, attempt, rank, slot,"
+    " started, seconds, named_values, error, stdout, stderr, cpu_seconds, peak_memory"
+    " FROM task_rows;"
     "ALTER TABLE task_rows ADD curve_hash BLOB;"
     "ALTER TABLE task_rows ADD checksum INT;"
     "UPDATE task_rows SET curve_hash = digest(curve), checksum = checksum(study, model, scan,"

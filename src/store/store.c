@@ -232,6 +232,10 @@ int store_drop_after_gap(store_t *s, long study, err_t *err) {
     return recount_after_gap(&s->db, study, &(loss_t){0}, err);
 }
 
+int store_drop_models(store_t *s, long study, long first, long last, err_t *err) {
+    return recount_without(&s->db, study, first, last, &(loss_t){0}, err);
+}
+
 int store_start(store_t *s, bool lookups, err_t *err) {
     static const char index[] = "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study)"
                                 " WHERE error IS NULL AND NOT reused";
@@ -241,7 +245,7 @@ int store_start(store_t *s, bool lookups, err_t *err) {
         return -1;
     if (database_exec(&s->db, err, "PRAGMA cache_spill = OFF") < 0)
         return -1;
-    return writer_start(s->writer, err);
+    return writer_start(s->writer, lookups, err);
 }
 
 void store_lookup(store_t *s, hash_t key, bool list, long reuse_from, void *ticket) {
@@ -253,11 +257,12 @@ int store_fd(const store_t *s) {
     return writer_fd(s->writer);
 }
 
-void store_answers(store_t *s, void (*take)(void *, void *, result_t *), void *context) {
+void store_answers(store_t *s, void (*take)(void *, void *, result_t *, origin_t), void *context) {
     buf_t answers = writer_take_answers(s->writer);
     lookup_t *lookups = (lookup_t *)answers.data;
     for (size_t i = 0; i < answers.len / sizeof *lookups; i++)
-        take(context, lookups[i].ticket, lookups[i].found ? &lookups[i].result : NULL);
+        take(context, lookups[i].ticket, lookups[i].found ? &lookups[i].result : NULL,
+             lookups[i].origin);
     buf_free(&answers);
 }
 

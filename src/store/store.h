@@ -46,6 +46,12 @@ typedef struct {
     const result_t *result;
 } task_record_t;
 
+/* The task that made a calculation which others reuse. */
+typedef struct {
+    long study; /* 0 if there is none */
+    task_id_t id;
+} origin_t;
+
 /* The attempt that a task or a step has come to, after failures that were tried again. */
 typedef struct {
     task_id_t id;
@@ -94,6 +100,9 @@ int store_flush(store_t *store, err_t *err);
  * finished after it; their tasks stay, and are not calculated again. Call it before store_start. */
 int store_drop_after_gap(store_t *store, long study, err_t *err);
 
+/* Removes the models `first` to `last` and their tasks. Call it before store_start. */
+int store_drop_models(store_t *store, long study, long first, long last, err_t *err);
+
 /* Running. Look-ups need an index, which is made only for those who ask. */
 int store_start(store_t *store, bool lookups, err_t *err);
 /* Asks for the newest success with this key, among all that has been put so far. */
@@ -101,7 +110,8 @@ void store_lookup(store_t *store, hash_t key, bool list, long reuse_from, void *
 /* Readable when answers wait, or the store has failed. */
 int store_fd(const store_t *store);
 /* Hands over the answers in order. `found` is NULL, or a result for the callback to take. */
-void store_answers(store_t *store, void (*answer)(void *context, void *ticket, result_t *found),
+void store_answers(store_t *store,
+                   void (*answer)(void *context, void *ticket, result_t *found, origin_t origin),
                    void *context);
 /* Whether so much is unwritten that no more work should start. */
 bool store_is_behind(store_t *store);
@@ -141,6 +151,9 @@ typedef struct {
 } task_query_t;
 typedef int task_fn(void *context, const task_record_t *task);
 int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *context, err_t *err);
+/* The newest task with this key that was calculated in `study` or before. */
+int store_find_origin(store_t *store, hash_t key, long study, origin_t *origin, err_t *err);
+
 /* Parents come before their children. */
 int store_each_state(store_t *store, long study,
                      int (*visit)(void *context, const char *key, const char *json), void *context,

@@ -33,4 +33,7 @@
 #define MODEL_CURVES_SOUND "(digest(" MODEL_CURVES ") IS curve_hash)"
 #define TASK_CURVE_SOUND "(digest(" TASK_CURVE ") IS curve_hash)"
 
+#define TASK_ORIGIN "study, model, scan, symmetry, emitter, region"
+#define NEWEST_TASK " ORDER BY study DESC, started DESC LIMIT 1"
+
 #endif

@@ -1,5 +1,6 @@
 #include "store/writer.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
@@ -23,7 +24,8 @@ enum {
 
 struct writer {
     transaction_t *transaction;
-    sqlite3_stmt *find_task, *find_list;
+    sqlite3_stmt *find_task, *find_list, *find_origin;
+    bool has_index; /* tasks_by_key */
     bool running;
     pthread_t thread;
     int answer_fd;
@@ -53,15 +55,21 @@ static sqlite3_stmt *statement_for(writer_t *w, const lookup_t *lookup, err_t *e
     static const char find_list[] =
         "SELECT list FROM list_rows WHERE key = ? AND study >= ? AND " LIST_SOUND
         " ORDER BY study DESC LIMIT 1";
-    static const char find_task[] =
-        "SELECT named_values, " TASK_CURVE ", noise FROM task_rows INDEXED BY tasks_by_key"
-        " WHERE key = ? AND study >= ? AND error IS NULL AND NOT reused"
-        " AND " TASK_SOUND " AND " TASK_CURVE_SOUND " ORDER BY study DESC LIMIT 1";
+    static const char find_task[] = "SELECT named_values, " TASK_CURVE ", noise, " TASK_ORIGIN
+                                    " FROM task_rows INDEXED BY tasks_by_key"
+                                    " WHERE key = ? AND study >= ? AND error IS NULL AND NOT reused"
+                                    " AND " TASK_SOUND " AND " TASK_CURVE_SOUND NEWEST_TASK;
     sqlite3_stmt **statement = lookup->list ? &w->find_list : &w->find_task;
     if (!*statement)
         *statement =
             database_prepare(database_of(w), err, "%s", lookup->list ? find_list : find_task);
     return *statement;
+}
+
+static void read_task(sqlite3_stmt *row, lookup_t *lookup) {
+    enum { RESULT_COLUMNS = 3 };
+    rows_result(row, 0, &lookup->result);
+    lookup->origin = rows_origin(row, RESULT_COLUMNS);
 }
 
 static int answer(writer_t *w, lookup_t *lookup, err_t *err) {
@@ -77,10 +85,13 @@ static int answer(writer_t *w, lookup_t *lookup, err_t *err) {
     if (lookup->found && lookup->list)
         lookup->result.list = xstrdup(database_text(row, 0));
     else if (lookup->found)
-        rows_result(row, 0, &lookup->result);
+        read_task(row, lookup);
     else if (code != SQLITE_DONE)
         rc = database_fail(database_of(w), err);
     sqlite3_reset(row);
+    if (lookup->found && lookup->list && w->has_index)
+        return rows_find_origin(database_of(w), &w->find_origin, lookup->key, LONG_MAX,
+                                &lookup->origin, err);
     return rc;
 }
 
@@ -164,7 +175,8 @@ static void *run(void *context) {
     return NULL;
 }
 
-int writer_start(writer_t *w, err_t *err) {
+int writer_start(writer_t *w, bool has_index, err_t *err) {
+    w->has_index = has_index;
     int code = pthread_create(&w->thread, NULL, run, w);
     w->running = code == 0;
     return w->running ? 0 : errf(err, "cannot start a thread: %s", strerror(code));
@@ -238,6 +250,7 @@ void writer_destroy(writer_t *w) {
         writer_stop(w, &ignored);
     sqlite3_finalize(w->find_task);
     sqlite3_finalize(w->find_list);
+    sqlite3_finalize(w->find_origin);
     buf_free(&w->queued.records);
     buf_free(&w->queued.lookups);
     clear_lookups(&w->answers);

@@ -3,6 +3,7 @@
 #define TASKFARM_STORE_WRITER_H
 
 #include "data/result.h"
+#include "store/store.h"
 #include "store/transaction.h"
 #include "util/hash.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     /* The answer. */
     bool found;
     result_t result;
+    origin_t origin;
 } lookup_t;
 
 /* The look-ups see the records of their own batch. */
@@ -28,7 +30,8 @@ typedef struct {
 writer_t *writer_create(transaction_t *transaction);
 void writer_destroy(writer_t *writer);
 
-int writer_start(writer_t *writer, err_t *err);
+/* Without the index of tasks by key, only lists can be looked up. */
+int writer_start(writer_t *writer, bool has_index, err_t *err);
 /* Ends the thread if it runs, and makes all that was submitted safe. */
 int writer_stop(writer_t *writer, err_t *err);
 

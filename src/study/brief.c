@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "identity/task_files.h"
 #include "identity/task_key.h"
 #include "study/sharing.h"
 #include "util/decode.h"
@@ -81,6 +82,25 @@ static void put_node(const tree_t *tree, const node_t *node, buf_t *brief) {
         json_put_raw(brief, "own_grid", "true");
 }
 
+static void add_file(void *list, const char *path, const char *copy) {
+    buf_puts(list, ((buf_t *)list)->len ? ",{" : "{");
+    json_put_string(list, "path", path);
+    if (copy)
+        json_put_string(list, "copy", copy);
+    buf_putc(list, '}');
+}
+
+static void put_files(const tree_t *tree, const node_t *node, const program_t *program,
+                      buf_t *brief) {
+    buf_t list = {0};
+    task_files_each(tree, node, program, add_file, &list);
+    if (list.len) {
+        json_key(brief, "files");
+        buf_printf(brief, "[%s]", list.data);
+    }
+    buf_free(&list);
+}
+
 /* Frees the brief. */
 static void attach(buf_t *brief, buf_t *json) {
     if (brief->len) {
@@ -94,6 +114,8 @@ void brief_work_json(const work_t *work, buf_t *out) {
     tree_task_json(work->tree, work->node, work->job.attempt, out);
     buf_t brief = {0};
     put_node(work->tree, work->node, &brief);
+    if (work->kind != WORK_LIST)
+        put_files(work->tree, work->node, work_program(work), &brief);
     if (work->model->all->totals->dirs.shelf)
         put_steps(work, &brief);
     if (work_keeps_printout(work))
@@ -101,9 +123,12 @@ void brief_work_json(const work_t *work, buf_t *out) {
     attach(&brief, out);
 }
 
-void brief_trial_json(const tree_t *tree, const node_t *node, buf_t *out) {
+void brief_trial_json(const tree_t *tree, const node_t *node, const program_t *program,
+                      buf_t *out) {
     tree_task_json(tree, node, 1, out);
     buf_t brief = {0};
     put_node(tree, node, &brief);
+    if (program)
+        put_files(tree, node, program, &brief);
     attach(&brief, out);
 }

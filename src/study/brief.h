@@ -2,6 +2,7 @@
  *
  *   steps     per prepare step, the key under which its products are on the shelf, or null
  *   line      a command of `format: lines` that is not UTF-8, with its bytes taken as Latin-1
+ *   files     its own files, each with a path and, if it is to be copied, the copy's name
  *   replica   the task is one, and so is shown its seed
  *   own_grid  the output's rows are wanted as they are
  *   wishes    a printout is wanted, that allows each of these readings */
@@ -12,7 +13,7 @@
 
 /* Appends the JSON of the work's next attempt, with a brief if it needs one. */
 void brief_work_json(const work_t *work, buf_t *out);
-/* The same for a trial, which shares nothing. */
-void brief_trial_json(const tree_t *tree, const node_t *node, buf_t *out);
+/* The same for a trial, which shares nothing. The program is NULL for a list. */
+void brief_trial_json(const tree_t *tree, const node_t *node, const program_t *program, buf_t *out);
 
 #endif

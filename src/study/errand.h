@@ -3,6 +3,7 @@
 #define TASKFARM_STUDY_ERRAND_H
 
 #include "calc/dirs.h"
+#include "calc/linker.h"
 
 typedef enum {
     ERRAND_END_NODE,       /* the products of a node's steps are no longer needed */
@@ -15,6 +16,7 @@ typedef enum {
 /* Takes errands, to run them later and in order. */
 typedef struct {
     void (*post)(void *context, errand_t errand, task_id_t id);
+    void (*link)(void *context, link_order_t *order);
     void *context;
 } errand_sink_t;
 

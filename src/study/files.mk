@@ -9,12 +9,16 @@ libfarm_a_SOURCES += \
 	src/study/fitter.h \
 	src/study/gate.c \
 	src/study/gate.h \
+	src/study/linking.c \
+	src/study/linking.h \
 	src/study/open_model.c \
 	src/study/open_model.h \
 	src/study/plan.c \
 	src/study/plan.h \
 	src/study/replay.c \
 	src/study/replay.h \
+	src/study/rerun.c \
+	src/study/rerun.h \
 	src/study/reuse.c \
 	src/study/reuse.h \
 	src/study/sharing.c \

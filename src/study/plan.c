@@ -6,6 +6,7 @@
 
 #include "identity/task_key.h"
 #include "study/gate.h"
+#include "study/linking.h"
 #include "study/reuse.h"
 #include "study/sharing.h"
 #include "study/turns.h"
@@ -150,7 +151,10 @@ long plan_open_models(const plan_t *plan) {
 /* From models to work. */
 
 static void admit(plan_t *plan, work_t *work) {
-    if (turns_take(&plan->turns, work))
+    bool has_turn = turns_take(&plan->turns, work);
+    work->job.may_be_copied =
+        work->kind == WORK_TASK && work_calculator(work)->backup && !work->output;
+    if (has_turn)
         gate_admit(&plan->gates, work, false);
 }
 
@@ -296,10 +300,10 @@ plan_state_t plan_advance(plan_t *plan, err_t *why) {
 
 /* From results to models. */
 
-typedef enum { ORIGIN_RUN, ORIGIN_REUSED } origin_t;
+typedef enum { SOURCE_RUN, SOURCE_REUSED } source_t;
 
-static void record_work(plan_t *plan, work_t *work, origin_t origin) {
-    bool reused = origin == ORIGIN_REUSED;
+static void record_work(plan_t *plan, work_t *work, source_t source) {
+    bool reused = source == SOURCE_REUSED;
     task_record_t record = {
         .id = work->node->id,
         .key = work->key,
@@ -309,6 +313,8 @@ static void record_work(plan_t *plan, work_t *work, origin_t origin) {
         .result = &work->result,
     };
     totals_warn(plan->totals, record.id, work->result.warning);
+    linking_post(plan->totals, work);
+
     /* A printout is stored once, and is not needed afterwards. */
     char *printout = work->result.printout;
     if (reused)
@@ -318,26 +324,26 @@ static void record_work(plan_t *plan, work_t *work, origin_t origin) {
     free(printout);
 }
 
-static void take_list(plan_t *plan, work_t *work, origin_t origin) {
+static void take_list(plan_t *plan, work_t *work, source_t source) {
     const char *text = work->result.list ? work->result.list : "";
     open_node(plan, work->model, work->node, text);
 
     /* A list that was refused is not kept, so that its step runs again with the model. */
     bool accepted = work->node->children != NULL;
-    if (accepted && origin == ORIGIN_RUN)
-        record_work(plan, work, origin);
+    if (accepted && source == SOURCE_RUN)
+        record_work(plan, work, source);
 }
 
 /* Records the result of a task or a list, or any failure, and passes it to the model. */
-static void conclude(plan_t *plan, work_t *work, origin_t origin) {
+static void conclude(plan_t *plan, work_t *work, source_t source) {
     if (work->result.error) {
-        record_work(plan, work, origin);
+        record_work(plan, work, source);
         open_model_add_time(work->model, work->result.seconds);
         open_model_fail(work->model, work->node->id, work->result.error);
     } else if (work->kind == WORK_LIST) {
-        take_list(plan, work, origin);
+        take_list(plan, work, source);
     } else {
-        record_work(plan, work, origin);
+        record_work(plan, work, source);
         open_model_deliver(work->model, work->node, &work->result);
     }
     work_destroy(work);
@@ -350,9 +356,10 @@ static void drop_work_behind(plan_t *plan, const work_t *step) {
         plan_drop(plan, work_dequeue(&stranded));
 }
 
-static void conclude_step(plan_t *plan, work_t *step, origin_t origin) {
+static void conclude_step(plan_t *plan, work_t *step, source_t source) {
     if (!step->result.error) {
         totals_warn(plan->totals, step->node->id, step->result.warning);
+        linking_post(plan->totals, step);
         gate_continue(&plan->gates, step);
         open_model_add_time(step->model, step->result.seconds);
         work_destroy(step);
@@ -363,11 +370,11 @@ static void conclude_step(plan_t *plan, work_t *step, origin_t origin) {
     drop_work_behind(plan, step);
     plan->tasks++;
     step->key = task_key(step->tree, step->node);
-    conclude(plan, step, origin);
+    conclude(plan, step, source);
 }
 
 /* The followers that the result does not serve try for themselves. */
-static void conclude_with_followers(plan_t *plan, work_t *work, origin_t origin) {
+static void conclude_with_followers(plan_t *plan, work_t *work, source_t source) {
     work_queue_t followers, served, unserved;
     STAILQ_INIT(&served);
     STAILQ_INIT(&unserved);
@@ -376,13 +383,17 @@ static void conclude_with_followers(plan_t *plan, work_t *work, origin_t origin)
         work_t *follower = work_dequeue(&followers);
         work_queue_t *queue = sharing_pass_on(work, follower) ? &served : &unserved;
         STAILQ_INSERT_TAIL(queue, follower, link);
+        if (queue == &served)
+            follower->origin = source == SOURCE_RUN
+                                   ? (origin_t){plan->totals->study.id, work->node->id}
+                                   : work->origin;
     }
 
-    void (*finish)(plan_t *, work_t *, origin_t) =
+    void (*finish)(plan_t *, work_t *, source_t) =
         work->kind == WORK_STEP ? conclude_step : conclude;
-    finish(plan, work, origin);
+    finish(plan, work, source);
     while (!STAILQ_EMPTY(&served))
-        finish(plan, work_dequeue(&served), ORIGIN_REUSED);
+        finish(plan, work_dequeue(&served), SOURCE_REUSED);
     submit_all(plan, &unserved);
 }
 
@@ -395,7 +406,7 @@ void plan_note_attempt(plan_t *plan, const work_t *work) {
 
 void plan_finish(plan_t *plan, work_t *work) {
     pass_turn(plan, work);
-    conclude_with_followers(plan, work, ORIGIN_RUN);
+    conclude_with_followers(plan, work, SOURCE_RUN);
 }
 
 void plan_drop(plan_t *plan, work_t *work) {
@@ -412,7 +423,7 @@ void plan_drop(plan_t *plan, work_t *work) {
 }
 
 /* The ticket is not needed, since answers come in the order of asking. */
-static void take_answer(void *context, void *ticket, result_t *found) {
+static void take_answer(void *context, void *ticket, result_t *found, origin_t origin) {
     (void)ticket;
     plan_t *plan = context;
     work_t *work = reuse_end_question(&plan->reuse);
@@ -425,16 +436,18 @@ static void take_answer(void *context, void *ticket, result_t *found) {
         work->result = *found;
     }
 
-    if (is_served)
-        conclude_with_followers(plan, work, ORIGIN_REUSED);
-    else
+    if (!is_served) {
         admit(plan, work);
+        return;
+    }
+    work->origin = origin;
+    conclude_with_followers(plan, work, SOURCE_REUSED);
 }
 
 void plan_take_answers(plan_t *plan, bool abandon) {
     store_answers(plan->totals->store, take_answer, plan);
     while (abandon && plan_awaits_answers(plan))
-        take_answer(plan, NULL, NULL);
+        take_answer(plan, NULL, NULL, (origin_t){0});
 }
 
 int plan_fits_fd(const plan_t *plan) {

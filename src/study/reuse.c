@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "data/ranges.h"
+
 /* More buckets shorten the search when very much work is in flight. Two bytes of a key pick one. */
 enum { BUCKETS = 1 << 14 };
 /* With a million keys in the filter, one new key in eighty asks the store in vain. */
@@ -70,10 +72,16 @@ static reuse_bucket_t *bucket_for(const reuse_t *reuse, hash_t key) {
     return &reuse->leaders[prefix % BUCKETS];
 }
 
-static work_t *find_leader(const reuse_bucket_t *bucket, hash_t key) {
+static bool is_rerun(const reuse_t *reuse, const work_t *work) {
+    return work->kind != WORK_STEP &&
+           ranges_have(reuse->totals->rerun.data, work->node->id.at[LEVEL_MODEL]);
+}
+
+/* Work that is to run again does not follow work that may be given a stored result. */
+static work_t *find_leader(const reuse_t *reuse, const reuse_bucket_t *bucket, const work_t *work) {
     work_t *leader;
     LIST_FOREACH (leader, bucket, leader_link) {
-        if (hash_equal(leader->key, key))
+        if (hash_equal(leader->key, work->key) && is_rerun(reuse, leader) == is_rerun(reuse, work))
             return leader;
     }
     return NULL;
@@ -94,14 +102,14 @@ bool reuse_seek(reuse_t *reuse, work_t *work) {
         return false;
 
     reuse_bucket_t *bucket = bucket_for(reuse, work->key);
-    work_t *leader = find_leader(bucket, work->key);
+    work_t *leader = find_leader(reuse, bucket, work);
     if (leader) {
         STAILQ_INSERT_TAIL(&leader->followers, work, link);
         reuse->following++;
         return true;
     }
     LIST_INSERT_HEAD(bucket, work, leader_link);
-    if (!may_be_stored(reuse, work))
+    if (!may_be_stored(reuse, work) || is_rerun(reuse, work))
         return false;
     ask_store(reuse, work);
     return true;

@@ -4,6 +4,7 @@
 
 #include "calc/products.h"
 #include "identity/identity.h"
+#include "study/rerun.h"
 #include "util/text.h"
 
 /* More names of changed parts would make the message too long for a line. */
@@ -185,6 +186,21 @@ static int choose_study(const choice_t *choice, study_t *study) {
     return create_study(choice, study->reuse_from, study);
 }
 
+static int forget_rerun(const choice_t *choice, study_t *study) {
+    const study_request_t *request = choice->request;
+    if (!request->rerun)
+        return 0;
+    buf_printf(choice->news, "%scalculating the models %s again", choice->news->len ? "; " : "",
+               request->rerun);
+    study_dirs_t dirs = {
+        .project = choice->project, .out_dir = request->out_dir, .study = study->id};
+    if (rerun_forget(choice->store, &dirs, request->rerun, choice->err) < 0)
+        return -1;
+    study_clear(study);
+    return store_get_study(choice->store, STUDY_BY_ID, number_text((double)dirs.study).text, study,
+                           choice->err);
+}
+
 /* The totals take over the study. */
 static replay_t *open_study(const choice_t *choice, study_t *study, totals_t *totals,
                             bool *diverged) {
@@ -207,7 +223,7 @@ replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store
     study_t study = {0};
     replay_t *replay = NULL;
     bool diverged = false;
-    if (choose_study(&choice, &study) == 0)
+    if (choose_study(&choice, &study) == 0 && forget_rerun(&choice, &study) == 0)
         replay = open_study(&choice, &study, totals, &diverged);
 
     if (diverged) {

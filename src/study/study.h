@@ -7,6 +7,7 @@
 typedef struct {
     const char *out_dir;
     bool fresh, retry_failed; /* the options of those names */
+    const char *rerun;        /* the models of --rerun, or NULL */
     long slots;               /* of all workers together */
     patience_t patience;
 } study_request_t;

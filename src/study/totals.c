@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "calc/keep.h"
+#include "study/rerun.h"
 #include "util/text.h"
 
 enum {
@@ -114,7 +115,8 @@ int totals_open(totals_t *totals, const project_t *project, store_t *store, cons
         totals->best_capacity = project->keep.best;
     /* The extra place is for the model that drops out. */
     totals->best = xcalloc((size_t)totals->best_capacity + 1, sizeof *totals->best);
-    if (read_best_models(totals, err) < 0)
+    if (read_best_models(totals, err) < 0 ||
+        rerun_read(store, totals->study.id, &totals->rerun, err) < 0)
         return -1;
 
     if (totals->study.tally.models[MODEL_FAILED] == 0)
@@ -130,6 +132,7 @@ void totals_clear(totals_t *totals) {
     shelf_destroy(totals->dirs.shelf);
     study_clear(&totals->study);
     buf_free(&totals->best_json);
+    buf_free(&totals->rerun);
     free(totals->best);
     *totals = (totals_t){0};
 }

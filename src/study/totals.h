@@ -30,7 +30,8 @@ typedef struct {
     errand_sink_t errands; /* the caller sets it before any result is entered */
     ranked_t *best;        /* best first */
     int best_count, best_capacity;
-    buf_t best_json;                      /* empty if there is no best model */
+    buf_t rerun;     /* the models that take no stored result, as ranges.h has them */
+    buf_t best_json; /* empty if there is no best model */
     common_error_t errors[TOTALS_ERRORS]; /* commonest first */
     int error_count;
     strings_t warnings; /* of tasks, still to be shown */

@@ -24,6 +24,7 @@ struct work {
     /* The rest is the plan's own. */
     open_model_t *model;
     hash_t key;
+    origin_t origin;              /* once it has been reused */
     struct shared_file *output;   /* if it has to take turns at that */
     STAILQ_ENTRY(work) link;      /* while it waits at a gate, for the store, or for its leader */
     LIST_ENTRY(work) leader_link; /* while it is a leader */
@@ -38,6 +39,11 @@ work_t *work_create_task(open_model_t *model, node_t *leaf);
 work_t *work_create_step(open_model_t *model, node_t *node, int step);
 work_t *work_create_list(open_model_t *model, node_t *node, const char *file);
 void work_destroy(work_t *work);
+
+/* The work that a job is, or is a copy of. NULL for a copy that has lost. */
+static inline const work_t *work_of_job(const job_t *job) {
+    return (const work_t *)(job->is_copy ? job->twin : job);
+}
 
 /* The calculator of the scan that a task or a list belongs to. */
 const program_t *work_calculator(const work_t *work);

@@ -29,7 +29,8 @@ bool scope_lookup(void *context, const char *name, value_t *value) {
         }
         return node->entry && tree_lookup_vars((void *)&node->entry->vars, member, value);
     }
-    return tree_lookup_vars((void *)&scope->tree->vars, name, value);
+    return tree_lookup_vars((void *)&scope->tree->files, name, value) ||
+           tree_lookup_vars((void *)&scope->tree->vars, name, value);
 }
 
 static bool look_up_region(const scope_t *scope, const char *member, double *number) {
@@ -42,8 +43,19 @@ static bool look_up_region(const scope_t *scope, const char *member, double *num
     return found;
 }
 
+static bool look_up_need(scope_t *scope, const char *name, double *number) {
+    needs_t needs;
+    err_t ignored;
+    if (!scope->program ||
+        program_needs(scope->program, scope_lookup_task, scope, &needs, &ignored) < 0)
+        return false;
+    *number = streq(name, "task.cores") ? needs.cores : needs.ranks;
+    return true;
+}
+
 bool scope_lookup_task(void *context, const char *name, value_t *value) {
-    static const char *const paths[] = {"project_dir", "task_file", "positions_file", NULL};
+    static const char *const paths[] = {"project_dir", "task_file",     "positions_file",
+                                        "task.hosts",  "task.hostfile", NULL};
     scope_t *scope = context;
     task_id_t id = scope->node->id;
     *value = (value_t){0};
@@ -61,11 +73,15 @@ bool scope_lookup_task(void *context, const char *name, value_t *value) {
     } else if (streq(name, "task.seed")) {
         value->number = (double)id_seed(id, scope->tree->project->model.seed);
     } else if (streq(name, "task.attempt")) {
-        value->number = 1;
+        value->number = scope->attempt ? scope->attempt : 1;
+    } else if (streq(name, "task.cores") || streq(name, "task.ranks")) {
+        return look_up_need(scope, name, &value->number);
     } else if (streq(name, "project_dir") && scope->with_real_dir) {
         value->text = scope->tree->project->dir;
     } else if (text_index(name, paths) >= 0) {
         value->text = name;
+    } else if (!scope->with_real_dir && tree_lookup_vars((void *)&scope->tree->vars, name, value)) {
+        return true; /* so a file has its path from the project's directory */
     } else {
         return scope_lookup(scope, name, value);
     }

@@ -127,6 +127,7 @@ tree_status_t tree_init(tree_t *t, const project_t *project, const cut_t *cuts, 
     tree_status_t status = set_values(t, parameters, spec->constraint_waits, err);
     t->vars_json = vars_as_object(&t->vars);
     t->key_json = released_vars(t);
+    t->files = project_file_names(project, tree_lookup_vars, &t->vars, &t->arena);
     return status;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     const project_t *project;
     const cut_t *cuts; /* per scan */
     vars_t vars;       /* parameters and derived values */
+    vars_t files;      /* as project_file_names gives them */
     char *vars_json;   /* the same, as an object */
     char *key_json;    /* that as it is hashed; NULL if there is no difference */
     node_t root;

@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "util/path.h"
@@ -58,4 +60,38 @@ int dir_list(const char *path, strings_t *names) {
     closedir(dir);
     strings_sort(names);
     return 0;
+}
+
+void dir_glob_escape(const char *text, buf_t *pattern) {
+    for (const char *p = text; *p; p++) {
+        if (strchr("*?[]{}\\", *p))
+            buf_putc(pattern, '\\');
+        buf_putc(pattern, *p);
+    }
+}
+
+void dir_glob(const char *dir, const char *pattern, strings_t *paths) {
+    buf_t whole = {0};
+    size_t prefix = 0;
+    if (pattern[0] != '/') {
+        dir_glob_escape(dir, &whole);
+        buf_putc(&whole, '/');
+        prefix = strlen(dir) + 1;
+    }
+    buf_puts(&whole, pattern);
+    bool wants_dirs = whole.data[whole.len - 1] == '/';
+
+    glob_t found = {0};
+    glob(whole.data, GLOB_MARK | GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i] + prefix;
+        size_t length = strlen(path);
+        if (length == 0 || path[length - 1] == '~')
+            continue;
+        bool is_dir = path[length - 1] == '/';
+        if (is_dir == wants_dirs)
+            strings_push(paths, xstrndup(path, length - is_dir));
+    }
+    globfree(&found);
+    buf_free(&whole);
 }

@@ -11,6 +11,12 @@ int dir_make(const char *path, err_t *err);
 int dir_make_parent(const char *path, err_t *err);
 /* Appends the entries' names, sorted. Returns -1 if the directory cannot be read. */
 int dir_list(const char *path, strings_t *names);
+/* Appends the paths from `dir` that match a glob: files, or directories if it ends in a slash.
+ * Editors' backups are left out. */
+void dir_glob(const char *dir, const char *pattern, strings_t *paths);
+/* Appends a text as a glob that matches only itself. */
+void dir_glob_escape(const char *text, buf_t *pattern);
+
 /* Makes a private directory in `parent`, with a new name that starts with `prefix`. The caller
  * frees the path. */
 char *dir_make_unique(const char *parent, const char *prefix, err_t *err);

@@ -34,6 +34,10 @@ void fd_close(int *fd);
 
 /* Copies a file or directory, following links, into files that share nothing with the originals. */
 int fs_copy(const char *from, const char *to, err_t *err);
+/* Replaces `to` by hard links to a file, or to all in a directory; by copies where there are none.
+ */
+int fs_link(const char *from, const char *to, err_t *err);
+
 /* Renames, or copies and removes between file systems. */
 int fs_move(const char *from, const char *to, err_t *err);
 /* Removes what it can, never following links. */

@@ -1,12 +1,18 @@
 libfarm_a_SOURCES += \
 	src/util/affinity.c \
 	src/util/affinity.h \
+	src/util/allowance.c \
+	src/util/allowance.h \
 	src/util/buf.c \
 	src/util/buf.h \
+	src/util/cgroup.c \
+	src/util/cgroup.h \
 	src/util/clock.c \
 	src/util/clock.h \
 	src/util/decode.c \
 	src/util/decode.h \
+	src/util/devices.c \
+	src/util/devices.h \
 	src/util/dict.c \
 	src/util/dict.h \
 	src/util/dir.c \

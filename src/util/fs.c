@@ -114,6 +114,28 @@ int fs_copy(const char *from, const char *to, err_t *err) {
     return copy_entry(from, to, NULL, err);
 }
 
+int fs_link(const char *from, const char *to, err_t *err) {
+    fs_remove(to);
+    if (dir_make_parent(to, err) < 0)
+        return -1;
+    if (linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0)
+        return 0;
+    strings_t names = {0};
+    if (dir_list(from, &names) < 0)
+        return fs_copy(from, to, err);
+
+    int rc = dir_make(to, err);
+    for (int i = 0; rc == 0 && i < names.count; i++) {
+        char *source = path_join(from, names.items[i]);
+        char *target = path_join(to, names.items[i]);
+        rc = fs_link(source, target, err);
+        free(source);
+        free(target);
+    }
+    strings_free(&names);
+    return rc;
+}
+
 int fs_move(const char *from, const char *to, err_t *err) {
     if (dir_make_parent(to, err) < 0)
         return -1;

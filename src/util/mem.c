@@ -97,3 +97,7 @@ void arena_clear(arena_t *arena) {
     free(arena->items);
     *arena = (arena_t){0};
 }
+
+char *xstrdup_or_null(const char *text) {
+    return text ? xstrdup(text) : NULL;
+}

@@ -18,6 +18,7 @@ NEVER_NULL void *xrealloc(void *old, size_t size);
 NEVER_NULL void *xmemdup(const void *data, size_t size);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xstrdup(const char *text);
+char *xstrdup_or_null(const char *text);
 NEVER_NULL char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Makes room for element `count` of an array that has only ever been grown by this function. */

@@ -119,3 +119,9 @@ char *path_search(const char *name, const char *list) {
     }
     return NULL;
 }
+
+char *path_stem(const char *path) {
+    const char *base = path_base(path);
+    const char *dot = strrchr(base, '.');
+    return dot && dot != base ? xstrndup(base, (size_t)(dot - base)) : xstrdup(base);
+}

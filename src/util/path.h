@@ -18,6 +18,8 @@ NEVER_NULL char *path_tidy(const char *path);
 NEVER_NULL char *path_parent(const char *path);
 /* The last component; points into `path`. */
 const char *path_base(const char *path);
+/* The last component without its extension. */
+NEVER_NULL char *path_stem(const char *path);
 /* Whether a relative path names something below the directory that it starts from. */
 bool path_stays_inside(const char *path);
 /* Whether it is "." or "..". */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -138,6 +139,45 @@ long process_variable(pid_t pid, const char *name) {
     }
     buf_free(&entries);
     return value;
+}
+
+void process_kill_marked(const char *name, long mark) {
+    size_t count;
+    process_t *all = read_all(&count);
+    for (size_t i = 0; i < count; i++)
+        if (process_variable(all[i].pid, name) == mark)
+            kill(all[i].pid, SIGKILL);
+    free(all);
+}
+
+static double status_bytes(const buf_t *status, const char *label) {
+    const char *line = strstr(buf_text(status), label);
+    return line ? 1024 * strtod(line + strlen(label), NULL) : 0;
+}
+
+/* Follows the lists of children, which costs far less than reading all of /proc. */
+static void add_memory(long pid, double *sum, double *largest) {
+    char path[64];
+    buf_t text = {0};
+    err_t ignored;
+    snprintf(path, sizeof path, "/proc/%ld/status", pid);
+    file_read(path, MAX_ENVIRONMENT_BYTES, &text, &ignored);
+    *sum += status_bytes(&text, "\nVmRSS:");
+    *largest = fmax(*largest, status_bytes(&text, "\nVmHWM:"));
+
+    buf_cut(&text, 0);
+    snprintf(path, sizeof path, "/proc/%ld/task/%ld/children", pid, pid);
+    file_read(path, MAX_ENVIRONMENT_BYTES, &text, &ignored);
+    char *rest = (char *)buf_text(&text);
+    for (long child = strtol(rest, &rest, 10); child > 0; child = strtol(rest, &rest, 10))
+        add_memory(child, sum, largest);
+    buf_free(&text);
+}
+
+double process_tree_memory(pid_t pid) {
+    double sum = 0, largest = 0;
+    add_memory(pid, &sum, &largest);
+    return fmax(sum, largest);
 }
 
 /* Collects the children that have ended, and tells whether any are left. */

@@ -19,6 +19,13 @@ bool process_read(pid_t pid, process_t *process);
 process_t *process_descendants(size_t *count);
 /* A number from a process's initial environment, or -1. */
 long process_variable(pid_t pid, const char *name);
+/* The memory that a process and its descendants have resident together, or if that is more, the
+ * most that one of them has had. In bytes. */
+double process_tree_memory(pid_t pid);
+
+/* Kills every process of this host whose initial environment has this number. */
+void process_kill_marked(const char *name, long mark);
+
 /* Kills all descendants and waits a moment for them. This process should be a subreaper. */
 void process_kill_descendants(void);
 

@@ -1,6 +1,7 @@
 #include "util/spawn.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -36,7 +37,7 @@ static bool redirect_streams(const spawn_t *how) {
 /* Turns the child into the program, or returns the errno of the step that failed. It runs in the
  * parent's memory, so it makes system calls only, and must not share the frame that called vfork.
  */
-__attribute__((noinline)) static int become(const spawn_t *how) {
+__attribute__((noinline)) static int become(const spawn_t *how, const cpu_set_t *cpus) {
     if (setpgid(0, 0) < 0)
         return errno;
     if (!redirect_streams(how))
@@ -44,6 +45,9 @@ __attribute__((noinline)) static int become(const spawn_t *how) {
     if (chdir(how->dir) < 0)
         return errno;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Where the batch system forbids these cores, it runs on the worker's own. */
+    if (cpus)
+        sched_setaffinity(0, sizeof *cpus, cpus);
     close_other_descriptors();
 
     sigset_t none;
@@ -55,10 +59,10 @@ __attribute__((noinline)) static int become(const spawn_t *how) {
 
 /* vfork, because posix_spawn cannot ask for a signal at the parent's death, and fork copies the
  * page tables of a large MPI process for every task. */
-static pid_t start(const spawn_t *how, volatile int *failure) {
+static pid_t start(const spawn_t *how, const cpu_set_t *cpus, volatile int *failure) {
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
     if (pid == 0) {
-        *failure = become(how); /* NOLINT(clang-analyzer-unix.Vfork) */
+        *failure = become(how, cpus); /* NOLINT(clang-analyzer-unix.Vfork) */
         _exit(EXIT_NOT_STARTED);
     }
     return pid;
@@ -72,9 +76,20 @@ static const char *advice_for(int cause, const char *path) {
     return "";
 }
 
+static cpu_set_t parse_cpus(const char *list) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (; list; list = strchr(list, ',')) {
+        list += *list == ',';
+        CPU_SET(strtol(list, NULL, 10), &cpus);
+    }
+    return cpus;
+}
+
 pid_t spawn(const spawn_t *how, err_t *err) {
     volatile int failure = 0;
-    pid_t pid = start(how, &failure);
+    cpu_set_t cpus = parse_cpus(how->cpus);
+    pid_t pid = start(how, how->cpus ? &cpus : NULL, &failure);
     if (pid > 0 && !failure)
         return pid;
 

@@ -14,6 +14,7 @@ typedef struct {
     const char *path, *dir;
     char *const *argv, *const *envp;
     int in, out, err; /* become descriptors 0 to 2; all others are closed */
+    const char *cpus; /* a list between commas to be pinned to, or NULL */
 } spawn_t;
 
 /* The child leads a new process group, has no blocked signals, and dies with the calling thread. */

@@ -3,6 +3,8 @@ libfarm_a_SOURCES += \
 	src/worker/backoff.h \
 	src/worker/held.c \
 	src/worker/held.h \
+	src/worker/hosts.c \
+	src/worker/hosts.h \
 	src/worker/leader.c \
 	src/worker/leader.h \
 	src/worker/outbox.c \

@@ -1,163 +1,218 @@
 #include "worker/placement.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
+#include "data/bounds.h"
+#include "util/devices.h"
 
-static int larger(int a, int b) {
-    return a > b ? a : b;
-}
-
-static int cores_per_task(const project_t *project) {
+int placement_cores_per_task(const project_t *project) {
     int cores = 1;
     for (int i = 0; i < project->scan_count; i++)
-        cores = larger(cores, project->scans[i].calculator->cores);
+        cores = MAX(cores, project->scans[i].calculator->needs.cores);
     return cores;
 }
 
-/* A rank's part of `total` things that its node's ranks deal out among themselves. */
-static int share(int total, duty_t duty) {
-    int parts = larger(duty.neighbours, 1);
-    int extra = duty.place < total % parts ? 1 : 0;
-    return total / parts + extra;
+/* The part of `total` things that goes to one place when they are dealt out. */
+static int share(int total, int place, int places) {
+    int parts = MAX(places, 1);
+    return total / parts + (place < total % parts);
 }
 
-static int slots_of(const project_t *project, const peer_t *peer, duty_t duty) {
+static int slots_when_packed(const workers_spec_t *workers, const host_t *host, duty_t duty) {
+    if (workers->slots)
+        return workers->slots;
+    if (workers->cores)
+        return workers->cores;
+    return MAX(1, share(host->cores, duty.place, duty.neighbours));
+}
+
+static int slots_of(const project_t *project, const host_t *host, const peer_t *peer, duty_t duty) {
     const workers_spec_t *workers = &project->workers;
+    if (workers->packs)
+        return slots_when_packed(workers, host, duty);
+
     int slots = workers->slots;
     if (slots == 0) {
-        int cores = cores_per_task(project);
-        slots = larger(1, smaller(share(peer->node_cores / cores, duty), peer->cores / cores));
+        int cores = placement_cores_per_task(project);
+        int own = CPU_COUNT(&peer->allowance.cpus) / cores;
+        slots = MAX(1, MIN(share(host->cores / cores, duty.place, duty.neighbours), own));
     }
     if (workers->gpu_count == 0)
         return slots;
-    /* The devices are dealt out among a node's ranks, so no two share one. A spare gets none. */
-    return duty.spare ? 0 : smaller(slots, share(workers->gpu_count, duty));
+    /* The devices are dealt out among a host's ranks, so no two share one. A spare gets none. */
+    return duty.spare ? 0
+                      : MIN(slots, share(workers->gpu_count, duty.gpu_place, duty.gpu_neighbours));
 }
 
-duty_t *placement_make(const project_t *project, const comm_t *comm) {
+static void deal_duties(placement_t *p, const project_t *project, const comm_t *comm) {
     int size = comm_size(comm);
     bool rank_0_only_dispatches = size > 1 && project->workers.slots == 1;
     int first = rank_0_only_dispatches ? 1 : 0;
-    int first_spare = larger(size - project->workers.spare, first + 1);
+    int first_spare = MAX(size - project->workers.spare, first + 1);
 
-    duty_t *duties = xcalloc((size_t)size, sizeof *duties);
-    int *per_node = xcalloc((size_t)size, sizeof *per_node);
+    int *per_host = xcalloc((size_t)p->hosts.count, sizeof *per_host);
     for (int rank = first; rank < size; rank++) {
-        duties[rank].spare = rank >= first_spare;
-        if (!duties[rank].spare)
-            duties[rank].place = per_node[comm_peer(comm, rank)->node]++;
+        p->duties[rank].spare = rank >= first_spare;
+        if (!p->duties[rank].spare)
+            p->duties[rank].place = per_host[p->hosts.of_rank[rank]]++;
     }
     for (int rank = first; rank < size; rank++) {
-        duties[rank].neighbours = per_node[comm_peer(comm, rank)->node];
-        duties[rank].slots = slots_of(project, comm_peer(comm, rank), duties[rank]);
+        duty_t *duty = &p->duties[rank];
+        const host_t *host = &p->hosts.items[p->hosts.of_rank[rank]];
+        duty->neighbours = per_host[p->hosts.of_rank[rank]];
+        duty->gpu_place = host->splits_gpus ? 0 : duty->place;
+        duty->gpu_neighbours = host->splits_gpus ? 1 : MAX(duty->neighbours, 1);
+        duty->slots = slots_of(project, host, comm_peer(comm, rank), *duty);
+        if (!duty->spare)
+            p->slots += duty->slots;
     }
-    free(per_node);
-    return duties;
+    free(per_host);
 }
 
-long placement_slots(const duty_t *duties, int size) {
-    long slots = 0;
-    for (int rank = 0; rank < size; rank++)
-        if (!duties[rank].spare)
-            slots += duties[rank].slots;
-    return slots;
+/* Pools. */
+
+static bool wants_gpus(const program_t *program) {
+    return program->needs.gpus > 0 || program->need_templates[NEED_GPUS];
 }
 
-/* The rest of a list between commas from an item on; "" if it has too few. */
-static const char *list_from(const char *list, long index) {
-    for (; index > 0; index--) {
-        const char *comma = strchr(list, ',');
-        if (!comma)
-            return "";
-        list = comma + 1;
-    }
-    return list;
+static bool any_wants_gpus(const project_t *project) {
+    bool wanted = false;
+    for (int i = 0; i < project->scan_count; i++)
+        wanted = wanted || wants_gpus(project->scans[i].calculator);
+    for (int i = 0; i < project->step_count; i++)
+        wanted = wanted || wants_gpus(&project->steps[i]);
+    return wanted;
 }
 
-int placement_devices(const project_t *project, duty_t duty, strings_t *devices, err_t *err) {
-    if (project->workers.gpu_count == 0)
-        return 0;
-    const char *inherited = getenv("CUDA_VISIBLE_DEVICES");
-    for (int slot = 0; slot < duty.slots; slot++) {
-        const char *id = project->workers.gpus[duty.place + slot * duty.neighbours];
-        const char *name = inherited ? list_from(inherited, strtol(id, NULL, 10)) : id;
-        if (!*name)
-            return errf(err,
-                        "workers.gpus names device %s, but CUDA_VISIBLE_DEVICES is '%s' on %s; the "
-                        "ids count "
-                        "from 0 within it",
-                        id, inherited, process_host().text);
-        strings_push(devices, xstrndup(name, strcspn(name, ",")));
-    }
-    return 0;
+/* Those of workers.gpus, or else all that the rank has inherited: one in every `step`. */
+static void deal_gpus(placement_t *p, pool_spec_t *pool, const project_t *project,
+                      const peer_t *peer, int first, int step) {
+    const workers_spec_t *workers = &project->workers;
+    int total = workers->gpu_count;
+    if (total == 0 && any_wants_gpus(project))
+        total = peer->allowance.gpu_count;
+    int *ids = arena_calloc(&p->arena, (size_t)total, sizeof *ids);
+    for (int i = first; i < total; i += step)
+        ids[pool->gpu_count++] = workers->gpu_count ? (int)strtol(workers->gpus[i], NULL, 10) : i;
+    pool->gpus = ids;
 }
 
-/* Whether the launcher has bound a rank to fewer cores than its tasks could use. */
-static bool is_cramped(const project_t *project, const peer_t *peer, duty_t duty) {
-    if (duty.slots == 0 || peer->cores >= peer->host_cores)
-        return false;
-    if (peer->cores < duty.slots * cores_per_task(project))
-        return true;
-    bool wants_whole_host = project->workers.slots == 0;
-    return wants_whole_host && peer->node_cores < peer->host_cores / 2;
-}
-
-/* Returns whether there was anything to say. */
-static bool advise_on_binding(const project_t *project, const comm_t *comm, const duty_t *duties,
-                              strings_t *advice) {
-    for (int rank = 0; rank < comm_size(comm); rank++) {
-        const peer_t *peer = comm_peer(comm, rank);
-        if (!is_cramped(project, peer, duties[rank]))
+/* The host's cores from the `first` on. NULL if it has too few, or if a limit lets the job use only
+ * some of them, since others may then pick the same. */
+static const int *deal_cpus(placement_t *p, const host_t *host, int first, int count, int of_all) {
+    if (of_all > host->cores || host->cores < CPU_COUNT(&host->cpus))
+        return NULL;
+    int *cpus = arena_calloc(&p->arena, (size_t)count, sizeof *cpus);
+    int seen = 0;
+    for (int cpu = 0; seen < first + count; cpu++) {
+        if (!CPU_ISSET(cpu, &host->cpus))
             continue;
-        strings_push(
-            advice,
-            xprintf("rank %d is bound to %d of its host's %d cores, for %d slots of %d; use "
-                    "mpiexec --bind-to none, or srun --cpus-per-task",
-                    rank, peer->cores, peer->host_cores, duties[rank].slots,
-                    cores_per_task(project)));
-        return true;
+        if (seen >= first)
+            cpus[seen - first] = cpu;
+        seen++;
     }
-    return false;
+    return cpus;
 }
 
-static long cores_available(const comm_t *comm) {
-    long cores = 0;
-    for (int rank = 0; rank < comm_size(comm); rank++)
-        if (comm_peer(comm, rank)->node == rank)
-            cores += comm_peer(comm, rank)->node_cores;
-    return cores;
+static void count_own_cores(placement_t *p, pool_spec_t *pool, const workers_spec_t *workers,
+                            duty_t duty) {
+    const host_t *host = &p->hosts.items[pool->host];
+    int places = MAX(duty.neighbours, 1);
+    int first = 0, of_all = 0;
+    for (int place = 0; place < places; place++) {
+        int cores = workers->cores ? workers->cores : MAX(1, share(host->cores, place, places));
+        if (place == duty.place) {
+            first = of_all;
+            pool->cores = cores;
+        }
+        of_all += cores;
+    }
+    if (!duty.spare)
+        pool->cpus = deal_cpus(p, host, first, pool->cores, of_all);
 }
 
-static void advise_on_spares(const project_t *project, int size, const duty_t *duties,
-                             strings_t *advice) {
-    if (project->workers.spare == 0)
-        return;
-    int first_wanted = larger(0, size - project->workers.spare);
-    if (project->workers.gpu_count)
-        strings_push(advice, xstrdup("spare ranks get no GPUs, so they cannot stand in"));
-    else if (!duties[first_wanted].spare)
-        strings_push(advice,
-                     xstrdup("workers.spare would leave no rank to calculate, so one is active"));
+static pool_spec_t pool_of_rank(placement_t *p, const project_t *project, const peer_t *peer,
+                                int rank) {
+    const workers_spec_t *workers = &project->workers;
+    duty_t duty = p->duties[rank];
+    pool_spec_t pool = {
+        .host = p->hosts.of_rank[rank], .memory = workers->memory, .cores = duty.slots};
+    const host_t *host = &p->hosts.items[pool.host];
+    if (pool.memory == 0)
+        pool.memory = host->memory / MAX(duty.neighbours, 1);
+    if (workers->counts_cores)
+        count_own_cores(p, &pool, workers, duty);
+    if (!duty.spare || host->splits_gpus)
+        deal_gpus(p, &pool, project, peer, duty.gpu_place, duty.gpu_neighbours);
+    pool.hides_gpus = host->splits_gpus;
+    return pool;
 }
 
-void placement_advise(const project_t *project, const comm_t *comm, const duty_t *duties,
-                      strings_t *advice) {
-    int cores = cores_per_task(project);
-    long available = cores_available(comm);
-    long used = placement_slots(duties, comm_size(comm)) * cores;
-    bool bound = advise_on_binding(project, comm, duties, advice);
-    bool overfull = cores > 1 && used > available;
-    if (overfull && !bound)
-        strings_push(advice,
-                     xprintf("tasks will run %ld threads on %ld cores; lower calculator.cores, or "
-                             "use fewer ranks or slots",
-                             used, available));
-    if (2 * used < available && !project->workers.gpu_count)
-        strings_push(advice,
-                     xprintf("tasks will use %ld of %ld cores; start more ranks, or add -j auto",
-                             used, available));
-    advise_on_spares(project, comm_size(comm), duties, advice);
+static pool_spec_t pool_of_host(placement_t *p, const project_t *project, const peer_t *peer,
+                                int rank) {
+    const host_t *host = &p->hosts.items[p->hosts.of_rank[rank]];
+    pool_spec_t pool = {.host = p->hosts.of_rank[rank], .memory = host->memory};
+    if (project->workers.counts_cores) {
+        pool.cores = host->cores;
+        pool.cpus = deal_cpus(p, host, 0, host->cores, host->cores);
+    } else {
+        pool.cores = p->duties[rank].slots * MAX(p->duties[rank].neighbours, 1);
+    }
+    deal_gpus(p, &pool, project, peer, 0, 1);
+    return pool;
+}
+
+static void make_pools(placement_t *p, const project_t *project, const comm_t *comm) {
+    size_t size = (size_t)comm_size(comm);
+    p->pools = arena_calloc(&p->arena, size, sizeof *p->pools);
+    p->pool_of = arena_calloc(&p->arena, size, sizeof *p->pool_of);
+    int *of_host = xcalloc((size_t)p->hosts.count, sizeof *of_host); /* the pool plus one */
+    bool is_told = project->workers.cores || project->workers.memory > 0;
+
+    for (int rank = 0; rank < comm_size(comm); rank++) {
+        int host = p->hosts.of_rank[rank];
+        const peer_t *peer = comm_peer(comm, rank);
+        if (p->duties[rank].slots == 0)
+            continue;
+        bool has_own_gpus = p->hosts.items[host].splits_gpus && any_wants_gpus(project);
+        if (is_told || has_own_gpus) {
+            p->pools[p->pool_count++] = pool_of_rank(p, project, peer, rank);
+            of_host[host] = p->pool_count;
+        } else if (of_host[host] == 0) {
+            p->pools[p->pool_count++] = pool_of_host(p, project, peer, rank);
+            of_host[host] = p->pool_count;
+        }
+        p->pool_of[rank] = of_host[host] - 1;
+    }
+    free(of_host);
+}
+
+placement_t placement_make(const project_t *project, const comm_t *comm) {
+    placement_t p = {.hosts = hosts_make(comm)};
+    p.duties = arena_calloc(&p.arena, (size_t)comm_size(comm), sizeof *p.duties);
+    deal_duties(&p, project, comm);
+    if (project->workers.packs && comm_rank(comm) == 0)
+        make_pools(&p, project, comm);
+    return p;
+}
+
+void placement_clear(placement_t *placement) {
+    hosts_clear(&placement->hosts);
+    arena_clear(&placement->arena);
+}
+
+int placement_devices(const project_t *project, duty_t duty, strings_t *ids, err_t *err) {
+    const workers_spec_t *workers = &project->workers;
+    int rc = 0;
+    for (int i = duty.gpu_place; rc == 0 && i < workers->gpu_count; i += duty.gpu_neighbours) {
+        if (!workers->packs && ids->count == duty.slots)
+            break;
+        strings_t checked = {0};
+        rc = devices_variables(workers->gpus[i], &checked, err);
+        strings_free(&checked);
+        if (!workers->packs)
+            strings_push(ids, xstrdup(workers->gpus[i]));
+    }
+    return rc;
 }

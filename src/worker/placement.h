@@ -1,25 +1,39 @@
-/* Which rank calculates with how many slots and which GPUs. Every rank works out the same.
+/* Which rank calculates with how many slots, and what it gives out. Every rank works out the same.
  */
 #ifndef TASKFARM_WORKER_PLACEMENT_H
 #define TASKFARM_WORKER_PLACEMENT_H
 
-#include "comm/comm.h"
 #include "project/project.h"
+#include "sched/types.h"
+#include "worker/hosts.h"
 
 typedef struct {
     int slots; /* 0: it does not calculate */
     bool spare;
-    int place, neighbours; /* among the calculating ranks of its node that are not spare */
+    int place, neighbours;         /* among the calculating ranks of its host that are not spare */
+    int gpu_place, gpu_neighbours; /* likewise, among those that see the same devices */
 } duty_t;
 
-/* A duty per rank, for the caller to free. */
-duty_t *placement_make(const project_t *project, const comm_t *comm);
-/* The slots of all ranks that are not spare. */
-long placement_slots(const duty_t *duties, int size);
-/* The value of CUDA_VISIBLE_DEVICES for each slot; none if the project lists no GPUs. */
-int placement_devices(const project_t *project, duty_t duty, strings_t *devices, err_t *err);
-/* Advice if tasks get fewer cores than they ask for, or most cores stay idle. */
-void placement_advise(const project_t *project, const comm_t *comm, const duty_t *duties,
-                      strings_t *advice);
+typedef struct {
+    hosts_t hosts;
+    duty_t *duties; /* per rank */
+    long slots;     /* of all ranks that are not spare */
+
+    /* On rank 0, if tasks are packed. The ranks of a host share a pool, unless each is told what
+     * it has. */
+    pool_spec_t *pools;
+    int pool_count;
+    int *pool_of; /* per rank that has slots */
+    arena_t arena;
+} placement_t;
+
+placement_t placement_make(const project_t *project, const comm_t *comm);
+void placement_clear(placement_t *placement);
+
+/* The most cores that a task is known to ask for. */
+int placement_cores_per_task(const project_t *project);
+
+/* The GPU of each slot; none if the project lists no GPUs, or tasks are packed. */
+int placement_devices(const project_t *project, duty_t duty, strings_t *ids, err_t *err);
 
 #endif

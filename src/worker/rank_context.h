@@ -12,7 +12,7 @@ typedef struct {
     scratch_t scratch;
     comm_t *comm;
     state_t state;
-    duty_t *placement; /* per rank */
+    placement_t placement;
     /* Unless it is called again, ends this rank after `seconds`; 0 cancels that. */
     void (*set_alarm)(void *context, double seconds);
     void *context;

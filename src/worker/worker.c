@@ -56,7 +56,7 @@ worker_t *worker_create(rank_t *rank) {
     worker_t *w = xcalloc(1, sizeof *w);
     *w = (worker_t){.rank = rank,
                     .window = rank->state.window,
-                    .slots = rank->placement[comm_rank(rank->comm)].slots,
+                    .slots = rank->placement.duties[comm_rank(rank->comm)].slots,
                     .outbox = outbox_make(rank->comm),
                     .count_at = INFINITY};
     held_init(&w->queued);
@@ -157,6 +157,24 @@ static void forward_state_request(worker_t *w, long ticket, const cJSON *request
     buf_free(&line);
 }
 
+/* The request is that of `taskfarm remote`. */
+static void ask_for_guest(worker_t *w, long ticket, const cJSON *request) {
+    guest_message_t guest = {.dispatch = json_get_long(request, "dispatch", 0),
+                             .ticket = ticket,
+                             .host = json_get_string(request, "host", ""),
+                             .command = json_get_string(request, "command", "")};
+    outbox_post(&w->outbox, &(message_t){MESSAGE_GUEST_WANTED, .guest = guest});
+}
+
+static void on_guest_ended(void *worker, const guest_end_t *end) {
+    worker_t *w = worker;
+    guest_message_t guest = {.caller = end->caller,
+                             .ticket = end->ticket,
+                             .exit_code = end->exit_code,
+                             .errors = end->errors};
+    outbox_post(&w->outbox, &(message_t){MESSAGE_GUEST_ENDED, .guest = guest});
+}
+
 static void serve_state(void *worker, long ticket, const buf_t *text) {
     worker_t *w = worker;
     err_t err;
@@ -165,7 +183,9 @@ static void serve_state(void *worker, long ticket, const buf_t *text) {
     buf_putc(&reply, '{');
     if (!request)
         json_put_string(&reply, "error", err.text);
-    if (!request || state_try_read(&w->rank->state, request, &reply)) {
+    if (cJSON_IsObject(request) && json_get(request, "command")) {
+        ask_for_guest(w, ticket, request);
+    } else if (!request || state_try_read(&w->rank->state, request, &reply)) {
         buf_putc(&reply, '}');
         state_server_reply(w->server, ticket, reply.data, reply.len);
     } else {
@@ -178,7 +198,7 @@ static void serve_state(void *worker, long ticket, const buf_t *text) {
 static int open_slots(worker_t *w, long study, err_t *err) {
     const rank_t *r = w->rank;
     int rank = comm_rank(r->comm);
-    if (placement_devices(r->project, r->placement[rank], &w->devices, err) < 0)
+    if (placement_devices(r->project, r->placement.duties[rank], &w->devices, err) < 0)
         return -1;
     snprintf(w->socket, sizeof w->socket, "taskfarm.%llx.state.%d",
              (unsigned long long)comm_token(r->comm), rank);
@@ -197,6 +217,8 @@ static int open_slots(worker_t *w, long study, err_t *err) {
                                                  .on_first_host = on_first_host,
                                                  .finished = on_finished,
                                                  .distrust = on_distrust,
+                                                 .guest_ended = on_guest_ended,
+                                                 .token = comm_token(r->comm),
                                                  .context = w});
     return 0;
 }
@@ -221,12 +243,28 @@ static void on_work(worker_t *w, const work_message_t *work) {
                      .kind = work->kind,
                      .step = work->step,
                      .text = xstrndup(work->task.text, work->task.size),
-                     .size = work->task.size};
+                     .size = work->task.size,
+                     .grant = grant_copy(&work->grant),
+                     .is_copy = work->is_copy};
     if (work->list)
         task->list = xstrdup(work->list);
     if (work->last_error)
         task->last_error = xstrdup(work->last_error);
     held_push(&w->queued, (held_t){.task = task, .due = clock_now() + HOLD_TASKS});
+}
+
+/* The attempt may not have started yet. */
+static void on_cancel(worker_t *w, long dispatch) {
+    report_all(w, &w->queued, ATTEMPT_RETURNED);
+    if (w->runner)
+        runner_cancel(w->runner, dispatch);
+}
+
+static void on_guest(worker_t *w, const guest_message_t *guest) {
+    guest_order_t order = {guest->dispatch, guest->caller, guest->ticket, guest->command,
+                           &guest->grant};
+    if (w->runner)
+        guests_start(runner_guests(w->runner), &order);
 }
 
 static void note_signal(worker_t *w) {
@@ -283,6 +321,16 @@ void worker_receive(worker_t *w, const message_t *m) {
     case MESSAGE_STATE_REPLY:
         if (w->server)
             state_server_reply(w->server, m->state.ticket, m->state.json.text, m->state.json.size);
+        break;
+    case MESSAGE_CANCEL:
+        on_cancel(w, m->dispatch);
+        break;
+    case MESSAGE_GUEST:
+        on_guest(w, &m->guest);
+        break;
+    case MESSAGE_RELEASE:
+        if (w->runner)
+            guests_release(runner_guests(w->runner), m->dispatch);
         break;
     case MESSAGE_QUIT:
         on_quit(w);

@@ -2,36 +2,13 @@
 test_description='three hosts in network namespaces, over TCP'
 . "$(dirname "$0")/lib.sh"
 
-# The hosts are ${net}1 to ${net}3. A bridge in a fourth namespace joins them.
 net=tf$$
 hub=${net}hub
-if ! test_have_prereq HYDRA || ! ip netns add "$hub" 2>/dev/null; then
+if ! test_have_prereq HYDRA || ! "$srcdir/tests/hosts" up "$net" 3 2>/dev/null; then
     skip_all='needs Hydra, and the right to make network namespaces'
     test_done
 fi
-
-remove_hosts() {
-    for host in "$hub" "${net}1" "${net}2" "${net}3"; do ip netns del "$host"; done
-}
-trap 'code=$?; remove_hosts; (exit $code); die' EXIT
-
-# make_host NUMBER
-make_host() {
-    ip netns add "$net$1" &&
-        ip -n "$hub" link add "port$1" type veth peer name eth0 netns "$net$1" &&
-        ip -n "$hub" link set "port$1" master hub &&
-        ip -n "$net$1" addr add "10.77.0.$1/24" dev eth0 &&
-        ip -n "$net$1" link set eth0 up &&
-        ip -n "$net$1" link set lo up
-}
-
-make_hosts() {
-    ip -n "$hub" link add hub type bridge &&
-        ip -n "$hub" link set hub up &&
-        make_host 1 &&
-        make_host 2 &&
-        make_host 3
-}
+trap 'code=$?; "$srcdir/tests/hosts" down "$net" 3; (exit $code); die' EXIT
 
 is_up() { ip -n "$net$1" link show eth0 | grep "state UP"; }
 
@@ -43,21 +20,26 @@ connect_hosts() {
     done
 }
 
-make_hosts || error "could not make the hosts"
+# OTHER_MPIEXEC may name another launcher for the calculators, such as that of Open MPI.
+export INNER="${OTHER_MPIEXEC:-$MPIEXEC}"
+MPIEXEC=$("$srcdir/tests/hosts" launcher "$net" 3)
+export MPIEXEC
 
-# Hydra calls this in place of ssh. Its path is a word of MPIEXEC, so it can have no space.
-fake_ssh=$builddir/tests/$net.sh
-executable "$fake_ssh" <<'EOF'
-while [ "${1#-}" != "$1" ]; do shift; done
-host=$1
-shift
-exec ip netns exec "$host" unshare -u sh -c "hostname $host; exec $*"
-EOF
-cleanup "rm '$fake_ssh'"
+# spanning COMMAND [YAML]...: two tasks of three ranks, each of which runs the command, on hosts
+# that have two cores each.
+spanning() {
+    printf '%s\n' "$1" | executable part || return 1
+    shift
+    sweep p 2 "\$INNER -n {{ task.ranks }} -hostfile {{ task.hostfile }} ./part {{ x }}" \
+        "  ranks: 3" "$@" "workers: {slots: auto, cores: 2, silence: 3}"
+}
 
-export UCX_TLS=tcp,self UCX_NET_DEVICES=eth0
-MPIEXEC="ip netns exec ${net}1 $MPIEXEC -launcher ssh -launcher-exec $fake_ssh"
-export MPIEXEC="$MPIEXEC -localhost 10.77.0.1 -hosts ${net}1,${net}2,${net}3"
+# What a rank runs to note its host and its process, and to wait.
+waits='echo $$ >>"$MARKS/pids"; hostname >>"$MARKS/runs"; until [ -e "$MARKS/go" ]; do sleep 0.05; done'
+
+all_dead() {
+    while read -r pid; do dead "$pid" || return 1; done <"$1"
+}
 
 test_expect_success 'products, the map and the counters work across hosts' '
     connect_hosts &&
@@ -109,6 +91,85 @@ test_expect_success 'a host that is cut off loses its tasks, and the job ends we
     land 0 &&
     holds p "map(.objective) == [1, 2, 3, 4, 5, 6, 7, 8]" &&
     await no_survivors
+'
+
+test_expect_success 'an MPI calculator spans hosts, in a directory that they all see' '
+    connect_hosts &&
+    taskfarm init cases &&
+    cd cases &&
+    make &&
+    executable noting <<-\EOF &&
+	hostname >>"$MARKS/runs"; pwd >>"$MARKS/dirs"; exec "$@"
+	EOF
+    sed -i "s| ./rod| ./noting ./rod|; /^  ranks/s/:.*/: 4/; s/\[20, 40\]/[40]/" cases.yaml &&
+    farm 3 cases.yaml --set workers.cores=2 &&
+    runs 12 &&
+    test "$(sort -u "$MARKS/runs" | wc -l)" -ge 2 &&
+    equal "$(grep -cF "$PWD/cases.out/work/spanning/" "$MARKS/dirs")" 12 &&
+    holds cases "length == 3 and (.[1].objective | near(29.55; 0.1))" &&
+    test_path_is_missing cases.out/work &&
+    test -s cases.out/by-case/copper/40/profile.dat
+'
+
+test_expect_success 'each host of a task shows it its own GPUs' '
+    connect_hosts &&
+    spanning "echo \$CUDA_VISIBLE_DEVICES >>\"\$MARKS/gpus\"; $waits" "  gpus: 3" &&
+    launch 3 p.yaml --set "workers.gpus=[0, 1]" &&
+    await lines "$MARKS/runs" 6 &&
+    open_gate &&
+    land 0 &&
+    equal "$(sort "$MARKS/gpus" | tr "\n" " ")" "0 0,1 0,1 0,1 0,1 1 "
+'
+
+test_expect_success 'a timeout leaves no process on any host, not even one that has detached' '
+    connect_hosts &&
+    spanning "setsid sleep 1000 & echo \$! >>\"\$MARKS/pids\$1\"; trap \"\" TERM; $waits" \
+        "  timeout: \"{{ x == 1 ? 5 : 100 }}\"" &&
+    launch 3 p.yaml &&
+    await lines "$MARKS/runs" 6 &&
+    await status p ".tasks.failed == 1" &&
+    await all_dead "$MARKS/pids1" &&
+    alive "$(head -n 1 "$MARKS/pids2")" &&
+    taskfarm stop p.yaml --now &&
+    land 130 &&
+    await all_dead "$MARKS/pids" &&
+    await all_dead "$MARKS/pids2"
+'
+
+test_expect_success 'a task that loses one of its hosts is killed everywhere, and runs again' '
+    connect_hosts &&
+    spanning "$waits" &&
+    launch 3 p.yaml --set model.parameters.x.max=1 &&
+    await lines "$MARKS/runs" 3 &&
+    cp "$MARKS/pids" early &&
+    equal "$(sort -u "$MARKS/runs" | tr "\n" " ")" "10.77.0.1 10.77.0.2 " &&
+    worker=$(status p ".workers[1].pid") &&
+    kill -9 "$worker" &&
+    await lines "$MARKS/runs" 6 &&
+    await all_dead early &&
+    open_gate &&
+    land 0 &&
+    holds p "map(.attempt) == [1] and .[0].status == \"ok\"" --tasks --set model.parameters.x.max=1
+'
+
+test_expect_success 'so is one whose host is cut off; if the rest are too few, nothing has failed' '
+    connect_hosts &&
+    spanning "$waits" &&
+    launch 3 p.yaml --set calculator.ranks=6 &&
+    await lines "$MARKS/runs" 6 &&
+    ip -n "$hub" link set port3 down &&
+    await all_dead "$MARKS/pids" &&
+    land 1 &&
+    has err "too few for a task" &&
+    status p ".tasks.failed == 0 and .state == \"stopped\""
+'
+
+test_expect_success 'a failure of a task that spans hosts is its own if they all live' '
+    connect_hosts &&
+    spanning "echo ERROR: no convergence; exit 3" &&
+    test_expect_code 1 farm 3 p.yaml &&
+    has err "> ERROR: no convergence" &&
+    status p ".tasks.failed == 2"
 '
 
 test_done

@@ -22,6 +22,13 @@ test_expect_success decay '
     best decay "(.parameters.lifetime - 2.5 | fabs) < 3 * .errors.lifetime"
 '
 
+# The series for a cooling rod gives 29.55 in the middle of the copper one.
+test_expect_success HYDRA cases '
+    example cases &&
+    holds cases "length == 6 and (.[3].objective | near(29.55; 0.1))" &&
+    test -s cases.out/by-case/steel/20/profile.dat
+'
+
 test_expect_success photoelectron '
     example photoelectron &&
     best photoelectron ".parameters.height | near(1.85; 0.01)" &&

@@ -86,4 +86,33 @@ test_expect_success 'the job script submits itself until the work is done' '
     test "$(find . -name "slurm-*.out" | wc -l)" -gt 1
 '
 
+test_expect_success 'the example cases runs its MPI calculator' '
+    taskfarm init cases &&
+    cd cases &&
+    make &&
+    sbatch -o out job.sh &&
+    await queue_is_empty &&
+    cat out &&
+    holds cases "length == 6 and (.[3].objective | near(29.55; 0.1))"
+'
+
+# OTHER_MPIEXEC may name another launcher for the calculators, such as that of Open MPI.
+for inner in "${OTHER_MPIEXEC:-$MPIEXEC}" srun; do
+    test_expect_success "a calculator may call ${inner##*/}, with or without ranks" '
+        sweep p 2 "$inner -n 2 sh -c \"echo >>\\\"\$MARKS/runs\\\"\"" &&
+        submit "$srun taskfarm p.yaml && $srun taskfarm p.yaml --fresh --set calculator.ranks=2" &&
+        await queue_is_empty &&
+        cat out &&
+        runs 8
+    '
+done
+
+test_expect_success 'ranks that MPI has not joined are recognised' '
+    sweep p 2 true &&
+    submit "srun --mpi=none taskfarm p.yaml" &&
+    await queue_is_empty &&
+    has out "has started 3 processes" &&
+    has out "srun --mpi=pmi2"
+'
+
 test_done

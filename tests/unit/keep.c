@@ -40,7 +40,9 @@ static task_t task_of(const fixture_t *f, long model) {
 static void keep_task(const fixture_t *f, long model, bool failed) {
     task_t task = task_of(f, model);
     err_t err;
-    int rc = keep_task_files(&f->dirs, &task, f->dir, unit_dir(), failed, &err);
+    buf_t names = {0};
+    int rc = keep_task_files(&f->dirs, &task, f->dir, unit_dir(), failed, &names, &err);
+    buf_free(&names);
     ck_assert_msg(rc == 0, "%s", err.text);
 }
 

@@ -45,8 +45,8 @@ TEST(the_defaults_of_a_calculator) {
     ck_assert(!calculator->in_project);
     ck_assert(calculator->success[0]);
     ck_assert(!calculator->success[1]);
-    ck_assert_double_infinite(calculator->timeout);
-    ck_assert_int_eq(calculator->cores, 1);
+    ck_assert_double_infinite(calculator->needs.timeout);
+    ck_assert_int_eq(calculator->needs.cores, 1);
     ck_assert_int_eq(calculator->retries, 0);
     project_destroy(p);
 }
@@ -69,7 +69,7 @@ TEST(durations_and_sizes_have_units) {
     project_t *p = load("calculator: {command: echo, timeout: 1.5h, stall: 2 m}\n"
                         "limits: {time: '01:02:03', state_size: 2MB}\n"
                         "workers: {silence: 1d, gpus: [0, 2]}");
-    ck_assert_double_eq(p->scans[0].calculator->timeout, 5400);
+    ck_assert_double_eq(p->scans[0].calculator->needs.timeout, 5400);
     ck_assert_double_eq(p->scans[0].calculator->stall, 120);
     ck_assert_double_eq(p->limits.time, 3723);
     ck_assert_double_eq(p->workers.silence, 86400);

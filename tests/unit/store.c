@@ -84,10 +84,11 @@ TEST(what_was_put_is_read_back_in_order) {
     assert_tasks(STORE_READ, "0:20 1:10 ");
 }
 
-static void note_answer(void *count, void *ticket, result_t *found) {
+static void note_answer(void *count, void *ticket, result_t *found, origin_t origin) {
     ++*(int *)count;
     if (!found)
         return;
+    ck_assert_int_gt(origin.study, 0);
     *(double *)ticket = found->curve[0];
     result_clear(found);
 }

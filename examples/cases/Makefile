@@ -1,0 +1,4 @@
+CC = mpicc
+CFLAGS = -O2
+
+rod: rod.c

@@ -1,0 +1,29 @@
+/* Lets a program start MPI of its own.
+ *
+ * Left alone, its launcher would ask Slurm for cores that taskfarm's ranks already hold, and wait
+ * for ever. So it is told to fork on this host, and to reach other hosts through `taskfarm remote`,
+ * which has their workers start its daemons there: see guests.h. */
+#ifndef TASKFARM_CALC_INNER_MPI_H
+#define TASKFARM_CALC_INNER_MPI_H
+
+#include "calc/task.h"
+
+/* In the environment of all processes of a task that spans hosts. */
+#define MARK_VARIABLE "TASKFARM_MARK"
+
+/* A number for that variable, from the run's token and the attempt's dispatch; and back. */
+long inner_mpi_mark(uint64_t token, long dispatch);
+long inner_mpi_dispatch(long mark);
+
+/* Whether this process is in a step of a Slurm job, where any program that starts MPI needs help.
+ */
+bool inner_mpi_is_in_step(void);
+/* Whether an inherited NAME=value would make a program take itself for a part of that step. */
+bool inner_mpi_is_of_step(const char *entry);
+
+/* Appends the variables that `own` does not have yet. `agent` is NULL for a task on one host. */
+void inner_mpi_variables(const char *agent, strings_t *own);
+/* Writes the script that launchers call in the place of rsh. */
+int inner_mpi_write_agent(const char *path, err_t *err);
+
+#endif

@@ -1,0 +1,76 @@
+#include "data/needs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/number.h"
+#include "data/units.h"
+#include "util/mem.h"
+
+/* It lies far above real use. */
+enum { MAX_COUNT = 100000 };
+/* A smaller number is meant as megabytes or gigabytes, and there is no telling which. */
+enum { LEAST_MEMORY = 1 << 20 };
+
+const char *const need_names[] = {"cores", "ranks", "gpus", "memory", "timeout", NULL};
+
+static int set_count(int *count, int least, const char *text, err_t *err) {
+    double number;
+    bool is_whole = number_parse(text, &number) && number == trunc(number);
+    if (!is_whole || number < least || number > MAX_COUNT)
+        return errf(err, "a whole number from %d to %d", least, MAX_COUNT);
+    *count = (int)number;
+    return 0;
+}
+
+static int set_memory(double *bytes, const char *text, err_t *err) {
+    if (!units_parse_size(text, bytes) || !isfinite(*bytes) || *bytes < LEAST_MEMORY)
+        return errf(err, "a size from 1M with its unit, such as 500M or 4G");
+    return 0;
+}
+
+static int set_timeout(double *seconds, const char *text, err_t *err) {
+    if (!units_parse_duration(text, seconds) || !isfinite(*seconds) || *seconds <= 0)
+        return errf(err, "a duration above zero, such as 90, 90s, 15m, 2h, 1d or 01:30:00");
+    return 0;
+}
+
+int needs_set(needs_t *needs, need_t need, const char *text, err_t *err) {
+    switch (need) {
+    case NEED_CORES:
+        return set_count(&needs->cores, 1, text, err);
+    case NEED_RANKS:
+        return set_count(&needs->ranks, 1, text, err);
+    case NEED_GPUS:
+        return set_count(&needs->gpus, 0, text, err);
+    case NEED_MEMORY:
+        return set_memory(&needs->memory, text, err);
+    default:
+        return set_timeout(&needs->timeout, text, err);
+    }
+}
+
+grant_t grant_copy(const grant_t *grant) {
+    return (grant_t){
+        .cpus = xstrdup_or_null(grant->cpus),
+        .gpus = xstrdup_or_null(grant->gpus),
+        .hosts = xstrdup_or_null(grant->hosts),
+    };
+}
+
+void grant_clear(grant_t *grant) {
+    free(grant->cpus);
+    free(grant->gpus);
+    free(grant->hosts);
+    *grant = (grant_t){0};
+}
+
+/* The ranks of a host stand together, so the first and the last tell. */
+bool grant_spans_hosts(const grant_t *grant) {
+    const char *comma = grant->hosts ? strrchr(grant->hosts, ',') : NULL;
+    if (!comma)
+        return false;
+    size_t length = strlen(comma + 1);
+    return strncmp(grant->hosts, comma + 1, length) != 0 || grant->hosts[length] != ',';
+}

@@ -1,0 +1,77 @@
+#include "load/needs.h"
+
+#include <math.h>
+
+#include "load/setting.h"
+
+void load_need(loader_t *l, const ynode_t *node, need_t need, needs_t *needs) {
+    err_t expected;
+    if (node && needs_set(needs, need, node->text, &expected) < 0)
+        setting_expected(l, node, expected.text);
+}
+
+void load_needs(loader_t *l, program_t *program) {
+    /* `workers` has not been loaded yet. */
+    bool farm_has_gpus =
+        setting_count(ynode_get(ynode_get(l->project->root, "workers"), "gpus")) > 0;
+    program->needs = (needs_t){.cores = 1, .ranks = 1, .gpus = farm_has_gpus, .timeout = INFINITY};
+    for (need_t need = 0; need < NEED_KINDS; need++) {
+        const ynode_t *node = ynode_get(program->node, need_names[need]);
+        program->need_templates[need] = setting_template_if_any(l, node);
+        if (!program->need_templates[need])
+            load_need(l, node, need, &program->needs);
+    }
+    program->is_mpi = ynode_get(program->node, "ranks") != NULL;
+}
+
+void load_check_persistent_needs(loader_t *l, const program_t *calculator) {
+    const ynode_t *node = ynode_get(calculator->node, "ranks");
+    if (!node)
+        node = ynode_get(calculator->node, "gpus");
+    if (!node && calculator->need_templates[NEED_CORES])
+        node = ynode_get(calculator->node, "cores");
+    if (node)
+        loader_fail(l, node->key_location,
+                    "a persistent calculator keeps what it started with, so '%s' cannot be given "
+                    "out task by task; use a fixed 'cores' and workers.gpus",
+                    node->key);
+}
+
+static void note_program(loader_t *l, const program_t *program) {
+    workers_spec_t *workers = &l->project->workers;
+    const ynode_t *node = program->node;
+    /* In version 1 a fixed number of cores only decides how many slots `auto` gives. */
+    bool has_cores = l->project->version >= 2 ? ynode_get(node, "cores") != NULL
+                                              : program->need_templates[NEED_CORES] != NULL;
+    if (program->is_mpi)
+        workers->counts_cores = true;
+    if (ynode_get(node, "memory") || ynode_get(node, "gpus"))
+        workers->packs = true;
+    if (has_cores && workers->slots == 0 && !program->persistent)
+        workers->packs = true;
+}
+
+static bool has_persistent_calculator(const project_t *p) {
+    for (int i = 0; i < p->scan_count; i++)
+        if (p->scans[i].calculator->persistent)
+            return true;
+    return false;
+}
+
+void load_packing(loader_t *l) {
+    project_t *p = l->project;
+    workers_spec_t *workers = &p->workers;
+    for (int i = 0; i < p->scan_count; i++)
+        note_program(l, p->scans[i].calculator);
+    for (int i = 0; i < p->step_count; i++)
+        note_program(l, &p->steps[i]);
+    if (workers->counts_cores || workers->cores)
+        workers->packs = workers->counts_cores = true;
+    if (workers->slots == 0)
+        workers->counts_cores = true;
+
+    if (workers->packs && workers->gpu_count && has_persistent_calculator(p))
+        loader_fail(l, ynode_get(ynode_get(p->root, "workers"), "gpus")->key_location,
+                    "a persistent calculator keeps its GPU, so tasks cannot be packed by their "
+                    "needs; remove 'memory', 'gpus', 'ranks' and workers.cores");
+}

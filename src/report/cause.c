@@ -1,0 +1,54 @@
+#include "report/cause.h"
+
+#include <stdlib.h>
+
+#include "util/mem.h"
+#include "util/text.h"
+
+/* What programs print of a fault, and seldom otherwise: "rms error" is none. */
+static const char *const sure_words[] = {"ERROR",     "Error", "error:",    "FATAL",
+                                         "Fatal",     "fatal", "Exception", "Segmentation fault",
+                                         "Assertion", NULL};
+/* These count in any case of letters. */
+static const char *const likely_words[] = {
+    "cannot", "could not", "can't",        "unable", "not found", "no such", "invalid", "illegal",
+    "fail",   "diverge",   "not converge", "denied", "abort",     "error",   NULL};
+/* An MPI launcher's account of the end comes after the cause. */
+static const char *const echoes[] = {"MPI_Abort", "MPI_ABORT",   "BAD TERMINATION",   "[mpiexec@",
+                                     "[proxy:",   "srun: error", "Error termination", NULL};
+
+typedef char *search_fn(const char *text, const char *word);
+
+static bool has_any(const char *line, const char *const *words, search_fn *search) {
+    for (; *words; words++)
+        if (search(line, *words))
+            return true;
+    return false;
+}
+
+static char *last_line_with(const char *log, const char *const *words, search_fn *search) {
+    char *text = xstrdup_or_null(log);
+    const char *found = NULL;
+    for (char *rest = text; rest;) {
+        const char *line = text_trim(strsep(&rest, "\n"));
+        if (*line && has_any(line, words, search) && !has_any(line, echoes, strstr))
+            found = line;
+    }
+    char *line = xstrdup_or_null(found);
+    free(text);
+    return line;
+}
+
+char *cause_find(const result_t *result) {
+    static const char *const anything[] = {"", NULL};
+    char *line = last_line_with(result->err_tail, sure_words, strstr);
+    if (!line)
+        line = last_line_with(result->out_tail, sure_words, strstr);
+    if (!line)
+        line = last_line_with(result->err_tail, likely_words, strcasestr);
+    if (!line && !result->err_tail)
+        line = last_line_with(result->out_tail, likely_words, strcasestr);
+    if (!line && !result->err_tail)
+        line = last_line_with(result->out_tail, anything, strstr);
+    return line;
+}

@@ -1,0 +1,17 @@
+/* --rerun: some models of a sweep are forgotten, and then take no stored result.
+ *
+ * Which they are is stored, since the run may be stopped before it has come to them. */
+#ifndef TASKFARM_STUDY_RERUN_H
+#define TASKFARM_STUDY_RERUN_H
+
+#include "calc/dirs.h"
+#include "store/store.h"
+
+/* Fails unless the project is a sweep that has these models. */
+int rerun_check(const project_t *project, const char *models, err_t *err);
+/* Call it before store_start. The study's totals have to be read again afterwards. */
+int rerun_forget(store_t *store, const study_dirs_t *dirs, const char *models, err_t *err);
+/* Appends all models of the study that --rerun has ever named, as ranges.h has them. */
+int rerun_read(store_t *store, long study, buf_t *models, err_t *err);
+
+#endif
