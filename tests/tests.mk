@@ -63,7 +63,7 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c test
 	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
 	tests/bench/curves.py tests/bench/errors.py tests/bench/formula.py tests/bench/more_wild.py \
-	tests/bench/squares.py tests/bench/thinking.py
+	tests/bench/cluster.py tests/bench/squares.py tests/bench/thinking.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 
 clean-local:

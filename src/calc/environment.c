@@ -31,6 +31,7 @@ void environment_init(environment_t *env, const runner_config_t *config) {
 
 void environment_clear(environment_t *env) {
     strings_free(&env->inherited);
+    inner_mpi_clear_agent(&env->agent);
 }
 
 static int add_program_variables(task_t *task, strings_t *own, err_t *err) {
@@ -73,14 +74,21 @@ static void add_mark(const environment_t *env, long dispatch, strings_t *own) {
 }
 
 /* These give way to the program's `env`. */
-static int add_resources(const environment_t *env, const task_t *task, int slot, strings_t *own,
+static int add_resources(environment_t *env, const task_t *task, int slot, strings_t *own,
                          err_t *err) {
     if (!spawn_variable(own, "OMP_NUM_THREADS") && !getenv("OMP_NUM_THREADS"))
         set_number(own, "OMP_NUM_THREADS", task->needs.cores);
-    if (task->program->is_mpi || env->in_step)
-        inner_mpi_variables(task->agent, own);
-    if (task->agent)
+    if (grant_spans_hosts(&task->grant)) {
+        if (inner_mpi_make_agent(&env->agent, err) < 0)
+            return -1;
+        inner_mpi_variables(env->agent.path, own);
         add_mark(env, task->dispatch, own);
+        /* Hydra would give all hosts the GPUs of this one. The agent passes the rest on. */
+        if (task->grant.gpus && !spawn_variable(own, "HYDRA_ENV"))
+            set_text(own, "HYDRA_ENV", "none");
+    } else if (task->program->is_mpi || env->in_step) {
+        inner_mpi_variables(NULL, own);
+    }
 
     const char *gpus = env->devices ? env->devices[slot] : task->grant.gpus;
     return gpus ? add_devices(gpus, own, err) : 0;
@@ -97,7 +105,7 @@ static void add_task(const task_t *task, strings_t *own) {
     set_text(own, "TASKFARM_LAST_ERROR", task->last_error ? task->last_error : "");
 }
 
-int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
+int environment_for_attempt(environment_t *env, task_t *task, const child_t *child, int slot,
                             strings_t *own, err_t *err) {
     if (add_program_variables(task, own, err) < 0 || add_resources(env, task, slot, own, err) < 0)
         return -1;
@@ -120,14 +128,15 @@ int environment_for_guest(const environment_t *env, const grant_t *grant, long d
     return grant->gpus ? add_devices(grant->gpus, own, err) : 0;
 }
 
-char **environment_merge(const environment_t *env, const strings_t *own) {
+char **environment_merge(const environment_t *env, const strings_t *own, bool is_mpi) {
     const strings_t *inherited = &env->inherited;
     char **all = xcalloc((size_t)own->count + (size_t)inherited->count + 1, sizeof *all);
     int count = 0;
     for (int i = 0; i < own->count; i++)
         all[count++] = own->items[i];
     for (int i = 0; i < inherited->count; i++)
-        if (!is_replaced(own, inherited->items[i]))
+        if (!is_replaced(own, inherited->items[i]) &&
+            !(is_mpi && inner_mpi_misleads(inherited->items[i])))
             all[count++] = inherited->items[i];
     return all;
 }

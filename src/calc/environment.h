@@ -3,6 +3,7 @@
 #define TASKFARM_CALC_ENVIRONMENT_H
 
 #include "calc/child.h"
+#include "calc/inner_mpi.h"
 
 /* What the attempts of one runner have in common. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     char *const *devices; /* per slot, or NULL; borrowed */
     int active_rank, active_size, iteration;
     uint64_t token;
+    agent_t agent;
     bool in_step; /* as inner_mpi.h has it */
 } environment_t;
 
@@ -17,7 +19,7 @@ void environment_init(environment_t *env, const runner_config_t *config);
 void environment_clear(environment_t *env);
 
 /* Appends one attempt's own variables to `own`: the program's `env`, then taskfarm's. */
-int environment_for_attempt(const environment_t *env, task_t *task, const child_t *child, int slot,
+int environment_for_attempt(environment_t *env, task_t *task, const child_t *child, int slot,
                             strings_t *own, err_t *err);
 /* Likewise for a guest of guests.h. */
 int environment_for_guest(const environment_t *env, const grant_t *grant, long dispatch, long owner,
@@ -25,6 +27,6 @@ int environment_for_guest(const environment_t *env, const grant_t *grant, long d
 
 /* A list for execve: `own`, then the inherited variables that it does not replace. The caller frees
  * the list, which borrows its strings. */
-char **environment_merge(const environment_t *env, const strings_t *own);
+char **environment_merge(const environment_t *env, const strings_t *own, bool is_mpi);
 
 #endif

@@ -30,7 +30,7 @@ static pid_t start_shell(guests_t *guests, const guest_order_t *order, const gue
     pid_t pid = -1;
     if (environment_for_guest(env, order->grant, order->dispatch, guest->owner, &own, err) == 0) {
         char *argv[] = {"sh", "-c", (char *)order->command, NULL};
-        char **envp = environment_merge(env, &own);
+        char **envp = environment_merge(env, &own, true);
         spawn_t how = {
             .path = "/bin/sh",
             .dir = guests->config->dirs.out_dir,

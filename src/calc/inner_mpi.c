@@ -1,7 +1,10 @@
 #include "calc/inner_mpi.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/files.h"
 #include "util/spawn.h"
@@ -21,8 +24,10 @@ bool inner_mpi_is_in_step(void) {
     return getenv("SLURM_STEP_ID") && !getenv("SLURM_OVERLAP");
 }
 
-bool inner_mpi_is_of_step(const char *entry) {
-    return starts_with(entry, "SLURM_JOBID=") || starts_with(entry, "SLURM_NODELIST=");
+/* An Open MPI 4 program that is started without a launcher goes by this one, whatever it is told.
+ * SLURM_JOB_NODELIST has the same value. */
+bool inner_mpi_misleads(const char *entry) {
+    return starts_with(entry, "SLURM_NODELIST=");
 }
 
 static void set(strings_t *own, const char *prefix, const char *name, const char *value) {
@@ -36,8 +41,13 @@ void inner_mpi_variables(const char *agent, strings_t *own) {
     set(own, "", "SLURM_OVERLAP", "1");
     set(own, "HYDRA_", "RMK", "user");
     set(own, "HYDRA_", "LAUNCHER", agent ? "rsh" : "fork");
-    /* Open MPI would bind the ranks of every task to the same first cores. From version 5 on, its
-     * launcher is PRRTE. */
+    /* Open MPI would take itself for started by srun, ask Slurm for hosts, and bind the ranks of
+     * every task to the same first cores. From version 5 on, its launcher is PRRTE. */
+    set(own, "OMPI_MCA_", "schizo", "^slurm");
+    set(own, "OMPI_MCA_", "ras", "^slurm");
+    set(own, "PRTE_MCA_", "ras", "^slurm");
+    set(own, "OMPI_MCA_", "plm", "^slurm");
+    set(own, "PRTE_MCA_", "plm", "^slurm");
     set(own, "OMPI_MCA_", "hwloc_base_binding_policy", "none");
     set(own, "PRTE_MCA_", "hwloc_default_binding_policy", "none");
     if (!agent)
@@ -53,15 +63,21 @@ void inner_mpi_variables(const char *agent, strings_t *own) {
     set(own, "PRTE_MCA_", "prte_leave_session_attached", "1");
 }
 
-int inner_mpi_write_agent(const char *path, err_t *err) {
-    char *self = realpath("/proc/self/exe", NULL);
-    buf_t script = {0};
-    buf_puts(&script, "#!/bin/sh\nexec ");
-    template_quote(self ? self : "taskfarm", &script);
-    buf_puts(&script, " remote -- \"$@\"\n");
-    int rc = file_write(path, script.data, script.len, err);
-    chmod(path, 0755);
-    buf_free(&script);
-    free(self);
-    return rc;
+int inner_mpi_make_agent(agent_t *agent, err_t *err) {
+    if (*agent->path)
+        return 0;
+    agent->fd = memfd_create("remote", MFD_CLOEXEC);
+    if (agent->fd < 0 ||
+        dprintf(agent->fd, "#!/bin/sh\nexec /proc/%d/exe remote -- \"$@\"\n", (int)getpid()) < 0) {
+        err_set(err, "cannot make a file in memory: %s", strerror(errno));
+        fd_close(&agent->fd);
+        return -1;
+    }
+    snprintf(agent->path, sizeof agent->path, "/proc/%d/fd/%d", (int)getpid(), agent->fd);
+    return 0;
+}
+
+void inner_mpi_clear_agent(agent_t *agent) {
+    if (*agent->path)
+        fd_close(&agent->fd);
 }

@@ -18,12 +18,22 @@ long inner_mpi_dispatch(long mark);
 /* Whether this process is in a step of a Slurm job, where any program that starts MPI needs help.
  */
 bool inner_mpi_is_in_step(void);
-/* Whether an inherited NAME=value would make a program take itself for a part of that step. */
-bool inner_mpi_is_of_step(const char *entry);
+
+/* Whether an inherited NAME=value must be kept from a program that has `ranks`. */
+bool inner_mpi_misleads(const char *entry);
 
 /* Appends the variables that `own` does not have yet. `agent` is NULL for a task on one host. */
 void inner_mpi_variables(const char *agent, strings_t *own);
-/* Writes the script that launchers call in the place of rsh. */
-int inner_mpi_write_agent(const char *path, err_t *err);
+
+/* The script that launchers call in the place of rsh. It is a file in this process's memory,
+ * because Hydra cannot take a path with a space, and scratch directories may forbid programs. */
+typedef struct {
+    int fd;
+    char path[48]; /* empty until it is made */
+} agent_t;
+
+/* Does nothing if it has been made. */
+int inner_mpi_make_agent(agent_t *agent, err_t *err);
+void inner_mpi_clear_agent(agent_t *agent);
 
 #endif

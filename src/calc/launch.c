@@ -90,7 +90,8 @@ static int start_process(launcher_t *launcher, child_t *child, const task_t *tas
     if (!path)
         return errf(err, "could not start %s: it is not on this host's PATH", name);
 
-    char **envp = environment_merge(&launcher->environment, &command->variables);
+    char **envp =
+        environment_merge(&launcher->environment, &command->variables, task->program->is_mpi);
     int in = open_input(launcher, child, task);
     pid_t pid = -1;
     if (in < 0 || child_open_outputs(child) < 0) {

@@ -60,7 +60,6 @@ void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children
     capture_init(&slot->capture);
     child_init(&children[ORDINARY_CHILD], NULL);
     slot_set_home(slot, NULL);
-    slot->agent = path_join(slot->home, "remote");
 
     int count = slot_child_count(shared->config.dirs.project);
     for (int i = FIRST_PERSISTENT_CHILD; i < count; i++)
@@ -71,7 +70,6 @@ void slot_clear(slot_t *slot) {
     capture_clear(&slot->capture);
     verdict_end(&slot->verdict);
     free_paths(slot);
-    free(slot->agent);
 }
 
 static void warn_of_formats(slot_t *slot) {
@@ -214,10 +212,8 @@ void slot_start(slot_t *slot, task_t *task) {
     slot->untidy = false;
     memset(slot->read_tickets, 0, sizeof slot->read_tickets);
     slot->write_ticket = 0;
-    if (grant_spans_hosts(&task->grant)) {
+    if (grant_spans_hosts(&task->grant))
         slot_set_home(slot, task);
-        task->agent = slot->agent;
-    }
     task->hostfile = slot->hostfile;
     task->task_file = slot->task_file;
     task->positions_file = slot->positions_file;

@@ -25,7 +25,7 @@ typedef struct {
     int index;
     char *home; /* holds the next three files, the logs and the children's directories */
     char *task_file, *positions_file, *hostfile;
-    char *agent;       /* of inner_mpi.h */
+
     bool is_away;      /* the home is where all hosts see it */
     child_t *children; /* one for ordinary programs, then one per scan for persistent ones */
 

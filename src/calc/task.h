@@ -33,7 +33,6 @@ typedef struct {
     const cJSON *brief; /* what rank 0 has added for the worker alone, as study/brief.h has it */
     const char *project_dir, *task_file, *positions_file, *hostfile; /* borrowed */
 
-    const char *agent; /* of inner_mpi.h, if it spans hosts; borrowed */
     /* When it began, on the clock of its directory. Only for a persistent calculator's later tasks,
      * to tell their files from those of earlier ones. */
     double began;

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "calc/inner_mpi.h"
 #include "calc/products.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -150,8 +149,6 @@ int workdir_prepare(workdir_t *dir, const runner_config_t *config, task_t *task,
     if (needs_positions_file(task) && write_positions_file(task, err) < 0)
         return -1;
 
-    if (task->agent && inner_mpi_write_agent(task->agent, err) < 0)
-        return -1;
     if (task_is_told_hosts(task) && write_hostfile(task, err) < 0)
         return -1;
 

@@ -14,8 +14,19 @@ static const char *const likely_words[] = {
     "cannot", "could not", "can't",        "unable", "not found", "no such", "invalid", "illegal",
     "fail",   "diverge",   "not converge", "denied", "abort",     "error",   NULL};
 /* An MPI launcher's account of the end comes after the cause. */
-static const char *const echoes[] = {"MPI_Abort", "MPI_ABORT",   "BAD TERMINATION",   "[mpiexec@",
-                                     "[proxy:",   "srun: error", "Error termination", NULL};
+static const char *const echoes[] = {"MPI_Abort",
+                                     "MPI_ABORT",
+                                     "BAD TERMINATION",
+                                     "[mpiexec@",
+                                     "[proxy:",
+                                     "srun: error",
+                                     "Error termination",
+                                     "=====",
+                                     "=   ",
+                                     "YOUR APPLICATION TERMINATED",
+                                     "This typically refers to",
+                                     "Please see the FAQ",
+                                     NULL};
 
 typedef char *search_fn(const char *text, const char *word);
 

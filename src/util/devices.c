@@ -9,12 +9,21 @@
 static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
                                     "ZE_AFFINITY_MASK"};
 
+static const char HIP_NAME[] = "HIP_VISIBLE_DEVICES";
+
 /* NULL if none is set. */
 static const char *first_inherited(void) {
     for (int i = 0; i < COUNT_OF(names); i++)
         if (getenv(names[i]))
             return names[i];
     return NULL;
+}
+
+bool devices_is_variable(const char *name) {
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return strcmp(name, HIP_NAME) == 0;
 }
 
 const char *devices_inherited(void) {
@@ -67,7 +76,7 @@ int devices_variables(const char *ids, strings_t *variables, err_t *err) {
 
     /* Without this, AMD's HIP would take CUDA's ids as indices into what ROCR leaves it. */
     buf_t all = {0};
-    buf_puts(&all, "HIP_VISIBLE_DEVICES=");
+    buf_printf(&all, "%s=", HIP_NAME);
     for (int i = 0; i < devices_count(ids); i++)
         buf_printf(&all, "%s%d", i ? "," : "", i);
     strings_push(variables, buf_take(&all));

@@ -5,8 +5,12 @@
 #include "util/buf.h"
 #include "util/err.h"
 
+#include <stdbool.h>
+
 /* The list of devices that this process has inherited, or NULL. */
 const char *devices_inherited(void);
+/* Whether devices_variables sets a variable of this name. */
+bool devices_is_variable(const char *name);
 /* How many a list between commas has. */
 int devices_count(const char *list);
 

@@ -102,12 +102,13 @@ test_expect_success 'an MPI calculator spans hosts, in a directory that they all
 	hostname >>"$MARKS/runs"; pwd >>"$MARKS/dirs"; exec "$@"
 	EOF
     sed -i "s| ./rod| ./noting ./rod|; /^  ranks/s/:.*/: 4/; s/\[20, 40\]/[40]/" cases.yaml &&
-    farm 3 cases.yaml --set workers.cores=2 &&
+    # MPICH 4.0 often hangs in MPI_Finalize over TCP.
+    farm 3 cases.yaml --set workers.cores=2 --set calculator.env.UCX_TLS=posix,self &&
     runs 12 &&
     test "$(sort -u "$MARKS/runs" | wc -l)" -ge 2 &&
     equal "$(grep -cF "$PWD/cases.out/work/spanning/" "$MARKS/dirs")" 12 &&
     holds cases "length == 3 and (.[1].objective | near(29.55; 0.1))" &&
-    test_path_is_missing cases.out/work &&
+    test ! -e cases.out/work &&
     test -s cases.out/by-case/copper/40/profile.dat
 '
 

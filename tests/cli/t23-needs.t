@@ -204,7 +204,7 @@ test_expect_success 'a backup that fails leaves the first attempt to finish' '
     await status p ".tasks.running == 1" &&
     open_gate &&
     land 0 &&
-    test_path_is_missing p.out/failed
+    test ! -e p.out/failed
 '
 
 test_expect_success 'the last task of a job array has its own end' '
