@@ -19,4 +19,5 @@ libfarm_a_SOURCES += \
 	src/sched/types.h
 
 unit_tests += \
+	tests/unit/packing.c \
 	tests/unit/sched.c

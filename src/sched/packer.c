@@ -1,9 +1,9 @@
 #include "sched/packer.h"
 
-/* Both count in farms: in as many cores as all workers have. */
+/* These count in farms: in as many cores as all workers have. */
 enum {
-    LOOK_AHEAD = 4, /* the jobs to choose among; more keep more models open */
-    PATIENCE = 4,   /* the later jobs that may start first; less leaves more cores idle */
+    LOOK_AHEAD = 6, /* the jobs to choose among; more keep more models open */
+    PATIENCE = 6,   /* the later jobs that may start first; less leaves more cores idle */
 };
 
 /* The least busy one that may take an ordinary job; NO_WORKER if there is none. */

@@ -67,8 +67,12 @@ def packing():
             tasks = project.results("--tasks")
             span = max(t["started"] + t["seconds"] for t in tasks) - min(t["started"] for t in tasks)
             busy = sum(c * r * t for c, r, t in rows) / (HOSTS * CORES * span)
+            last = max(t["started"] for t in tasks)
+            first = min(t["started"] for t in tasks)
+            held = (c * r * min(t["seconds"], last - t["started"]) for (c, r, _), t in zip(rows, tasks, strict=True))
+            steady = sum(held) / (HOSTS * CORES * (last - first))
             most = most_at_once(project.dir / "held")
-            print(f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s; at most {most} of {CORES} held", flush=True)
+            print(f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s, {steady:.1%} up to the last start; at most {most} of {CORES} held", flush=True)
 
 
 def backup():

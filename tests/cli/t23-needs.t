@@ -38,7 +38,7 @@ test_expect_success 'a large task does not wait for the end of a stream of small
     sweep p 120 "echo {{ x }} >>\"\$MARKS/runs\"; sleep 0.0{{ 1 + mod(x, 7) }}" \
         "  cores: \"{{ x == 30 ? 4 : 1 }}\"" "workers: {slots: auto, cores: 4}" &&
     farm 1 p.yaml &&
-    test "$(grep -nx 30 "$MARKS/runs" | cut -d: -f1)" -le 50
+    test "$(grep -nx 30 "$MARKS/runs" | cut -d: -f1)" -le 60
 '
 
 test_expect_success 'a task that fits nowhere fails at once, and a project of such does not begin' '
