@@ -1,4 +1,5 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(MPI_CFLAGS) $(CJSON_CFLAGS) $(YAML_CFLAGS) \
+AM_CPPFLAGS = -D_GNU_SOURCE -DSCHEMA_PATH='"$(pkgdatadir)/taskfarm.schema.json"' \
+	-I$(srcdir)/src $(MPI_CFLAGS) $(CJSON_CFLAGS) $(YAML_CFLAGS) \
 	$(SQLITE_CFLAGS) $(GSL_CFLAGS) $(MUPARSER_CFLAGS) $(XXHASH_CFLAGS)
 # Without contraction, a fold gives the same bits on every processor.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra
@@ -11,7 +12,7 @@ nodist_taskfarm_SOURCES = examples.c
 
 noinst_LIBRARIES = libfarm.a
 libfarm_a_SOURCES =
-nodist_libfarm_a_SOURCES = page_style.c
+nodist_libfarm_a_SOURCES = page_assets.c
 unit_tests =
 
 # Each folder lists its own files and unit tests. A folder may use only those below it here.
@@ -100,11 +101,21 @@ example_files = \
 examples.c: $(example_files) build-aux/embed Makefile
 	$(AM_V_GEN)$(embed) examples $(example_files) >$@.new && mv $@.new $@
 
-page_style.c: src/report/style.css build-aux/embed
-	$(AM_V_GEN)$(embed) array page_style src/report/style.css >$@.new && mv $@.new $@
+page_files = src/report/style.css src/report/page.js
+page_assets.c: $(page_files) build-aux/embed
+	$(AM_V_GEN){ $(embed) array page_style src/report/style.css && \
+		$(embed) array page_script src/report/page.js; } >$@.new && mv $@.new $@
 
-CLEANFILES = examples.c page_style.c
-EXTRA_DIST = $(example_files) src/report/style.css build-aux/embed build-aux/setup src/README
+pkgdata_DATA = taskfarm.schema.json
+taskfarm.schema.json: taskfarm$(EXEEXT)
+	$(AM_V_GEN)./taskfarm schema >$@.new && mv $@.new $@
+
+CLEANFILES = examples.c page_assets.c taskfarm.schema.json
+EXTRA_DIST = $(example_files) $(page_files) build-aux/embed build-aux/setup src/README
+
+installcheck-local:
+	$(SHELL) $(srcdir)/tests/installed '$(DESTDIR)$(bindir)' '$(DESTDIR)$(mandir)' \
+		'$(DESTDIR)$(pkgdatadir)' '$(MPIEXEC)'
 
 dist_man_MANS = man/taskfarm.1 man/taskfarm.yaml.5 man/taskfarm-guide.7
 completiondir = $(datadir)/bash-completion/completions

@@ -1,4 +1,4 @@
-AC_INIT([taskfarm], [0.1.0])
+AC_INIT([taskfarm], [0.2.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
@@ -15,15 +15,16 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the p
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install the package pkg-config])])
 
-dnl NEED(PREFIX, pkg-config module, Debian package)
+dnl NEED(PREFIX, pkg-config module, least version, Debian package)
 missing=
-AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing $3"])])
-NEED([CJSON], [libcjson], [libcjson-dev])
-NEED([YAML], [yaml-0.1], [libyaml-dev])
-NEED([SQLITE], [sqlite3 >= 3.26], [libsqlite3-dev])
-NEED([GSL], [gsl >= 2], [libgsl-dev])
-NEED([MUPARSER], [muparser >= 2.3], [libmuparser-dev])
-NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
+AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2 >= $3], [], [missing="$missing $4 (>= $3)"])])
+NEED([CJSON], [libcjson], [1.7.13], [libcjson-dev])
+NEED([YAML], [yaml-0.1], [0.1.7], [libyaml-dev])
+NEED([SQLITE], [sqlite3], [3.26], [libsqlite3-dev])
+NEED([GSL], [gsl], [2.6], [libgsl-dev])
+NEED([MUPARSER], [muparser], [2.3], [libmuparser-dev])
+NEED([XXHASH], [libxxhash], [0.8], [libxxhash-dev])
+AC_CHECK_FUNC([statx], [], [missing="$missing libc6-dev (>= 2.28)"])
 
 dnl The wrapper only supplies flags, so that CC stays the user's. If CC is a wrapper, none are needed.
 AC_ARG_VAR([MPICC], [MPI compiler wrapper from which to take flags])
@@ -42,15 +43,15 @@ AC_MSG_CHECKING([for MPI 3])
 saved_CFLAGS=$CFLAGS saved_LIBS=$LIBS
 CFLAGS="$CFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
 AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[MPI_Win_lock_all(0, MPI_WIN_NULL);]])],
-    [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); missing="$missing libmpich-dev mpich"])
+    [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); missing="$missing libmpich-dev mpich (any MPI-3)"])
 CFLAGS=$saved_CFLAGS LIBS=$saved_LIBS
-AS_IF([test -n "$missing"], [AC_MSG_ERROR([libraries are missing. Their Debian packages are:$missing
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([libraries are missing or too old. Their Debian packages are:$missing
 Without root, load their modules, or set PKG_CONFIG_PATH and MPICC.])])
 
 
 dnl Only `make check` needs these; it names them if they are missing.
 missing=
-NEED([CHECK], [check], [check])
+NEED([CHECK], [check], [0.13], [check])
 AC_ARG_VAR([SHARNESS], [path of sharness.sh])
 : "${SHARNESS:=/usr/share/sharness/sharness.sh}"
 AS_IF([test ! -f "$SHARNESS"], [missing="$missing sharness"])

@@ -59,7 +59,7 @@ bench: taskfarm $(EXTRA_PROGRAMS)
 
 EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/chaos/chaos.py \
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
-	tests/fuzz/run tests/hosts tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
+	tests/fuzz/run tests/installed tests/hosts tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
 	tests/bench/curves.py tests/bench/errors.py tests/bench/formula.py tests/bench/more_wild.py \

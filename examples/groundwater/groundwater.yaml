@@ -24,7 +24,7 @@ scan:
     file: wells.csv
     columns: {t: date, i: "{{ scan.name }}"}
     time: {origin: 2023-01-01, unit: days}      # as the model counts them
-    labels: {t: time (d), i: head (m)}
+    labels: {t: date, i: head (m)}
     s: 0.03
     loss: huber                                 # the logger has outliers, and gaps
     output: {file: heads.csv, columns: {t: time, i: "{{ scan.name }}"}}
@@ -37,7 +37,7 @@ scan:
     file: gauge.csv
     columns: {t: date, i: inflow}
     time: {origin: 2023-01-01, unit: days}
-    labels: {t: time (d), i: inflow (m3/d)}
+    labels: {t: date, i: inflow (m3/d)}
     s: 25
     output: {file: river.csv, columns: {t: time, i: LEAKAGE}}
     calculated: -i          # MODFLOW counts what leaves the aquifer as negative

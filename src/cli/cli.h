@@ -9,6 +9,7 @@
 
 int command_run(const options_t *options);
 int command_init(const options_t *options);
+int command_schema(const options_t *options);
 int command_check(const options_t *options);
 int command_try(const options_t *options);
 int command_status(const options_t *options);
@@ -30,12 +31,15 @@ int complain(int code, const err_t *err);
 
 /* Loads the project that the first word names. PROJECT_WHOLE also checks its search. */
 project_t *open_project(const options_t *options, project_depth_t depth, err_t *err);
+/* Whether that word is an output directory instead, which is enough for reading results. */
+bool names_output_dir(const options_t *options);
+
 /* The caller frees it. */
 char *output_dir(const options_t *options, const project_t *project);
 
 /* A project's stored results. */
 typedef struct {
-    project_t *project; /* whole, if it loads so far */
+    project_t *project; /* whole, if it loads so far; NULL if the directory was named */
     char *out_dir;
     store_t *store; /* NULL if nothing is stored */
     study_t study;  /* --study; else the project's own; else the latest */

@@ -1,10 +1,12 @@
-/* taskfarm init: writes one of the built-in examples into a directory. */
+/* taskfarm init, which writes one of the built-in examples into a directory, and taskfarm schema.
+ */
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/cli.h"
 #include "cli/examples.h"
 #include "lang/template.h"
+#include "load/schema.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -84,13 +86,47 @@ static int check_nothing_exists(const char *example, const char *dir, err_t *err
     return rc;
 }
 
+int command_schema(const options_t *options) {
+    (void)options;
+    buf_t schema = {0};
+    schema_write(&schema);
+    fputs(schema.data, stdout);
+    buf_free(&schema);
+    return 0;
+}
+
+/* Its first line tells an editor where the schema is. A taskfarm that is not installed has none to
+ * point to, and puts one beside the project. */
+static int write_project(const example_file_t *file, const char *dir, const char *path,
+                         err_t *err) {
+    const char *schema = SCHEMA_PATH;
+    buf_t text = {0};
+    int rc = 0;
+    if (!path_exists(schema)) {
+        schema = path_base(schema);
+        char *beside = path_join(dir, schema);
+        schema_write(&text);
+        rc = file_write(beside, text.data, text.len, err);
+        buf_cut(&text, 0);
+        free(beside);
+    }
+    buf_printf(&text, "# yaml-language-server: $schema=%s\n%s", schema, (const char *)file->data);
+    if (rc == 0)
+        rc = file_write(path, text.data, text.len, err);
+    buf_free(&text);
+    return rc;
+}
+
 static int write_example(const char *example, const char *dir, err_t *err) {
     int rc = check_nothing_exists(example, dir, err);
     for (const example_file_t *file = example_files; rc == 0 && file->path; file++) {
         char *path = destination(file, example, dir);
         if (!path)
             continue;
-        rc = file_write(path, file->data, file->size, err);
+        char *name = example_of_project(file);
+        rc = name ? write_project(file, dir, path, err)
+                  : file_write(path, file->data, file->size, err);
+        free(name);
         if (starts_with((const char *)file->data, "#!"))
             chmod(path, 0755);
         free(path);

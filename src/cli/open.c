@@ -4,12 +4,18 @@
 #include "cli/cli.h"
 #include "identity/identity.h"
 #include "search/search.h"
+#include "store/control.h"
+#include "store/ownership.h"
 #include "util/files.h"
 
 project_t *open_project(const options_t *options, project_depth_t depth, err_t *err) {
     const char *path = options->words.items[0];
     if (path_is_dir(path))
-        return errp(err, "%s is a directory; name the project file in it", path);
+        return errp(err,
+                    names_output_dir(options)
+                        ? "%s is an output directory, and this needs the project file"
+                        : "%s is a directory; name the project file in it",
+                    path);
     if (!path_exists(path))
         return errp(
             err, "there is no project file %s; check the path, or write one with 'taskfarm init'",
@@ -30,6 +36,11 @@ char *output_dir(const options_t *options, const project_t *project) {
     if (options->out_dir)
         return path_absolute(options->out_dir);
     return xprintf("%s/%s.out", project->dir, project->name);
+}
+
+bool names_output_dir(const options_t *options) {
+    const char *path = options->words.items[0];
+    return path_is_dir(path) && (store_exists(path) || ownership_has_run(path));
 }
 
 /* Returns 0, or an exit code after complaining. */
@@ -56,6 +67,16 @@ static int find_default_study(results_t *r, bool whole, err_t *err) {
     return store_get_study(r->store, STUDY_LATEST, NULL, &r->study, err);
 }
 
+/* The study that ran last, whose outputs the directory has; or else the latest. */
+static int find_last_run(results_t *r, err_t *err) {
+    cJSON *status = control_read_status(r->out_dir);
+    number_text_t last = number_text(json_get_number(status, "study", 0));
+    cJSON_Delete(status);
+    if (store_get_study(r->store, STUDY_BY_ID, last.text, &r->study, err) < 0)
+        return -1;
+    return r->study.id ? 0 : store_get_study(r->store, STUDY_LATEST, NULL, &r->study, err);
+}
+
 /* Opens the store, if there is one, and finds the study. Returns 0, or an exit code after
  * complaining. */
 static int open_study(results_t *r, const options_t *options, bool whole) {
@@ -69,6 +90,8 @@ static int open_study(results_t *r, const options_t *options, bool whole) {
 
     if (options->study)
         return find_numbered_study(r, options->study);
+    if (!r->project)
+        return find_last_run(r, &err) < 0 ? complain(EXIT_FAILED, &err) : 0;
     if (find_default_study(r, whole, &err) < 0)
         return complain(EXIT_FAILED, &err);
     return 0;
@@ -86,9 +109,26 @@ static void explain_latest(long study, bool whole, const err_t *load_error) {
         study, first_line, load_error->text);
 }
 
+static int open_directory(results_t *r, const options_t *options, bool required) {
+    err_t err;
+    if (options->out_dir || options->sets.count) {
+        err_set(&err, "-o and --set go with a project file; for another study, give --study");
+        return complain(EXIT_USAGE, &err);
+    }
+    r->out_dir = path_absolute(options->words.items[0]);
+    int code = open_study(r, options, false);
+    r->view = (view_t){.store = r->store, .study = &r->study};
+    if (code != 0 || r->study.id || !required)
+        return code;
+    err_set(&err, "%s has no results yet", r->out_dir);
+    return complain(EXIT_FAILED, &err);
+}
+
 int results_open(results_t *r, const options_t *options, bool required) {
     err_t err, load_error;
     *r = (results_t){.study.tally.best = -1};
+    if (names_output_dir(options))
+        return open_directory(r, options, required);
 
     /* Results stay readable where the calculator is not installed, or while the project is being
      * edited: its name is enough to find them. */

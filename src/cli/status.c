@@ -55,7 +55,7 @@ static void add_error(void *errors, long count, const task_record_t *task) {
 static status_t judge(const results_t *results) {
     const study_t *study = &results->study;
     status_t status = {.state = STATUS_STOPPED, .study = study};
-    bool project_changed = !results->own && results->project->manifest;
+    bool project_changed = !results->own && results->project && results->project->manifest;
     bool limits_changed =
         results->own && study->complete && !study_is_complete(study, results->project);
     if (!study->id) {
@@ -170,6 +170,9 @@ static int request_stop(const options_t *options, const char *out_dir) {
 
 static int with_output_dir(const options_t *options,
                            int (*command)(const options_t *, const char *)) {
+    if (names_output_dir(options))
+        return command(options, options->words.items[0]);
+
     err_t err;
     project_t *project = open_project(options, PROJECT_NAME, &err);
     if (!project)

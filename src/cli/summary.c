@@ -89,18 +89,6 @@ static int add_parameters(void *text, const model_record_t *model) {
     return 0;
 }
 
-/* The cause is left out if the lines of standard error show it. */
-static void add_logs(const result_t *result, buf_t *text) {
-    buf_t tail = {0};
-    status_text_tail(result->err_tail, SHOWN_LINES, &tail);
-    char *cause = cause_find(result);
-    if (cause && !strstr(buf_text(&tail), cause))
-        buf_printf(text, "    > %.300s\n", cause);
-    buf_puts(text, buf_text(&tail));
-    free(cause);
-    buf_free(&tail);
-}
-
 typedef struct {
     long wanted;
     buf_t *text;
@@ -127,7 +115,7 @@ static void add_error(void *context, long count, const task_record_t *task) {
     err_t ignored;
     store_each_model(list->summary->store, query, add_if_wanted, &(model_search_t){model, text},
                      &ignored);
-    add_logs(task->result, text);
+    cause_describe(task->result, SHOWN_LINES, text);
 }
 
 static void print_errors(console_t *console, const run_summary_t *summary) {

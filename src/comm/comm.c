@@ -1,5 +1,6 @@
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -90,6 +91,16 @@ void comm_finish(comm_t *c) {
 
 void comm_abort(comm_t *c, int code) {
     MPI_Abort(c->world, code);
+}
+
+char *comm_library(void) {
+    char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(text, &length);
+    text[strcspn(text, "\n,")] = '\0';
+    for (char *tab = strchr(text, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    return xstrdup(text);
 }
 
 int comm_rank(const comm_t *c) {

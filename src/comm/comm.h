@@ -34,6 +34,9 @@ void comm_finish(comm_t *comm);
 /* Ends the whole job, whose launcher then returns `code`. */
 void comm_abort(comm_t *comm, int code);
 
+/* The name and version of the MPI, for the caller to free. */
+char *comm_library(void);
+
 int comm_rank(const comm_t *comm);
 int comm_size(const comm_t *comm);
 const peer_t *comm_peer(const comm_t *comm, int rank);

@@ -17,6 +17,8 @@ libfarm_a_SOURCES += \
 	src/dispatch/requests.h \
 	src/dispatch/run.c \
 	src/dispatch/run.h \
+	src/dispatch/run_record.c \
+	src/dispatch/run_record.h \
 	src/dispatch/shared_output.c \
 	src/dispatch/shared_output.h \
 	src/dispatch/spans.c \

@@ -7,6 +7,7 @@
 #include "calc/views.h"
 #include "dispatch/advice.h"
 #include "dispatch/requests.h"
+#include "dispatch/run_record.h"
 #include "dispatch/shared_output.h"
 #include "dispatch/stored_map.h"
 #include "dispatch/time_limit.h"
@@ -144,6 +145,7 @@ static void store_findings(run_t *run) {
     store_put_artefact(run->store, study->id, ARTEFACT_SAMPLES, &found.samples);
     store_put_artefact(run->store, study->id, ARTEFACT_SLOPES, &found.slopes);
     store_put_artefact(run->store, study->id, ARTEFACT_BAND, &found.band);
+    store_put_artefact(run->store, study->id, ARTEFACT_PROFILES, &found.profiles);
     artefacts_clear(&found);
 }
 
@@ -212,7 +214,7 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
     run->first = run->totals.study.tally;
     observer->chosen(observer->context, rank->out_dir, &run->totals.study);
     store_ending(run, &(ending_t){.cause = CAUSE_NONE});
-    return 0;
+    return run->was_complete ? 0 : run_record_add(run->store, run->totals.study.id, rank, err);
 }
 
 int run_start(run_t *run, err_t *err) {

@@ -108,6 +108,8 @@ int fourier_prepare(scan_t *scan, fourier_window_t window, arena_t *arena, err_t
 
     double *matrix = arena_calloc(arena, rows * count, sizeof *matrix);
     scan->fourier = (fourier_t){.matrix = matrix, .rows = rows, .independent = independent};
+    scan->fourier.distance_step = 2 * (window.high - window.low) / (double)rows;
+    scan->fourier.first_distance = window.low + scan->fourier.distance_step / 2;
     double variance = fill_matrix(scan, window, matrix);
     if (variance == 0)
         return errf(err, "no point has any weight inside the taper; narrow it");

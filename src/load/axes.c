@@ -5,8 +5,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const axis_keys[] = {"from", "to", "step", NULL};
-
 /* The share of a step by which rounding may leave `to` short of a point that is still included. */
 static const double STEP_TOLERANCE = 1e-9;
 

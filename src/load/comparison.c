@@ -8,8 +8,6 @@
 #include "load/line_settings.h"
 #include "load/setting.h"
 
-static const char *const modulation_keys[] = {"method", "axis", "span", "apply", NULL};
-
 /* A wider span gives a stiffer background, which takes less of the signal away with it. */
 static const double DEFAULT_SPAN = 0.4;
 

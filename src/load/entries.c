@@ -3,10 +3,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const symmetry_keys[] = {"name", "weight", "vars", "emitter", NULL};
-static const char *const emitter_keys[] = {"name", "weight", "vars", NULL};
-static const char *const generated_keys[] = {"count", "from", NULL};
-
 static void warn_if_parameter(loader_t *l, const ynode_t *item) {
     const ynode_t *model = l->project->model.node;
     if (!ynode_get(ynode_get(model, "parameters"), item->text) &&
@@ -70,7 +66,7 @@ static void load_listed(loader_t *l, const ynode_t *list, level_t level, entries
         loader_fail(l, list->location, "the list of %s entries is empty; it needs at least one",
                     level_names[level]);
 
-    const char *const *keys = level == LEVEL_SYMMETRY ? symmetry_keys : emitter_keys;
+    const setting_key_t *keys = level == LEVEL_SYMMETRY ? symmetry_keys : emitter_keys;
     strings_t names = {0};
     entries->items = arena_calloc(l->arena, (size_t)count, sizeof *entries->items);
     LOAD_EACH (item, list) {

@@ -19,6 +19,8 @@ libfarm_a_SOURCES += \
 	src/load/entries.h \
 	src/load/file_parameter.c \
 	src/load/file_parameter.h \
+	src/load/keys.c \
+	src/load/keys.h \
 	src/load/line_settings.c \
 	src/load/line_settings.h \
 	src/load/load.c \
@@ -55,6 +57,8 @@ libfarm_a_SOURCES += \
 	src/load/run.h \
 	src/load/scan_data.c \
 	src/load/scan_data.h \
+	src/load/schema.c \
+	src/load/schema.h \
 	src/load/setting.c \
 	src/load/setting.h \
 	src/load/shaping.c \

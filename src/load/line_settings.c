@@ -4,8 +4,6 @@
 #include "fit/pendry.h"
 #include "load/setting.h"
 
-static const char *const fourier_keys[] = {"r", "taper", NULL};
-
 /* A higher one would take the signal away with it. */
 enum { MAX_DEGREE = 20 };
 

@@ -21,10 +21,6 @@
 #include <gsl/gsl_errno.h>
 #include <limits.h>
 
-static const char *const project_keys[] = {
-    "version",    "name",    "model",  "scan", "symmetry", "emitter",      "region", "prepare",
-    "calculator", "workers", "limits", "keep", "state",    "observations", NULL};
-
 /* It leaves room in a file name for what is added to the project's name. */
 enum { MAX_PROJECT_NAME = 100 };
 

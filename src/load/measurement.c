@@ -156,6 +156,17 @@ static bool has_gap(const extraction_t *what, const extract_t *found, size_t poi
     return found->sigma && isnan(found->sigma[point]);
 }
 
+/* The cell of an axis that has been read, and that has a date's form or no number's. */
+static bool has_dates(const extraction_t *what, const extract_t *found, int column) {
+    for (size_t i = 0; i < found->count; i++) {
+        if (isnan(found->values[column][i]))
+            continue;
+        const char *cell = table_cell(what->table, found->rows[i], found->index[column]);
+        return date_is_likely(cell) || !strchr("+-.,0123456789", *cell);
+    }
+    return false;
+}
+
 static void take_columns(points_t *p, const extraction_t *what, const extract_t *found,
                          scan_t *scan) {
     for (int k = 0; k < what->count; k++) {
@@ -174,6 +185,8 @@ static void take_columns(points_t *p, const extraction_t *what, const extract_t 
             p->positions->names[axis] = name;
             p->positions->values[axis] = found->values[k];
             scan->labels[axis] = label;
+            scan->has_dates[axis] = has_dates(what, found, k);
+            scan->time = load_table_form(p->loader, p->node).time;
         }
     }
     if (found->sigma)
@@ -274,6 +287,7 @@ void load_measurement(points_t *p, const ynode_t *file, scan_t *scan) {
         what.columns = given_columns(p, ynode_get(p->node, "columns"), &what.count);
     if (l->failed)
         return;
+    scan->file = name;
     form.name = p->file = loader_shown_path(l, name);
     form.wanted = what.columns ? what.columns : &intensity;
     form.wanted_count = what.columns ? what.count : 1;

@@ -5,12 +5,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const model_keys[] = {
-    "mode",    "parameters",   "derived",     "constraints", "objective", "goal",     "file",
-    "format",  "skip",         "after",       "delimiter",   "decimal",   "seed",     "population",
-    "sampler", "reproducible", "polish",      "command",     "until",     "encoding", "budget",
-    "noise",   "warm",         "uncertainty", NULL};
-
 /* A search holds its whole population in memory. */
 enum { MAX_POPULATION = 1000000 };
 

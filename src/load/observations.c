@@ -3,8 +3,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const observation_keys[] = {"value", "s", NULL};
-
 static void load_observation(loader_t *l, const ynode_t *node, observation_t *observation) {
     *observation = (observation_t){.name = node->key, .location = node->key_location};
     if (node->kind != Y_MAP)

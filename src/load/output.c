@@ -5,10 +5,6 @@
 #include "load/setting.h"
 #include "load/table_form.h"
 
-static const char *const output_keys[] = {"file",    "skip",   "after",  "delimiter", "decimal",
-                                          "columns", "values", "format", "until",     "encoding",
-                                          "missing", "where",  "time",   NULL};
-
 /* The largest number in a repeat such as {2,5}, from the text after its brace. */
 static double largest_count(const char *text) {
     double count = 0;

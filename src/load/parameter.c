@@ -6,10 +6,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const parameter_keys[] = {"start", "min",   "max",   "step",  "count", "values",
-                                             "type",  "scale", "delta", "prior", "files", NULL};
-static const char *const prior_keys[] = {"mean", "s", "factor", NULL};
-
 enum {
     MAX_COUNT = 1000000000,
     MIDDLE_DIGITS = 13, /* Few enough to hide the rounding of two square roots. */

@@ -11,15 +11,6 @@
 #include "util/files.h"
 #include "util/text.h"
 
-static const char *const calculator_keys[] = {
-    "command", "inputs",  "files",   "depends", "stdin",   "env",   "cores",      "directory",
-    "output",  "success", "timeout", "stall",   "retries", "reuse", "persistent", "writes",
-    "uses",    "memory",  "gpus",    "ranks",   "backup",  NULL};
-static const char *const step_keys[] = {"per",     "command", "inputs",  "produces", "files",
-                                        "depends", "stdin",   "env",     "cores",    "success",
-                                        "timeout", "stall",   "retries", "writes",   "uses",
-                                        "memory",  "gpus",    "ranks",   NULL};
-
 /* It lies far above real use. */
 enum { MAX_RETRIES = 1000 };
 

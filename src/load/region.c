@@ -7,8 +7,6 @@
 #include "load/usage.h"
 #include "util/text.h"
 
-static const char *const region_keys[] = {"axis", "count", "size", NULL};
-
 /* So many may well be meant, as for a scan with a finer part around an edge. */
 enum { FEW_STRETCHES = 3 };
 

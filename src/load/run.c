@@ -9,13 +9,6 @@
 #include "util/path.h"
 #include "util/text.h"
 
-static const char *const workers_keys[] = {"slots",   "gpus",  "spare",  "max_errors", "silence",
-                                           "scratch", "cores", "memory", NULL};
-static const char *const limits_keys[] = {"time",     "models",      "tasks",      "target",
-                                          "failures", "finish_file", "state_size", NULL};
-static const char *const keep_keys[] = {"best", "failed", "files", NULL};
-static const char *const rule_keys[] = {"match", "for", "to", NULL};
-
 /* taskfarm.yaml(5) gives these. */
 enum {
     DEFAULT_MAX_ERRORS = 5,

@@ -43,13 +43,21 @@ static void check_key(loader_t *l, const ynode_t *item, const char *const *keys)
                     text_hint(item->key, keys).text);
 }
 
-void setting_check_map(loader_t *l, const ynode_t *node, const char *const *keys) {
+static void add_name(void *names, const setting_key_t *key) {
+    strings_push(names, xstrdup(key->name));
+}
+
+void setting_check_map(loader_t *l, const ynode_t *node, const setting_key_t *keys) {
     if (node->kind != Y_MAP) {
         setting_expected(l, node, "a map of 'key: value' entries");
         return;
     }
+    strings_t names = {0};
+    if (keys)
+        keys_each(keys, add_name, &names);
     Y_EACH (item, node)
-        check_key(l, item, keys);
+        check_key(l, item, (const char *const *)names.items);
+    strings_free(&names);
 }
 
 const ynode_t *setting_required(loader_t *l, const ynode_t *map, const char *key,

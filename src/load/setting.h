@@ -3,12 +3,13 @@
  * A NULL node is a setting that was left out. An accessor returns `otherwise` for it, and for a
  * setting that is wrong.
  *
- * To add a key: put it in the NAME_keys table of its section, read it there with an accessor into a
+ * To add a key: give it a row in keys.c, read it in its section's file with an accessor into a
  * field of project.h, and describe it in taskfarm.yaml(5), which a test compares with the tables.
  */
 #ifndef TASKFARM_LOAD_SETTING_H
 #define TASKFARM_LOAD_SETTING_H
 
+#include "load/keys.h"
 #include "load/loader.h"
 
 /* The longest name of a parameter, a variable, an axis or a value. */
@@ -18,9 +19,9 @@ enum { MAX_NAME_LENGTH = 64 };
 void setting_expected(loader_t *l, const ynode_t *node, const char *what);
 
 /* Checks that the node is a map whose keys are in `keys`, or any keys if that is NULL. */
-void setting_check_map(loader_t *l, const ynode_t *node, const char *const *keys);
+void setting_check_map(loader_t *l, const ynode_t *node, const setting_key_t *keys);
 /* The same for a map that may be left out. Returns whether there is one to read. */
-static inline bool setting_map(loader_t *l, const ynode_t *node, const char *const *keys) {
+static inline bool setting_map(loader_t *l, const ynode_t *node, const setting_key_t *keys) {
     if (!node)
         return false;
     setting_check_map(l, node, keys);

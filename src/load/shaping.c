@@ -5,8 +5,6 @@
 #include "load/setting.h"
 #include "util/text.h"
 
-static const char *const broaden_keys[] = {"gaussian", "lorentzian", NULL};
-
 static axis_shaping_t *axis_named_by(loader_t *l, scan_t *scan, const ynode_t *item) {
     int axis = points_require_axis(l, &scan->positions, item->key, item->key_location);
     return &scan->shaping.axes[axis];

@@ -19,7 +19,6 @@ static char load_mark(loader_t *l, const ynode_t *node, const char *const *words
 }
 
 static time_scale_t load_time(loader_t *l, const ynode_t *node) {
-    static const char *const time_keys[] = {"origin", "unit", "format", NULL};
     static const char *const units[] = {"seconds", "minutes", "hours", "days",
                                         "weeks",   "years",   NULL};
     static const double days[] = {1.0 / 86400, 1.0 / 1440, 1.0 / 24, 1, 7, 365.25};

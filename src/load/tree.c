@@ -9,14 +9,6 @@
 #include "util/text.h"
 
 /* The keys from `file` on are read by scan_data.c and the files that it calls. */
-static const char *const scan_keys[] = {
-    "name",        "weight",    "vars",         "symmetry",   "emitter",    "region",
-    "calculator",  "output",    "file",         "skip",       "after",      "until",
-    "encoding",    "missing",   "where",        "time",       "labels",     "delimiter",
-    "decimal",     "transform", "columns",      "s",          "axes",       "window",
-    "period",      "shift",     "broaden",      "calculated", "modulation", "scale",
-    "background",  "fourier",   "point_weight", "rfactor",    "vi",         "loss",
-    "independent", NULL};
 
 /* A level that the project leaves out has one nameless entry. */
 static const entries_t one_child = {.count = 1};

@@ -63,7 +63,8 @@ typedef struct {
 typedef struct {
     const double *matrix; /* NULL if the scan has no `fourier` */
     size_t rows;
-    double independent; /* how many of the rows' values are */
+    double first_distance, distance_step; /* of each pair of rows */
+    double independent;                   /* how many of the rows' values are */
 } fourier_t;
 
 typedef struct {

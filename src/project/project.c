@@ -152,3 +152,15 @@ const char *parameter_bound_reached(const parameter_t *parameter, double value) 
         return "upper";
     return NULL;
 }
+
+const parameter_t *project_parameter(const project_t *project, const char *name) {
+    for (int i = 0; i < project->model.parameter_count; i++)
+        if (streq(project->model.parameters[i].name, name))
+            return &project->model.parameters[i];
+    return NULL;
+}
+
+bool project_is_logarithmic(const project_t *project, const char *name) {
+    const parameter_t *parameter = project_parameter(project, name);
+    return parameter && parameter->log;
+}

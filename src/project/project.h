@@ -255,10 +255,13 @@ typedef struct {
     positions_t positions;           /* no axes: the scan has no curve */
     positions_t asked;               /* of the calculator: `axes` beside `file`, or else the same */
     const double *intensity, *sigma; /* as measured; NULL without them */
+    const char *file;                /* of the measurement, as the project names it; or NULL */
     const char *reading;             /* how the file was read, in words */
     size_t gaps;                     /* how many of its rows were left out for one */
     const char *labels[MAX_AXES];    /* for figures: per axis, and of the intensity; or NULL */
     const char *intensity_label;
+    bool has_dates[MAX_AXES]; /* the measurement has the axis as dates */
+    time_scale_t time;
     shaping_t shaping;
     modulation_t modulation;
     measurement_t points; /* the measurement after the modulation */
@@ -378,6 +381,11 @@ vars_t project_file_names(const project_t *project, lookup_fn *lookup, void *con
 
 /* Whether the program inherits a locale with a decimal comma. If so, `advice` says what to do. */
 bool program_has_comma_locale(const program_t *program, err_t *advice);
+
+/* NULL if there is none of that name. */
+const parameter_t *project_parameter(const project_t *project, const char *name);
+/* Whether there is one, and its scale is log. */
+bool project_is_logarithmic(const project_t *project, const char *name);
 
 /* "lower" or "upper"; NULL if the value lies on neither bound. */
 const char *parameter_bound_reached(const parameter_t *parameter, double value);

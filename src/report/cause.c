@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/status_text.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -50,7 +51,8 @@ static char *last_line_with(const char *log, const char *const *words, search_fn
     return line;
 }
 
-char *cause_find(const result_t *result) {
+/* NULL if no line looks like it. The caller frees it. */
+static char *find_cause(const result_t *result) {
     static const char *const anything[] = {"", NULL};
     char *line = last_line_with(result->err_tail, sure_words, strstr);
     if (!line)
@@ -62,4 +64,15 @@ char *cause_find(const result_t *result) {
     if (!line && !result->err_tail)
         line = last_line_with(result->out_tail, anything, strstr);
     return line;
+}
+
+void cause_describe(const result_t *result, int lines, buf_t *out) {
+    buf_t tail = {0};
+    status_text_tail(result->err_tail, lines, &tail);
+    char *cause = find_cause(result);
+    if (cause && !strstr(buf_text(&tail), cause))
+        buf_printf(out, "    > %.300s\n", cause);
+    buf_puts(out, buf_text(&tail));
+    free(cause);
+    buf_free(&tail);
 }

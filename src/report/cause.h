@@ -4,7 +4,8 @@
 
 #include "data/result.h"
 
-/* Returns the line for the caller to free, or NULL if none looks like it. */
-char *cause_find(const result_t *result);
+/* Appends that line, marked with >, and the last `lines` of standard error, unless those have it.
+ */
+void cause_describe(const result_t *result, int lines, buf_t *out);
 
 #endif

@@ -1,226 +1,204 @@
-/* The figures of a model's curves: for each scan the calculated and the measured values and their
- * differences, along its axis or as maps over two. */
+/* The figures of a model's curves, as they were compared: for each scan the calculated and the
+ * measured values and their differences, along its axis or as maps over two. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "report/figures.h"
+#include "report/fit_figure.h"
 #include "report/heat_map.h"
-#include "report/plot.h"
+#include "report/scan_view.h"
 #include "tree/score.h"
+#include "util/text.h"
 
-/* These bound the page's size. Scans of two axes beyond the first few are drawn point by point. */
-enum { MAX_SCANS = 12, MAX_MAPPED_SCANS = 2 };
+/* Scans are drawn until their figures have so many bytes. */
+enum { MAX_BYTES = 450 << 10, MAX_SCANS = 48 };
 
 typedef struct {
-    const project_t *project;
+    const report_t *report;
+    const model_record_t *model;
     buf_t *out;
-    err_t *err;
-    int mapped_scans;
 } drawing_t;
 
-typedef enum {
-    SHAPE_CURVE,  /* along the one axis that varies */
-    SHAPE_MAP,    /* over the two that do */
-    SHAPE_POINTS, /* along the points' numbers */
-} shape_t;
-
-/* One scan as it is drawn, with its points in ascending order. */
-typedef struct {
-    const scan_t *scan;
-    shape_t shape;
-    int x_axis, y_axis; /* among the scan's */
-    size_t count;
-    double *x, *y, *calculated, *measured, *residuals;
-    range_t x_range, value_range, residual_range;
-    arena_t arena;
-} curve_t;
-
-static bool axis_varies(const positions_t *positions, int axis) {
-    for (size_t i = 1; i < positions->count; i++)
-        if (positions->values[axis][i] != positions->values[axis][0])
-            return true;
-    return false;
+static bool is_azimuth(const scan_t *scan, int axis) {
+    static const char *const names[] = {"p", "phi", "azimuth", NULL};
+    return scan->shaping.axes[axis].period == 360 ||
+           text_index(scan->positions.names[axis], names) >= 0;
 }
 
-static void choose_shape(curve_t *c, drawing_t *drawing) {
-    const positions_t *positions = &c->scan->positions;
-    int varying[MAX_AXES] = {0};
-    int count = 0;
-    for (int axis = 0; axis < positions->axes; axis++)
-        if (axis_varies(positions, axis))
-            varying[count++] = axis;
-    c->x_axis = varying[0];
-    c->y_axis = varying[1];
+static bool is_polar_angle(const scan_view_t *v, int axis) {
+    static const char *const names[] = {"t", "theta", "polar", NULL};
+    range_t range = scan_view_axis(v, axis).range;
+    bool in_degrees = range.low >= 0 && range.high > M_PI && range.high <= 180;
+    return in_degrees && text_index(v->scan->positions.names[axis], names) >= 0;
+}
 
-    if (count < 2) {
-        c->shape = SHAPE_CURVE;
-    } else if (count == 2 && drawing->mapped_scans < MAX_MAPPED_SCANS) {
-        c->shape = SHAPE_MAP;
-        drawing->mapped_scans++;
-    } else {
-        c->shape = SHAPE_POINTS;
+static heat_map_t map_of(const scan_view_t *v) {
+    int x = v->x_axis, y = v->y_axis;
+    if (is_azimuth(v->scan, x)) {
+        x = v->y_axis;
+        y = v->x_axis;
     }
+    heat_map_t map = {.x = scan_view_axis(v, x), .y = scan_view_axis(v, y), .count = v->count};
+    map.is_polar =
+        is_polar_angle(v, x) && is_azimuth(v->scan, y) && map.y.range.high - map.y.range.low <= 360;
+    map.xs = v->scan->positions.values[x];
+    map.ys = v->scan->positions.values[y];
+    if (map.is_polar)
+        map.x.range.log = map.y.range.log = false;
+    return map;
 }
 
-static double *new_array(curve_t *c) {
-    return arena_calloc(&c->arena, c->count, sizeof(double));
-}
-
-static void take_points(curve_t *c, const double *calculated) {
-    const scan_t *scan = c->scan;
-    const positions_t *positions = &scan->positions;
-    c->count = positions->count;
-    c->x = new_array(c);
-    c->y = new_array(c);
-    c->calculated = new_array(c);
-    c->measured = new_array(c);
-    c->residuals = new_array(c);
-
-    size_t *order = positions_order(positions, -1, NULL);
-    for (size_t i = 0; i < c->count; i++) {
-        size_t point = order[i];
-        c->x[i] = c->shape == SHAPE_POINTS ? (double)i : positions->values[c->x_axis][point];
-        c->y[i] = positions->values[c->y_axis][point];
-        c->calculated[i] = calculated[point];
-        c->measured[i] = scan->intensity ? scan->points.measured[point] : NAN;
-        c->residuals[i] = c->calculated[i] - c->measured[i];
+static void draw_maps(scan_view_t *v, const double *calculated, buf_t *out) {
+    const measurement_t *points = &v->scan->points;
+    heat_map_t map = map_of(v);
+    map.range = range_empty();
+    double *residuals = arena_calloc(&v->arena, v->count, sizeof *residuals);
+    double reach = 0;
+    for (size_t i = 0; i < v->count; i++) {
+        range_take(&map.range, calculated[i]);
+        if (!v->scan->intensity)
+            continue;
+        range_take(&map.range, points->measured[i]);
+        residuals[i] =
+            (calculated[i] - points->measured[i]) / (points->sigma ? points->sigma[i] : 1);
+        reach = fmax(reach, fabs(residuals[i]));
     }
-    free(order);
+
+    map.values = points->measured;
+    if (v->scan->intensity)
+        heat_map_draw(&map, scan_view_title(v, "measured"), out);
+    map.values = calculated;
+    heat_map_draw(&map, scan_view_title(v, "calculated"), out);
+    if (!v->scan->intensity)
+        return;
+    map.values = residuals;
+    map.range = (range_t){.low = -reach, .high = reach};
+    map.colours = COLOURS_SIGNED;
+    heat_map_draw(&map, scan_view_title(v, points->sigma ? "residual / s" : "residual"), out);
 }
 
-static void find_ranges(curve_t *c) {
-    c->x_range = range_empty();
-    c->value_range = range_empty();
-    c->residual_range = range_empty();
-    for (size_t i = 0; i < c->count; i++) {
-        range_take(&c->x_range, c->x[i]);
-        range_take(&c->value_range, c->calculated[i]);
-        range_take(&c->value_range, c->measured[i]);
-        range_take(&c->residual_range, c->residuals[i]);
-    }
+static const char *note_on(scan_view_t *v) {
+    buf_t note = {0};
+    if (v->scan->gaps)
+        buf_printf(&note, "%zu measured point%s left out for a gap. ", v->scan->gaps,
+                   v->scan->gaps == 1 ? " is" : "s are");
+    if (v->weightless)
+        buf_printf(&note, "%zu of the points have no weight, and do not count.", v->weightless);
+    return arena_own(&v->arena, buf_take(&note));
 }
 
-static const char *title_of(curve_t *c, const char *subject) {
-    return arena_own(&c->arena, xprintf("Scan %s: %s", c->scan->entry.name, subject));
-}
-
-static const char *label_of(const curve_t *c, int axis) {
-    return c->scan->labels[axis] ? c->scan->labels[axis] : c->scan->positions.names[axis];
-}
-
-static void draw_map(curve_t *c, const char *subject, const double *values, range_t colours,
-                     buf_t *out) {
-    heat_map_t map = {
-        .x = {.label = label_of(c, c->x_axis), .values = c->x},
-        .y = {.label = label_of(c, c->y_axis), .values = c->y},
-        .values = values,
-        .count = c->count,
-        .colours = colours,
+static void draw_curve(const drawing_t *d, scan_view_t *v, const comparison_t *compared) {
+    const report_t *r = d->report;
+    const scan_t *scan = v->scan;
+    int index = (int)(scan - r->project->scans);
+    double *band = d->model->model == r->view->study->tally.best
+                       ? view_band(r->view, r->project, index)
+                       : NULL;
+    fit_figure_t figure = {
+        .title = scan_view_title(v, NULL),
+        .quantity = scan_view_quantity(v),
+        .note = note_on(v),
+        .axis = scan_view_x_axis(v),
+        .x = v->x,
+        .count = v->count,
+        .series = {{NULL, scan_view_weigh(v, compared->curve),
+                    scan_view_weigh(v, scan->points.measured),
+                    scan_view_weigh(v, scan->points.sigma), scan_view_weigh(v, band)}},
+        .series_count = 1,
+        .parts = parts_find(r->view, r->project, d->model, index, compared, &v->arena),
     };
-    heat_map_draw(&map, title_of(c, subject), out);
+    for (int k = 0; k < figure.parts.count; k++)
+        figure.parts.curves[k] = scan_view_weigh(v, figure.parts.curves[k]);
+    fit_figure_draw(&figure, d->out);
+    free(band);
 }
 
-static void draw_maps(curve_t *c, buf_t *out) {
-    draw_map(c, "calculated", c->calculated, c->value_range, out);
-    if (c->scan->intensity) {
-        draw_map(c, "measured", c->measured, c->value_range, out);
-        draw_map(c, "residuals", c->residuals, c->residual_range, out);
-    }
+/* The transform's rows are real and imaginary parts in turn. */
+static double *every_other(scan_view_t *v, const double *rows, int first) {
+    size_t count = v->scan->fourier.rows / 2;
+    double *values = rows ? arena_calloc(&v->arena, count, sizeof *values) : NULL;
+    for (size_t i = 0; rows && i < count; i++)
+        values[i] = rows[2 * i + (size_t)first];
+    return values;
 }
 
-static plot_axis_t x_axis_of(const curve_t *c) {
-    plot_axis_t axis = {.label = label_of(c, c->x_axis), .range = c->x_range};
-    if (c->shape == SHAPE_POINTS)
-        axis.label = "point";
-    axis.range.log = range_suits_log(c->x, c->count);
-    return axis;
-}
-
-static void draw_values(curve_t *c, buf_t *out) {
-    const char *label = c->scan->intensity_label ? c->scan->intensity_label : "intensity";
-    if (c->scan->modulation.method != MODULATION_NONE)
-        label = "modulation";
-    plot_t plot = {
-        .out = out,
-        .x = x_axis_of(c),
-        .y = {.label = label, .range = c->value_range},
+static void draw_transform(scan_view_t *v, const comparison_t *compared, buf_t *out) {
+    const scan_t *scan = v->scan;
+    size_t count = scan->fourier.rows / 2;
+    double *r = arena_calloc(&v->arena, count, sizeof *r);
+    for (size_t i = 0; i < count; i++)
+        r[i] = scan->fourier.first_distance + (double)i * scan->fourier.distance_step;
+    fit_figure_t figure = {
+        .title = scan_view_title(v, "the transform, as compared"),
+        .quantity = "transform",
+        .axis = {.label = "r", .range = {.low = r[0], .high = r[count - 1]}},
+        .x = r,
+        .count = count,
+        .series_count = 2,
     };
-    const char *subject = "calculated";
-    if (c->scan->intensity)
-        subject = "measured (dots) and calculated (line)";
-
-    plot_begin(&plot, title_of(c, subject));
-    plot_dots(&plot, "data", c->x, c->measured, c->count);
-    if (c->count == 1) /* A line through one point cannot be seen. */
-        plot_dots(&plot, "mark", c->x, c->calculated, 1);
-    plot_line(&plot, "mark", c->x, c->calculated, c->count);
-    plot_end(&plot);
+    for (int part = 0; part < 2; part++)
+        figure.series[part] = (series_t){.name = part ? "imaginary" : "real",
+                                         .calculated = every_other(v, compared->values, part),
+                                         .measured = every_other(v, scan->data.measured, part),
+                                         .sigma = every_other(v, scan->data.sigma, part)};
+    fit_figure_draw(&figure, out);
 }
 
-static void draw_residuals(curve_t *c, buf_t *out) {
-    plot_t plot = {
-        .out = out,
-        .x = x_axis_of(c),
-        .y = {.label = "calculated - measured", .range = c->residual_range},
+static void draw_pendry(scan_view_t *v, const comparison_t *compared, buf_t *out) {
+    fit_figure_t figure = {
+        .title = scan_view_title(v, "Pendry's Y, as compared"),
+        .quantity = "Y",
+        .axis = scan_view_x_axis(v),
+        .x = v->x,
+        .count = v->count,
+        .series = {{.calculated = scan_view_order(v, compared->values),
+                    .measured = scan_view_order(v, v->scan->data.measured)}},
+        .series_count = 1,
     };
-    range_take(&plot.y.range, 0);
-    double ends[] = {c->x_range.low, c->x_range.high};
-    double zeros[] = {0, 0};
-
-    plot_begin(&plot, title_of(c, "residuals"));
-    plot_line(&plot, "mark", ends, zeros, COUNT_OF(ends));
-    plot_dots(&plot, "data", c->x, c->residuals, c->count);
-    plot_end(&plot);
+    fit_figure_draw(&figure, out);
 }
 
-/* `calculated` is the curve as it is compared: modulated and scaled. */
-static void draw_scan(drawing_t *drawing, const scan_t *scan, const double *calculated) {
-    curve_t curve = {.scan = scan};
-    choose_shape(&curve, drawing);
-    take_points(&curve, calculated);
-    find_ranges(&curve);
-
-    if (curve.shape == SHAPE_MAP) {
-        draw_maps(&curve, drawing->out);
-    } else {
-        draw_values(&curve, drawing->out);
-        if (scan->intensity)
-            draw_residuals(&curve, drawing->out);
-    }
-    arena_clear(&curve.arena);
+static int draw_scan(const drawing_t *d, const scan_t *scan, const double *curve) {
+    comparison_t compared = {0};
+    scan_view_t view = scan_view_make(scan);
+    int rc = compare_scan(scan, curve, &compared, d->report->err);
+    if (rc == 0 && view.varying == 2)
+        draw_maps(&view, compared.curve, d->out);
+    else if (rc == 0)
+        draw_curve(d, &view, &compared);
+    if (rc == 0 && scan->fourier.matrix)
+        draw_transform(&view, &compared, d->out);
+    if (rc == 0 && scan->intensity && scan->rfactor == RFACTOR_PENDRY)
+        draw_pendry(&view, &compared, d->out);
+    arena_clear(&view.arena);
+    comparison_clear(&compared);
+    return rc;
 }
 
 static int draw_model(void *context, const model_record_t *model) {
-    drawing_t *drawing = context;
-    const project_t *project = drawing->project;
-    if (model->points == 0)
-        return 0;
-    buf_printf(drawing->out, "<h2>Curves of model %ld</h2>", model->model);
-
-    for (int i = 0; i < project->scan_count && i < MAX_SCANS; i++) {
+    drawing_t *d = context;
+    const project_t *project = d->report->project;
+    d->model = model;
+    for (int i = 0; model->points > 0 && i < project->scan_count; i++) {
+        if (d->out->len > MAX_BYTES || i == MAX_SCANS) {
+            buf_printf(d->out,
+                       "<p class=note>These are the first %d of %d scans; <code>taskfarm results "
+                       "--curves</code> gives all.</p>",
+                       i, project->scan_count);
+            break;
+        }
         const double *curve = score_curve(project, model->curves, model->points, i);
-        if (!curve)
-            continue;
-        comparison_t compared = {0};
-        int rc = compare_scan(&project->scans[i], curve, &compared, drawing->err);
-        if (rc == 0)
-            draw_scan(drawing, &project->scans[i], compared.curve);
-        comparison_clear(&compared);
-        if (rc < 0)
+        if (curve && draw_scan(d, &project->scans[i], curve) < 0)
             return -1;
     }
-
-    if (project->scan_count > MAX_SCANS)
-        buf_printf(
-            drawing->out,
-            "<p>These are the first %d scans; <code>taskfarm results --curves</code> gives all.",
-            MAX_SCANS);
+    if (d->out->len && model->model != d->report->view->study->tally.best)
+        buf_printf(d->out, "<p class=note>These are the curves of model %ld.</p>", model->model);
     return 0;
 }
 
-int figure_curves(const view_t *view, const project_t *project, buf_t *out, err_t *err) {
+int figure_curves(const report_t *report, buf_t *out) {
     /* If no model is best, this is -1, and the first model is drawn. */
-    long best = view->study->tally.best;
-    drawing_t drawing = {.project = project, .out = out, .err = err};
-    return view_visit_curves(view, best, draw_model, &drawing, err);
+    long best = report->view->study->tally.best;
+    drawing_t drawing = {.report = report, .out = out};
+    return view_visit_curves(report->view, best, draw_model, &drawing, report->err);
 }

@@ -74,25 +74,22 @@ static void make_room(timeline_t *t, int rank, double from, double to) {
         merge_lanes(t);
 }
 
-static int take_task(void *context, const task_record_t *task) {
+static void take_task(void *context, int rank, double from, double seconds) {
     timeline_t *t = context;
-    double from = task->result->started;
-    double to = from + task->result->seconds;
-    bool ran = !task->reused && task->rank >= 0;
+    double to = from + seconds;
     bool plausible = from > 0 && to >= from && to < LATEST_TIME;
-    if (!ran || !plausible)
-        return 0;
+    if (!plausible)
+        return;
 
-    make_room(t, task->rank, from, to);
-    double *lane = t->busy[task->rank / t->ranks_per_lane];
+    make_room(t, rank, from, to);
+    double *lane = t->busy[rank / t->ranks_per_lane];
     int first = (int)((from - t->origin) / t->bin_seconds);
     for (int bin = first; bin < BINS && bin_start(t, bin) < to; bin++)
         lane[bin] += fmin(to, bin_start(t, bin + 1)) - fmax(from, bin_start(t, bin));
 
     range_take(&t->times, from);
     range_take(&t->times, to);
-    range_take(&t->ranks, task->rank);
-    return 0;
+    range_take(&t->ranks, rank);
 }
 
 static time_unit_t unit_for(double span) {
@@ -135,7 +132,7 @@ static void draw_lane(const timeline_t *t, const plot_t *plot, int lane, range_t
 
         if (shade > 0)
             plot_cell(plot, origin + first * bin_width, origin + end * bin_width, bottom, top,
-                      fmin(1, (double)shade / SHADES));
+                      colours_pick(COLOURS_RISING, fmin(1, (double)shade / SHADES)));
         first = end;
     }
 }
@@ -151,23 +148,24 @@ static void draw(const timeline_t *t, buf_t *out) {
         .y = {.label = "rank", .range = ranks},
     };
 
-    buf_puts(out, "<h2>Workers</h2>");
+    plot.frame.width = PLOT_WIDTH - PLOT_BAR_ROOM;
     plot_begin(&plot, "Tasks running on each rank");
     for (int lane = 0; lane < LANES; lane++)
         draw_lane(t, &plot, lane, load, unit);
-    plot_colour_bar(&plot, load);
-    plot_end(&plot);
+    plot_colour_bar(&plot, COLOURS_RISING, load);
+    figure_end(out, NULL,
+               t->ranks_per_lane > 1 ? "A lane shows the sum over several ranks." : NULL);
 }
 
-int figure_timeline(const view_t *view, buf_t *out, err_t *err) {
+int figure_timeline(const report_t *report, buf_t *out) {
     timeline_t *t = xcalloc(1, sizeof *t);
     t->bin_seconds = FIRST_BIN_SECONDS;
     t->ranks_per_lane = 1;
     t->times = range_empty();
     t->ranks = range_empty();
 
-    task_query_t all = {.study = view->study->id, .to = LONG_MAX};
-    int rc = store_each_task(view->store, all, take_task, t, err);
+    int rc =
+        store_each_time(report->view->store, report->view->study->id, take_task, t, report->err);
     if (rc == 0 && t->has_tasks)
         draw(t, out);
     free(t);

@@ -1,15 +1,44 @@
-/* The figures of report.html. Each has a size that does not grow with the study. */
+/* The parts of report.html. Each has a size that does not grow with the study, and says what it
+ * leaves out. Those named figure_ append only figures and notes; page.c arranges them. */
 #ifndef TASKFARM_REPORT_FIGURES_H
 #define TASKFARM_REPORT_FIGURES_H
 
-#include "report/view.h"
+#include "data/json.h"
+#include "report/model_sample.h"
+
+/* Borrows what it points to. */
+typedef struct {
+    const view_t *view;
+    const project_t *project;
+    const cJSON *best; /* as in best.json; no object if there is none */
+    const model_sample_t *sample;
+    err_t *err;
+} report_t;
+
+/* The verdict, the warnings and the best model's values. */
+void section_answer(const report_t *report, buf_t *out);
 
 /* The best model's curves against the measured ones. */
-int figure_curves(const view_t *view, const project_t *project, buf_t *out, err_t *err);
-/* Convergence, the objective against each parameter, and the map of a two-parameter grid. Without
- * an objective, the first named values take its place. */
-int figure_search(const view_t *view, const project_t *project, buf_t *out, err_t *err);
+int figure_curves(const report_t *report, buf_t *out);
+
+void figure_correlations(const report_t *report, buf_t *out);
+int figure_profiles(const report_t *report, buf_t *out);
+/* The posterior's draws, for each parameter and each pair. */
+int figure_corner(const report_t *report, buf_t *out);
+
+/* The distinct minima, if there are several: a table, and their curves. */
+int section_minima(const report_t *report, buf_t *out);
+
+/* Convergence, the objective and the outputs against each parameter, and the map of a grid. */
+void figure_search(const report_t *report, buf_t *out);
+
+/* The table of models, which page.js lets the reader sort, filter and plot. */
+void section_models(const report_t *report, buf_t *out);
+
+int section_failures(const report_t *report, buf_t *out);
+int section_methods(const report_t *report, buf_t *out);
+
 /* When each rank was busy. */
-int figure_timeline(const view_t *view, buf_t *out, err_t *err);
+int figure_timeline(const report_t *report, buf_t *out);
 
 #endif

@@ -1,14 +1,22 @@
 libfarm_a_SOURCES += \
 	src/report/cause.c \
 	src/report/cause.h \
+	src/report/colours.c \
+	src/report/colours.h \
 	src/report/column_group.c \
 	src/report/column_group.h \
+	src/report/figure_corner.c \
 	src/report/figure_curves.c \
+	src/report/figure_errors.c \
 	src/report/figure_search.c \
 	src/report/figure_timeline.c \
 	src/report/figures.h \
+	src/report/fit_figure.c \
+	src/report/fit_figure.h \
 	src/report/fit_text.c \
 	src/report/fit_text.h \
+	src/report/formula.c \
+	src/report/formula.h \
 	src/report/heat_map.c \
 	src/report/heat_map.h \
 	src/report/html.c \
@@ -26,16 +34,26 @@ libfarm_a_SOURCES += \
 	src/report/outputs.h \
 	src/report/page.c \
 	src/report/page.h \
+	src/report/parts.c \
+	src/report/parts.h \
 	src/report/plot.c \
 	src/report/plot.h \
 	src/report/range.c \
 	src/report/range.h \
 	src/report/scales.c \
 	src/report/scales.h \
+	src/report/scan_view.c \
+	src/report/scan_view.h \
+	src/report/section_answer.c \
+	src/report/section_methods.c \
+	src/report/section_minima.c \
+	src/report/section_models.c \
 	src/report/status_text.c \
 	src/report/status_text.h \
 	src/report/tabulate.c \
 	src/report/tabulate.h \
+	src/report/ticks.c \
+	src/report/ticks.h \
 	src/report/view.c \
 	src/report/view.h
 

@@ -2,22 +2,19 @@
 #ifndef TASKFARM_REPORT_HEAT_MAP_H
 #define TASKFARM_REPORT_HEAT_MAP_H
 
-#include "report/range.h"
+#include "report/plot.h"
 
 typedef struct {
-    const char *label;
-    const double *values;        /* per point */
-    const strings_t *categories; /* names for the values 0, 1, ...; NULL for an axis of numbers */
-} heat_map_axis_t;
-
-typedef struct {
-    heat_map_axis_t x, y;
-    const double *values; /* per point */
-    size_t count;         /* at least 1 */
-    range_t colours;
+    plot_axis_t x, y;      /* of their ranges, only `log` counts */
+    const double *xs, *ys; /* per point, like `values` */
+    const double *values;
+    size_t count;  /* at least 1 */
+    range_t range; /* of the colours */
+    colours_t colours;
+    bool is_polar; /* x is the angle from the centre, and y that around it, in degrees */
 } heat_map_t;
 
-/* Points that share a cell give it the mean of their colours. */
+/* Points that share a cell give it the mean of their colours, and the figure says so. */
 void heat_map_draw(const heat_map_t *map, const char *title, buf_t *out);
 
 #endif

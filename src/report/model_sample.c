@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/number.h"
 #include "report/member.h"
-#include "util/hash.h"
 #include "util/text.h"
 
 enum {
@@ -12,19 +12,15 @@ enum {
     SAMPLE_SIZE = 20000,
     /* Records are favoured only while the sample is smaller: in some sweeps every model is one. */
     RECORD_ROWS = SAMPLE_SIZE / 10,
-    /* Texts that agree this far are one category; no label has room for more. */
-    CATEGORY_BYTES = 24,
+    /* Texts that agree this far are one category. */
+    CATEGORY_BYTES = 200,
 };
-
-/* What a visit returns to end the reading without an error. */
-enum { STOP_READING = 1 };
 
 typedef struct {
     model_sample_t *sample;
     const study_t *study;
-    int value_index;
     double share;  /* of the models to take */
-    double record; /* the best quantity so far; NaN before the first */
+    double record; /* the best objective so far; NaN before the first */
 } sampler_t;
 
 static void set_cell(model_column_t *column, size_t row, double value) {
@@ -35,135 +31,150 @@ static void set_cell(model_column_t *column, size_t row, double value) {
     range_take(&column->range, value);
 }
 
-static double category_of(strings_t *categories, const member_t *member) {
-    buf_t text = {0};
-    member_unquote(member->value, member->value_size, &text);
-    buf_cut(&text, CATEGORY_BYTES);
-    if (categories->count < MODEL_SAMPLE_CATEGORIES)
-        strings_add_once(categories, buf_text(&text));
-
-    int index = text_index(buf_text(&text), (const char *const *)categories->items);
-    buf_free(&text);
-    return index < 0 ? NAN : (double)index;
-}
-
-static void add_parameters(model_sample_t *sample, const char *json) {
-    double row[MODEL_SAMPLE_PARAMETERS] = {0};
-    member_t member = {.next = json};
-    for (int i = 0; i < MODEL_SAMPLE_PARAMETERS && member_next(&member); i++) {
-        model_column_t *column = &sample->parameters[i];
-        if (i == sample->parameter_count) {
-            column->name = xstrndup(member.name, member.name_size);
-            sample->parameter_count++;
-        }
-        if (*member.value == '"')
-            row[i] = category_of(&column->categories, &member);
-        else
-            row[i] = strtod(member.value, NULL);
+/* Frees the text. */
+static double category_of(model_column_t *column, buf_t *text) {
+    size_t length = text->len < CATEGORY_BYTES ? text->len : CATEGORY_BYTES;
+    while (utf8_is_continuation(buf_text(text)[length]))
+        length--;
+    buf_cut(text, length);
+    int *place = dict_enter(&column->by_text, buf_text(text), sizeof *place);
+    if (*place == 0) {
+        strings_push(&column->categories, xstrdup(buf_text(text)));
+        *place = column->categories.count;
     }
-
-    for (int i = 0; i < MODEL_SAMPLE_PARAMETERS; i++)
-        set_cell(&sample->parameters[i], sample->count, row[i]);
+    buf_free(text);
+    return *place - 1;
 }
 
-/* A number from 0 up to 1 that depends on the model's id alone, so that a report is the same each
- * time. It is the 53 bits of a hash that a double can hold. */
-static double lot_of(long model) {
+/* A column of choices may have both numbers and texts. Its earlier numbers then become texts. */
+static void make_categorical(model_column_t *column, size_t rows) {
+    column->range = range_empty();
+    for (size_t row = 0; row < rows; row++) {
+        if (isnan(column->values[row]))
+            continue;
+        buf_t text = {0};
+        buf_number(&text, column->values[row]);
+        column->values[row] = category_of(column, &text);
+        range_take(&column->range, column->values[row]);
+    }
+}
+
+static double value_of(model_column_t *column, size_t row, const member_t *member) {
+    bool is_text = *member->value == '"';
+    if (!is_text && column->categories.count == 0)
+        return *member->value == 'n' ? NAN : strtod(member->value, NULL);
+    if (column->categories.count == 0)
+        make_categorical(column, row);
+    buf_t text = {0};
+    if (is_text)
+        member_unquote(member->value, member->value_size, &text);
+    else
+        buf_add(&text, member->value, member->value_size);
+    return category_of(column, &text);
+}
+
+/* -1 if there is no room for it. A new one has no value in the rows before. */
+static int column_of(model_columns_t *columns, const member_t *member, size_t row) {
+    for (int i = 0; i < columns->count; i++)
+        if (member_is_named(member, columns->items[i].name))
+            return i;
+    if (columns->count == MODEL_SAMPLE_COLUMNS) {
+        columns->is_cut = true;
+        return -1;
+    }
+    model_column_t *column = &columns->items[columns->count];
+    column->name = xstrndup(member->name, member->name_size);
+    for (size_t before = 0; before < row; before++)
+        set_cell(column, before, NAN);
+    return columns->count++;
+}
+
+static void add_members(model_columns_t *columns, size_t row, const char *json) {
+    double cells[MODEL_SAMPLE_COLUMNS];
+    for (int i = 0; i < MODEL_SAMPLE_COLUMNS; i++)
+        cells[i] = NAN;
+    member_t member = {.next = json};
+    while (member_next(&member)) {
+        int index = column_of(columns, &member, row);
+        if (index >= 0)
+            cells[index] = value_of(&columns->items[index], row, &member);
+    }
+    for (int i = 0; i < columns->count; i++)
+        set_cell(&columns->items[i], row, cells[i]);
+}
+
+/* It is the 53 bits of a hash that a double can hold. */
+double model_sample_lot(long model) {
     return (double)(hash_word(&model, sizeof model, 0) >> 11) * 0x1p-53;
 }
 
-static bool beats_record(const sampler_t *sampler, double quantity) {
+static bool beats_record(const sampler_t *sampler, const model_record_t *model) {
+    if (isnan(model->objective) || model->feasibility == INFEASIBLE)
+        return false;
     if (isnan(sampler->record))
         return true;
-    if (sampler->study->maximize)
-        return quantity > sampler->record;
-    return quantity < sampler->record;
+    return sampler->study->maximize ? model->objective > sampler->record
+                                    : model->objective < sampler->record;
 }
 
-static void consider(sampler_t *sampler, const model_record_t *model, double quantity) {
+static double status_of(model_column_t *column, const model_record_t *model) {
+    buf_t text = {0};
+    buf_puts(&text,
+             model->feasibility == INFEASIBLE ? "infeasible" : model_status_names[model->status]);
+    if (model->status == MODEL_FAILED && model->error)
+        buf_printf(&text, ": %s", model->error);
+    return category_of(column, &text);
+}
+
+static int consider(void *context, const model_record_t *model) {
+    sampler_t *sampler = context;
     model_sample_t *sample = sampler->sample;
     bool is_best = model->model == sampler->study->tally.best;
-    bool is_record = beats_record(sampler, quantity);
+    bool is_record = beats_record(sampler, model);
     if (is_record)
-        sampler->record = quantity;
-
+        sampler->record = model->objective;
     bool favoured = is_best || (is_record && sample->count < RECORD_ROWS);
-    if (!favoured && lot_of(model->model) >= sampler->share)
-        return;
+    if (!favoured && model_sample_lot(model->model) >= sampler->share)
+        return 0;
 
-    set_cell(&sample->ids, sample->count, (double)model->model);
-    set_cell(&sample->quantity, sample->count, quantity);
-    set_cell(&sample->records, sample->count, sampler->record);
-    add_parameters(sample, model->parameters);
+    size_t row = sample->count++;
+    set_cell(&sample->ids, row, (double)model->model);
+    set_cell(&sample->objective, row, model->objective);
+    set_cell(&sample->seconds, row, model->seconds);
+    set_cell(&sample->records, row, sampler->record);
+    set_cell(&sample->status, row, status_of(&sample->status, model));
+    add_members(&sample->parameters, row, model->parameters);
+    add_members(&sample->outputs, row, model->values);
     if (is_best)
-        sample->best = sample->count;
-    sample->count++;
-}
-
-static int visit_objective(void *sampler, const model_record_t *model) {
-    if (!isnan(model->objective))
-        consider(sampler, model, model->objective);
+        sample->best = row;
     return 0;
 }
 
-/* The first model to have enough values names the quantity; later ones are searched by that name.
- * NaN if the model lacks it. */
-static double find_value(const sampler_t *sampler, const model_record_t *model) {
-    model_column_t *quantity = &sampler->sample->quantity;
-    member_t member = {.next = model->values};
-    for (int i = 0; member_next(&member); i++) {
-        if (!quantity->name && i == sampler->value_index)
-            quantity->name = xstrndup(member.name, member.name_size);
-        if (quantity->name && member_is_named(&member, quantity->name))
-            return strtod(member.value, NULL);
-    }
-    return NAN;
-}
-
-static int visit_value(void *context, const model_record_t *model) {
-    sampler_t *sampler = context;
-    double value = find_value(sampler, model);
-    if (!isnan(value))
-        consider(sampler, model, value);
-
-    bool no_such_value = model->status == MODEL_OK && !sampler->sample->quantity.name;
-    return no_such_value ? STOP_READING : 0;
-}
-
-static int take(sampler_t *sampler, const view_t *view, model_fn *visit, err_t *err) {
-    sampler->study = view->study;
-    sampler->share = SAMPLE_SIZE / fmax(1, (double)view->study->tally.models[MODEL_OK]);
-    sampler->record = NAN;
-    sampler->sample->thinned = sampler->share < 1;
-
-    if (view_each_model(view, 0, visit, sampler, err) < 0)
-        return -1;
-    return 0;
-}
-
-int model_sample_objective(model_sample_t *sample, const view_t *view, err_t *err) {
-    *sample = (model_sample_t){.quantity.name = xstrdup("objective")};
-    sampler_t sampler = {.sample = sample};
-    return take(&sampler, view, visit_objective, err);
-}
-
-int model_sample_value(model_sample_t *sample, const view_t *view, int index, err_t *err) {
-    *sample = (model_sample_t){0};
-    sampler_t sampler = {.sample = sample, .value_index = index};
-    return take(&sampler, view, visit_value, err);
+int model_sample_take(model_sample_t *sample, const view_t *view, err_t *err) {
+    *sample = (model_sample_t){.ids.name = xstrdup("model"),
+                               .objective.name = xstrdup("objective"),
+                               .seconds.name = xstrdup("seconds"),
+                               .status.name = xstrdup("status")};
+    sampler_t sampler = {.sample = sample, .study = view->study, .record = NAN};
+    sampler.share = SAMPLE_SIZE / fmax(1, (double)tally_models(&view->study->tally));
+    sample->thinned = sampler.share < 1;
+    return view_each_model(view, 0, consider, &sampler, err);
 }
 
 static void clear_column(model_column_t *column) {
     free(column->name);
     free(column->values);
     strings_free(&column->categories);
+    dict_clear(&column->by_text);
 }
 
 void model_sample_clear(model_sample_t *sample) {
-    clear_column(&sample->ids);
-    clear_column(&sample->quantity);
-    clear_column(&sample->records);
-    for (int i = 0; i < MODEL_SAMPLE_PARAMETERS; i++)
-        clear_column(&sample->parameters[i]);
-    *sample = (model_sample_t){0};
+    model_column_t *own[] = {&sample->ids, &sample->objective, &sample->seconds, &sample->records,
+                             &sample->status};
+    for (int i = 0; i < COUNT_OF(own); i++)
+        clear_column(own[i]);
+    for (int i = 0; i < MODEL_SAMPLE_COLUMNS; i++) {
+        clear_column(&sample->parameters.items[i]);
+        clear_column(&sample->outputs.items[i]);
+    }
 }

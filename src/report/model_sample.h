@@ -1,37 +1,47 @@
-/* A study's models as columns of numbers to plot. A large study is thinned to about a fixed number
- * of models, to which the best one is added, and early on each that was the best of its time. */
+/* A study's models as columns of numbers, to plot and to list. A large study is thinned to about a
+ * fixed number of models, to which the best one is added, and early on each that was the best of
+ * its time. */
 #ifndef TASKFARM_REPORT_MODEL_SAMPLE_H
 #define TASKFARM_REPORT_MODEL_SAMPLE_H
 
 #include "report/range.h"
 #include "report/view.h"
+#include "util/dict.h"
 
-/* Further parameters are left out, and so are further texts of one parameter. */
-enum { MODEL_SAMPLE_PARAMETERS = 12, MODEL_SAMPLE_CATEGORIES = 64 };
+/* Further parameters, and further outputs, are left out. */
+enum { MODEL_SAMPLE_COLUMNS = 40 };
 
 typedef struct {
-    char *name;
-    double *values; /* per model; for a text, its index among the categories, or NaN */
+    char *name;     /* raw JSON, without quotes */
+    double *values; /* per model; for a text, its index among the categories; NaN if it has none */
     range_t range;
     strings_t categories;
+    dict_t by_text; /* their indices, plus one */
 } model_column_t;
+
+typedef struct {
+    model_column_t items[MODEL_SAMPLE_COLUMNS];
+    int count;
+    bool is_cut;
+} model_columns_t;
 
 /* Zeroed, it is empty. */
 typedef struct {
     size_t count;
     bool thinned;
     size_t best; /* the row of the study's best model, if it has one */
-    model_column_t ids;
-    model_column_t quantity; /* the objective or a named value; no name if there is no such value */
-    model_column_t records;  /* the best quantity up to each model */
-    model_column_t parameters[MODEL_SAMPLE_PARAMETERS];
-    int parameter_count;
+    model_column_t ids, objective, seconds;
+    model_column_t records; /* the best objective up to each model */
+    model_column_t status;  /* with the errors of failed models */
+    model_columns_t parameters, outputs;
 } model_sample_t;
 
-/* Each takes the models that have the quantity, in order of id. Clear the sample in any case. */
-int model_sample_objective(model_sample_t *sample, const view_t *view, err_t *err);
-/* The quantity is the named value that the first successful model has at this index. */
-int model_sample_value(model_sample_t *sample, const view_t *view, int index, err_t *err);
+/* Takes the models in order of id. Clear the sample in any case. */
+int model_sample_take(model_sample_t *sample, const view_t *view, err_t *err);
 void model_sample_clear(model_sample_t *sample);
+
+/* A number from 0 up to 1 that depends on a model's id alone, so that a report is the same each
+ * time. */
+double model_sample_lot(long model);
 
 #endif

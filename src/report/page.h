@@ -1,4 +1,5 @@
-/* The contents of report.html: one page that needs no other file, script or network. */
+/* The contents of report.html: one page that needs no other file or network, and can be read
+ * without its script. */
 #ifndef TASKFARM_REPORT_PAGE_H
 #define TASKFARM_REPORT_PAGE_H
 

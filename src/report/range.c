@@ -2,9 +2,14 @@
 
 #include <math.h>
 
+#include "util/mem.h"
+
 /* An objective whose highest value is this many times its lowest would, on a linear scale, have all
  * its good values in one line of pixels. */
 static const double LOG_RATIO = 100;
+/* A logarithmic range that is narrower than this has the ticks of a linear one. */
+static const double NARROW_RATIO = 8;
+
 /* Positions suit a logarithmic axis if the highest is this many times the lowest, and this many
  * times the median. Evenly spaced ones that merely start near zero fail the second test. */
 static const double LOG_POSITIONS_RATIO = 50;
@@ -66,7 +71,7 @@ range_t range_padded(range_t r) {
         return (range_t){.low = 0, .high = 1};
 
     if (r.log) {
-        double margin = MARGIN * (log(r.high) - log(r.low));
+        double margin = r.high > r.low ? MARGIN * (log(r.high) - log(r.low)) : LONE_VALUE_MARGIN;
         r.low *= exp(-margin);
         r.high *= exp(margin);
     } else {
@@ -84,6 +89,8 @@ double range_share(range_t r, double value) {
     else /* Differences of halves cannot overflow. */
         share = (value / 2 - r.low / 2) / (r.high / 2 - r.low / 2);
 
+    if (r.log && value <= 0)
+        return 0;
     if (!isfinite(share))
         return 0.5;
     return fmin(1, fmax(0, share));
@@ -107,7 +114,26 @@ static double round_step(double rough) {
     return power;
 }
 
+/* For a logarithmic range that holds few powers of ten. */
+static int ticks_within_decades(range_t r, double ticks[RANGE_MAX_TICKS]) {
+    static const double multiples[] = {1, 2, 5};
+    int count = 0;
+    for (int power = (int)floor(log10(r.low)); power <= (int)floor(log10(r.high)); power++) {
+        for (int i = 0; i < COUNT_OF(multiples); i++) {
+            double tick = multiples[i] * pow(10, power);
+            if (tick >= r.low && tick <= r.high)
+                ticks[count++] = tick;
+        }
+    }
+    return count;
+}
+
 int range_ticks(range_t r, int wanted, double ticks[RANGE_MAX_TICKS]) {
+    if (r.log && r.high < NARROW_RATIO * r.low)
+        r.log = false;
+    if (r.log && r.high < LOG_RATIO * r.low)
+        return ticks_within_decades(r, ticks);
+
     double low = r.log ? log10(r.low) : r.low;
     double high = r.log ? log10(r.high) : r.high;
     double step = round_step((high - low) / wanted);
@@ -126,7 +152,7 @@ int range_ticks(range_t r, int wanted, double ticks[RANGE_MAX_TICKS]) {
 }
 
 int range_digits(range_t r) {
-    if (r.log)
+    if (r.log && r.high >= NARROW_RATIO * r.low)
         return LOG_DIGITS;
 
     double to_avoid_exponent = fmin(MAX_LABEL_DIGITS, log10(fabs(r.high) + 1) + 1);
@@ -135,7 +161,7 @@ int range_digits(range_t r) {
 }
 
 double range_offset(range_t r) {
-    bool labels_fit = r.log || r.whole || range_digits(r) <= MAX_LABEL_DIGITS;
+    bool labels_fit = r.whole || range_digits(r) <= MAX_LABEL_DIGITS;
     if (labels_fit)
         return 0;
 

@@ -28,7 +28,7 @@ double range_middle(range_t range);
 
 enum { RANGE_MAX_TICKS = 14 };
 /* Fills in about `wanted` round values, and returns how many. They are multiples of 1, 2 or 5 times
- * a power of ten; in a logarithmic range, powers of ten. */
+ * a power of ten; in a wide logarithmic range, powers of ten. */
 int range_ticks(range_t range, int wanted, double ticks[RANGE_MAX_TICKS]);
 /* The significant digits that tell its ticks apart. */
 int range_digits(range_t range);

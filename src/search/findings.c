@@ -51,6 +51,7 @@ void findings_forget_errors(findings_t *f) {
     linear_clear(&f->linear);
     free(f->spreads);
     f->spreads = NULL;
+    buf_free(&f->profiles);
     f->curvature = 0;
     free(f->posterior.shares);
     buf_free(&f->posterior.samples);

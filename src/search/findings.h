@@ -67,6 +67,7 @@ typedef struct {
     double curvature; /* how far a deviation's step strays from the linear one, in deviations */
     /* Per parameter, then per derived value, then per output; or NULL. */
     spread_t *spreads;
+    buf_t profiles; /* as in artefacts_t */
     posterior_check_t posterior;
 } findings_t;
 

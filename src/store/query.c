@@ -306,6 +306,20 @@ int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *co
     return rc ? rc : fail_on_damage(store, reading.damaged, "tasks", err);
 }
 
+int store_each_time(store_t *store, long study, time_fn *visit, void *context, err_t *err) {
+    sqlite3_stmt *row = database_prepare(&store->db, err,
+                                         "SELECT rank, started, seconds FROM task_rows WHERE study "
+                                         "= %ld AND NOT reused AND rank >= 0",
+                                         study);
+    if (!row)
+        return -1;
+    int code;
+    for (code = sqlite3_step(row); code == SQLITE_ROW; code = sqlite3_step(row))
+        visit(context, sqlite3_column_int(row, 0), sqlite3_column_double(row, 1),
+              sqlite3_column_double(row, 2));
+    return database_finish(&store->db, row, code, err);
+}
+
 int store_find_origin(store_t *store, hash_t key, long study, origin_t *origin, err_t *err) {
     sqlite3_stmt *statement = NULL;
     int rc = rows_find_origin(&store->db, &statement, key, study, origin, err);

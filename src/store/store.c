@@ -207,6 +207,10 @@ bool store_exists(const char *dir) {
     return exists;
 }
 
+const char *store_library(void) {
+    return sqlite3_libversion();
+}
+
 const char *store_warning(const store_t *s) {
     return s->warning.len ? s->warning.data : NULL;
 }

@@ -19,6 +19,10 @@ typedef struct {
     long best;                                 /* a model, or -1 */
 } tally_t;
 
+static inline long tally_models(const tally_t *tally) {
+    return tally->models[MODEL_OK] + tally->models[MODEL_FAILED] + tally->models[MODEL_SKIPPED];
+}
+
 /* Texts are never NULL. study_clear frees a study that the store filled in. */
 typedef struct {
     long id; /* from 1; 0 if there is none */
@@ -70,6 +74,8 @@ store_t *store_open(const char *dir, store_access_t access, err_t *err);
 /* What the user must be told about the state in which the store was found; or NULL. */
 const char *store_warning(const store_t *store);
 bool store_exists(const char *dir);
+/* The version of SQLite. */
+const char *store_library(void);
 /* Does not commit. */
 void store_close(store_t *store);
 
@@ -153,6 +159,10 @@ typedef int task_fn(void *context, const task_record_t *task);
 int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *context, err_t *err);
 /* The newest task with this key that was calculated in `study` or before. */
 int store_find_origin(store_t *store, hash_t key, long study, origin_t *origin, err_t *err);
+
+/* When and where each task was calculated, and nothing else; much faster than store_each_task. */
+typedef void time_fn(void *context, int rank, double started, double seconds);
+int store_each_time(store_t *store, long study, time_fn *visit, void *context, err_t *err);
 
 /* Parents come before their children. */
 int store_each_state(store_t *store, long study,

@@ -237,8 +237,7 @@ int totals_flush(totals_t *totals, err_t *err) {
 }
 
 long totals_models(const totals_t *totals) {
-    const long *models = totals->study.tally.models;
-    return models[MODEL_OK] + models[MODEL_FAILED] + models[MODEL_SKIPPED];
+    return tally_models(&totals->study.tally);
 }
 
 double totals_best(const totals_t *totals) {

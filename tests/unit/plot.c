@@ -96,7 +96,10 @@ TEST(long_labels_become_differences) {
 TEST(many_dots_in_one_place_are_drawn_once) {
     static const double zeros[1000];
     buf_t svg = {0};
-    plot_t plot = {.out = &svg, .x.range = between(0, 1), .y.range = between(0, 1)};
+    plot_t plot = {.out = &svg,
+                   .x.range = between(0, 1),
+                   .y.range = between(0, 1),
+                   .frame = {76, 10, 430, 230}};
     plot_dots(&plot, "data", zeros, zeros, COUNT_OF(zeros));
     assert_and_free(&svg, "<path class='dots data' d='M76 240h0'/>");
 }

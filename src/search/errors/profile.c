@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/number.h"
 #include "search/errors/methods.h"
 #include "search/errors/whole.h"
 #include "search/numeric/interval.h"
@@ -115,6 +116,14 @@ static void move_along(profile_t *p, chain_t *c, const double *residuals, double
     free(moved);
 }
 
+static void note_point(const profile_t *p, const chain_t *c, double rise) {
+    context_t *context = p->batch.context;
+    const parameter_t *parameter = space_parameter(&context->space, c->axis);
+    double value = parameter->log ? exp(c->x[c->axis]) : c->x[c->axis];
+    buf_printf(&context->findings.profiles, "%s %s %.4g\n", parameter->name,
+               number_text(value).text, rise);
+}
+
 static void advance_chain(profile_t *p, chain_t *c) {
     const batch_t *b = &p->batch;
     if (!whole_take_slopes(&p->whole, b, c->first, &p->jacobian) ||
@@ -134,6 +143,8 @@ static void advance_chain(profile_t *p, chain_t *c) {
 
     double rise =
         fmax(0, batch_objective(b, c->first) - gain - p->whole.covariance.linear->at.objective);
+    if (gain < IN_VALLEY * fmax(target, rise))
+        note_point(p, c, rise / target);
     double distance = distance_of(p, c);
     double next = next_distance(c, distance, rise, target, find_slope(p, c, residuals));
     /* A bracket from outside the valley may be wrong, and must not hold the end in. */

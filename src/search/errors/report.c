@@ -276,6 +276,7 @@ void report_findings(const project_t *project, const findings_t *findings, bool 
         if (findings->minima[i].model != findings->best.model)
             buf_add(&artefacts->minima, &findings->minima[i].model, sizeof(long));
     buf_puts(&artefacts->samples, buf_text(&findings->posterior.samples));
+    buf_puts(&artefacts->profiles, buf_text(&findings->profiles));
     if (project->measured)
         report_fit(project, findings, ended, artefacts);
 }

@@ -1,0 +1,134 @@
+#include "report/formula.h"
+
+#include "fit/modulation.h"
+#include "report/html.h"
+#include "util/text.h"
+
+static const char *const rfactors[] = {
+    [RFACTOR_SQUARES] = "&Sigma; w (c &minus; e)&sup2;",
+    [RFACTOR_RELATIVE] = "&Sigma; w (c &minus; e)&sup2; / &Sigma; w e&sup2;",
+    [RFACTOR_NORMALIZED] = "&Sigma; w (c &minus; e)&sup2; / &Sigma; w (c&sup2; + e&sup2;)",
+    [RFACTOR_ABSOLUTE] = "&Sigma; w |c &minus; e| / &Sigma; w |e|",
+    [RFACTOR_PENDRY] = "&int; w (Y<sub>c</sub> &minus; Y<sub>e</sub>)&sup2; / &int; w "
+                       "(Y<sub>c</sub>&sup2; + Y<sub>e</sub>&sup2;)",
+};
+
+static const char *const losses[] = {
+    [LOSS_HUBER] = "z&sup2; up to |z| = 1.345 and 2.69 |z| &minus; 1.345&sup2; beyond (Huber)",
+    [LOSS_CAUCHY] = "2.385&sup2; ln(1 + z&sup2; / 2.385&sup2;) (Cauchy)",
+};
+
+static void add_code(buf_t *out, const char *before, const char *text) {
+    buf_puts(out, before);
+    html_element(out, "code", text);
+}
+
+static void add_setting(buf_t *out, const scan_t *scan, const char *before, const char *key) {
+    const ynode_t *node = ynode_get(scan->node, key);
+    if (node)
+        add_code(out, before, node->text);
+}
+
+static void add_shaping(buf_t *out, const scan_t *scan, int axis) {
+    const axis_shaping_t *shaping = &scan->shaping.axes[axis];
+    const expr_t *steps[] = {shaping->shift, shaping->gaussian, shaping->lorentzian};
+    static const char *const words[] = {", shifted by ", ", broadened by a Gaussian of full width ",
+                                        ", broadened by a Lorentzian of full width "};
+    for (int i = 0; i < COUNT_OF(steps); i++) {
+        if (!steps[i])
+            continue;
+        add_code(out, words[i], expr_text(steps[i]));
+        add_code(out, " along ", scan->positions.names[axis]);
+    }
+}
+
+static void add_calculated(buf_t *out, const scan_t *scan) {
+    buf_puts(out, "c is the calculated curve i");
+    for (int axis = 0; axis < scan->positions.axes; axis++)
+        add_shaping(out, scan, axis);
+    add_setting(out, scan, ", taken as ", "calculated");
+    if (scan->modulation.method != MODULATION_NONE)
+        buf_printf(out,
+                   ", as the modulation (I &minus; I<sub>0</sub>) / I<sub>0</sub> with "
+                   "I<sub>0</sub> by %s",
+                   modulation_names[scan->modulation.method]);
+    if (scan->modulation.method == MODULATION_LOESS)
+        buf_printf(out, " over a span of %g", scan->modulation.span);
+    if (scan->scale != SCALE_ONE)
+        buf_printf(out, ", times a fitted %sscale",
+                   scan->scale == SCALE_POSITIVE ? "positive " : "");
+    if (scan->background_terms)
+        buf_printf(out, ", plus a fitted polynomial of degree %d", scan->background_terms - 1);
+}
+
+static void add_weight(buf_t *out, const scan_t *scan) {
+    const ynode_t *weight = ynode_get(scan->node, "point_weight");
+    bool is_over_s =
+        scan->sigma && scan->points.loss == LOSS_SQUARES && scan->rfactor != RFACTOR_PENDRY;
+    if (scan->fourier.matrix) {
+        add_code(out, "; both are multiplied by the root of ", weight ? weight->text : "1");
+        double half = scan->fourier.distance_step / 2;
+        buf_printf(out,
+                   " and Fourier transformed, for r from %.4g to %.4g; w makes the sum count as "
+                   "%.1f independent points",
+                   scan->fourier.first_distance - half,
+                   scan->fourier.first_distance - half + half * (double)scan->fourier.rows,
+                   scan->fourier.independent);
+    } else {
+        add_code(out, "; w = ", weight ? weight->text : "1");
+        buf_puts(out, is_over_s ? " / s&sup2;" : "");
+    }
+    add_setting(out, scan, "; s = ", "s");
+}
+
+void formula_of_scan(const scan_t *scan, buf_t *out) {
+    if (scan->points.loss == LOSS_SQUARES)
+        buf_printf(out, "<span class=formula>R = %s</span>, where ", rfactors[scan->rfactor]);
+    else
+        buf_printf(out,
+                   "<span class=formula>R = &Sigma; w &rho;((c &minus; e) / s)</span>, where "
+                   "&rho;(z) is %s; ",
+                   losses[scan->points.loss]);
+    if (scan->rfactor == RFACTOR_PENDRY)
+        buf_printf(out, "Y = L / (1 + %g&sup2; L&sup2;) with L = I&prime; / I; ", scan->pendry.vi);
+    add_calculated(out, scan);
+    buf_puts(out, "; e is the measured one");
+    add_setting(out, scan, ", taken as ", "transform");
+    bool is_modulated = scan->modulation.method != MODULATION_NONE;
+    const ynode_t *apply = ynode_get(ynode_get(scan->node, "modulation"), "apply");
+    if (is_modulated && !(apply && streq(apply->text, "calculated")))
+        buf_puts(out, ", modulated likewise");
+    add_weight(out, scan);
+    buf_putc(out, '.');
+}
+
+void formula_of_objective(const project_t *project, buf_t *out) {
+    int priors = 0;
+    for (int i = 0; i < project->model.parameter_count; i++)
+        priors += project->model.parameters[i].prior.s > 0;
+    if (project->model.objective) {
+        add_code(out, "The objective is ", expr_text(project->model.objective));
+        buf_puts(out, ". ");
+    }
+    if (!project->measured)
+        return;
+
+    buf_puts(out, project->model.objective ? "In it, rfactor is " : "The objective is ");
+    if (project->observation_count + priors == 0) {
+        buf_puts(out, "<span class=formula>&Sigma; weight &times; R / &Sigma; weight</span> over "
+                      "the measured scans. ");
+    } else {
+        buf_printf(out,
+                   "<span class=formula>(&Sigma; weight &times; R + &Sigma; z&sup2;) / &Sigma; "
+                   "weight</span>, "
+                   "with R for each measured scan, and z the residual over s of each observation "
+                   "(%d) and prior (%d). ",
+                   project->observation_count, priors);
+    }
+    for (int i = 0; i < project->scan_count; i++) {
+        if (project->scans[i].rfactor == RFACTOR_PENDRY) {
+            buf_puts(out, "Scans with Pendry's R share one numerator and one denominator. ");
+            return;
+        }
+    }
+}

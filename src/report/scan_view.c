@@ -1,0 +1,100 @@
+#include "report/scan_view.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The weight that the user has given, without the part that the deviation has. */
+static double root_of_weight(const measurement_t *points, size_t point) {
+    return sqrt(points->weight[point]) * (points->sigma ? points->sigma[point] : 1);
+}
+
+static void find_factors(scan_view_t *v) {
+    const measurement_t *points = &v->scan->points;
+    range_t roots = range_empty();
+    for (size_t i = 0; v->scan->intensity && i < v->count; i++) {
+        if (points->weight[i] > 0)
+            range_take(&roots, root_of_weight(points, i));
+        else
+            v->weightless++;
+    }
+    /* Pendry's weights apply to Y, and not to the curve. */
+    v->is_weighted = roots.high > (1 + 1e-6) * roots.low && v->scan->rfactor != RFACTOR_PENDRY;
+    for (size_t i = 0; i < v->count; i++)
+        v->factor[i] = v->is_weighted ? root_of_weight(points, v->order[i]) : 1;
+}
+
+scan_view_t scan_view_make(const scan_t *scan) {
+    const positions_t *positions = &scan->positions;
+    scan_view_t v = {.scan = scan, .count = positions->count};
+    for (int axis = positions->axes - 1; axis >= 0; axis--) {
+        size_t distinct;
+        free(positions_distinct(positions, axis, &distinct));
+        if (distinct < 2)
+            continue;
+        v.varying++;
+        v.y_axis = v.x_axis;
+        v.x_axis = axis;
+    }
+
+    v.order = arena_own(&v.arena, positions_order(positions, -1, NULL));
+    v.x = scan_view_order(&v, positions->values[v.x_axis]);
+    for (size_t i = 0; v.varying > 1 && i < v.count; i++)
+        v.x[i] = (double)i;
+    v.factor = arena_calloc(&v.arena, v.count, sizeof(double));
+    find_factors(&v);
+    return v;
+}
+
+double *scan_view_order(scan_view_t *v, const double *values) {
+    if (!values)
+        return NULL;
+    double *ordered = arena_calloc(&v->arena, v->count, sizeof *ordered);
+    for (size_t i = 0; i < v->count; i++)
+        ordered[i] = values[v->order[i]];
+    return ordered;
+}
+
+double *scan_view_weigh(scan_view_t *v, const double *values) {
+    double *weighed = scan_view_order(v, values);
+    for (size_t i = 0; weighed && i < v->count; i++)
+        weighed[i] *= v->factor[i];
+    return weighed;
+}
+
+plot_axis_t scan_view_axis(const scan_view_t *v, int axis) {
+    const scan_t *scan = v->scan;
+    size_t count;
+    double *distinct = positions_distinct(&scan->positions, axis, &count);
+    plot_axis_t shown = {
+        .label = scan->labels[axis] ? scan->labels[axis] : scan->positions.names[axis],
+        .range = {.low = distinct[0], .high = distinct[count - 1]},
+        .time = scan->has_dates[axis] ? &scan->time : NULL,
+    };
+    shown.range.log = !shown.time && range_suits_log(distinct, count);
+    free(distinct);
+    return shown;
+}
+
+plot_axis_t scan_view_x_axis(const scan_view_t *v) {
+    if (v->varying > 1)
+        return (plot_axis_t){.label = "point",
+                             .range = {.high = (double)v->count - 1, .whole = true}};
+    return scan_view_axis(v, v->x_axis);
+}
+
+const char *scan_view_quantity(scan_view_t *v) {
+    const scan_t *scan = v->scan;
+    const char *name = scan->intensity_label ? scan->intensity_label : "value";
+    if (scan->modulation.method != MODULATION_NONE)
+        name = "modulation";
+    return v->is_weighted ? arena_own(&v->arena, xprintf("%s \xc3\x97 \xe2\x88\x9aweight", name))
+                          : name;
+}
+
+const char *scan_view_title(scan_view_t *v, const char *subject) {
+    const char *name = v->scan->entry.name;
+    char *title = xprintf("%s%s%s%s", isdigit((unsigned char)*name) ? "Scan " : "", name,
+                          subject ? ": " : "", subject ? subject : "");
+    return arena_own(&v->arena, title);
+}

@@ -1,0 +1,123 @@
+/* What a reader wants first: the verdict, the warnings and the best model's values; and what
+ * failed. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/cause.h"
+#include "report/figures.h"
+#include "report/fit_text.h"
+#include "report/html.h"
+#include "report/status_text.h"
+
+/* These keep the page readable however large the study; the store and best.json have the rest. */
+enum { SHOWN_ERRORS = 20, SHOWN_LOG_LINES = 5 };
+
+static void add_row(buf_t *out, const char *name, buf_t *text) {
+    static const char PLUS_MINUS[] = "+/-";
+    buf_puts(out, "<tr>");
+    html_element(out, "td", name);
+    buf_puts(out, "<td>");
+    char *sign = text->data ? strstr(text->data, PLUS_MINUS) : NULL;
+    if (sign)
+        *sign = '\0';
+    html_text(out, buf_text(text));
+    if (sign) {
+        buf_puts(out, "&plusmn;");
+        html_text(out, sign + strlen(PLUS_MINUS));
+    }
+    buf_free(text);
+}
+
+static void add_values(buf_t *out, const char *heading, const cJSON *values, const cJSON *best) {
+    if (json_first(values))
+        buf_printf(out, "<tr><th colspan=2>%s", heading);
+    JSON_EACH (value, values) {
+        buf_t text = {0};
+        if (cJSON_IsString(value)) {
+            buf_puts(out, "<tr>");
+            html_element(out, "td", value->string);
+            html_element(out, "td", value->valuestring);
+        } else {
+            fit_text_value(value, best, &text);
+            add_row(out, value->string, &text);
+        }
+    }
+}
+
+static void add_scales(buf_t *out, const cJSON *best) {
+    JSON_EACH (estimate, json_get(json_get(best, "fit"), "estimates")) {
+        const char *name = estimate->string;
+        if (json_get(json_get(best, "parameters"), name) ||
+            json_get(json_get(best, "values"), name))
+            continue;
+        buf_t text = {0};
+        fit_text_estimate(estimate, &text);
+        add_row(out, name, &text);
+    }
+}
+
+static void add_verdict(const report_t *r, buf_t *out) {
+    const study_t *study = r->view->study;
+    const cJSON *fit = json_get(r->best, "fit");
+    strings_t warnings = {0};
+    fit_text_warnings(r->best, &warnings);
+    if (!fit && cJSON_IsObject(r->best))
+        status_text_bounds(r->best, r->project, &warnings);
+    if (!study->complete)
+        buf_puts(out, "<p class=warning>Work remains, so these results are not final.</p>");
+    if (study->tally.models[MODEL_FAILED] > 0)
+        buf_printf(out, "<p class=warning>%ld of the models <a href=#failures>failed</a>.</p>",
+                   study->tally.models[MODEL_FAILED]);
+    if (fit && warnings.count == 0)
+        buf_puts(out, "<p class=sound>Nothing speaks against this fit.</p>");
+    for (int i = 0; i < warnings.count; i++)
+        html_element(out, "p class=warning", warnings.items[i]);
+    strings_free(&warnings);
+}
+
+void section_answer(const report_t *r, buf_t *out) {
+    add_verdict(r, out);
+    if (!cJSON_IsObject(r->best)) {
+        buf_printf(out, "<p>%ld models have succeeded. None has an objective, so none is best.</p>",
+                   r->view->study->tally.models[MODEL_OK]);
+        return;
+    }
+    buf_puts(out, "<table class=values>");
+    add_values(out, "Parameters", json_get(r->best, "parameters"), r->best);
+    add_scales(out, r->best);
+    add_values(out, "Outputs", json_get(r->best, "values"), r->best);
+    buf_printf(out, "</table><p class=note>The best model is number %ld, with the objective %.7g",
+               json_get_long(r->best, "model", 0), json_get_number(r->best, "objective", NAN));
+    if (json_get(r->best, "fit")) {
+        buf_puts(out, ": ");
+        fit_text_goodness(json_get(r->best, "fit"), out);
+        buf_puts(out, ". Errors are of 68 %");
+    }
+    buf_puts(out, ".</p>");
+}
+
+static void add_failure(void *context, long count, const task_record_t *example) {
+    buf_t *out = context;
+    buf_t lines = {0};
+    cause_describe(example->result, SHOWN_LOG_LINES, &lines);
+    buf_printf(out, "<tr><td>%ld", count);
+    html_element(out, "td class=prose", example->result->error);
+    buf_printf(out, "<td>%s<td>", id_text(example->id).text);
+    html_element(out, "pre", buf_text(&lines));
+    buf_free(&lines);
+}
+
+int section_failures(const report_t *r, buf_t *out) {
+    const tally_t *tally = &r->view->study->tally;
+    if (tally->models[MODEL_FAILED] == 0 && tally->tasks_failed == 0)
+        return 0;
+    buf_puts(out, "<div class=scroll><table><tr><th>count<th>cause<th>example<th>from its log");
+    int rc = store_each_error(r->view->store, r->view->study->id, SHOWN_ERRORS, add_failure, out,
+                              r->err);
+    buf_printf(out,
+               "</table></div><p class=note>These are up to %d causes, the commonest first; "
+               "<code>taskfarm results --failed</code> lists every model.</p>",
+               SHOWN_ERRORS);
+    return rc;
+}
