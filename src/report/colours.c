@@ -8,7 +8,7 @@ static const double stops[][STOPS][CHANNELS] = {
     [COLOURS_RISING] =
         {{62, 20, 100}, {50, 90, 145}, {35, 148, 140}, {105, 198, 95}, {248, 228, 50}},
     [COLOURS_SIGNED] =
-        {{52, 110, 180}, {150, 190, 222}, {245, 245, 245}, {240, 165, 135}, {200, 60, 50}},
+        {{84, 140, 205}, {168, 200, 230}, {245, 245, 245}, {243, 182, 158}, {226, 104, 84}},
 };
 
 unsigned colours_pick(colours_t colours, double share) {

@@ -77,13 +77,15 @@ static void draw_maps(scan_view_t *v, const double *calculated, buf_t *out) {
     heat_map_draw(&map, scan_view_title(v, points->sigma ? "residual / s" : "residual"), out);
 }
 
-static const char *note_on(scan_view_t *v) {
+static const char *note_on(scan_view_t *v, const parts_t *parts) {
     buf_t note = {0};
     if (v->scan->gaps)
         buf_printf(&note, "%zu measured point%s left out for a gap. ", v->scan->gaps,
                    v->scan->gaps == 1 ? " is" : "s are");
     if (v->weightless)
-        buf_printf(&note, "%zu of the points have no weight, and do not count.", v->weightless);
+        buf_printf(&note, "%zu of the points have no weight, and do not count. ", v->weightless);
+    if (parts->are_left_out)
+        buf_puts(&note, "Its parts are not shown: they do not add up, or need the project file.");
     return arena_own(&v->arena, buf_take(&note));
 }
 
@@ -97,7 +99,7 @@ static void draw_curve(const drawing_t *d, scan_view_t *v, const comparison_t *c
     fit_figure_t figure = {
         .title = scan_view_title(v, NULL),
         .quantity = scan_view_quantity(v),
-        .note = note_on(v),
+
         .axis = scan_view_x_axis(v),
         .x = v->x,
         .count = v->count,
@@ -109,6 +111,7 @@ static void draw_curve(const drawing_t *d, scan_view_t *v, const comparison_t *c
     };
     for (int k = 0; k < figure.parts.count; k++)
         figure.parts.curves[k] = scan_view_weigh(v, figure.parts.curves[k]);
+    figure.note = note_on(v, &figure.parts);
     fit_figure_draw(&figure, d->out);
     free(band);
 }
@@ -129,7 +132,7 @@ static void draw_transform(scan_view_t *v, const comparison_t *compared, buf_t *
     for (size_t i = 0; i < count; i++)
         r[i] = scan->fourier.first_distance + (double)i * scan->fourier.distance_step;
     fit_figure_t figure = {
-        .title = scan_view_title(v, "the transform, as compared"),
+        .title = scan_view_title(v, "transform"),
         .quantity = "transform",
         .axis = {.label = "r", .range = {.low = r[0], .high = r[count - 1]}},
         .x = r,
@@ -146,7 +149,7 @@ static void draw_transform(scan_view_t *v, const comparison_t *compared, buf_t *
 
 static void draw_pendry(scan_view_t *v, const comparison_t *compared, buf_t *out) {
     fit_figure_t figure = {
-        .title = scan_view_title(v, "Pendry's Y, as compared"),
+        .title = scan_view_title(v, "Pendry's Y"),
         .quantity = "Y",
         .axis = scan_view_x_axis(v),
         .x = v->x,

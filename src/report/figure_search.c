@@ -40,7 +40,7 @@ static plot_axis_t parameter_axis(const drawing_t *d, const model_column_t *colu
     const parameter_t *parameter = project_parameter(d->report->project, column->name);
     if (column->categories.count > 0) {
         axis.categories = &column->categories;
-        axis.range.whole = true;
+        axis.range = (range_t){axis.range.low - 0.4, axis.range.high + 0.4, .whole = true};
     } else if (parameter && parameter->kind == PARAMETER_RANGE) {
         axis.range.log = parameter->log;
     } else if (axis.range.low > 0 && axis.range.high > LOG_COLUMN_RATIO * axis.range.low) {
@@ -73,7 +73,7 @@ static void draw_convergence(drawing_t *d) {
                    .y = quantity_axis(&sample->objective)};
     plot.x.range.whole = true;
     d->figures++;
-    plot_begin(&plot, "Each model, and the best so far");
+    plot_begin(&plot, "The best so far");
     plot_line(&plot, "mark", sample->ids.values, sample->records.values, sample->count);
     draw_models(d, &plot, &sample->ids, &sample->objective);
     figure_end(d->out, NULL, NULL);

@@ -9,7 +9,7 @@
 #include "report/html.h"
 
 /* So many figures stand beside the answer. */
-enum { FIRST_FIGURES = 4 };
+enum { FIRST_FIGURES = 2 };
 
 /* The texts of style.css and page.js, which build-aux/embed builds into the program. */
 extern const unsigned char page_style[], page_script[];
@@ -63,7 +63,9 @@ static const struct {
 };
 
 static int fill_sections(const report_t *r, buf_t *texts) {
-    figure_correlations(r, &texts[ERRORS]);
+    /* One figure alone does not fill a section. */
+    figure_correlations(
+        r, &texts[r->project->model.uncertainty == UNCERTAINTY_LINEAR ? SEARCH : ERRORS]);
     figure_search(r, &texts[SEARCH]);
     section_models(r, &texts[MODELS]);
     if (figure_curves(r, &texts[CURVES]) < 0 || section_minima(r, &texts[MINIMA]) < 0)
@@ -91,8 +93,8 @@ static void add_header(const report_t *r, const buf_t *texts, buf_t *out) {
     const study_t *study = r->view->study;
     buf_puts(out, "<header>");
     html_element(out, "h1", study->name);
-    buf_printf(out, "<p>Study %ld, mode %s, %ld models: %s", study->id, r->project->model.mode,
-               tally_models(&study->tally), study->complete ? "complete" : "work remains");
+    buf_printf(out, "<p>Study %ld, mode %s: %s", study->id, r->project->model.mode,
+               study->complete ? "complete" : "work remains");
     buf_puts(out, *study->reason ? "; " : "");
     html_text(out, study->reason);
     buf_puts(out, ".</p><nav>");

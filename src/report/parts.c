@@ -1,11 +1,13 @@
 #include "report/parts.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "data/json.h"
 #include "fit/modulation.h"
+#include "identity/task_key.h"
 #include "tree/curve.h"
 #include "tree/score.h"
 
@@ -36,14 +38,24 @@ static const entries_t *entries_of(const scan_t *scan, level_t *level) {
     return entries->items && entries->count > 1 && entries->count <= MAX_PARTS ? entries : NULL;
 }
 
-/* Expands the tree on the way. NULL if it has no such leaf, or needs a list that a step has made.
- */
-static node_t *find_leaf(tree_t *tree, task_id_t id) {
-    node_t *node = &tree->root;
+/* A list that a step has made is stored by its key, which only a whole project can give. */
+static int expand(folding_t *f, node_t *node) {
+    buf_t list = {0};
     err_t ignored;
+    bool needs_list = tree_list_file(&f->tree, node) != NULL;
+    if (needs_list && f->view->current)
+        store_get_list(f->view->store, task_key(&f->tree, node), f->view->study->id, &list,
+                       &ignored);
+    int rc = needs_list && !list.data ? -1 : tree_expand(&f->tree, node, list.data, &ignored);
+    buf_free(&list);
+    return rc;
+}
+
+/* Expands the tree on the way. NULL if it has no such leaf. */
+static node_t *find_leaf(folding_t *f, task_id_t id) {
+    node_t *node = &f->tree.root;
     while (node->level != LEVEL_REGION) {
-        if (!node->children &&
-            (tree_list_file(tree, node) || tree_expand(tree, node, NULL, &ignored) < 0))
+        if (!node->children && expand(f, node) < 0)
             return NULL;
         long index = id.at[node->level + 1];
         if (index < 0 || index >= node->child_count)
@@ -57,7 +69,7 @@ static int deliver(void *context, const task_record_t *task) {
     folding_t *f = context;
     if (task->id.at[LEVEL_SCAN] != f->scan)
         return 0;
-    node_t *leaf = find_leaf(&f->tree, task->id);
+    node_t *leaf = find_leaf(f, task->id);
     if (!leaf || task->result->error || !task->result->curve)
         return -1;
     result_t result = result_copy(task->result);
@@ -132,6 +144,8 @@ static value_t *values_of(const model_spec_t *spec, const cJSON *parameters) {
 
 parts_t parts_find(const view_t *view, const project_t *project, const model_record_t *model,
                    int scan, const comparison_t *compared, arena_t *arena) {
+    if (view->current)
+        project = view->current;
     const scan_t *s = &project->scans[scan];
     folding_t f = {.view = view, .project = project, .model = model->model, .scan = scan};
     const entries_t *entries = entries_of(s, &f.level);
@@ -144,7 +158,10 @@ parts_t parts_find(const view_t *view, const project_t *project, const model_rec
     f.cuts = cut_scans(project, view->study->cut);
     parts_t parts = {0};
     for (f.part = 0; f.part == parts.count && f.part < entries->count; f.part++) {
-        parts.names[f.part] = entries->items[f.part].name;
+        const char *name = entries->items[f.part].name;
+        parts.names[f.part] = isdigit((unsigned char)*name)
+                                  ? arena_own(arena, xprintf("%s %s", level_names[f.level], name))
+                                  : name;
         parts.curves[f.part] = arena_calloc(arena, s->positions.count, sizeof(double));
         parts.count += fold_part(&f, parts.curves[f.part]);
     }
@@ -154,7 +171,7 @@ parts_t parts_find(const view_t *view, const project_t *project, const model_rec
 
     const double *whole = score_curve(project, model->curves, model->points, scan);
     if (parts.count < entries->count || !add_up(&parts, whole, s->positions.count))
-        return (parts_t){0};
+        return (parts_t){.are_left_out = true};
     for (int k = 0; k < parts.count; k++)
         compare_part(s, whole, compared->scale, parts.curves[k]);
     return parts;

@@ -12,6 +12,7 @@ enum { MAX_PARTS = 6 };
 
 typedef struct {
     int count;
+    bool are_left_out; /* the scan has parts, but they cannot be had */
     const char *names[MAX_PARTS];
     double *curves[MAX_PARTS]; /* as compared: modulated and scaled, but without a background */
 } parts_t;

@@ -7,6 +7,7 @@
 
 #include "report/html.h"
 #include "util/mem.h"
+#include "util/path.h"
 #include "util/text.h"
 
 /* In pixels. */
@@ -69,6 +70,9 @@ void plot_short_text(buf_t *out, const char *text, size_t room) {
         html_text(out, text);
         return;
     }
+    const char *base = path_base(text);
+    if (*base && strlen(base) < room)
+        room = strlen(base);
     const char *cut = strchr(text, '/') ? text + length - room : text + room;
     while (utf8_is_continuation(*cut))
         cut++;
@@ -95,7 +99,7 @@ static void add_axis_label(buf_t *out, const plot_axis_t *axis, int pixels) {
 static void draw_x_axis(const plot_t *p) {
     frame_t f = p->frame;
     int room = f.width / CHARACTER_WIDTH;
-    ticks_t ticks = ticks_make(&p->x, (int)fmax(2, (double)f.width / X_TICK_SPACING), room);
+    ticks_t ticks = ticks_make(&p->x, (int)fmax(3, (double)f.width / X_TICK_SPACING), room);
     for (int i = 0; i < ticks.labels.count; i++) {
         double x = plot_x(p, ticks.values[i]);
         buf_printf(p->out, "<path class=grid d='M%.1f %dv%d'/>", x, f.top, f.height + TICK_LENGTH);
@@ -118,7 +122,7 @@ static void draw_x_axis(const plot_t *p) {
 
 static void draw_y_axis(const plot_t *p) {
     frame_t f = p->frame;
-    ticks_t ticks = ticks_make(&p->y, (int)fmax(3, (double)f.height / Y_TICK_SPACING), INT32_MAX);
+    ticks_t ticks = ticks_make(&p->y, (int)fmax(4, (double)f.height / Y_TICK_SPACING), INT32_MAX);
     for (int i = 0; i < ticks.labels.count; i++) {
         double y = plot_y(p, ticks.values[i]);
         buf_printf(p->out, "<path class=grid d='M%d %.1fh%d'/>", f.left - TICK_LENGTH, y,

@@ -84,7 +84,7 @@ void section_answer(const report_t *r, buf_t *out) {
         return;
     }
     buf_puts(out, "<table class=values>");
-    add_values(out, "Parameters", json_get(r->best, "parameters"), r->best);
+    add_values(out, "Best parameters", json_get(r->best, "parameters"), r->best);
     add_scales(out, r->best);
     add_values(out, "Outputs", json_get(r->best, "values"), r->best);
     buf_printf(out, "</table><p class=note>The best model is number %ld, with the objective %.7g",
@@ -92,7 +92,7 @@ void section_answer(const report_t *r, buf_t *out) {
     if (json_get(r->best, "fit")) {
         buf_puts(out, ": ");
         fit_text_goodness(json_get(r->best, "fit"), out);
-        buf_puts(out, ". Errors are of 68 %");
+        buf_puts(out, json_get(r->best, "errors") ? ". Errors are 68&nbsp;% intervals" : "");
     }
     buf_puts(out, ".</p>");
 }

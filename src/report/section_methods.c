@@ -40,13 +40,13 @@ static void add_summary(const report_t *r, buf_t *out) {
     formula_of_objective(r->project, out);
     if (json_get(r->best, "errors"))
         buf_printf(out, "Errors are 68 %% intervals from %s. ", error_methods[model->uncertainty]);
-    buf_printf(out,
-               "Of %ld models, %ld succeeded, %ld failed and %ld were skipped. They had %ld tasks, "
-               "of which "
-               "%ld ran the calculator and %ld reused an equal calculation.</p>",
-               tally_models(tally), tally->models[MODEL_OK], tally->models[MODEL_FAILED],
-               tally->models[MODEL_SKIPPED], tally->tasks_ok + tally->tasks_failed,
-               tally->tasks_ok + tally->tasks_failed - tally->tasks_reused, tally->tasks_reused);
+    buf_printf(
+        out,
+        "</p><p>Models: %ld, of which %ld succeeded, %ld failed and %ld were skipped. Tasks: %ld, "
+        "of which %ld ran the calculator, and %ld saved a run by reusing an equal calculation.</p>",
+        tally_models(tally), tally->models[MODEL_OK], tally->models[MODEL_FAILED],
+        tally->models[MODEL_SKIPPED], tally->tasks_ok + tally->tasks_failed,
+        tally->tasks_ok + tally->tasks_failed - tally->tasks_reused, tally->tasks_reused);
 }
 
 static void add_scan(const report_t *r, const scan_t *scan, buf_t *out) {
@@ -57,7 +57,8 @@ static void add_scan(const report_t *r, const scan_t *scan, buf_t *out) {
     html_element(out, "td", scan->entry.weight ? expr_text(scan->entry.weight) : "1");
     double rfactor = json_get_number(json_get(r->best, "scans"), scan->entry.name, NAN);
     html_element(out, "td", isnan(rfactor) ? "" : number_brief(number_round(rfactor, 5), NAN).text);
-    html_element(out, "td class=prose", scan->reading ? scan->reading : "");
+    buf_puts(out, "<tr>");
+    html_element(out, "td colspan=6 class='prose note'", scan->reading ? scan->reading : "");
 }
 
 /* Neighbours that are compared alike share a paragraph. */
@@ -93,8 +94,8 @@ static void add_data(const report_t *r, buf_t *out) {
     if (rows.len)
         buf_printf(out,
                    "<div "
-                   "class=scroll><table><tr><th>scan<th>file<th>points<th>gaps<th>weight<th>R<th>"
-                   "read as%s</table></div>",
+                   "class=scroll><table><tr><th>scan<th>file<th>points<th>gaps<th>weight<th>R%s</"
+                   "table></div>",
                    rows.data);
     if (project->scan_count > MAX_SCANS)
         buf_printf(out, "<p class=note>These are the first %d of %d scans.</p>", MAX_SCANS,

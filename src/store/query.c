@@ -306,6 +306,21 @@ int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *co
     return rc ? rc : fail_on_damage(store, reading.damaged, "tasks", err);
 }
 
+int store_get_list(store_t *store, hash_t key, long study, buf_t *list, err_t *err) {
+    sqlite3_stmt *row =
+        database_prepare(&store->db, err,
+                         "SELECT list FROM list_rows WHERE key = ? AND study <= %ld AND " LIST_SOUND
+                         " ORDER BY study DESC LIMIT 1",
+                         study);
+    if (!row)
+        return -1;
+    sqlite3_bind_blob(row, 1, &key, sizeof key, SQLITE_TRANSIENT);
+    int code = sqlite3_step(row);
+    if (code == SQLITE_ROW)
+        buf_puts(list, database_text(row, 0));
+    return database_finish(&store->db, row, code, err);
+}
+
 int store_each_time(store_t *store, long study, time_fn *visit, void *context, err_t *err) {
     sqlite3_stmt *row = database_prepare(&store->db, err,
                                          "SELECT rank, started, seconds FROM task_rows WHERE study "

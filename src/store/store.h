@@ -176,6 +176,9 @@ int store_each_attempt(store_t *store, long study,
 int store_get_survey(store_t *store, const char *key, long *study, buf_t *survey, err_t *err);
 /* Appends nothing if there is none. */
 int store_get_artefact(store_t *store, long study, const char *name, buf_t *data, err_t *err);
+/* The newest list with this key in `study` or before. Appends nothing if there is none. */
+int store_get_list(store_t *store, hash_t key, long study, buf_t *list, err_t *err);
+
 /* The successful tasks of this study and all later ones. */
 int store_count_successes(store_t *store, long first_study, long *count, err_t *err);
 /* Failures grouped by their message without its numbers, commonest first. `example` is one of the
