@@ -120,6 +120,8 @@ static void take_without_id(dialogue_t *dialogue, const cJSON *json) {
     if (dialogue->needs_ids && is_complaint) {
         take_answer(dialogue, json);
     } else if (dialogue->needs_ids) {
+        if (awaits_answer(dialogue))
+            dialogue->has_left_out_id = true;
         log_line(dialogue);
     } else if (awaits_answer(dialogue)) {
         dialogue->plain_answers++;

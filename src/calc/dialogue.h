@@ -26,9 +26,10 @@ typedef struct {
     size_t unsent; /* bytes of the task's line */
     buf_t line;    /* what has come of the line being read */
 
-    bool needs_ids;     /* objects without one are logged */
-    long plain_answers; /* without an id */
-    task_id_t last_id;  /* of the last answer that had one */
+    bool needs_ids;       /* objects without one are logged */
+    bool has_left_out_id; /* one has been, while an answer was awaited */
+    long plain_answers;   /* without an id */
+    task_id_t last_id;    /* of the last answer that had one */
 } dialogue_t;
 
 void dialogue_begin(dialogue_t *dialogue, task_t *task, result_t *result, capture_t *capture);

@@ -50,6 +50,7 @@ libfarm_a_SOURCES += \
 	src/calc/slot.h \
 	src/calc/slot_end.c \
 	src/calc/slot_end.h \
+	src/calc/slot_state.c \
 	src/calc/slot_state.h \
 	src/calc/strays.c \
 	src/calc/strays.h \

@@ -18,41 +18,12 @@ enum { CHUNK_BYTES = 65536, CHUNKS_PER_STEP = 16, CHUNKS_AT_EXIT = 64 };
  * nothing since, which saves quick tasks a system call. */
 static const double IDLE_GAP_SECONDS = 0.001;
 
-/* Indices into a slot's children. */
-enum { ORDINARY_CHILD, FIRST_PERSISTENT_CHILD };
-
 int slot_child_count(const project_t *project) {
     int count = FIRST_PERSISTENT_CHILD;
     for (int scan = 0; scan < project->scan_count; scan++)
         if (project->scans[scan].calculator->persistent)
             count = FIRST_PERSISTENT_CHILD + scan + 1;
     return count;
-}
-
-static void free_paths(slot_t *slot) {
-    free(slot->home);
-    free(slot->task_file);
-    free(slot->positions_file);
-    free(slot->hostfile);
-}
-
-void slot_set_home(slot_t *slot, const task_t *spanning) {
-    const runner_config_t *config = &slot->shared->config;
-    if (slot->is_away)
-        fs_remove(slot->home);
-    free_paths(slot);
-    slot->is_away = spanning != NULL;
-    if (spanning)
-        slot->home = dirs_spanning(config->dirs.out_dir, spanning->dispatch);
-    else
-        slot->home = xprintf("%s/%d", config->scratch, slot->index);
-    slot->task_file = path_join(slot->home, "task.json");
-    slot->positions_file = path_join(slot->home, "positions.txt");
-    slot->hostfile = path_join(slot->home, "hosts");
-
-    workdir_t *dir = &slot->children[ORDINARY_CHILD].dir;
-    free(dir->path);
-    *dir = (workdir_t){.path = path_join(slot->home, "task")};
 }
 
 void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children) {
@@ -69,7 +40,7 @@ void slot_init(slot_t *slot, slot_shared_t *shared, int index, child_t *children
 void slot_clear(slot_t *slot) {
     capture_clear(&slot->capture);
     verdict_end(&slot->verdict);
-    free_paths(slot);
+    slot_free_paths(slot);
 }
 
 static void warn_of_formats(slot_t *slot) {
@@ -234,6 +205,8 @@ static void take_chunk(slot_t *slot, stream_t stream, const char *data, size_t s
     watchdog_note_output(&slot->watchdog);
     if (stream == STREAM_OUT && slot->task->program->persistent) {
         dialogue_hear(&slot->child->dialogue, data, size);
+        if (slot->child->dialogue.has_left_out_id && !slot->child->has_answered)
+            watchdog_suspect_missing_id(&slot->watchdog);
         return;
     }
     capture_add(&slot->capture, stream, data, size);

@@ -10,6 +10,9 @@
 #include "calc/verdict.h"
 #include "calc/watchdog.h"
 
+/* Indices into a slot's children. */
+enum { ORDINARY_CHILD, FIRST_PERSISTENT_CHILD };
+
 /* What the slots of one runner share. */
 typedef struct {
     runner_config_t config;
@@ -48,5 +51,6 @@ typedef struct {
 /* Private to the slots: moves the home to the output directory for a task that spans hosts, or back
  * to the scratch directory if that is NULL. */
 void slot_set_home(slot_t *slot, const task_t *spanning);
+void slot_free_paths(slot_t *slot);
 
 #endif

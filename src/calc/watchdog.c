@@ -10,12 +10,16 @@
 static const double GRACE_SECONDS = 2;
 /* More checks of CPU use notice a stall sooner, but each reads /proc. */
 static const double CPU_CHECKS_PER_STALL = 4;
+/* The stall limit, where the user has set none, of a calculator that seems to have forgotten ids.
+ */
+static const double STALL_WITHOUT_ID_SECONDS = 20;
 
 void watchdog_start(watchdog_t *watchdog, const program_t *program, double timeout, double began) {
     *watchdog = (watchdog_t){
         .phase = WATCHDOG_RUNNING,
         .program = program,
         .timeout = timeout,
+        .stall = program->stall,
         .began = began,
         .active_at = began,
         .cpu_checked_at = began,
@@ -23,8 +27,14 @@ void watchdog_start(watchdog_t *watchdog, const program_t *program, double timeo
 }
 
 void watchdog_note_output(watchdog_t *watchdog) {
-    if (isfinite(watchdog->program->stall))
+    if (isfinite(watchdog->stall))
         watchdog->active_at = clock_now();
+}
+
+void watchdog_suspect_missing_id(watchdog_t *watchdog) {
+    if (isinf(watchdog->stall))
+        watchdog->stall = STALL_WITHOUT_ID_SECONDS;
+    watchdog->active_at = clock_now();
 }
 
 static double timeout_at(const watchdog_t *watchdog) {
@@ -32,7 +42,7 @@ static double timeout_at(const watchdog_t *watchdog) {
 }
 
 static double cpu_check_at(const watchdog_t *watchdog) {
-    double interval = watchdog->program->stall / CPU_CHECKS_PER_STALL;
+    double interval = watchdog->stall / CPU_CHECKS_PER_STALL;
     return fmax(watchdog->active_at, watchdog->cpu_checked_at) + interval;
 }
 
@@ -44,11 +54,18 @@ double watchdog_deadline(const watchdog_t *watchdog) {
     return watchdog->grace_ends;
 }
 
+static const char *hint_on_answers(const watchdog_t *watchdog, const child_t *child) {
+    if (!watchdog->program->persistent || child->has_answered)
+        return "";
+    if (child->dialogue.has_left_out_id)
+        return "; it printed an object without the task's id, which an answer must repeat (if that "
+               "was only a log line, set a longer 'stall')";
+    return "; an answer is a JSON object on a line of its own, and must be flushed";
+}
+
 static void fail_timed_out(const watchdog_t *watchdog, const child_t *child, result_t *result) {
-    const char *hint = "";
-    if (watchdog->program->persistent && !child->has_answered)
-        hint = "; an answer is a JSON object on a line of its own, and must be flushed";
-    result_fail(result, "timed out after %s%s", duration_text(watchdog->timeout).text, hint);
+    result_fail(result, "timed out after %s%s", duration_text(watchdog->timeout).text,
+                hint_on_answers(watchdog, child));
 }
 
 static void check_for_stall(watchdog_t *watchdog, const child_t *child, result_t *result,
@@ -59,9 +76,10 @@ static void check_for_stall(watchdog_t *watchdog, const child_t *child, result_t
     watchdog->cpu = cpu;
     watchdog->cpu_checked_at = now;
 
-    double stall = watchdog->program->stall;
+    double stall = watchdog->stall;
     if (now - watchdog->active_at >= stall)
-        result_fail(result, "stalled: no output and no CPU use for %s", duration_text(stall).text);
+        result_fail(result, "stalled: no output and no CPU use for %s%s", duration_text(stall).text,
+                    hint_on_answers(watchdog, child));
 }
 
 void watchdog_expire(watchdog_t *watchdog, const child_t *child, result_t *result, double now) {

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     watchdog_phase_t phase;
     const program_t *program;
-    double timeout;
+    double timeout, stall;
     double began;
     double active_at; /* when it last printed or used the CPU */
     double cpu_checked_at;
@@ -28,6 +28,9 @@ typedef struct {
 void watchdog_start(watchdog_t *watchdog, const program_t *program, double timeout, double began);
 /* Tells that the child has printed something. */
 void watchdog_note_output(watchdog_t *watchdog);
+/* Tells that the child may take a line without an id for its answer. It would then wait for its
+ * next task for ever, so it gets a stall limit if it has none. */
+void watchdog_suspect_missing_id(watchdog_t *watchdog);
 /* When watchdog_expire is due; infinite if never. */
 double watchdog_deadline(const watchdog_t *watchdog);
 /* Does what is due. Fails the result if the attempt has timed out or stalled. */

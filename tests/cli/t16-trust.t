@@ -186,6 +186,12 @@ test_expect_success 'with ids, other objects are only logged' '
     holds p "map(.objective) == [1, 2, 3, 4, 5]"
 '
 
+test_expect_success 'in version 2, a calculator that gives no ids is not waited for in silence' '
+    server never "" &&
+    test_expect_code 1 farm 2 p.yaml --set version=2 --set limits.models=1 &&
+    has err "printed an object without the task'"'"'s id"
+'
+
 # ---- Arithmetic, the cut, and output files
 
 test_expect_success 'a formula is calculated as it is written' '
