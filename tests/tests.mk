@@ -23,7 +23,9 @@ cli_tests = \
 	tests/cli/t20-global.t \
 	tests/cli/t21-errors.t \
 	tests/cli/t22-files.t \
-	tests/cli/t23-needs.t
+	tests/cli/t23-needs.t \
+	tests/cli/t24-manual.t \
+	tests/cli/t25-report.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -57,7 +59,8 @@ tests_bench_bench_comm_SOURCES = tests/bench/comm.c
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
 
-EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/chaos/chaos.py \
+EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/cli/guide.awk \
+	tests/cli/reader.js tests/chaos/chaos.py \
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/installed tests/hosts tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \

@@ -44,7 +44,14 @@ function addKey(svg, figure) {
 
 // The colours and widths go into attributes, which every drawing program reads.
 function fixStyles(svg) {
-  const names = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-linecap", "stroke-dasharray"];
+  const names = [
+    "fill",
+    "fill-opacity",
+    "stroke",
+    "stroke-width",
+    "stroke-linecap",
+    "stroke-dasharray",
+  ];
   for (const element of svg.querySelectorAll("[class], text")) {
     const style = getComputedStyle(element);
     const wanted = element.tagName === "text" ? [...names, "font-size", "paint-order"] : names;
@@ -68,7 +75,9 @@ function offerToSave(figure) {
     const href = URL.createObjectURL(new Blob([figureAsSvg(figure)], { type: "image/svg+xml" }));
     make("a", { href, download: `${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.svg` }).click();
   };
-  figure.append(make("button", { className: "save", title: "Save this figure", onclick: save }, "SVG"));
+  figure.append(
+    make("button", { className: "save", title: "Save this figure", onclick: save }, "SVG"),
+  );
 }
 
 // The table of models.
@@ -116,7 +125,8 @@ function testOf(term, columns) {
     return (row) => [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(word));
   }
   const wanted = column.numeric ? Number(text) : text;
-  return (row) => column.values.get(row) !== null && COMPARISONS[sign](column.values.get(row), wanted);
+  return (row) =>
+    column.values.get(row) !== null && COMPARISONS[sign](column.values.get(row), wanted);
 }
 
 function filterRows(rows, columns, query) {
@@ -132,7 +142,9 @@ function roundTicks(low, high, wanted) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / step);
-  const ticks = Array.from({ length: wanted + 1 }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+  const ticks = Array.from({ length: wanted + 1 }, (_, i) =>
+    Number(((first + i) * step).toPrecision(12)),
+  );
   return ticks.filter((tick) => tick <= high);
 }
 
@@ -148,7 +160,10 @@ function scaleOf(column, values, wanted) {
   }
   const low = Math.min(...values);
   const high = Math.max(...values);
-  const isLog = low > 0 && (column.head.dataset.parameter === "log" || (!("parameter" in column.head.dataset) && high > 1e3 * low));
+  const isLog =
+    low > 0 &&
+    (column.head.dataset.parameter === "log" ||
+      (!("parameter" in column.head.dataset) && high > 1e3 * low));
   const place = isLog ? Math.log10 : Number;
   const span = place(high) - place(low);
   if (span === 0) return { share: () => 0.5, ticks: [low] };
@@ -159,7 +174,8 @@ function scaleOf(column, values, wanted) {
 }
 
 function shortLabel(value) {
-  const text = typeof value === "number" && Math.abs(value) >= 1e6 ? value.toExponential() : String(value);
+  const text =
+    typeof value === "number" && Math.abs(value) >= 1e6 ? value.toExponential() : String(value);
   return typeof value === "string" && text.length > 9 ? `\u2026${text.slice(-8)}` : text;
 }
 
@@ -168,13 +184,23 @@ function plotColumns(figure, rows, x, y) {
   const drawn = shown.filter((row) => x.values.get(row) !== null && y.values.get(row) !== null);
   const lacking = shown.length - drawn.length;
   figure.querySelector("figcaption").textContent = `${y.name} against ${x.name}`;
-  figure.querySelector(".note").textContent = lacking ? `${lacking} rows lack one of the two values.` : "";
+  figure.querySelector(".note").textContent = lacking
+    ? `${lacking} rows lack one of the two values.`
+    : "";
   const svg = figure.querySelector("svg");
   svg.replaceChildren();
   if (drawn.length === 0) return;
 
-  const across = scaleOf(x, drawn.map((row) => x.values.get(row)), 5);
-  const up = scaleOf(y, drawn.map((row) => y.values.get(row)), 7);
+  const across = scaleOf(
+    x,
+    drawn.map((row) => x.values.get(row)),
+    5,
+  );
+  const up = scaleOf(
+    y,
+    drawn.map((row) => y.values.get(row)),
+    7,
+  );
   const left = (value) => (78 + 350 * across.share(value)).toFixed(1);
   const top = (value) => (268 - 260 * up.share(value)).toFixed(1);
   for (const tick of across.ticks) {
@@ -202,14 +228,26 @@ function enliven(table) {
   const rows = [...table.tBodies[0].rows];
   const columns = readColumns(table);
   for (const column of columns) {
-    column.head.replaceChildren(make("button", { onclick: () => sortBy(table, column) }, column.name));
+    column.head.replaceChildren(
+      make("button", { onclick: () => sortBy(table, column) }, column.name),
+    );
   }
 
   const isParameter = (column) => "parameter" in column.head.dataset;
   const varies = (column) => new Set(column.values.values()).size > 1;
-  const x = chooser(columns, columns.find((column) => isParameter(column) && varies(column)) ?? columns[0]);
-  const y = chooser(columns, columns.slice(1).find((column) => !isParameter(column)));
-  const filter = make("input", { type: "search", ariaLabel: "Filter", placeholder: "Filter: a word, or model < 10" });
+  const x = chooser(
+    columns,
+    columns.find((column) => isParameter(column) && varies(column)) ?? columns[0],
+  );
+  const y = chooser(
+    columns,
+    columns.slice(1).find((column) => !isParameter(column)),
+  );
+  const filter = make("input", {
+    type: "search",
+    ariaLabel: "Filter",
+    placeholder: "Filter: a word, or model < 10",
+  });
   const count = make("output");
   const figure = make("figure", {}, make("figcaption"));
   draw(figure, "svg", { viewBox: "0 0 440 310", role: "img" });

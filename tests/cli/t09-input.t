@@ -209,7 +209,8 @@ test_expect_success 'text stays text in the shell' '
 test_expect_success 'text stays text in CSV, HTML and the terminal' '
     run_hostile &&
     grep ",\".=1+1" "$hostile.out/models.csv" &&
-    lacks "$hostile.out/report.html" "<script" &&
+    has "$hostile.out/report.html" "&#60;script&#62; );" &&
+    lacks "$hostile.out/report.html" "<script> );" &&
     taskfarm log "$hostile.yaml" 0 >out &&
     has out "?[2J"
 '
@@ -239,7 +240,7 @@ test_expect_success '--version gives the version' '
     grep "^taskfarm [0-9]" out
 '
 
-commands="init check try status results log report stop state"
+commands="init schema check try status results log report stop state remote"
 completion=$srcdir/build-aux/completion/taskfarm
 
 # Prints each option that a help text names.
@@ -251,14 +252,10 @@ list_options() {
     grep -oE -- '--[a-z-]+' help.txt | sort -u
 }
 
-# Prints each key of a project file, from the loader's tables of them.
+# Prints each key of a project file.
 list_keys() {
-    find "$srcdir/src/load" "$srcdir/src/project" -name '*.[ch]' -exec cat {} + >sources &&
-        tr -d '\n' <sources |
-        grep -oE '_keys\[\] = \{[^}]*' |
-        grep -oE '"[a-z_]+"' |
-        tr -d '"' |
-        sort -u
+    taskfarm schema >schema.json &&
+        jq -r '[.. | objects | .properties | objects | keys[]] | unique[]' schema.json
 }
 
 test_expect_success 'the man page and the completion have every command and option' '

@@ -115,30 +115,4 @@ test_expect_success OPTUNA optuna '
     has out "resuming after 80"
 '
 
-# Prints a script that puts the number of wide, labelled plots in the title of its page.
-plot_counter() {
-    cat <<-\EOF
-	<script>
-	const isDrawn = plot => plot.getBBox().width > 400 && plot.querySelectorAll("text").length > 5;
-	document.title = [...document.querySelectorAll("svg")].filter(isDrawn).length + " drawn";
-	</script>
-	EOF
-}
-
-# browse FILE: prints the page as a browser without a network has it after loading.
-browse() {
-    TMPDIR=/tmp timeout 100 chromium --headless --no-sandbox --disable-gpu \
-        --disable-background-networking --host-resolver-rules="MAP * ~NOTFOUND" --dump-dom "$1"
-}
-
-test_expect_success CHROMIUM 'a browser draws the report, which needs no network' '
-    example photoelectron &&
-    cp photoelectron.out/report.html page.html &&
-    test_expect_code 1 grep -E "https?:|<script" page.html &&
-    plot_counter >>page.html &&
-    browse page.html >dom &&
-    has dom "<title>8 drawn" &&
-    test_expect_code 1 grep -iw nan dom
-'
-
 test_done

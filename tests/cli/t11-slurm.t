@@ -86,6 +86,14 @@ test_expect_success 'the job script submits itself until the work is done' '
     test "$(find . -name "slurm-*.out" | wc -l)" -gt 1
 '
 
+test_expect_success 'the job script of the guide runs its tutorial' '
+    awk -f "$srcdir/tests/cli/guide.awk" "$srcdir/man/taskfarm-guide.7" &&
+    chmod +x cool &&
+    sbatch --nodes=1 -o out mpich.sh &&
+    await queue_is_empty &&
+    has out "tau = 17.90 +/- 0.54"
+'
+
 test_expect_success 'the example cases runs its MPI calculator' '
     taskfarm init cases &&
     cd cases &&
