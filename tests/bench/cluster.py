@@ -32,7 +32,9 @@ def draw_tasks(seed, count):
     rng = random.Random(seed)
     for _ in range(count):
         spans = rng.random() < 0.05
-        cores, ranks = (rng.choice([1, 2]), rng.randint(9, 12)) if spans else (rng.randint(1, CORES), 1)
+        cores, ranks = (
+            (rng.choice([1, 2]), rng.randint(9, 12)) if spans else (rng.randint(1, CORES), 1)
+        )
         yield cores, ranks, round(rng.uniform(0.2, 2), 2)
 
 
@@ -65,26 +67,39 @@ def packing():
         with hosts() as launcher, Project(settings, {"tasks.csv": text}) as project:
             timed([*launcher, *project.command(1)], stderr=subprocess.DEVNULL)
             tasks = project.results("--tasks")
-            span = max(t["started"] + t["seconds"] for t in tasks) - min(t["started"] for t in tasks)
+            span = max(t["started"] + t["seconds"] for t in tasks) - min(
+                t["started"] for t in tasks
+            )
             busy = sum(c * r * t for c, r, t in rows) / (HOSTS * CORES * span)
             last = max(t["started"] for t in tasks)
             first = min(t["started"] for t in tasks)
-            held = (c * r * min(t["seconds"], last - t["started"]) for (c, r, _), t in zip(rows, tasks, strict=True))
+            held = (
+                c * r * min(t["seconds"], last - t["started"])
+                for (c, r, _), t in zip(rows, tasks, strict=True)
+            )
             steady = sum(held) / (HOSTS * CORES * (last - first))
             most = most_at_once(project.dir / "held")
-            print(f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s, {steady:.1%} up to the last start; at most {most} of {CORES} held", flush=True)
+            print(
+                f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s, {steady:.1%} up to the last start; at most {most} of {CORES} held",
+                flush=True,
+            )
 
 
 def backup():
     count, slots = 100, 2
     ideal = count / (slots * (HOSTS - 1 + 0.1))
     for wanted in False, True:
-        settings = sweep(count, "[ $(hostname) = 10.77.0.4 ] && exec sleep 10; sleep 1", backup=wanted)
+        settings = sweep(
+            count, "[ $(hostname) = 10.77.0.4 ] && exec sleep 10; sleep 1", backup=wanted
+        )
         with hosts() as launcher, Project(settings) as project:
             begin = time.time()
             timed([*launcher, *project.command(1, "-j", str(slots))], stderr=subprocess.DEVNULL)
             end = max(t["started"] + t["seconds"] for t in project.results("--tasks"))
-            print(f"backup {wanted}: {(end - begin) / ideal:.2f} times the ideal {ideal:.1f} s", flush=True)
+            print(
+                f"backup {wanted}: {(end - begin) / ideal:.2f} times the ideal {ideal:.1f} s",
+                flush=True,
+            )
 
 
 def proportional_memory(pid):
@@ -105,7 +120,9 @@ def large(ranks=256):
         memory = sum(proportional_memory(int(pid)) for pid in pids[:20]) / 20
         run.wait()
         first = min(task["started"] for task in project.results("--tasks"))
-        print(f"{ranks} ranks: {project.busy(workers):.1%} busy, first task after {first - begin:.1f} s, {memory:.1f} MB a rank")
+        print(
+            f"{ranks} ranks: {project.busy(workers):.1%} busy, first task after {first - begin:.1f} s, {memory:.1f} MB a rank"
+        )
 
 
 for part in sys.argv[1:] or ["packing", "backup", "large"]:
