@@ -34,6 +34,10 @@ char *dirs_spanning(const char *out_dir, long dispatch) {
     return xprintf("%s/%s/spanning/%ld", out_dir, layout_name(LAYOUT_WORK), dispatch);
 }
 
+char *dirs_claim(const char *out_dir, long dispatch) {
+    return xprintf("%s/%s/spanning/%ld.won", out_dir, layout_name(LAYOUT_WORK), dispatch);
+}
+
 void dirs_discard(const char *path) {
     char *gone = xprintf("%s.gone", path);
     fs_remove(gone);

@@ -4,6 +4,7 @@
  *   work/shared/KEY/            those of a step that other models may share: see shelf.h
  *   work/STUDY/MODEL/best/      files that are kept if the model turns out to be among the best
  *   work/spanning/DISPATCH/     the home of an attempt that spans hosts
+ *   work/spanning/DISPATCH.won  says that the attempt, or its backup, has succeeded
  *   files/STUDY/                  kept files; .best/MODEL lists those that go when their model does
  *   failed/STUDY/ID/            directories of failed tasks
  */
@@ -32,6 +33,7 @@ char *dirs_kept(const study_dirs_t *dirs, const char *name);
 
 /* A dispatch of 0 gives the directory of them all. */
 char *dirs_spanning(const char *out_dir, long dispatch);
+char *dirs_claim(const char *out_dir, long dispatch);
 
 /* Removes a directory by renaming it first, so that a kill leaves it whole or absent. */
 void dirs_discard(const char *path);

@@ -22,6 +22,7 @@ struct linker {
     dict_t names;  /* by "STUDY ID": a pointer to the first kept_name_t */
     dict_t paths;  /* of the links in views: the task that has each */
     char *clash;
+    views_t views;
     arena_t arena;
 };
 
@@ -81,6 +82,8 @@ static void list_study(linker_t *linker, const study_dirs_t *dirs) {
 linker_t *linker_create(const study_dirs_t *dirs) {
     linker_t *linker = xcalloc(1, sizeof *linker);
     linker->dirs = dirs;
+    linker->views.dirs = dirs;
+    views_show(&linker->views, false);
     /* A later listing would miss the candidates of models that are still open. */
     if (keep_has_best_rules(dirs))
         list_study(linker, dirs);
@@ -95,11 +98,20 @@ void linker_destroy(linker_t *linker) {
     dict_clear(&linker->paths);
     arena_clear(&linker->arena);
     free(linker->clash);
+    views_clear(&linker->views);
     free(linker);
 }
 
 const char *linker_clash(const linker_t *linker) {
     return linker->clash;
+}
+
+const char *linker_obstacle(const linker_t *linker) {
+    return linker->views.obstacle;
+}
+
+void linker_renew(linker_t *linker) {
+    views_show(&linker->views, true);
 }
 
 static void note_path(linker_t *linker, const char *path, task_id_t id) {
@@ -120,7 +132,7 @@ static void link_views(linker_t *linker, const link_order_t *order, const char *
         if (fate == FATE_KEPT)
             note_path(linker, path, order->id);
         if (views_allow(path))
-            views_add(linker->dirs, kept, path);
+            views_add(&linker->views, kept, path);
         free(kept);
         free(path);
     }
@@ -189,5 +201,7 @@ void linker_forget(const study_dirs_t *dirs, bool (*is_gone)(const void *, long)
         free(path);
     }
     strings_free(&labels);
-    views_show(dirs, true);
+    views_t views = {.dirs = dirs};
+    views_show(&views, true);
+    views_clear(&views);
 }

@@ -14,6 +14,9 @@ typedef struct {
     const char *logs; /* the directory of its logs */
 } save_attempt_t;
 
+/* A task and its backup keep their files under the same names, so only one may. Tells whether the
+ * other has begun to; then this attempt must not count. */
+bool save_is_forestalled(const runner_config_t *config, const save_attempt_t *attempt);
 /* Copies files out of the attempt's directory. */
 int save_files(const runner_config_t *config, const save_attempt_t *attempt, err_t *err);
 /* Moves the directory itself away, if the task has failed for good. No process may be using it. */

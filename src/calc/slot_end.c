@@ -93,7 +93,9 @@ static task_end_t review_and_save(slot_t *slot, task_end_t end) {
         end = END_TROUBLE;
 
     save_attempt_t attempt = attempt_of(slot, end);
-    if (save_files(&slot->shared->config, &attempt, &err) < 0)
+    if (save_is_forestalled(&slot->shared->config, &attempt))
+        end = END_REPEAT;
+    else if (save_files(&slot->shared->config, &attempt, &err) < 0)
         end = note_own_error(slot, &err, end);
     dialogue_end(&slot->child->dialogue);
     tidy(slot, end);

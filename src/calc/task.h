@@ -15,7 +15,7 @@ typedef struct {
     size_t size;
 
     grant_t grant;
-    bool is_copy; /* a backup, beside an attempt that is still running */
+    long copy_of; /* for a backup, the dispatch of the attempt that it runs beside; else 0 */
 
     /* From task_parse. */
     cJSON *json;

@@ -5,8 +5,10 @@
 #include "identity/identity.h"
 #include "search/search.h"
 #include "store/control.h"
+#include "store/layout.h"
 #include "store/ownership.h"
 #include "util/files.h"
+#include "util/text.h"
 
 project_t *open_project(const options_t *options, project_depth_t depth, err_t *err) {
     const char *path = options->words.items[0];
@@ -16,6 +18,8 @@ project_t *open_project(const options_t *options, project_depth_t depth, err_t *
                         ? "%s is an output directory, and this needs the project file"
                         : "%s is a directory; name the project file in it",
                     path);
+    if (streq(path_base(path), layout_name(LAYOUT_STORE)))
+        return errp(err, "%s is the store; name the output directory that it is in", path);
     if (!path_exists(path))
         return errp(
             err, "there is no project file %s; check the path, or write one with 'taskfarm init'",

@@ -79,9 +79,12 @@ static int add_parameters(void *text, const model_record_t *model) {
             buf_puts(text, "...");
             break;
         }
-        buf_printf(text, "%s = %.200s", parameter->string,
-                   parameter->valuestring ? parameter->valuestring
-                                          : number_text(parameter->valuedouble).text);
+        if (cJSON_IsNumber(parameter))
+            buf_printf(text, "%s = %s", parameter->string,
+                       number_text(parameter->valuedouble).text);
+        else
+            buf_printf(text, "%s = %.200s", parameter->string,
+                       parameter->valuestring ? parameter->valuestring : "no number");
     }
     if (shown)
         buf_putc(text, '\n');

@@ -102,7 +102,7 @@ static void encode_work(const message_t *m, buf_t *out) {
     put_unless_null(out, "list", m->work.list);
     put_unless_null(out, "last_error", m->work.last_error);
     encode_grant(&m->work.grant, out);
-    put_unless_zero(out, "is_copy", m->work.is_copy);
+    put_unless_zero(out, "copy_of", m->work.copy_of);
 }
 
 static void decode_work(const cJSON *json, message_t *m) {
@@ -112,7 +112,7 @@ static void decode_work(const cJSON *json, message_t *m) {
     work->list = json_get_string(json, "list", NULL);
     work->last_error = json_get_string(json, "last_error", NULL);
     work->grant = decode_grant(json);
-    work->is_copy = get_int(json, "is_copy");
+    work->copy_of = json_get_long(json, "copy_of", 0);
     if (work->list)
         work->kind = WORK_LIST;
     else if (work->step >= 0)

@@ -57,7 +57,7 @@ typedef struct {
     const char *list;       /* for WORK_LIST: the product to read */
     const char *last_error; /* of the attempt before, or NULL */
     grant_t grant;          /* borrowed */
-    bool is_copy;
+    long copy_of;           /* for a backup, the dispatch that it copies; else 0 */
     wrapped_json_t task;
 } work_message_t;
 

@@ -94,7 +94,7 @@ static void send_job(crew_t *crew, const job_t *job, int rank) {
     buf_cut(&crew->task_json, 0);
     brief_work_json(work, &crew->task_json);
     work_message_t order = {.dispatch = job->dispatch,
-                            .is_copy = job->is_copy,
+                            .copy_of = job->is_copy ? job->twin->dispatch : 0,
                             .kind = work->kind,
                             .step = work->step,
                             .list = work->list,

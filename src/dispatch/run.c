@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "calc/keep.h"
-#include "calc/views.h"
 #include "dispatch/advice.h"
 #include "dispatch/requests.h"
 #include "dispatch/run_record.h"
@@ -32,6 +31,7 @@ static void introduce(const run_t *run, const buf_t *news, time_limit_t limit) {
     const study_t *study = &run->totals.study;
     int ranks = comm_size(run->rank->comm);
     long models = totals_models(&run->totals);
+    long tasks = study->tally.tasks_ok + study->tally.tasks_failed;
 
     if (news->len)
         observer_note(observer, NOTE_INFO, "%s", news->data);
@@ -39,8 +39,8 @@ static void introduce(const run_t *run, const buf_t *news, time_limit_t limit) {
                   project->name, study->id, project->model.mode, ranks, plural(ranks),
                   slots_of(run), plural(slots_of(run)));
     if (models || study->tally.tasks_ok)
-        observer_note(observer, NOTE_INFO, "resuming after %ld models and %ld tasks", models,
-                      study->tally.tasks_ok + study->tally.tasks_failed);
+        observer_note(observer, NOTE_INFO, "resuming after %ld model%s and %ld task%s", models,
+                      plural(models), tasks, plural(tasks));
     if (limit.from_batch_job)
         observer_note(observer, NOTE_INFO, "the batch job leaves %s for tasks",
                       duration_text(limit.seconds).text);
@@ -209,7 +209,7 @@ int run_open(run_t *run, rank_t *rank, const observer_t *observer, err_t *err) {
         return -1;
 
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);
-    views_show(&run->totals.dirs, false);
+
     run->was_complete = study_is_complete(&run->totals.study, rank->project);
     run->first = run->totals.study.tally;
     observer->chosen(observer->context, rank->out_dir, &run->totals.study);
@@ -271,7 +271,13 @@ int run_stop(run_t *run, ending_t *ending) {
         rc = totals_reload(&run->totals, &err);
     keep_tidy(&run->totals.dirs, was_finished, is_best, run);
     if (keep_has_best_rules(&run->totals.dirs))
-        views_show(&run->totals.dirs, true);
+        linker_renew(run->linker);
+    if (linker_obstacle(run->linker))
+        observer_note(
+            run->observer, NOTE_WARNING,
+            "%s is not a file that taskfarm has put there, or has been edited, so it stays "
+            "and the task's own is only in files/; move it away, and run again",
+            linker_obstacle(run->linker));
     if (linker_clash(run->linker))
         observer_note(run->observer, NOTE_WARNING,
                       "several tasks have kept a file as %s, and the last has replaced the others, "

@@ -260,13 +260,28 @@ void load_dependencies(loader_t *l, program_t *program) {
     program->dependency_count = collector.count;
 }
 
+static bool names_attempt(const template_t *template) {
+    for (int i = 0; i < template_expr_count(template); i++) {
+        const expr_t *expr = template_expr(template, i);
+        for (int k = 0; k < expr_name_count(expr); k++)
+            if (streq(expr_name(expr, k).name, "task.attempt"))
+                return true;
+    }
+    return false;
+}
+
 static void add_file_templates(loader_t *l, program_t *program, const ynode_t *list,
                                bool is_copied) {
     LOAD_EACH (item, list) {
         const template_t *name = setting_template_if_any(l, item);
-        if (name)
-            program->file_templates[program->file_template_count++] =
-                (file_template_t){name, is_copied, item->location};
+        if (!name)
+            continue;
+        if (names_attempt(name))
+            loader_fail(l, item->location,
+                        "a task has the same files in every attempt; list them all, and let the "
+                        "command choose by task.attempt");
+        program->file_templates[program->file_template_count++] =
+            (file_template_t){name, is_copied, item->location};
     }
 }
 

@@ -62,6 +62,7 @@ static job_t *copy_of(job_t *job, int worker) {
     job_t *copy = xmemdup(job, sizeof *job);
     copy->is_copy = copy->was_copied = job->was_copied = true;
     copy->holding = (holding_t){0};
+    copy->dropped = NULL; /* the copy may outlive what that points into */
     copy->worker = worker;
     copy->twin = job;
     job->twin = copy;

@@ -253,6 +253,9 @@ int search_fd(const search_t *s) {
 }
 
 const char *search_reason(const search_t *s) {
+    /* A finished sweep that is resumed is not stepped through, so its stage never ends. */
+    if (!*s->stages.reason.text)
+        return s->context.reason.text;
     return s->stages.reason.text;
 }
 

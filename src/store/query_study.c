@@ -138,6 +138,25 @@ int store_get_artefact(store_t *store, long study, const char *name, buf_t *data
     return database_finish(&store->db, row, code, err);
 }
 
+int store_doubted_models(store_t *store, long study, int limit, buf_t *models, err_t *err) {
+    long doubts;
+    if (database_number(&store->db, &doubts, err, "SELECT count(*) FROM doubt_rows") < 0)
+        return -1;
+    if (doubts == 0)
+        return 0;
+    sqlite3_stmt *row = database_prepare(
+        &store->db, err,
+        "SELECT group_concat(model) FROM (SELECT DISTINCT model FROM task_rows"
+        " WHERE study = %ld AND error IS NULL AND" TASK_DOUBTED " ORDER BY model LIMIT %d)",
+        study, limit);
+    if (!row)
+        return -1;
+    int code = sqlite3_step(row);
+    if (code == SQLITE_ROW && sqlite3_column_type(row, 0) != SQLITE_NULL)
+        buf_puts(models, database_text(row, 0));
+    return database_finish(&store->db, row, code, err);
+}
+
 int store_count_successes(store_t *store, long first_study, long *count, err_t *err) {
     return database_number(&store->db, count, err,
                            "SELECT sum(tasks_ok) FROM tally_rows WHERE study >= %ld", first_study);

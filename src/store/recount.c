@@ -120,6 +120,12 @@ int recount_without(database_t *db, long study, long first, long last, loss_t *l
     static const char *const tables[] = {"model_rows", "task_rows", "attempt_rows"};
     if (begin(db, err) < 0)
         return -1;
+    if (database_exec(
+            db, err,
+            "REPLACE INTO doubt_rows SELECT key, study, (SELECT max(id) FROM study_rows)"
+            " FROM task_rows WHERE study = %ld AND model BETWEEN %ld AND %ld AND key IS NOT NULL",
+            study, first, last) < 0)
+        return -1;
     for (int i = 0; i < COUNT_OF(tables); i++)
         if (database_exec(db, err, "DELETE FROM %s WHERE study = %ld AND model BETWEEN %ld AND %ld",
                           tables[i], study, first, last) < 0)

@@ -18,7 +18,7 @@ int recount_retracted(database_t *db, loss_t *loss, err_t *err);
 /* Removes the models that were finished after one that is missing. Their tasks stay. */
 int recount_after_gap(database_t *db, long study, loss_t *loss, err_t *err);
 
-/* Removes the models `first` to `last`, with their tasks. */
+/* Removes the models `first` to `last`, with their tasks, whose calculations it doubts. */
 int recount_without(database_t *db, long study, long first, long last, loss_t *loss, err_t *err);
 
 #endif

@@ -37,6 +37,7 @@ static const table_spec_t tables[] = {
     {"state_rows", 1, NULL, "study"},   {"curve_rows", 2, NULL, "rowid"},
     {"attempt_rows", 2, NULL, NULL},    {"retraction_rows", 2, NULL, NULL},
     {"survey_rows", 2, NULL, NULL},     {"artefact_rows", 2, NULL, NULL},
+    {"doubt_rows", 2, NULL, NULL},
 };
 
 static const char ALL_STUDIES[] =

@@ -90,6 +90,10 @@ static const char format_2[] =
     "CREATE TABLE retraction_rows(study INT, scan INT, rank INT, slot INT, since REAL,"
     " until REAL);"
 
+    /* A calculation that --rerun has doubted in `study`. Its results in the other studies up to
+     * `latest` are not reused. */
+    "CREATE TABLE doubt_rows(key BLOB PRIMARY KEY, study INT, latest INT) WITHOUT ROWID;"
+
     "CREATE TABLE survey_rows(key TEXT PRIMARY KEY, study INT, survey BLOB, checksum INT);"
 
     "CREATE TABLE artefact_rows(study INT, name TEXT, data BLOB, checksum INT,"

@@ -106,8 +106,11 @@ int store_flush(store_t *store, err_t *err);
  * finished after it; their tasks stay, and are not calculated again. Call it before store_start. */
 int store_drop_after_gap(store_t *store, long study, err_t *err);
 
-/* Removes the models `first` to `last` and their tasks. Call it before store_start. */
+/* Removes the models `first` to `last` and their tasks. What other studies have stored of those
+ * calculations stays, but is not reused. Call it before store_start. */
 int store_drop_models(store_t *store, long study, long first, long last, err_t *err);
+/* Appends the study's models that have such results, as in 3,7; at most `limit` of them. */
+int store_doubted_models(store_t *store, long study, int limit, buf_t *models, err_t *err);
 
 /* Running. Look-ups need an index, which is made only for those who ask. */
 int store_start(store_t *store, bool lookups, err_t *err);

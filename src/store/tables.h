@@ -36,4 +36,9 @@
 #define TASK_ORIGIN "study, model, scan, symmetry, emitter, region"
 #define NEWEST_TASK " ORDER BY study DESC, started DESC LIMIT 1"
 
+/* Of a row of task_rows: --rerun in another study has asked for its calculation to be repeated. */
+#define TASK_DOUBTED                                                                               \
+    " EXISTS (SELECT 1 FROM doubt_rows d WHERE d.key = task_rows.key"                              \
+    " AND task_rows.study <> d.study AND task_rows.study <= d.latest)"
+
 #endif

@@ -55,10 +55,11 @@ static sqlite3_stmt *statement_for(writer_t *w, const lookup_t *lookup, err_t *e
     static const char find_list[] =
         "SELECT list FROM list_rows WHERE key = ? AND study >= ? AND " LIST_SOUND
         " ORDER BY study DESC LIMIT 1";
-    static const char find_task[] = "SELECT named_values, " TASK_CURVE ", noise, " TASK_ORIGIN
-                                    " FROM task_rows INDEXED BY tasks_by_key"
-                                    " WHERE key = ? AND study >= ? AND error IS NULL AND NOT reused"
-                                    " AND " TASK_SOUND " AND " TASK_CURVE_SOUND NEWEST_TASK;
+    static const char find_task[] =
+        "SELECT named_values, " TASK_CURVE ", noise, " TASK_ORIGIN
+        " FROM task_rows INDEXED BY tasks_by_key"
+        " WHERE key = ? AND study >= ? AND error IS NULL AND NOT reused"
+        " AND NOT" TASK_DOUBTED " AND " TASK_SOUND " AND " TASK_CURVE_SOUND NEWEST_TASK;
     sqlite3_stmt **statement = lookup->list ? &w->find_list : &w->find_task;
     if (!*statement)
         *statement =

@@ -8,6 +8,7 @@
 #include "data/number.h"
 #include "identity/survey.h"
 #include "identity/untracked.h"
+#include "search/search.h"
 #include "store/control.h"
 #include "store/layout.h"
 #include "util/clock.h"
@@ -124,11 +125,29 @@ static int check_arithmetic(const totals_t *totals, buf_t *warning, err_t *err) 
     return 0;
 }
 
+static int check_reruns(const totals_t *totals, strings_t *warnings, err_t *err) {
+    enum { MAX_NAMED = 50 };
+    buf_t models = {0};
+    int rc = store_doubted_models(totals->store, totals->study.id, MAX_NAMED, &models, err);
+    if (models.len) {
+        char *fix = search_is_sweep(totals->project) ? xprintf("--rerun %s", models.data)
+                                                     : xstrdup("--fresh");
+        strings_push(warnings, xprintf("this study has results that --rerun has set aside in "
+                                       "another; give %s to calculate them again",
+                                       fix));
+        free(fix);
+    }
+    buf_free(&models);
+    return rc;
+}
+
 int staleness_check(const totals_t *totals, strings_t *warnings, err_t *err) {
     buf_t of_files = {0}, of_arithmetic = {0};
     int rc = check_files(totals, &of_files, err);
     if (rc == 0)
         rc = check_arithmetic(totals, &of_arithmetic, err);
+    if (rc == 0)
+        rc = check_reruns(totals, warnings, err);
     if (of_files.len)
         strings_push(warnings, buf_take(&of_files));
     if (of_arithmetic.len)

@@ -190,7 +190,7 @@ static int forget_rerun(const choice_t *choice, study_t *study) {
     const study_request_t *request = choice->request;
     if (!request->rerun)
         return 0;
-    buf_printf(choice->news, "%scalculating the models %s again", choice->news->len ? "; " : "",
+    buf_printf(choice->news, "%scalculating these models again: %s", choice->news->len ? "; " : "",
                request->rerun);
     study_dirs_t dirs = {
         .project = choice->project, .out_dir = request->out_dir, .study = study->id};

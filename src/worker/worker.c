@@ -245,7 +245,7 @@ static void on_work(worker_t *w, const work_message_t *work) {
                      .text = xstrndup(work->task.text, work->task.size),
                      .size = work->task.size,
                      .grant = grant_copy(&work->grant),
-                     .is_copy = work->is_copy};
+                     .copy_of = work->copy_of};
     if (work->list)
         task->list = xstrdup(work->list);
     if (work->last_error)

@@ -80,7 +80,8 @@ def packing():
             steady = sum(held) / (HOSTS * CORES * (last - first))
             most = most_at_once(project.dir / "held")
             print(
-                f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s, {steady:.1%} up to the last start; at most {most} of {CORES} held",
+                f"seed {seed}: {busy:.1%} of the cores busy over {span:.0f} s, "
+                f"{steady:.1%} up to the last start; at most {most} of {CORES} held",
                 flush=True,
             )
 
@@ -121,7 +122,8 @@ def large(ranks=256):
         run.wait()
         first = min(task["started"] for task in project.results("--tasks"))
         print(
-            f"{ranks} ranks: {project.busy(workers):.1%} busy, first task after {first - begin:.1f} s, {memory:.1f} MB a rank"
+            f"{ranks} ranks: {project.busy(workers):.1%} busy, "
+            f"first task after {first - begin:.1f} s, {memory:.1f} MB a rank"
         )
 
 

@@ -191,6 +191,68 @@ test_expect_success 'a directory for the best holds only theirs; a clash and a b
     has err "among taskfarm"
 '
 
+test_expect_success 'files of the user are neither replaced nor removed by links' '
+    cases "keep: {files: {logs: {match: log.txt, to: \"by/{{ case.stem }}\"}}}" &&
+    mkdir -p p.out/by/a &&
+    echo mine >p.out/by/a/log.txt &&
+    farm 2 p.yaml &&
+    has err "by/a/log.txt is not a file that taskfarm has put there" &&
+    sed -i s/made/edited/ p.out/by/d.x/log.txt &&
+    farm 2 p.yaml --rerun 1 &&
+    rm in/d.x.in &&
+    farm 2 p.yaml &&
+    equal "$(cat p.out/by/a/log.txt p.out/by/d.x/log.txt | tr "\n" ,)" "mine,edited d.x," &&
+    rm -r p.out/by &&
+    farm 2 p.yaml &&
+    has p.out/by/a/log.txt "made a"
+'
+
+test_expect_success 'a note in a kept directory stays when the links go' '
+    sweep p 1 "mkdir res; echo {{ x }} >res/out" "keep: {files: {a: {match: res, to: \"by/{{ x }}\"}}}" &&
+    farm 2 p.yaml &&
+    has p.out/by/1/res/out 1 &&
+    echo mine >p.out/by/1/res/note &&
+    farm 2 p.yaml --set model.parameters.x.min=2 --set model.parameters.x.max=2 &&
+    equal "$(find p.out/by -type f | sort | tr "\n" " ")" "p.out/by/1/res/note p.out/by/2/res/out "
+'
+
+test_expect_success 'a template in files may get a path from vars, or from any parameter' '
+    mkdir in &&
+    for name in a.in b.in a.in.x a.in.y a.in.z b.in.x b.in.y b.in.z; do echo 1 >in/$name; done &&
+    project p <<-\EOF &&
+	version: 2
+	model: {mode: grid, parameters: {case: {files: "in/*.in"}, m: {values: [x, y, z]}}}
+	scan: [{vars: {f: in/a.in}}]
+	symmetry: [{vars: {g: in/a.in.x}}, {vars: {g: in/b.in.x}}]
+	calculator:
+	  command: cat {{ scan.f }} {{ symmetry.g }}
+	  files: ["{{ scan.f }}", "{{ symmetry.g }}"]
+	  depends: ["{{ case }}.{{ m }}"]
+	EOF
+    farm 2 p.yaml &&
+    holds p "length == 6" &&
+    echo "calculator: {command: echo, files: [\"{{ task.attempt }}.in\"]}" |
+    refuses "the same files in every attempt"
+'
+
+test_expect_success 'what --rerun has doubted is not reused, and a study that has it says so' '
+    sweep p 2 "cat \"\$MARKS/value\" # {{ x }}" "  output: number" "version: 2" &&
+    echo 10 >"$MARKS/value" &&
+    farm 2 p.yaml &&
+    farm 2 p.yaml --set model.parameters.x.max=3 &&
+    rm "$MARKS/value" &&
+    test_expect_code 1 farm 2 p.yaml --set model.parameters.x.max=3 --rerun 1 &&
+    echo 20 >"$MARKS/value" &&
+    farm 2 p.yaml --set model.parameters.x.max=4 &&
+    holds p "map(.objective) == [10, 20, 10, 20]" --study 3 &&
+    farm 2 p.yaml &&
+    has err "give --rerun 1 " &&
+    status p ".reason == \"all models are done\"" &&
+    farm 2 p.yaml --rerun 1 &&
+    lacks err "set aside" &&
+    holds p "map(.objective) == [10, 20]"
+'
+
 test_expect_success '--rerun calculates those models again, and no others, also after a stop' '
     sweep p 6 "echo {{ x }} >>\"\$MARKS/runs\"; wc -l <\"\$MARKS/runs\"" "  output: number" "version: 2" &&
     farm 2 p.yaml &&

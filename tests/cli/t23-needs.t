@@ -207,6 +207,29 @@ test_expect_success 'a backup that fails leaves the first attempt to finish' '
     test ! -e p.out/failed
 '
 
+# The large file makes the first attempt slow to save, so that the copy would overtake it.
+test_expect_success 'of a task and its backup that end together, the files are those of the result' '
+    executable race <<-\EOF &&
+	if [ "$1" != 3 ]; then
+	    echo 0
+	elif mkdir "$MARKS/first"; then
+	    head -c 100000000 /dev/zero >a.big
+	    touch "$MARKS/ready"
+	    until [ -e "$MARKS/copy" ]; do sleep 0.01; done
+	    echo 100 | tee out
+	else
+	    until [ -e "$MARKS/ready" ]; do sleep 0.01; done
+	    touch "$MARKS/copy"
+	    sleep 0.03
+	    echo 200 | tee out
+	fi
+	EOF
+    sweep p 3 "./race {{ x }}" "  output: number" "  backup: true" "keep: {files: {a: {match: [a.big, out]}}}" &&
+    farm 3 p.yaml &&
+    equal "$(cat p.out/files/1/p_2_0_0_0_0.out)" "$(models p ".[2].objective")" &&
+    test ! -e p.out/work
+'
+
 test_expect_success 'the last task of a job array has its own end' '
     mkdir bin &&
     executable bin/squeue <<-\EOF &&
