@@ -103,6 +103,19 @@ static int add_if_wanted(void *context, const model_record_t *model) {
     return model->model == search->wanted ? add_parameters(search->text, model) : 0;
 }
 
+static void add_hint_on_dates(const project_t *project, const task_record_t *task, buf_t *text) {
+    long index = task->id.at[LEVEL_SCAN];
+    if (index < 0 || index >= project->scan_count || !strstr(task->result->error, "does not cover"))
+        return;
+    const scan_t *scan = &project->scans[index];
+    for (int axis = 0; axis < scan->positions.axes; axis++)
+        if (scan->has_dates[axis] && scan->time.origin == 0)
+            buf_printf(text,
+                       "    %s has dates, which count from 1970; give its scan the calculator's "
+                       "own start, as in time: {origin: 2024-01-31}\n",
+                       scan->file);
+}
+
 static void add_error(void *context, long count, const task_record_t *task) {
     error_list_t *list = context;
     buf_t *text = &list->text;
@@ -119,6 +132,7 @@ static void add_error(void *context, long count, const task_record_t *task) {
     store_each_model(list->summary->store, query, add_if_wanted, &(model_search_t){model, text},
                      &ignored);
     cause_describe(task->result, SHOWN_LINES, text);
+    add_hint_on_dates(list->summary->project, task, text);
 }
 
 static void print_errors(console_t *console, const run_summary_t *summary) {

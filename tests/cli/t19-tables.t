@@ -266,4 +266,11 @@ test_expect_success GERMAN 'a locale with a decimal comma is named, and the exam
     done
 '
 
+test_expect_success 'dates without an origin are named when the output does not reach them' '
+    printf "t,i\n2024-03-01,1\n2024-03-05,2\n" >m.csv &&
+    echo "{scan: [{file: m.csv}], calculator: {command: echo 0 1; echo 9 2}, version: 2}" | project p &&
+    test_expect_code 1 farm 2 p.yaml &&
+    has err "m.csv has dates, which count from 1970"
+'
+
 test_done
