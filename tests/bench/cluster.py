@@ -1,4 +1,4 @@
-"""Tasks that differ, and a slow host, on four hosts in network namespaces; and a farm of 256 ranks."""
+"""Tasks that differ, and a slow host, on four hosts in network namespaces; and 256 ranks."""
 
 import os
 import random
