@@ -7,6 +7,7 @@
 #include "data/number.h"
 #include "data/units.h"
 #include "util/mem.h"
+#include "util/text.h"
 
 /* It lies far above real use. */
 enum { MAX_COUNT = 100000 };
@@ -71,6 +72,6 @@ bool grant_spans_hosts(const grant_t *grant) {
     const char *comma = grant->hosts ? strrchr(grant->hosts, ',') : NULL;
     if (!comma)
         return false;
-    size_t length = strlen(comma + 1);
-    return strncmp(grant->hosts, comma + 1, length) != 0 || grant->hosts[length] != ',';
+    const char *last = comma + 1;
+    return !starts_with(grant->hosts, last) || grant->hosts[strlen(last)] != ',';
 }

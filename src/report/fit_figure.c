@@ -8,7 +8,6 @@ enum { MAIN_HEIGHT = 150, GAP = 10, RESIDUAL_HEIGHT = 58, MANY_POINTS = 80 };
 /* Values span so many decades before they get a logarithmic axis, as reflectivities do. */
 static const double LOG_RATIO = 1e3;
 
-static const char *const data_styles[] = {"data", "c2"};
 static const char *const line_styles[] = {"mark", "c3"};
 static const char *const part_styles[MAX_PARTS] = {"part c2", "part c3", "part c4",
                                                    "part c5", "part c6", "part data"};
@@ -48,8 +47,12 @@ static range_t value_range(const fit_figure_t *f) {
     return bare.log ? bare : whole;
 }
 
+static const char *data_style(int series) {
+    return series == 0 ? "data" : "c2";
+}
+
 static void draw_data(const plot_t *plot, const fit_figure_t *f, int series, const double *values) {
-    char *style = xprintf("%s%s", data_styles[series], f->count > MANY_POINTS ? " fine" : "");
+    char *style = xprintf("%s%s", data_style(series), f->count > MANY_POINTS ? " fine" : "");
     plot_dots(plot, style, f->x, values, f->count);
     free(style);
 }
@@ -69,7 +72,7 @@ static void draw_series(const plot_t *plot, const fit_figure_t *f, int index, bu
         plot_bars(plot, f->x, s->measured, s->sigma, f->count);
     if (s->measured) {
         draw_data(plot, f, index, s->measured);
-        add_entry(legend, "dots", data_styles[index], s,
+        add_entry(legend, "dots", data_style(index), s,
                   s->sigma ? "measured \xc2\xb1 s" : "measured");
     }
     if (s->band)
