@@ -9,8 +9,8 @@ static const char *const rfactors[] = {
     [RFACTOR_RELATIVE] = "&Sigma; w (c &minus; e)&sup2; / &Sigma; w e&sup2;",
     [RFACTOR_NORMALIZED] = "&Sigma; w (c &minus; e)&sup2; / &Sigma; w (c&sup2; + e&sup2;)",
     [RFACTOR_ABSOLUTE] = "&Sigma; w |c &minus; e| / &Sigma; w |e|",
-    [RFACTOR_PENDRY] = "&int; w (Y<sub>c</sub> &minus; Y<sub>e</sub>)&sup2; / &int; w "
-                       "(Y<sub>c</sub>&sup2; + Y<sub>e</sub>&sup2;)",
+    [RFACTOR_PENDRY] = ("&int; w (Y<sub>c</sub> &minus; Y<sub>e</sub>)&sup2; / &int; w "
+                        "(Y<sub>c</sub>&sup2; + Y<sub>e</sub>&sup2;)"),
 };
 
 static const char *const losses[] = {

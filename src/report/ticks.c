@@ -89,7 +89,7 @@ static ticks_t make(const plot_axis_t *axis, int wanted) {
     ticks_t ticks = {0};
     double from = axis->time ? axis->time->origin + axis->range.low * unit_of(axis->time) : NAN;
     double to = axis->time ? axis->time->origin + axis->range.high * unit_of(axis->time) : NAN;
-    if (fabs(from) < LATEST_SECONDS && fabs(to) < LATEST_SECONDS)
+    if (axis->time && fabs(from) < LATEST_SECONDS && fabs(to) < LATEST_SECONDS)
         add_dates(&ticks, axis->time, from, to, wanted);
     else
         add_values(&ticks, axis, wanted);
