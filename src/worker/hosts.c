@@ -16,13 +16,13 @@ static void add_rank(host_t *host, const allowance_t *own, const allowance_t *fi
 
 hosts_t hosts_make(const comm_t *comm) {
     int size = comm_size(comm);
-    hosts_t hosts = {.of_rank = xcalloc((size_t)size, sizeof(int))};
+    hosts_t hosts = {.items = xcalloc((size_t)size, sizeof(host_t)),
+                     .of_rank = xcalloc((size_t)size, sizeof(int))};
     dict_t by_name = {0}; /* the index plus one */
     for (int rank = 0; rank < size; rank++) {
         const peer_t *peer = comm_peer(comm, rank);
         int *known = dict_enter(&by_name, peer->host.text, sizeof *known);
         if (*known == 0) {
-            hosts.items = xgrow(hosts.items, (size_t)hosts.count, sizeof *hosts.items);
             hosts.items[hosts.count] = (host_t){.first_rank = rank};
             *known = ++hosts.count;
         }
