@@ -10,13 +10,17 @@ if ! test_have_prereq HYDRA || ! "$srcdir/tests/hosts" up "$net" 3 2>/dev/null; 
 fi
 trap 'code=$?; "$srcdir/tests/hosts" down "$net" 3; (exit $code); die' EXIT
 
-is_up() { ip -n "$net$1" link show eth0 | grep "state UP"; }
+is_up() {
+    ip -n "$net$1" link show eth0 | grep "state UP" &&
+        bridge -n "$hub" link show dev "port$1" | grep "state forwarding"
+}
 
-# Connects every host, also one that was cut off.
+# The hosts are made anew, because one that was cut off remembers that the others did not answer.
 connect_hosts() {
+    "$srcdir/tests/hosts" down "$net" 3 &&
+        "$srcdir/tests/hosts" up "$net" 3 || return 1
     for i in 1 2 3; do
-        ip -n "$hub" link set "port$i" up &&
-            await is_up $i || return 1
+        await is_up $i || return 1
     done
 }
 
