@@ -1,4 +1,7 @@
 /* The listing of a study's models: a row for each. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "report/column_group.h"
 #include "report/listing.h"
 
@@ -105,26 +108,90 @@ static int add_row(void *context, const model_record_t *model) {
     return 0;
 }
 
-static int list_chosen(choice_t choice, format_t format, FILE *out, err_t *err) {
-    if (format == FORMAT_JSONL)
-        return list_json(choice, out, err);
-
-    listing_t listing = {
+static listing_t listing_make(format_t format, FILE *out) {
+    return (listing_t){
         .tabulator = {.out = out, .format = format},
         .parameters = {.prefix = "parameters."},
         .values = {.prefix = "values."},
         .scans = {.prefix = "scans.", .always_prefix = true},
     };
+}
+
+static void listing_clear(listing_t *listing) {
+    column_group_clear(&listing->parameters);
+    column_group_clear(&listing->values);
+    column_group_clear(&listing->scans);
+}
+
+static int write_rows(listing_t *listing, choice_t choice, err_t *err) {
+    add_columns(listing);
+    int rc = each_chosen(choice, add_row, listing, err);
+    tabulate_finish(&listing->tabulator);
+    return rc;
+}
+
+static int list_chosen(choice_t choice, format_t format, FILE *out, err_t *err) {
+    if (format == FORMAT_JSONL)
+        return list_json(choice, out, err);
+
+    listing_t listing = listing_make(format, out);
     int rc = each_chosen(choice, gather_names, &listing, err);
+    if (rc == 0)
+        rc = write_rows(&listing, choice, err);
+    listing_clear(&listing);
+    return rc;
+}
+
+/* A file is begun with the columns of this many models, which nearly always serve for all. */
+enum { FIRST_MODELS = 1000 };
+
+typedef struct {
+    listing_t listing;
+    int first_width;
+    model_fn *watch;
+    void *context;
+} draft_t;
+
+/* The columns that depend on the models. */
+static int width_of(const listing_t *listing) {
+    return listing->constrained + listing->parameters.names.count + listing->values.names.count +
+           listing->scans.names.count;
+}
+
+static bool is_outgrown(const draft_t *draft) {
+    return width_of(&draft->listing) > draft->first_width;
+}
+
+static int add_draft_row(void *context, const model_record_t *model) {
+    draft_t *draft = context;
+    gather_names(&draft->listing, model);
+    if (!is_outgrown(draft))
+        add_row(&draft->listing, model);
+    return draft->watch(draft->context, model);
+}
+
+static int write_anew(listing_t *listing, const view_t *view, FILE *out, err_t *err) {
+    if (fseek(out, 0, SEEK_SET) < 0 || ftruncate(fileno(out), 0) < 0)
+        return errf(err, "cannot write the list of models: %s", strerror(errno));
+    listing->tabulator = (tabulator_t){.out = out, .format = FORMAT_CSV};
+    return write_rows(listing, (choice_t){.view = view}, err);
+}
+
+int list_models_to_file(const view_t *view, FILE *out, model_fn *watch, void *context, err_t *err) {
+    draft_t draft = {.listing = listing_make(FORMAT_CSV, out), .watch = watch, .context = context};
+    listing_t *listing = &draft.listing;
+    model_query_t first = {.study = view->study->id, .limit = FIRST_MODELS};
+    int rc = store_each_model(view->store, first, gather_names, listing, err);
     if (rc == 0) {
-        add_columns(&listing);
-        rc = each_chosen(choice, add_row, &listing, err);
-        tabulate_finish(&listing.tabulator);
+        draft.first_width = width_of(listing);
+        add_columns(listing);
+        rc = view_each_model(view, 0, add_draft_row, &draft, err);
+        tabulate_finish(&listing->tabulator);
     }
 
-    column_group_clear(&listing.parameters);
-    column_group_clear(&listing.values);
-    column_group_clear(&listing.scans);
+    if (rc == 0 && is_outgrown(&draft))
+        rc = write_anew(listing, view, out, err);
+    listing_clear(listing);
     return rc;
 }
 

@@ -7,6 +7,8 @@
 
 /* In order of id, or if `best` is not 0, that many of the best first. */
 int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err);
+/* All models as CSV, as a rule in one pass. `watch` sees each of them once, in order of id. */
+int list_models_to_file(const view_t *view, FILE *out, model_fn *watch, void *context, err_t *err);
 int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t *err);
 /* These two choose their models instead. */
 int list_minima(const view_t *view, format_t format, FILE *out, err_t *err);

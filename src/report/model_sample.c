@@ -16,13 +16,6 @@ enum {
     CATEGORY_BYTES = 200,
 };
 
-typedef struct {
-    model_sample_t *sample;
-    const study_t *study;
-    double share;  /* of the models to take */
-    double record; /* the best objective so far; NaN before the first */
-} sampler_t;
-
 static void set_cell(model_column_t *column, size_t row, double value) {
     if (row == 0)
         column->range = range_empty();
@@ -108,13 +101,13 @@ double model_sample_lot(long model) {
     return (double)(hash_word(&model, sizeof model, 0) >> 11) * 0x1p-53;
 }
 
-static bool beats_record(const sampler_t *sampler, const model_record_t *model) {
+static bool beats_record(const model_sample_t *sample, const model_record_t *model) {
     if (isnan(model->objective) || model->feasibility == INFEASIBLE)
         return false;
-    if (isnan(sampler->record))
+    if (isnan(sample->record))
         return true;
-    return sampler->study->maximize ? model->objective > sampler->record
-                                    : model->objective < sampler->record;
+    return sample->study->maximize ? model->objective > sample->record
+                                   : model->objective < sample->record;
 }
 
 static double status_of(model_column_t *column, const model_record_t *model) {
@@ -126,22 +119,21 @@ static double status_of(model_column_t *column, const model_record_t *model) {
     return category_of(column, &text);
 }
 
-static int consider(void *context, const model_record_t *model) {
-    sampler_t *sampler = context;
-    model_sample_t *sample = sampler->sample;
-    bool is_best = model->model == sampler->study->tally.best;
-    bool is_record = beats_record(sampler, model);
+int model_sample_offer(void *context, const model_record_t *model) {
+    model_sample_t *sample = context;
+    bool is_best = model->model == sample->study->tally.best;
+    bool is_record = beats_record(sample, model);
     if (is_record)
-        sampler->record = model->objective;
+        sample->record = model->objective;
     bool favoured = is_best || (is_record && sample->count < RECORD_ROWS);
-    if (!favoured && model_sample_lot(model->model) >= sampler->share)
+    if (!favoured && model_sample_lot(model->model) >= sample->share)
         return 0;
 
     size_t row = sample->count++;
     set_cell(&sample->ids, row, (double)model->model);
     set_cell(&sample->objective, row, model->objective);
     set_cell(&sample->seconds, row, model->seconds);
-    set_cell(&sample->records, row, sampler->record);
+    set_cell(&sample->records, row, sample->record);
     set_cell(&sample->status, row, status_of(&sample->status, model));
     add_members(&sample->parameters, row, model->parameters);
     add_members(&sample->outputs, row, model->values);
@@ -150,15 +142,17 @@ static int consider(void *context, const model_record_t *model) {
     return 0;
 }
 
-int model_sample_take(model_sample_t *sample, const view_t *view, err_t *err) {
-    *sample = (model_sample_t){.ids.name = xstrdup("model"),
-                               .objective.name = xstrdup("objective"),
-                               .seconds.name = xstrdup("seconds"),
-                               .status.name = xstrdup("status")};
-    sampler_t sampler = {.sample = sample, .study = view->study, .record = NAN};
-    sampler.share = SAMPLE_SIZE / fmax(1, (double)tally_models(&view->study->tally));
-    sample->thinned = sampler.share < 1;
-    return view_each_model(view, 0, consider, &sampler, err);
+model_sample_t *model_sample_create(const study_t *study) {
+    model_sample_t *sample = xcalloc(1, sizeof *sample);
+    sample->study = study;
+    sample->share = SAMPLE_SIZE / fmax(1, (double)tally_models(&study->tally));
+    sample->thinned = sample->share < 1;
+    sample->record = NAN;
+    sample->ids.name = xstrdup("model");
+    sample->objective.name = xstrdup("objective");
+    sample->seconds.name = xstrdup("seconds");
+    sample->status.name = xstrdup("status");
+    return sample;
 }
 
 static void clear_column(model_column_t *column) {
@@ -168,7 +162,7 @@ static void clear_column(model_column_t *column) {
     dict_clear(&column->by_text);
 }
 
-void model_sample_clear(model_sample_t *sample) {
+void model_sample_destroy(model_sample_t *sample) {
     model_column_t *own[] = {&sample->ids, &sample->objective, &sample->seconds, &sample->records,
                              &sample->status};
     for (int i = 0; i < COUNT_OF(own); i++)
@@ -177,4 +171,5 @@ void model_sample_clear(model_sample_t *sample) {
         clear_column(&sample->parameters.items[i]);
         clear_column(&sample->outputs.items[i]);
     }
+    free(sample);
 }

@@ -25,8 +25,11 @@ typedef struct {
     bool is_cut;
 } model_columns_t;
 
-/* Zeroed, it is empty. */
 typedef struct {
+    const study_t *study;
+    double share;  /* of the models to take */
+    double record; /* the best objective so far; NaN before the first */
+
     size_t count;
     bool thinned;
     size_t best; /* the row of the study's best model, if it has one */
@@ -36,9 +39,10 @@ typedef struct {
     model_columns_t parameters, outputs;
 } model_sample_t;
 
-/* Takes the models in order of id. Clear the sample in any case. */
-int model_sample_take(model_sample_t *sample, const view_t *view, err_t *err);
-void model_sample_clear(model_sample_t *sample);
+model_sample_t *model_sample_create(const study_t *study);
+/* A model_fn for a sample. It is to see all of the study's models, in order of id. */
+int model_sample_offer(void *context, const model_record_t *model);
+void model_sample_destroy(model_sample_t *sample);
 
 /* A number from 0 up to 1 that depends on a model's id alone, so that a report is the same each
  * time. */

@@ -45,31 +45,53 @@ static int write_best(const view_t *view, const char *out_dir, err_t *err) {
     return rc;
 }
 
-static int fill_models(FILE *out, void *view, err_t *err) {
-    return list_models(view, 0, FORMAT_CSV, out, err);
+typedef struct {
+    const view_t *view;
+    model_sample_t *sample; /* for the report, taken in the same pass */
+} filling_t;
+
+static int fill_models(FILE *out, void *context, err_t *err) {
+    const filling_t *filling = context;
+    return list_models_to_file(filling->view, out, model_sample_offer, filling->sample, err);
 }
 
-static int write_models(const view_t *view, const char *out_dir, err_t *err) {
+static int write_models(const view_t *view, model_sample_t *sample, const char *out_dir,
+                        err_t *err) {
     char *path = layout_path(out_dir, LAYOUT_MODELS);
-    int rc = file_replace_with(path, fill_models, (void *)view, err);
+    int rc = file_replace_with(path, fill_models, &(filling_t){view, sample}, err);
     free(path);
     return rc;
 }
 
-int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
+static int write_report(const view_t *view, const model_sample_t *sample, const char *out_dir,
+                        err_t *err) {
     buf_t html = {0};
-    int rc = page_render(view, &html, err);
+    int rc = page_render(view, sample, &html, err);
     if (rc == 0)
         rc = replace_output(out_dir, LAYOUT_REPORT, &html, err);
     buf_free(&html);
     return rc;
 }
 
+int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
+    model_sample_t *sample = model_sample_create(view->study);
+    int rc = view_each_model(view, 0, model_sample_offer, sample, err);
+    if (rc == 0)
+        rc = write_report(view, sample, out_dir, err);
+    model_sample_destroy(sample);
+    return rc;
+}
+
 int outputs_write(const view_t *view, const char *out_dir, err_t *err) {
-    if (write_best(view, out_dir, err) < 0 || write_models(view, out_dir, err) < 0)
+    if (write_best(view, out_dir, err) < 0)
         return -1;
+    model_sample_t *sample = model_sample_create(view->study);
+    int rc = write_models(view, sample, out_dir, err);
     /* The report comes last, because its stamp vouches for all three files. */
-    return outputs_write_report(view, out_dir, err);
+    if (rc == 0)
+        rc = write_report(view, sample, out_dir, err);
+    model_sample_destroy(sample);
+    return rc;
 }
 
 static bool report_starts_with(const char *out_dir, const buf_t *stamp) {

@@ -130,29 +130,23 @@ static void arrange(const report_t *r, buf_t *texts, buf_t *out) {
 
 static int render(report_t *report, const buf_t *best_json, buf_t *out) {
     cJSON *best = json_parse(best_json->data, best_json->len, report->err);
-    model_sample_t *sample = xcalloc(1, sizeof *sample);
     report->best = best;
-    report->sample = sample;
     buf_t texts[SECTIONS] = {0};
-    int rc = model_sample_take(sample, report->view, report->err);
-    if (rc == 0)
-        rc = fill_sections(report, texts);
+    int rc = fill_sections(report, texts);
     if (rc == 0)
         arrange(report, texts, out);
     for (section_t section = 0; section < SECTIONS; section++)
         buf_free(&texts[section]);
-    model_sample_clear(sample);
-    free(sample);
+
     cJSON_Delete(best);
     return rc;
 }
 
-int page_render(const view_t *view, buf_t *out, err_t *err) {
+int page_render(const view_t *view, const model_sample_t *sample, buf_t *out, err_t *err) {
     buf_t best_json = {0};
     project_t *project = view_best(view, &best_json, err) == 0 ? view_project(view, err) : NULL;
-    int rc =
-        project ? render(&(report_t){.view = view, .project = project, .err = err}, &best_json, out)
-                : -1;
+    report_t report = {.view = view, .project = project, .sample = sample, .err = err};
+    int rc = project ? render(&report, &best_json, out) : -1;
     project_destroy(project);
     buf_free(&best_json);
     return rc;

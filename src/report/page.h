@@ -3,9 +3,10 @@
 #ifndef TASKFARM_REPORT_PAGE_H
 #define TASKFARM_REPORT_PAGE_H
 
+#include "report/model_sample.h"
 #include "report/view.h"
 
-int page_render(const view_t *view, buf_t *out, err_t *err);
+int page_render(const view_t *view, const model_sample_t *sample, buf_t *out, err_t *err);
 
 /* A page opens with a stamp that tells which state of which study it shows. */
 void page_stamp(const view_t *view, buf_t *out);

@@ -118,6 +118,25 @@ test_expect_success 'grid points are as written, and doubles arrive bit for bit'
     has p.out/models.csv "7,ok,0.5,0.3,b,"
 '
 
+test_expect_success 'models.csv has a column for a value that only a late model prints' '
+    executable serve <<-\EOF &&
+	while read -r task; do
+	    case $task in
+	    *\"x\":1100*) echo "{\"f\": 1, \"late\": 7}" ;;
+	    *) echo "{\"f\": 2}" ;;
+	    esac
+	done
+	EOF
+    project p <<-\EOF &&
+	model: {mode: grid, objective: f, parameters: {x: {min: 1, max: 1200, step: 1}}}
+	calculator: {command: [./serve], persistent: true}
+	EOF
+    farm 1 p.yaml &&
+    has p.out/models.csv "1099,ok,1,1100,1,7," &&
+    taskfarm results p.yaml --format csv >listed &&
+    test_cmp listed p.out/models.csv
+'
+
 test_expect_success 'the task is in a file and on standard input' '
     project p <<-\EOF &&
 	model: {parameters: {x: 2}}
