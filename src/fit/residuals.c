@@ -42,6 +42,17 @@ residuals_t residuals_copy(const residuals_t *r, const project_t *project) {
     return copy;
 }
 
+static double weighted_mean(const measurement_t *data, const double *values) {
+    double sum = 0;
+    double weight = 0;
+    for (size_t k = 0; k < data->count; k++) {
+        size_t i = data->order[k];
+        sum += data->weight[i] > 0 ? data->weight[i] * values[i] : 0;
+        weight += data->weight[i];
+    }
+    return sum / weight;
+}
+
 void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *comparison,
                    double scan_weight, double total_weight) {
     const measurement_t *data = &scan->data;
@@ -50,6 +61,8 @@ void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *compa
     /* A modulation is I / I0 - 1, but its rounding errors go with the size of I / I0. */
     double offset = scan->modulation.method == MODULATION_NONE ? 0 : comparison->scale;
 
+    double mean = weighted_mean(data, comparison->values);
+    double squares = 0;
     for (size_t k = 0; k < data->count; k++) {
         size_t i = data->order[k];
         if (data->weight[i] == 0)
@@ -61,7 +74,9 @@ void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *compa
         r->shapes[r->count] = shapes[i];
         r->count++;
         r->size = hypot(r->size, factor * (comparison->values[i] + offset));
+        squares += pow(factor * (comparison->values[i] - mean), 2);
     }
+    r->variation = hypot(r->variation, sqrt(squares));
 }
 
 void residuals_add_value(residuals_t *r, double calculated, double difference,
@@ -71,6 +86,7 @@ void residuals_add_value(residuals_t *r, double calculated, double difference,
     r->shapes[r->count] = calculated;
     r->count++;
     r->size = hypot(r->size, calculated / sqrt(total_weight));
+    r->variation = hypot(r->variation, calculated / sqrt(total_weight));
 }
 
 void residuals_add_passengers(residuals_t *r, const double *values, size_t count) {

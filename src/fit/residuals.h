@@ -8,10 +8,11 @@
  * and each prior. Zeroed, it is empty. */
 typedef struct {
     size_t count;
-    double *fit;    /* their squares add up to the misfit */
-    double *values; /* as calculated and compared; those of observations and priors are over s */
-    double *shapes; /* the same without the scan's scale and background */
-    double size;    /* of the calculated curves, in the units of `fit` */
+    double *fit;      /* their squares add up to the misfit */
+    double *values;   /* as calculated and compared; those of observations and priors are over s */
+    double *shapes;   /* the same without the scan's scale and background */
+    double size;      /* of the calculated curves, in the units of `fit` */
+    double variation; /* the same about each scan's mean */
 
     /* Per scan, and then for the remaining rows: `fit` is a difference times this, and times the
      * root of the point's weight. */

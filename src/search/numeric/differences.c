@@ -13,11 +13,8 @@ static const double MIN_NOISE = 4 * DBL_EPSILON;
 static const double MAX_NOISE = 0.011;
 static const double LOUD_NOISE = 1e-5;
 
-/* Of the coordinate. A shorter step would be lost in the rounding of the parameter itself. */
-static const double MIN_STEP = 1e-12;
-
 /* For one column. Each costs a round, and the last one stands whatever it gives. */
-enum { MAX_TRIES = 6 };
+enum { MAX_TRIES = 6, MAX_TRIES_IF_SHORTENED = 10 };
 /* After failures on both sides, the step shrinks by this factor. */
 static const double RETREAT = 0.1;
 
@@ -26,9 +23,23 @@ static const double RETREAT = 0.1;
 static const double ENOUGH_BELOW_IDEAL = 10;
 static const double ENOUGH_OVER_NOISE = 3000;
 
-/* A response is too strong if it is above this share of the curve, and so many times the ideal. */
+/* A curve is taken to vary by at least this share of its size. */
+static const double LEAST_VARIATION = 1e-4;
+
+/* A response is too strong if it is above this share of the curve's variation, and so many times
+ * the ideal. */
 static const double TOO_STRONG = 0.2;
-static const double TOO_STRONG_OVER_IDEAL = 10;
+static const double TOO_STRONG_OVER_IDEAL = 5;
+/* A feature may be a small part of that variation. A response this many times the ideal is too
+ * strong in any case. */
+static const double STEEP = 1000;
+
+/* A central difference has stepped over a feature if its two sides fail to cancel by this share of
+ * the response, and by so many times the noise. The step then shrinks to where a third of that is
+ * expected, but by no more than the factor. */
+static const double LOPSIDED = 0.15;
+static const double LOPSIDED_OVER_NOISE = 30;
+static const double LOPSIDED_FACTOR = 30;
 
 /* How a step grows that has too weak a response, or none. It grows only while it is below `limit`,
  * and to twice that at most. Longer steps find more responses, and are less of a derivative. */
@@ -62,6 +73,7 @@ void differences_init(differences_t *d, jacobian_t *jacobian, batch_t *batch, co
         .batch = batch,
         .x = x,
         .scale = scale,
+        .contrast = 1,
         .columns = arena_calloc(&batch->arena, n, sizeof(difference_t)),
         .taken = arena_calloc(&batch->arena, n, sizeof(double)),
         .dead = arena_calloc(&batch->arena, n, sizeof(bool)),
@@ -78,8 +90,10 @@ static line_axis_t line_of(const differences_t *d, int axis) {
 }
 
 void differences_forget_reach(differences_t *d) {
-    for (int axis = 0; axis < axis_count(d); axis++)
+    for (int axis = 0; axis < axis_count(d); axis++) {
         d->columns[axis].reach = 0;
+        d->columns[axis].longest = 0;
+    }
 }
 
 static double limited(double noise) {
@@ -97,11 +111,20 @@ static double ideal_step(const differences_t *d, double noise) {
 }
 
 double differences_error(const differences_t *d, double noise) {
-    return 2 * limited(noise) / (d->stretch * ideal_step(d, noise));
+    return 2 * limited(noise) / (d->stretch * ideal_step(d, noise) * sqrt(d->contrast));
 }
 
+/* Narrow bounds say more about a parameter's size than its distance from zero does. */
 static double magnitude(const differences_t *d, int axis) {
-    return fmax(fabs(d->x[axis]), d->scale[axis]);
+    double size = fmax(fabs(d->x[axis]), d->scale[axis]);
+    line_axis_t line = line_of(d, axis);
+    return d->batch->context->as_released ? size : fmin(size, line.high - line.low);
+}
+
+static double within_limits(const differences_t *d, int axis, double length) {
+    if (d->columns[axis].longest > 0)
+        length = fmin(length, d->columns[axis].longest);
+    return fmax(length, DIFFERENCES_MIN_STEP * fabs(d->x[axis]));
 }
 
 static double first_step(const differences_t *d, int axis, double noise) {
@@ -114,7 +137,7 @@ static double first_step(const differences_t *d, int axis, double noise) {
     double reach = p->log ? 1 : magnitude(d, axis);
     if (d->columns[axis].reach > 0)
         reach = fmin(d->columns[axis].reach, reach);
-    return fmax(ideal_step(d, noise) * reach, MIN_STEP * fabs(d->x[axis]));
+    return within_limits(d, axis, ideal_step(d, noise) * reach);
 }
 
 /* Whether one more model can make a central difference out of the last forward one. */
@@ -132,6 +155,7 @@ static bool can_mirror(const differences_t *d, int axis) {
 void differences_begin(differences_t *d, double noise, bool reusable) {
     d->stretch = 1;
     d->drift = 0;
+    d->sized_for = noise;
     for (int axis = 0; axis < axis_count(d); axis++) {
         difference_t *column = &d->columns[axis];
         column->tries = 0;
@@ -178,8 +202,18 @@ bool differences_propose(differences_t *d) {
 typedef struct {
     const outcome_t *to, *from;
     double distance;
+    double bend; /* if x lies between them: the length of the second difference; else 0 */
     bool failed; /* `to` has no residuals */
 } secant_t;
+
+static double second_difference(const secant_t *secant, const outcome_t *at_x) {
+    double squares = 0;
+    for (size_t k = 0; k < at_x->residuals.count; k++)
+        squares += pow(secant->to->residuals.fit[k] + secant->from->residuals.fit[k] -
+                           2 * at_x->residuals.fit[k],
+                       2);
+    return sqrt(squares);
+}
 
 /* Between the batch's points `first` and `last`. If they are the same, or one has failed, it is
  * from x to the other. */
@@ -192,6 +226,7 @@ static secant_t make_secant(const differences_t *d, int first, int last, const o
     if (to != last && batch_succeeded(b, last)) {
         secant.from = &b->outcomes[last];
         secant.distance = batch_point(b, to)[axis] - batch_point(b, last)[axis];
+        secant.bend = second_difference(&secant, at_x);
     } else {
         secant.from = at_x;
         secant.distance = batch_point(b, to)[axis] - d->x[axis];
@@ -228,16 +263,24 @@ static double curve_size(const outcome_t *at_x) {
     return fmax(at_x->residuals.size, sqrt(at_x->objective));
 }
 
+/* The share of that by which the curves vary. Noise goes with the size, but bends go with this. */
+static double contrast(const differences_t *d, const outcome_t *at_x) {
+    if (d->batch->context->as_released)
+        return 1;
+    double variation = fmax(at_x->residuals.variation, sqrt(at_x->objective));
+    return interval_clamp(variation / curve_size(at_x), LEAST_VARIATION, 1);
+}
+
 /* Makes the column's step longer if its response is too weak. Returns whether it did. */
 static bool lengthen(differences_t *d, int axis, double length, double response,
                      const outcome_t *at_x) {
     double noise = limited(at_x->noise);
-    double ideal = ideal_step(d, noise) * at_x->residuals.size;
+    double ideal = ideal_step(d, noise) * at_x->residuals.size * sqrt(d->contrast);
     double enough = fmin(ideal / ENOUGH_BELOW_IDEAL, ENOUGH_OVER_NOISE * noise * curve_size(at_x));
     growth_t growth = response > 0 ? WEAK_GROWTH : SILENT_GROWTH;
     double scale = magnitude(d, axis);
     bool worth_it = response <= enough && length < growth.limit * scale;
-    if (!worth_it)
+    if (!worth_it || d->columns[axis].longest > 0)
         return false;
 
     double factor = growth.factor;
@@ -248,17 +291,33 @@ static bool lengthen(differences_t *d, int axis, double length, double response,
     return true;
 }
 
-/* A step that remakes the curve has stepped over a narrow feature, and gives no slope. Returns
- * whether it has been made shorter. */
-static bool shorten(differences_t *d, int axis, double length, double response,
+/* A step that has gone over a narrow feature gives no slope. Returns whether it has been made
+ * shorter. */
+static bool shorten(differences_t *d, int axis, double length, double response, double bend,
                     const outcome_t *at_x) {
-    double ideal = ideal_step(d, at_x->noise) * curve_size(at_x);
-    bool too_strong = response > fmax(TOO_STRONG * curve_size(at_x), TOO_STRONG_OVER_IDEAL * ideal);
     bool is_given = space_parameter(&d->batch->context->space, axis)->delta > 0;
-    if (!too_strong || is_given || d->batch->context->as_released)
+    if (is_given || d->batch->context->as_released)
         return false;
+
     difference_t *column = &d->columns[axis];
-    column->step = copysign(length * ideal / response, column->step);
+    double size = curve_size(at_x);
+    double ideal = ideal_step(d, at_x->noise) * size * sqrt(d->contrast);
+    double too_strong = fmax(TOO_STRONG * d->contrast * size, TOO_STRONG_OVER_IDEAL * ideal);
+    if (at_x->noise >= d->sized_for)
+        too_strong = fmin(too_strong, STEEP * ideal);
+    double shorter;
+    if (bend > fmax(LOPSIDED * response, LOPSIDED_OVER_NOISE * limited(at_x->noise) * size)) {
+        shorter = length * fmax(1 / LOPSIDED_FACTOR, LOPSIDED / 3 * response / bend);
+        column->longest = shorter;
+    } else if (response > too_strong) {
+        shorter = length * ideal / response;
+    } else {
+        return false;
+    }
+    shorter = within_limits(d, axis, shorter);
+    if (2 * shorter > length)
+        return false;
+    column->step = copysign(shorter, column->step);
     column->shortened = true;
     return true;
 }
@@ -273,6 +332,7 @@ static void retreat(difference_t *column) {
 static void take_column(differences_t *d, int axis, const secant_t *secant, const outcome_t *at_x) {
     difference_t *column = &d->columns[axis];
     column->tries++;
+    d->contrast = contrast(d, at_x);
 
     /* The mean of a forward difference and its mirror image is a central one over both steps. */
     bool mirrored = column->forward != 0 && !secant->failed;
@@ -284,19 +344,20 @@ static void take_column(differences_t *d, int axis, const secant_t *secant, cons
 
     double slope = jacobian_slope(d->jacobian, axis);
     double response = slope * fabs(distance);
-    if (column->tries < MAX_TRIES) {
+    if (column->tries < (column->shortened ? MAX_TRIES_IF_SHORTENED : MAX_TRIES)) {
         if (secant->failed) {
             retreat(column);
             return;
         }
-        if (!column->shortened && lengthen(d, axis, fabs(distance), response, at_x))
+        double bend = mirrored ? change * fabs(distance) : secant->bend;
+        if (shorten(d, axis, fabs(distance), response, bend, at_x))
             return;
-        if (shorten(d, axis, fabs(distance), response, at_x))
+        if (!column->shortened && lengthen(d, axis, fabs(distance), response, at_x))
             return;
     }
 
     column->done = true;
-    column->reach = slope > 0 ? curve_size(at_x) / slope : 0;
+    column->reach = slope > 0 ? curve_size(at_x) * sqrt(d->contrast) / slope : 0;
     if (!d->central && !secant->failed)
         column->forward = distance;
     d->taken[axis] = fabs(distance);

@@ -3,7 +3,8 @@
  * A step is the usual compromise between rounding and curvature: the square root of the noise for
  * a forward difference, and the cube root for a central one. It departs in being a share of the
  * distance that changes the curve by its own size, where that is less than the parameter's value. A
- * step is tried again if its model fails or its response drowns in the noise.
+ * step is tried again if its model fails, its response drowns in the noise, or it has gone over a
+ * narrow feature.
  *
  * Noise is relative to the size of the calculated curves.
  */
@@ -15,11 +16,15 @@
 
 /* The relative step for a calculator that is exact to the last bit. */
 #define DIFFERENCES_FINEST 0x1p-24
+/* Of the coordinate. A shorter step would be lost in the rounding of the parameter itself. */
+#define DIFFERENCES_MIN_STEP 1e-12
 
 typedef struct {
     double step;    /* the next one to try, signed */
     double forward; /* a one-sided step at x that its mirror image may complete; or 0 */
-    double reach;   /* the distance that changes the curve by its own size; 0 if unknown */
+    double reach;   /* the distance that changes the curve by its size, times the root of the
+                       contrast; 0 if unknown */
+    double longest; /* of its steps, once one has gone over a feature; else 0 */
     int tries;      /* for the present Jacobian */
     bool shortened;
     bool done;
@@ -38,7 +43,9 @@ typedef struct {
 
     int *point_axis; /* for each of the batch's points */
     double drift; /* the most that the last columns were off, times their steps, if x is the same */
-    double stretch; /* of the probe along the weakest direction, over the difference steps */
+    double contrast;  /* the curves' variation over their size */
+    double sized_for; /* the noise that was known when the Jacobian began */
+    double stretch;   /* of the probe along the weakest direction, over the difference steps */
 } differences_t;
 
 /* Borrows all its arguments. The batch owns the arrays. */

@@ -3,7 +3,7 @@
  * Beside the start goes a model that differs from it in the eighth digit of one parameter. A smooth
  * calculator answers with a change in about that digit, and that is the first difference. A far
  * larger change is noise or a steep slope; if it does not run smoothly along the curve it is noise,
- * and else the model on the other side tells. This is the idea of Moré and Wild, "Estimating
+ * and else a model that is much nearer tells. This is the idea of Moré and Wild, "Estimating
  * Computational Noise", 2011, with the curve's many points in place of many models. */
 #ifndef TASKFARM_SEARCH_NUMERIC_HUM_H
 #define TASKFARM_SEARCH_NUMERIC_HUM_H
