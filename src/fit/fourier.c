@@ -1,6 +1,7 @@
 #include "fit/fourier.h"
 
 #include <gsl/gsl_blas.h>
+#include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,6 +26,13 @@ void fourier_apply(const scan_t *scan, const double *curve, double *out) {
     gsl_vector_view to = gsl_vector_view_array(out, rows);
     gsl_blas_dgemv(CblasNoTrans, 1, &matrix.matrix, &from.vector, 0, &to.vector);
     free(sorted);
+}
+
+void fourier_pull_back(const scan_t *scan, const double *slopes, double *out) {
+    const measurement_t *points = &scan->points;
+    for (size_t k = 0; k < points->count; k++)
+        out[points->order[k]] = cblas_ddot((int)scan->fourier.rows, scan->fourier.matrix + k,
+                                           (int)points->count, slopes, 1);
 }
 
 /* The k-th position in ascending order. */

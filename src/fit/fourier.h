@@ -21,5 +21,7 @@ typedef struct {
 int fourier_prepare(scan_t *scan, fourier_window_t window, arena_t *arena, err_t *err);
 /* `out` gets a value for each of the scan's `data`. */
 void fourier_apply(const scan_t *scan, const double *curve, double *out);
+/* Turns a quantity's slopes along those values into its slopes along the curve's. */
+void fourier_pull_back(const scan_t *scan, const double *slopes, double *out);
 
 #endif

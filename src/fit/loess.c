@@ -60,17 +60,26 @@ static double tricube(double u) {
     return t * t * t;
 }
 
-static sums_t sum_directly(const window_t *at) {
-    const double *x = at->x;
+static size_t first_within_radius(const window_t *at) {
     size_t first = at->centre;
-    while (first > 0 && x[at->centre] - x[first - 1] <= at->radius)
+    while (first > 0 && at->x[at->centre] - at->x[first - 1] <= at->radius)
         first--;
+    return first;
+}
 
+/* For a point from that one on. */
+static bool is_within_radius(const window_t *at, size_t i) {
+    return i < at->count && at->x[i] - at->x[at->centre] <= at->radius;
+}
+
+static double distance_of(const window_t *at, size_t i) {
+    return at->radius > 0 ? (at->x[i] - at->x[at->centre]) / at->radius : 0;
+}
+
+static sums_t sum_directly(const window_t *at) {
     sums_t s = {0};
-    for (size_t i = first; i < at->count && x[i] - x[at->centre] <= at->radius; i++) {
-        double u = 0;
-        if (at->radius > 0)
-            u = (x[i] - x[at->centre]) / at->radius;
+    for (size_t i = first_within_radius(at); is_within_radius(at, i); i++) {
+        double u = distance_of(at, i);
         double w = tricube(u);
         s.w += w;
         s.wu += w * u;
@@ -176,6 +185,17 @@ static size_t neighbourhood_size(size_t points, double span) {
     return (size_t)fmin((double)points, size);
 }
 
+/* The neighbourhood slides on while that swaps its first point for a nearer one. */
+static void centre_on(window_t *at, size_t i) {
+    const double *x = at->x;
+    while (at->right + 1 < at->count && x[i] - x[at->left] > x[at->right + 1] - x[i]) {
+        at->left++;
+        at->right++;
+    }
+    at->centre = i;
+    at->radius = fmax(x[i] - x[at->left], x[at->right] - x[i]);
+}
+
 void loess_smooth(const double *x, const double *y, size_t count, double span, double *smooth) {
     window_t at = {.x = x, .y = y, .count = count, .right = neighbourhood_size(count, span) - 1};
     moments_t moments = {0};
@@ -184,13 +204,34 @@ void loess_smooth(const double *x, const double *y, size_t count, double span, d
             smooth[i] = smooth[i - 1];
             continue;
         }
-        /* The neighbourhood slides on while that swaps its first point for a nearer one. */
-        while (at.right + 1 < count && x[i] - x[at.left] > x[at.right + 1] - x[i]) {
-            at.left++;
-            at.right++;
-        }
-        at.centre = i;
-        at.radius = fmax(x[i] - x[at.left], x[at.right] - x[i]);
+        centre_on(&at, i);
         smooth[i] = local_fit(&moments, &at);
+    }
+}
+
+/* Shares `amount` out among the points, as each counts in the fit at the centre. */
+static void share_out(const window_t *at, double amount, double *shares) {
+    sums_t s = sum_directly(at);
+    for (size_t i = first_within_radius(at); is_within_radius(at, i); i++) {
+        double u = distance_of(at, i);
+        s.wy = tricube(u);
+        s.wuy = u * tricube(u);
+        shares[i] += amount * value_at_centre(&s);
+    }
+}
+
+void loess_transpose(const double *x, const double *amounts, size_t count, double span,
+                     double *shares) {
+    size_t neighbours = neighbourhood_size(count, span);
+    size_t block = 1 + neighbours / MAX_DIRECT_NEIGHBOURS;
+    window_t at = {.x = x, .y = amounts, .count = count, .right = neighbours - 1};
+    memset(shares, 0, count * sizeof *shares);
+    for (size_t first = 0; first < count; first += block) {
+        size_t end = first + block < count ? first + block : count;
+        double amount = 0;
+        for (size_t i = first; i < end; i++)
+            amount += amounts[i];
+        centre_on(&at, first + (end - first) / 2);
+        share_out(&at, amount, shares);
     }
 }

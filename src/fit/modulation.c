@@ -17,6 +17,13 @@ typedef struct {
     size_t count;
 } line_t;
 
+/* The caller frees `position`. */
+static line_t line_make(size_t room) {
+    double *numbers = xcalloc(3 * room, sizeof *numbers);
+    return (line_t){
+        .position = numbers, .intensity = numbers + room, .background = numbers + 2 * room};
+}
+
 static void mean_background(line_t *line) {
     double sum = 0;
     for (size_t i = 0; i < line->count; i++)
@@ -93,14 +100,41 @@ int modulation_apply(const modulation_t *how, const positions_t *at, double *cur
         return 0;
 
     size_t *order = positions_order(at, how->axis, curve);
-    double *room = xcalloc(3 * at->count, sizeof *room);
-    line_t line = {
-        .position = room,
-        .intensity = room + at->count,
-        .background = room + 2 * at->count,
-    };
+    line_t line = line_make(at->count);
     int rc = modulate_lines(how, at, order, &line, curve, sigma, err);
-    free(room);
+    free(line.position);
     free(order);
     return rc;
+}
+
+/* A modulation changes by dI / I0, less I / I0^2 times the change of the background. */
+static void pull_line_back(const line_t *line, const modulation_t *how, double *slopes) {
+    double *room = xcalloc(2 * line->count, sizeof *room);
+    line_t back = {.position = line->position,
+                   .intensity = room,
+                   .background = room + line->count,
+                   .count = line->count};
+    for (size_t k = 0; k < line->count; k++)
+        back.intensity[k] =
+            slopes[line->points[k]] * line->intensity[k] / pow(line->background[k], 2);
+    if (how->method == MODULATION_LOESS)
+        loess_transpose(back.position, back.intensity, back.count, how->span, back.background);
+    else
+        mean_background(&back);
+    for (size_t k = 0; k < line->count; k++)
+        slopes[line->points[k]] -= line->background[k] * back.background[k];
+    free(room);
+}
+
+void modulation_pull_back(const modulation_t *how, const positions_t *at, const double *curve,
+                          double *slopes) {
+    size_t *order = positions_order(at, how->axis, curve);
+    line_t line = line_make(at->count);
+    for (size_t done = 0; done < at->count; done += line.count) {
+        gather_line(&line, at, how->axis, curve, order + done, at->count - done);
+        find_background(&line, how);
+        pull_line_back(&line, how, slopes);
+    }
+    free(line.position);
+    free(order);
 }

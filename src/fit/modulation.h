@@ -13,4 +13,9 @@ extern const char *const modulation_names[];
 int modulation_apply(const modulation_t *how, const positions_t *at, double *curve, double *sigma,
                      err_t *err);
 
+/* Turns a quantity's slopes along the modulation of `curve` into those along each I / I0, with
+ * the background following. */
+void modulation_pull_back(const modulation_t *how, const positions_t *at, const double *curve,
+                          double *slopes);
+
 #endif

@@ -107,11 +107,11 @@ static double *copy_column(const points_t *p, const double *column) {
 }
 
 /* Sets what curves are compared with. The scan keeps its own values, which reports show. */
-static void prepare_data(const points_t *p, scan_t *scan, bool modulate) {
+static void prepare_data(const points_t *p, scan_t *scan) {
     loader_t *l = p->loader;
     double *measured = copy_column(p, scan->intensity);
     double *sigma = copy_column(p, scan->sigma);
-    if (modulate &&
+    if (scan->modulation.of_data &&
         modulation_apply(&scan->modulation, p->positions, measured, sigma, l->err) < 0) {
         loader_fail(l, ynode_get(p->node, "modulation")->location,
                     "in %s, %s; if the data are a modulation already, write {method: ..., apply: "
@@ -164,8 +164,9 @@ void load_comparison(const points_t *p, scan_t *scan) {
     scan->sigma = p->sigma;
     scan->scale = load_scale(l, ynode_get(p->node, "scale"));
     scan->rfactor = load_rfactor(l, ynode_get(p->node, "rfactor"), scan);
+    scan->modulation.of_data = scan->modulation.method != MODULATION_NONE && !calculated_only;
     if (!l->failed)
-        prepare_data(p, scan, !calculated_only);
+        prepare_data(p, scan);
     if (!l->failed)
         load_line_settings(p, scan);
     if (!l->failed)

@@ -34,8 +34,9 @@ typedef enum {
 
 typedef struct {
     modulation_method_t method;
-    int axis;    /* along which the background is smooth */
-    double span; /* the share of a line's points in each local fit of loess */
+    int axis;     /* along which the background is smooth */
+    bool of_data; /* it is taken of the measurement too */
+    double span;  /* the share of a line's points in each local fit of loess */
 } modulation_t;
 
 typedef enum { SCALE_ONE, SCALE_POSITIVE, SCALE_SIGNED } scale_kind_t;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/numeric/descent.h"
+#include "search/numeric/crossing.h"
 #include "search/numeric/vector.h"
 #include "search/search.h"
 #include "search/space.h"
@@ -18,9 +18,7 @@ enum {
 
 /* Bounds that are this many times wider than the start value, or than 1, only keep it in. */
 static const double LOOSE_BOUNDS = 1e4;
-/* A later descent wins by this share, so that equal minima do not take turns from model to model.
- */
-static const double CLEARLY_LOWER = 1e-6;
+
 /* The distance of a neighbour, in units of the parameter's size. */
 static const double NEIGHBOUR_STEP = 1e-6;
 /* What the fit adds to the relative noise of the curves, for a search that takes differences. */
@@ -155,9 +153,11 @@ static start_t find_lowest(fit_t *f) {
         best.value = descent_go_down(&f->descent, best.x);
     for (int i = 0; i < FURTHER_STARTS && isfinite(further[i].value); i++) {
         double value = descent_go_down(&f->descent, further[i].x);
-        if (value + CLEARLY_LOWER * fabs(value) < best.value)
+        if (value + CROSSING_CLEARLY_LOWER * fabs(value) < best.value)
             best = (start_t){further[i].x, value};
     }
+    if (isfinite(best.value))
+        best.value = crossing_search(&f->descent, f->surveyed, best.x, best.value);
     return best;
 }
 

@@ -12,9 +12,15 @@ libfarm_a_SOURCES += \
 	src/search/errors/curvature.c \
 	src/search/errors/draws.c \
 	src/search/errors/draws.h \
+	src/search/errors/formulas.c \
+	src/search/errors/formulas.h \
+	src/search/errors/likelihood.c \
+	src/search/errors/likelihood.h \
 	src/search/errors/methods.h \
 	src/search/errors/posterior.c \
 	src/search/errors/profile.c \
+	src/search/errors/propagation.c \
+	src/search/errors/propagation.h \
 	src/search/errors/quantities.c \
 	src/search/errors/quantities.h \
 	src/search/errors/report.c \
@@ -66,6 +72,8 @@ libfarm_a_SOURCES += \
 	src/search/modes/table.c \
 	src/search/numeric/boxed.c \
 	src/search/numeric/boxed.h \
+	src/search/numeric/crossing.c \
+	src/search/numeric/crossing.h \
 	src/search/numeric/descent.c \
 	src/search/numeric/descent.h \
 	src/search/numeric/differences.c \

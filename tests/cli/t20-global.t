@@ -206,6 +206,32 @@ test_expect_success 'least squares is right with a narrow peak far from zero' '
     best p ".fit.warnings == []"
 '
 
+# A dip of 1 % at a Julian date. Its origin may change neither the fit nor the errors.
+for digits in 6 12; do
+    for bounds in "" ", min: 2460004, max: 2460006"; do
+        test_expect_success "so it is with a faint dip at a date, with $digits digits$bounds" '
+            rest="a: {start: 0.8}, c: 0" &&
+            curve "mode: least-squares, parameters: {b: {start: 5.1}, $rest}" \
+                "100 - a * exp(-((x - b) / 0.4) ^ 2)" "a = 1; b = 5" &&
+            farm 1 p.yaml &&
+            error=$(jq .errors.b p.out/best.json) &&
+            DIGITS=$digits curve "mode: least-squares, parameters: {b: {start: 2460005.1$bounds}, $rest}" \
+                "100 - a * exp(-((x + 2460000 - b) / 0.4) ^ 2)" "a = 1; b = 2460005" &&
+            farm 1 p.yaml &&
+            best p ".parameters.b | near(2460005; 3 * $error)" &&
+            best p "(.errors.b | near($error; 0.03 * $error)) and .fit.warnings == []"
+        '
+    done
+done
+
+test_expect_success 'cheap frequencies are found among hundreds of minima' '
+    curve "mode: least-squares, parameters: {a: {start: 1}, b: 0, c: 0, v: {min: 1, max: 24}, w: {min: 1, max: 24}}" \
+        "a + b * (sin(17.3 * x) + 0.3 * sin(6.1 * x))" "a = 1; b = 1" \
+        "calculated: i + sin(v * x) + 0.3 * sin(w * x)" &&
+    farm 1 p.yaml &&
+    best p ".parameters | (.v | near(17.3; 0.01)) and (.w | near(6.1; 0.02))"
+'
+
 test_expect_success 'bounds of 1e30 are as good as none' '
     curve "$decay" "a * exp(-x / b) + c" "a = 3; b = 2; c = 0.5" &&
     farm 1 p.yaml &&

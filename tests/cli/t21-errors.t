@@ -3,7 +3,7 @@ test_description='errors and verdicts, against values worked out by hand'
 . "$(dirname "$0")/lib.sh"
 
 # fit MODEL FORMULA SCANS [LINE]...: the calculator prints a formula of x, a and b, and 10 b + a as
-# the value `later`. Runs it.
+# the value `later`; the curve has DIGITS digits. Runs it.
 fit() {
     fit_model=$1 fit_formula=$2 fit_scans=$3
     shift 3
@@ -14,7 +14,7 @@ scan: [$fit_scans]
 calculator:
   command: |
     echo >>"\$MARKS/runs"
-    awk -v a={{ a }} -v b={{ b }} '{ x = \$1; printf "%s%.17g", (NR > 1 ? "," : "{\"i\": ["), $fit_formula }
+    awk -v a={{ a }} -v b={{ b }} '{ x = \$1; printf "%s%.${DIGITS:-17}g", (NR > 1 ? "," : "{\"i\": ["), $fit_formula }
         END { printf "], \"later\": %.17g}\\n", 10 * b + a }' {{ positions_file }}
   output: json
 $(printf '%s\n' "$@")
@@ -137,8 +137,76 @@ test_expect_success 'a combination is named, and what does not depend on it keep
     warns "\"undetermined\""
 '
 
+test_expect_success 'a parameter that a scale makes up for is undetermined, despite rounding' '
+    rows 30 "3 * exp(-x / 6) + 0.05 * noise" >data &&
+    DIGITS=6 fit "parameters: {a: {start: 2}, b: {start: 5}}" "a * exp(-x / b)" \
+        "{file: data, s: 0.05, scale: fit}" &&
+    best p ".fit | .undetermined == [[\"a\"]] and .dof == 28"
+'
+
+# by_nudging FORMULA SCAN: prints the error of a, from how a fit follows a nudge of each point of
+# `data`, whose s is 0.01.
+by_nudging() {
+    cp data clean &&
+        for point in $(seq 0 "$(($(wc -l <clean) - 1))"); do
+            awk -v point="$point" -v CONVFMT=%.17g 'point && NR == point + 1 { $2 += 0.01 } 1' clean >data &&
+                fit "$only_a" "$1" "$2" >/dev/null &&
+                jq .parameters.a p.out/best.json || return 1
+        done >nudged &&
+        jq -s '.[0] as $a | map((. - $a) * (. - $a)) | add | sqrt' nudged
+}
+
+test_expect_success 'the noise of the points is followed through a modulation' '
+    scan="{file: data, s: 0.01, rfactor: squares, modulation: {method: loess, span: 0.5}}" &&
+    rows 12 "3 + 0.5 * sin(x)" >data &&
+    fit "$only_a" "3 + a * sin(x)" "$scan" &&
+    error=$(jq .errors.a p.out/best.json) &&
+    by_nudging "3 + a * sin(x)" "$scan" >expected &&
+    query "$(cat expected)" "near($error; 0.01 * $error)" -e
+'
+
+test_expect_success 'so it is through a transform with uneven weights, also for a posterior' '
+    scan="{file: data, s: 0.01, point_weight: x^4, fourier: {r: [0.3, 0.9]}}" &&
+    rows 16 "0.5 * sin(1.2 * x) * exp(-x / 3)" >data &&
+    fit "$only_a, uncertainty: posterior" "a * sin(1.2 * x) * exp(-x / 3)" "$scan" &&
+    error=$(jq .errors.a p.out/best.json) &&
+    error_is a "$error" "0.05 * $error" &&
+    by_nudging "a * sin(1.2 * x) * exp(-x / 3)" "$scan" >expected &&
+    query "$(cat expected)" "near($error; 0.01 * $error)" -e
+'
+
+test_expect_success 'the bias of the normalized R-factor draws a warning' '
+    rows 200 "1 + 0.6 * noise" >data &&
+    fit "$only_a" "a" "{file: data, s: 0.6, rfactor: normalized}" &&
+    warns "\"poor-fit\"" &&
+    has err "write rfactor: relative" &&
+    fit "$only_a" "a" "{file: data, s: 0.6, rfactor: relative}" &&
+    warns ""
+'
+
+test_expect_success 'a narrow feature that the model lacks is named, though chi-square hides it' '
+    rows 400 "noise + (x >= 76 && x <= 78 ? 3.5 : 0)" >data &&
+    fit "$only_a" "a" "{file: data, s: 1}" &&
+    best p ".fit.reduced_chi2 | below(1.2)" &&
+    warns "\"poor-fit\"" &&
+    has err "at x = 77, which is too much for chance"
+'
+
+test_expect_success 'a posterior takes the noise of a quiet scan from where that scan fits' '
+    rows 20 "(x % 2 ? 0.01 : -0.01)" >quiet &&
+    rows 20 "(x % 2 ? 1.3 : -0.7)" >loud &&
+    fit "$only_a, uncertainty: posterior" "a" "{file: quiet}, {file: loud}" &&
+    error_is a "0.01 / (19.5 | sqrt)" 2e-4
+'
+
 # The mean of these is 1 +/- 0.5, so a^2 has its interval from 0.5 to 1.5.
 ones() { printf '%s\n' x,i 0,1 1,1.5 2,0.5 3,1 >ones.csv; }
+
+test_expect_success 'a derived value that bends has a lopsided interval' '
+    ones &&
+    fit "$only_a, derived: {steep: exp(4 * a)}" "a" "{file: ones.csv, s: 1}" &&
+    best p ".fit.estimates.steep.interval | map(log) | (.[0] | near(2; 0.1)) and (.[1] | near(6; 0.1))"
+'
 
 test_expect_success 'a bend draws a warning, and a profile gives the lopsided ends with no run twice' '
     ones &&

@@ -5,12 +5,15 @@
 #include <stdlib.h>
 
 #include "fit/linear.h"
+#include "search/errors/propagation.h"
 #include "search/numeric/svd.h"
 #include "search/numeric/vector.h"
 
 /* The relative error of the slopes along the cheap parameters, and of exact ones. */
 static const double CHEAP_SLOPE_ERROR = 1e-7;
 static const double ROUNDING = 1e-12;
+/* A slope is mere noise if its difference was below so many times that. */
+static const double LEAST_RESPONSE = 2;
 /* A quantity is undetermined if this share of its gradient lies in such directions. Less may be the
  * error of the directions themselves. */
 static const double UNDETERMINED_SHARE = 0.01;
@@ -56,15 +59,27 @@ static int add_linear_terms(covariance_t *c, const scan_rows_t *rows, int unknow
     return unknown;
 }
 
+/* So it is where a scale or a cheap parameter makes up for all that a parameter does. The
+ * passengers' slopes then still say which. */
+static void drop_mere_noise(covariance_t *c, int unknown) {
+    const linear_t *linear = c->linear;
+    double response = jacobian_slope(&linear->jacobian, unknown) * linear->steps[unknown];
+    if (response < LEAST_RESPONSE * linear->at.noise * linear->at.residuals.size)
+        memset(slopes_of(c, unknown), 0, c->scatter.rows.count * sizeof(double));
+}
+
 static void gather_slopes(covariance_t *c) {
     const linear_t *linear = c->linear;
     int height = (int)c->height;
     int unknown = 0;
     c->slopes = new_numbers(c, c->height * (size_t)c->count);
-    for (; unknown < linear->jacobian.columns; unknown++)
-        if (!linear->dead[unknown])
-            vector_copy(height, jacobian_value_column(&linear->jacobian, unknown),
-                        slopes_of(c, unknown));
+    for (; unknown < linear->jacobian.columns; unknown++) {
+        if (linear->dead[unknown])
+            continue;
+        vector_copy(height, jacobian_value_column(&linear->jacobian, unknown),
+                    slopes_of(c, unknown));
+        drop_mere_noise(c, unknown);
+    }
 
     int fitted = c->project->model.fitted_count;
     if (linear->at.residuals.slopes)
@@ -126,14 +141,7 @@ static void propagate(covariance_t *c, const double *responses) {
     c->inverse = new_numbers(c, n * n);
     c->matrix = new_numbers(c, n * n);
     vector_gram((int)rows, c->count, responses, c->inverse);
-    double *spread = xcalloc(rows, sizeof *spread);
-    for (size_t a = 0; a < n; a++) {
-        scatter_apply(&c->scatter, responses + a * rows, spread);
-        for (size_t b = 0; b <= a; b++)
-            c->matrix[a * n + b] = c->matrix[b * n + a] =
-                vector_quick_dot((int)rows, spread, responses + b * rows);
-    }
-    free(spread);
+    propagation_covariance(&c->scatter, c->count, responses, c->matrix);
 }
 
 /* Noise that is estimated from few points widens an interval. */

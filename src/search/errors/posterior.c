@@ -9,6 +9,7 @@
 
 #include "search/errors/basin.h"
 #include "search/errors/draws.h"
+#include "search/errors/likelihood.h"
 #include "search/errors/methods.h"
 #include "search/errors/whole.h"
 #include "search/numeric/vector.h"
@@ -43,6 +44,7 @@ typedef struct posterior posterior_t;
 
 typedef struct {
     posterior_t *all;
+    likelihood_t likelihood;
     basin_t basin;
     walkers_t walkers;
     double *minimum;
@@ -63,7 +65,7 @@ struct posterior {
     whole_t whole;
     region_t regions[MAX_BASINS];
     int region_count;
-    double *inverse_noises; /* per row of `fit` */
+    likelihood_t likelihood; /* before the regions adjust it */
     double *work;
     value_t *values;
     tree_t tree; /* for the constraints */
@@ -135,9 +137,8 @@ static double learn(region_t *r, int index) {
         return NAN;
     }
     const residuals_t *residuals = &p->batch.outcomes[index].residuals;
-    double *scores = xcalloc((size_t)p->whole.rows, sizeof *scores);
-    for (int row = 0; row < p->whole.rows; row++)
-        scores[row] = residuals->fit[row] * p->inverse_noises[row];
+    double *scores = xmemdup(residuals->fit, (size_t)p->whole.rows * sizeof *scores);
+    likelihood_score(&r->likelihood, scores);
     basin_add(&r->basin, x, scores,
               residuals->values + residuals->count - (size_t)r->basin.outputs);
     double chi2 = vector_dot(p->whole.rows, scores, scores);
@@ -154,9 +155,11 @@ static bool shape_from_slopes(region_t *r) {
     jacobian_init(&jacobian, p->whole.rows, n, &arena);
     double *precision = arena_calloc(&arena, (size_t)n * (size_t)n, sizeof *precision);
     bool found = whole_take_slopes(&p->whole, &p->batch, r->first, &jacobian);
-    for (int axis = 0; axis < n; axis++)
-        for (int row = 0; row < p->whole.rows; row++)
-            jacobian_fit_column(&jacobian, axis)[row] *= p->inverse_noises[row];
+    if (found && r == p->regions)
+        likelihood_estimate_noise(&p->likelihood, &jacobian, r->minimum,
+                                  p->batch.outcomes[r->first].residuals.fit);
+    r->likelihood = p->likelihood;
+    likelihood_adjust(&r->likelihood, &jacobian);
     vector_gram(p->whole.rows, n, jacobian.fit, precision);
     for (int axis = 0; axis < n; axis++)
         precision[axis * n + axis] +=
@@ -428,11 +431,7 @@ static void *posterior_create(context_t *context, err_t *err) {
         arena_calloc(&b->arena, (size_t)context->project->model.parameter_count, sizeof(value_t));
     tree_init(&p->tree, context->project, NULL, 0, context->space.start, err);
 
-    const covariance_t *c = &p->whole.covariance;
-    p->inverse_noises = arena_calloc(&b->arena, (size_t)p->whole.rows, sizeof(double));
-    for (int row = 0; row < p->whole.rows; row++)
-        if (c->scatter.variances[row] > 0)
-            p->inverse_noises[row] = 1 / (c->student * sqrt(c->scatter.variances[row]));
+    p->likelihood = likelihood_make(&p->whole, &b->arena);
     add_regions(p);
     return p;
 }

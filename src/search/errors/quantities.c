@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "search/errors/formulas.h"
 #include "search/numeric/vector.h"
 
 /* Of a parameter's error, for the central differences of formulas. */
@@ -74,59 +75,61 @@ static void add_parameters(listing_t *l) {
     l->list.parameter_count = l->list.count;
 }
 
-/* Gives each derived value with one parameter moved on the line; NaN for a text. */
-static void evaluate_derived(const listing_t *l, const parameter_t *moved, double by, double *out) {
-    size_t size = (size_t)l->model->parameter_count * sizeof(value_t);
-    value_t *values = xmemdup(l->values, size);
-    if (moved) {
-        double *number = &values[moved - l->model->parameters].number;
-        *number = moved->log ? *number * exp(by) : *number + by;
-    }
-    tree_t tree;
-    err_t ignored;
-    tree_init(&tree, l->covariance->project, NULL, 0, values, &ignored);
-    for (int i = 0; i < l->model->derived_count; i++) {
-        value_t value = tree.vars.items[l->model->parameter_count + i].value;
-        out[i] = value.text ? NAN : value.number;
-    }
-    tree_clear(&tree);
-    free(values);
-}
-
 static double formula_step(const listing_t *l, const quantity_t *q) {
     double size = q->parameter->log || q->value == 0 ? 1 : fabs(q->value);
     double error = l->has_errors ? covariance_error(l->covariance, q->gradient) : NAN;
     return fmax(FORMULA_STEP * fmin(error, size), 1e-9 * size);
 }
 
+/* Adds to the derived values' gradients what comes through one parameter, and notes those that it
+ * moves. */
+static void follow_parameter(const listing_t *l, const formulas_t *f, int index,
+                             quantity_t *derived, bool *moves) {
+    size_t count = (size_t)l->model->derived_count;
+    double *above = xcalloc(2 * count + (size_t)f->parameter_count, sizeof *above);
+    double *below = above + count;
+    double *move = below + count;
+    double step = formula_step(l, &f->parameters[index]);
+    move[index] = step;
+    formulas_evaluate(f, move, above);
+    move[index] = -step;
+    formulas_evaluate(f, move, below);
+    for (size_t i = 0; i < count; i++) {
+        if (above[i] != derived[i].value || below[i] != derived[i].value)
+            moves[i] = true;
+        vector_add(l->covariance->count, (above[i] - below[i]) / (2 * step),
+                   f->parameters[index].gradient, derived[i].gradient);
+    }
+    free(above);
+}
+
 /* One that no varied parameter moves is left out. */
 static void add_derived(listing_t *l) {
-    size_t count = (size_t)l->model->derived_count;
-    size_t n = (size_t)l->list.parameter_count;
-    double *here = xcalloc(count * (2 * n + 1), sizeof *here);
-    for (size_t k = 0; count && k < n; k++) {
-        const quantity_t *q = &l->list.items[k];
-        evaluate_derived(l, q->parameter, formula_step(l, q), here + (2 * k + 1) * count);
-        evaluate_derived(l, q->parameter, -formula_step(l, q), here + (2 * k + 2) * count);
-    }
-    evaluate_derived(l, NULL, 0, here);
+    int count = l->model->derived_count;
+    if (count == 0)
+        return;
+    formulas_t f = {l->covariance, l->values, l->list.items, l->list.parameter_count};
+    arena_t *arena = &l->covariance->arena;
+    double *here = arena_calloc(arena, (size_t)count, sizeof *here);
+    bool *moves = arena_calloc(arena, (size_t)count, sizeof *moves);
+    formulas_evaluate(&f, arena_calloc(arena, (size_t)f.parameter_count, sizeof(double)), here);
 
-    for (size_t i = 0; i < count; i++) {
-        quantity_t *q = add(l, l->model->derived[i].name, here[i]);
-        bool moves = false;
-        for (size_t k = 0; k < n; k++) {
-            double above = here[(2 * k + 1) * count + i];
-            double below = here[(2 * k + 2) * count + i];
-            double slope = (above - below) / (2 * formula_step(l, &l->list.items[k]));
-            moves = moves || above != here[i] || below != here[i];
-            vector_add(l->covariance->count, slope, l->list.items[k].gradient, q->gradient);
-        }
-        take_linear_error(l, q);
-        take_spread(l, q, l->model->parameter_count + (int)i);
-        if (!moves || isnan(here[i]))
-            l->list.count--;
+    quantity_t *derived = l->list.items + l->list.count;
+    for (int i = 0; i < count; i++)
+        add(l, l->model->derived[i].name, here[i]);
+    for (int k = 0; k < f.parameter_count; k++)
+        follow_parameter(l, &f, k, derived, moves);
+    for (int i = 0; i < count; i++)
+        take_linear_error(l, &derived[i]);
+    if (l->has_errors)
+        formulas_follow_bends(&f, derived);
+
+    l->list.count -= count;
+    for (int i = 0; i < count; i++) {
+        take_spread(l, &derived[i], l->model->parameter_count + i);
+        if (moves[i] && !isnan(here[i]))
+            l->list.items[l->list.count++] = derived[i];
     }
-    free(here);
 }
 
 static quantity_t *add_passenger(listing_t *l, const char *name, int index) {

@@ -4,6 +4,7 @@
  * rises by R sqrt(8 vi / range). */
 #include "search/errors/scatter.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,6 +19,8 @@ static const double LOSS_EFFICIENCY = 0.95;
 static const double LEAST_LOSS_SLOPE = 0.1;
 /* Twice the logarithm of the likelihood by which noise must be seen not to follow the weights. */
 static const double EVIDENCE = 4;
+/* In points. */
+static const size_t SPIKE_WIDTHS[] = {1, 3, 7};
 
 static double difference_at(const scan_rows_t *rows, const residuals_t *r, size_t k) {
     return r->values[rows->first + k] - rows->scan->data.measured[rows->points[k]];
@@ -180,6 +183,34 @@ static void estimate_scan(scatter_t *s, int index, const residuals_t *r, double 
     rescale(s, rows, variance * excess, variance);
 }
 
+/* Chi-square of many points hides a narrow feature that the model lacks. Where it is too high as a
+ * whole, a spike must stand out from that. */
+static void find_spike(const scatter_t *s, const scan_rows_t *rows, scan_scatter_t *scatter) {
+    double count = (double)rows->count;
+    scatter->spike_chance = 1;
+    bool is_plain = scatter->independent == count && !rows->scan->estimates_independent &&
+                    rows->scan->rfactor != RFACTOR_PENDRY;
+    if (!is_plain || rows->scan->data.loss != LOSS_SQUARES)
+        return;
+
+    const double *scores = s->scores + rows->first;
+    double level = sqrt(fmax(1, sum_over(rows, s->scores, 2) / count));
+    for (int i = 0; i < COUNT_OF(SPIKE_WIDTHS); i++) {
+        size_t width = SPIKE_WIDTHS[i];
+        double sum = 0;
+        for (size_t k = 0; k < rows->count; k++) {
+            sum += scores[k] - (k >= width ? scores[k - width] : 0);
+            double height = fabs(sum) / sqrt((double)width) / level;
+            if (k + 1 >= width && height > scatter->spike) {
+                scatter->spike = height;
+                scatter->spike_row = rows->first + k - width / 2;
+            }
+        }
+    }
+    double tests = count * COUNT_OF(SPIKE_WIDTHS);
+    scatter->spike_chance = fmin(1, tests * 2 * gsl_cdf_ugaussian_Q(scatter->spike));
+}
+
 static void set_variances(scatter_t *s, const scan_rows_t *rows, double variance) {
     for (size_t k = 0; k < rows->count; k++)
         s->variances[rows->first + k] = variance;
@@ -234,8 +265,10 @@ void scatter_estimate(scatter_t *s, const project_t *project, const residuals_t 
     s->scans = arena_calloc(s->arena, (size_t)s->rows.scan_count, sizeof *s->scans);
     s->scores = new_rows(s);
     s->variances = new_rows(s);
-    for (int i = 0; i < s->rows.scan_count; i++)
+    for (int i = 0; i < s->rows.scan_count; i++) {
         estimate_scan(s, i, r, sum_over(&s->rows.scans[i], leverages, 1));
+        find_spike(s, &s->rows.scans[i], &s->scans[i]);
+    }
     pool_short_scans(s, r);
     follow_pendry(s, r);
 
@@ -244,30 +277,4 @@ void scatter_estimate(scatter_t *s, const project_t *project, const residuals_t 
         s->scores[row] = r->fit[row] / gain;
         s->variances[row] = gain * gain;
     }
-}
-
-/* The correlation of two rows is `memory` to the power of their distance. */
-static void apply_memory(const scatter_t *s, int index, const double *x, double *result) {
-    const scan_rows_t *rows = &s->rows.scans[index];
-    double memory = s->scans[index].memory;
-    double share = s->scans[index].independent / (double)rows->count;
-    size_t end = rows->first + rows->count;
-    double before = 0;
-    double after = 0;
-    for (size_t row = rows->first; row < end; row++) {
-        before = memory * before + sqrt(s->variances[row]) * x[row];
-        result[row] = before;
-    }
-    for (size_t row = end; row-- > rows->first;) {
-        result[row] = share * sqrt(s->variances[row]) * (result[row] + after);
-        after = memory * (after + sqrt(s->variances[row]) * x[row]);
-    }
-}
-
-void scatter_apply(const scatter_t *s, const double *x, double *result) {
-    for (size_t row = 0; row < s->rows.count; row++)
-        result[row] = s->variances[row] * x[row];
-    for (int i = 0; i < s->rows.scan_count; i++)
-        if (s->scans[i].memory > 0)
-            apply_memory(s, i, x, result);
 }

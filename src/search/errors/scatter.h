@@ -11,6 +11,10 @@ typedef struct {
     double freedom;     /* of the estimate of the noise; infinite if the data give it */
     double chi2;        /* over the deviations; NaN without them */
     double chi2_points; /* how many terms that stands for */
+    /* The point, or the few neighbouring ones, whose residuals stand out most. */
+    size_t spike_row;    /* in the middle of them */
+    double spike;        /* their sum over its deviation */
+    double spike_chance; /* that independent normal noise has one so high; 1 if that is no test */
 } scan_scatter_t;
 
 /* The arena owns the arrays. */
@@ -30,7 +34,5 @@ void scatter_init(scatter_t *s, const project_t *project, const residuals_t *r, 
  * NaN if there are too few points to tell. */
 void scatter_estimate(scatter_t *s, const project_t *project, const residuals_t *r,
                       const double *leverages);
-/* Multiplies a number per row by the covariance matrix of the rows. */
-void scatter_apply(const scatter_t *s, const double *x, double *result);
 
 #endif

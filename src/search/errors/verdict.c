@@ -4,12 +4,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/rfactor.h"
+#include "search/numeric/vector.h"
+
 /* How often each test may speak against a good fit. */
 static const double FALSE_ALARM = 0.002;
 /* With many points a test sees faults that are too small to matter. These do. */
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
 static const double NOTABLE_CURVATURE = 0.15;
+static const double NOTABLE_BIAS = 0.5; /* in errors */
 /* A loss forgives outliers, but not a reduced chi-square above this. */
 static const double UNFORGIVEN_CHI2 = 3;
 static const double OUTLIER_SCORE = 3;
@@ -119,6 +123,77 @@ static void judge_correlation(verdict_t *v) {
                      "wrong minimum (%s); if it is the noise, write independent: auto",
                      rows->scan->entry.name, seen, how_to_look_further(v)));
     }
+}
+
+static void add_place(const scan_rows_t *rows, size_t row, buf_t *out) {
+    const positions_t *at = &rows->scan->positions;
+    for (int axis = 0; axis < at->axes; axis++)
+        buf_printf(out, "%s%s = %.10g", axis ? ", " : "", at->names[axis],
+                   at->values[axis][rows->points[row - rows->first]]);
+}
+
+/* It is left unsaid where the residuals are at fault as a whole. */
+static void judge_spikes(verdict_t *v) {
+    const scatter_t *s = &v->facts->covariance->scatter;
+    if (v->codes.len || is_exact(v))
+        return;
+    for (int i = 0; i < s->rows.scan_count; i++) {
+        if (s->scans[i].spike_chance >= FALSE_ALARM / s->rows.scan_count)
+            continue;
+        buf_t place = {0};
+        add_place(&s->rows.scans[i], s->scans[i].spike_row, &place);
+        warn(v, "poor-fit",
+             xprintf("scan '%s' is off by %.2g deviations at %s, which is too much for chance; "
+                     "the model may lack a feature there, or this may be the wrong minimum (%s); "
+                     "if it is an outlier, write loss: huber",
+                     s->rows.scans[i].scan->entry.name, s->scans[i].spike, buf_text(&place),
+                     how_to_look_further(v)));
+        buf_free(&place);
+    }
+}
+
+/* The normalized R-factor falls as a curve grows, so it is least where plain squares would be for a
+ * curve that is smaller by the share R. Gives that change of the rows' values. */
+static void find_pull(const covariance_t *c, const scan_rows_t *rows, double *change) {
+    const double *values = c->linear->at.residuals.values + rows->first;
+    const measurement_t *data = &rows->scan->data;
+    double *at_points = xmemdup(data->measured, data->count * sizeof *at_points);
+    for (size_t k = 0; k < rows->count; k++)
+        at_points[rows->points[k]] = values[k];
+    double rfactor = 0, denominator;
+    err_t ignored;
+    rfactor_compute(RFACTOR_NORMALIZED, data, at_points, &rfactor, &denominator, &ignored);
+    vector_add((int)rows->count, -rfactor, values, change + rows->first);
+    free(at_points);
+}
+
+static void judge_bias(verdict_t *v) {
+    const covariance_t *c = v->facts->covariance;
+    double *change = xcalloc(c->scatter.rows.count, sizeof *change);
+    double *shift = xcalloc((size_t)c->count, sizeof *shift);
+    for (int i = 0; i < c->scatter.rows.scan_count; i++)
+        if (c->scatter.rows.scans[i].scan->rfactor == RFACTOR_NORMALIZED)
+            find_pull(c, &c->scatter.rows.scans[i], change);
+    covariance_absorb(c, change, shift);
+
+    const char *most_biased = NULL;
+    double largest = NOTABLE_BIAS;
+    for (int i = 0; i < v->facts->quantities.parameter_count; i++) {
+        const quantity_t *q = &v->facts->quantities.items[i];
+        double bias =
+            fabs(vector_dot(c->count, q->gradient, shift)) / covariance_error(c, q->gradient);
+        if (bias > largest) {
+            largest = bias;
+            most_biased = q->name;
+        }
+    }
+    if (most_biased)
+        warn(v, "poor-fit",
+             xprintf("the normalized R-factor favours large curves, which has moved '%s' by about "
+                     "%.2g times its error; write rfactor: relative, which does not",
+                     most_biased, largest));
+    free(shift);
+    free(change);
 }
 
 static void judge_curvature(verdict_t *v) {
@@ -290,6 +365,9 @@ void verdict_write(const fit_facts_t *facts, buf_t *out) {
     judge_progress(&v);
     judge_chi2(&v);
     judge_correlation(&v);
+    judge_spikes(&v);
+    if (facts->progress == PROGRESS_CONVERGED && facts->covariance->count > 0)
+        judge_bias(&v);
     judge_curvature(&v);
     judge_bounds(&v);
     judge_scales(&v);

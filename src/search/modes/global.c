@@ -69,6 +69,7 @@ static void note(record_t *record, const outcome_t *outcome, double progress) {
 static bool is_explained(const global_t *g) {
     static const double CHANCE = 3.5; /* in standard deviations */
     static const double EXACT = 1e-4;
+    static const double SPIKE_CHANCE = 0.005;
     enum { LEAST_POINTS = 20 };
     const context_t *context = g->batch.context;
     if (context->findings.minimum_count == 0 || context->findings.minima[0].outcome.breach > 0)
@@ -88,7 +89,8 @@ static bool is_explained(const global_t *g) {
         double count = s->chi2_points;
         bool is_white = count >= LEAST_POINTS && s->correlation < CHANCE / sqrt(count);
         bool is_small = s->chi2 < count + CHANCE * sqrt(2 * count);
-        if (isnan(s->chi2) ? !is_white : !is_small)
+        bool has_spike = s->spike_chance < SPIKE_CHANCE / scatter.rows.scan_count;
+        if (has_spike || (isnan(s->chi2) ? !is_white : !is_small))
             explained = false;
     }
     for (size_t row = scatter.rows.first_value; row < scatter.rows.count; row++)
