@@ -138,10 +138,12 @@ test_expect_success 'a combination is named, and what does not depend on it keep
 '
 
 test_expect_success 'a parameter that a scale makes up for is undetermined, despite rounding' '
-    rows 30 "3 * exp(-x / 6) + 0.05 * noise" >data &&
-    DIGITS=6 fit "parameters: {a: {start: 2}, b: {start: 5}}" "a * exp(-x / b)" \
-        "{file: data, s: 0.05, scale: fit}" &&
-    best p ".fit | .undetermined == [[\"a\"]] and .dof == 28"
+    for size in 3 5 8 13; do
+        rows 40 "$size * exp(-x / 10) + 0.1 * noise" >data &&
+            DIGITS=6 fit "parameters: {a: {start: 2}, b: {start: 0.05}}" "a * exp(-b * x)" \
+                "{file: data, s: 0.1, scale: fit}" &&
+            best p ".fit | .undetermined == [[\"a\"]] and .dof == 38" || return 1
+    done
 '
 
 # by_nudging FORMULA SCAN: prints the error of a, from how a fit follows a nudge of each point of

@@ -3,7 +3,8 @@
 #ifndef TASKFARM_SEARCH_ERRORS_FORMULAS_H
 #define TASKFARM_SEARCH_ERRORS_FORMULAS_H
 
-#include "search/errors/quantities.h"
+#include "search/errors/covariance.h"
+#include "search/errors/quantity.h"
 
 typedef struct {
     const covariance_t *covariance;

@@ -4,16 +4,7 @@
 #define TASKFARM_SEARCH_ERRORS_QUANTITIES_H
 
 #include "search/errors/covariance.h"
-
-typedef struct {
-    const char *name;
-    const parameter_t *parameter; /* NULL if it is none */
-    double value;
-    double *gradient; /* see covariance.h; for a parameter, on the line */
-    bool undetermined;
-    double linear_error; /* these are NaN if they are not known */
-    double error, low, high;
-} quantity_t;
+#include "search/errors/quantity.h"
 
 typedef struct {
     quantity_t *items; /* the real parameters come first */
