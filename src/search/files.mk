@@ -23,6 +23,7 @@ libfarm_a_SOURCES += \
 	src/search/errors/propagation.h \
 	src/search/errors/quantities.c \
 	src/search/errors/quantities.h \
+	src/search/errors/quantity.h \
 	src/search/errors/report.c \
 	src/search/errors/report.h \
 	src/search/errors/scatter.c \
@@ -93,6 +94,8 @@ libfarm_a_SOURCES += \
 	src/search/numeric/kriging.h \
 	src/search/numeric/quadratic.c \
 	src/search/numeric/quadratic.h \
+	src/search/numeric/second_order.c \
+	src/search/numeric/second_order.h \
 	src/search/numeric/strategy.c \
 	src/search/numeric/strategy.h \
 	src/search/numeric/surface.c \

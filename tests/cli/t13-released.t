@@ -59,9 +59,9 @@ cmaes --set model.mode=cmaes
 local --set model.mode=local
 EOF
 
-# Least squares now takes other steps, but not in a study that the release has begun.
+# Least squares now takes other steps, but not in a study whose stored models show the old ones.
 while read -r name options; do
-    test_expect_success "$name: after 30 models of the release, its next 20 proposals" '
+    test_expect_success "$name: a study of the release goes on with its proposals" '
         fixture pins &&
         mkdir "$name.out" &&
         cp "begun/$name.sqlite" "$name.out/results.sqlite" &&

@@ -174,6 +174,29 @@ TEST_LOOP(every_search_gives_the_errors_of_a_straight_line, 5) {
     rig_clear(&rig);
 }
 
+/* The minimum is at x = 1 and y = 2, where the last residuals are large and curved. Each
+ * Gauss-Newton step would miss it by nine tenths of the distance. */
+static outcome_t large_residuals(const value_t *values) {
+    double x = values[0].number - 1;
+    double y = values[1].number - 2;
+    const double fit[] = {x, y, 1 + 0.45 * x * x, 1 - 0.45 * y * y + 0.02 * pow(y, 4)};
+    outcome_t outcome = rig_line(values);
+    outcome.objective = 0;
+    for (int i = 0; i < COUNT_OF(fit); i++) {
+        outcome.residuals.fit[i] = fit[i];
+        outcome.objective += fit[i] * fit[i];
+    }
+    return outcome;
+}
+
+TEST(large_residuals_do_not_slow_least_squares_down) {
+    rig_t rig = rig_start("mode: least-squares, parameters: {x: {start: 1.5}, y: {start: 2.5}}");
+    rig_run(&rig, large_residuals, PLENTY);
+    ck_assert_double_eq_tol(rig_best(&rig)->objective, 2, 1e-8);
+    ck_assert_int_le(rig.count, 90);
+    rig_clear(&rig);
+}
+
 static outcome_t line_whose_slope_is_a_sum(const value_t *values) {
     const value_t line[] = {{.number = 1}, {.number = values[0].number + values[1].number}};
     return rig_line(line);

@@ -5,7 +5,8 @@
  * It departs because models are dear, and may be noisy or fail. A Jacobian costs a model per
  * parameter, so while steps go well it is kept up by Broyden's update, which costs none. Only a
  * fresh Jacobian, from differences, can shrink the region or end the search. In a curved valley a
- * straight step climbs the wall; it is then bent back, at the cost of one model.
+ * straight step climbs the wall; it is then bent back, at the cost of one model. Where residuals
+ * stay large, numeric/second_order.h adds what Gauss-Newton leaves out.
  */
 #include <float.h>
 #include <math.h>
@@ -14,11 +15,17 @@
 #include "search/explore.h"
 #include "search/numeric/estimate.h"
 #include "search/numeric/hum.h"
+#include "search/numeric/second_order.h"
+#include "search/numeric/vector.h"
 #include "util/text.h"
 
 /* Radii are in units of the parameters' scales. A larger first one is quicker on a nearly linear
  * problem, and more often leaves the start's valley. */
 static const double FIRST_RADIUS = 0.5;
+/* An updated Jacobian is trusted beyond the first radius for as far as the residuals are expected
+ * to stay straight to within this share, but for no more than so many times the last step. */
+static const double STRAIGHT = 0.1;
+static const double STRAIGHT_GROWTH = 4;
 /* Central differences get at least this much room to improve on the result of forward ones. */
 static const double CENTRAL_RADIUS = 0.01;
 /* Below this, a step is lost in rounding. */
@@ -32,7 +39,7 @@ static const double TRIAL_FACTOR = 3;
  * spend more models. */
 static const double POOR_RATIO = 0.25;  /* below it, the radius shrinks */
 static const double UPDATE_RATIO = 0.3; /* above it, an update can stand in for differences */
-static const double GOOD_RATIO = 0.6;   /* above it the radius grows; below it, bending is tried */
+static const double GOOD_RATIO = 0.6;   /* above it the radius grows; below, bending is tried */
 /* A step that raises the objective by this factor has gone too far to teach anything. */
 static const double OVERSHOT = 10;
 /* An update that promises less than this share of the last gain has been used up. */
@@ -89,7 +96,9 @@ typedef struct {
     int bends;   /* in this round */
     bool fresh;  /* the Jacobian is from differences at the present point */
     int retries; /* of steps from an updated Jacobian, since the last gain */
-    bool rough;  /* the differences were sized for far more noise than there is */
+    second_order_t second_order;
+    double update_radius; /* the longest step for an updated Jacobian */
+    bool rough;           /* the differences were sized for far more noise than there is */
 
     /* A step that goes wrong may suggest that the calculator is noisier than its digits show.
      * Longer differences then test that claim. */
@@ -228,19 +237,27 @@ static int trial_count(const least_squares_t *f) {
     return (int)count;
 }
 
+static double solve(least_squares_t *f, double radius) {
+    estimate_t *e = &f->estimate;
+    if (!f->fresh || !f->second_order.in_use)
+        return estimate_solve(e, radius);
+    return second_order_step(&f->second_order, e->scale, radius, e->step_low, e->step_high,
+                             e->step);
+}
+
 /* Each trial is shorter than those before, but the third is longer if the radius held the first. */
 static void try_steps(least_squares_t *f) {
     estimate_t *e = &f->estimate;
     f->round = ROUND_TRIALS;
     f->bends = 0;
     if (!f->fresh) /* an update is right only along the last step */
-        f->radius = fmin(f->radius, FIRST_RADIUS);
+        f->radius = fmin(f->radius, fmax(FIRST_RADIUS, f->update_radius));
 
     double radius = f->radius;
     double shortest = radius;
     bool held_back = false;
     for (int k = 0; k < trial_count(f); k++) {
-        f->predicted[k] = estimate_solve(e, radius);
+        f->predicted[k] = solve(f, radius);
         estimate_propose_step(e);
 
         double length = estimate_step_length(e);
@@ -288,6 +305,9 @@ static void after_jacobian(least_squares_t *f) {
     f->fresh = !f->rough;
     estimate_rescale(e);
     estimate_publish(e); /* a limit may end the search at any time */
+    if (f->fresh && !f->batch.context->as_released &&
+        f->batch.dimensions <= ESTIMATE_MANY_PARAMETERS)
+        second_order_learn(&f->second_order, &e->jacobian, e->x, e->outcome.residuals.fit);
 
     if (estimate_is_settled(e)) {
         if (f->fresh)
@@ -390,6 +410,19 @@ static void adapt_radius(least_squares_t *f, double ratio, double length) {
     }
 }
 
+/* For after a step that has gained, and has been recalled. */
+static void follow_straightness(least_squares_t *f, double ratio, const residuals_t *reached) {
+    const estimate_t *e = &f->estimate;
+    f->update_radius = 0;
+    if (f->batch.context->as_released || ratio <= GOOD_RATIO)
+        return;
+    const double *before = e->outcome.residuals.fit;
+    double miss = jacobian_misprediction(&e->jacobian, e->step, before, reached->fit);
+    double change = vector_distance(e->jacobian.rows, before, reached->fit);
+    f->update_radius = estimate_step_length(e) * fmin(STRAIGHT_GROWTH, STRAIGHT * change / miss);
+    f->radius = fmax(f->radius, f->update_radius);
+}
+
 static bool update_has_more_to_give(least_squares_t *f, double last_gain) {
     if (estimate_is_settled(&f->estimate))
         return false;
@@ -402,6 +435,11 @@ static void after_trials(least_squares_t *f) {
     int best = batch_best(b);
     double gain = e->outcome.objective - batch_objective(b, best);
     double ratio = gain / f->predicted[best];
+
+    if (f->fresh && f->second_order.has_last && f->bends == 0 && isfinite(gain)) {
+        estimate_recall_step(e, best);
+        second_order_judge(&f->second_order, e->step, gain);
+    }
     if (ratio < GOOD_RATIO && bend(f, best))
         return;
     bool gained = gain > 0;
@@ -413,6 +451,7 @@ static void after_trials(least_squares_t *f) {
     adapt_radius(f, ratio, estimate_recall_step(e, best));
     f->setbacks = 0;
     f->retries = 0;
+    follow_straightness(f, ratio, &b->outcomes[best].residuals);
 
     /* A slope that was right at the step's start is off at its end by twice the secant's error. */
     double weight = f->fresh ? 2 : 1;
@@ -421,7 +460,7 @@ static void after_trials(least_squares_t *f) {
     move_to(f, best);
     batch_clear(b);
 
-    if (ratio > UPDATE_RATIO && update_has_more_to_give(f, gain))
+    if (ratio > UPDATE_RATIO && !f->second_order.in_use && update_has_more_to_give(f, gain))
         try_steps(f);
     else
         differentiate(f);
@@ -443,6 +482,7 @@ static void after_leaps(least_squares_t *f) {
     f->radius = FIRST_RADIUS;
     f->setbacks = 0;
     differences_forget_reach(&e->differences);
+    second_order_forget(&f->second_order);
     differentiate(f);
 }
 
@@ -459,6 +499,7 @@ static void begin_at(least_squares_t *f, int index) {
     batch_t *b = &f->batch;
     estimate_t *e = &f->estimate;
     estimate_init(e, b, (int)b->outcomes[index].residuals.count);
+    second_order_init(&f->second_order, e->jacobian.rows, b->dimensions, &b->arena);
     move_to(f, index);
     begin_differences(f);
     if (f->listening && index == 0 && batch_succeeded(b, 1))

@@ -22,8 +22,6 @@ static const double PLATEAU = 1e-3;
 /* A start value counts as at least this share of its range, so that a tiny one can still grow. */
 static const double MIN_FIRST_SIZE = 0.01;
 
-enum { MANY_PARAMETERS = 40 };
-
 static const space_t *space_of(const estimate_t *e) {
     return &e->batch->context->space;
 }
@@ -83,7 +81,7 @@ void estimate_move(estimate_t *e, const double *x, outcome_t *outcome) {
 }
 
 static double solve_from(estimate_t *e, const double *residuals, double radius) {
-    if (e->batch->dimensions > MANY_PARAMETERS && !e->batch->context->as_released)
+    if (e->batch->dimensions > ESTIMATE_MANY_PARAMETERS && !e->batch->context->as_released)
         return jacobian_large_step(&e->jacobian, residuals, e->scale, radius, e->step_low,
                                    e->step_high, e->step);
     return jacobian_step(&e->jacobian, residuals, e->scale, radius, e->step_low, e->step_high,

@@ -8,6 +8,8 @@
 
 /* Noise above this leaves forward differences too few digits for the final result. */
 #define ESTIMATE_COARSE_NOISE 1e-10
+/* With more, a step takes too long unless it is found the quick way. */
+enum { ESTIMATE_MANY_PARAMETERS = 40 };
 
 typedef struct {
     batch_t *batch;
