@@ -69,10 +69,18 @@ static bool has_field(const char *format, const char *letters) {
     return false;
 }
 
+bool date_format_has_year(const char *format) {
+    return has_field(format, "YyFDGscx");
+}
+
+bool date_format_ignores_pm(const char *format) {
+    return has_field(format, "pP") && has_field(format, "HRTk");
+}
+
 /* What has no year is in that of the origin, and a mere time is on its day. */
 static const char *take_formatted(const char *text, const time_scale_t *scale, struct tm *tm,
                                   double *fraction) {
-    if (!has_field(scale->format, "YyFDGscx")) {
+    if (!date_format_has_year(scale->format)) {
         gmtime_r(&(time_t){(time_t)scale->origin}, tm);
         tm->tm_hour = tm->tm_min = tm->tm_sec = 0;
     }

@@ -20,6 +20,9 @@ bool date_read(const char *text, const time_scale_t *scale, double *value);
 /* Whether it looks like a date in any order, as 1/2/2024 and 01-Feb-24 do, with or without a time.
  */
 bool date_is_likely(const char *text);
+bool date_format_has_year(const char *format);
+/* Whether it has AM or PM beside the hours of a 24-hour clock, where strptime ignores them. */
+bool date_format_ignores_pm(const char *format);
 /* Whether it is like 12:30. */
 bool date_is_time_of_day(const char *text);
 /* Whether it is like PM or +0100, which belong to a time in the cell before. */

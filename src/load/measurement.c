@@ -8,6 +8,7 @@
 #include "load/table_form.h"
 #include "project/extract.h"
 #include "project/reading.h"
+#include "table/cells.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -156,15 +157,57 @@ static bool has_gap(const extraction_t *what, const extract_t *found, size_t poi
     return found->sigma && isnan(found->sigma[point]);
 }
 
-/* The cell of an axis that has been read, and that has a date's form or no number's. */
-static bool has_dates(const extraction_t *what, const extract_t *found, int column) {
+/* For an axis that has been read. `format` may be NULL. */
+static bool has_dates(const extraction_t *what, const extract_t *found, int column,
+                      const char *format) {
     for (size_t i = 0; i < found->count; i++) {
         if (isnan(found->values[column][i]))
             continue;
         const char *cell = table_cell(what->table, found->rows[i], found->index[column]);
-        return date_is_likely(cell) || !strchr("+-.,0123456789", *cell);
+        double ignored;
+        return !cells_is_number(cell) || (format && date_parse(cell, format, &ignored));
     }
     return false;
+}
+
+static void warn_at(const points_t *p, const extraction_t *what, size_t row, char *text) {
+    char *warning = xprintf("%s:%d: %s", p->file, table_line(what->table, row), text);
+    strings_add_once(&p->loader->project->warnings, warning);
+    free(warning);
+    free(text);
+}
+
+static bool has_compact_dates(const extraction_t *what, const extract_t *found, int column) {
+    for (size_t i = 0; i < found->count; i++) {
+        const char *cell = table_cell(what->table, found->rows[i], found->index[column]);
+        double ignored;
+        if (strlen(cell) != strlen("20240131") || !date_parse(cell, "%Y%m%d", &ignored))
+            return false;
+    }
+    return true;
+}
+
+/* For a scan that has `time`. */
+static void check_dates(const points_t *p, const extraction_t *what, const extract_t *found,
+                        int column, const char *format) {
+    const char *name = what->columns[column].name;
+    const double *x = found->values[column];
+    if (!format && has_compact_dates(what, found, column))
+        warn_at(p, what, found->rows[0],
+                xprintf("the values of '%s' look like dates, but were read as numbers; if they are "
+                        "dates, add format: \"%%Y%%m%%d\" to 'time'",
+                        name));
+    if (!format || date_format_has_year(format) || !has_dates(what, found, column, format))
+        return;
+    for (size_t i = 1; i < found->count; i++) {
+        if (x[i] < x[i - 1]) {
+            warn_at(p, what, found->rows[i],
+                    xprintf("'%s' goes back here, and its format has no year; if a new year or day "
+                            "begins, save the table with whole dates",
+                            name));
+            return;
+        }
+    }
 }
 
 static void take_columns(points_t *p, const extraction_t *what, const extract_t *found,
@@ -185,8 +228,10 @@ static void take_columns(points_t *p, const extraction_t *what, const extract_t 
             p->positions->names[axis] = name;
             p->positions->values[axis] = found->values[k];
             scan->labels[axis] = label;
-            scan->has_dates[axis] = has_dates(what, found, k);
             scan->time = load_table_form(p->loader, p->node).time;
+            scan->has_dates[axis] = has_dates(what, found, k, scan->time.format);
+            if (ynode_get(p->node, "time"))
+                check_dates(p, what, found, k, scan->time.format);
         }
     }
     if (found->sigma)

@@ -33,6 +33,9 @@ static time_scale_t load_time(loader_t *l, const ynode_t *node) {
         loader_fail(l, ynode_get(node, "format")->location,
                     "the name of a zone does not give its offset; write the name itself in place "
                     "of %%Z to take the times as they stand, or save them with offsets, for %%z");
+    if (time.format && date_format_ignores_pm(time.format))
+        loader_fail(l, ynode_get(node, "format")->location,
+                    "%%p has no effect on a 24-hour clock; write %%I for the hour");
     const ynode_t *origin = ynode_get(node, "origin");
     if (origin && !date_parse(setting_text(l, origin, ""), time.format, &time.origin))
         setting_expected(l, origin, "a date such as 2023-01-31 or 2023-01-31T12:00");

@@ -252,6 +252,10 @@ static bool split_group(splitter_t *s, char *stop) {
     if (length == 0)
         return false;
     char *end = s->next + length;
+    /* Between other delimiters, several may share a cell. */
+    while (s->delimiter != WHITE_SPACE && *end == ' ' && group_length(end + 1) > 0)
+        end += 1 + group_length(end + 1);
+    length = (size_t)(end - s->next);
     char *after = end + strspn(end, s->delimiter == WHITE_SPACE ? "" : " ");
     bool is_spaced = s->delimiter == WHITE_SPACE && *after == '\t';
     if (!is_line_end(*after) && *after != s->delimiter && !is_spaced)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "data/number.h"
@@ -50,6 +51,40 @@ static int find_start(dialect_t *d, const table_form_t *form, err_t *err) {
         d->first = place_next(d->first);
     if (!d->style.delimiter)
         d->style.delimiter = declared;
+    return 0;
+}
+
+/* LAMMPS heads each block with a line of its time step and length, and says so in a comment. */
+static void blank_out_counts(char *text, place_t first, const table_form_t *form) {
+    place_t place = {text, form->lines_before + 1};
+    bool is_announced = false;
+    for (; *place.start == '#'; place = place_next(place))
+        is_announced = is_announced || place_holds(place, " Number-of-");
+
+    while (is_announced && isdigit((unsigned char)*place.start)) {
+        char *end = place.start + strspn(place.start, DIGITS);
+        if (*end != ' ' || !isdigit((unsigned char)end[1]))
+            return;
+        long rows = strtol(end, NULL, 10);
+        bool ends_table = form->until && place_holds(place, form->until);
+        if (place.start >= first.start && !ends_table)
+            memset(place.start, ' ', strcspn(place.start, "\n"));
+        for (long i = 0; i <= rows && *place.start; i++)
+            place = place_next(place);
+    }
+}
+
+/* With "#S 1" as `after`, a line with "#S " above the rows shows that the section was empty. */
+static int find_next_section(place_t place, place_t rows, const table_form_t *form) {
+    const char *after = form->after ? form->after : form->after_applied;
+    size_t stem = after ? strcspn(after, DIGITS) : 0;
+    if (stem == 0 || !after[stem] || strspn(after, " \t#") >= stem)
+        return 0;
+    for (; place.start < rows.start; place = place_next(place)) {
+        const char *found = memmem(place.start, strcspn(place.start, "\n"), after, stem);
+        if (found && isdigit((unsigned char)found[stem]))
+            return place.number;
+    }
     return 0;
 }
 
@@ -246,6 +281,7 @@ typedef struct {
     outline_t first, last;
     const char *floor; /* the end of the block before it */
     uint64_t values, words;
+    uint64_t filled; /* the columns with values other than gaps */
     int widest;
     commonest_t width, written;
     bool has_risen, has_fallen; /* in its first number */
@@ -272,6 +308,7 @@ static void add_row(block_t *b, const outline_t *row) {
     b->has_risen = b->has_risen || (b->rows && row->first_number > b->last.first_number);
     b->has_fallen = b->has_fallen || (b->rows && row->first_number < b->last.first_number);
     b->values |= row->values;
+    b->filled |= row->values & ~row->gaps;
     b->words |= row->words & ~b->values;
     b->widest = row->width > b->widest ? row->width : b->widest;
     vote(&b->width, row->width);
@@ -306,7 +343,7 @@ static bool belongs(finder_t *f, const block_t *b, const outline_t *row, bool af
         return !is_spaced(b) && row->written == b->written.value && !words_for_values;
 
     if (is_as_wide(b, row)) {
-        uint64_t first_value = b->values & -b->values;
+        uint64_t first_value = b->filled & -b->filled;
         return !(words_for_values & first_value) || is_followed_by_row(f, b, row);
     }
     if (words_for_values || (row->values & b->words) || starts_over(b, row))
@@ -621,6 +658,38 @@ static bool counts_columns(const table_header_t *h) {
     return h->count > 2 && !*h->names[0];
 }
 
+/* Whether a comment could be a row that has a name such as %RH, or a cell that was too narrow. */
+static bool comment_resembles_row(finder_t *f, const block_t *b, place_t place) {
+    if (!*place.start || !strchr("#%!@", *place.start))
+        return false;
+    bool has_name = (b->words & 1) && !strchr(" \t\n#%!@", place.start[1]);
+    size_t hashes = strspn(place.start, "#");
+    bool is_overflow = hashes > 2 && !is_spaced(b) && place.start[hashes] == b->style.delimiter;
+    if (!has_name && !is_overflow)
+        return false;
+
+    place.start += is_overflow ? hashes : 1;
+    outline_t row = outline_of(place, b->style, f->form, false, &f->scratch);
+    uint64_t later_values = b->filled & ~(uint64_t)1;
+    return row.written == b->written.value && row.numbers > 0 && !(row.words & later_values);
+}
+
+/* Looks among the rows, and among the comments that touch them. Returns the line, or 0. */
+static int find_doubtful_comment(finder_t *f, const block_t *b, const table_header_t *header) {
+    place_t place = b->first.place;
+    while (place.start > f->top.start && is_comment(place_before(place, f->top.start)))
+        place = place_before(place, f->top.start);
+    for (; *place.start && (place.start < b->last.next.start || is_comment(place));
+         place = place_next(place)) {
+        bool is_row = place.start >= b->first.place.start && *place.start == '@';
+        bool is_below_header = !header->names || place.number > header->line;
+        if (!is_row && is_below_header && place.number != b->interrupted &&
+            comment_resembles_row(f, b, place) && is_comment(place))
+            return place.number;
+    }
+    return 0;
+}
+
 static void describe_block(dialect_t *d, finder_t *f, const block_t *b) {
     d->first = b->first.place;
     d->end = b->last.next;
@@ -686,6 +755,8 @@ static int find_numbers(dialect_t *d, finder_t *f, err_t *err) {
                     f->form->name, f->top.number, f->form->after, f->form->until);
     describe_block(d, f, &table);
     d->interrupted = table.interrupted;
+    d->doubtful_comment = find_doubtful_comment(f, &table, &d->header);
+    d->next_section = find_next_section(f->top, table.first.place, f->form);
     if (first_numbers < table.first.place.number)
         d->passed_over = first_numbers;
     f->sampled_to = f->top.start;
@@ -715,6 +786,7 @@ int dialect_find(dialect_t *d, const table_form_t *form, char *text, arena_t *ar
     }
 
     number_plain_minus(d->first.start);
+    blank_out_counts(text, d->first, form);
     finder_t finder = {
         .form = form,
         .given_delimiter = d->style.delimiter,

@@ -24,6 +24,8 @@ typedef struct {
     table_header_t header;
     int passed_over, following; /* the lines at which other rows of numbers start; or 0 */
     int interrupted;            /* the first line of text among the rows; or 0 */
+    int doubtful_comment;       /* the line of a comment that could be a row of numbers; or 0 */
+    int next_section;           /* a line above the rows that is like the one with `after`; or 0 */
     decimal_mark_t decimal;
     bool decimal_given; /* by the form */
 } dialect_t;

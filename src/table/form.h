@@ -26,8 +26,9 @@ typedef struct {
     time_scale_t time;
     bool text; /* cells may be words, and a header is required */
 
-    int lines_before;       /* lines that the caller has removed */
-    const column_t *wanted; /* whose headers show which line is the header; may be NULL */
+    int lines_before;          /* lines that the caller has removed */
+    const char *after_applied; /* the text that they end with; or NULL */
+    const column_t *wanted;    /* whose headers show which line is the header; may be NULL */
     int wanted_count;
     bool keeps_positions; /* brackets stay whole if the wanted positions are numbers without that */
 } table_form_t;

@@ -71,6 +71,8 @@ static void classify(outline_t *row, int column, const char *cell, const table_f
     if (is_number || is_other_value(cell, form)) {
         row->value_count++;
         row->values |= column_bit(column);
+        if (!is_number && outline_is_gap(cell, form))
+            row->gaps |= column_bit(column);
     } else {
         row->word_count++;
         row->words |= column_bit(column);

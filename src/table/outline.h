@@ -25,6 +25,7 @@ typedef struct {
     int width, written;  /* without and with the empty cells at its end */
     int numbers, value_count, word_count;
     uint64_t values, words, in_brackets; /* masks of columns */
+    uint64_t gaps;                       /* likewise: those of the values that are marks of a gap */
     bool starts_with_number;             /* its first cell that is not empty is one */
     double first_number;                 /* NaN if it has none */
 } outline_t;

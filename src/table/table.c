@@ -164,11 +164,16 @@ void table_warnings(const table_t *t, strings_t *warnings) {
         strings_push(warnings, xprintf("%s:%d: this line is no row, and was passed over, since the "
                                        "table goes on to 'until'",
                                        t->name, d->interrupted));
-    const char *first_cell = table_cell(t, 0, 0);
-    if (!t->form.text && t->cells.doubtful_comment && isalpha((unsigned char)*first_cell))
-        strings_push(warnings, xprintf("%s:%d: this line was taken for a comment; if it is a row, "
-                                       "put its first cell in quotes, else a space after the #",
-                                       t->name, t->cells.doubtful_comment));
+    if (d->next_section)
+        strings_push(warnings,
+                     xprintf("%s:%d: another section starts here, so the one that 'after' names "
+                             "has no rows, and those from line %d were read; check 'after'",
+                             t->name, d->next_section, table_line(t, 0)));
+    if (d->doubtful_comment)
+        strings_push(warnings,
+                     xprintf("%s:%d: this line was taken for a comment; if it is a row, "
+                             "put its first cell in quotes, else write # and a space before it",
+                             t->name, d->doubtful_comment));
 }
 
 const char *table_name(const table_t *t) {

@@ -94,6 +94,31 @@ test_expect_success 'rows that start over after a comment are not merged without
     has err "d:4: '\''x'\'' starts over"
 '
 
+test_expect_success 'nor are two curves in an output' '
+    printf "0 1\n2 3\n4 5\n1 20\n3 40\n" >d &&
+    simulate "[0.5, 1.5]" "{columns: [x, i]}" &&
+    has err "standard output:4: '\''x'\'' starts over" &&
+    simulate "[0, 2, 4, 1, 3]" "{columns: [x, i]}" &&
+    lacks err "starts over"
+'
+
+test_expect_success 'an empty section of an output does not pass for the next' '
+    printf "Step 1 of 2\nStep 2 of 2\n0 1\n1 2\n" >d &&
+    simulate "[0, 1]" "{after: Step 1}" &&
+    has err "standard output:2: another section"
+'
+
+test_expect_success 'dates that may have been misread are pointed out' '
+    printf "t,h\n20231231,1\n20240101,2\n" >d &&
+    measure "columns: [x, i], time: {origin: 2023-12-31}" &&
+    has err "d:2: the values of '\''x'\'' look like dates" &&
+    printf "t,h\n31/12,1\n01/01,2\n" >d &&
+    measure "columns: [x, i], time: {origin: 2023-12-31, format: \"%d/%m\"}" &&
+    has err "d:3: '\''x'\'' goes back here" &&
+    test_expect_code 2 measure "columns: [x, i], time: {format: \"%d/%m %H:%M %p\"}" &&
+    has err "write %I"
+'
+
 test_expect_success 'an output is read whatever follows it, with one warning for all tasks' '
     printf "engine\nmemory: 3 MB\nStep Temp\n0 1.5\n10 1.25\nin 0.5 s\na | 1 | 2\nb | 3 | 4\n" >d &&
     simulate "[0, 10]" "{after: memory, columns: {x: Step, i: Temp}}" "symmetry: {count: 4}" &&

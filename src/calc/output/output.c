@@ -275,6 +275,7 @@ static int finish_table(output_t *output, result_t *result, err_t *err) {
     form.name = output->name;
     form.encoding = form.encoding ? "UTF-8" : NULL;
     form.skip = 0;
+    form.after_applied = form.after;
     form.after = NULL;
     form.lines_before = (int)output->lines_before;
     form.wanted = spec->columns ? spec->columns : &intensity;
