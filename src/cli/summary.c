@@ -158,14 +158,27 @@ static void warn_of_changes(console_t *console, const strings_t *names, const ch
     }
 }
 
+static void warn_of_globs(console_t *console, const strings_t *patterns) {
+    for (int i = 0; i < patterns->count; i++) {
+        err_t warning;
+        err_set(
+            &warning,
+            "other files match %s now than at the start; the same command would run the new ones",
+            patterns->items[i]);
+        console_note(console, NOTE_WARNING, warning.text);
+    }
+}
+
 void summary_print(console_t *console, const run_summary_t *summary, const cJSON *best) {
-    strings_t sources = {0}, named = {0};
+    strings_t sources = {0}, globs = {0}, named = {0};
+    snapshot_changed_globs(summary->project->snapshot, &globs);
     snapshot_changed_files(summary->project->snapshot, &sources);
     tracking_changed_named(summary->project, &named);
 
     print_reason(console, summary);
     warn_of_changes(console, &sources, "these results are of its earlier contents");
-    print_results(console, summary, best, sources.count > 0);
+    warn_of_globs(console, &globs);
+    print_results(console, summary, best, sources.count > 0 || globs.count > 0);
     print_errors(console, summary);
     /* A file that a command names counts as an input, so one that the tasks write defeats a resume.
      */
@@ -173,5 +186,6 @@ void summary_print(console_t *console, const run_summary_t *summary, const cJSON
                     "the same command would start a new study; if the tasks write it, list it "
                     "under 'writes'");
     strings_free(&sources);
+    strings_free(&globs);
     strings_free(&named);
 }

@@ -3,21 +3,12 @@
 #include <math.h>
 
 #include "data/units.h"
-#include "tree/scope.h"
 
 /* The use is far from the request below the first share of it, and above the second. */
 static const double LITTLE_SHARE = 0.25;
 static const double EXCESS_SHARE = 1.25;
 /* Shorter tasks are mostly starting up, and have hardly been looked at. */
 static const double TELLING_SECONDS = 0.5;
-
-static int needs_of(const work_t *work, needs_t *needs, err_t *err) {
-    *needs = (needs_t){.cores = 1, .ranks = 1};
-    if (work->kind == WORK_LIST)
-        return 0;
-    scope_t scope = {.tree = work->tree, .node = work->node, .attempt = work->job.attempt};
-    return program_needs(work_program(work), scope_lookup_task, &scope, needs, err);
-}
 
 /* Where cores are not counted, a task takes one of its pool's, which are as many as its slots. */
 static needs_t as_counted(const project_t *project, needs_t needs) {
@@ -29,7 +20,7 @@ static needs_t as_counted(const project_t *project, needs_t needs) {
 bool requests_measure(const job_t *job, needs_t *needs) {
     const work_t *work = (const work_t *)job;
     err_t ignored;
-    int rc = needs_of(work, needs, &ignored);
+    int rc = work_needs(work, needs, &ignored);
     *needs = as_counted(work->tree->project, *needs);
     return rc == 0;
 }
@@ -76,7 +67,7 @@ static void describe_misfit(const rank_t *rank, const needs_t *needs, err_t *err
 
 void requests_explain(const rank_t *rank, const work_t *work, err_t *err) {
     needs_t needs;
-    if (needs_of(work, &needs, err) == 0)
+    if (work_needs(work, &needs, err) == 0)
         describe_misfit(rank, &needs, err);
 }
 
@@ -110,7 +101,7 @@ void requests_note_use(thrift_t *thrift, const work_t *work) {
     const result_t *result = &work->result;
     needs_t needs;
     err_t ignored;
-    if (result->peak_memory == 0 || needs_of(work, &needs, &ignored) < 0)
+    if (result->peak_memory == 0 || work_needs(work, &needs, &ignored) < 0)
         return;
 
     if (needs.memory > 0 && result->peak_memory / needs.memory > thrift->memory_share) {

@@ -33,6 +33,7 @@ typedef struct {
     dict_t messages; /* by file_id_t */
     long hashed_bytes;
     buf_t *out;
+    strings_t *changed;
 } renewal_t;
 
 /* The files that we, the launcher or the batch script print to. */
@@ -126,44 +127,51 @@ static record_t judge(renewal_t *r, const char *name, const char *path, const re
     return r->request->start_afresh ? as_new_input(r, path, now) : with_role(*old, ROLE_CHANGED);
 }
 
-/* Returns whether the file has changed. One that has gone is forgotten. */
-static bool renew_file(renewal_t *r, const char *name, const record_t *old) {
+static bool was_input(const renewal_t *r, const char *name, const record_t *old) {
+    return old->role != ROLE_OUTPUT && !r->request->start_afresh &&
+           !is_declared_output(r->request->project, name);
+}
+
+/* A file that has gone is named once, and then forgotten. */
+static void renew_file(renewal_t *r, const char *name, const record_t *old) {
     if (dict_find(&r->done, name))
-        return false;
+        return;
     dict_enter(&r->done, name, 1);
 
     char *path = path_join(r->request->project->dir, name);
     struct stat st;
-    record_t record = {0};
-    bool exists = stat(path, &st) == 0 && S_ISREG(st.st_mode);
-    if (exists)
-        record = judge(r, name, path, old,
-                       (record_t){.size = st.st_size,
-                                  .modified = clock_seconds(st.st_mtim),
-                                  .touched = clock_seconds(st.st_ctim)});
+    if (stat(path, &st) == 0 && S_ISREG(st.st_mode)) {
+        record_t now = {.size = st.st_size,
+                        .modified = clock_seconds(st.st_mtim),
+                        .touched = clock_seconds(st.st_ctim)};
+        record_t record = judge(r, name, path, old, now);
+        buf_add(r->out, &record, sizeof record);
+        buf_add(r->out, name, strlen(name) + 1);
+        if (record.role == ROLE_CHANGED)
+            strings_push(r->changed, xstrdup(name));
+    } else if (old && was_input(r, name, old)) {
+        strings_push(r->changed, xprintf("%s (removed)", name));
+    }
     free(path);
-    if (!exists)
-        return false;
-    buf_add(r->out, &record, sizeof record);
-    buf_add(r->out, name, strlen(name) + 1);
-    return record.role == ROLE_CHANGED;
 }
 
-static void renew_old_files(renewal_t *r, const buf_t *old, strings_t *changed) {
+static void renew_old_files(renewal_t *r, const buf_t *old) {
     size_t at = sizeof r->old_time;
     while (at + sizeof(record_t) < old->len) {
         record_t record;
         memcpy(&record, old->data + at, sizeof record);
         const char *name = old->data + at + sizeof record;
-        if (renew_file(r, name, &record))
-            strings_push(changed, xstrdup(name));
+        renew_file(r, name, &record);
         at += sizeof record + strlen(name) + 1;
     }
 }
 
 void survey_renew(const survey_request_t *request, const buf_t *old, buf_t *renewed,
                   strings_t *changed) {
-    renewal_t r = {.request = request, .old_time = request->last_run_ended + 1, .out = renewed};
+    renewal_t r = {.request = request,
+                   .old_time = request->last_run_ended + 1,
+                   .out = renewed,
+                   .changed = changed};
     if (old->len >= sizeof r.old_time)
         memcpy(&r.old_time, old->data, sizeof r.old_time);
     find_message_files(&r.messages);
@@ -174,7 +182,7 @@ void survey_renew(const survey_request_t *request, const buf_t *old, buf_t *rene
     double now = clock_seconds(coarse);
     buf_add(renewed, &now, sizeof now);
 
-    renew_old_files(&r, old, changed);
+    renew_old_files(&r, old);
     for (int i = 0; i < request->names.count; i++)
         renew_file(&r, request->names.items[i], NULL);
     dict_clear(&r.done);

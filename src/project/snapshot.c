@@ -206,15 +206,32 @@ bool snapshot_has_file(snapshot_t *s, const char *name) {
     return exists;
 }
 
-static void note_matches(snapshot_t *s, const char *pattern) {
+static buf_t list_matches(const snapshot_t *s, const char *pattern) {
     strings_t paths = {0};
     dir_glob(snapshot_dir(s), pattern, &paths);
+    strings_sort(&paths);
     buf_t list = {0};
     for (int i = 0; i < paths.count; i++)
         buf_add(&list, paths.items[i], strlen(paths.items[i]) + 1);
+    strings_free(&paths);
+    return list;
+}
+
+static void note_matches(snapshot_t *s, const char *pattern) {
+    buf_t list = list_matches(s, pattern);
     snapshot_note(s, "glob", pattern, buf_text(&list), list.len);
     buf_free(&list);
-    strings_free(&paths);
+}
+
+void snapshot_changed_globs(const snapshot_t *s, strings_t *patterns) {
+    snapshot_cursor_t glob = {0};
+    while (snapshot_next(s, "glob", &glob)) {
+        buf_t list = list_matches(s, glob.name);
+        if (list.len != glob.data->len ||
+            memcmp(buf_text(&list), buf_text(glob.data), list.len) != 0)
+            strings_push(patterns, xstrdup(glob.name));
+        buf_free(&list);
+    }
 }
 
 void snapshot_glob(snapshot_t *s, const char *pattern, strings_t *paths) {

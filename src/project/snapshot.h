@@ -31,6 +31,8 @@ bool snapshot_has_file(snapshot_t *snapshot, const char *name);
 
 /* As dir_glob, from the project's directory. */
 void snapshot_glob(snapshot_t *snapshot, const char *pattern, strings_t *paths);
+/* Appends the patterns that other files match by now. */
+void snapshot_changed_globs(const snapshot_t *snapshot, strings_t *patterns);
 
 /* A file that loading has read by other means. Only its hash is kept. */
 void snapshot_note_source(snapshot_t *snapshot, const char *name, const buf_t *bytes);

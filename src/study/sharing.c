@@ -58,13 +58,22 @@ bool sharing_take_printout(work_t *leader, const char *printout) {
     return true;
 }
 
+static bool have_same_needs(const work_t *one, const work_t *other) {
+    needs_t a, b;
+    err_t ignored;
+    if (work_needs(one, &a, &ignored) < 0 || work_needs(other, &b, &ignored) < 0)
+        return false;
+    return a.cores == b.cores && a.ranks == b.ranks && a.gpus == b.gpus && a.memory == b.memory &&
+           a.timeout == b.timeout;
+}
+
 bool sharing_pass_on(const work_t *leader, work_t *follower) {
     if (leader->result.printout)
         return read_printout(follower, leader->result.printout);
 
     /* A calculator that uses all has an equal only where a model recurs, and may do better then. */
     bool may_differ = leader->kind == WORK_LIST || work_program(leader)->uses.all;
-    if (leader->result.error && may_differ)
+    if (leader->result.error && (may_differ || !have_same_needs(leader, follower)))
         return false;
     result_clear(&follower->result);
     follower->result = result_copy(&leader->result);

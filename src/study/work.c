@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "identity/task_key.h"
+#include "tree/scope.h"
 
 /* The kinds are numbered in this order: the scans, the steps, and one for all lists. */
 int work_job_kinds(const project_t *project) {
@@ -17,6 +18,14 @@ const program_t *work_program(const work_t *work) {
     if (work->kind == WORK_STEP)
         return &work->tree->project->steps[work->step];
     return work_calculator(work);
+}
+
+int work_needs(const work_t *work, needs_t *needs, err_t *err) {
+    *needs = (needs_t){.cores = 1, .ranks = 1};
+    if (work->kind == WORK_LIST)
+        return 0;
+    scope_t scope = {.tree = work->tree, .node = work->node, .attempt = work->job.attempt};
+    return program_needs(work_program(work), scope_lookup_task, &scope, needs, err);
 }
 
 bool work_keeps_printout(const work_t *work) {

@@ -50,6 +50,7 @@ const program_t *work_calculator(const work_t *work);
 
 /* That, or the step. */
 const program_t *work_program(const work_t *work);
+int work_needs(const work_t *work, needs_t *needs, err_t *err);
 /* Whether its key stands for a printout, and not for a result. */
 bool work_keeps_printout(const work_t *work);
 

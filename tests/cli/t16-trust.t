@@ -122,6 +122,16 @@ test_expect_success 'changed files that are not tracked are named until --fresh 
     lacks err tracked
 '
 
+test_expect_success 'one that has been removed is named once' '
+    helped &&
+    farm 1 p.yaml &&
+    rm lib/helper made &&
+    farm 1 p.yaml &&
+    has err "not tracked: lib/helper (removed);" &&
+    farm 1 p.yaml &&
+    lacks err tracked
+'
+
 test_expect_success 'an absolute path that the project names is looked at too' '
     helped &&
     outside=$(dirname "$MARKS")/outside/table &&

@@ -32,6 +32,14 @@ test_expect_success 'an edited, added or removed file repeats no other' '
     holds p "map(.objective) == [0, 1, 20]"
 '
 
+test_expect_success 'a file that appears during the run is pointed out' '
+    cases &&
+    sed -i "s|command: |&echo 4 >\"\$TASKFARM_PROJECT_DIR/in/e.in\"; |" p.yaml &&
+    farm 1 p.yaml &&
+    has err "other files match in/* now" &&
+    lacks out "no work remains"
+'
+
 test_expect_success 'so it is where the program is handed the task, and after a move' '
     mkdir here && cd here &&
     cases &&

@@ -27,6 +27,16 @@ test_expect_success 'tasks are packed into the cores, and each is told its own' 
     equal "$(grep -c "^3" "$MARKS/held")" 6
 '
 
+test_expect_success 'a task with more time does not share the timeout of its equal' '
+    project p <<-\EOF &&
+	version: 2
+	model: {mode: grid, parameters: {patience: {values: [0.1, 60]}}}
+	calculator: {command: "sleep 2; echo 1", output: number, uses: [], timeout: "{{ patience }}"}
+	EOF
+    test_might_fail farm 3 p.yaml &&
+    holds p "map(.status) == [\"failed\", \"ok\"]"
+'
+
 test_expect_success 'and into the memory' '
     sweep p 12 "$(holding "{{ 300 * (1 + mod(x, 2)) }}")" "  memory: \"{{ 300 * (1 + mod(x, 2)) }}M\"" \
         "workers: {slots: 8, memory: 1G}" &&
