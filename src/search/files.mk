@@ -12,6 +12,8 @@ libfarm_a_SOURCES += \
 	src/search/errors/curvature.c \
 	src/search/errors/draws.c \
 	src/search/errors/draws.h \
+	src/search/errors/forecast.c \
+	src/search/errors/forecast.h \
 	src/search/errors/formulas.c \
 	src/search/errors/formulas.h \
 	src/search/errors/likelihood.c \

@@ -53,6 +53,7 @@ void findings_forget_errors(findings_t *f) {
     f->spreads = NULL;
     buf_free(&f->profiles);
     f->curvature = 0;
+    strings_free(&f->bent_outputs);
     free(f->posterior.shares);
     buf_free(&f->posterior.samples);
     f->posterior = (posterior_check_t){0};

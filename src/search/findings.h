@@ -54,6 +54,9 @@ typedef struct {
     buf_t samples; /* as in artefacts_t */
 } posterior_check_t;
 
+/* A linear error that is off by this share does not hold. */
+#define NOTABLE_CURVATURE 0.15
+
 /* Owns all that it points to. */
 typedef struct {
     known_model_t best;    /* of all that have finished; a method may read it only as it begins */
@@ -65,7 +68,8 @@ typedef struct {
     bool cut_short;   /* by the budget */
     bool at_edge;     /* of a constraint, or of models that fail */
     double curvature; /* how far a deviation's step strays from the linear one, in deviations */
-    /* Per parameter, then per derived value, then per output; or NULL. */
+    strings_t bent_outputs; /* those whose intervals do not hold */
+                            /* Per parameter, then per derived value, then per output; or NULL. */
     spread_t *spreads;
     buf_t profiles; /* as in artefacts_t */
     posterior_check_t posterior;

@@ -121,7 +121,7 @@ static long end_of(const stages_t *s, stage_t stage) {
         return LONG_MAX;
 
     long end = s->setup.warm.free_count + budget;
-    if (wants_errors(s) && stage < STAGE_ERRORS)
+    if (wants_errors(s) && stage < STAGE_OUTPUTS)
         end -= errors_reserve(s);
     if (wants_errors(s) && stage < STAGE_SLOPES)
         end -= share_of_budget(s, jacobian_cost(s, SPACE_REAL) - 1, POLISH_SHARE);
@@ -263,6 +263,19 @@ static bool begin_slopes(stages_t *s, long asked) {
     return false;
 }
 
+static bool begin_outputs(stages_t *s, long asked) {
+    const findings_t *findings = &s->context->findings;
+    const model_spec_t *model = &project_of(s)->model;
+    if (!findings->linear.known || findings->outputs.count == 0 ||
+        model->uncertainty == UNCERTAINTY_POSTERIOR)
+        return false;
+    value_t *start = xcalloc((size_t)model->parameter_count, sizeof *start);
+    space_start_values(&findings->linear.space, start);
+    bool begun = begin(s, STAGE_OUTPUTS, &output_curvature_method, start, asked);
+    free(start);
+    return begun;
+}
+
 static bool begin_errors(stages_t *s, long asked) {
     static const method_t *const methods[] = {
         [UNCERTAINTY_LINEAR] = &curvature_method,
@@ -313,6 +326,8 @@ bool stages_next(stages_t *s, long asked) {
     if (!wants_errors(s) || s->context->findings.at_edge)
         return false;
     if (s->stage < STAGE_SLOPES && begin_slopes(s, asked))
+        return true;
+    if (s->stage < STAGE_OUTPUTS && begin_outputs(s, asked))
         return true;
     return begin_errors(s, asked);
 }

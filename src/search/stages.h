@@ -15,6 +15,7 @@ typedef enum {
     STAGE_MODE,
     STAGE_POLISH,
     STAGE_SLOPES,
+    STAGE_OUTPUTS,
     STAGE_ERRORS
 } stage_t;
 

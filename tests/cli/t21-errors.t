@@ -210,6 +210,45 @@ test_expect_success 'a derived value that bends has a lopsided interval' '
     best p ".fit.estimates.steep.interval | map(log) | (.[0] | near(2; 0.1)) and (.[1] | near(6; 0.1))"
 '
 
+test_expect_success 'a forecast that bends is named, also beside a profile, until a posterior follows it' '
+    ones &&
+    project p <<-\EOF &&
+	version: 2
+	model: {mode: least-squares, parameters: {a: {start: 0.5, min: -99, max: 99}}}
+	scan: [{file: ones.csv, s: 0.5}]
+	calculator:
+	  command: |
+	    awk -v a={{ a }} '\''BEGIN { printf "{\"i\": [%.17g, %.17g, %.17g, %.17g], ", a, a, a, a
+	        printf "\"growth\": %.17g, \"gap\": %.17g}\n", exp(4 * (a - 1)), a - 1 }'\''
+	  output: json
+	EOF
+    for kind in linear profile; do
+        farm 1 p.yaml --set model.uncertainty=$kind &&
+            warns "\"nonlinear\"" &&
+            best p ".fit.advice | length == 1 and (.[0] | contains(\"growth\"))" || return 1
+    done &&
+    farm 1 p.yaml --set model.uncertainty=posterior &&
+    warns "" &&
+    best p ".fit.estimates.growth.interval | map(log) | (.[0] | near(-1; 0.1)) and (.[1] | near(1; 0.1))"
+'
+
+test_expect_success 'a posterior says which output it cannot follow' '
+    ones &&
+    project p <<-\EOF &&
+	version: 2
+	model: {mode: least-squares, uncertainty: posterior, parameters: {a: {start: 0.5}}}
+	scan: [{file: ones.csv, s: 0.5}]
+	calculator:
+	  command: |
+	    awk -v a={{ a }} '\''BEGIN { printf "{\"i\": [%.17g, %.17g, %.17g, %.17g], ", a, a, a, a
+	        printf "\"wave\": %.17g, \"wild\": %.17g}\n", sin(6 * (a - 1)), sin(1e6 * a) }'\''
+	  output: json
+	EOF
+    farm 1 p.yaml &&
+    best p ".fit.advice | length == 1 and (.[0] | contains(\"wild\"))" &&
+    best p ".fit.estimates.wave.error | near((1 - (-4.5 | exp)) / 2 | sqrt; 0.03)"
+'
+
 test_expect_success 'a bend draws a warning, and a profile gives the lopsided ends with no run twice' '
     ones &&
     fit "parameters: {a: {start: 2, min: 0.01}, b: 0}" "1 / a" "{file: ones.csv, s: 1}" &&
@@ -217,9 +256,17 @@ test_expect_success 'a bend draws a warning, and a profile gives the lopsided en
     clear_marks &&
     farm 2 p.yaml --set model.uncertainty=profile &&
     best p ".fit.estimates.a.interval | (.[0] | near(2 / 3; 0.005)) and (.[1] | near(2; 0.01))" &&
-    warns "" &&
+    best p ".fit.advice | length == 1 and (.[0] | contains(\"later\"))" &&
     has out "a = 1.00 +1.00 -0.33" &&
     test "$(wc -l <"$MARKS/runs")" -lt 16
+'
+
+test_expect_success 'a derived value follows the profile of its parameter, or says that it cannot' '
+    ones &&
+    fit "parameters: {a: {start: 2, min: 0.01}, b: {start: 0}}, uncertainty: profile,
+        derived: {rate: 1 / a, sum: a + b}" "1 / a + b * (x - 1.5)" "{file: ones.csv, s: 1}" &&
+    best p ".fit.estimates.rate.interval | (.[0] | near(0.5; 0.005)) and (.[1] | near(1.5; 0.01))" &&
+    best p ".fit.advice | any(contains(\"sum\")) and all(contains(\"rate\") | not)"
 '
 
 test_expect_success 'a profile holds a cheap parameter too, and ends at a bound or stays open' '

@@ -1,5 +1,6 @@
 #include "search/errors/basin.h"
 
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@
 /* Directions are added until no model has more than this left outside them, in units of the noise.
  * The square of what is left has a surface of its own. */
 static const double NEGLIGIBLE = 0.05;
+/* A model is typical if its chi-square is among that of this share of a normal posterior. */
+static const double TYPICAL_SHARE = 0.99;
 enum { MAX_DIRECTIONS = 40, FIRST_TUNING_STEPS = 12, TUNING_STEPS = 4 };
 
 void basin_init(basin_t *b, int dimensions, int rows, int outputs, arena_t *arena) {
@@ -21,11 +24,14 @@ void basin_init(basin_t *b, int dimensions, int rows, int outputs, arena_t *aren
         .surface.dimensions = dimensions,
         .origin = arena_calloc(arena, MAX_DIRECTIONS + 1, sizeof(double)),
         .work = arena_calloc(arena, 2 * n + MAX_DIRECTIONS + 1 + (size_t)outputs, sizeof(double)),
+        .forecasts = arena_calloc(arena, (size_t)outputs, sizeof(forecast_t)),
     };
 }
 
 void basin_clear(basin_t *b) {
     surface_clear(&b->surface);
+    for (int i = 0; i < b->outputs; i++)
+        forecast_clear(&b->forecasts[i]);
     buf_free(&b->points);
     buf_free(&b->residuals);
     buf_free(&b->values);
@@ -100,38 +106,69 @@ static void reduce(basin_t *b, double *table) {
     free(first);
 }
 
-bool basin_fit(basin_t *b) {
-    size_t n = (size_t)b->dimensions;
-    size_t count = (size_t)b->count;
-    double *table = xcalloc(count * (MAX_DIRECTIONS + 1 + (size_t)b->outputs), sizeof *table);
-    double *points = xcalloc(count * 2 * n, sizeof *points);
-    double *noises = xcalloc(count, sizeof *noises);
-    reduce(b, table);
-    double *values = table + (size_t)(b->directions + 1) * count;
+/* Of chi-square, from the minimum to a model. */
+static double rise_at(const basin_t *b, int model) {
     const double *first = numbers_of(&b->residuals, 0, b->rows);
-    double least = vector_quick_dot(b->rows, first, first);
+    const double *residuals = numbers_of(&b->residuals, model, b->rows);
+    return fmax(0, vector_quick_dot(b->rows, residuals, residuals) -
+                       vector_quick_dot(b->rows, first, first));
+}
+
+/* The models' points and noises. */
+static samples_t place_models(basin_t *b, arena_t *arena) {
+    size_t n = (size_t)b->dimensions;
+    double *points = arena_calloc(arena, (size_t)b->count * 2 * n, sizeof *points);
+    double *noises = arena_calloc(arena, (size_t)b->count, sizeof *noises);
     b->reach = 0;
     for (int k = 0; k < b->count; k++) {
-        const double *residuals = numbers_of(&b->residuals, k, b->rows);
-        double rise = fmax(0, vector_quick_dot(b->rows, residuals, residuals) - least);
         /* A model far up the wall tells where the wall is, and need not be met exactly. */
-        noises[k] = pow(1 + rise / (4.0 * b->dimensions + 10), 4);
+        noises[k] = pow(1 + rise_at(b, k) / (4.0 * b->dimensions + 10), 4);
         vector_copy(b->dimensions, locate(b, numbers_of(&b->points, k, b->dimensions)),
                     points + (size_t)k * 2 * n);
         b->reach = fmax(b->reach, vector_length(b->dimensions, b->work));
+    }
+    return (samples_t){.count = b->count, .points = points, .noises = noises};
+}
+
+bool basin_fit(basin_t *b) {
+    arena_t arena = {0};
+    size_t count = (size_t)b->count;
+    double *table =
+        arena_calloc(&arena, count * (MAX_DIRECTIONS + 1 + (size_t)b->outputs), sizeof *table);
+    reduce(b, table);
+    double *values = table + (size_t)(b->directions + 1) * count;
+    for (int k = 0; k < b->count; k++)
         for (int i = 0; i < b->outputs; i++)
             values[i * b->count + k] =
                 numbers_of(&b->values, k, b->outputs)[i] - numbers_of(&b->values, 0, b->outputs)[i];
-    }
 
-    samples_t samples = {b->count,         b->directions + 1 + b->outputs, points, table, noises,
-                         b->directions + 1};
+    samples_t samples = place_models(b, &arena);
+    samples.values = table;
+    samples.tuned_outputs = b->directions + 1;
+    samples.outputs = samples.tuned_outputs + b->outputs;
     bool fitted =
         surface_fit(&b->surface, &samples, b->surface.tuned ? TUNING_STEPS : FIRST_TUNING_STEPS);
-    free(noises);
-    free(points);
-    free(table);
+    arena_clear(&arena);
     return fitted;
+}
+
+void basin_fit_outputs(basin_t *b) {
+    arena_t arena = {0};
+    double *values = arena_calloc(&arena, (size_t)b->count, sizeof *values);
+    bool *is_typical = arena_calloc(&arena, (size_t)b->count, sizeof *is_typical);
+    for (int k = 0; k < b->count; k++)
+        is_typical[k] = rise_at(b, k) < gsl_cdf_chisq_Pinv(TYPICAL_SHARE, b->dimensions);
+
+    forecast_data_t data = {place_models(b, &arena), is_typical, &b->surface, 0};
+    data.samples.values = values;
+    data.samples.outputs = data.samples.tuned_outputs = 1;
+    for (int i = 0; i < b->outputs; i++) {
+        for (int k = 0; k < b->count; k++)
+            values[k] = numbers_of(&b->values, k, b->outputs)[i];
+        data.shared_output = b->directions + 1 + i;
+        forecast_fit(&b->forecasts[i], &data);
+    }
+    arena_clear(&arena);
 }
 
 double basin_chi2(const basin_t *b, const double *x, double *values) {
@@ -141,6 +178,6 @@ double basin_chi2(const basin_t *b, const double *x, double *values) {
     for (int k = 0; k < b->directions; k++)
         chi2 += pow(b->origin[k] + found[k], 2);
     for (int i = 0; values && i < b->outputs; i++)
-        values[i] = numbers_of(&b->values, 0, b->outputs)[i] + found[b->directions + 1 + i];
+        values[i] = forecast_at(&b->forecasts[i], b->work, found[b->directions + 1 + i]);
     return chi2;
 }

@@ -5,6 +5,7 @@
 #ifndef TASKFARM_SEARCH_ERRORS_BASIN_H
 #define TASKFARM_SEARCH_ERRORS_BASIN_H
 
+#include "search/errors/forecast.h"
 #include "search/numeric/surface.h"
 #include "search/numeric/walkers.h"
 #include "util/buf.h"
@@ -22,6 +23,7 @@ typedef struct {
     double *origin; /* the first model's residuals along those */
     double reach;   /* of the models, in the round coordinates */
     double *work;
+    forecast_t *forecasts; /* per named value, from basin_fit_outputs */
 } basin_t;
 
 void basin_init(basin_t *basin, int dimensions, int rows, int outputs, arena_t *arena);
@@ -30,6 +32,8 @@ void basin_clear(basin_t *basin);
 void basin_add(basin_t *basin, const double *x, const double *residuals, const double *values);
 /* Must follow a change of the shape. Returns false if the models are degenerate. */
 bool basin_fit(basin_t *basin);
+/* Must follow that, before the named values are asked for. */
+void basin_fit_outputs(basin_t *basin);
 
 /* In the round coordinates, in which the posterior's draws are about 1 from their mean. */
 double basin_radius(const basin_t *basin, const double *x);

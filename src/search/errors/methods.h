@@ -10,4 +10,7 @@ extern const method_t slopes_method;
 /* One for each kind of `uncertainty`. They need that Jacobian. */
 extern const method_t curvature_method, profile_method, posterior_method;
 
+/* For the named outputs, where they keep linear errors. */
+extern const method_t output_curvature_method;
+
 #endif

@@ -39,6 +39,10 @@ static const double GOOD_HOT_ERROR = 0.7;
 static const double FAIR_ERROR = 0.25;
 static const double MOST_BEYOND = 0.01;
 enum { GOOD_ROUNDS = 2 };
+/* Once the curves have held, the models may double until no named output misses by the first share
+ * of its interval's side. The second draws a warning. */
+static const double GOOD_MISS = 0.05;
+static const double FAIR_MISS = 0.15;
 
 typedef struct posterior posterior_t;
 
@@ -55,6 +59,7 @@ typedef struct {
     bool usable;
     int first, checks, count; /* of its points in the round; the checks come first */
     int good_rounds;
+    int held_at; /* how many models it had when it first held; or 0 */
     double error;
     bool spreading;
     long checked;
@@ -250,6 +255,18 @@ static void propose_round(region_t *r, int count) {
     free(draws);
 }
 
+static bool outputs_want_more(region_t *r) {
+    if (!r->held_at)
+        r->held_at = r->basin.count;
+    if (r->basin.count >= 2 * r->held_at)
+        return false;
+    basin_fit_outputs(&r->basin);
+    for (int i = 0; i < r->basin.outputs; i++)
+        if (r->basin.forecasts[i].miss > GOOD_MISS)
+            return true;
+    return false;
+}
+
 static void take_round(region_t *r) {
     const batch_t *b = &r->all->batch;
     double squares[2] = {0};
@@ -275,6 +292,8 @@ static void take_round(region_t *r) {
         vector_copy(dimensions(r) * dimensions(r), r->shape_of_draws.factor, r->basin.shape.factor);
     }
     r->usable = basin_fit(&r->basin);
+    if (r->usable && r->good_rounds == GOOD_ROUNDS && outputs_want_more(r))
+        r->good_rounds--;
 }
 
 static void take_slopes(region_t *r) {
@@ -317,6 +336,14 @@ static void share_out(const posterior_t *p, const double *integrals, posterior_c
     }
 }
 
+static void fit_outputs(region_t *r, double share) {
+    findings_t *findings = &r->all->batch.context->findings;
+    basin_fit_outputs(&r->basin);
+    for (int i = 0; share > MOST_BEYOND && i < r->basin.outputs; i++)
+        if (r->basin.forecasts[i].miss > FAIR_MISS)
+            strings_add_once(&findings->bent_outputs, findings->outputs.items[i]);
+}
+
 static void finish(posterior_t *p) {
     context_t *context = p->batch.context;
     size_t n = (size_t)p->batch.dimensions;
@@ -335,6 +362,9 @@ static void finish(posterior_t *p) {
     posterior_check_t *check = &context->findings.posterior;
     check->runs = p->spent;
     share_out(p, integrals, check);
+    for (int i = 0; i < p->region_count; i++)
+        if (check->shares[i] > 0)
+            fit_outputs(&p->regions[i], check->shares[i]);
 
     double *chosen = xcalloc(DRAWS * width, sizeof *chosen);
     for (size_t k = 0; k < DRAWS; k++) {

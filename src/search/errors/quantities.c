@@ -54,6 +54,9 @@ static void take_spread(const listing_t *l, quantity_t *q, int index) {
     const spread_t *spread = l->findings->spreads ? &l->findings->spreads[index] : NULL;
     if (!l->has_errors || !spread || !spread->known)
         return;
+    double departure = fmax(fabs(spread->low - q->low), fabs(spread->high - q->high));
+    bool is_profile = isnan(spread->value);
+    q->is_lopsided = is_profile && departure > NOTABLE_CURVATURE * q->linear_error;
     q->low = spread->low;
     q->high = spread->high;
     q->error = isnan(spread->error) ? (q->high - q->low) / 2 : spread->error;
@@ -81,10 +84,16 @@ static double formula_step(const listing_t *l, const quantity_t *q) {
     return fmax(FORMULA_STEP * fmin(error, size), 1e-9 * size);
 }
 
+/* The parameters that move a derived value. */
+typedef struct {
+    int count, last;
+    bool has_lopsided;
+} movers_t;
+
 /* Adds to the derived values' gradients what comes through one parameter, and notes those that it
  * moves. */
 static void follow_parameter(const listing_t *l, const formulas_t *f, int index,
-                             quantity_t *derived, bool *moves) {
+                             quantity_t *derived, movers_t *movers) {
     size_t count = (size_t)l->model->derived_count;
     double *above = xcalloc(2 * count + (size_t)f->parameter_count, sizeof *above);
     double *below = above + count;
@@ -96,11 +105,38 @@ static void follow_parameter(const listing_t *l, const formulas_t *f, int index,
     formulas_evaluate(f, move, below);
     for (size_t i = 0; i < count; i++) {
         if (above[i] != derived[i].value || below[i] != derived[i].value)
-            moves[i] = true;
+            movers[i] = (movers_t){movers[i].count + 1, index,
+                                   movers[i].has_lopsided || f->parameters[index].is_lopsided};
         vector_add(l->covariance->count, (above[i] - below[i]) / (2 * step),
                    f->parameters[index].gradient, derived[i].gradient);
     }
     free(above);
+}
+
+/* The ends of a profile carry over to a function of that parameter alone. */
+static void follow_profile(const listing_t *l, const formulas_t *f, movers_t movers, int index,
+                           quantity_t *q) {
+    const quantity_t *mover = &f->parameters[movers.last];
+    q->is_doubtful = true;
+    if (movers.count > 1 || isinf(mover->error))
+        return;
+
+    arena_t *arena = &l->covariance->arena;
+    double *move = arena_calloc(arena, (size_t)f->parameter_count, sizeof *move);
+    double *values = arena_calloc(arena, (size_t)l->model->derived_count, sizeof *values);
+    double ends[] = {mover->low, mover->high};
+    for (int k = 0; k < COUNT_OF(ends); k++) {
+        move[movers.last] =
+            mover->parameter->log ? log(ends[k] / mover->value) : ends[k] - mover->value;
+        formulas_evaluate(f, move, values);
+        ends[k] = values[index];
+    }
+    if (!isfinite(ends[0] + ends[1]))
+        return;
+    q->is_doubtful = false;
+    q->low = fmin(q->value, fmin(ends[0], ends[1]));
+    q->high = fmax(q->value, fmax(ends[0], ends[1]));
+    q->error = (q->high - q->low) / 2;
 }
 
 /* One that no varied parameter moves is left out. */
@@ -111,14 +147,14 @@ static void add_derived(listing_t *l) {
     formulas_t f = {l->covariance, l->values, l->list.items, l->list.parameter_count};
     arena_t *arena = &l->covariance->arena;
     double *here = arena_calloc(arena, (size_t)count, sizeof *here);
-    bool *moves = arena_calloc(arena, (size_t)count, sizeof *moves);
+    movers_t *movers = arena_calloc(arena, (size_t)count, sizeof *movers);
     formulas_evaluate(&f, arena_calloc(arena, (size_t)f.parameter_count, sizeof(double)), here);
 
     quantity_t *derived = l->list.items + l->list.count;
     for (int i = 0; i < count; i++)
         add(l, l->model->derived[i].name, here[i]);
     for (int k = 0; k < f.parameter_count; k++)
-        follow_parameter(l, &f, k, derived, moves);
+        follow_parameter(l, &f, k, derived, movers);
     for (int i = 0; i < count; i++)
         take_linear_error(l, &derived[i]);
     if (l->has_errors)
@@ -126,8 +162,10 @@ static void add_derived(listing_t *l) {
 
     l->list.count -= count;
     for (int i = 0; i < count; i++) {
+        if (movers[i].has_lopsided)
+            follow_profile(l, &f, movers[i], i, &derived[i]);
         take_spread(l, &derived[i], l->model->parameter_count + i);
-        if (moves[i] && !isnan(here[i]))
+        if (movers[i].count > 0 && !isnan(here[i]))
             l->list.items[l->list.count++] = derived[i];
     }
 }

@@ -12,6 +12,8 @@ typedef struct {
     bool undetermined;
     double linear_error; /* these are NaN if they are not known */
     double error, low, high;
+    bool is_lopsided; /* a parameter whose profile departs from its linear error */
+    bool is_doubtful; /* a derived value that keeps a linear error although it depends on one */
 } quantity_t;
 
 #endif

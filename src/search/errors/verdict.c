@@ -12,7 +12,6 @@ static const double FALSE_ALARM = 0.002;
 /* With many points a test sees faults that are too small to matter. These do. */
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
-static const double NOTABLE_CURVATURE = 0.15;
 static const double NOTABLE_BIAS = 0.5; /* in errors */
 /* A loss forgives outliers, but not a reduced chi-square above this. */
 static const double UNFORGIVEN_CHI2 = 3;
@@ -202,6 +201,22 @@ static void judge_curvature(verdict_t *v) {
         warn(v, "nonlinear",
              xstrdup("the model bends within the errors, so the true intervals are lopsided and "
                      "may be wider; write uncertainty: profile, or posterior"));
+    for (int i = 0; i < findings->bent_outputs.count; i++)
+        warn(v, "nonlinear",
+             xprintf(findings->posterior.runs
+                         ? "the output '%s' is too rough or noisy for the surrogate, so its "
+                           "interval is rough; run the calculator on some of 'taskfarm results "
+                           "--samples', as a table of models"
+                         : "the output '%s' bends within the errors, so its interval does not "
+                           "hold; write uncertainty: posterior",
+                     findings->bent_outputs.items[i]));
+    for (int i = 0; i < v->facts->quantities.count; i++)
+        if (v->facts->quantities.items[i].is_doubtful)
+            warn(v, "nonlinear",
+                 xprintf("'%s' depends on a parameter whose profile is lopsided, so its own "
+                         "interval, which is no profile's, may not hold; make it a parameter, or "
+                         "write uncertainty: posterior",
+                         v->facts->quantities.items[i].name));
 }
 
 static void judge_bounds(verdict_t *v) {

@@ -93,8 +93,8 @@ static double find_trust(const proxy_t *p, const double *values, int count) {
     double pairs = 0;
     for (int a = count > LATEST ? count - LATEST : 0; a < count; a++) {
         for (int b = a + 1; b < count; b++) {
-            double foretold = values[a] - surface_surprise(&p->surface, a) - values[b] +
-                              surface_surprise(&p->surface, b);
+            double foretold = values[a] - surface_surprise(&p->surface, 0, a) - values[b] +
+                              surface_surprise(&p->surface, 0, b);
             agreeing += foretold * (values[a] - values[b]) > 0 ? 1 : -1;
             pairs++;
         }

@@ -152,6 +152,7 @@ void surface_at(const surface_t *s, const double *point, double *values) {
                                           s->kriging.weights + (size_t)output * (size_t)s->count);
 }
 
-double surface_surprise(const surface_t *s, int point) {
-    return s->kriging.weights[point] / s->kriging.inverse[point * s->count + point];
+double surface_surprise(const surface_t *s, int output, int point) {
+    return s->kriging.weights[output * s->count + point] /
+           s->kriging.inverse[point * s->count + point];
 }

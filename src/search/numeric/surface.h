@@ -47,7 +47,7 @@ bool surface_fit(surface_t *surface, const samples_t *samples, int tuning_steps)
 void surface_clear(surface_t *surface);
 /* Gives each output's value. */
 void surface_at(const surface_t *surface, const double *point, double *values);
-/* What the first output's value at a point is above what the other points would make of it. */
-double surface_surprise(const surface_t *surface, int point);
+/* What an output's value at a point is above what the other points would make of it. */
+double surface_surprise(const surface_t *surface, int output, int point);
 
 #endif
