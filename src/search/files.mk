@@ -19,6 +19,8 @@ libfarm_a_SOURCES += \
 	src/search/errors/likelihood.c \
 	src/search/errors/likelihood.h \
 	src/search/errors/methods.h \
+	src/search/errors/output_slopes.c \
+	src/search/errors/output_slopes.h \
 	src/search/errors/posterior.c \
 	src/search/errors/profile.c \
 	src/search/errors/propagation.c \

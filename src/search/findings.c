@@ -63,10 +63,41 @@ void findings_clear(findings_t *f) {
     findings_forget_errors(f);
     known_model_clear(&f->best);
     strings_free(&f->outputs);
+    free(f->outputs_seen);
     for (int i = 0; i < f->minimum_count; i++)
         known_model_clear(&f->minima[i]);
     free(f->minima);
     *f = (findings_t){0};
+}
+
+/* The outputs are the last passengers. */
+static double output_of(const findings_t *f, const residuals_t *r, int output) {
+    return r->values[r->count - (size_t)(f->outputs.count - output)];
+}
+
+void findings_see_outputs(findings_t *f, const residuals_t *r) {
+    if (f->outputs.count == 0 || r->count == 0)
+        return;
+    bool is_first = !f->outputs_seen;
+    if (is_first)
+        f->outputs_seen = xcalloc((size_t)f->outputs.count, sizeof *f->outputs_seen);
+    for (int i = 0; i < f->outputs.count; i++) {
+        output_seen_t *seen = &f->outputs_seen[i];
+        double value = output_of(f, r, i);
+        if (is_first)
+            seen->first = value;
+        if (!isfinite(value))
+            continue;
+        seen->varies = seen->varies || value != seen->first;
+        precision_see(&seen->precision, number_text(value).text);
+    }
+}
+
+double findings_output_rounding(const findings_t *f, int output) {
+    if (!f->outputs_seen || !f->outputs_seen[output].varies)
+        return 0;
+    return precision_error(&f->outputs_seen[output].precision,
+                           output_of(f, &f->best.outcome.residuals, output));
 }
 
 void findings_add_minimum(findings_t *f, const project_t *project, const known_model_t *model,

@@ -2,6 +2,7 @@
 #ifndef TASKFARM_SEARCH_FINDINGS_H
 #define TASKFARM_SEARCH_FINDINGS_H
 
+#include "data/number.h"
 #include "search/numeric/jacobian.h"
 #include "search/outcome.h"
 #include "search/space.h"
@@ -27,9 +28,10 @@ typedef struct {
     double tolerance; /* the relative error of its columns */
     double blur;      /* how much the calculator's noise moves the objective */
     /* Per axis. */
-    double *steps; /* of the differences */
-    double *spans; /* the distance over which a slope may change wholly */
-    bool *dead;    /* the output does not respond */
+    double *steps;        /* of the differences */
+    double *spans;        /* the distance over which a slope may change wholly */
+    bool *dead;           /* the output does not respond */
+    double *output_steps; /* of the named outputs' differences, if they have their own; else NULL */
     arena_t arena;
 } linear_t;
 
@@ -54,14 +56,22 @@ typedef struct {
     buf_t samples; /* as in artefacts_t */
 } posterior_check_t;
 
+/* What all models show of a named output. */
+typedef struct {
+    precision_t precision;
+    double first;
+    bool varies;
+} output_seen_t;
+
 /* A linear error that is off by this share does not hold. */
 #define NOTABLE_CURVATURE 0.15
 
 /* Owns all that it points to. */
 typedef struct {
-    known_model_t best;    /* of all that have finished; a method may read it only as it begins */
-    strings_t outputs;     /* see search_outputs */
-    known_model_t *minima; /* best first */
+    known_model_t best; /* of all that have finished; a method may read it only as it begins */
+    strings_t outputs;  /* see search_outputs */
+    output_seen_t *outputs_seen; /* for each of them; NULL before the first model */
+    known_model_t *minima;       /* best first */
     int minimum_count;
     linear_t linear;
     double noise;     /* the relative noise that the calculator has been shown to have */
@@ -76,6 +86,9 @@ typedef struct {
 } findings_t;
 
 void findings_clear(findings_t *findings);
+void findings_see_outputs(findings_t *findings, const residuals_t *residuals);
+/* The most by which printing has changed an output of the best model; 0 for a constant one. */
+double findings_output_rounding(const findings_t *findings, int output);
 /* Forgets what holds only around the present minimum. */
 void findings_forget_errors(findings_t *findings);
 /* `same` is the index of the known minimum that this model is in, or -1 for a new one. */

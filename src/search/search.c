@@ -168,6 +168,8 @@ void search_tell(search_t *s, long model, outcome_t *outcome) {
     pending->outcome.noise = fmax(outcome->noise, project->model.noise);
     if (project->model.maximize)
         pending->outcome.objective = -outcome->objective;
+    if (!isnan(pending->outcome.objective))
+        findings_see_outputs(&s->context.findings, &pending->outcome.residuals);
     known_model_t *best = &s->context.findings.best;
     if (is_best(best, pending))
         known_model_set(best, project, model, pending->values, &pending->outcome);

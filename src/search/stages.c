@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "search/errors/methods.h"
+#include "search/errors/output_slopes.h"
 #include "search/modes.h"
 #include "search/numeric/interval.h"
 
@@ -43,6 +44,7 @@ static const known_model_t *best_of(const stages_t *s) {
 
 void stages_clear(stages_t *s) {
     free(s->largest_excess);
+    free(s->least_breaking);
     known_model_clear(&s->run_best);
 }
 
@@ -53,20 +55,29 @@ void stages_note(stages_t *s, long model, const value_t *values, const outcome_t
         s->failures[0] = model + 1;
     }
     int count = project_of(s)->model.output_constraint_count;
-    if (!s->largest_excess)
+    if (!s->largest_excess) {
         s->largest_excess = xcalloc((size_t)count, sizeof(double));
-    for (int i = 0; outcome->excess && i < count; i++)
+        s->least_breaking = xcalloc((size_t)count, sizeof(double));
+        for (int i = 0; i < count; i++)
+            s->least_breaking[i] = INFINITY;
+    }
+    for (int i = 0; outcome->excess && i < count; i++) {
         s->largest_excess[i] = fmax(s->largest_excess[i], fabs(outcome->excess[i]));
+        if (outcome->excess[i] > 0)
+            s->least_breaking[i] = fmin(s->least_breaking[i], outcome->objective);
+    }
 
     bool is_best = !s->run_best.values || outcome_beats(outcome, &s->run_best.outcome);
     if (is_best && !failed && method_has(s->method, METHOD_RESTARTS))
         known_model_set(&s->run_best, project_of(s), model, values, outcome);
 }
 
+/* A constraint holds nothing back unless a model that breaks it would be better. */
 static bool is_by_edge(const stages_t *s, double share) {
     const double *excess = best_of(s)->outcome.excess;
     for (int i = 0; excess && i < project_of(s)->model.output_constraint_count; i++)
-        if (excess[i] > -share * s->largest_excess[i])
+        if (excess[i] > -share * s->largest_excess[i] &&
+            (excess[i] >= 0 || s->least_breaking[i] < best_of(s)->outcome.objective))
             return true;
     return false;
 }
@@ -96,6 +107,14 @@ static bool wants_errors(const stages_t *s) {
     return search_has_residuals(project) && !search_is_sweep(project);
 }
 
+/* As far as the project shows; JSON may bring some too. */
+static bool has_named_outputs(const project_t *project) {
+    for (int i = 0; i < project->scan_count; i++)
+        if (project->scans[i].output->kind == OUTPUT_VALUES)
+            return true;
+    return false;
+}
+
 static long errors_reserve(const stages_t *s) {
     long cost = jacobian_cost(s, SPACE_WHOLE);
     long wanted[] = {
@@ -103,7 +122,11 @@ static long errors_reserve(const stages_t *s) {
         [UNCERTAINTY_PROFILE] = PROFILE_PER_AXIS * (cost - 1) * cost,
         [UNCERTAINTY_POSTERIOR] = POSTERIOR * cost,
     };
-    return share_of_budget(s, wanted[project_of(s)->model.uncertainty], ERRORS_SHARE);
+    long for_outputs = project_of(s)->model.uncertainty != UNCERTAINTY_POSTERIOR &&
+                               has_named_outputs(project_of(s))
+                           ? 2 * cost
+                           : 0;
+    return share_of_budget(s, wanted[project_of(s)->model.uncertainty] + for_outputs, ERRORS_SHARE);
 }
 
 static long polish_reserve(const stages_t *s) {
@@ -121,7 +144,7 @@ static long end_of(const stages_t *s, stage_t stage) {
         return LONG_MAX;
 
     long end = s->setup.warm.free_count + budget;
-    if (wants_errors(s) && stage < STAGE_OUTPUTS)
+    if (wants_errors(s) && stage < STAGE_OUTPUT_SLOPES)
         end -= errors_reserve(s);
     if (wants_errors(s) && stage < STAGE_SLOPES)
         end -= share_of_budget(s, jacobian_cost(s, SPACE_REAL) - 1, POLISH_SHARE);
@@ -238,7 +261,8 @@ static bool restart(stages_t *s, long asked) {
 }
 
 static bool begin_polish(stages_t *s, long asked) {
-    const method_t *polisher = modes_polisher(project_of(s), is_by_edge(s, NEAR_EDGE));
+    s->polished_at_edge = is_by_edge(s, NEAR_EDGE);
+    const method_t *polisher = modes_polisher(project_of(s), s->polished_at_edge);
     return begin(s, STAGE_POLISH, polisher, best_of(s)->values, asked);
 }
 
@@ -263,7 +287,7 @@ static bool begin_slopes(stages_t *s, long asked) {
     return false;
 }
 
-static bool begin_outputs(stages_t *s, long asked) {
+static bool begin_outputs(stages_t *s, stage_t stage, const method_t *method, long asked) {
     const findings_t *findings = &s->context->findings;
     const model_spec_t *model = &project_of(s)->model;
     if (!findings->linear.known || findings->outputs.count == 0 ||
@@ -271,7 +295,7 @@ static bool begin_outputs(stages_t *s, long asked) {
         return false;
     value_t *start = xcalloc((size_t)model->parameter_count, sizeof *start);
     space_start_values(&findings->linear.space, start);
-    bool begun = begin(s, STAGE_OUTPUTS, &output_curvature_method, start, asked);
+    bool begun = begin(s, stage, method, start, asked);
     free(start);
     return begun;
 }
@@ -321,13 +345,21 @@ bool stages_next(stages_t *s, long asked) {
         return true;
     if (s->stage == STAGE_MODE && wants_polish(s) && begin_polish(s, asked))
         return true;
+    bool has_met_edge = s->stage == STAGE_POLISH && !s->polished_at_edge &&
+                        s->context->findings.at_edge && is_by_edge(s, NEAR_EDGE);
+    if (has_met_edge && begin_polish(s, asked))
+        return true;
     if (s->stage == STAGE_ERRORS)
         return return_to_polish(s, asked);
     if (!wants_errors(s) || s->context->findings.at_edge)
         return false;
     if (s->stage < STAGE_SLOPES && begin_slopes(s, asked))
         return true;
-    if (s->stage < STAGE_OUTPUTS && begin_outputs(s, asked))
+    if (s->stage < STAGE_OUTPUT_SLOPES &&
+        begin_outputs(s, STAGE_OUTPUT_SLOPES, &output_slopes_method, asked))
+        return true;
+    if (s->stage < STAGE_OUTPUT_BENDS &&
+        begin_outputs(s, STAGE_OUTPUT_BENDS, &output_curvature_method, asked))
         return true;
     return begin_errors(s, asked);
 }

@@ -15,7 +15,8 @@ typedef enum {
     STAGE_MODE,
     STAGE_POLISH,
     STAGE_SLOPES,
-    STAGE_OUTPUTS,
+    STAGE_OUTPUT_SLOPES,
+    STAGE_OUTPUT_BENDS,
     STAGE_ERRORS
 } stage_t;
 
@@ -35,6 +36,8 @@ typedef struct {
     int returns;            /* from the errors to the polish */
     long failures[2];       /* the last two models without an objective, plus 1; newest first */
     double *largest_excess; /* per constraint on outputs, in size */
+    double *least_breaking; /* likewise: the least objective of the models that break it */
+    bool polished_at_edge;
     known_model_t run_best; /* of the present stage */
 } stages_t;
 

@@ -3,19 +3,19 @@ test_description='errors and verdicts, against values worked out by hand'
 . "$(dirname "$0")/lib.sh"
 
 # fit MODEL FORMULA SCANS [LINE]...: the calculator prints a formula of x, a and b, and 10 b + a as
-# the value `later`; the curve has DIGITS digits. Runs it.
+# the value `later`; the curve has DIGITS digits, and that value LATER_DIGITS. Runs it.
 fit() {
     fit_model=$1 fit_formula=$2 fit_scans=$3
     shift 3
     project p <<EOF &&
 version: 2
-model: {mode: least-squares, $fit_model}
+model: {<<: {mode: least-squares}, $fit_model}
 scan: [$fit_scans]
 calculator:
   command: |
     echo >>"\$MARKS/runs"
     awk -v a={{ a }} -v b={{ b }} '{ x = \$1; printf "%s%.${DIGITS:-17}g", (NR > 1 ? "," : "{\"i\": ["), $fit_formula }
-        END { printf "], \"later\": %.17g}\\n", 10 * b + a }' {{ positions_file }}
+        END { printf "], \"later\": %.${LATER_DIGITS:-17}g}\\n", 10 * b + a }' {{ positions_file }}
   output: json
 $(printf '%s\n' "$@")
 EOF
@@ -51,6 +51,39 @@ test_expect_success 'a fit reports chi-square, and errors for all that follows f
     has out "chi-square 0.16, 2 degrees of freedom" &&
     holds p "map(.band * .band * 80 | round) == [14, 6, 6, 14]" --curves best &&
     holds p "map([.x, .a, .b] | map(round)) == [range(4) | [., 1, .]]" --jacobian
+'
+
+test_expect_success 'an output with fewer digits than the curve has its error all the same' '
+    line &&
+    for digits in 4 6 8; do
+        rm -rf p.out &&
+            LATER_DIGITS=$digits fit "$both" "a + b * x" "{file: line.csv, s: 0.5}" &&
+            error_is later "(14 - 120 + 400) / 80 | sqrt" 0.06 &&
+            warns "" || return 1
+    done
+'
+
+test_expect_success 'a weak signal on a high baseline is determined, though the calculator is noisy' '
+    rows 90 "1 - 0.01 * exp(-((x - 45) / 15) ^ 2) + 0.001 * noise" >data &&
+    dip="1 - a * exp(-((x - 45) / b) ^ 2)" &&
+    start="parameters: {a: {start: 0.008}, b: {start: 18}}" &&
+    fit "$start" "$dip" "{file: data, s: 0.001}" &&
+    cp p.out/best.json exact.json &&
+    fit "$start, noise: 0.0003" "$dip + 0.0004 * sin(1e7 * (a + b) * (x + 1))" "{file: data, s: 0.001}" &&
+    warns "" &&
+    for name in a b; do
+        error=$(jq ".errors.$name" exact.json) &&
+            error_is $name "$error" "0.2 * $error" &&
+            best p ".parameters.$name | near($(jq ".parameters.$name" exact.json); $error)" || return 1
+    done
+'
+
+test_expect_success 'a constraint that holds nothing back takes no errors away, however wide its range' '
+    line &&
+    fit "mode: global, parameters: {a: {min: -5, max: 5}, b: {min: 0.001, max: 1e6, scale: log}},
+        constraints: [later < 24]" "a + b * x" "{file: line.csv, s: 0.5}" &&
+    warns "" &&
+    error_is b "0.05 | sqrt" 1e-4
 '
 
 test_expect_success 'weights and R-factors cannot shrink the errors' '

@@ -22,6 +22,8 @@ static const double LEAST_OUTPUT_SHARE = 0.15;
 /* Bounds may shorten the step to this share; less would show only noise. */
 static const double SHORTEST = 0.3;
 
+static const double CHANCE = 2; /* in standard deviations */
+
 enum { MAX_PROBES = 4 };
 
 typedef struct {
@@ -81,8 +83,10 @@ static double fit_strays(curvature_t *c, const probe_t *probe, const double *unf
     double noise =
         pow(c->covariance.linear->at.noise * size, 2) / covariance_mean_rise(&c->covariance);
     double strayed = noise < 0.1 ? rest / 2 : 0;
+    /* The share of it that lies along one direction shifts a parameter. */
+    double by_chance = CHANCE * sqrt(2 * noise / (double)c->covariance.scatter.rows.count);
     for (int axis = 0; axis < c->batch.dimensions; axis++)
-        strayed = fmax(strayed, fabs(shift[axis]) / c->errors[axis]);
+        strayed = fmax(strayed, fabs(shift[axis]) / c->errors[axis] - by_chance);
     free(shift);
     return strayed / (probe->length * probe->length);
 }
@@ -158,7 +162,8 @@ static void judge_output(curvature_t *c, int index) {
     findings_t *findings = &c->batch.context->findings;
     const probe_t *probe = &c->probes[index];
     double *unforeseen = find_unforeseen(c, index);
-    double own = fabs(unforeseen[row_of_output(c, probe->output)]) /
+    double rounding = 2 * findings_output_rounding(findings, probe->output);
+    double own = (fabs(unforeseen[row_of_output(c, probe->output)]) - rounding) /
                  output_error(c, probe->output) / (probe->length * probe->length);
     double of_fit = fit_strays(c, probe, unforeseen, c->batch.outcomes[index].residuals.size);
     if (fmax(own, of_fit) > NOTABLE_CURVATURE)

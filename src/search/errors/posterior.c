@@ -2,8 +2,9 @@
  *
  * A round runs the calculator at draws from the surrogate: half from the posterior, which check it,
  * and half from a hotter one and far from what is known, which widen it. Then all are learnt. When
- * two rounds in a row have held, the last surrogates are sampled at length, and the minima share
- * the draws by their integrals. A point belongs to the minimum that it is nearest to. */
+ * two rounds in a row have held, or the models run out, the surrogates that were checked last are
+ * sampled at length, and the minima share the draws by their integrals. A point belongs to the
+ * minimum that it is nearest to. */
 #include <gsl/gsl_statistics_double.h>
 #include <stdlib.h>
 
@@ -26,7 +27,7 @@ static const double UNMIXED = 0.2;
 /* A round has so many models per axis, and so many more. */
 enum { ROUND_PER_AXIS = 3, ROUND_FURTHER = 8 };
 enum { WALKERS_PER_AXIS = 4, FURTHER_WALKERS = 24, ROUND_DRAWS = 400 };
-enum { ROUND_SWEEPS = 150, FINAL_SWEEPS = 2500 };
+enum { ROUND_SWEEPS = 150, SEARCHING_SWEEPS = 800, FINAL_SWEEPS = 2500 };
 static const double HEAT = 3;
 /* Walkers go no farther than this times the farthest model. */
 static const double BEYOND_REACH = 1.5;
@@ -59,6 +60,8 @@ typedef struct {
     bool usable;
     int first, checks, count; /* of its points in the round; the checks come first */
     int good_rounds;
+    bool is_last_round; /* that the models allow */
+    bool closed;
     int held_at; /* how many models it had when it first held; or 0 */
     double error;
     bool spreading;
@@ -133,22 +136,27 @@ static double density(void *context, const double *x) {
     return isnan(level) ? -INFINITY : level;
 }
 
-/* Gives the model to the surrogate. Returns its chi-square, or NaN if it has failed. */
-static double learn(region_t *r, int index) {
+/* A model's residuals in units of their noise, for the caller to free. */
+static double *scores_of(region_t *r, int index) {
+    const posterior_t *p = r->all;
+    double *scores =
+        xmemdup(p->batch.outcomes[index].residuals.fit, (size_t)p->whole.rows * sizeof *scores);
+    likelihood_score(&r->likelihood, scores);
+    return scores;
+}
+
+static void learn(region_t *r, int index) {
     const posterior_t *p = r->all;
     const double *x = batch_point(&p->batch, index);
     if (!batch_succeeded(&p->batch, index)) {
         buf_add(&r->failed, x, (size_t)dimensions(r) * sizeof *x);
-        return NAN;
+        return;
     }
     const residuals_t *residuals = &p->batch.outcomes[index].residuals;
-    double *scores = xmemdup(residuals->fit, (size_t)p->whole.rows * sizeof *scores);
-    likelihood_score(&r->likelihood, scores);
+    double *scores = scores_of(r, index);
     basin_add(&r->basin, x, scores,
               residuals->values + residuals->count - (size_t)r->basin.outputs);
-    double chi2 = vector_dot(p->whole.rows, scores, scores);
     free(scores);
-    return chi2;
 }
 
 /* The linear covariance, kept within the parameters' sizes where the data say nothing. */
@@ -239,13 +247,15 @@ static void propose_round(region_t *r, int count) {
     double *hot = draws + n * ROUND_DRAWS;
     gather_strays(r);
     walkers_run(&r->walkers, HEAT, ROUND_SWEEPS, ROUND_DRAWS, hot);
-    walkers_run(&r->walkers, 1, ROUND_SWEEPS, ROUND_DRAWS, draws);
+    /* The final draws must find no place that the checks have not. */
+    bool may_be_last = r->is_last_round || r->good_rounds + 1 >= GOOD_ROUNDS;
+    walkers_run(&r->walkers, 1, may_be_last ? SEARCHING_SWEEPS : ROUND_SWEEPS, ROUND_DRAWS, draws);
     int beyond = 0;
     for (size_t k = 0; k < ROUND_DRAWS; k++)
         beyond += basin_radius(&r->basin, draws + k * n) > r->basin.reach;
     r->spreading = beyond > MOST_BEYOND * ROUND_DRAWS;
 
-    r->checks = count / 2;
+    r->checks = r->is_last_round ? count : count / 2;
     for (int k = 0; k < r->checks; k++)
         vector_copy((int)n,
                     draws + n * (size_t)(ROUND_DRAWS - 1 - k * (ROUND_DRAWS / r->checks - 1)),
@@ -267,33 +277,42 @@ static bool outputs_want_more(region_t *r) {
     return false;
 }
 
-static void take_round(region_t *r) {
+static void check_round(region_t *r) {
     const batch_t *b = &r->all->batch;
     double squares[2] = {0};
     int counts[2] = {0};
-    double *foretold = xcalloc((size_t)r->count, sizeof *foretold);
-    for (int k = 0; r->checks && k < r->count; k++)
-        foretold[k] = basin_chi2(&r->basin, batch_point(b, r->first + k), NULL);
     for (int k = 0; k < r->count; k++) {
-        double error = (learn(r, r->first + k) - foretold[k]) / 2;
-        squares[k >= r->checks] += isnan(error) ? 0 : error * error;
-        counts[k >= r->checks] += !isnan(error);
+        if (!batch_succeeded(b, r->first + k))
+            continue;
+        double *scores = scores_of(r, r->first + k);
+        double chi2 = vector_dot(r->all->whole.rows, scores, scores);
+        double error = (chi2 - basin_chi2(&r->basin, batch_point(b, r->first + k), NULL)) / 2;
+        squares[k >= r->checks] += error * error;
+        counts[k >= r->checks]++;
+        free(scores);
     }
-    free(foretold);
-    if (r->checks) {
-        r->error = sqrt(squares[0] / counts[0]);
-        r->checked += counts[0];
-        bool held = r->error < GOOD_ERROR && !r->spreading &&
-                    squares[1] <= counts[1] * pow(GOOD_HOT_ERROR, 2);
-        r->good_rounds = held ? r->good_rounds + 1 : 0;
-    }
+    r->error = sqrt(squares[0] / counts[0]);
+    r->checked += counts[0];
+    bool held =
+        r->error < GOOD_ERROR && !r->spreading && squares[1] <= counts[1] * pow(GOOD_HOT_ERROR, 2);
+    r->good_rounds = held ? r->good_rounds + 1 : 0;
+    r->closed = r->is_last_round || (r->good_rounds >= GOOD_ROUNDS && !outputs_want_more(r));
+}
+
+static void take_round(region_t *r) {
+    if (r->checks)
+        check_round(r);
+    /* A new fit would be unchecked. Failures only take room away. */
+    for (int k = 0; k < r->count; k++)
+        if (!r->closed || !batch_succeeded(&r->all->batch, r->first + k))
+            learn(r, r->first + k);
+    if (r->closed)
+        return;
     if (r->next_shape) {
         vector_copy(dimensions(r), r->shape_of_draws.mean, r->basin.shape.mean);
         vector_copy(dimensions(r) * dimensions(r), r->shape_of_draws.factor, r->basin.shape.factor);
     }
     r->usable = basin_fit(&r->basin);
-    if (r->usable && r->good_rounds == GOOD_ROUNDS && outputs_want_more(r))
-        r->good_rounds--;
 }
 
 static void take_slopes(region_t *r) {
@@ -382,6 +401,14 @@ static void finish(posterior_t *p) {
     free(draws);
 }
 
+static int count_open_others(const region_t *r) {
+    int count = 0;
+    for (const region_t *other = r->all->regions; other < r->all->regions + r->all->region_count;
+         other++)
+        count += other != r && other->usable && !other->closed;
+    return count;
+}
+
 static void advance(void *state) {
     posterior_t *p = state;
     batch_t *b = &p->batch;
@@ -400,11 +427,13 @@ static void advance(void *state) {
         long count = (long)fmin(ROUND_PER_AXIS * b->dimensions + ROUND_FURTHER,
                                 (double)(p->allowance - p->spent - b->count));
         r->first = b->count;
+        long left = p->allowance - p->spent - b->count - count;
+        r->is_last_round = left < ROUND_FURTHER + count_open_others(r) * count;
         if (has_slopes && r->usable)
             scatter_walkers(r);
         if (is_first && count > b->dimensions)
             whole_propose_slopes(&p->whole, b, r->minimum);
-        else if (r->usable && r->good_rounds < GOOD_ROUNDS && count >= ROUND_FURTHER)
+        else if (r->usable && !r->closed && count >= ROUND_FURTHER)
             propose_round(r, (int)count);
         r->count = b->count - r->first;
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "search/errors/formulas.h"
+#include "search/errors/output_slopes.h"
 #include "search/numeric/vector.h"
 
 /* Of a parameter's error, for the central differences of formulas. */
@@ -185,13 +186,29 @@ static bool is_listed(const listing_t *l, const char *name) {
     return false;
 }
 
+static void add_output(listing_t *l, int index) {
+    quantity_t *q = add_passenger(l, l->findings->outputs.items[index],
+                                  l->covariance->project->scan_count + index);
+    if (l->has_errors && output_slopes_are_coarse(l->covariance, l->findings, index)) {
+        q->linear_error = q->error = q->low = q->high = NAN;
+        q->lacks_digits = true;
+    }
+    /* The value is no better than its last digit. */
+    double rounding = findings_output_rounding(l->findings, index);
+    if (q->error < rounding) {
+        q->error = rounding;
+        q->low = q->value - rounding;
+        q->high = q->value + rounding;
+    }
+    take_spread(l, q, l->model->parameter_count + l->model->derived_count + index);
+}
+
 static void add_outputs_and_scales(listing_t *l) {
     const project_t *project = l->covariance->project;
     const strings_t *outputs = &l->findings->outputs;
     for (int i = 0; i < outputs->count; i++)
         if (!is_listed(l, outputs->items[i]))
-            take_spread(l, add_passenger(l, outputs->items[i], project->scan_count + i),
-                        l->model->parameter_count + l->model->derived_count + i);
+            add_output(l, i);
 
     for (int i = 0; i < project->scan_count; i++) {
         const scan_t *scan = &project->scans[i];

@@ -12,8 +12,9 @@ typedef struct {
     bool undetermined;
     double linear_error; /* these are NaN if they are not known */
     double error, low, high;
-    bool is_lopsided; /* a parameter whose profile departs from its linear error */
-    bool is_doubtful; /* a derived value that keeps a linear error although it depends on one */
+    bool is_lopsided;  /* a parameter whose profile departs from its linear error */
+    bool lacks_digits; /* an output that has no linear error for that reason */
+    bool is_doubtful;  /* a derived value that keeps a linear error although it depends on one */
 } quantity_t;
 
 #endif

@@ -13,6 +13,7 @@ static const double FALSE_ALARM = 0.002;
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
 static const double NOTABLE_BIAS = 0.5; /* in errors */
+static const double HIDING_NOISE = 0.1; /* likewise */
 /* A loss forgives outliers, but not a reduced chi-square above this. */
 static const double UNFORGIVEN_CHI2 = 3;
 static const double OUTLIER_SCORE = 3;
@@ -321,6 +322,16 @@ static void judge_progress(verdict_t *v) {
                      posterior->error));
 }
 
+static void judge_digits(verdict_t *v) {
+    const quantities_t *list = &v->facts->quantities;
+    for (const quantity_t *q = list->items; q < list->items + list->count; q++)
+        if (q->lacks_digits && isnan(q->error))
+            warn(v, "not-converged",
+                 xprintf("the output '%s' has too few digits for its error to be found; have the "
+                         "calculator print more, or raise any budget or limit",
+                         q->name));
+}
+
 static bool is_undetermined(const quantity_t *q) {
     return q->undetermined || isinf(q->error) ||
            q->linear_error > q->parameter->max - q->parameter->min;
@@ -349,7 +360,17 @@ static int *find_groups(const fit_facts_t *f) {
     return groups;
 }
 
+/* Whether the calculator's noise changes the curves by a good part of what one error does. */
+static bool may_be_hidden(const verdict_t *v) {
+    const covariance_t *c = v->facts->covariance;
+    double noise = c->linear->at.noise * c->linear->at.residuals.size;
+    return noise > HIDING_NOISE * sqrt(covariance_mean_rise(c));
+}
+
 static void judge_group(verdict_t *v, const int *groups, int first, buf_t *json) {
+    static const char HIDDEN[] =
+        "; but the calculator's noise or few digits may hide what the data say, and the other "
+        "errors are then too small, so first have it print more digits or converge further";
     buf_t names = {0}, members = {0};
     int size = 0;
     for (int i = first; i < v->facts->quantities.parameter_count; i++) {
@@ -361,10 +382,10 @@ static void judge_group(verdict_t *v, const int *groups, int first, buf_t *json)
     buf_printf(json, "%s[%s]", json->len ? "," : "", buf_text(&members));
     warn(v, "undetermined",
          xprintf(size > 1 ? "the data fix only a combination of %s; make one a constant, give it a "
-                            "prior, or add data that tell them apart"
+                            "prior, or add data that tell them apart%s"
                           : "the data do not determine %s; make it a constant, give it a prior, or "
-                            "add data that depend on it",
-                 buf_text(&names)));
+                            "add data that depend on it%s",
+                 buf_text(&names), may_be_hidden(v) ? HIDDEN : ""));
     buf_free(&names);
     buf_free(&members);
 }
@@ -378,6 +399,7 @@ static void put_list(buf_t *out, const char *name, buf_t *items) {
 void verdict_write(const fit_facts_t *facts, buf_t *out) {
     verdict_t v = {.facts = facts, .project = facts->covariance->project};
     judge_progress(&v);
+    judge_digits(&v);
     judge_chi2(&v);
     judge_correlation(&v);
     judge_spikes(&v);

@@ -50,6 +50,18 @@ typedef struct {
 static const growth_t WEAK_GROWTH = {.factor = 1000, .limit = 0.05};
 static const growth_t SILENT_GROWTH = {.factor = 100, .limit = 2};
 
+/* A weak feature on a high baseline needs long central differences. A response below the first of
+ * these, times the noise, grows towards the second for as long as the difference is straight. */
+static const double DROWNED = 15;
+static const double AFLOAT = 30;
+static const growth_t DROWNED_GROWTH = {.factor = 3, .limit = 0.5};
+/* A second difference above this, times the noise, is no noise. */
+static const double BEND_OVER_NOISE = 4;
+static const double WORTH_REPEATING = 1.5; /* a factor of the step */
+
+/* Long steps leave less noise in a column than expected, but curvature may leave this much. */
+static const double LONG_STEP_ERROR = 0.02;
+
 /* The response that a probe aims for, over the noise. */
 static const double PROBE_RESPONSE = 100;
 /* A probe is a stretched difference step. A short one is not worth two models, and a long one, or
@@ -93,6 +105,7 @@ void differences_forget_reach(differences_t *d) {
     for (int axis = 0; axis < axis_count(d); axis++) {
         d->columns[axis].reach = 0;
         d->columns[axis].longest = 0;
+        d->columns[axis].shortest = 0;
     }
 }
 
@@ -110,8 +123,15 @@ static double ideal_step(const differences_t *d, double noise) {
     return 2 * sqrt(limited(noise));
 }
 
-double differences_error(const differences_t *d, double noise) {
-    return 2 * limited(noise) / (d->stretch * ideal_step(d, noise) * sqrt(d->contrast));
+double differences_error(const differences_t *d, double noise, double size) {
+    double expected = 2 * limited(noise) / (d->stretch * ideal_step(d, noise) * sqrt(d->contrast));
+    if (!d->central || d->batch->context->as_released)
+        return expected;
+    double weakest = INFINITY;
+    for (int axis = 0; axis < axis_count(d); axis++)
+        if (!d->dead[axis])
+            weakest = fmin(weakest, jacobian_slope(d->jacobian, axis) * d->taken[axis]);
+    return fmin(expected, fmax(LONG_STEP_ERROR, 2 * limited(noise) * size / weakest));
 }
 
 /* Narrow bounds say more about a parameter's size than its distance from zero does. */
@@ -137,7 +157,7 @@ static double first_step(const differences_t *d, int axis, double noise) {
     double reach = p->log ? 1 : magnitude(d, axis);
     if (d->columns[axis].reach > 0)
         reach = fmin(d->columns[axis].reach, reach);
-    return within_limits(d, axis, ideal_step(d, noise) * reach);
+    return within_limits(d, axis, fmax(ideal_step(d, noise) * reach, d->columns[axis].shortest));
 }
 
 /* Whether one more model can make a central difference out of the last forward one. */
@@ -291,6 +311,29 @@ static bool lengthen(differences_t *d, int axis, double length, double response,
     return true;
 }
 
+/* Makes a central difference longer if it has drowned. Returns whether it did. */
+static bool rescue(differences_t *d, int axis, double response, double bend,
+                   const outcome_t *at_x) {
+    difference_t *column = &d->columns[axis];
+    double rounding = limited(at_x->noise) * at_x->residuals.size;
+    bool is_given = space_parameter(&d->batch->context->space, axis)->delta > 0;
+    if (!d->central || is_given || d->batch->context->as_released || column->longest > 0)
+        return false;
+    if (response == 0 || response > DROWNED * rounding ||
+        bend > fmax(LOPSIDED * response, BEND_OVER_NOISE * rounding))
+        return false;
+
+    line_axis_t line = line_of(d, axis);
+    double room = fmin(line.high - d->x[axis], d->x[axis] - line.low);
+    double factor = fmin(DROWNED_GROWTH.factor, AFLOAT * rounding / response);
+    double longer =
+        fmin(factor * fabs(column->step), fmin(room, DROWNED_GROWTH.limit * magnitude(d, axis)));
+    if (longer < WORTH_REPEATING * fabs(column->step))
+        return false;
+    column->step = column->shortest = longer;
+    return true;
+}
+
 /* A step that has gone over a narrow feature gives no slope. Returns whether it has been made
  * shorter. */
 static bool shorten(differences_t *d, int axis, double length, double response, double bend,
@@ -305,6 +348,8 @@ static bool shorten(differences_t *d, int axis, double length, double response, 
     double too_strong = fmax(TOO_STRONG * d->contrast * size, TOO_STRONG_OVER_IDEAL * ideal);
     if (at_x->noise >= d->sized_for)
         too_strong = fmin(too_strong, STEEP * ideal);
+    if (column->shortest > 0)
+        too_strong = fmax(too_strong, 2 * AFLOAT * limited(at_x->noise) * size);
     double shorter;
     if (bend > fmax(LOPSIDED * response, LOPSIDED_OVER_NOISE * limited(at_x->noise) * size)) {
         shorter = length * fmax(1 / LOPSIDED_FACTOR, LOPSIDED / 3 * response / bend);
@@ -353,6 +398,8 @@ static void take_column(differences_t *d, int axis, const secant_t *secant, cons
         if (shorten(d, axis, fabs(distance), response, bend, at_x))
             return;
         if (!column->shortened && lengthen(d, axis, fabs(distance), response, at_x))
+            return;
+        if (!column->shortened && rescue(d, axis, response, bend, at_x))
             return;
     }
 

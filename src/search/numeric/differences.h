@@ -20,12 +20,13 @@
 #define DIFFERENCES_MIN_STEP 1e-12
 
 typedef struct {
-    double step;    /* the next one to try, signed */
-    double forward; /* a one-sided step at x that its mirror image may complete; or 0 */
-    double reach;   /* the distance that changes the curve by its size, times the root of the
-                       contrast; 0 if unknown */
-    double longest; /* of its steps, once one has gone over a feature; else 0 */
-    int tries;      /* for the present Jacobian */
+    double step;     /* the next one to try, signed */
+    double forward;  /* a one-sided step at x that its mirror image may complete; or 0 */
+    double reach;    /* the distance that changes the curve by its size, times the root of the
+                        contrast; 0 if unknown */
+    double longest;  /* of its steps, once one has gone over a feature; else 0 */
+    double shortest; /* of them, once one has drowned in the noise; else 0 */
+    int tries;       /* for the present Jacobian */
     bool shortened;
     bool done;
 } difference_t;
@@ -73,6 +74,6 @@ void differences_take_probes(differences_t *d);
 double differences_noise(const differences_t *d, const double *step, const outcome_t *before,
                          const outcome_t *after);
 /* The relative error of the columns. */
-double differences_error(const differences_t *d, double noise);
+double differences_error(const differences_t *d, double noise, double size);
 
 #endif

@@ -182,7 +182,8 @@ void estimate_publish(const estimate_t *e) {
     linear_begin(linear, context->project, values, &e->outcome);
     free(values);
 
-    linear->tolerance = differences_error(&e->differences, e->outcome.noise);
+    linear->tolerance =
+        differences_error(&e->differences, e->outcome.noise, e->outcome.residuals.size);
     linear->blur = estimate_blur(e);
     vector_copy(e->jacobian.rows * e->jacobian.columns, e->jacobian.fit, linear->jacobian.fit);
     vector_copy(e->jacobian.rows * e->jacobian.columns, e->jacobian.values,
