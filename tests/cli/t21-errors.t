@@ -69,13 +69,23 @@ test_expect_success 'a weak signal on a high baseline is determined, though the 
     start="parameters: {a: {start: 0.008}, b: {start: 18}}" &&
     fit "$start" "$dip" "{file: data, s: 0.001}" &&
     cp p.out/best.json exact.json &&
-    fit "$start, noise: 0.0003" "$dip + 0.0004 * sin(1e7 * (a + b) * (x + 1))" "{file: data, s: 0.001}" &&
-    warns "" &&
+    fit "$start, noise: 0.0003" "$dip + 0.0004 * sin(1e13 * (a + b) * (x + 1))" "{file: data, s: 0.001}" &&
+    warns "\"not-converged\"" &&
+    has err "move chi-square by about 5" &&
     for name in a b; do
         error=$(jq ".errors.$name" exact.json) &&
             error_is $name "$error" "0.2 * $error" &&
-            best p ".parameters.$name | near($(jq ".parameters.$name" exact.json); $error)" || return 1
+            best p ".parameters.$name | near($(jq ".parameters.$name" exact.json); 2 * $error)" || return 1
     done
+'
+
+test_expect_success 'no long difference steps over a narrow dip that has few digits' '
+    rows 90 "0.99 - 0.02 * exp(-((x - 45) / 4) ^ 2) + 0.001 * noise" >data &&
+    set -- "parameters: {a: {start: 0.015}, b: {start: 46}}" "0.99 - a * exp(-((x - b) / 4) ^ 2)" \
+        "{file: data, s: 0.001}" &&
+    DIGITS=4 fit "$@" &&
+    : "the squares of the slopes along b add up to a^2 sqrt(pi / 2) / 4" &&
+    error_is b "0.001 / 0.02 / (3.14159 / 2 | sqrt / 4 | sqrt)" 0.01
 '
 
 test_expect_success 'a constraint that holds nothing back takes no errors away, however wide its range' '

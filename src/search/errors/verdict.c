@@ -13,7 +13,11 @@ static const double FALSE_ALARM = 0.002;
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
 static const double NOTABLE_BIAS = 0.5; /* in errors */
-static const double HIDING_NOISE = 0.1; /* likewise */
+
+/* Of the calculator, over the change of the curves by one error. The first may hide a weak slope.
+ * The second moves chi-square by 1. */
+static const double HIDING_NOISE = 0.1;
+static const double MISLEADING_NOISE = 0.5;
 /* A loss forgives outliers, but not a reduced chi-square above this. */
 static const double UNFORGIVEN_CHI2 = 3;
 static const double OUTLIER_SCORE = 3;
@@ -201,7 +205,8 @@ static void judge_curvature(verdict_t *v) {
     if (findings->curvature > NOTABLE_CURVATURE)
         warn(v, "nonlinear",
              xstrdup("the model bends within the errors, so the true intervals are lopsided and "
-                     "may be wider; write uncertainty: profile, or posterior"));
+                     "may be wider; write uncertainty: profile, or posterior; or give model.noise "
+                     "if the calculator is rough"));
     for (int i = 0; i < findings->bent_outputs.count; i++)
         warn(v, "nonlinear",
              xprintf(findings->posterior.runs
@@ -322,6 +327,26 @@ static void judge_progress(verdict_t *v) {
                      posterior->error));
 }
 
+static double calculator_noise(const verdict_t *v) {
+    const covariance_t *c = v->facts->covariance;
+    return c->linear->at.noise * c->linear->at.residuals.size / sqrt(covariance_mean_rise(c));
+}
+
+/* The best model is then the luckiest of those near the minimum. Residuals that are only that noise
+ * leave nothing to be desired. */
+static void judge_calculator(verdict_t *v) {
+    const outcome_t *at = &v->facts->covariance->linear->at;
+    double noise = calculator_noise(v);
+    bool is_all_noise =
+        sqrt(at->objective) < 2 * at->noise * at->residuals.size && isnan(v->facts->goodness.chi2);
+    if (noise > MISLEADING_NOISE && !is_all_noise && !is_tiny(v))
+        warn(v, "not-converged",
+             xprintf("the calculator's noise or few digits move chi-square by about %.2g, so the "
+                     "values may be off by %.2g errors more, and the errors are rough; have it "
+                     "print more digits, or converge further",
+                     2 * noise, sqrt(2 * noise)));
+}
+
 static void judge_digits(verdict_t *v) {
     const quantities_t *list = &v->facts->quantities;
     for (const quantity_t *q = list->items; q < list->items + list->count; q++)
@@ -360,13 +385,6 @@ static int *find_groups(const fit_facts_t *f) {
     return groups;
 }
 
-/* Whether the calculator's noise changes the curves by a good part of what one error does. */
-static bool may_be_hidden(const verdict_t *v) {
-    const covariance_t *c = v->facts->covariance;
-    double noise = c->linear->at.noise * c->linear->at.residuals.size;
-    return noise > HIDING_NOISE * sqrt(covariance_mean_rise(c));
-}
-
 static void judge_group(verdict_t *v, const int *groups, int first, buf_t *json) {
     static const char HIDDEN[] =
         "; but the calculator's noise or few digits may hide what the data say, and the other "
@@ -385,7 +403,7 @@ static void judge_group(verdict_t *v, const int *groups, int first, buf_t *json)
                             "prior, or add data that tell them apart%s"
                           : "the data do not determine %s; make it a constant, give it a prior, or "
                             "add data that depend on it%s",
-                 buf_text(&names), may_be_hidden(v) ? HIDDEN : ""));
+                 buf_text(&names), calculator_noise(v) > HIDING_NOISE ? HIDDEN : ""));
     buf_free(&names);
     buf_free(&members);
 }
@@ -399,6 +417,8 @@ static void put_list(buf_t *out, const char *name, buf_t *items) {
 void verdict_write(const fit_facts_t *facts, buf_t *out) {
     verdict_t v = {.facts = facts, .project = facts->covariance->project};
     judge_progress(&v);
+    if (facts->progress == PROGRESS_CONVERGED && !v.codes.len)
+        judge_calculator(&v);
     judge_digits(&v);
     judge_chi2(&v);
     judge_correlation(&v);

@@ -40,6 +40,7 @@ static const double STEEP = 1000;
 static const double LOPSIDED = 0.15;
 static const double LOPSIDED_OVER_NOISE = 30;
 static const double LOPSIDED_FACTOR = 30;
+static const double GROSSLY_LOPSIDED = 0.4; /* as over a peak at 0.7 of its standard deviation */
 
 /* How a step grows that has too weak a response, or none. It grows only while it is below `limit`,
  * and to twice that at most. Longer steps find more responses, and are less of a derivative. */
@@ -50,10 +51,11 @@ typedef struct {
 static const growth_t WEAK_GROWTH = {.factor = 1000, .limit = 0.05};
 static const growth_t SILENT_GROWTH = {.factor = 100, .limit = 2};
 
-/* A weak feature on a high baseline needs long central differences. A response below the first of
- * these, times the noise, grows towards the second for as long as the difference is straight. */
-static const double DROWNED = 15;
-static const double AFLOAT = 30;
+/* A weak feature on a high baseline needs long central differences. A response grows towards so
+ * many times the noise while the difference is straight, which it cannot be beyond this share of
+ * the curve's variation. */
+static const double AFLOAT = 20;
+static const double STRAIGHT_SHARE = 0.7;
 static const growth_t DROWNED_GROWTH = {.factor = 3, .limit = 0.5};
 /* A second difference above this, times the noise, is no noise. */
 static const double BEND_OVER_NOISE = 4;
@@ -62,7 +64,7 @@ static const double WORTH_REPEATING = 1.5; /* a factor of the step */
 /* Long steps leave less noise in a column than expected, but curvature may leave this much. */
 static const double LONG_STEP_ERROR = 0.02;
 
-/* The response that a probe aims for, over the noise. */
+/* The response that a probe aims for on each side, over the noise. */
 static const double PROBE_RESPONSE = 100;
 /* A probe is a stretched difference step. A short one is not worth two models, and a long one, or
  * one beyond PROBE_ROOM of a parameter's scale, would measure curvature. */
@@ -319,13 +321,13 @@ static bool rescue(differences_t *d, int axis, double response, double bend,
     bool is_given = space_parameter(&d->batch->context->space, axis)->delta > 0;
     if (!d->central || is_given || d->batch->context->as_released || column->longest > 0)
         return false;
-    if (response == 0 || response > DROWNED * rounding ||
-        bend > fmax(LOPSIDED * response, BEND_OVER_NOISE * rounding))
+    double aim = fmin(AFLOAT * rounding, STRAIGHT_SHARE * at_x->residuals.variation);
+    if (response == 0 || bend > fmax(LOPSIDED * response, BEND_OVER_NOISE * rounding))
         return false;
 
     line_axis_t line = line_of(d, axis);
     double room = fmin(line.high - d->x[axis], d->x[axis] - line.low);
-    double factor = fmin(DROWNED_GROWTH.factor, AFLOAT * rounding / response);
+    double factor = fmin(DROWNED_GROWTH.factor, aim / response);
     double longer =
         fmin(factor * fabs(column->step), fmin(room, DROWNED_GROWTH.limit * magnitude(d, axis)));
     if (longer < WORTH_REPEATING * fabs(column->step))
@@ -351,9 +353,13 @@ static bool shorten(differences_t *d, int axis, double length, double response, 
     if (column->shortest > 0)
         too_strong = fmax(too_strong, 2 * AFLOAT * limited(at_x->noise) * size);
     double shorter;
-    if (bend > fmax(LOPSIDED * response, LOPSIDED_OVER_NOISE * limited(at_x->noise) * size)) {
+    double rounding = limited(at_x->noise) * size;
+    if (bend > fmax(LOPSIDED * response, LOPSIDED_OVER_NOISE * rounding)) {
         shorter = length * fmax(1 / LOPSIDED_FACTOR, LOPSIDED / 3 * response / bend);
         column->longest = shorter;
+    } else if (bend > fmax(GROSSLY_LOPSIDED * response, BEND_OVER_NOISE * rounding)) {
+        /* There is little room between the feature and the noise, so each side is halved. */
+        shorter = column->longest = length / 4;
     } else if (response > too_strong) {
         shorter = length * ideal / response;
     } else {
@@ -435,9 +441,9 @@ void differences_take(differences_t *d, const outcome_t *at_x) {
 
 /* How many difference steps a probe should go along a singular direction. */
 static double probe_stretch(const differences_t *d, const svd_t *svd, int direction,
-                            double rounding) {
+                            double response) {
     int n = axis_count(d);
-    double stretch = fmin(MAX_STRETCH, PROBE_RESPONSE * rounding / svd->values[direction]);
+    double stretch = fmin(MAX_STRETCH, response / svd->values[direction]);
     for (int axis = 0; axis < n; axis++) {
         line_axis_t line = line_of(d, axis);
         double to_bound = fmin(line.high - d->x[axis], d->x[axis] - line.low);
@@ -461,10 +467,12 @@ bool differences_probe(differences_t *d, const outcome_t *at_x) {
             return false;
 
     /* The weakest direction comes last, so its stretch is the one that stays. */
-    double rounding = limited(at_x->noise) * at_x->residuals.size;
+    double response = PROBE_RESPONSE * (limited(at_x->noise) * at_x->residuals.size);
+    if (!d->batch->context->as_released)
+        response = fmin(response, STRAIGHT_SHARE / 2 * d->contrast * curve_size(at_x));
     svd_t svd = svd_decompose(d->jacobian->rows, n, d->jacobian->fit, d->taken);
     for (int direction = 0; direction < n; direction++) {
-        double stretch = probe_stretch(d, &svd, direction, rounding);
+        double stretch = probe_stretch(d, &svd, direction, response);
         d->stretch = 1;
         if (stretch > MIN_STRETCH) {
             add_probe(d, &svd, direction, -stretch);
