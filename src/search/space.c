@@ -191,6 +191,15 @@ line_axis_t space_line(const space_t *s, int axis) {
     return line;
 }
 
+double space_usual_size(const space_t *s, int axis) {
+    const parameter_t *p = space_parameter(s, axis);
+    line_axis_t line = space_line(s, axis);
+    if (p->log || !p->has_start)
+        return line.size;
+    double first = p->start.number == 0 ? 1 : fabs(p->start.number);
+    return fmin(fmax(line.size, first), line.high - line.low);
+}
+
 void space_from_line(const space_t *s, const double *line, value_t *values) {
     space_start_values(s, values);
     for (int axis = 0; axis < s->count; axis++) {

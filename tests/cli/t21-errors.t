@@ -88,6 +88,13 @@ test_expect_success 'no long difference steps over a narrow dip that has few dig
     error_is b "0.001 / 0.02 / (3.14159 / 2 | sqrt / 4 | sqrt)" 0.01
 '
 
+test_expect_success 'a parameter that ends at zero has its error, after any search' '
+    printf "%s\n" x,i -2,1.1 -1,0.9 0,1 1,0.9 2,1.1 >even.csv &&
+    DIGITS=6 fit "mode: local, $both" "a + b * x" "{file: even.csv, s: 0.1}" &&
+    error_is b "0.001 | sqrt" 0.001 &&
+    warns ""
+'
+
 test_expect_success 'a constraint that holds nothing back takes no errors away, however wide its range' '
     line &&
     fit "mode: global, parameters: {a: {min: -5, max: 5}, b: {min: 0.001, max: 1e6, scale: log}},
@@ -302,6 +309,14 @@ test_expect_success 'a bend draws a warning, and a profile gives the lopsided en
     best p ".fit.advice | length == 1 and (.[0] | contains(\"later\"))" &&
     has out "a = 1.00 +1.00 -0.33" &&
     test "$(wc -l <"$MARKS/runs")" -lt 16
+'
+
+# SciPy's minimize and brentq put the ends at 0.5088.
+test_expect_success 'a profile settles where a large residual makes the other steps overshoot' '
+    printf "%s\n" x,i 0,0 1,0 2,0 3,0 >zeros.csv &&
+    fit "$both, uncertainty: profile" "(x == 0 ? a : x == 1 ? b - 2 * a : x == 2 ? 1 + 1.2 * b * b : 0)" \
+        "{file: zeros.csv, s: 1}" &&
+    best p ".fit.estimates.a.interval | (.[0] | near(-0.5088; 0.01)) and (.[1] | near(0.5088; 0.01))"
 '
 
 test_expect_success 'a derived value follows the profile of its parameter, or says that it cannot' '

@@ -175,9 +175,7 @@ static bool shape_from_slopes(region_t *r) {
     likelihood_adjust(&r->likelihood, &jacobian);
     vector_gram(p->whole.rows, n, jacobian.fit, precision);
     for (int axis = 0; axis < n; axis++)
-        precision[axis * n + axis] +=
-            12 /
-            pow(fmax(space_line(&p->batch.context->space, axis).size, p->whole.sizes[axis]), 2);
+        precision[axis * n + axis] += 12 / pow(space_usual_size(&p->batch.context->space, axis), 2);
 
     found = found && vector_factor(n, precision);
     vector_identity(n, r->first_shape.factor);

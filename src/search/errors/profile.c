@@ -4,7 +4,8 @@
  * All ends are sought side by side. Each takes a Jacobian per round, from which it knows where the
  * other parameters belong, how high the profile is, and its slope; Newton's method on the root of
  * the rise, within a bracket, gives the next place. The linear errors give the first, so a nearly
- * linear fit needs one round. */
+ * linear fit needs one round. Where residuals are large the others' steps overshoot; an end that is
+ * slow to settle measures by how much, and shortens them. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -28,7 +29,8 @@ static const double GROWTH = 3;
 static const double OPEN = 1000;
 /* Of the others' steps, in errors. */
 static const double FIRST_RADIUS = 30;
-enum { MAX_ROUNDS = 30 };
+static const double MAX_OVERSHOOT = 5;
+enum { MAX_ROUNDS = 30, QUICK_ROUNDS = 3, MAX_FAILURES = 5 };
 
 typedef struct {
     int axis;
@@ -36,9 +38,14 @@ typedef struct {
     double *x;
     double *anchor;          /* the last point that was in the valley, or was better than before */
     double anchor_objective; /* infinite once x has moved along the axis */
-    double inside, outside;  /* distances from the minimum that bracket the end */
-    int first;               /* of its points in the round; or -1 */
-    double end;              /* NaN until it is found */
+    double promised;  /* by the others' full step from the anchor, if that is all that x has moved;
+                         else 0 */
+    double taken;     /* the share of that step */
+    double overshoot; /* of their full steps, as a factor */
+    int failures;
+    double inside, outside; /* distances from the minimum that bracket the end */
+    int first;              /* of its points in the round; or -1 */
+    double end;             /* NaN until it is found */
 } chain_t;
 
 typedef struct {
@@ -77,6 +84,16 @@ static double solve_others(profile_t *p, const chain_t *c, const double *residua
 static void retreat(const profile_t *p, chain_t *c) {
     for (int axis = 0; axis < p->batch.dimensions; axis++)
         c->x[axis] = (c->x[axis] + c->anchor[axis]) / 2;
+    c->taken /= 2;
+}
+
+/* From the parabola through the anchor, its slope and this point. */
+static void measure_overshoot(chain_t *c, double objective) {
+    if (!(c->promised > 0))
+        return;
+    double gain = c->anchor_objective - objective;
+    double curvature = (2 * c->promised * c->taken - gain) / (c->promised * c->taken * c->taken);
+    c->overshoot = interval_clamp(curvature, 1, MAX_OVERSHOOT);
 }
 
 /* Half the profile's slope, away from the minimum, once `step` is the others'. */
@@ -84,7 +101,7 @@ static double find_slope(const profile_t *p, const chain_t *c, const double *res
     const double *column = jacobian_fit_column(&p->jacobian, c->axis);
     double slope = vector_dot(p->whole.rows, column, residuals);
     for (int axis = 0; axis < p->batch.dimensions; axis++)
-        slope += p->step[axis] *
+        slope += p->step[axis] / c->overshoot *
                  vector_dot(p->whole.rows, column, jacobian_fit_column(&p->jacobian, axis));
     return c->side * slope;
 }
@@ -102,8 +119,10 @@ static double next_distance(chain_t *c, double distance, double rise, double tar
 static void move_along(profile_t *p, chain_t *c, const double *residuals, double distance) {
     int n = p->batch.dimensions;
     vector_copy(n, c->x, c->anchor);
-    vector_add(n, 1, p->step, c->anchor);
+    vector_add(n, 1 / c->overshoot, p->step, c->anchor);
+
     c->anchor_objective = INFINITY;
+    c->promised = 0;
 
     double before = c->x[c->axis];
     c->x[c->axis] = p->centre[c->axis] + c->side * distance;
@@ -111,8 +130,11 @@ static void move_along(profile_t *p, chain_t *c, const double *residuals, double
     double *moved = xmemdup(residuals, (size_t)p->whole.rows * sizeof *moved);
     vector_add(p->whole.rows, c->x[c->axis] - before, jacobian_fit_column(&p->jacobian, c->axis),
                moved);
+    double *unmoved_step = xmemdup(p->step, (size_t)n * sizeof *unmoved_step);
     solve_others(p, c, moved);
     vector_add(n, 1, p->step, c->x);
+    vector_add(n, 1 / c->overshoot - 1, unmoved_step, c->x);
+    free(unmoved_step);
     free(moved);
 }
 
@@ -126,18 +148,25 @@ static void note_point(const profile_t *p, const chain_t *c, double rise) {
 
 static void advance_chain(profile_t *p, chain_t *c) {
     const batch_t *b = &p->batch;
-    if (!whole_take_slopes(&p->whole, b, c->first, &p->jacobian) ||
-        batch_objective(b, c->first) > c->anchor_objective) {
+    bool failed = !whole_take_slopes(&p->whole, b, c->first, &p->jacobian);
+    c->failures += failed;
+    if (!failed)
+        measure_overshoot(c, batch_objective(b, c->first));
+    if (failed || batch_objective(b, c->first) > c->anchor_objective) {
         retreat(p, c);
         return;
     }
     const double *residuals = b->outcomes[c->first].residuals.fit;
     double target = p->whole.rises[c->axis] * pow(p->whole.covariance.student, 2);
-    double gain = solve_others(p, c, residuals);
-    if (gain > NEAR_VALLEY * target) {
+    double promised = solve_others(p, c, residuals);
+    double gain = promised / c->overshoot;
+    bool is_slow = p->rounds > QUICK_ROUNDS && c->promised == 0;
+    if (gain > (is_slow ? IN_VALLEY : NEAR_VALLEY) * target) {
         vector_copy(b->dimensions, c->x, c->anchor);
         c->anchor_objective = batch_objective(b, c->first);
-        vector_add(b->dimensions, 1, p->step, c->x);
+        c->promised = promised;
+        c->taken = 1 / c->overshoot;
+        vector_add(b->dimensions, c->taken, p->step, c->x);
         return;
     }
 
@@ -188,7 +217,8 @@ static void advance(void *state) {
     p->rounds++;
     for (chain_t *c = p->chains; c < p->chains + p->chain_count; c++) {
         bool is_affordable = b->context->allowance - spent - b->count > b->dimensions;
-        c->first = isnan(c->end) && p->rounds <= MAX_ROUNDS && is_affordable ? b->count : -1;
+        bool has_hope = p->rounds <= MAX_ROUNDS && c->failures < MAX_FAILURES;
+        c->first = isnan(c->end) && has_hope && is_affordable ? b->count : -1;
         keep_inside(p, c->x);
         if (c->first >= 0)
             whole_propose_slopes(&p->whole, b, c->x);
@@ -207,6 +237,7 @@ static void add_chain(profile_t *p, int axis, double side) {
         .anchor = batch_vector(&p->batch),
         .anchor_objective = INFINITY,
         .outside = INFINITY,
+        .overshoot = 1,
         .first = -1,
         .end = NAN,
     };

@@ -5,6 +5,9 @@
 #include "search/errors/methods.h"
 #include "search/numeric/estimate.h"
 
+/* Of its usual size, for a parameter that has ended near zero. */
+static const double LEAST_SCALE = 0.01;
+
 typedef struct {
     batch_t batch;
     estimate_t estimate;
@@ -32,6 +35,9 @@ static void *slopes_create(context_t *context, err_t *err) {
     space_to_line(&context->space, best->values, x);
     estimate_init(e, &s->batch, (int)outcome.residuals.count);
     estimate_move(e, x, &outcome);
+    for (int axis = 0; axis < s->batch.dimensions; axis++)
+        e->scale[axis] =
+            fmax(e->scale[axis], LEAST_SCALE * space_usual_size(&context->space, axis));
     differences_begin(&e->differences, e->outcome.noise, false);
     return s;
 }

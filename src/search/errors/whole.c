@@ -39,8 +39,9 @@ void whole_init(whole_t *w, batch_t *batch) {
         w->high[axis] = line.high;
         w->errors[axis] = covariance_error(c, gradient);
         w->rises[axis] = covariance_rise(c, gradient);
+        double size = space_usual_size(space, axis);
         w->sizes[axis] =
-            w->errors[axis] > 0 ? fmin(w->errors[axis], line.size) : UNDETERMINED_SIZE * line.size;
+            w->errors[axis] > 0 ? fmin(w->errors[axis], size) : UNDETERMINED_SIZE * size;
         w->steps[axis] = search_step(c->linear, space->varied[axis]);
         if (w->steps[axis] == 0)
             w->steps[axis] = fmax(CHEAP_STEP * w->sizes[axis], 1e-9 * fabs(line.start));
