@@ -88,7 +88,8 @@ static void add_scans(tally_t *t) {
         if (!t->residuals)
             continue;
         const comparison_t *c = &t->comparisons[i];
-        residuals_add(t->residuals, &project->scans[i], c, weight, t->total_weight);
+        t->residuals->sizes[i] =
+            residuals_add(t->residuals, &project->scans[i], c, weight, t->total_weight);
         t->residuals->gains[i] = sqrt(weight / (t->total_weight * c->denominator));
         t->residuals->scales[i] = c->inverted ? -c->scale : c->scale;
     }

@@ -14,6 +14,7 @@ void residuals_init(residuals_t *r, const project_t *project) {
         .shapes = xcalloc(room, sizeof(double)),
         .gains = xcalloc((size_t)project->scan_count + 1, sizeof(double)),
         .scales = xcalloc((size_t)project->scan_count, sizeof(double)),
+        .sizes = xcalloc((size_t)project->scan_count, sizeof(double)),
     };
 }
 
@@ -23,6 +24,7 @@ void residuals_clear(residuals_t *r) {
     free(r->shapes);
     free(r->gains);
     free(r->scales);
+    free(r->sizes);
     free(r->slopes);
     *r = (residuals_t){0};
 }
@@ -38,6 +40,7 @@ residuals_t residuals_copy(const residuals_t *r, const project_t *project) {
     copy.shapes = copy_of(r->shapes, r->count - r->passengers);
     copy.gains = copy_of(r->gains, (size_t)project->scan_count + 1);
     copy.scales = copy_of(r->scales, (size_t)project->scan_count);
+    copy.sizes = copy_of(r->sizes, (size_t)project->scan_count);
     copy.slopes = copy_of(r->slopes, r->count * (size_t)project->model.fitted_count);
     return copy;
 }
@@ -53,8 +56,8 @@ static double weighted_mean(const measurement_t *data, const double *values) {
     return sum / weight;
 }
 
-void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *comparison,
-                   double scan_weight, double total_weight) {
+double residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *comparison,
+                     double scan_weight, double total_weight) {
     const measurement_t *data = &scan->data;
     const double *shapes = comparison->shapes ? comparison->shapes : comparison->values;
     double divisor = sqrt(total_weight * comparison->denominator);
@@ -63,6 +66,7 @@ void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *compa
 
     double mean = weighted_mean(data, comparison->values);
     double squares = 0;
+    double size = 0;
     for (size_t k = 0; k < data->count; k++) {
         size_t i = data->order[k];
         if (data->weight[i] == 0)
@@ -74,9 +78,11 @@ void residuals_add(residuals_t *r, const scan_t *scan, const comparison_t *compa
         r->shapes[r->count] = shapes[i];
         r->count++;
         r->size = hypot(r->size, factor * (comparison->values[i] + offset));
+        size += pow(factor * (comparison->values[i] + offset), 2);
         squares += pow(factor * (comparison->values[i] - mean), 2);
     }
     r->variation = hypot(r->variation, sqrt(squares));
+    return sqrt(size);
 }
 
 void residuals_add_value(residuals_t *r, double calculated, double difference,

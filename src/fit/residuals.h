@@ -13,6 +13,8 @@ typedef struct {
     double *shapes;   /* the same without the scan's scale and background */
     double size;      /* of the calculated curves, in the units of `fit` */
     double variation; /* the same about each scan's mean */
+    double *sizes;    /* `size` for each scan alone */
+    double rounding;  /* the part of `size` that printing has made; see search/rounding.h */
 
     /* Per scan, and then for the remaining rows: `fit` is a difference times this, and times the
      * root of the point's weight. */
@@ -32,8 +34,9 @@ void residuals_clear(residuals_t *residuals);
 residuals_t residuals_copy(const residuals_t *residuals, const project_t *project);
 
 /* Appends a measured scan's rows. `total_weight` is that of all measured scans. */
-void residuals_add(residuals_t *residuals, const scan_t *scan, const comparison_t *comparison,
-                   double scan_weight, double total_weight);
+/* Returns the size of its curve. */
+double residuals_add(residuals_t *residuals, const scan_t *scan, const comparison_t *comparison,
+                     double scan_weight, double total_weight);
 /* Appends that of one value. Both arguments are in units of its deviation. */
 void residuals_add_value(residuals_t *residuals, double calculated, double difference,
                          double total_weight);

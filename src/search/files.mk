@@ -118,6 +118,8 @@ libfarm_a_SOURCES += \
 	src/search/population.h \
 	src/search/restarts.c \
 	src/search/restarts.h \
+	src/search/rounding.c \
+	src/search/rounding.h \
 	src/search/search.c \
 	src/search/search.h \
 	src/search/space.c \

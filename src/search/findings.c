@@ -93,11 +93,10 @@ void findings_see_outputs(findings_t *f, const residuals_t *r) {
     }
 }
 
-double findings_output_rounding(const findings_t *f, int output) {
+double findings_output_rounding(const findings_t *f, const residuals_t *r, int output) {
     if (!f->outputs_seen || !f->outputs_seen[output].varies)
         return 0;
-    return precision_error(&f->outputs_seen[output].precision,
-                           output_of(f, &f->best.outcome.residuals, output));
+    return precision_error(&f->outputs_seen[output].precision, output_of(f, r, output));
 }
 
 void findings_add_minimum(findings_t *f, const project_t *project, const known_model_t *model,

@@ -87,8 +87,9 @@ typedef struct {
 
 void findings_clear(findings_t *findings);
 void findings_see_outputs(findings_t *findings, const residuals_t *residuals);
-/* The most by which printing has changed an output of the best model; 0 for a constant one. */
-double findings_output_rounding(const findings_t *findings, int output);
+/* The most by which printing has changed an output of a model; 0 for a constant one. */
+double findings_output_rounding(const findings_t *findings, const residuals_t *residuals,
+                                int output);
 /* Forgets what holds only around the present minimum. */
 void findings_forget_errors(findings_t *findings);
 /* `same` is the index of the known minimum that this model is in, or -1 for a new one. */

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "search/errors/report.h"
+#include "search/rounding.h"
 #include "search/stages.h"
 
 /* A model that the method has not heard about. */
@@ -51,8 +52,14 @@ static void free_list(pending_list_t *list) {
     TAILQ_INIT(list);
 }
 
+static void set_noise(const search_t *s, outcome_t *outcome) {
+    if (!s->context.as_released)
+        rounding_set_noise(s->context.project, &s->context.findings, outcome);
+}
+
 static int begin_method(search_t *s, err_t *err) {
     const method_t *method = s->stages.method;
+    set_noise(s, &s->context.findings.best.outcome);
     s->state = method->create ? method->create(&s->context, err) : &s->context;
     if (!s->state)
         return -1;
@@ -136,6 +143,9 @@ static bool is_best(const known_model_t *best, const pending_t *pending) {
 static void deliver(search_t *s, pending_t *pending) {
     const method_t *method = s->stages.method;
     outcome_t *outcome = &pending->outcome;
+    if (!isnan(outcome->objective))
+        findings_see_outputs(&s->context.findings, &outcome->residuals);
+    set_noise(s, outcome);
     bool is_barred =
         outcome->breach > 0 && !method_has(method, METHOD_RANKS | METHOD_FOLLOWS_EDGES);
     stages_note(&s->stages, pending->model, pending->values, outcome,
@@ -168,8 +178,7 @@ void search_tell(search_t *s, long model, outcome_t *outcome) {
     pending->outcome.noise = fmax(outcome->noise, project->model.noise);
     if (project->model.maximize)
         pending->outcome.objective = -outcome->objective;
-    if (!isnan(pending->outcome.objective))
-        findings_see_outputs(&s->context.findings, &pending->outcome.residuals);
+
     known_model_t *best = &s->context.findings.best;
     if (is_best(best, pending))
         known_model_set(best, project, model, pending->values, &pending->outcome);

@@ -9,6 +9,8 @@
 
 /* Bounds that are this many times wider than the start value, and than 1, stand for none. */
 static const double LOOSE_BOUNDS = 1e6;
+/* Beside a start of 0 they may yet be meant, unless they are this wide. */
+static const double ENDLESS_BOUNDS = 1e20;
 
 bool space_is_range(const parameter_t *p) {
     return p->kind == PARAMETER_RANGE && p->min < p->max;
@@ -189,6 +191,13 @@ line_axis_t space_line(const space_t *s, int axis) {
     else
         line.size = fabs(line.start);
     return line;
+}
+
+double space_room_to_grow(const space_t *s, int axis) {
+    const parameter_t *p = space_parameter(s, axis);
+    double range = p->max - p->min;
+    bool has_no_size = p->has_start && p->start.number == 0 && range > LOOSE_BOUNDS;
+    return has_no_size && range < ENDLESS_BOUNDS && !s->trusts_bounds ? range : 0;
 }
 
 double space_usual_size(const space_t *s, int axis) {

@@ -31,6 +31,8 @@ static const double ON_EDGE = 1e-4;
  * a deviation. */
 static const double CLEAR_GAIN = 0.1;
 
+enum { HELD_BACK_ROUNDS = 10 };
+
 /* The driver proposes these models itself. */
 static const method_t warm_stage = {.name = "warm", .traits = METHOD_FOLLOWS_EDGES};
 
@@ -66,6 +68,14 @@ void stages_note(stages_t *s, long model, const value_t *values, const outcome_t
         if (outcome->excess[i] > 0)
             s->least_breaking[i] = fmin(s->least_breaking[i], outcome->objective);
     }
+
+    if (outcome->breach == 0 && (!s->has_feasible || outcome->objective < s->least_feasible) &&
+        !isnan(outcome->objective)) {
+        s->has_feasible = true;
+        s->least_feasible = outcome->objective;
+    }
+    if (outcome->breach > 0 && s->has_feasible && outcome->objective < s->least_feasible)
+        s->last_held_back = model + 1;
 
     bool is_best = !s->run_best.values || outcome_beats(outcome, &s->run_best.outcome);
     if (is_best && !failed && method_has(s->method, METHOD_RESTARTS))
@@ -166,10 +176,18 @@ static bool is_trapped(const stages_t *s, long asked) {
     return s->failures[1] > context->first_model && asked - s->failures[0] < last_round;
 }
 
+/* An output with few digits keeps the best model a digit short of the edge. */
+static bool is_at_edge(const stages_t *s, long asked) {
+    long last_rounds =
+        HELD_BACK_ROUNDS * ((long)LAST_ROUND_PER_AXIS * s->context->space.count + LAST_ROUND_STEPS);
+    bool is_held_back = s->last_held_back > 0 && asked - s->last_held_back < last_rounds;
+    return is_by_edge(s, is_held_back ? NEAR_EDGE : ON_EDGE);
+}
+
 static void note_ending(stages_t *s, long asked, bool cut) {
     context_t *context = s->context;
     bool trapped = !cut && is_trapped(s, asked);
-    context->findings.at_edge = trapped || is_by_edge(s, ON_EDGE);
+    context->findings.at_edge = trapped || is_at_edge(s, asked);
     /* A polish that gives up leaves the result of the search before it standing. */
     s->gave_up = context->gave_up && s->stage == STAGE_MODE;
     s->reason = context->reason;
@@ -331,6 +349,14 @@ static bool return_to_polish(stages_t *s, long asked) {
     return begin_polish(s, asked);
 }
 
+/* Least squares cannot follow the edge of a constraint, and hands over to a polish that can. */
+static bool has_met_edge(const stages_t *s) {
+    bool is_least_squares =
+        s->stage <= STAGE_POLISH && method_has(s->method, METHOD_NEEDS_RESIDUALS);
+    return is_least_squares && !s->polished_at_edge && s->context->findings.at_edge &&
+           is_by_edge(s, NEAR_EDGE);
+}
+
 bool stages_next(stages_t *s, long asked) {
     if (s->stage == STAGE_NONE && s->setup.warm.count)
         return begin(s, STAGE_WARM, &warm_stage, NULL, asked);
@@ -345,9 +371,7 @@ bool stages_next(stages_t *s, long asked) {
         return true;
     if (s->stage == STAGE_MODE && wants_polish(s) && begin_polish(s, asked))
         return true;
-    bool has_met_edge = s->stage == STAGE_POLISH && !s->polished_at_edge &&
-                        s->context->findings.at_edge && is_by_edge(s, NEAR_EDGE);
-    if (has_met_edge && begin_polish(s, asked))
+    if (has_met_edge(s) && begin_polish(s, asked))
         return true;
     if (s->stage == STAGE_ERRORS)
         return return_to_polish(s, asked);

@@ -37,6 +37,9 @@ typedef struct {
     long failures[2];       /* the last two models without an objective, plus 1; newest first */
     double *largest_excess; /* per constraint on outputs, in size */
     double *least_breaking; /* likewise: the least objective of the models that break it */
+    long last_held_back;    /* the last of them that beat the best model, plus 1 */
+    bool has_feasible;
+    double least_feasible; /* objective, of the models that have been noted */
     bool polished_at_edge;
     known_model_t run_best; /* of the present stage */
 } stages_t;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "search/rounding.h"
 #include "study/warm.h"
 #include "tree/recorded.h"
 #include "util/text.h"
@@ -87,9 +88,12 @@ static void add_residuals(replay_t *replay, const tree_t *tree, const model_reco
 
     err_t ignored;
     double misfit;
-    if (recorded_residuals(tree, record, outputs, &misfit, &outcome->residuals, &ignored) < 0)
+    if (recorded_residuals(tree, record, outputs, &misfit, &outcome->residuals, &ignored) < 0) {
         outcome->objective = NAN;
-    else if (search_minimizes_misfit(replay->project))
+        return;
+    }
+    rounding_of_curves(replay->project, record->curves, outcome);
+    if (search_minimizes_misfit(replay->project))
         outcome->objective = misfit;
 }
 

@@ -95,6 +95,51 @@ test_expect_success 'a parameter that ends at zero has its error, after any sear
     warns ""
 '
 
+# The observation adds [1, 10]^T [1, 10] / 4 to the inverse of the line's covariance, [16, 24; 24, 56].
+test_expect_success 'an observation with few digits counts beside a curve with many' '
+    line &&
+    for mode in least-squares local; do
+        LATER_DIGITS=3 fit "mode: $mode, $both" "a + b * x" "{file: line.csv, s: 0.5}" \
+            "observations: {later: {value: 24.05, s: 2}}" &&
+            error_is b "16.25 / (16.25 * 81 - 26.5 * 26.5) | sqrt" 0.01 &&
+            best p ".parameters.b | near(2.1685; 0.03)" || return 1
+    done
+'
+
+test_expect_success 'the few digits of a small curve are not laid on a large one' '
+    project p <<-\EOF &&
+	version: 2
+	model: {mode: least-squares, parameters: {a: {start: 2}}}
+	scan:
+	  - {file: small.csv, s: 0.05, output: {columns: {i: 1}}}
+	  - {file: large.csv, s: 0.05, output: {columns: {i: 2}}}
+	calculator:
+	  command: [awk, "BEGIN { for (x = 1; x < 4; x++) printf \"%.3f %.3f\\n\", {{ a }} * x / 7, 300 + {{ a }} * x / 7 }"]
+	EOF
+    printf "%s\n" x,i 1,0.2 2,0.3 3,0.4 >small.csv &&
+    printf "%s\n" x,i 1,300.1 2,300.3 3,300.5 >large.csv &&
+    farm 1 p.yaml &&
+    warns "" &&
+    error_is a "0.35 / (28 | sqrt)" 0.005
+'
+
+test_expect_success 'a parameter that starts at zero may be as large as its bounds' '
+    printf "%s\n" x,i 0,1.1e7 1,2.9e7 2,4.9e7 3,7.1e7 >large.csv &&
+    DIGITS=5 fit "parameters: {a: {start: 0, min: -5e7, max: 5e7}, b: {start: 1.5e7}}" "a + b * (x + 0.1)" \
+        "{file: large.csv, s: 5e6}" &&
+    warns "" &&
+    best p ".parameters.a | near(8e6; 2e5)"
+'
+
+test_expect_success 'least squares leaves the edge of a constraint to a method that can follow it' '
+    line &&
+    LATER_DIGITS=3 fit "$both, constraints: [later < 18.05]" "a + b * x" "{file: line.csv, s: 0.5}" \
+        "limits: {models: 1000}" &&
+    warns "\"at-bound\"" &&
+    best p ".parameters.b | near(2 - 2.95 * 34 / 294; 0.02)" &&
+    status p ".models.ok < 500"
+'
+
 test_expect_success 'a constraint that holds nothing back takes no errors away, however wide its range' '
     line &&
     fit "mode: global, parameters: {a: {min: -5, max: 5}, b: {min: 0.001, max: 1e6, scale: log}},
@@ -322,8 +367,9 @@ test_expect_success 'a profile settles where a large residual makes the other st
 test_expect_success 'a derived value follows the profile of its parameter, or says that it cannot' '
     ones &&
     fit "parameters: {a: {start: 2, min: 0.01}, b: {start: 0}}, uncertainty: profile,
-        derived: {rate: 1 / a, sum: a + b}" "1 / a + b * (x - 1.5)" "{file: ones.csv, s: 1}" &&
+        derived: {rate: 1 / a, sum: a + b, off: (a - 1.5)^2}" "1 / a + b * (x - 1.5)" "{file: ones.csv, s: 1}" &&
     best p ".fit.estimates.rate.interval | (.[0] | near(0.5; 0.005)) and (.[1] | near(1.5; 0.01))" &&
+    best p ".fit.estimates.off.interval[0] < 1e-4" &&
     best p ".fit.advice | any(contains(\"sum\")) and all(contains(\"rate\") | not)"
 '
 

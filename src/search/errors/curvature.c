@@ -162,7 +162,8 @@ static void judge_output(curvature_t *c, int index) {
     findings_t *findings = &c->batch.context->findings;
     const probe_t *probe = &c->probes[index];
     double *unforeseen = find_unforeseen(c, index);
-    double rounding = 2 * findings_output_rounding(findings, probe->output);
+    double rounding =
+        2 * findings_output_rounding(findings, &findings->best.outcome.residuals, probe->output);
     double own = (fabs(unforeseen[row_of_output(c, probe->output)]) - rounding) /
                  output_error(c, probe->output) / (probe->length * probe->length);
     double of_fit = fit_strays(c, probe, unforeseen, c->batch.outcomes[index].residuals.size);

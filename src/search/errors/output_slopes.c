@@ -29,7 +29,7 @@ static double axis_error(const covariance_t *c, int axis) {
 bool output_slopes_are_coarse(const covariance_t *c, const findings_t *findings, int output) {
     const linear_t *linear = c->linear;
     const double *steps = linear->output_steps ? linear->output_steps : linear->steps;
-    double rounding = findings_output_rounding(findings, output);
+    double rounding = findings_output_rounding(findings, &findings->best.outcome.residuals, output);
     double spoilt = 0;
     for (int axis = 0; axis < linear->space.count; axis++)
         if (steps[axis] > 0)
@@ -48,7 +48,9 @@ static double coarsest_share(const covariance_t *c, const findings_t *findings) 
     for (int i = 0; i < findings->outputs.count; i++) {
         double value = c->linear->at.residuals.values[row_of(c, findings, i)];
         if (output_slopes_are_coarse(c, findings, i))
-            share = fmax(share, fmin(1, findings_output_rounding(findings, i) / fabs(value)));
+            share = fmax(share, fmin(1, findings_output_rounding(
+                                            findings, &findings->best.outcome.residuals, i) /
+                                            fabs(value)));
     }
     return share;
 }

@@ -9,6 +9,8 @@
 
 /* Of a parameter's error, for the central differences of formulas. */
 static const double FORMULA_STEP = 1e-3;
+/* Between the ends of a profile, where a formula may turn. */
+enum { PROFILE_STEPS = 200 };
 
 typedef struct {
     covariance_t *covariance;
@@ -125,18 +127,19 @@ static void follow_profile(const listing_t *l, const formulas_t *f, movers_t mov
     arena_t *arena = &l->covariance->arena;
     double *move = arena_calloc(arena, (size_t)f->parameter_count, sizeof *move);
     double *values = arena_calloc(arena, (size_t)l->model->derived_count, sizeof *values);
-    double ends[] = {mover->low, mover->high};
-    for (int k = 0; k < COUNT_OF(ends); k++) {
-        move[movers.last] =
-            mover->parameter->log ? log(ends[k] / mover->value) : ends[k] - mover->value;
+    double low = q->value, high = q->value;
+    for (int k = 0; k <= PROFILE_STEPS; k++) {
+        double at = mover->low + (mover->high - mover->low) * k / PROFILE_STEPS;
+        move[movers.last] = mover->parameter->log ? log(at / mover->value) : at - mover->value;
         formulas_evaluate(f, move, values);
-        ends[k] = values[index];
+        if (!isfinite(values[index]))
+            return;
+        low = fmin(low, values[index]);
+        high = fmax(high, values[index]);
     }
-    if (!isfinite(ends[0] + ends[1]))
-        return;
     q->is_doubtful = false;
-    q->low = fmin(q->value, fmin(ends[0], ends[1]));
-    q->high = fmax(q->value, fmax(ends[0], ends[1]));
+    q->low = low;
+    q->high = high;
     q->error = (q->high - q->low) / 2;
 }
 
@@ -194,7 +197,8 @@ static void add_output(listing_t *l, int index) {
         q->lacks_digits = true;
     }
     /* The value is no better than its last digit. */
-    double rounding = findings_output_rounding(l->findings, index);
+    double rounding =
+        findings_output_rounding(l->findings, &l->findings->best.outcome.residuals, index);
     if (q->error < rounding) {
         q->error = rounding;
         q->low = q->value - rounding;

@@ -73,6 +73,8 @@ enum {
     MAX_LAST_TRIES = 3,   /* from one point, of steps that the digits seem too few for */
     MAX_ESCAPES = 4,      /* rounds around start values that fail */
     MAX_JACOBIANS = 2000, /* before the fit counts as creeping */
+    BREACHES_PER_AXIS =
+        10, /* of constraints on outputs, before it leaves their edge to another method */
 };
 
 typedef enum {
@@ -90,7 +92,7 @@ typedef struct {
     double radius;
     double first_size;                        /* of the curves */
     double predicted[MAX_TRIALS + MAX_BENDS]; /* the gain of each trial */
-    int escapes, jacobians;
+    int escapes, jacobians, breaches;
     int setbacks; /* rounds of trials in a row without a gain */
     int last_tries;
     int bends;   /* in this round */
@@ -573,6 +575,12 @@ static void after_probes(least_squares_t *f) {
 static void advance(void *state) {
     least_squares_t *f = state;
     note_lowest(f);
+    bool has_started = f->round != ROUND_START;
+    if (has_started && f->batch.count > 0 && f->batch.outcomes[f->batch.count - 1].breach > 0 &&
+        ++f->breaches > BREACHES_PER_AXIS * f->batch.dimensions) {
+        batch_clear(&f->batch);
+        return;
+    }
     switch (f->round) {
     case ROUND_START:
         if (f->batch.count == 0)

@@ -300,7 +300,8 @@ static bool lengthen(differences_t *d, int axis, double length, double response,
     double ideal = ideal_step(d, noise) * at_x->residuals.size * sqrt(d->contrast);
     double enough = fmin(ideal / ENOUGH_BELOW_IDEAL, ENOUGH_OVER_NOISE * noise * curve_size(at_x));
     growth_t growth = response > 0 ? WEAK_GROWTH : SILENT_GROWTH;
-    double scale = magnitude(d, axis);
+    double scale =
+        fmax(magnitude(d, axis), space_room_to_grow(&d->batch->context->space, axis) / 10);
     bool worth_it = response <= enough && length < growth.limit * scale;
     if (!worth_it || d->columns[axis].longest > 0)
         return false;

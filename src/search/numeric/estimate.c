@@ -21,6 +21,9 @@ static const double PLATEAU = 1e-3;
 
 /* A start value counts as at least this share of its range, so that a tiny one can still grow. */
 static const double MIN_FIRST_SIZE = 0.01;
+/* A parameter whose size was a guess is larger if it takes so many times that to remake the curve.
+ */
+static const double FAR_REACH = 1e3;
 
 static const space_t *space_of(const estimate_t *e) {
     return &e->batch->context->space;
@@ -60,6 +63,8 @@ static double scale_of(const estimate_t *e, int axis) {
     double reach = e->differences.columns[axis].reach;
     if (reach > 0)
         least = fmin(least, 2 * reach);
+    if (reach > FAR_REACH * least && space_room_to_grow(space_of(e), axis) > 0)
+        least = reach / 10;
     return fmin(line.high - line.low, fmax(fabs(e->x[axis]), least));
 }
 
