@@ -25,7 +25,9 @@ cli_tests = \
 	tests/cli/t22-files.t \
 	tests/cli/t23-needs.t \
 	tests/cli/t24-manual.t \
-	tests/cli/t25-report.t
+	tests/cli/t25-report.t \
+	tests/cli/t26-digits.t \
+	tests/cli/t27-intervals.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -59,7 +61,8 @@ tests_bench_bench_comm_SOURCES = tests/bench/comm.c
 bench: taskfarm $(EXTRA_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCH)
 
-EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/faults.c tests/cli/guide.awk \
+EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests/cli/faults.c \
+	tests/cli/guide.awk \
 	tests/cli/reader.js tests/chaos/chaos.py \
 	tests/chaos/faults.py tests/chaos/job.py tests/chaos/loads.py tests/fixtures tests/fuzz/corpus \
 	tests/fuzz/run tests/installed tests/hosts tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
