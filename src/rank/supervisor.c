@@ -176,6 +176,13 @@ static void become_rank(supervisor_t *s, int lifeline) {
         pthread_detach(thread);
 }
 
+/* A frozen supervisor must wake to see that its rank has gone, which closes the pipe. */
+static void wake_when_closed(int lifeline) {
+    fcntl(lifeline, F_SETOWN, getpid());
+    fcntl(lifeline, F_SETSIG, SIGCONT);
+    fcntl(lifeline, F_SETFL, O_ASYNC);
+}
+
 static supervisor_t *fail_to_start(int *code) {
     perror("taskfarm: cannot start");
     *code = EXIT_FAILURE;
@@ -204,6 +211,7 @@ supervisor_t *supervisor_start(int *code) {
         become_rank(s, lifeline[READ_END]);
         return s;
     }
+    wake_when_closed(lifeline[WRITE_END]);
     close(lifeline[READ_END]);
     *code = supervise(s, rank);
     return NULL;

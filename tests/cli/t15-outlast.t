@@ -52,6 +52,15 @@ test_expect_success 'frozen supervisors hold up nothing' '
     ends_calmly
 '
 
+test_expect_success 'the death of rank 0 wakes its frozen supervisor' '
+    begin &&
+    kill -STOP "$(parent_of $leader)" &&
+    kill -9 $leader &&
+    await no_survivors &&
+    land failure &&
+    has p.out/taskfarm.log "was killed by signal 9"
+'
+
 test_expect_success HYDRA 'a killed proxy ends the job, and leaves no process' '
     begin &&
     kill -9 "$(parent_of "$(parent_of $worker)")" &&
