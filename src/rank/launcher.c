@@ -34,7 +34,10 @@ void launcher_abort(int code) {
     say_abort(hydra_fd(), code);
 }
 
-bool launcher_has_gone(void) {
+bool launcher_has_gone(pid_t parent) {
+    /* Open MPI's launcher is the parent. Without a launcher, a parent may leave, as under nohup. */
+    if (getenv("OMPI_COMM_WORLD_SIZE") && getppid() != parent)
+        return true;
     struct pollfd line = {.fd = hydra_fd()};
     return poll(&line, 1, 0) > 0 && (line.revents & POLLHUP);
 }

@@ -70,7 +70,7 @@ static double still_for(stillness_t *stillness, long value, double elapsed) {
 }
 
 /* Returns once the rank has ended, or has to. */
-static fate_t watch(const supervisor_t *s, pid_t rank, int *status) {
+static fate_t watch(const supervisor_t *s, pid_t launcher, pid_t rank, int *status) {
     stillness_t pulse = {0}, alarm = {0};
     double looked = clock_now();
     while (waitpid(rank, status, WNOHANG) == 0) {
@@ -80,7 +80,7 @@ static fate_t watch(const supervisor_t *s, pid_t rank, int *status) {
             return FATE_FROZEN;
         if (still_for(&alarm, s->alarms, elapsed) > s->alarm_seconds)
             return FATE_OVERDUE;
-        if (launcher_has_gone() && s->role != ROLE_LEAVING)
+        if (launcher_has_gone(launcher) && s->role != ROLE_LEAVING)
             return FATE_ABANDONED;
 
         int number = signals_wait(LOOK_EVERY);
@@ -132,7 +132,8 @@ static void explain(const supervisor_t *s, fate_t fate, int status) {
 
 /* Rank 0 may only now come to claim the directory, and to clear it of old markers. */
 static void linger(const supervisor_t *s, pid_t launcher) {
-    while (getppid() == launcher && !launcher_has_gone() && !path_exists(s->leader_marker)) {
+    while (getppid() == launcher && !launcher_has_gone(launcher) &&
+           !path_exists(s->leader_marker)) {
         leave_marker(s);
         signals_wait(LOOK_EVERY);
     }
@@ -142,7 +143,7 @@ static int supervise(const supervisor_t *s, pid_t rank) {
     pid_t launcher = getppid();
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* even if frozen, we must see the launcher go */
     int status = 0;
-    fate_t fate = watch(s, rank, &status);
+    fate_t fate = watch(s, launcher, rank, &status);
     if (fate != FATE_ENDED) {
         kill(rank, SIGKILL);
         waitpid(rank, &status, 0);
