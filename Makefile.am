@@ -148,7 +148,20 @@ installcheck-local:
 	$(SHELL) $(srcdir)/tests/installed '$(DESTDIR)$(bindir)' '$(DESTDIR)$(mandir)' \
 		'$(DESTDIR)$(pkgdatadir)' '$(MPIEXEC)'
 
-dist_man_MANS = man/taskfarm.1 man/taskfarm.yaml.5 man/taskfarm-guide.7
+dist_man_MANS = \
+	man/taskfarm.1 \
+	man/taskfarm.yaml.5 \
+	man/taskfarm-arrays.5 \
+	man/taskfarm-calculator.5 \
+	man/taskfarm-data.5 \
+	man/taskfarm-designs.5 \
+	man/taskfarm-errors.5 \
+	man/taskfarm-model.5 \
+	man/taskfarm-output.5 \
+	man/taskfarm-run.5 \
+	man/taskfarm-cluster.7 \
+	man/taskfarm-guide.7 \
+	man/taskfarm-reuse.7
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = build-aux/completion/taskfarm
 

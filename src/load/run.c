@@ -9,7 +9,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* taskfarm.yaml(5) gives these. */
+/* taskfarm-run(5) gives these. */
 enum {
     DEFAULT_MAX_ERRORS = 5,
     DEFAULT_SILENCE_SECONDS = 60,

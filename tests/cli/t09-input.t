@@ -267,12 +267,12 @@ test_expect_success 'the man page has every command and option' '
     done
 '
 
-test_expect_success 'the man page of the project file has every key' '
+test_expect_success 'the manual has every key of the project file' '
     list_keys >keys &&
     lines keys 81 &&
     for key in $(cat keys); do
-        grep -qE "^\.B[IR]? .*\b$key\b" "$srcdir/man/taskfarm.yaml.5" ||
-        complain "the page lacks $key" || return 1
+        grep -qE "^\.B[IR]? .*\b$key\b" "$srcdir"/man/*.5 "$srcdir/man/taskfarm-reuse.7" ||
+        complain "the manual lacks $key" || return 1
     done
 '
 

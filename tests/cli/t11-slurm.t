@@ -123,7 +123,7 @@ test_expect_success 'submit asks for no more jobs than the work fills, and stop 
 '
 
 test_expect_success 'the job script of the guide runs its tutorial' '
-    awk -f "$srcdir/tests/cli/guide.awk" "$srcdir/man/taskfarm-guide.7" &&
+    awk -f "$srcdir/tests/cli/guide.awk" "$srcdir"/man/*.7 &&
     chmod +x cool &&
     sbatch --nodes=1 -o out mpich.sh &&
     await queue_is_empty &&

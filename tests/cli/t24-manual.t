@@ -6,7 +6,11 @@ test_description='what the manual prints, the schema, and an output directory al
 python=/usr/bin/python3
 if $python -c 'import jsonschema, yaml' 2>/dev/null; then test_set_prereq JSONSCHEMA; fi
 
-guide=$srcdir/man/taskfarm-guide.7
+# Writes out the examples of the manual. Those of the other pages use the files of the guide.
+extract_examples() {
+    awk -f "$srcdir/tests/cli/guide.awk" "$srcdir/man/taskfarm-guide.7" "$srcdir"/man/*.[15] \
+        "$srcdir/man/taskfarm-reuse.7" "$srcdir/man/taskfarm-cluster.7"
+}
 
 # The manual says mpiexec, which is to be the launcher that taskfarm was built for.
 use_our_launcher() {
@@ -18,8 +22,8 @@ use_our_launcher() {
 
 test_expect_success HYDRA 'the guide runs as printed, and its fits find the truth' '
     use_our_launcher &&
-    awk -f "$srcdir/tests/cli/guide.awk" "$guide" &&
-    equal "$(find . -name "*.yaml" | wc -l)" "$(grep -cx "version: 2" "$guide")" &&
+    extract_examples &&
+    equal "$(find . -name "*.yaml" | wc -l)" "$(cat "$srcdir"/man/* | grep -cx "version: 2")" &&
     PATH=$PWD/bin:$PATH timeout 300 sh -ex run.sh >out &&
     for name in tea both cheap global noisy; do
         best $name "(.parameters.tau - 18 | fabs) < 2 * .errors.tau and .errors.tau < 0.6" ||
@@ -62,7 +66,7 @@ faults() {
 }
 
 test_expect_success JSONSCHEMA 'the schema accepts the examples and the projects of the guide' '
-    awk -f "$srcdir/tests/cli/guide.awk" "$guide" &&
+    extract_examples &&
     for file in ./*.yaml "$srcdir"/examples/*/*.yaml; do
         faults "$file" >found &&
         test_must_be_empty found || return 1

@@ -1,5 +1,5 @@
 /* Mode external: the user's program proposes models and hears results, in JSON lines.
- * taskfarm.yaml(5) gives the protocol. Each "ask" gets one answer, and only the end blocks. */
+ * taskfarm-model(5) gives the protocol. Each "ask" gets one answer, and only the end blocks. */
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
