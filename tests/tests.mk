@@ -80,12 +80,14 @@ T_LOG_COMPILER = timeout -k 10 $${TEST_TIMEOUT:-600} $(SHELL)
 AM_TESTS_ENVIRONMENT = export TOP_SRCDIR='$(abs_top_srcdir)' TOP_BUILDDIR='$(abs_top_builddir)' \
 	SHARNESS='$(SHARNESS)' MPIEXEC='$(MPIEXEC)'; unset MAKEFLAGS MFLAGS MAKELEVEL;
 
-EXTRA_PROGRAMS = tests/bench/bench-work tests/bench/bench-sched tests/bench/bench-comm tests/bench/bench-jobs
+EXTRA_PROGRAMS = tests/bench/bench-work tests/bench/bench-sched tests/bench/bench-comm tests/bench/bench-jobs \
+	tests/bench/bench-fit
 tests_bench_bench_work_SOURCES = tests/bench/work.c
 tests_bench_bench_work_LDADD = -lm
 tests_bench_bench_sched_SOURCES = tests/bench/sched.c
 tests_bench_bench_jobs_SOURCES = tests/bench/jobs.c
 tests_bench_bench_comm_SOURCES = tests/bench/comm.c
+tests_bench_bench_fit_SOURCES = tests/bench/fit.c
 
 .PHONY: bench
 bench: taskfarm $(EXTRA_PROGRAMS)

@@ -1,10 +1,13 @@
 """How often the default 68 % intervals hold the truth, for the noise that real data have.
 
-Usage: noise.py [REPLICAS [PART_OF_A_NAME]...]. The parameters are cheap, so a fit takes one run.
+Usage: noise.py [REPLICAS [PART_OF_A_NAME]...]. The parameters are cheap, so bench-fit can do the
+fits, which is taskfarm without calculators and store. SEED is that of the first replica.
 """
 
+import json
+import os
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from common import Project, table
@@ -12,7 +15,7 @@ from scipy.signal import lfilter
 
 TRUTH = {"A": 5.0, "tau": 2.5, "b": 0.4}
 DECAY = "A * exp(-t / tau) + b"
-ONES = {"command": ["awk", "{ print $1, 1.234567890123 }", "{{ positions_file }}"]}
+ONES = {"command": ["awk", "{ print $1, 1 }", "{{ positions_file }}"]}
 COVARIANCE = "".join(
     " ".join(f"{0.05**2 * 0.7 ** abs(i - j):.9g}" for j in range(50)) + "\n" for i in range(50)
 )
@@ -140,7 +143,7 @@ WRONG = [
 ]  # fmt: skip
 
 
-def fit(scans, more, seed):
+def fit(fitter, scans, more, seed):
     rng = np.random.default_rng(seed)
     made = [make(rng) for make in scans]
     starts = {name: {"start": 1.02 * value} for name, value in TRUTH.items()}
@@ -152,13 +155,15 @@ def fit(scans, more, seed):
     }
     files = {f"{k}.txt": text for k, (_, text) in enumerate(made)}
     with Project(settings, {**files, "c.txt": COVARIANCE}) as project:
-        project.run()
-        return project.best()["fit"]
+        print(project.path, file=fitter.stdin, flush=True)
+        return json.loads(fitter.stdout.readline())["fit"]
 
 
 def report(name, scans, more=None, *, replicas):
-    with ThreadPoolExecutor(2) as pool:
-        fits = list(pool.map(lambda seed: fit(scans, more or {}, seed), range(replicas)))
+    first = int(os.environ.get("SEED", "0"))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["bench-fit"], stdin=pipe, stdout=pipe, text=True) as fitter:
+        fits = [fit(fitter, scans, more or {}, first + k) for k in range(replicas)]
     held, far = [], []
     for found in fits:
         for parameter, truth in TRUTH.items():
