@@ -23,7 +23,7 @@ use_our_launcher() {
 test_expect_success HYDRA 'the guide runs as printed, and its fits find the truth' '
     use_our_launcher &&
     extract_examples &&
-    equal "$(find . -name "*.yaml" | wc -l)" "$(cat "$srcdir"/man/* | grep -cx "version: 2")" &&
+    equal "$(find . -name "*.yaml" | wc -l)" "$(cat "$srcdir"/man/* | grep -c "^[.].. file .*[.]yaml$")" &&
     PATH=$PWD/bin:$PATH timeout 300 sh -ex run.sh >out &&
     for name in tea both cheap global noisy; do
         best $name "(.parameters.tau - 18 | fabs) < 2 * .errors.tau and .errors.tau < 0.6" ||
@@ -31,6 +31,9 @@ test_expect_success HYDRA 'the guide runs as printed, and its fits find the trut
     done &&
     holds cases "map(.values.after_20) == [29.47347, 64.882627]" &&
     holds mpi "map(.status) == [\"ok\", \"ok\"]" &&
+    holds sweep "length == 6 and .[0].values.output == \"45.751561\"" &&
+    taskfarm studies rivals --format jsonl >studies &&
+    jq -se "map(.delta_aic) | length == 2 and max > 0 and max < 2" studies &&
     lines fit.csv 9
 '
 
@@ -45,7 +48,7 @@ test_expect_success 'the project in the README prints what is shown there' '
     readme_block "version: 2" >decay.yaml &&
     readme_block "  amplitude =" >shown &&
     lines shown 4 &&
-    farm 3 decay.yaml &&
+    farm 1 decay.yaml -j 2 &&
     test_expect_code 1 grep -vxFf out shown
 '
 
@@ -70,6 +73,28 @@ test_expect_success JSONSCHEMA 'the schema accepts the examples and the projects
     for file in ./*.yaml "$srcdir"/examples/*/*.yaml; do
         faults "$file" >found &&
         test_must_be_empty found || return 1
+    done
+'
+
+test_expect_success JSONSCHEMA 'the schema accepts the fragments of projects in the manual' '
+    extract_examples &&
+    ls ./*.fragment >fragments &&
+    lines fragments 15 &&
+    for file in ./*.fragment; do
+        { grep -q ^calculator: "$file" || echo "calculator: {command: x}" >>"$file"; } &&
+        { grep -q ^scan: "$file" || echo "scan: {file: x, s: 1}" >>"$file"; } &&
+        faults "$file" >found &&
+        test_must_be_empty found || return 1
+    done
+'
+
+test_expect_success 'each page of the manual is installed, and each reference leads somewhere' '
+    cat "$srcdir"/man/* | sed -n "s/\\\\-/-/g; s/^[.]BR \(taskfarm[^ ]*\) (\(.\)).*/\1.\2/p" |
+    sort -u >named &&
+    ls "$srcdir/man" | sort >pages &&
+    test_cmp pages named &&
+    for page in $(cat pages); do
+        has "$srcdir/Makefile.am" "man/$page" || return 1
     done
 '
 
