@@ -1,8 +1,9 @@
 # Cool a liquid at several rates with LAMMPS, in tasks that may be longer than a job.
 #
-# Needs lmp, as in conda-forge's package lammps. Stop it at any time, or give it too little:
+# Needs lmp, as in conda-forge's package lammps. Stop it at any time, or give it too little
+# time:
 #     taskfarm anneal.yaml --set limits.time=5s
-# Each task then goes on from its restart file. On a Slurm cluster:
+# In the next run, each task goes on from its restart file. On a Slurm cluster:
 #     taskfarm submit anneal.yaml -- --ntasks=3 --time=10
 
 version: 2
@@ -10,7 +11,7 @@ version: 2
 model:
   mode: grid
   parameters:
-    steps: {values: [4000, 8000, 16000]}    # over which the liquid is cooled
+    steps: {values: [4000, 8000, 16000]}    # the time steps over which the liquid is cooled
 
 calculator:
   command: [lmp, -var, steps, "{{ steps }}", -in, start.lmp]

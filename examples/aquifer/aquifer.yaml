@@ -1,5 +1,6 @@
-# Calibrate the conductivity of each of 256 cells of a MODFLOW 6 model to twelve wells, and forecast
-# a head. The report maps the field and its error.
+# Fit the conductivity of each of 256 cells of a MODFLOW 6 model to twelve wells.
+#
+# The report maps the field and its error, and gives a forecast of the head at a farm.
 #
 # Needs mf6, as in conda-forge's package modflow6. The data are synthetic: this model's result for
 # a field drawn from the prior and recharge = 180, with noise added. The farm's head is then 24.75.

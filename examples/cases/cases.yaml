@@ -1,4 +1,4 @@
-# A task for each input file in a directory, at two resolutions, with an MPI calculator.
+# Run an MPI program on each input file in a directory, at two resolutions.
 #
 #     make && mpiexec -n 2 taskfarm cases.yaml         On a Slurm cluster: make && sbatch job.sh
 #
@@ -13,8 +13,7 @@ model:
     cells: {values: [20, 40]}
 
 calculator:
-  # Open MPI's launcher takes --hostfile in the place of -f.
-  command: mpiexec -n {{ task.ranks }} -f {{ task.hostfile }} ./rod {{ case }} {{ cells }}
+  command: mpiexec -n {{ task.ranks }} -hostfile {{ task.hostfile }} ./rod {{ case }} {{ cells }}
   ranks: "{{ cells > 30 ? 2 : 1 }}"
   timeout: "{{ 60 + cells }}"
   output:

@@ -1,4 +1,4 @@
-# Copper at three temperatures, from measured EXAFS and the unmodified FEFF6.
+# Fit measured EXAFS spectra of copper at three temperatures with the unmodified FEFF6.
 #
 # Needs Debian's packages ifeffit (the program feff6) and ifeffit-doc (the
 # measurements, of a copper foil, from the Ifeffit examples).
@@ -8,7 +8,7 @@ version: 2
 model:
   mode: least-squares
   parameters:
-    a: {start: 3.55, min: 3.5, max: 3.7}    # lattice constant, in angstroms; the only one for FEFF
+    a: {start: 3.55, min: 3.5, max: 3.7}    # lattice constant, in angstroms; FEFF needs no other
     e0: {start: 0, min: -10, max: 10}       # energy shift, in eV
     s02: {start: 0.9, min: 0.5, max: 1.5}   # amplitude factor
     theta: {start: 250, min: 100, max: 500} # Einstein temperature, in K

@@ -2,14 +2,14 @@
 #
 #   taskfarm check decay.yaml            shows what will run
 #   taskfarm try decay.yaml              runs one task and shows what was read
-#   mpiexec -n 3 taskfarm decay.yaml     fits; the same command resumes
+#   taskfarm decay.yaml -j auto          fits on all cores; the same command resumes
 #
-# Then open decay.out/report.html. Every key is in: man taskfarm.yaml
+# Then open decay.out/report.html. To look up a key, begin with: man taskfarm.yaml
 
 version: 2
 
 model:
-  mode: least-squares       # or grid, swarm, cmaes, local, ...
+  mode: least-squares       # without a good start, give bounds and use global
   parameters:
     amplitude: {start: 3, min: 0}
     lifetime: {start: 1, min: 0.01}
@@ -18,9 +18,10 @@ model:
 scan:
   - name: counts
     file: decay.csv
-    columns: {t: time, i: signal}   # an axis t, and the intensity i
+    columns: {t: time, i: signal}   # the axis t and the measured value i, by their headers
 
 calculator:
   # Your program goes here. It starts in an empty directory, and prints rows of t and i.
+  # positions_file has the measured times, one on each line.
   command: [./simulate, "{{ amplitude }}", "{{ lifetime }}", "{{ background }}", "{{ positions_file }}"]
   env: {LC_ALL: C}          # so that awk reads decimal points in any locale

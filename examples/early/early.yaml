@@ -1,4 +1,7 @@
 # Give up on hopeless models early, by reading farm.best from the shared map.
+#
+# The script misfit stops as soon as its sum exceeds the best so far, and says that it gave up, so
+# that its partial result is never reused.
 
 version: 2
 

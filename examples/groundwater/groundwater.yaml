@@ -1,4 +1,4 @@
-# Calibrate a MODFLOW 6 model to six wells, a river gauge and a water budget, and forecast a head.
+# Fit a MODFLOW 6 model to wells, a river gauge and a water budget, and make a forecast.
 #
 # Needs mf6, as in conda-forge's package modflow6. The data are synthetic: this
 # model's result for k = 14, sy = 0.08 and recharge = 180, with noise added.
@@ -42,4 +42,4 @@ scan:
     output: {file: forecast.csv, values: {farm: '^[0-9.E+]+,([0-9.E+-]+)'}}
 
 observations:
-  volume: {value: 34200, s: 1500}   # that the river gained, in cubic metres
+  volume: {value: 34200, s: 1500}   # the water that the river gained, in cubic metres

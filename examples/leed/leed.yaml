@@ -1,4 +1,4 @@
-# LEED: two layer spacings from four beams and Pendry's R; needs only awk.
+# Fit two layer spacings to four LEED beams by Pendry's R-factor; needs only awk.
 #
 # The data are synthetic: this calculator's result for d12 = 1.72, d23 = 1.86,
 # v0 = 6.5, width 2 and share 0.65, with 2 % of smooth noise.
@@ -13,8 +13,8 @@ model:
     d23: {min: 1.6, max: 2.0}
     # These three cost no run: they are fitted to each model's curves.
     v0: {min: -5, max: 15}                  # inner potential, in eV
-    width: {min: 0.5, max: 4}               # of the electron gun's energies
-    share: {min: 0, max: 1}                 # of the surface with the first stacking
+    width: {min: 0.5, max: 4}               # spread of the electron gun's energies, in eV
+    share: {min: 0, max: 1}                 # the part of the surface that has the first stacking
 
 symmetry:
   - {weight: share, vars: {stacking: 1}}

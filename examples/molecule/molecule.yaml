@@ -1,4 +1,4 @@
-# The geometry of water: minimise MOPAC's heat of formation, read with a pattern.
+# Find the geometry of water by minimising the heat of formation that MOPAC prints.
 #
 # Needs Debian's package mopac.
 

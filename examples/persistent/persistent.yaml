@@ -1,4 +1,4 @@
-# A Python calculator that starts once per slot, and then serves task after task.
+# Start a Python calculator once for each slot, and have it serve task after task.
 
 version: 2
 

@@ -1,5 +1,6 @@
-# Photoelectron diffraction: an adsorbate's height and domains, with all five levels.
+# Fit an adsorbate's height and domains to photoelectron diffraction.
 #
+# Each model is split into scans, symmetries, emitters and regions, and has a prepare step.
 # Build the two programs with `make` first. The data are synthetic: this
 # calculator's result for height 1.85 and share 0.7, with 1 % of noise.
 
@@ -9,7 +10,7 @@ model:
   mode: global              # diffraction has many local minima
   parameters:
     height: {min: 1.4, max: 2.4}                # above the top layer, in angstroms
-    share: {min: 0, max: 1}                     # of the surface in domain A; it costs no run
+    share: {min: 0, max: 1}                     # the part of the surface in domain A; costs no run
 
 # The extension names the columns: energy, theta, phi, intensity.
 scan:
@@ -26,7 +27,7 @@ symmetry:
   - {name: A, weight: share, vars: {rotation: 0}}
   - {name: B, weight: 1 - share, vars: {rotation: 60}}
 
-# Once per model: the cluster, and the list of its atoms that emit.
+# Once for each model, build the cluster and list those of its atoms that emit.
 prepare:
   - per: model
     command: [./cluster, "{{ height }}", "5.2"]

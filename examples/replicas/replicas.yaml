@@ -1,4 +1,6 @@
-# A random walk averaged over seeds: the mean squared distance equals the steps.
+# Average a random walk over many seeds; needs only awk.
+#
+# The mean squared distance should equal the number of steps, to within its standard error.
 
 version: 2
 

@@ -18,7 +18,9 @@ static const command_t run_project = {
     .least_words = 1,
     .most_words = 1,
     .run = command_run,
-    .summary = "Run a project, or resume it. Rank 0 dispatches, and the others calculate.",
+    .summary = "Run the program that a project file describes over many parameters, or fit it to "
+               "data.\nThe same command resumes. To begin, try 'taskfarm init' or 'taskfarm sweep "
+               "--help'.",
 };
 
 static const command_t commands[] = {
@@ -48,7 +50,7 @@ static const command_t commands[] = {
      .least_words = 1,
      .most_words = 1,
      .run = command_check,
-     .summary = "Validate a project; show its tree and its first command."},
+     .summary = "Check a project, and show how its data were read and what will run."},
     {.name = "try",
      .arguments = "PROJECT [TASK]",
      .flags = "oS",
@@ -113,7 +115,7 @@ static const command_t commands[] = {
      .least_words = 2,
      .most_words = 2,
      .run = command_cancel,
-     .summary = "Kill the tasks of some models, as in 3,7,10-12; those models have failed."},
+     .summary = "Give up some models, as in 3,7,10-12, while the run goes on."},
     {.name = "submit",
      .arguments = "PROJECT [-- OPTIONS]",
      .flags = "oS123",
@@ -130,7 +132,7 @@ static const command_t commands[] = {
      .most_words = 3,
      .dashed_words = true,
      .run = command_state,
-     .summary = "Inside a task: use the shared map."},
+     .summary = "Inside a task: read or change the values that all tasks share."},
     {.name = "remote",
      .arguments = "HOST COMMAND...",
      .flags = "",
@@ -157,7 +159,8 @@ static void print_help(const command_t *command) {
     puts("\nCommands, which need no mpiexec:");
     for (int i = 0; i < COUNT_OF(commands); i++)
         printf("  %-8s %s\n", commands[i].name, commands[i].summary);
-    puts("\nSee also: man taskfarm, man taskfarm.yaml, man taskfarm-guide");
+    puts("\n'taskfarm COMMAND --help' lists a command's options.\nThe manual: man taskfarm-guide "
+         "(a tutorial), man taskfarm, man taskfarm.yaml");
 }
 
 /* A word that is no file, and does not look like one, is probably a misspelt command. */

@@ -16,13 +16,14 @@ typedef struct {
 } flag_t;
 
 static const flag_t flags[] = {
-    {'4', "value", "NAME=PATTERN", "a number in the output: the pattern's group"},
-    {'5', "text", "NAME=PATTERN", "a text in the output: the pattern's group"},
-    {'9', "file", "FILE", "read these from a file that the command writes"},
-    {'6', "name", "NAME", "write NAME.yaml (default: sweep)"},
+    {'4', "value", "NAME=PATTERN",
+     "pick a number out of the output; (...) in the pattern marks it"},
+    {'5', "text", "NAME=PATTERN", "pick a text out of the output in the same way"},
+    {'9', "file", "FILE", "read a file that the command writes, not its standard output"},
+    {'6', "name", "NAME", "call the project NAME.yaml (default: sweep)"},
     {'o', "output", "DIR", "the output directory (default: NAME.out beside the project)"},
     {'S', "set", "KEY=VALUE", "override a setting, as in --set limits.models=50"},
-    {'j', "slots", "N", "calculators at once per rank, or auto"},
+    {'j', "slots", "N", "run N tasks at once on each rank; auto fills the cores"},
     {'F', "fresh", NULL, "start a new study that reuses nothing"},
     {'R', "retry-failed", NULL, "calculate failed models again"},
     {'E', "rerun", "MODELS", "calculate these models of a sweep again, as in 3,7,10-12"},
@@ -33,23 +34,23 @@ static const flag_t flags[] = {
     {'f', "follow", NULL, "keep printing until the task ends"},
     {'U', "tasks", NULL, "list the running tasks"},
     {'M', "format", "FORMAT", "table (default), csv or jsonl"},
-    {'B', "best", "N", "only the best N models, best first"},
+    {'B', "best", "N", "list only the best N models, best first"},
     {'T', "tasks", NULL, "list tasks instead of models"},
     {'C', "curves", "MODEL", "list the curves of a model, given by number, or best or all"},
     {'I', "minima", NULL, "list the best model of each distinct minimum"},
     {'P', "samples", NULL, "list draws from the posterior"},
     {'D', "jacobian", NULL, "list each point's slope along each parameter"},
-    {'O', "pareto", NULL, "list the feasible models that no other dominates"},
+    {'O', "pareto", NULL, "list the best trade-offs between several objectives"},
     {'Z', "statistics", NULL, "list each value's mean and quantiles, and the yield"},
-    {'V', "sensitivity", NULL, "list each output's Sobol indices"},
+    {'V', "sensitivity", NULL, "list how much each parameter matters to each output"},
     {'X', "failed", NULL, "list the failed models"},
-    {'Y', "study", "N", "an earlier study"},
+    {'Y', "study", "N", "show this study, as numbered by 'taskfarm studies'"},
     {'N', "now", NULL, "kill the running tasks too"},
-    {'1', "jobs", "N", "so many jobs at once, if the work can fill them (default: 1)"},
+    {'1', "jobs", "N", "allow N jobs at once, if the work can fill them (default: 1)"},
     {'2', "setup", "FILE", "a shell script that each job sources first"},
     {'3', "dry-run", NULL, "only show what would be submitted"},
     {'7', "keep", "N", "keep the latest N studies (default: 1)"},
-    {'8', "yes", NULL, "do remove them"},
+    {'8', "yes", NULL, "remove the older studies, instead of only listing them"},
     {'h', "help", NULL, "print this help"},
 };
 
@@ -82,7 +83,7 @@ void options_print_help(const command_t *command) {
         printf("usage: taskfarm %s", command->name);
     else
         printf("usage: [mpiexec -n N] taskfarm");
-    printf(" %s [OPTION]...\n\n%s\n\n", command->arguments, command->summary);
+    printf(" [OPTION]... %s\n\n%s\n\n", command->arguments, command->summary);
 
     for (int i = 0; i < COUNT_OF(flags); i++)
         if (takes(command, &flags[i]))

@@ -75,7 +75,8 @@ static void advise_on_spares(const rank_t *r, const observer_t *observer) {
         return;
     int first_wanted = MAX(0, comm_size(r->comm) - workers->spare);
     if (workers->gpu_count && !workers->packs)
-        observer_note(observer, NOTE_WARNING, "spare ranks get no GPUs, so they cannot stand in");
+        observer_note(observer, NOTE_WARNING,
+                      "spare ranks get no GPUs, so they cannot stand in for a lost worker");
     else if (!r->placement.duties[first_wanted].spare)
         observer_note(observer, NOTE_WARNING,
                       "workers.spare would leave no rank to calculate, so one is active");
@@ -115,7 +116,7 @@ static void advise_on_width(const project_t *project, long slots, const observer
     if (population && !search_is_sweep(project) && tasks_at_once(project, slots) < (double)slots)
         observer_note(observer, NOTE_WARNING,
                       "the search's population of %ld cannot fill %ld slots; remove "
-                      "model.population, and it follows them",
+                      "model.population to let the search fill them",
                       population, slots);
 }
 

@@ -273,7 +273,7 @@ static int stop_store(run_t *run, const ending_t *ending, err_t *err) {
     if (store_has_side_file(run->store))
         observer_note(run->observer, NOTE_WARNING,
                       "another program is holding results.sqlite, so the newest results are in "
-                      "results.pending; taskfarm reads both, and the next run joins them");
+                      "results.pending; taskfarm reads both, and the next run merges them");
     return 0;
 }
 

@@ -51,7 +51,8 @@ static axis_t load_axis(loader_t *l, const ynode_t *node) {
     setting_check_name(l, node->key, node->key_location);
     if (streq(node->key, "i") || streq(node->key, "s"))
         loader_fail(l, node->key_location,
-                    "'i' and 's' are the intensity and its deviation; give the axis another name");
+                    "'i' and 's' are the measured value and its standard deviation; give the axis "
+                    "another name");
 
     if (node->kind == Y_MAP)
         return load_stepped_axis(l, node);

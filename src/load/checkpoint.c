@@ -98,8 +98,9 @@ void load_checkpoint(loader_t *l, program_t *program) {
         loader_fail(l, files->location, "name the files that the program goes on from");
     LOAD_EACH (item, files) {
         if (template_is_in(item->text))
-            loader_fail(l, item->location,
-                        "these are globs, and no templates; write * for the value");
+            loader_fail(
+                l, item->location,
+                "these are globs, which cannot hold templates; write * in place of the value");
         else if (!path_stays_inside(item->text))
             loader_fail(l, item->location,
                         "'%s' must lie inside the task's directory, without .. or a leading /",

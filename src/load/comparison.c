@@ -64,8 +64,8 @@ static loss_kind_t load_loss(loader_t *l, const ynode_t *node, const scan_t *sca
     loss_kind_t loss = (loss_kind_t)setting_choice(l, node, loss_names, LOSS_SQUARES);
     if (loss != LOSS_SQUARES && !scan->sigma)
         loader_fail(l, node->location,
-                    "this loss tells outliers by the data's deviations; add a column 's', or a "
-                    "setting such as s: 0.03");
+                    "this loss needs the data's standard deviations to recognise outliers; add a "
+                    "column 's', or a setting such as s: 0.03");
     if (loss != LOSS_SQUARES && scan->rfactor != RFACTOR_SQUARES)
         loader_fail(l, node->location,
                     "this loss takes the place of squares; write rfactor: squares");

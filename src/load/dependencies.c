@@ -226,8 +226,9 @@ static const char **load_globs(loader_t *l, const program_t *program, const char
 static void check_ignored(loader_t *l, const ynode_t *list) {
     LOAD_EACH (item, list) {
         if (template_is_in(item->text))
-            loader_fail(l, item->location,
-                        "'ignore' takes globs, and no templates; write * for the value");
+            loader_fail(
+                l, item->location,
+                "'ignore' takes globs, which cannot hold templates; write * in place of the value");
         else if (item->text[0] == '$' && strpbrk(item->text, "/{"))
             loader_fail(l, item->location,
                         "write a variable as $NAME, and a file as a path from the project file, "

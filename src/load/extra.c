@@ -39,9 +39,9 @@ static void add_named(gathering_t *g, const ynode_t *item, bool is_listed) {
         extra.header = extra.name;
     setting_check_name(l, extra.name, item->location);
     if (is_value(extra.name))
-        loader_fail(
-            l, item->location,
-            "'i' and 's' are the intensity and its deviation; give the extra column another name");
+        loader_fail(l, item->location,
+                    "'i' and 's' are the measured value and its standard deviation; give the extra "
+                    "column another name");
     if (load_has_column(g->columns + g->first_extra, g->count - g->first_extra, extra.name))
         loader_fail(l, item->location, "'%s' is listed twice; remove one", extra.name);
 

@@ -65,7 +65,7 @@ const setting_key_t layout_keys[] = {
      .within = "[0, 1e9]"},
     {"after", AS_TEXT, "The table starts after the first line that holds this text."},
     {"until", AS_TEXT, "The table ends before the next line that holds this text."},
-    {"delimiter", AS_TEXT, "What parts the cells: comma, semicolon, tab, space or |.",
+    {"delimiter", AS_TEXT, "What separates the cells: comma, semicolon, tab, space or |.",
      .otherwise = "told from the table"},
     {"decimal", 0, "The decimal mark.", .words = "point comma . ,",
      .otherwise = "told from the table"},
@@ -126,7 +126,9 @@ const setting_key_t model_keys[] = {
      .within = "[1, 2147483647]"},
     {"noise", AS_NUMBER, "The relative noise of the calculator, such as 0.001.",
      .otherwise = "measured beside the start", .within = "[0, 1)"},
-    {"plain_errors", AS_BOOL, "Whether errors take the noise to be just as it is described.",
+    {"plain_errors", AS_BOOL,
+     "Whether to give the textbook's errors, which do not allow for what the residuals show of the "
+     "noise.",
      .otherwise = "false"},
     {"tolerance", AS_NUMBER, "A fit ends when no more than this can be gained in chi-square.",
      .otherwise = "0.01", .within = "[0, inf)"},
@@ -154,9 +156,10 @@ const setting_key_t checkpoint_keys[] = {
     {"command", AS_TEXT | AS_LIST, "Runs in place of the command if there is a checkpoint."},
     {"signal", 0, "Asks the program to write a checkpoint and end.",
      .words = "USR1 USR2 TERM INT HUP SIGUSR1 SIGUSR2 SIGTERM SIGINT SIGHUP"},
-    {"before", AS_TEXT, "So long before the time limit the program is suspended.",
+    {"before", AS_TEXT, "How long before the time limit the program is suspended.",
      .otherwise = "1m"},
-    {"every", AS_TEXT, "The checkpoint is saved this often too.", .otherwise = "15m"},
+    {"every", AS_TEXT, "How often the checkpoint is also saved while the task runs.",
+     .otherwise = "15m"},
     {0},
 };
 
@@ -249,7 +252,8 @@ const setting_key_t emitter_keys[] = {
 };
 
 const setting_key_t generated_keys[] = {
-    {"count", AS_INTEGER, "So many replicas, which differ in their seeds.", .within = "[1, 1e6]"},
+    {"count", AS_INTEGER, "The number of replicas, which differ in their seeds.",
+     .within = "[1, 1e6]"},
     {"from", AS_TEXT, "A file of entries in JSON lines, which a prepare step produces."},
     {0},
 };
@@ -302,7 +306,7 @@ const setting_key_t axis_keys[] = {
 
 const setting_key_t broaden_keys[] = {
     {"gaussian", AS_TEXT, "An expression for the full width at half maximum of a Gaussian."},
-    {"lorentzian", AS_TEXT, "The same of a Lorentzian."},
+    {"lorentzian", AS_TEXT, "An expression for the full width at half maximum of a Lorentzian."},
     {0},
 };
 
@@ -313,7 +317,8 @@ const setting_key_t modulation_keys[] = {
      .otherwise = "the one that varies fastest"},
     {"span", AS_NUMBER, "The share of the points in each fit of loess.", .otherwise = "0.4",
      .within = "(0, 1]"},
-    {"apply", 0, "calculated is for data that are a modulation already.",
+    {"apply", 0,
+     "Which curves it is applied to; write calculated if the data are a modulation already.",
      .words = "both calculated", .otherwise = "both"},
     {0},
 };
@@ -367,11 +372,11 @@ const setting_key_t scan_keys[] = {
      .otherwise = "squares, or normalized with a modulation"},
     {"vi", AS_NUMBER, "For Pendry's R, the imaginary part of the inner potential.",
      .within = "(0, inf)"},
-    {"loss", 0, "huber and cauchy give outliers less say.", .words = "squares huber cauchy",
-     .otherwise = "squares"},
+    {"loss", 0, "How a residual counts; huber and cauchy give outliers less say.",
+     .words = "squares huber cauchy", .otherwise = "squares"},
     {"independent", AS_NUMBER,
      "How many of the points are independent; errors grow if they are fewer.", .words = "auto",
-     .otherwise = "all", .within = "[1, inf)"},
+     .otherwise = "as the residuals show", .within = "[1, inf)"},
     {0},
 };
 
@@ -392,11 +397,13 @@ const setting_key_t workers_keys[] = {
      .within = "[0, 4096]"},
     {"join", AS_BOOL, "Jobs that run the same study in the same directory work together.",
      .otherwise = "true"},
-    {"spare", AS_INTEGER, "So many ranks wait until a worker is lost.", .otherwise = "0",
+    {"spare", AS_INTEGER,
+     "The number of ranks that stay idle until they can replace a lost worker.", .otherwise = "0",
      .within = "[0, 1e6]"},
     {"max_errors", AS_INTEGER,
-     "After so many failures in a row, a worker is tested against another.", .words = "none",
-     .otherwise = "5", .within = "[1, 1e4]"},
+     "After this many failures in a row on a worker, a task is tried elsewhere to see whether the "
+     "worker is to blame.",
+     .words = "none", .otherwise = "5", .within = "[1, 1e4]"},
     {"silence", AS_DURATION, "How long a worker may be silent before it is given up.",
      .otherwise = "60s"},
     {"scratch", AS_TEXT, "Where the tasks' directories are made.", .otherwise = "TMPDIR"},
@@ -405,7 +412,7 @@ const setting_key_t workers_keys[] = {
 
 const setting_key_t limits_keys[] = {
     {"time", AS_DURATION, "How long one run may take.",
-     .otherwise = "the end of the Slurm job, or 48h"},
+     .otherwise = "the end of the batch job, or 48h"},
     {"models", AS_INTEGER, "The most models of the study.", .within = "[1, 1e15]"},
     {"tasks", AS_INTEGER, "The most tasks of the study.", .within = "[1, 1e15]"},
     {"target", AS_NUMBER, "The study ends when the objective is this good."},
@@ -454,7 +461,8 @@ const setting_key_t project_keys[] = {
      .members = step_keys},
     {"gather", AS_MAP | AS_LIST, "Steps that run once the study is complete.",
      .members = gather_keys},
-    {"workers", AS_MAP, "What the ranks give out, and how their faults are met.",
+    {"workers", AS_MAP,
+     "How many tasks run at once, with which resources, and when a worker is given up.",
      .members = workers_keys},
     {"limits", AS_MAP, "When a run or a study ends.", .members = limits_keys},
     {"keep", AS_MAP, "Which files of the tasks are kept.", .members = keep_keys},

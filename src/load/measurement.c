@@ -74,10 +74,10 @@ static column_t *default_columns(const points_t *p, const table_t *table, int *c
     strings_t names = {0};
     guess_names(table, p->file, &names);
     if (names.count == 0 || names.count > MAX_AXES)
-        loader_fail(
-            l, location,
-            "cannot tell which column of %s is the intensity; add 'columns', as in columns: [x, i]",
-            p->file);
+        loader_fail(l, location,
+                    "cannot tell which column of %s has the measured values; add 'columns', as in "
+                    "columns: [x, i]",
+                    p->file);
 
     column_t *columns = arena_calloc(l->arena, (size_t)names.count, sizeof *columns);
     *count = 0;

@@ -77,9 +77,8 @@ static void check_own_devices(loader_t *l, const program_t *program) {
         char *entry = xprintf("%s=", variable->key);
         if (devices_is_variable(entry) && *variable->text && !l->project->stored)
             loader_fail(l, variable->key_location,
-                        "the farm gives each task its GPUs in %s, and this would send them all to "
-                        "other ones; "
-                        "remove it, and choose the devices with workers.gpus",
+                        "taskfarm gives each task its GPUs in %s, and this would send them all to "
+                        "other ones; remove it, and choose the devices with workers.gpus",
                         variable->key);
         free(entry);
     }

@@ -48,7 +48,9 @@ static void load_gpus(loader_t *l, const ynode_t *list, workers_spec_t *workers)
             return;
         if (text_index(item->text, workers->gpus) < workers->gpu_count)
             loader_fail(l, item->location,
-                        "device %s is listed twice; a device runs one task at a time", item->text);
+                        "device %s is listed twice; list it once, and to share it write gpus: 0.5 "
+                        "in the calculator",
+                        item->text);
         workers->gpu_count++;
     }
 }
@@ -143,7 +145,8 @@ static void load_keep(loader_t *l, const ynode_t *node, keep_spec_t *keep) {
 static void check_state_entry(loader_t *l, const ynode_t *entry) {
     if (!*entry->key || strchr(entry->key, '.'))
         loader_fail(l, entry->key_location,
-                    "a dot parts the names of nested maps; write {a: {b: 1}} for a.b");
+                    "a name cannot hold a dot, which separates the names of nested maps; write {a: "
+                    "{b: 1}} for a.b");
     if (entry->kind != Y_MAP)
         return;
     Y_EACH (item, entry)

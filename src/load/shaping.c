@@ -15,7 +15,8 @@ static axis_shaping_t *axis_named_by(loader_t *l, scan_t *scan, const ynode_t *i
 static const ynode_t *map_of_axes(loader_t *l, scan_t *scan, const char *key, const char *example) {
     const ynode_t *node = ynode_get(scan->node, key);
     if (node && node->kind != Y_MAP)
-        loader_fail(l, node->location, "'%s' is given for an axis, as in %s: {%s: %s}", key, key,
+        loader_fail(l, node->location,
+                    "'%s' must name the axis that it applies to, as in %s: {%s: %s}", key, key,
                     scan->positions.names[0], example);
     if (!setting_map(l, node, NULL))
         return NULL;

@@ -126,6 +126,7 @@ column_t *load_columns(loader_t *l, const ynode_t *node, int *count) {
     }
 
     if (!load_has_column(columns, *count, "i"))
-        loader_fail(l, node->location, "no column is called 'i'; give that name to the intensity");
+        loader_fail(l, node->location,
+                    "no column is called 'i'; give that name to the column of values");
     return columns;
 }

@@ -120,8 +120,8 @@ static void share_time(loader_t *l, scan_t *scan) {
     if ((ynode_get(node, "origin") && own->origin != time.origin) ||
         (ynode_get(node, "unit") && own->unit != time.unit))
         loader_fail(l, node->location,
-                    "equal dates would differ between the output and its scan; give 'origin' and "
-                    "'unit' in the scan alone");
+                    "the same date would become different numbers in the output and in its scan; "
+                    "give 'origin' and 'unit' in the scan alone");
     if (own->format)
         time.format = own->format;
 

@@ -51,8 +51,8 @@ void load_uses(loader_t *l, program_t *program) {
         uses->all = true;
         if (program->per_study)
             loader_fail(l, node->location,
-                        "a step per study cannot use all of a model; remove 'uses', or list "
-                        "constant parameters");
+                        "a step per study runs once for all models, so it cannot use their "
+                        "parameters; remove 'uses', or list constant parameters");
     } else if (!setting_is(node, "templates")) {
         LOAD_EACH (item, node) {
             strings_add_once(&c.names, setting_text(l, item, ""));

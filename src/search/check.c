@@ -186,7 +186,8 @@ static int check_search_keys(const project_t *project, const method_t *method, e
         method_has(method, METHOD_LISTED) || !method_has(method, METHOD_NEEDS_BOUNDS);
     if (model->budget && method_has(method, METHOD_SWEEP) && has_its_own_end && !model->polish)
         return location_fail(project_model_location(project, "budget"), err,
-                             "mode %s has no say in its models; write limits: {models: %ld}",
+                             "the models of mode %s are fixed beforehand, so it takes no budget; "
+                             "write limits: {models: %ld}",
                              method->name, model->budget);
     if (model->warm && search_is_sweep(project))
         return location_fail(project_model_location(project, "warm"), err,

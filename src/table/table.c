@@ -56,12 +56,11 @@ static int check_row_widths(table_t *t, err_t *err) {
     for (size_t i = d->first_row; is_spaced && i < t->cells.row_count; i++) {
         if (!has_number_from(t, widest, t->cells.rows[i].count))
             continue;
-        strings_push(
-            &t->dialect.warnings,
-            xprintf("%s:%d: this row has fewer numbers than others, and its last ones were "
-                    "taken to be missing; if it is another, write NA in its place, or if "
-                    "another table starts here, end the first with 'until'",
-                    t->form.name, t->cells.rows[i].line));
+        strings_push(&t->dialect.warnings,
+                     xprintf("%s:%d: this row has fewer numbers than others, and its last ones "
+                             "were taken to be missing; if another one is missing, write NA in its "
+                             "place, or if another table starts here, end the first with 'until'",
+                             t->form.name, t->cells.rows[i].line));
         break;
     }
     return 0;

@@ -253,8 +253,8 @@ static int check_lost_times(const timeline_t *line, err_t *err) {
                 !streq(cell_of(line, i, column), cell_of(line, i - 1, column)))
                 return refuse(line, i,
                               "this day comes again, and another column has times of day; if they "
-                              "belong to the dates, head it 'time' or move it behind them, else "
-                              "choose rows with 'where'",
+                              "belong to the dates, give it the header 'time' or move it right "
+                              "after them; otherwise choose rows with 'where'",
                               err);
     }
     return 0;

@@ -23,8 +23,9 @@ static int check_alike(const node_t *node, err_t *err) {
     for (int i = 1; i < node->child_count; i++) {
         const node_t *other = &node->children[i];
         if (!have_same_names(&first->result, &other->result))
-            return errf(err, "%s and %s did not return the same names, so they cannot be folded",
-                        id_text(first->id).text, id_text(other->id).text);
+            return errf(
+                err, "%s and %s did not return the same names, so their results cannot be combined",
+                id_text(first->id).text, id_text(other->id).text);
     }
     return 0;
 }
@@ -38,8 +39,8 @@ static int join_value(node_t *node, const result_value_t *first, err_t *err) {
         double other = *result_find(&node->children[i].result, first->name);
         if (beside_curve && other != value)
             return errf(err,
-                        "the value '%s' differs between regions; beside a curve it must not "
-                        "depend on the cut",
+                        "the value '%s' differs between regions; a value that comes with a curve "
+                        "must be the same for every slice of it",
                         first->name);
         if (!beside_curve)
             value += other;
@@ -149,7 +150,7 @@ static int sum_children(const tree_t *t, node_t *node, double divisor, err_t *er
     if (node->children[0].result.curve && sum_curves(t, node, divisor, err) < 0)
         return -1;
     if (!is_finite(&node->result))
-        return errf(err, "the results overflow when they are folded");
+        return errf(err, "the results overflow when they are combined");
     return 0;
 }
 

@@ -239,7 +239,7 @@ test_expect_success 'dates in an output count as those of its scan' '
     simulate "[1, 2]" "{columns: [x, i], time: {format: \"%d.%m.%Y\"}}" "time: {origin: 2023-01-01}" &&
     calculated "[5,7]" &&
     test_expect_code 2 simulate "[1, 2]" "{time: {unit: hours}}" "time: {origin: 2023-01-01}" &&
-    has err "equal dates would differ"
+    has err "the same date would become different numbers"
 '
 
 test_expect_success 'until ends an empty block, and carries a table past a message' '

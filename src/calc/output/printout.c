@@ -142,7 +142,7 @@ int printout_read(const char *printout, const reading_t *reading, output_t *outp
     if (excerpt)
         return read_excerpt(excerpt, output, result, err);
     if (!whole)
-        return errf(err, "what is wanted of %s has not been kept", output->name);
+        return errf(err, "the part of %s that is now needed has not been kept", output->name);
 
     buf_t text = {0};
     read_entry(whole, &text);

@@ -152,7 +152,7 @@ static void note_program(watcher_t *w, const char *path, const struct statx *fil
     if (text_index(path_base(path), delegating_programs) >= 0)
         w->report.gap = "it has its work done elsewhere";
     if (text_index(path_base(path), builders) >= 0)
-        w->report.gap = "it runs a builder, which goes by the dates of files";
+        w->report.gap = "it runs a build tool such as make, which goes by the dates of files";
 }
 
 static size_t length_of_scratch(const watcher_t *w, const char *path) {
