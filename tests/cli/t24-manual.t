@@ -31,7 +31,7 @@ test_expect_success HYDRA 'the guide runs as printed, and its fits find the trut
     done &&
     holds cases "map(.values.after_20) == [29.47347, 64.882627]" &&
     holds mpi "map(.status) == [\"ok\", \"ok\"]" &&
-    holds sweep "length == 6 and .[0].values.output == \"45.751561\"" &&
+    holds sweep "map(.values.after_20) == [29.47347, 64.882627]" &&
     taskfarm studies rivals --format jsonl >studies &&
     jq -se "map(.delta_aic) | length == 2 and max > 0 and max < 2" studies &&
     lines fit.csv 9
