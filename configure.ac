@@ -35,6 +35,7 @@ AC_ARG_WITH([zeromq], [AS_HELP_STRING([--without-zeromq],
     [do without ZeroMQ, and so without jobs that join a running study])])
 AS_IF([test "$with_zeromq" = no], [AC_SUBST([ZMQ_CFLAGS], [-DWITHOUT_ZEROMQ])],
     [NEED([ZMQ], [libzmq], [4.2], [libzmq3-dev])])
+AC_SEARCH_LIBS([timer_create], [rt])
 AC_CHECK_FUNC([statx], [], [missing="$missing libc6-dev (>= 2.28)"])
 
 dnl The wrapper only supplies flags, so that CC stays the user's. If CC is a wrapper, none are needed.

@@ -56,6 +56,7 @@ cli_tests = \
 	tests/cli/t58-outputs.t \
 	tests/cli/t60-control.t \
 	tests/cli/t61-daily.t \
+	tests/cli/t76-resuming.t \
 	tests/cli/t62-noisy.t
 
 if CAN_TEST

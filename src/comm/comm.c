@@ -49,7 +49,9 @@ comm_t *comm_adopt(MPI_Comm world) {
     pthread_mutex_init(&c->lock, NULL);
     MPI_Comm_rank(world, &c->rank);
     MPI_Comm_size(world, &c->size);
+    collective_begin_yielding();
     MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, c->rank, MPI_INFO_NULL, &c->node);
+    collective_end_yielding();
     meet_peers(c);
     draw_token(c);
     mail_open(c);

@@ -55,7 +55,9 @@ static void share_on_node(window_t *w, size_t size) {
     const comm_t *comm = w->comm;
     void *own;
     MPI_Aint bytes = comm->rank == 0 ? (MPI_Aint)size : 0;
+    collective_begin_yielding();
     MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, comm->node, &own, &w->shared);
+    collective_end_yielding();
     int unit;
     if (comm_shares_memory(comm, comm->rank))
         MPI_Win_shared_query(w->shared, 0, &bytes, &unit, &w->head);
@@ -102,7 +104,9 @@ void window_destroy(window_t *w) {
         MPI_Win_unlock_all(w->all);
         MPI_Win_free(&w->all);
     }
+    collective_begin_yielding();
     MPI_Win_free(&w->shared);
+    collective_end_yielding();
     free(w->rows);
     free(w);
 }

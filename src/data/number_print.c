@@ -38,13 +38,14 @@ number_text_t number_text(double value) {
 
     /* %g drops trailing zeros, so 15 digits cover every shorter text of a normal number. A
      * subnormal one has less precision, and may read back from any number of digits. */
-    int fewest = isnormal(value) ? DBL_DIG : 1;
-    for (int digits = fewest; digits < DBL_DECIMAL_DIG; digits++) {
-        int length = snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-        if (length > 0 && strtod(out.text, NULL) == value)
-            return out;
+    int digits = isnormal(value) ? DBL_DIG : 1;
+    for (;; digits++) {
+        /* This takes half the time of snprintf, but has no %.*g. */
+        char format[] = {'%', '.', (char)('0' + digits / 10), (char)('0' + digits % 10), 'g', '\0'};
+        strfromd(out.text, sizeof out.text, format, value);
+        if (digits == DBL_DECIMAL_DIG || strtod(out.text, NULL) == value)
+            break;
     }
-    snprintf(out.text, sizeof out.text, "%.*g", DBL_DECIMAL_DIG, value);
     return out;
 }
 

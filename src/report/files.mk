@@ -36,6 +36,8 @@ libfarm_a_SOURCES += \
 	src/report/member.h \
 	src/report/model_sample.c \
 	src/report/model_sample.h \
+	src/report/models_file.c \
+	src/report/models_file.h \
 	src/report/outputs.c \
 	src/report/outputs.h \
 	src/report/page.c \

@@ -143,14 +143,10 @@ static int list_chosen(choice_t choice, format_t format, FILE *out, err_t *err) 
     return rc;
 }
 
-/* A file is begun with the columns of this many models, which nearly always serve for all. */
-enum { FIRST_MODELS = 1000 };
-
 typedef struct {
     listing_t listing;
     int first_width;
-    model_fn *watch;
-    void *context;
+    list_place_t *place;
 } draft_t;
 
 /* The columns that depend on the models. */
@@ -166,9 +162,12 @@ static bool is_outgrown(const draft_t *draft) {
 static int add_draft_row(void *context, const model_record_t *model) {
     draft_t *draft = context;
     gather_names(&draft->listing, model);
-    if (!is_outgrown(draft))
-        add_row(&draft->listing, model);
-    return draft->watch(draft->context, model);
+    if (is_outgrown(draft))
+        return 0;
+    add_row(&draft->listing, model);
+    if (model->model + 1 == draft->place->models)
+        draft->place->bytes = ftell(draft->listing.tabulator.out);
+    return 0;
 }
 
 static int write_anew(listing_t *listing, const view_t *view, FILE *out, err_t *err) {
@@ -178,21 +177,25 @@ static int write_anew(listing_t *listing, const view_t *view, FILE *out, err_t *
     return write_rows(listing, (choice_t){.view = view}, err);
 }
 
-int list_models_to_file(const view_t *view, FILE *out, model_fn *watch, void *context, err_t *err) {
-    draft_t draft = {
-        .listing = listing_make(view, FORMAT_CSV, out), .watch = watch, .context = context};
+int list_models_to_file(const view_t *view, FILE *out, long from, list_place_t *place, err_t *err) {
+    draft_t draft = {.listing = listing_make(view, FORMAT_CSV, out), .place = place};
     listing_t *listing = &draft.listing;
-    model_query_t first = {.study = view->study->id, .limit = FIRST_MODELS};
+    place->bytes = from == place->models ? ftell(out) : 0;
+    model_query_t first = {.study = view->study->id, .limit = LIST_FIRST_MODELS};
     int rc = store_each_model(view->store, first, gather_names, listing, err);
     if (rc == 0) {
         draft.first_width = width_of(listing);
         add_columns(listing);
-        rc = view_each_model(view, 0, add_draft_row, &draft, err);
+        listing->tabulator.has_header = from > 0;
+        model_query_t rest = {.study = view->study->id, .from = from};
+        rc = store_each_model(view->store, rest, add_draft_row, &draft, err);
         tabulate_finish(&listing->tabulator);
     }
 
-    if (rc == 0 && is_outgrown(&draft))
+    if (rc == 0 && is_outgrown(&draft)) {
+        place->bytes = 0;
         rc = write_anew(listing, view, out, err);
+    }
     listing_clear(listing);
     return rc;
 }

@@ -7,8 +7,17 @@
 
 /* In order of id, or if `best` is not 0, that many of the best first. */
 int list_models(const view_t *view, long best, format_t format, FILE *out, err_t *err);
-/* All models as CSV, as a rule in one pass. `watch` sees each of them once, in order of id. */
-int list_models_to_file(const view_t *view, FILE *out, model_fn *watch, void *context, err_t *err);
+
+/* A file is begun with the columns of this many models, which nearly always serve for all. */
+enum { LIST_FIRST_MODELS = 1000 };
+/* Where in a file the rows of the first `models` end. */
+typedef struct {
+    long models, bytes;
+} list_place_t;
+/* All models as CSV, as a rule in one pass. `out` already has the rows of those before `from`. This
+ * fills in `place->bytes`, with 0 if later models have needed more columns than the first. */
+int list_models_to_file(const view_t *view, FILE *out, long from, list_place_t *place, err_t *err);
+
 int list_tasks(const view_t *view, long best, format_t format, FILE *out, err_t *err);
 /* These three choose their models instead. */
 int list_minima(const view_t *view, format_t format, FILE *out, err_t *err);

@@ -101,8 +101,8 @@ double model_sample_lot(long model) {
     return (double)(hash_word(&model, sizeof model, 0) >> 11) * 0x1p-53;
 }
 
-static bool beats_record(const model_sample_t *sample, const model_record_t *model) {
-    if (isnan(model->objective) || model->feasibility == INFEASIBLE)
+static bool beats_record(const model_sample_t *sample, const model_outline_t *model) {
+    if (isnan(model->objective) || model->is_infeasible)
         return false;
     if (isnan(sample->record))
         return true;
@@ -119,16 +119,18 @@ static double status_of(model_column_t *column, const model_record_t *model) {
     return category_of(column, &text);
 }
 
-int model_sample_offer(void *context, const model_record_t *model) {
+bool model_sample_wants(void *context, const model_outline_t *model) {
     model_sample_t *sample = context;
-    bool is_best = model->model == sample->study->tally.best;
     bool is_record = beats_record(sample, model);
     if (is_record)
         sample->record = model->objective;
-    bool favoured = is_best || (is_record && sample->count < RECORD_ROWS);
-    if (!favoured && model_sample_lot(model->model) >= sample->share)
-        return 0;
+    bool favoured =
+        model->model == sample->study->tally.best || (is_record && sample->count < RECORD_ROWS);
+    return favoured || model_sample_lot(model->model) < sample->share;
+}
 
+int model_sample_add(void *context, const model_record_t *model) {
+    model_sample_t *sample = context;
     size_t row = sample->count++;
     set_cell(&sample->ids, row, (double)model->model);
     set_cell(&sample->objective, row, model->objective);
@@ -137,7 +139,7 @@ int model_sample_offer(void *context, const model_record_t *model) {
     set_cell(&sample->status, row, status_of(&sample->status, model));
     add_members(&sample->parameters, row, model->parameters);
     add_members(&sample->outputs, row, model->values);
-    if (is_best)
+    if (model->model == sample->study->tally.best)
         sample->best = row;
     return 0;
 }

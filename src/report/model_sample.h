@@ -40,8 +40,9 @@ typedef struct {
 } model_sample_t;
 
 model_sample_t *model_sample_create(const study_t *study);
-/* A model_fn for a sample. It is to see all of the study's models, in order of id. */
-int model_sample_offer(void *context, const model_record_t *model);
+/* The two callbacks of store_each_chosen_model, whose context is a sample. */
+bool model_sample_wants(void *context, const model_outline_t *model);
+int model_sample_add(void *context, const model_record_t *model);
 void model_sample_destroy(model_sample_t *sample);
 
 /* A number from 0 up to 1 that depends on a model's id alone, so that a report is the same each

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "report/listing.h"
+#include "report/models_file.h"
 #include "report/page.h"
 #include "store/layout.h"
 #include "util/files.h"
@@ -45,22 +45,20 @@ static int write_best(const view_t *view, const char *out_dir, err_t *err) {
     return rc;
 }
 
+/* One pass over the models serves both files. */
 typedef struct {
-    const view_t *view;
-    model_sample_t *sample; /* for the report, taken in the same pass */
-} filling_t;
+    model_sample_t *sample;
+    models_file_t models;
+} pass_t;
 
-static int fill_models(FILE *out, void *context, err_t *err) {
-    const filling_t *filling = context;
-    return list_models_to_file(filling->view, out, model_sample_offer, filling->sample, err);
+static bool note_model(void *context, const model_outline_t *model) {
+    pass_t *pass = context;
+    models_file_note(&pass->models, model);
+    return model_sample_wants(pass->sample, model);
 }
 
-static int write_models(const view_t *view, model_sample_t *sample, const char *out_dir,
-                        err_t *err) {
-    char *path = layout_path(out_dir, LAYOUT_MODELS);
-    int rc = file_replace_with(path, fill_models, &(filling_t){view, sample}, err);
-    free(path);
-    return rc;
+static int add_to_sample(void *context, const model_record_t *model) {
+    return model_sample_add(((pass_t *)context)->sample, model);
 }
 
 static int write_report(const view_t *view, const model_sample_t *sample, const char *out_dir,
@@ -75,7 +73,8 @@ static int write_report(const view_t *view, const model_sample_t *sample, const 
 
 int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
     model_sample_t *sample = model_sample_create(view->study);
-    int rc = view_each_model(view, 0, model_sample_offer, sample, err);
+    int rc = store_each_chosen_model(view->store, view->study->id, model_sample_wants,
+                                     model_sample_add, sample, err);
     if (rc == 0)
         rc = write_report(view, sample, out_dir, err);
     model_sample_destroy(sample);
@@ -85,12 +84,15 @@ int outputs_write_report(const view_t *view, const char *out_dir, err_t *err) {
 int outputs_write(const view_t *view, const char *out_dir, err_t *err) {
     if (write_best(view, out_dir, err) < 0)
         return -1;
-    model_sample_t *sample = model_sample_create(view->study);
-    int rc = write_models(view, sample, out_dir, err);
+    pass_t pass = {model_sample_create(view->study), models_file_begin(view, out_dir)};
+    int rc = store_each_chosen_model(view->store, view->study->id, note_model, add_to_sample, &pass,
+                                     err);
+    if (rc == 0)
+        rc = models_file_write(&pass.models, err);
     /* The report comes last, because its stamp vouches for all three files. */
     if (rc == 0)
-        rc = write_report(view, sample, out_dir, err);
-    model_sample_destroy(sample);
+        rc = write_report(view, pass.sample, out_dir, err);
+    model_sample_destroy(pass.sample);
     return rc;
 }
 

@@ -73,12 +73,11 @@ static void draw_pair(const trade_t *t, int a, int b, buf_t *out) {
 
 static int draw_parameters(const report_t *r, const trade_t *t, buf_t *out) {
     model_sample_t *sample = model_sample_create(r->view->study);
-    sample->share = 1;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < t->front_count; i += 1 + t->front_count / DRAWN_MODELS) {
         model_query_t query = {
             .study = r->view->study->id, .from = t->models[t->front[i]], .limit = 1};
-        rc = store_each_model(r->view->store, query, model_sample_offer, sample, r->err);
+        rc = store_each_model(r->view->store, query, model_sample_add, sample, r->err);
     }
     int drawn = 0;
     for (int i = 0; rc == 0 && i < sample->parameters.count; i++) {

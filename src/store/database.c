@@ -179,6 +179,7 @@ int database_fail(database_t *db, err_t *err) {
                     "output with -o",
                     db->name, what);
     case SQLITE_CORRUPT:
+        db->has_shown_damage = true;
         return errf(
             err,
             "%s is damaged (%s); restore a copy, or run the project again, which keeps what it can "

@@ -24,7 +24,8 @@ typedef struct {
     const char *name; /* for messages */
     double patience;  /* seconds to wait for another's lock */
     double busy_since;
-    int failure; /* SQLite's primary code of the last error that was explained */
+    int failure;           /* SQLite's primary code of the last error that was explained */
+    bool has_shown_damage; /* in a page or in a row */
 } database_t;
 
 /* Set `name` first. Close it in any case; it must not move meanwhile. */

@@ -33,6 +33,8 @@ libfarm_a_SOURCES += \
 	src/store/salvage.h \
 	src/store/schema.c \
 	src/store/schema.h \
+	src/store/seal.c \
+	src/store/seal.h \
 	src/store/side_file.c \
 	src/store/side_file.h \
 	src/store/store.c \

@@ -9,11 +9,13 @@ typedef enum {
     LAYOUT_SIDE_FILE, /* results that could not be committed yet */
     LAYOUT_JOURNAL,   /* SQLite's, during a transaction */
     LAYOUT_DAMAGED,   /* a database that has been rebuilt */
+    LAYOUT_SEAL,      /* as in seal.h */
     LAYOUT_LOCK,
     LAYOUT_STATUS,
     LAYOUT_CONTROL, /* requests to stop, and marks of dead ranks */
     LAYOUT_LOG,
     LAYOUT_MODELS,
+    LAYOUT_MODELS_MARK, /* how much of that file the next run may keep */
     LAYOUT_BEST,
     LAYOUT_REPORT,
     LAYOUT_WORK,   /* products of prepare steps */

@@ -6,7 +6,8 @@
 #include "store/writer.h"
 
 struct store {
-    char *path;
+    char *dir, *path;
+    bool is_verified; /* it is open for writing, and was found sound or made so */
     database_t db;
     transaction_t transaction;
     store_finder_t finder;

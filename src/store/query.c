@@ -19,9 +19,10 @@ static bool is_full(page_size_t size) {
     return size.rows >= PAGE_ROWS || size.bytes >= PAGE_BYTES;
 }
 
-static int fail_on_damage(const store_t *store, long damaged, const char *what, err_t *err) {
+static int fail_on_damage(store_t *store, long damaged, const char *what, err_t *err) {
     if (damaged == 0)
         return 0;
+    store->db.has_shown_damage = true;
     return errf(err,
                 "%s is damaged: %ld of its %s had to be left out; run the project again, which "
                 "calculates what is missing",
@@ -98,6 +99,18 @@ typedef struct {
     bool more; /* another page follows */
 } model_reading_t;
 
+static int visit_row(model_reading_t *r, sqlite3_stmt *row) {
+    if (!sqlite3_column_int(row, MODEL_IS_SOUND)) {
+        r->damaged++;
+        return 0;
+    }
+    arena_t arena = {0};
+    model_record_t model = read_model(row, &arena);
+    int rc = r->visit(r->context, &model);
+    arena_clear(&arena);
+    return rc;
+}
+
 /* Only a run, which is the writer, reads in sequence, so it need not let go between pages. */
 static int stream_models(model_reading_t *r, err_t *err) {
     sqlite3_stmt *row = prepare_models(r->store, &r->query, err);
@@ -109,13 +122,7 @@ static int stream_models(model_reading_t *r, err_t *err) {
         code = sqlite3_step(row);
         if (code != SQLITE_ROW)
             break;
-        arena_t arena = {0};
-        model_record_t model = read_model(row, &arena);
-        if (sqlite3_column_int(row, MODEL_IS_SOUND))
-            rc = r->visit(r->context, &model);
-        else
-            r->damaged++;
-        arena_clear(&arena);
+        rc = visit_row(r, row);
     }
     return database_finish(&r->store->db, row, code, err) < 0 ? -1 : rc;
 }
@@ -164,6 +171,49 @@ int store_each_model(store_t *store, model_query_t query, model_fn *visit, void 
         rc = query.order == MODELS_BY_SEQUENCE ? stream_models(&reading, err)
                                                : visit_model_page(&reading, err);
     } while (rc == 0 && reading.more);
+    return rc ? rc : fail_on_damage(store, reading.damaged, "models", err);
+}
+
+static model_outline_t read_outline(sqlite3_stmt *row) {
+    enum { ID, OBJECTIVE, IS_INFEASIBLE, SECONDS, CHECKSUM };
+    bool has_objective = sqlite3_column_type(row, OBJECTIVE) != SQLITE_NULL;
+    double seconds = sqlite3_column_double(row, SECONDS);
+    return (model_outline_t){
+        .model = sqlite3_column_int64(row, ID),
+        .objective = has_objective ? sqlite3_column_double(row, OBJECTIVE) : NAN,
+        .is_infeasible = has_objective && sqlite3_column_bytes(row, IS_INFEASIBLE) > 0,
+        .digest =
+            hash_word(&seconds, sizeof seconds, (uint64_t)sqlite3_column_int64(row, CHECKSUM)),
+    };
+}
+
+int store_each_chosen_model(store_t *store, long study, choose_fn *choose, model_fn *visit,
+                            void *context, err_t *err) {
+    model_reading_t reading = {.store = store, .visit = visit, .context = context};
+    sqlite3_stmt *whole = prepare_models(store, &(model_query_t){.study = study, .limit = 1}, err);
+    if (!whole)
+        return -1;
+    sqlite3_stmt *outlines =
+        database_prepare(&store->db, err,
+                         "SELECT model, objective, error, seconds, checksum FROM model_rows"
+                         " WHERE study = %ld ORDER BY model",
+                         study);
+    int rc = outlines ? 0 : -1;
+    int code = SQLITE_DONE;
+    while (rc == 0 && (code = sqlite3_step(outlines)) == SQLITE_ROW) {
+        model_outline_t outline = read_outline(outlines);
+        if (!choose(context, &outline))
+            continue;
+        sqlite3_bind_int64(whole, 1, outline.model);
+        if (sqlite3_step(whole) == SQLITE_ROW)
+            rc = visit_row(&reading, whole);
+        else
+            reading.damaged++;
+        sqlite3_reset(whole);
+    }
+    if (database_finish(&store->db, outlines, code, err) < 0)
+        rc = -1;
+    sqlite3_finalize(whole);
     return rc ? rc : fail_on_damage(store, reading.damaged, "models", err);
 }
 

@@ -11,15 +11,19 @@ enum { MAX_FAILED_READS = 50000 };
 
 /* The rows that are not sound, as in "DELETE FROM ...". Curves come before the rows that use them.
  */
-static const char *const unsound_rows[] = {
-    "curve_rows WHERE digest(data) IS NOT hash",
-    "study_rows AS s WHERE NOT " STUDY_SOUND,
-    "ending_rows AS e WHERE NOT " ENDING_SOUND,
-    "model_rows WHERE NOT (" MODEL_SOUND " AND (curve_hash IS NULL OR " MODEL_CURVES_SOUND "))",
-    "task_rows WHERE NOT (" TASK_SOUND " AND (curve_hash IS NULL OR " TASK_CURVE_SOUND "))",
-    "list_rows WHERE NOT " LIST_SOUND,
-    "state_rows WHERE NOT " STATE_SOUND,
-    "read_rows WHERE NOT " READS_SOUND,
+static const struct {
+    const char *rows;
+    bool holds_results; /* and so grows with the studies */
+} unsound[] = {
+    {"curve_rows WHERE digest(data) IS NOT hash", true},
+    {"study_rows AS s WHERE NOT " STUDY_SOUND, false},
+    {"ending_rows AS e WHERE NOT " ENDING_SOUND, false},
+    {"model_rows WHERE NOT (" MODEL_SOUND " AND (curve_hash IS NULL OR " MODEL_CURVES_SOUND "))",
+     true},
+    {"task_rows WHERE NOT (" TASK_SOUND " AND (curve_hash IS NULL OR " TASK_CURVE_SOUND "))", true},
+    {"list_rows WHERE NOT " LIST_SOUND, true},
+    {"state_rows WHERE NOT " STATE_SOUND, false},
+    {"read_rows WHERE NOT " READS_SOUND, false},
 };
 
 /* An unreadable part of a table is closed in on by halving a range of its key. */
@@ -62,11 +66,13 @@ int salvage_check_pages(database_t *db, bool *damaged, err_t *err) {
     return absorb_corruption(db, rc, damaged);
 }
 
-int salvage_check_rows(database_t *db, bool *damaged, err_t *err) {
+int salvage_check_rows(database_t *db, bool results_too, bool *damaged, err_t *err) {
     *damaged = false;
-    for (int i = 0; i < COUNT_OF(unsound_rows) && !*damaged; i++) {
+    for (int i = 0; i < COUNT_OF(unsound) && !*damaged; i++) {
+        if (unsound[i].holds_results && !results_too)
+            continue;
         long found;
-        int rc = database_number(db, &found, err, "SELECT 1 FROM %s LIMIT 1", unsound_rows[i]);
+        int rc = database_number(db, &found, err, "SELECT 1 FROM %s LIMIT 1", unsound[i].rows);
         *damaged = found != 0;
         if (absorb_corruption(db, rc, damaged) < 0)
             return -1;
@@ -188,8 +194,8 @@ static int fill(database_t *damaged, database_t *db, err_t *err) {
         return -1;
     if (schema_migrate(db, format, schema_latest(), err) < 0)
         return -1;
-    for (int i = 0; i < COUNT_OF(unsound_rows); i++)
-        if (database_exec(db, err, "DELETE FROM %s", unsound_rows[i]) < 0)
+    for (int i = 0; i < COUNT_OF(unsound); i++)
+        if (database_exec(db, err, "DELETE FROM %s", unsound[i].rows) < 0)
             return -1;
     return stand_in_for_lost_studies(db, err);
 }

@@ -12,6 +12,7 @@
 #include "store/recount.h"
 #include "store/salvage.h"
 #include "store/schema.h"
+#include "store/seal.h"
 #include "util/files.h"
 
 static int connect_for_run(store_t *s, const char *dir, err_t *err) {
@@ -35,7 +36,8 @@ static void note_vanished_results(store_t *s, const char *dir) {
 }
 
 /* Brings a sound store to the latest format. A damaged one is left as it is. */
-static int check_and_migrate(store_t *s, const char *dir, bool *damaged, err_t *err) {
+static int check_and_migrate(store_t *s, const char *dir, bool is_sealed, bool *damaged,
+                             err_t *err) {
     long format;
     if (schema_format(&s->db, &format, err) < 0) {
         *damaged = s->db.failure == SQLITE_CORRUPT;
@@ -43,12 +45,12 @@ static int check_and_migrate(store_t *s, const char *dir, bool *damaged, err_t *
     }
     if (format == SCHEMA_EMPTY)
         note_vanished_results(s, dir);
-    else if (salvage_check_pages(&s->db, damaged, err) < 0)
+    else if (!is_sealed && salvage_check_pages(&s->db, damaged, err) < 0)
         return -1;
     if (*damaged)
         return 0;
     if (format == schema_latest())
-        return salvage_check_rows(&s->db, damaged, err);
+        return salvage_check_rows(&s->db, !is_sealed, damaged, err);
     return schema_migrate(&s->db, format, schema_latest(), err);
 }
 
@@ -91,7 +93,9 @@ static int rebuild(store_t *s, const char *dir, err_t *err) {
 
 static int open_for_run(store_t *s, const char *dir, err_t *err) {
     bool damaged = false;
-    if (connect_for_run(s, dir, err) < 0 || check_and_migrate(s, dir, &damaged, err) < 0)
+    bool is_sealed = seal_holds(dir);
+    seal_break(dir);
+    if (connect_for_run(s, dir, err) < 0 || check_and_migrate(s, dir, is_sealed, &damaged, err) < 0)
         return -1;
     if (damaged && rebuild(s, dir, err) < 0)
         return -1;
@@ -110,8 +114,10 @@ static int open_for_run(store_t *s, const char *dir, err_t *err) {
         return -1;
 
     loss_t loss = {0};
-    if (recount_all(&s->db, &loss, err) < 0)
+    if ((damaged || !is_sealed) && recount_all(&s->db, &loss, err) < 0)
         return -1;
+    s->is_verified = true;
+    s->db.has_shown_damage = false;
     if (damaged)
         buf_printf(&s->warning,
                    "; %ld models and %ld tasks are known to be missing, and are calculated again "
@@ -190,6 +196,7 @@ static int open_for_reader(store_t *s, const char *dir, err_t *err) {
 
 store_t *store_open(const char *dir, store_access_t access, err_t *err) {
     store_t *s = xcalloc(1, sizeof *s);
+    s->dir = xstrdup(dir);
     s->path = layout_path(dir, LAYOUT_STORE);
     s->db.name = s->path;
     transaction_init(&s->transaction, &s->db, dir);
@@ -226,11 +233,18 @@ void store_close(store_t *s) {
     writer_destroy(s->writer);
     store_finder_clear(&s->finder);
     transaction_clear(&s->transaction);
+    err_t ignored;
+    bool is_sound = s->is_verified && !s->db.failure && database_check_path(&s->db, &ignored) == 0;
     database_close(&s->db);
+    if (s->db.has_shown_damage)
+        seal_break(s->dir);
+    else if (is_sound)
+        seal_set(s->dir);
     buf_free(&s->open.records);
     buf_free(&s->open.lookups);
     buf_free(&s->warning);
     free(s->path);
+    free(s->dir);
     free(s);
 }
 

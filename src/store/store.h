@@ -82,7 +82,7 @@ typedef struct {
 } attempt_record_t;
 
 typedef enum {
-    STORE_READ,  /* changes nothing, whatever the store's format and state */
+    STORE_READ,  /* changes no result, whatever the store's format and state */
     STORE_WRITE, /* the caller must hold the lease */
 } store_access_t;
 
@@ -176,6 +176,18 @@ typedef struct {
 typedef int model_fn(void *context, const model_record_t *model);
 int store_each_model(store_t *store, model_query_t query, model_fn *visit, void *context,
                      err_t *err);
+/* What is quickly known of a model, without verifying its row. */
+typedef struct {
+    long model;
+    double objective;
+    bool is_infeasible;
+    uint64_t digest; /* of all that is stored of it */
+} model_outline_t;
+typedef bool choose_fn(void *context, const model_outline_t *outline);
+/* Shows `choose` each model in order of id, and at once visits those that it wants. This holds the
+ * database throughout, so both must be quick. */
+int store_each_chosen_model(store_t *store, long study, choose_fn *choose, model_fn *visit,
+                            void *context, err_t *err);
 /* Only the ids, ascending; much faster. */
 int store_each_model_id(store_t *store, long study, void (*visit)(void *context, long id),
                         void *context, err_t *err);

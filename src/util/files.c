@@ -142,6 +142,15 @@ void file_make_executable(const char *path) {
         chmod(path, (st.st_mode & ALLPERMS) | (st.st_mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2);
 }
 
+file_stamp_t file_stamp(const char *path) {
+    file_stamp_t stamp = {""};
+    struct statx file;
+    if (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &file) == 0)
+        snprintf(stamp.text, sizeof stamp.text, "%llx-%llx-%llx.%x", file.stx_ino, file.stx_size,
+                 file.stx_ctime.tv_sec, file.stx_ctime.tv_nsec);
+    return stamp;
+}
+
 void file_expose_writes(const char *path, struct stat *status) {
     bool has_whole_seconds = status->st_ctim.tv_nsec == 0;
     double tick = has_whole_seconds ? COARSEST_TICK_SECONDS : LONGEST_KERNEL_TICK_SECONDS;

@@ -35,8 +35,16 @@ void file_make_executable(const char *path);
  * from now on might leave this file's time as it is, this sets that back, and updates `status`. */
 void file_expose_writes(const char *path, struct stat *status);
 
+/* A word that changes when the file is written to or replaced. It is empty if there is none. */
+typedef struct {
+    char text[96];
+} file_stamp_t;
+file_stamp_t file_stamp(const char *path);
+
 /* Writes everything, or returns -1 with errno set. */
 int fd_write(int fd, const void *data, size_t size);
+/* Copies what is left to read, or returns -1 with errno set. */
+int fd_copy(int in, int out);
 /* Closes *fd if it is open, and sets it to -1. */
 void fd_close(int *fd);
 

@@ -19,7 +19,7 @@ typedef struct ancestor {
     mode_t mode;
 } ancestor_t;
 
-static int copy_bytes(int in, int out) {
+int fd_copy(int in, int out) {
     /* The kernel copies fastest, but not between all file systems. The loop does what it left. */
     while (copy_file_range(in, NULL, out, NULL, KERNEL_COPY_BYTES, 0) > 0)
         continue;
@@ -41,7 +41,7 @@ static int copy_open_file(int in, const char *from, const char *to, mode_t mode,
     if (out < 0)
         return -1;
 
-    bool copied = copy_bytes(in, out) == 0;
+    bool copied = fd_copy(in, out) == 0;
     bool closed = close(out) == 0;
     if (!copied || !closed)
         return errf(err, "cannot copy %s to %s: %s", from, to, strerror(errno));
