@@ -36,6 +36,7 @@ typedef struct {
     char *const *devices; /* the id of each slot's GPU, or NULL */
     bool on_first_host;   /* that of rank 0, which has hashed the programs */
     bool trial;           /* leave the task's directory in place, and keep nothing */
+    bool is_unwatched;    /* nobody asks what its tasks read */
     witness_t *witness;   /* or NULL */
     /* Takes over the task and the result. */
     void (*finished)(void *context, task_t *task, result_t *result, task_end_t end);

@@ -4,62 +4,122 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "calc/dirs.h"
 #include "data/number.h"
-#include "util/clock.h"
 #include "util/files.h"
 #include "util/percent.h"
 #include "util/text.h"
 
-static const char KEPT_LIST[] = ".kept";
+/* Among the failed directories, it has only those files that were adopted. */
+static const char LIST[] = ".kept";
 static const layout_entry_t places[] = {LAYOUT_KEPT, LAYOUT_FAILED, LAYOUT_WORK};
 
-typedef struct {
-    holdings_t *holdings;
-    layout_entry_t place;
-    dict_t listed;   /* the lines of the lists */
-    bool has_spared; /* so the lists are needed again */
-} walk_t;
+/* Names and lines. */
+
+static bool parse_id(const char *text, size_t length, task_id_t *id) {
+    char *copy = xstrndup(text, length);
+    bool is_one = id_parse(copy, id);
+    free(copy);
+    return is_one;
+}
+
+/* Takes a path from the study's directory apart: PROJECT_ID.NAME, whatever the project was called
+ * then, or ID/NAME for a failed task. Returns false if it has another form. */
+static bool split_path(const char *path, holding_t *file) {
+    size_t first = strcspn(path, "/");
+    if (file->place == LAYOUT_FAILED) {
+        file->name = path + first;
+        return path[first] && parse_id(path, first, &file->id);
+    }
+    for (const char *at = strchr(path, '_'); at && at < path + first; at = strchr(at + 1, '_')) {
+        size_t length = strcspn(at + 1, "./");
+        if (at[1 + length] == '.' && parse_id(at + 1, length, &file->id)) {
+            file->name = at + 1 + length + 1;
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool ends_line(unsigned char byte) {
     return byte == '\n';
 }
 
-/* A file that has been edited has, as a rule, another size. Times would not survive a copy. */
-static void add_line(const char *prefix, const char *name, const struct stat *status, buf_t *out) {
-    buf_printf(out, "%lld %s", (long long)status->st_size, prefix);
-    percent_encode(name, ends_line, out);
+/* The caller frees it. */
+static char *line_of(const holding_t *file) {
+    buf_t line = {0};
+    buf_printf(&line, "%lld %lld.%09ld ", (long long)file->status->st_size,
+               (long long)file->status->st_mtim.tv_sec, file->status->st_mtim.tv_nsec);
+    percent_encode(file->name, ends_line, &line);
+    return buf_take(&line);
 }
 
+static void append_to_list(const char *dir, const char *name, const buf_t *lines) {
+    char *path = path_join(dir, name);
+    err_t ignored;
+    int fd = -1;
+    if (lines->len && dir_make(dir, &ignored) == 0)
+        fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        fd_write(fd, lines->data, lines->len);
+    fd_close(&fd);
+    free(path);
+}
+
+/* Making the lists. */
+
 typedef struct {
-    char *prefix;
-    buf_t text;
-} listing_t;
+    layout_entry_t place;
+    const char *top; /* the name of the file or directory that has come */
+    buf_t lines;
+} arrival_t;
 
 static void list_file(void *context, const char *path, const char *name,
                       const struct stat *status) {
     (void)path;
-    listing_t *listing = context;
-    if (S_ISDIR(status->st_mode))
-        return;
-    add_line(listing->prefix, name, status, &listing->text);
-    buf_putc(&listing->text, '\n');
+    arrival_t *arrival = context;
+    char *whole = name ? path_join(arrival->top, name) : xstrdup(arrival->top);
+    holding_t file = {.place = arrival->place, .status = status};
+    if (!S_ISDIR(status->st_mode) && split_path(whole, &file)) {
+        char *line = line_of(&file);
+        buf_printf(&arrival->lines, "%s\n", line);
+        free(line);
+    }
+    free(whole);
 }
 
-void holdings_note_failed(const char *dir) {
-    listing_t listing = {.prefix = xprintf("%s/", path_base(dir))};
-    dir_walk(dir, list_file, &listing);
-    char *parent = path_parent(dir);
-    char *path = xprintf("%s/.%s", parent, path_base(dir));
-    err_t ignored;
-    file_write(path, listing.text.data, listing.text.len, &ignored);
-    free(path);
-    free(parent);
-    free(listing.prefix);
-    buf_free(&listing.text);
+static void note_arrival(layout_entry_t place, const char *path, const char *dir,
+                         const char *list) {
+    arrival_t arrival = {.place = place, .top = path_base(path)};
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return;
+    if (S_ISDIR(status.st_mode))
+        dir_walk(path, list_file, &arrival);
+    else
+        list_file(&arrival, path, NULL, &status);
+    append_to_list(dir, list, &arrival.lines);
+    buf_free(&arrival.lines);
 }
+
+/* Each has a list of its own, since any worker may write it. */
+void holdings_note_failed(const char *dir) {
+    char *parent = path_parent(dir);
+    char *list = xprintf(".%s", path_base(dir));
+    note_arrival(LAYOUT_FAILED, dir, parent, list);
+    free(list);
+    free(parent);
+}
+
+void holdings_note_kept(const study_dirs_t *dirs, const char *path) {
+    char *dir = dirs_study(dirs, LAYOUT_KEPT);
+    note_arrival(LAYOUT_KEPT, path, dir, LIST);
+    free(dir);
+}
+
+/* Counting. */
 
 void holdings_clear(holdings_t *h) {
+    dict_clear(&h->listed);
     dict_clear(&h->spared);
     dict_clear(&h->counted);
     strings_free(&h->left);
@@ -91,6 +151,8 @@ void holdings_count(holdings_t *h, long study) {
     }
 }
 
+/* Removing. */
+
 static void spare(void *holdings, const char *path, const char *name, const struct stat *status) {
     (void)path;
     (void)name;
@@ -104,68 +166,89 @@ void holdings_spare(holdings_t *h, long study) {
     free(dir);
 }
 
-static bool is_id(const char *text, size_t length) {
-    char *copy = xstrndup(text, length);
-    task_id_t id;
-    bool is_one = id_parse(copy, &id);
-    free(copy);
-    return is_one;
+/* A list, or the claim to a place among the failed directories. */
+static bool is_bookkeeping(layout_entry_t place, const char *name) {
+    if (streq(name, LIST))
+        return true;
+    return place == LAYOUT_FAILED && name[0] == '.' &&
+           name[1 + strspn(name + 1, "0123456789_-")] == '\0';
 }
 
-/* Whether it begins with PROJECT_ID., whatever the project was called then. */
-static bool is_label(const char *name) {
-    const char *end = name + strcspn(name, "/");
-    for (const char *at = strchr(name, '_'); at && at < end; at = strchr(at + 1, '_')) {
-        size_t length = strcspn(at + 1, "./");
-        if (at[1 + length] == '.' && is_id(at + 1, length))
-            return true;
+static strings_t find_lists(const char *dir, layout_entry_t place) {
+    strings_t names = {0}, paths = {0};
+    if (place == LAYOUT_FAILED)
+        dir_list(dir, &names);
+    else
+        strings_push(&names, xstrdup(LIST));
+    for (int i = 0; i < names.count; i++)
+        if (is_bookkeeping(place, names.items[i]))
+            strings_push(&paths, path_join(dir, names.items[i]));
+    strings_free(&names);
+    return paths;
+}
+
+void holdings_read_lists(holdings_t *h, long study) {
+    for (int i = 0; places[i] != LAYOUT_WORK; i++) {
+        char *dir = place_of(h, study, places[i]);
+        strings_t lists = find_lists(dir, places[i]);
+        for (int k = 0; k < lists.count; k++) {
+            buf_t text = {0};
+            err_t ignored;
+            file_read(lists.items[k], SIZE_MAX / 2, &text, &ignored);
+            for (char *rest = text.data; rest;)
+                dict_add(&h->listed, strsep(&rest, "\n"));
+            buf_free(&text);
+        }
+        strings_free(&lists);
+        free(dir);
     }
-    return false;
 }
 
 typedef struct {
-    double since;
-    buf_t text;
-} news_t;
+    holdings_t *holdings;
+    layout_entry_t place;
+    bool has_spared; /* so the lists are needed again */
 
-static void list_if_new(void *context, const char *path, const char *name,
-                        const struct stat *status) {
+    bool (*is_of_task)(void *context, const holding_t *file);
+    void *context;
+    buf_t adopted;
+} walk_t;
+
+static void adopt(void *context, const char *path, const char *name, const struct stat *status) {
     (void)path;
-    news_t *news = context;
-    if (S_ISDIR(status->st_mode) || clock_seconds(status->st_ctim) < news->since || !is_label(name))
+    walk_t *walk = context;
+    holding_t file = {.place = walk->place, .status = status};
+    if (S_ISDIR(status->st_mode) || !split_path(name, &file))
         return;
-    add_line("", name, status, &news->text);
-    buf_putc(&news->text, '\n');
+    char *line = line_of(&file);
+    if (!dict_find(&walk->holdings->listed, line) && walk->is_of_task(walk->context, &file)) {
+        dict_add(&walk->holdings->listed, line);
+        buf_printf(&walk->adopted, "%s\n", line);
+    }
+    free(line);
 }
 
-void holdings_note_kept(const char *out_dir, long study, double since) {
-    char *dir = place_of(&(holdings_t){.out_dir = out_dir}, study, LAYOUT_KEPT);
-    char *path = path_join(dir, KEPT_LIST);
-    news_t news = {.since = since};
-    dir_walk(dir, list_if_new, &news);
-    int fd = news.text.len ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
-    if (fd >= 0)
-        fd_write(fd, news.text.data, news.text.len);
-    fd_close(&fd);
-    buf_free(&news.text);
-    free(path);
-    free(dir);
-}
-
-/* A list, or the claim to a place among the failed directories. */
-static bool is_bookkeeping(layout_entry_t place, const char *name) {
-    if (place != LAYOUT_FAILED)
-        return place == LAYOUT_KEPT && streq(name, KEPT_LIST);
-    return name[0] == '.' && name[1 + strspn(name + 1, "0123456789_-")] == '\0';
+void holdings_adopt(holdings_t *h, long study, bool (*is_of_task)(void *, const holding_t *),
+                    void *context) {
+    for (int i = 0; places[i] != LAYOUT_WORK; i++) {
+        walk_t walk = {
+            .holdings = h, .place = places[i], .is_of_task = is_of_task, .context = context};
+        char *dir = place_of(h, study, places[i]);
+        dir_walk(dir, adopt, &walk);
+        if (h->removes)
+            append_to_list(dir, LIST, &walk.adopted);
+        buf_free(&walk.adopted);
+        free(dir);
+    }
 }
 
 static bool is_ours(const walk_t *walk, const char *name, const struct stat *status) {
     if (walk->place == LAYOUT_WORK || streq(name, ".to") || starts_with(name, ".best/"))
         return true;
-    buf_t line = {0};
-    add_line("", name, status, &line);
-    bool is_listed = dict_find(&walk->listed, line.data) != NULL;
-    buf_free(&line);
+    holding_t file = {.place = walk->place, .status = status};
+    char *line = split_path(name, &file) ? line_of(&file) : NULL;
+    bool is_listed = line && dict_find(&walk->holdings->listed, line);
+    free(line);
     return is_listed;
 }
 
@@ -175,11 +258,9 @@ static void drop(void *context, const char *path, const char *name, const struct
     if (S_ISDIR(status->st_mode)) {
         if (h->removes)
             rmdir(path);
+    } else if (dict_find(&h->spared, inode_of(status).text)) {
+        walk->has_spared = true;
     } else if (is_ours(walk, name, status)) {
-        if (dict_find(&h->spared, inode_of(status).text)) {
-            walk->has_spared = true;
-            return;
-        }
         count(h, path, name, status);
         if (h->removes)
             unlink(path);
@@ -188,38 +269,24 @@ static void drop(void *context, const char *path, const char *name, const struct
     }
 }
 
-/* Gives their paths. */
-static void read_lists(const char *dir, walk_t *walk, strings_t *paths) {
-    strings_t names = {0};
-    dir_list(dir, &names);
-    for (int i = 0; i < names.count; i++) {
-        if (!is_bookkeeping(walk->place, names.items[i]))
-            continue;
-        strings_push(paths, path_join(dir, names.items[i]));
-        buf_t text = {0};
-        err_t ignored;
-        file_read(paths->items[paths->count - 1], SIZE_MAX / 2, &text, &ignored);
-        for (char *rest = text.data; rest;)
-            dict_add(&walk->listed, strsep(&rest, "\n"));
-        buf_free(&text);
-    }
-    strings_free(&names);
-}
-
 /* The lists go last, so that a kill leaves what the next attempt needs. */
 void holdings_drop(holdings_t *h, long study) {
     for (int i = 0; i < COUNT_OF(places); i++) {
         walk_t walk = {.holdings = h, .place = places[i]};
         char *dir = place_of(h, study, places[i]);
-        strings_t lists = {0};
-        read_lists(dir, &walk, &lists);
         dir_walk(dir, drop, &walk);
+        strings_t lists = find_lists(dir, places[i]);
         for (int k = 0; h->removes && !walk.has_spared && k < lists.count; k++)
             unlink(lists.items[k]);
         if (h->removes)
             rmdir(dir);
         strings_free(&lists);
-        dict_clear(&walk.listed);
         free(dir);
     }
+}
+
+void holdings_drop_directory(holdings_t *h, const char *dir) {
+    dir_walk(dir, count, h);
+    if (h->removes)
+        dirs_discard(dir);
 }

@@ -1,21 +1,27 @@
 /* What a study has in files/, failed/ and work/, and which of that is taskfarm's to remove.
  *
  * Users work in these directories, so only what is listed goes: failed/STUDY/.ID has what a failed
- * task's directory held when it came there, and files/STUDY/.kept the files that runs have kept. */
+ * task's directory held when it came there, and files/STUDY/.kept the files that tasks have made.
+ * A line has a file's size, its time and its name. That of a kept file is the name which it had in
+ * its task's directory, so the line also serves the links that later studies have to it. */
 #ifndef TASKFARM_CALC_HOLDINGS_H
 #define TASKFARM_CALC_HOLDINGS_H
 
+#include <sys/stat.h>
+
+#include "calc/dirs.h"
 #include "util/buf.h"
 #include "util/dict.h"
 
-/* These make the lists. The second adds what a run has kept since that time of the wall clock. */
+/* These make the lists, of a directory or a file that has just come. */
 void holdings_note_failed(const char *dir);
-void holdings_note_kept(const char *out_dir, long study, double since);
+void holdings_note_kept(const study_dirs_t *dirs, const char *path);
 
 /* Set `out_dir` and `removes`, and zero the rest. */
 typedef struct {
     const char *out_dir;
     bool removes;   /* or else it only counts */
+    dict_t listed;  /* the lines of the lists */
     dict_t spared;  /* files that a kept study has a link to */
     dict_t counted; /* so that a file with several links counts once */
     double bytes;
@@ -25,9 +31,29 @@ typedef struct {
 void holdings_clear(holdings_t *holdings);
 /* Adds all that the study has to `bytes`. */
 void holdings_count(holdings_t *holdings, long study);
-/* Call this for each study that is kept, before holdings_drop for any. */
+
+/* To remove studies, call each of the following for all that it applies to, in this order. */
+
+/* For a study that is kept. */
 void holdings_spare(holdings_t *holdings, long study);
-/* Adds what may go to `bytes`, and the rest to `left`. */
+/* For one that is not, or has been removed before. */
+void holdings_read_lists(holdings_t *holdings, long study);
+
+/* A file that lies where a task's would. */
+typedef struct {
+    layout_entry_t place;
+    task_id_t id;
+    const char *name; /* what follows the id */
+    const struct stat *status;
+} holding_t;
+/* Lists those files of such a study that are not listed yet, if the caller vouches for them. */
+void holdings_adopt(holdings_t *holdings, long study,
+                    bool (*is_of_task)(void *context, const holding_t *file), void *context);
+
+/* Adds what may go to `bytes`, and the rest to `left`. Take the latest study first, since its links
+ * rest on the lists of earlier ones. */
 void holdings_drop(holdings_t *holdings, long study);
+/* The same for a directory that is wholly taskfarm's. */
+void holdings_drop_directory(holdings_t *holdings, const char *dir);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "calc/holdings.h"
 #include "calc/keep.h"
 #include "calc/views.h"
 #include "data/number.h"
@@ -179,11 +180,22 @@ static void take_reused(linker_t *linker, const link_order_t *order) {
     }
 }
 
+static void take_made(linker_t *linker, const link_order_t *order, const char *escaped) {
+    take_name(linker, order, escaped);
+    char *name = percent_decode(escaped);
+    for (int as_candidate = 0; as_candidate <= keep_has_best_rules(linker->dirs); as_candidate++) {
+        char *path = keep_path(linker->dirs, order->id, name, as_candidate);
+        holdings_note_kept(linker->dirs, path);
+        free(path);
+    }
+    free(name);
+}
+
 void linker_run(linker_t *linker, link_order_t *order) {
     if (order->origin.study)
         take_reused(linker, order);
     for (char *rest = order->kept; rest && *rest;)
-        take_name(linker, order, strsep(&rest, "\n"));
+        take_made(linker, order, strsep(&rest, "\n"));
     strings_free(&order->to);
     free(order->kept);
     free(order);

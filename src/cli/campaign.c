@@ -1,6 +1,7 @@
 #include "cli/campaign.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "store/layout.h"
 #include "util/clock.h"
 #include "util/files.h"
+#include "util/process.h"
 #include "util/spawn.h"
 #include "util/text.h"
 
@@ -26,23 +28,45 @@ bool campaign_exists(const char *out_dir) {
     return exists;
 }
 
-/* Making a directory is atomic on every file system, also where locks reach only one host. */
+/* Removes the token of a holder that has been silent for too long, by the file system's clock. */
+static void break_stale_lock(const char *lock, const char *own_token) {
+    strings_t names = {0};
+    dir_list(lock, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *token = path_join(lock, names.items[i]);
+        struct stat theirs, ours;
+        if (stat(token, &theirs) == 0 && stat(own_token, &ours) == 0 &&
+            clock_seconds(theirs.st_mtim) + LOCK_LIFE < clock_seconds(ours.st_mtim))
+            unlink(token);
+        free(token);
+    }
+    strings_free(&names);
+}
+
+/* The lock is a directory that holds a token with its holder's name. A directory can be renamed
+ * onto another only if that is empty, and this is atomic on every file system, also where locks
+ * reach only one host. Of those who find the same stale token, only one can so take its place, and
+ * none can remove the token of that one by mistake. */
 static int take_lock(campaign_t *c, err_t *err) {
-    if (dir_make(c->dir, err) < 0)
-        return -1;
+    char *name = arena_own(&c->arena,
+                           xprintf("%s.%d.%.0f", process_host().text, (int)getpid(), clock_wall()));
     char *lock = arena_own(&c->arena, path_join(c->dir, "lock"));
-    while (mkdir(lock, 0777) < 0) {
-        if (errno != EEXIST)
-            return errf(err, "cannot make %s: %s", lock, strerror(errno));
-        struct stat status;
-        bool is_left =
-            stat(lock, &status) == 0 && clock_seconds(status.st_mtim) + LOCK_LIFE < clock_wall();
-        if (is_left && rmdir(lock) < 0 && errno != ENOENT)
-            return errf(err, "cannot remove %s: %s", lock, strerror(errno));
+    char *draft = arena_own(&c->arena, xprintf("%s.%s", lock, name));
+    char *token = arena_own(&c->arena, path_join(draft, name));
+    while (file_write(token, "\n", 1, err) == 0) {
+        if (rename(draft, lock) == 0) {
+            c->token = arena_own(&c->arena, path_join(lock, name));
+            return 0;
+        }
+        if (errno != ENOTEMPTY && errno != EEXIST) {
+            err_set(err, "cannot make %s: %s", lock, strerror(errno));
+            break;
+        }
+        break_stale_lock(lock, token);
         clock_sleep(LOCK_POLL);
     }
-    c->lock = lock;
-    return 0;
+    fs_remove(draft);
+    return -1;
 }
 
 static const char *text_of(campaign_t *c, const cJSON *json, const char *name) {
@@ -92,6 +116,8 @@ int campaign_open(campaign_t *c, const char *out_dir, bool locks, err_t *err) {
 }
 
 int campaign_save(const campaign_t *c, err_t *err) {
+    if (c->token && utimensat(AT_FDCWD, c->token, NULL, 0) < 0)
+        return errf(err, "this job was silent for so long that another has taken over %s", c->dir);
     buf_t text = {0};
     buf_putc(&text, '{');
     json_put_string(&text, "system", c->queue.system);
@@ -123,8 +149,10 @@ int campaign_save(const campaign_t *c, err_t *err) {
 }
 
 void campaign_close(campaign_t *c) {
-    if (c->lock)
-        rmdir(c->lock);
+    if (c->token && unlink(c->token) == 0) {
+        *strrchr(c->token, '/') = '\0';
+        rmdir(c->token);
+    }
     strings_free(&c->options);
     strings_free(&c->environment);
     free(c->jobs);

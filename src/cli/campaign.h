@@ -22,8 +22,8 @@ typedef struct {
 } campaign_job_t;
 
 typedef struct {
-    char *dir, *lock; /* the second is NULL unless it is held */
-    queue_t queue;    /* its system is NULL if nothing has been submitted */
+    char *dir, *token; /* the second is in the lock; NULL unless that is held */
+    queue_t queue;     /* its system is NULL if nothing has been submitted */
     strings_t options, environment;
     long wanted;       /* jobs at once */
     long idle;         /* so many of the last jobs to end have made no progress */

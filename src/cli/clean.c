@@ -1,30 +1,42 @@
 /* taskfarm clean: removing older studies. */
+#include <limits.h>
 #include <stdlib.h>
 
-#include "calc/holdings.h"
+#include "calc/checkpoint/archive.h"
 #include "cli/cli.h"
+#include "cli/provenance.h"
+#include "cli/running.h"
 #include "data/ranges.h"
 #include "data/units.h"
-#include "store/control.h"
 #include "store/lease.h"
 #include "store/prune.h"
 #include "study/upgrade.h"
+#include "util/dir.h"
 
 enum { SHOWN_FILES = 5 };
 
-/* Numbers with commas between them. */
 typedef struct {
-    buf_t kept, gone;
+    buf_t kept, gone; /* numbers with commas between them */
     long latest;
+    long
+        first_wanted; /* work that remains may go on from the checkpoints of this study and later */
 } choice_t;
+
+static int note_work(store_t *store, long id, bool may_be_begun_anew, choice_t *choice,
+                     err_t *err) {
+    study_t study;
+    int rc = store_get_study(store, STUDY_BY_ID, number_text((double)id).text, &study, err);
+    if (rc == 0 && (!study.complete || may_be_begun_anew) &&
+        study.reuse_from < choice->first_wanted)
+        choice->first_wanted = study.reuse_from;
+    study_clear(&study);
+    return rc;
+}
 
 /* The outputs are those of the study that ran last, so that stays too. So does the latest of this
  * project file, which may be its own under a batch job's variables and not under these. */
 static int choose(const results_t *results, long keep, choice_t *choice, err_t *err) {
-    cJSON *status = control_read_status(results->out_dir);
-    long last_run = json_get_long(status, "study", 0);
-    cJSON_Delete(status);
-
+    long last_run = running_last_study(results->out_dir);
     buf_t list = {0};
     study_t like = {0};
     int rc = store_get_study(results->store, STUDY_BY_FINGERPRINT,
@@ -35,46 +47,80 @@ static int choose(const results_t *results, long keep, choice_t *choice, err_t *
         rc = store_list_studies(results->store, &list, err);
     const long *ids = (const long *)list.data;
     long count = (long)(list.len / sizeof *ids);
-    for (long i = 0; i < count; i++) {
+    for (long i = 0; rc == 0 && i < count; i++) {
         bool stays = i >= count - keep || ids[i] == last_run || ids[i] == latest_like ||
                      ids[i] == results->study.id;
         buf_t *to = stays ? &choice->kept : &choice->gone;
         buf_printf(to, "%s%ld", to->len ? "," : "", ids[i]);
         choice->latest = ids[i];
+        if (stays)
+            rc = note_work(results->store, ids[i], !results->own && i == count - 1, choice, err);
     }
     buf_free(&list);
     return rc;
 }
 
-/* Files of studies that the store no longer has are among them, so a killed clean is completed. */
-static void drop_files(const choice_t *choice, holdings_t *files) {
-    for (long study = 1; study <= choice->latest; study++)
-        if (ranges_have(choice->kept.data, study))
-            holdings_spare(files, study);
-    for (long study = 1; study <= choice->latest; study++)
-        if (!ranges_have(choice->kept.data, study))
-            holdings_drop(files, study);
+static bool is_kept(const choice_t *choice, long study) {
+    return ranges_have(choice->kept.data, study);
 }
 
-static int remove_rows(results_t *r, const choice_t *choice, err_t *err) {
-    r->store = store_open(r->out_dir, STORE_WRITE, err);
+/* Files of studies that the store no longer has are among them, so a killed clean is completed. */
+static void find_files(store_t *store, const choice_t *choice, holdings_t *files) {
+    for (long study = 1; study <= choice->latest; study++) {
+        if (is_kept(choice, study))
+            holdings_spare(files, study);
+        else
+            holdings_read_lists(files, study);
+    }
+    for (long study = 1; study <= choice->latest; study++)
+        if (!is_kept(choice, study))
+            provenance_adopt(store, study, files);
+}
+
+/* A checkpoint serves any study that comes to the same calculation. */
+static void drop_checkpoints(const choice_t *choice, holdings_t *files) {
+    char *all = archive_path(files->out_dir, NULL);
+    strings_t names = {0};
+    dir_list(all, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *home = archive_path(files->out_dir, names.items[i]);
+        long study = archive_find(home, LONG_MAX, NULL).study;
+        if (!is_kept(choice, study) && study < choice->first_wanted)
+            holdings_drop_directory(files, home);
+        free(home);
+    }
+    strings_free(&names);
+    free(all);
+}
+
+static void drop_files(const choice_t *choice, holdings_t *files) {
+    for (long study = choice->latest; study >= 1; study--)
+        if (!is_kept(choice, study))
+            holdings_drop(files, study);
+    drop_checkpoints(choice, files);
+}
+
+/* The rows tell whose the files are, and so go only when that has been written down. */
+static int remove_studies(results_t *r, const choice_t *choice, holdings_t *files, err_t *err) {
     study_t latest = {0};
-    int rc = r->store ? store_get_study(r->store, STUDY_LATEST, NULL, &latest, err) : -1;
+    int rc = store_get_study(r->store, STUDY_LATEST, NULL, &latest, err);
     if (rc == 0 && latest.id != choice->latest)
         rc = errf(err, "a run has begun a new study meanwhile; give the command again");
     study_clear(&latest);
     if (rc < 0 || upgrade_studies(r->store, r->project, r->out_dir, UPGRADE_PRODUCTS, err) < 0)
         return -1;
-    return store_prune(r->store, buf_text(&choice->gone), err);
+    find_files(r->store, choice, files);
+    if (store_prune(r->store, buf_text(&choice->gone), err) < 0)
+        return -1;
+    drop_files(choice, files);
+    return 0;
 }
 
-static int remove_studies(results_t *r, const choice_t *choice, holdings_t *files, err_t *err) {
+static int remove_under_lease(results_t *r, const choice_t *choice, holdings_t *files, err_t *err) {
     store_close(r->store);
-    r->store = NULL;
     lease_t *lease = lease_take(r->out_dir, &(lease_terms_t){""}, NULL, err);
-    int rc = lease ? remove_rows(r, choice, err) : -1;
-    if (rc == 0)
-        drop_files(choice, files);
+    r->store = lease ? store_open(r->out_dir, STORE_WRITE, err) : NULL;
+    int rc = r->store ? remove_studies(r, choice, files, err) : -1;
     store_close(r->store);
     r->store = NULL;
     lease_release(lease);
@@ -111,16 +157,18 @@ static void tell(const choice_t *choice, const holdings_t *files, double row_byt
 }
 
 static int clean(results_t *r, const options_t *options, err_t *err) {
-    choice_t choice = {0};
+    choice_t choice = {.first_wanted = LONG_MAX};
     holdings_t files = {.out_dir = r->out_dir, .removes = options->yes};
     double row_bytes = 0;
     int rc = choose(r, options->keep ? options->keep : 1, &choice, err);
     if (rc == 0)
         rc = store_prune_bytes(r->store, buf_text(&choice.gone), &row_bytes, err);
-    if (rc == 0 && options->yes)
-        rc = remove_studies(r, &choice, &files, err);
-    else if (rc == 0)
+    if (rc == 0 && options->yes) {
+        rc = remove_under_lease(r, &choice, &files, err);
+    } else if (rc == 0) {
+        find_files(r->store, &choice, &files);
         drop_files(&choice, &files);
+    }
     if (rc == 0)
         tell(&choice, &files, row_bytes);
     holdings_clear(&files);

@@ -13,6 +13,8 @@ taskfarm_SOURCES += \
 	src/cli/follow.h \
 	src/cli/gather.c \
 	src/cli/gather.h \
+	src/cli/gathered.c \
+	src/cli/gathered.h \
 	src/cli/init.c \
 	src/cli/log.c \
 	src/cli/main.c \
@@ -21,6 +23,8 @@ taskfarm_SOURCES += \
 	src/cli/options.h \
 	src/cli/preview.c \
 	src/cli/preview.h \
+	src/cli/provenance.c \
+	src/cli/provenance.h \
 	src/cli/queue.c \
 	src/cli/queue.h \
 	src/cli/remote.c \

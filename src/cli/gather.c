@@ -1,89 +1,92 @@
 #include "cli/gather.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "calc/checkpoint/basis.h"
+#include "cli/gathered.h"
 #include "cli/trial.h"
 #include "identity/canonical.h"
-#include "identity/contents.h"
+#include "identity/inputs.h"
 #include "report/cause.h"
 #include "store/layout.h"
 #include "util/files.h"
 #include "util/text.h"
 
-enum { SHOWN_LINES = 10, MAX_RECORD_BYTES = 1 << 20, FIRST_PRODUCT = 2 };
+enum { SHOWN_LINES = 10 };
 
-/* The caller frees the path. */
-static char *gathered_path(const char *out_dir, const char *name) {
-    return xprintf("%s/%s/%s", out_dir, layout_name(LAYOUT_GATHERED), name);
-}
+/* It must not be moved. */
+typedef struct {
+    console_t *console;
+    const char *out_dir;
+    project_t
+        steps; /* to the runner they are the prepare steps of a project that has nothing else */
+    runner_config_t config;
+    watch_t watch; /* of those two, for basis.h */
+    gathered_t last, now;
+} gathering_t;
 
-static strings_t read_record(const char *out_dir) {
-    char *path = gathered_path(out_dir, ".made");
-    buf_t text = {0};
-    err_t ignored;
-    strings_t lines = {0};
-    file_read(path, MAX_RECORD_BYTES, &text, &ignored);
-    for (char *rest = text.data; rest && *rest;)
-        strings_push(&lines, xstrdup(strsep(&rest, "\n")));
-    buf_free(&text);
-    free(path);
-    return lines;
-}
-
-/* What else is there is the user's. */
-static void remove_products(const char *out_dir, const strings_t *record) {
-    for (int i = FIRST_PRODUCT; i <= record->count; i++) {
-        const char *name = i < record->count ? record->items[i] : ".made";
-        char *path = gathered_path(out_dir, name);
-        if (path_stays_inside(name))
-            fs_remove(path);
-        free(path);
-    }
-}
-
-void gather_drop_foreign(const study_t *study, const char *out_dir) {
-    strings_t record = read_record(out_dir);
-    if (record.count && strtol(record.items[0], NULL, 10) != study->id)
-        remove_products(out_dir, &record);
-    strings_free(&record);
-}
-
-static void add_contents(const char *path, buf_t *text) {
-    hash_t hash = {0};
-    err_t ignored;
-    contents_hash(path, &(written_files_t){0}, &hash, &ignored);
-    buf_puts(text, hash_text(hash).text);
-}
-
-static hash_text_t hash_of_inputs(const run_summary_t *summary) {
+static hash_t hash_of_what_is_told(const run_summary_t *summary) {
     const project_t *project = summary->project;
     buf_t text = {0};
     canonical_text(ynode_get(project->root, "gather"), &text);
-    buf_puts(&text, summary->study->fit);
-    char *models = layout_path(summary->out_dir, LAYOUT_MODELS);
-    add_contents(models, &text);
-    free(models);
     for (const program_t *step = project->gather; step < project->gather + project->gather_count;
-         step++) {
-        for (int i = 0; i < step->dependency_count; i++)
-            add_contents(step->dependencies[i].path, &text);
+         step++)
         for (int i = 0; i < step->input_count; i++)
             buf_puts(&text, template_source(step->inputs[i].template));
-    }
-    hash_text_t hash = hash_text(hash_bytes(text.data, text.len));
+
+    char *path = layout_path(summary->out_dir, LAYOUT_MODELS);
+    hash_t models = {0};
+    err_t ignored;
+    hash_file(path, &models, &ignored);
+    buf_printf(&text, "%ld %s %s", summary->study->id, hash_text(models).text, summary->study->fit);
+    hash_t hash = hash_bytes(text.data, text.len);
+    free(path);
     buf_free(&text);
     return hash;
 }
 
-static bool is_current(const char *out_dir, const strings_t *record, hash_text_t inputs) {
-    bool is_same = record->count >= FIRST_PRODUCT && streq(record->items[1], inputs.text);
-    for (int i = FIRST_PRODUCT; is_same && i < record->count; i++) {
-        char *path = gathered_path(out_dir, record->items[i]);
-        is_same = path_exists(path);
-        free(path);
+static bool products_still_hold(gathering_t *g) {
+    bool hold = hash_equal(g->last.told, g->now.told) &&
+                g->last.reads.count == g->steps.step_count &&
+                gathered_is_whole(g->out_dir, &g->last);
+    for (int i = 0; hold && i < g->steps.step_count; i++) {
+        task_t step = {.program = &g->steps.steps[i]};
+        char *change = basis_find_change(&g->watch, &step, g->last.reads.items[i]);
+        hold = change == NULL;
+        free(change);
     }
-    return is_same;
+    return hold;
+}
+
+typedef struct {
+    const gathering_t *gathering;
+    buf_t list;
+} sifting_t;
+
+/* What a step is told stands for the store and the outputs, which every run may write anew. */
+static void add_if_input(void *context, const read_t *item) {
+    sifting_t *s = context;
+    const char *out_dir = s->gathering->out_dir;
+    const project_t *project = &s->gathering->steps;
+    bool has_path =
+        item->kind == READ_FILE || item->kind == READ_RECENT || item->kind == READ_LISTING;
+    char *path = has_path ? input_path(project, item->name) : NULL;
+    char *parent = path ? path_parent(path) : NULL;
+    char *kept = layout_path(out_dir, LAYOUT_KEPT);
+    bool lists_outputs = path && item->kind == READ_LISTING && streq(parent, out_dir);
+    if (!path || path_below(kept, path) || (input_counts(project, out_dir, path) && !lists_outputs))
+        reads_add(&s->list, item);
+    free(kept);
+    free(parent);
+    free(path);
+}
+
+static void note_reads(gathering_t *g, int step, const char *seen) {
+    sifting_t inputs = {.gathering = g};
+    reads_each(seen ? seen : "", add_if_input, &inputs);
+    task_t task = {.program = &g->steps.steps[step]};
+    strings_push(&g->now.reads, basis_make(&g->watch, &task, buf_text(&inputs.list), NULL));
+    buf_free(&inputs.list);
 }
 
 /* The names that the step may use stand in the place of a model's values. */
@@ -104,15 +107,16 @@ static task_t *make_task(const char *out_dir, int step) {
     return task;
 }
 
-static int run_step(console_t *console, trial_t *trial, const char *out_dir, int step, err_t *err) {
-    trial_run(trial, make_task(out_dir, step));
+static int run_step(gathering_t *g, trial_t *trial, int step, err_t *err) {
+    trial_run(trial, make_task(g->out_dir, step));
     const result_t *result = &trial->result;
     if (trial->interrupted)
         return errf(err, "gather step %d was interrupted; run the same command again", step + 1);
     buf_t lines = {0};
     if (!result->error) {
+        note_reads(g, step, result->reads);
         buf_printf(&lines, "%s\n", result->out_tail ? text_trim(result->out_tail) : "");
-        console_note_lines(console, NOTE_INFO, &lines);
+        console_note_lines(g->console, NOTE_INFO, &lines);
         return 0;
     }
 
@@ -120,77 +124,81 @@ static int run_step(console_t *console, trial_t *trial, const char *out_dir, int
     const char *cause =
         starts_with(result->error, "prepare step") ? strchr(result->error, ':') + 2 : result->error;
     cause_describe(result, SHOWN_LINES, &lines);
-    err_set(err, "gather step %d: %s\n%sits directory is %s; the same command tries it again",
-            step + 1, cause, buf_text(&lines), trial->task_dir);
+    err_set(err, "gather step %d: %s\n%sits directory is %s; the same command tries it again%s",
+            step + 1, cause, buf_text(&lines), trial->task_dir,
+            g->last.products.len ? ", and the last products stay until then" : "");
     buf_free(&lines);
     return -1;
 }
 
-/* Appends the names to the record. Of two products with one name, the later stays. */
-static int publish(const trial_t *trial, const char *out_dir, buf_t *record, err_t *err) {
+/* Of two products with one name, the later stays. */
+static int publish(gathering_t *g, const trial_t *trial, err_t *err) {
     const study_dirs_t dirs = {.project = trial->project, .out_dir = trial->root};
+    char *all = path_join(trial->root, "products");
     int rc = 0;
-    for (int step = 0; step < trial->project->step_count; step++) {
+    for (int step = 0; rc == 0 && step < g->steps.step_count; step++) {
         char *products = dirs_products(&dirs, id_parent((task_id_t){0}, LEVEL_MODEL), step);
-        for (const char **name = trial->project->steps[step].produces; rc == 0 && *name; name++) {
-            char *from = path_join(products, *name);
-            char *to = gathered_path(out_dir, *name);
-            rc = fs_copy(from, to, err);
-            buf_printf(record, "%s\n", *name);
-            free(from);
-            free(to);
-        }
+        rc = fs_copy(products, all, err);
         free(products);
     }
-    char *path = gathered_path(out_dir, ".made");
-    if (rc == 0 && (rc = dir_make_parent(path, err)) == 0)
-        rc = file_replace(path, record->data, record->len, err);
-    free(path);
+    strings_t warnings = {0};
+    if (rc == 0)
+        rc = gathered_publish(g->out_dir, all, &g->last, &g->now, &warnings, err);
+    for (int i = 0; i < warnings.count; i++)
+        console_note(g->console, NOTE_WARNING, warnings.items[i]);
+    strings_free(&warnings);
+    free(all);
     return rc;
 }
 
-/* To the runner they are the prepare steps of a project that has nothing else. */
-static int run_steps(console_t *console, const run_summary_t *summary, hash_text_t inputs,
-                     err_t *err) {
-    project_t alone = *summary->project;
-    alone.steps = alone.gather;
-    alone.step_count = alone.gather_count;
-    alone.scan_count = 0;
-    alone.model = (model_spec_t){0};
-    alone.keep.rule_count = 0;
-
-    char *root = gathered_path(summary->out_dir, ".work");
+static int run_steps(gathering_t *g, err_t *err) {
+    char *root = gathered_path(g->out_dir, ".work");
     trial_t trial;
-    int rc = trial_open(&trial, &alone, summary->out_dir, root, err);
-    for (int step = 0; rc == 0 && step < alone.step_count; step++)
-        rc = run_step(console, &trial, summary->out_dir, step, err);
-    buf_t record = {0};
-    buf_printf(&record, "%ld\n%s\n", summary->study->id, inputs.text);
+    int rc = trial_open(&trial, &g->steps, g->out_dir, root, TRIAL_WATCHED, err);
+    for (int step = 0; rc == 0 && step < g->steps.step_count; step++)
+        rc = run_step(g, &trial, step, err);
     if (rc == 0)
-        rc = publish(&trial, summary->out_dir, &record, err);
+        rc = publish(g, &trial, err);
     trial_close(&trial);
     if (rc == 0)
         fs_remove(root);
-    buf_free(&record);
     free(root);
     return rc;
 }
 
 int gather_run(console_t *console, const run_summary_t *summary, err_t *err) {
-    if (summary->project->gather_count == 0)
+    const project_t *project = summary->project;
+    const study_t *study = summary->study;
+    if (project->gather_count == 0 || !summary->store)
         return 0;
-    hash_text_t inputs = hash_of_inputs(summary);
-    strings_t record = read_record(summary->out_dir);
+
+    gathering_t g = {.console = console,
+                     .out_dir = summary->out_dir,
+                     .steps = *project,
+                     .last = gathered_read(summary->out_dir),
+                     .now.study = study->id};
+    g.steps.steps = project->gather;
+    g.steps.step_count = project->gather_count;
+    g.steps.scan_count = 0;
+    g.steps.model = (model_spec_t){0};
+    g.steps.keep.rule_count = 0;
+    g.config.dirs = (study_dirs_t){.project = &g.steps, .out_dir = g.out_dir};
+    watch_init(&g.watch, &g.config);
+
     int rc = 0;
-    if (!is_current(summary->out_dir, &record, inputs)) {
-        remove_products(summary->out_dir, &record);
-        rc = run_steps(console, summary, inputs, err);
-        buf_t line = {0};
-        if (rc == 0)
-            buf_printf(&line, "gathered into %s/%s\n", summary->out_dir,
-                       layout_name(LAYOUT_GATHERED));
-        console_note_lines(console, NOTE_INFO, &line);
+    buf_t line = {0};
+    const char *dir = layout_name(LAYOUT_GATHERED);
+    if (study->complete && study->tally.models[MODEL_OK] > 0) {
+        g.now.told = hash_of_what_is_told(summary);
+        if (!products_still_hold(&g) && (rc = run_steps(&g, err)) == 0)
+            buf_printf(&line, "gathered into %s/%s\n", g.out_dir, dir);
+    } else if (g.last.products.len && g.last.study != study->id) {
+        buf_printf(&line, "%s/%s is still that of study %ld\n", g.out_dir, dir, g.last.study);
     }
-    strings_free(&record);
+    console_note_lines(console, NOTE_INFO, &line);
+
+    watch_clear(&g.watch);
+    gathered_clear(&g.last);
+    gathered_clear(&g.now);
     return rc;
 }

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/running.h"
 #include "identity/identity.h"
 #include "load/unversioned.h"
 #include "search/search.h"
-#include "store/control.h"
 #include "store/layout.h"
 #include "store/ownership.h"
 #include "study/study.h"
@@ -99,9 +99,7 @@ static int find_default_study(results_t *r, bool whole, err_t *err) {
 
 /* The study that ran last, whose outputs the directory has; or else the latest. */
 static int find_last_run(results_t *r, err_t *err) {
-    cJSON *status = control_read_status(r->out_dir);
-    number_text_t last = number_text(json_get_number(status, "study", 0));
-    cJSON_Delete(status);
+    number_text_t last = number_text((double)running_last_study(r->out_dir));
     if (store_get_study(r->store, STUDY_BY_ID, last.text, &r->study, err) < 0)
         return -1;
     return r->study.id ? 0 : store_get_study(r->store, STUDY_LATEST, NULL, &r->study, err);

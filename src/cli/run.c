@@ -59,7 +59,6 @@ static void on_begun(void *console, const char *out_dir) {
 static void on_chosen(void *console, const char *out_dir, const study_t *study) {
     (void)console;
     outputs_drop_foreign(study, out_dir);
-    gather_drop_foreign(study, out_dir);
 }
 
 static void on_note(void *console, note_t level, const char *text) {
@@ -98,16 +97,14 @@ static int write_outputs(const view_t *view, const run_summary_t *summary, notes
 static int on_ended(void *context, const run_summary_t *summary) {
     console_t *console = context;
     view_t view = {summary->store, summary->study, summary->project};
-    bool ranks = status_ranks_models(summary->project, tally_models(&summary->study->tally));
-    cJSON *best = ranks ? read_best(&view) : NULL;
+    cJSON *best = status_ranks_models(summary->project) ? read_best(&view) : NULL;
     console_hold(console);
     summary_print(console, summary, best);
     cJSON_Delete(best);
     err_t err;
     bool written = write_outputs(&view, summary, &console->notes, &err) == 0;
     console_release(console);
-    bool gathers = summary->store && summary->study->complete;
-    if (written && (!gathers || gather_run(console, summary, &err) == 0))
+    if (written && gather_run(console, summary, &err) == 0)
         return summary->exit_code;
     console_note(console, NOTE_ERROR, err.text);
     return summary->exit_code ? summary->exit_code : EXIT_FAILED;

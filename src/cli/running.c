@@ -11,17 +11,23 @@
 #include "store/mailbox.h"
 #include "util/clock.h"
 
-long running_study(const char *out_dir) {
-    cJSON *status = lease_is_held(out_dir) ? control_read_status(out_dir) : NULL;
-    long study = json_get_long(status, "study", 0);
+static long read_from_status(const char *out_dir, const char *name) {
+    cJSON *status = control_read_status(out_dir);
+    long number = json_get_long(status, name, 0);
     cJSON_Delete(status);
-    return study;
+    return number;
+}
+
+long running_last_study(const char *out_dir) {
+    return read_from_status(out_dir, "study");
+}
+
+long running_study(const char *out_dir) {
+    return lease_is_held(out_dir) ? running_last_study(out_dir) : 0;
 }
 
 int running_check_model(const char *out_dir, long model, err_t *err) {
-    cJSON *status = control_read_status(out_dir);
-    long count = json_get_long(status, "expected_models", 0);
-    cJSON_Delete(status);
+    long count = read_from_status(out_dir, "expected_models");
     if (count && model >= count)
         return errf(err, "there is no model %ld; those of this study are numbered from 0 to %ld",
                     model, count - 1);

@@ -4,6 +4,8 @@
 
 #include "cli/cli.h"
 
+/* The study that is running or ran last, whose outputs the directory has; or 0. */
+long running_last_study(const char *out_dir);
 /* The study that a run has open, or 0. */
 long running_study(const char *out_dir);
 /* Fails if the run will never come to a model of this number. */

@@ -90,9 +90,8 @@ static cJSON *describe_stored(const results_t *results, const cJSON *last, bool 
     status_t status = live ? (status_t){.state = STATUS_RUNNING, .study = study} : judge(results);
     status.counters = buf_text(&counters);
     status.best = buf_text(&best);
-    status.is_unranked = results->own
-                             ? !status_ranks_models(results->project, tally_models(&study->tally))
-                             : cJSON_IsFalse(json_get(last, "ranked"));
+    status.is_unranked = results->own ? !status_ranks_models(results->project)
+                                      : cJSON_IsFalse(json_get(last, "ranked"));
     status.errors = buf_text(&errors);
     status.workers = buf_text(&workers);
     status_json(&status, &text);

@@ -3,28 +3,54 @@
 #include <stdlib.h>
 
 #include "data/bounds.h"
-#include "data/json.h"
 #include "data/number.h"
+#include "project/own_files.h"
 #include "util/files.h"
 #include "util/hash.h"
 #include "util/text.h"
 
-static const char MARK[] =
-    "# Written by 'taskfarm sweep', which replaces it only while it is unedited: ";
+static const char MARK[] = SWEEP_FILE_START ", which replaces it only while it is unedited: ";
 /* For the last line that is not blank. */
 static const char LAST_LINE[] = "(.*)";
 
+/* The character at the start of a text, if YAML takes it for a line break or allows it only as an
+ * escape; else 0. The text is UTF-8. */
+static unsigned find_unprintable(const char *text) {
+    static const unsigned char first_bits[] = {0, 0x7f, 0x1f, 0x0f, 0x07};
+    size_t length = utf8_length(text, strnlen(text, 4));
+    unsigned code = (unsigned char)*text & first_bits[length];
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | ((unsigned char)text[i] & 0x3f);
+    bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
+    bool is_mark =
+        code == 0x2028 || code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff;
+    return is_control || is_mark ? code : 0;
+}
+
 static bool is_plain(const char *text) {
     for (; *text; text++)
-        if ((unsigned char)*text < ' ')
+        if (find_unprintable(text))
             return false;
     return true;
+}
+
+static void add_escaped(const char *text, buf_t *out) {
+    buf_putc(out, '"');
+    while (*text) {
+        unsigned code = find_unprintable(text);
+        if (code)
+            buf_printf(out, "\\u%04x", code);
+        else
+            buf_printf(out, "%s%c", strchr("\"\\", *text) ? "\\" : "", *text);
+        text += code ? utf8_length(text, strnlen(text, 4)) : 1;
+    }
+    buf_putc(out, '"');
 }
 
 /* Single quotes leave the backslashes of a pattern as they are. */
 static void add_quoted(const char *text, buf_t *out) {
     if (!is_plain(text)) {
-        json_string(out, text);
+        add_escaped(text, out);
         return;
     }
     buf_putc(out, '\'');
@@ -220,6 +246,8 @@ static int add_calculator(const options_t *options, buf_t *out, err_t *err) {
         add_list(command, options->last_words, true, out);
     buf_puts(out, "\n  directory: project\n  output:\n");
 
+    if (options->file && !utf8_is_valid(options->file, strlen(options->file)))
+        return errf(err, "'%s' is not UTF-8", options->file);
     if (options->file) {
         buf_puts(out, "    file: ");
         add_quoted(options->file, out);

@@ -72,7 +72,7 @@ static int open_map(trial_t *trial, err_t *err) {
 }
 
 int trial_open(trial_t *trial, const project_t *project, const char *out_dir, const char *root,
-               err_t *err) {
+               trial_kind_t kind, err_t *err) {
     *trial = (trial_t){.project = project, .root = xstrdup(root)};
     trial->home = path_join(trial->root, "0");
     trial->task_dir = path_join(trial->home, "task");
@@ -105,6 +105,7 @@ int trial_open(trial_t *trial, const project_t *project, const char *out_dir, co
         .devices = trial->devices.items,
         .on_first_host = true,
         .trial = true,
+        .is_unwatched = kind == TRIAL_PLAIN,
         .finished = on_finished,
         .distrust = on_distrust,
         .context = trial,

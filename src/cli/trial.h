@@ -1,5 +1,5 @@
-/* Runs tasks one at a time outside any run, for taskfarm try: through the same runner as in a run,
- * but with a shared map of its own, and leaving each task's directory in place. */
+/* Runs tasks one at a time outside any run, for try and gather: through the same runner as in a
+ * run, but with a shared map of its own, and leaving each task's directory in place. */
 #ifndef TASKFARM_CLI_TRIAL_H
 #define TASKFARM_CLI_TRIAL_H
 
@@ -22,9 +22,12 @@ typedef struct {
     void *map_memory;
 } trial_t;
 
-/* It works in `root`, from which it first removes everything. Close it in any case. */
+typedef enum { TRIAL_PLAIN, TRIAL_WATCHED } trial_kind_t;
+
+/* Only a watched one tells what its tasks have read. It works in `root`, from which it first
+ * removes everything. Close it in any case. */
 int trial_open(trial_t *trial, const project_t *project, const char *out_dir, const char *root,
-               err_t *err);
+               trial_kind_t kind, err_t *err);
 void trial_close(trial_t *trial);
 /* Takes over a task, and returns when it has ended. */
 void trial_run(trial_t *trial, task_t *task);

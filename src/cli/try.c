@@ -127,7 +127,7 @@ static int try_task(preview_t *preview, task_id_t wanted, const options_t *optio
     trial_t trial;
     err_t err;
     char *root = layout_path(out_dir, LAYOUT_TRY);
-    int rc = trial_open(&trial, preview->project, out_dir, root, &err);
+    int rc = trial_open(&trial, preview->project, out_dir, root, TRIAL_PLAIN, &err);
     free(root);
     if (rc == 0)
         rc = descend(preview, &trial, wanted, &err);

@@ -144,7 +144,8 @@ static void answer(attempts_t *a, const attempt_t *attempt, attempt_end_t end, f
     a->owed--;
     message_t message = {MESSAGE_RESULT,
                          .result = {.dispatch = attempt->order.dispatch, .end = end}};
-    if (end == ATTEMPT_DONE) {
+    /* One that was cancelled still has its log. */
+    if (end == ATTEMPT_DONE || attempt->is_void) {
         message.result.result = attempt->result;
         if (attempt->result.reads)
             reads_each(attempt->result.reads, tell_variable,

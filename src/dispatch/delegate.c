@@ -97,7 +97,7 @@ static work_message_t order_of(void *context, const job_t *job) {
 static void take_result(void *context, job_t *job, int worker, result_message_t *message) {
     (void)context, (void)worker;
     attempt_t *attempt = (attempt_t *)job;
-    if (message->end != ATTEMPT_DONE)
+    if (message->end != ATTEMPT_DONE && !attempt->is_void)
         return;
     result_clear(&attempt->result);
     attempt->result = message->result;

@@ -79,6 +79,8 @@ static void take_result(void *context, job_t *job, int rank, result_message_t *m
     work_t *work = (work_t *)job;
     if (message->end == ATTEMPT_INTERRUPTED)
         warn_if_too_long(orders->run, work);
+    if (message->end != ATTEMPT_DONE && message->result.started > 0 && work_is_cancelled(work))
+        plan_note_cancelled(orders->run->plan, work, &message->result);
     if (message->end != ATTEMPT_DONE)
         return;
     result_clear(&work->result);

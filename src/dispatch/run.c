@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "calc/checkpoint/archive.h"
-#include "calc/holdings.h"
 #include "calc/keep.h"
 #include "dispatch/advice.h"
 #include "dispatch/crew.h"
@@ -317,9 +316,6 @@ int run_stop(run_t *run, ending_t *ending) {
     if (rc == 0 && run->has_retracted)
         rc = totals_reload(&run->totals, &err);
     tidy(run);
-    if (run_has_news(run))
-        holdings_note_kept(run->rank->out_dir, run->totals.study.id,
-                           clock_wall() - (clock_now() - run->shift.began));
     if (keep_has_best_rules(&run->totals.dirs))
         linker_renew(run->linker);
     if (linker_obstacle(run->linker))

@@ -114,7 +114,7 @@ char *status_describe(status_view_t *view, bool running) {
                        .counters = counters,
                        .errors = buf_text(&errors),
                        .workers = buf_text(&workers.json)};
-    status.is_unranked = !status_ranks_models(totals->project, LONG_MAX);
+    status.is_unranked = !status_ranks_models(totals->project);
     if (!running)
         status.state = totals->study.complete ? STATUS_COMPLETE : STATUS_STOPPED;
     if (view->ending->cause != CAUSE_NONE)

@@ -3,6 +3,7 @@
 #include "data/number.h"
 #include "search/search.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 static void put_pace(const pace_t *pace, buf_t *out) {
     json_put_long(out, "pid", pace->pid);
@@ -35,12 +36,12 @@ static void put_array(buf_t *out, const char *name, const char *items) {
     buf_putc(out, ']');
 }
 
-bool status_ranks_models(const project_t *project, long models) {
+bool status_ranks_models(const project_t *project) {
     const model_spec_t *model = &project->model;
     if (project_has_front(project) || search_finds_indices(project))
         return false;
-    return !search_is_sweep(project) || models <= 1 || project->measured || model->objective ||
-           ynode_get(model->node, "goal");
+    return !search_is_sweep(project) || streq(model->mode, "single") || project->measured ||
+           model->objective || ynode_get(model->node, "goal");
 }
 
 void status_json(const status_t *status, buf_t *out) {

@@ -31,9 +31,9 @@ typedef struct {
     const char *errors, *workers;
 } status_t;
 
-/* Whether it means anything which of so many models is best. In a sweep that names no objective or
+/* Whether it means anything which model is best. In a sweep that names no objective or
  * goal, a lone value stands in for one, but nobody has asked for its least. */
-bool status_ranks_models(const project_t *project, long models);
+bool status_ranks_models(const project_t *project);
 void status_json(const status_t *status, buf_t *out);
 /* Appends an item to the text for `errors`. */
 void status_json_error(buf_t *errors, long count, const char *error, task_id_t example);

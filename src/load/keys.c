@@ -236,6 +236,8 @@ const setting_key_t gather_keys[] = {
      "Files to write into its directory by name, each from a template."},
     {"files", AS_TEXT | AS_LIST, "Files or directories that it gets a copy of."},
     {"depends", AS_TEXT | AS_LIST, "Further files or directories whose change makes it run again."},
+    {"ignore", AS_TEXT | AS_LIST,
+     "Globs of files, and $NAME for variables, whose change does not make it run again."},
     {"env", AS_TEXT | AS_NAMED | AS_IDENTIFIED, "Environment variables by name, as templates."},
     {"success", AS_INTEGER | AS_LIST, "The exit codes that count as success.", .otherwise = "0",
      .within = "[0, 255]"},

@@ -6,6 +6,8 @@ libfarm_a_SOURCES += \
 	src/project/constraint.h \
 	src/project/extract.c \
 	src/project/extract.h \
+	src/project/own_files.c \
+	src/project/own_files.h \
 	src/project/project.c \
 	src/project/project.h \
 	src/project/reading.c \

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 
 #include "data/number.h"
+#include "project/own_files.h"
 #include "util/dict.h"
 #include "util/files.h"
 #include "util/hash.h"
@@ -227,6 +228,7 @@ bool snapshot_has_file(snapshot_t *s, const char *name) {
 static buf_t list_matches(const snapshot_t *s, const char *pattern) {
     strings_t paths = {0};
     dir_glob(snapshot_dir(s), pattern, &paths);
+    own_files_leave_out(snapshot_dir(s), path_base(snapshot_path(s)), pattern, &paths);
     strings_sort(&paths);
     buf_t list = {0};
     for (int i = 0; i < paths.count; i++)

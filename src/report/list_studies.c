@@ -9,19 +9,21 @@
 #include "identity/differences.h"
 #include "identity/identity.h"
 #include "report/listing.h"
+#include "report/member.h"
 #include "store/prune.h"
 #include "study/staleness.h"
 #include "util/text.h"
 
 /* More would make a table's lines too long. */
-enum { SHOWN_CHANGES = 3 };
+enum { SHOWN_ITEMS = 3 };
 
 typedef struct {
     long id, models;
     strings_t changes;
     bool is_complete;
     double best, chi2, aic, bytes;
-    hash_t data; /* of the values that are compared; zero without any */
+    strings_t doubts; /* what speaks against the best model, a word or two for each */
+    hash_t data;      /* of the values that are compared; zero without any */
 } row_t;
 
 /* A study and its project, which is NULL if that cannot be loaded. */
@@ -75,8 +77,14 @@ static hash_t hash_of_data(const project_t *project) {
     return hash;
 }
 
-static int note_objective(void *objective, const model_record_t *model) {
-    *(double *)objective = model->objective;
+static int note_best(void *context, const model_record_t *model) {
+    row_t *row = context;
+    row->best = model->objective;
+    for (member_t value = {.next = model->values}; member_next(&value);)
+        if (member_is_named(&value, TEXT_GAVE_UP))
+            strings_add_once(&row->doubts, "gave up");
+    if (model->feasibility == INFEASIBLE)
+        strings_add_once(&row->doubts, "infeasible");
     return 0;
 }
 
@@ -92,12 +100,14 @@ static int describe(store_t *store, const char *out_dir, const loaded_t *now, ro
                    .chi2 = json_get_number(json_get(json, "fit"), "chi2", NAN),
                    .aic = json_get_number(json_get(json, "fit"), "aic", NAN),
                    .data = hash_of_data(now->project)};
+    JSON_EACH (warning, json_get(json_get(json, "fit"), "warnings"))
+        if (cJSON_IsString(warning))
+            strings_add_once(&row->doubts, warning->valuestring);
     cJSON_Delete(json);
 
     model_query_t best = {.study = study->id, .from = study->tally.best, .limit = 1};
-    bool ranks = !now->project || status_ranks_models(now->project, row->models);
-    if (ranks && best.from >= 0 &&
-        store_each_model(store, best, note_objective, &row->best, err) < 0)
+    bool ranks = !now->project || status_ranks_models(now->project);
+    if (ranks && best.from >= 0 && store_each_model(store, best, note_best, row, err) < 0)
         return -1;
     if (!isnan(view_mean(study)))
         row->best = view_mean(study);
@@ -130,13 +140,13 @@ static int read_rows(store_t *store, const char *out_dir, const long *ids, size_
     return rc;
 }
 
-static void print_changes(tabulator_t *table, const strings_t *changes) {
-    int shown = table->format == FORMAT_TABLE ? SHOWN_CHANGES : changes->count;
+static void print_list(tabulator_t *table, const strings_t *list) {
+    int shown = table->format == FORMAT_TABLE ? SHOWN_ITEMS : list->count;
     buf_t text = {0};
-    for (int i = 0; i < changes->count && i < shown; i++)
-        buf_printf(&text, "%s%s", i ? ", " : "", changes->items[i]);
-    if (changes->count > shown)
-        buf_printf(&text, " and %d more", changes->count - shown);
+    for (int i = 0; i < list->count && i < shown; i++)
+        buf_printf(&text, "%s%s", i ? ", " : "", list->items[i]);
+    if (list->count > shown)
+        buf_printf(&text, " and %d more", list->count - shown);
     tabulate_text(table, text.data);
     buf_free(&text);
 }
@@ -157,8 +167,9 @@ static void print_comparison(tabulator_t *table, const row_t *rows, size_t count
 }
 
 static void print_rows(const row_t *rows, size_t count, long running, format_t format, FILE *out) {
-    static const char *const columns[] = {"study", "state",     "models", "best", "chi2",
-                                          "aic",   "delta_aic", "data",   "size", "changed"};
+    static const char *const columns[] = {"study", "state",    "models",    "best",
+                                          "chi2",  "aic",      "delta_aic", "data",
+                                          "size",  "warnings", "changed"};
     tabulator_t table = {.out = out, .format = format};
     for (int i = 0; i < COUNT_OF(columns); i++)
         tabulate_column(&table, columns[i]);
@@ -175,7 +186,8 @@ static void print_rows(const row_t *rows, size_t count, long running, format_t f
             tabulate_text(&table, units_size_text(row->bytes).text);
         else
             tabulate_number(&table, row->bytes);
-        print_changes(&table, &row->changes);
+        print_list(&table, &row->doubts);
+        print_list(&table, &row->changes);
     }
     tabulate_finish(&table);
 }
@@ -190,8 +202,10 @@ int list_studies(store_t *store, const char *out_dir, long running, format_t for
         rc = read_rows(store, out_dir, (const long *)ids.data, count, rows, err);
     if (rc == 0)
         print_rows(rows, count, running, format, out);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        strings_free(&rows[i].doubts);
         strings_free(&rows[i].changes);
+    }
     free(rows);
     buf_free(&ids);
     return rc;

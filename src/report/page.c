@@ -167,7 +167,7 @@ static void arrange(const report_t *r, const buf_t *answer, buf_t *texts, buf_t 
 }
 
 static int render(report_t *report, const buf_t *best_json, buf_t *out) {
-    bool ranks = status_ranks_models(report->project, tally_models(&report->view->study->tally));
+    bool ranks = status_ranks_models(report->project);
     cJSON *best = ranks ? json_parse(best_json->data, best_json->len, report->err) : NULL;
     report->best = best;
     buf_t texts[SECTIONS] = {0};

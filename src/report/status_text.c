@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "data/number.h"
+#include "data/result.h"
 #include "project/array.h"
 #include "report/fit_text.h"
 #include "util/clock.h"
@@ -47,7 +48,8 @@ void status_text_progress(const cJSON *status, bool bar, buf_t *out) {
 
     double best = json_get_number(best_of(status), "objective", NAN);
     if (!isnan(best))
-        buf_printf(out, ", best %.6g", best);
+        buf_printf(out, ", best %.6g%s", best,
+                   json_get(json_get(best_of(status), "values"), TEXT_GAVE_UP) ? " (gave up)" : "");
     double seconds_left = json_get_number(status, "seconds_left", NAN);
     if (!isnan(seconds_left))
         buf_printf(out, ", %s left", duration_text(seconds_left).text);
@@ -124,6 +126,11 @@ void status_text_status(const cJSON *status, buf_t *out) {
     }
     status_text_totals(status, out);
     fit_text_best(best_of(status), out);
+    strings_t warnings = {0};
+    fit_text_warnings(best_of(status), &warnings);
+    for (int i = 0; i < warnings.count; i++)
+        buf_printf(out, "warning: %s\n", warnings.items[i]);
+    strings_free(&warnings);
     add_workers(json_get(status, "workers"), out);
     add_errors(json_get(status, "errors"), out);
 }

@@ -38,10 +38,19 @@ static bool in_last_column(const tabulator_t *t) {
     return t->column + 1 == t->columns.count;
 }
 
+/* A spreadsheet also takes what begins with a sign for a formula. That does no harm, as in -1.5,
+ * -O2 or -1.5(3), unless it calls a function, a program or another sheet. */
+static bool would_be_run(const char *text) {
+    text += strspn(text, " \t\r\n");
+    if (!*text || !strchr("+-@", *text))
+        return *text == '=';
+    const char *past_number = text + strspn(text, "+-.0123456789");
+    return strpbrk(text, "|!") || (*past_number && strchr(past_number + 1, '('));
+}
+
 static void add_csv_text(buf_t *line, const char *text) {
-    const char *start = text + strspn(text, " ");
-    bool is_formula = *start && strchr("=+-@\t\r", *start);
-    bool needs_quotes = is_formula || start != text || strpbrk(text, "\",;\t\n\r");
+    bool is_formula = would_be_run(text);
+    bool needs_quotes = is_formula || *text == ' ' || strpbrk(text, "\",;\t\n\r");
     if (!needs_quotes) {
         buf_puts(line, text);
         return;

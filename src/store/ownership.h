@@ -4,10 +4,8 @@
 
 #include <stdbool.h>
 
+#include "project/own_files.h"
 #include "util/err.h"
-
-/* An empty file that marks an output directory. */
-#define OWNERSHIP_MARK ".taskfarm"
 
 bool ownership_is_ours(const char *dir);
 /* Whether it is taskfarm's, and has a store. */

@@ -70,7 +70,7 @@ int store_study_bytes(store_t *store, long study, double *bytes, err_t *err) {
 }
 
 /* Studies that were removed earlier are among those that go, since their calculations may no longer
- * be wanted. The origin of a reused task is the one that store_find_origin gives. */
+ * be wanted. */
 static int mark(store_t *store, const char *studies, err_t *err) {
     return database_exec(
         &store->db, err,
@@ -83,12 +83,14 @@ static int mark(store_t *store, const char *studies, err_t *err) {
         " FROM task_rows WHERE NOT " GONE " AND reused;"
         "CREATE INDEX temp.wanted_by_key ON wanted(key);"
         "CREATE TEMP TABLE spared AS SELECT DISTINCT key, study, model FROM"
-        " (SELECT key, study, model, row_number() OVER (PARTITION BY w.rowid"
-        "  ORDER BY t.reads = w.reads DESC, study DESC, started DESC) AS place"
-        "  FROM task_rows t CROSS JOIN wanted w USING (key)"
-        "  WHERE error IS NULL AND NOT reused AND (t.reads = w.reads OR study <= user))"
-        " WHERE place = 1 AND " GONE ";"
-        "CREATE INDEX temp.spared_by_key ON spared(key, study)",
+        " (SELECT key, study, model, row_number() OVER (PARTITION BY w.rowid" ORIGIN_FIRST(
+            "w.reads") ")"
+                       "  AS place FROM task_rows t CROSS JOIN wanted w USING (key)"
+                       "  WHERE" MAY_BE_ORIGIN(
+                           "w.reads",
+                           "user") ")"
+                                   " WHERE place = 1 AND " GONE ";"
+                                   "CREATE INDEX temp.spared_by_key ON spared(key, study)",
         studies);
 }
 

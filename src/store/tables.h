@@ -35,6 +35,12 @@
 #define TASK_CURVE_SOUND "(digest(" TASK_CURVE ") IS curve_hash)"
 
 #define TASK_ORIGIN "study, model, scan, symmetry, emitter, region"
+/* Of a row `t` of task_rows with the key of a task that has been reused in `study`, and has these
+ * `reads`: whether it may have made that calculation, and the order whose first row has. Before
+ * format 3, each study has a list of reads of its own. */
+#define MAY_BE_ORIGIN(reads, study)                                                                \
+    " t.error IS NULL AND NOT t.reused AND (t.reads = " reads " OR t.study <= " study ")"
+#define ORIGIN_FIRST(reads) " ORDER BY t.reads = " reads " DESC, t.study DESC, t.started DESC"
 #define NEWEST_TASK " ORDER BY study DESC, started DESC LIMIT 1"
 
 /* Of a row of task_rows or list_rows: --rerun in another study has asked for its calculation to be

@@ -172,6 +172,17 @@ void plan_cancel(plan_t *plan, const char *models, buf_t *numbers) {
     open_models_cancel(&plan->models, models, numbers);
 }
 
+void plan_note_cancelled(plan_t *plan, const work_t *work, const result_t *attempt) {
+    result_t failure = *attempt;
+    failure.error = work->model->error;
+    plan->tasks++;
+    totals_task(plan->totals, &(task_record_t){.id = work->node->id,
+                                               .is_shared = true, /* it counts against no limit */
+                                               .attempt = work->job.attempt,
+                                               .rank = work->job.worker,
+                                               .result = &failure});
+}
+
 /* From models to work. */
 
 static void admit(plan_t *plan, work_t *work) {

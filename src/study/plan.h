@@ -52,6 +52,8 @@ long plan_open_models(const plan_t *plan);
 long plan_next_model(const plan_t *plan);
 /* As open_models_cancel. The caller ends the attempts for which work_is_cancelled holds. */
 void plan_cancel(plan_t *plan, const char *models, buf_t *numbers);
+/* Stores the log of such an attempt, as that of a failure which no equal task shares. */
+void plan_note_cancelled(plan_t *plan, const work_t *work, const result_t *attempt);
 
 /* Readable when cheap parameters have been fitted to some model; -1 if there are none. */
 int plan_fits_fd(const plan_t *plan);

@@ -76,6 +76,12 @@ static void report(worker_t *w, held_t *held, attempt_end_t end) {
     message_t message = {MESSAGE_RESULT, .result = {.dispatch = held->task->dispatch, .end = end}};
     if (end == ATTEMPT_DONE)
         message.result.result = held->result;
+    else /* The log is wanted if the user has cancelled the task. */
+        message.result.result = (result_t){.out_tail = held->result.out_tail,
+                                           .err_tail = held->result.err_tail,
+                                           .started = held->result.started,
+                                           .seconds = held->result.seconds,
+                                           .slot = held->result.slot};
     if (end == ATTEMPT_DONE && !held->result.error)
         outbox_post_success(&w->outbox, &message);
     else

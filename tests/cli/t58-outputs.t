@@ -108,7 +108,7 @@ test_expect_success 'gather runs once the study is complete, and again only afte
     equal "$(cat p.out/gathered/rows p.out/gathered/notes | xargs)" "5 mine" &&
     touch finish &&
     farm 1 p.yaml --set model.parameters.x.max=9 &&
-    test ! -e p.out/gathered/rows
+    has out "gathered is still that of study 2"
 '
 
 test_expect_success 'a step of gather that fails leaves the study complete, and is tried again' '

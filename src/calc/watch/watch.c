@@ -38,7 +38,7 @@ void watch_begin(watch_t *watch, child_t *child, const task_t *task) {
     watcher_destroy(child->watcher);
     child->watcher = NULL;
     child->shuns_watcher = false;
-    if (watch->config->trial || program->obstacle || is_second_start)
+    if (watch->config->is_unwatched || program->obstacle || is_second_start)
         return;
     if (sampler_wants(&program->sampler, task) || task->program->persistent ||
         task->program->checkpoint.files)
