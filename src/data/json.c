@@ -82,16 +82,15 @@ double *json_get_numbers(const cJSON *array, size_t *count) {
     return values;
 }
 
+static bool is_plain_ascii(char c) {
+    return c >= ' ' && c < DELETE && c != '"' && c != '\\';
+}
+
 /* The length of the character at `text` if a JSON string can hold it as it is, and otherwise 0. */
 static size_t plain_length(const char *text, size_t available) {
-    unsigned char byte = (unsigned char)*text;
-    if (byte > DELETE)
-        return utf8_length(text, available);
-    bool control = byte < ' ' || byte == DELETE;
-    bool syntax = byte == '"' || byte == '\\';
-    if (control || syntax)
-        return 0;
-    return 1;
+    if (is_plain_ascii(*text))
+        return 1;
+    return (unsigned char)*text > DELETE ? utf8_length(text, available) : 0;
 }
 
 static void add_escaped(buf_t *out, unsigned char byte) {
@@ -192,8 +191,19 @@ void json_key(buf_t *out, const char *name) {
     bool first = out->len == 0 || out->data[out->len - 1] == '{';
     if (!first)
         buf_putc(out, ',');
-    json_string(out, name);
-    buf_putc(out, ':');
+    size_t length = 0;
+    while (is_plain_ascii(name[length]))
+        length++;
+    if (name[length]) {
+        json_string(out, name);
+        buf_putc(out, ':');
+        return;
+    }
+    /* A task takes some fifty names, and nearly all need no escape. */
+    char *quoted = buf_extend(out, length + strlen("\"\":"));
+    quoted[0] = quoted[length + 1] = '"';
+    memcpy(quoted + 1, name, length);
+    quoted[length + 2] = ':';
 }
 
 void json_put_string(buf_t *out, const char *name, const char *text) {

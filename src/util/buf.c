@@ -18,12 +18,18 @@ static void reserve(buf_t *buf, size_t more) {
     buf->data = xrealloc(buf->data, buf->cap);
 }
 
-void buf_add(buf_t *buf, const void *data, size_t size) {
+char *buf_extend(buf_t *buf, size_t size) {
     reserve(buf, size);
-    if (size)
-        memcpy(buf->data + buf->len, data, size);
+    char *room = buf->data + buf->len;
     buf->len += size;
-    buf->data[buf->len] = '\0';
+    room[size] = '\0';
+    return room;
+}
+
+void buf_add(buf_t *buf, const void *data, size_t size) {
+    char *room = buf_extend(buf, size);
+    if (size)
+        memcpy(room, data, size);
 }
 
 void buf_puts(buf_t *buf, const char *text) {
@@ -31,7 +37,7 @@ void buf_puts(buf_t *buf, const char *text) {
 }
 
 void buf_putc(buf_t *buf, char c) {
-    buf_add(buf, &c, 1);
+    *buf_extend(buf, 1) = c;
 }
 
 /* Every message holds several whole numbers, and this is much faster than printf. */

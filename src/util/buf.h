@@ -14,6 +14,8 @@ typedef struct {
     size_t len, cap;
 } buf_t;
 
+/* Makes it `size` bytes longer, and returns those for the caller to fill. */
+NEVER_NULL char *buf_extend(buf_t *buf, size_t size);
 void buf_add(buf_t *buf, const void *data, size_t size);
 void buf_puts(buf_t *buf, const char *text);
 void buf_putc(buf_t *buf, char c);

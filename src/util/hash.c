@@ -46,9 +46,12 @@ hash_t hash_parse(const char *text) {
 }
 
 hash_text_t hash_text(hash_t hash) {
-    hash_text_t out;
-    for (size_t i = 0; i < sizeof hash.bytes; i++)
-        snprintf(out.text + 2 * i, 3, "%02x", hash.bytes[i]);
+    static const char digits[] = "0123456789abcdef";
+    hash_text_t out = {""};
+    for (size_t i = 0; i < sizeof hash.bytes; i++) {
+        out.text[2 * i] = digits[hash.bytes[i] >> 4];
+        out.text[2 * i + 1] = digits[hash.bytes[i] & 0xf];
+    }
     return out;
 }
 
