@@ -9,6 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+# The executable of the last release, as a peer.
+RELEASE = os.environ.get("BENCH_RELEASE")
+
 
 def timed(command, **options):
     """Returns the wall time, and the peak memory in KB of the largest process."""
@@ -42,7 +45,8 @@ def table(**columns):
 class Project:
     """A project in a temporary directory. JSON is YAML."""
 
-    def __init__(self, settings, files=None):
+    def __init__(self, settings, files=None, program="taskfarm"):
+        self.program = program
         self.dir = Path(tempfile.mkdtemp(prefix="taskfarm-bench."))
         self.path = self.dir / "bench.yaml"
         self.path.write_text(json.dumps(settings))
@@ -57,7 +61,7 @@ class Project:
 
     def command(self, ranks, *flags):
         launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
-        return [*launcher, "taskfarm", str(self.path), "-q", *flags]
+        return [*launcher, self.program, str(self.path), "-q", *flags]
 
     def run(self, ranks=1, *flags):
         return timed(self.command(ranks, *flags), stderr=subprocess.DEVNULL)

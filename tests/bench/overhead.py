@@ -10,16 +10,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import Project, sweep, timed
+from common import RELEASE, Project, sweep, timed
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 PEER = str(Path(__file__).with_name("peer.py"))
 FUTURES = ["mpiexec", "-n", "3", sys.executable, "-m", "mpi4py.futures", PEER]
 
 
-def farm(settings, ranks=3):
-    with Project(settings) as project:
-        return project.run(ranks)[0]
+def farm(settings, program="taskfarm"):
+    with Project(settings, program=program) as project:
+        return project.run(3)[0]
 
 
 def peer(command):
@@ -47,6 +47,7 @@ def launchers(count, command):
     return {
         "bare loop": lambda: peer(["bench-work", "loop", str(count), *command]),
         "taskfarm": lambda: farm(sweep(count, [*command, "{{ x }}"])),
+        "the release": lambda: farm(sweep(count, [*command, "{{ x }}"]), RELEASE),
         "xargs -P2": lambda: peer(["sh", "-c", f"seq {count} | xargs -P2 -n1 {words}"]),
         "mpi4py.futures": lambda: peer([*FUTURES, "futures", str(count), *command]),
         "HyperQueue": lambda: peer([sys.executable, PEER, "hyperqueue", str(count), *command]),
@@ -58,6 +59,8 @@ def compare(title, count, command, names):
     runners = launchers(count, command)
     if not shutil.which("parallel"):
         del runners["GNU parallel"]
+    if not RELEASE:
+        del runners["the release"]
     race(title, {n: r for n, r in runners.items() if n in names or not names})
 
 
@@ -72,15 +75,18 @@ def cpu():
 
 
 def persistent():
-    counts = {"taskfarm": 200000, "mpi4py.futures": 20000}
+    counts = {"bare pipes": 500000, "taskfarm": 500000, "mpi4py.futures": 20000}
     settings = sweep(counts["taskfarm"], ["bench-work", "serve", "empty"], persistent=True)
     runners = {
         "taskfarm": lambda: farm(settings),
+        "bare pipes": lambda: peer(["bench-work", "exchange", str(counts["bare pipes"])]),
         "mpi4py.futures": lambda: peer([*FUTURES, "empty", str(counts["mpi4py.futures"])]),
     }
-    rates = {n: counts[n] / s for n, s in race(f"empty tasks {counts}", runners).items()}
-    print(f"  {rates['taskfarm']:.0f} against {rates['mpi4py.futures']:.0f} a second", end="")
-    print(f": {rates['taskfarm'] / rates['mpi4py.futures']:.1f} times")
+    if RELEASE:
+        counts["the release"] = counts["taskfarm"]
+        runners["the release"] = lambda: farm(settings, RELEASE)
+    for name, seconds in race(f"empty tasks {counts}", runners).items():
+        print(f"  {name:16} {counts[name] / seconds:7.0f} a second")
 
 
 def sleeping():

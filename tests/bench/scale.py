@@ -1,31 +1,35 @@
-"""A grid of a million models against one of a hundred thousand."""
+"""A grid of a million models against one of a hundred thousand, and resuming it."""
 
-from common import Project, sweep, timed
+from statistics import median
 
-SMALL, LARGE, LEFT = 100000, 1000000, 1000
+from common import RELEASE, Project, sweep
 
-
-def grid(count):
-    return Project(sweep(count, ["bench-work", "serve", "sphere"], persistent=True))
+SMALL, LARGE, LEFT, ROUNDS = 100000, 1000000, 1000, 3
 
 
-figures = {}
-for count in SMALL, LARGE:
-    with grid(count) as project:
-        seconds, memory = project.run(3)
-        figures[count] = seconds / count, memory
-        print(f"{count} models: {seconds:.1f} s, peak {memory / 1024:.1f} MB", flush=True)
-        if count < LARGE:
-            continue
-        resume = project.run(3)[0]
-        status = timed(["taskfarm", "status", project.path])[0]
-        best = timed(["taskfarm", "results", project.path, "--best", "10"])[0]
+def grid(count, program="taskfarm"):
+    settings = sweep(count, ["bench-work", "serve", "sphere"], persistent=True)
+    return Project(settings, program=program)
+
+
+def run_and_resume(program):
+    """The time and memory of the run, and the times of resuming with models left and with none."""
+    with grid(LARGE, program) as project:
+        limits = [f"limits.models={LARGE - LEFT * left}" for left in range(ROUNDS, -1, -1)]
+        first, *further = (project.run(3, "--set", limit) for limit in limits)
+        with_left = median(seconds for seconds, _ in further)
+        complete = median(project.run(3, "--set", limits[-1])[0] for _ in range(ROUNDS))
         report = (project.dir / "bench.out" / "report.html").stat().st_size
-        print(f"resume {resume:.2f} s ({resume / seconds:.3f} of the run), status {status:.2f} s")
-        print(f"results --best {best:.2f} s, report.html {report / 1000:.0f} KB")
-with grid(LARGE) as project:
-    project.run(3, "--set", f"limits.models={LARGE - LEFT}")
-    resume = project.run(3)[0]
-    print(f"resume with {LEFT} left, and new outputs {resume:.2f} s ({resume / seconds:.3f})")
-small, large = figures.values()
-print(f"ratios: time per task {large[0] / small[0]:.2f}, memory {large[1] / small[1]:.2f}")
+    print(f"{program}: {first[0]:.1f} s, peak {first[1] / 1024:.1f} MB, report {report // 1000} KB")
+    print(f"  resuming with {LEFT} left {with_left:.2f} s, with none {complete:.2f} s", flush=True)
+    return *first, with_left, complete
+
+
+with grid(SMALL) as small:
+    small_seconds, small_memory = small.run(3)
+seconds, memory, with_left, complete = run_and_resume("taskfarm")
+per_task = seconds / LARGE / (small_seconds / SMALL)
+print(f"against {SMALL} models: time per task {per_task:.2f}, memory {memory / small_memory:.2f}")
+if RELEASE:
+    _, _, old_with_left, old_complete = run_and_resume(RELEASE)
+    print(f"against the release: {with_left / old_with_left:.2f} and {complete / old_complete:.2f}")

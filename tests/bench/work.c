@@ -1,10 +1,12 @@
 /* The benchmarks' helper.
  *
  *   bench-work loop COUNT PROGRAM ARG...   the bare loop: posix_spawn and waitpid in two processes
+ *   bench-work exchange COUNT              the bare pipes: two processes each talk to a `serve`
  *   bench-work spin TURNS                  a task that uses the processor
  *   bench-work serve FUNCTION [SHIFT... ROTATION...]   a persistent calculator
  */
 #include <math.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,6 +78,29 @@ static int serve(const char *name, char **numbers, int count) {
     return 0;
 }
 
+/* A task is written, and its answer awaited and read. Nothing is made, understood or stored. */
+static int exchange(long count) {
+    static const char task[] =
+        "{\"id\":{\"model\":0,\"scan\":0,\"symmetry\":0,\"emitter\":0,\"region\":0}}\n";
+    pid_t twin = fork();
+    int tasks[2], answers[2];
+    if (pipe(tasks) < 0 || pipe(answers) < 0)
+        return 1;
+    if (fork() == 0) {
+        close(tasks[1]);
+        dup2(tasks[0], STDIN_FILENO);
+        dup2(answers[1], STDOUT_FILENO);
+        return serve("empty", NULL, 0);
+    }
+    char answer[sizeof task];
+    for (long i = twin == 0; i < count; i += 2)
+        if (write(tasks[1], task, strlen(task)) < 0 ||
+            poll(&(struct pollfd){.fd = answers[0], .events = POLLIN}, 1, -1) < 0 ||
+            read(answers[0], answer, sizeof answer) < 0)
+            return 1;
+    return twin > 0 && waitpid(twin, NULL, 0) < 0;
+}
+
 int main(int argc, char **argv) {
     if (argc < 3)
         return 2;
@@ -84,6 +109,8 @@ int main(int argc, char **argv) {
     long count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "loop") == 0)
         return loop(count, argv + 3, argc - 3);
+    if (strcmp(argv[1], "exchange") == 0)
+        return exchange(count);
     volatile double x = 1;
     for (long i = 0; i < count; i++)
         x = x * 1.0000001 + 1e-9;
