@@ -6,8 +6,8 @@
 
 int rerun_check(const project_t *project, const char *models, err_t *err) {
     if (!search_is_sweep(project))
-        return errf(err, "--rerun works only in a sweep, since a search's later models depend on "
-                         "each result; use --retry-failed or --fresh");
+        return errf(err, "--rerun is for a sweep, since a search's later models depend on each "
+                         "result; use --retry-failed or --fresh");
     long total = search_total(project);
     range_t range;
     while (total && ranges_next(&models, &range))
