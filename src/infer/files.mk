@@ -1,4 +1,5 @@
 libfarm_a_SOURCES += \
+	src/infer/chi2.h \
 	src/infer/covariance.c \
 	src/infer/covariance.h \
 	src/infer/estimate.c \

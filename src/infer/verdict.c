@@ -65,8 +65,7 @@ static void test_convergence(const evidence_t *e, verdict_t *v) {
         WARN(v, "not-converged",
              "the search has not been seen to reach a minimum, so there are no errors; allow more "
              "models if a limit has ended it; else write polish: true, give model.noise if the "
-             "calculator is noisy, or "
-             "use cmaes for a constraint with kinks");
+             "calculator is noisy, or use cmaes for a constraint with kinks");
     else if (lacks_interval && e->noise_hides_rise)
         WARN(v, "not-converged",
              "the calculator's noise or few digits hide the rise of chi-square that 'uncertainty' "
@@ -86,9 +85,9 @@ static void test_convergence(const evidence_t *e, verdict_t *v) {
     else if (e->has_posterior && !e->posterior_held && !e->is_improper &&
              !isnan(e->posterior_error))
         WARN(v, "not-converged",
-             "the surrogate of the posterior did not hold (off by %.2g in the logarithm at its "
-             "last checks, or it has not covered its valley), so the samples and intervals are "
-             "rough; allow more models, narrow the bounds, or use uncertainty: profile",
+             "the posterior's samples and intervals are rough, since its surrogate has missed a "
+             "part of it or is inexact (by %.2g in the log-probability at its last checks); allow "
+             "more models, narrow the bounds, or use uncertainty: profile",
              e->posterior_error);
     else if (e->has_posterior && !e->posterior_held && !e->is_improper)
         WARN(v, "not-converged",
@@ -132,9 +131,18 @@ static void test_conflict(const evidence_t *e, verdict_t *v) {
     const conflict_t *c = &e->conflict;
     if (has_conflict(e))
         WARN(v, "prior-conflict",
-             "the %s '%s' is %.2g deviations from what all else says, so the fit is a compromise "
+             "the %s '%s' is %.2g sigma from what the other data give, so the fit is a compromise "
              "that agrees with neither; check its value and its 's', or fit without it",
              c->is_prior ? "prior of" : "observation", c->name, c->deviations);
+}
+
+/* For one of so many tests. */
+static bool is_too_high(chi2_t c, int tests) {
+    return c.sum / c.freedom > POOR_CHI2 && chi2_chance(c) < FALSE_ALARM / tests;
+}
+
+static bool is_too_low(chi2_t c, int tests) {
+    return c.sum / c.freedom < TOO_GOOD_CHI2 && 1 - chi2_chance(c) < FALSE_ALARM / tests;
 }
 
 /* Outliers that a loss deals with do not count. */
@@ -142,36 +150,25 @@ static void test_chi2(const evidence_t *e, verdict_t *v) {
     double reduced = e->chi2 / e->freedom;
     if (isnan(reduced) || e->freedom < 1 || e->is_short_of_minimum)
         return;
-    double unforgiven = (e->chi2 - e->forgiven) / e->freedom;
-    double freedom =
-        fmax(1, fmin(e->freedom, e->independent) / (1 + e->chi2_excess / (2 * e->freedom)));
-    bool is_high =
-        unforgiven > POOR_CHI2 && gsl_cdf_chisq_Q(unforgiven * freedom, freedom) < FALSE_ALARM;
-    double widening = 1;
-    EACH_SCAN(s, e)
-    widening = fmax(widening, s->widening);
-    if (is_high && (e->is_plain || !e->has_errors || (widening == 1 && e->scan_count > 0)))
+    chi2_t chi2 = {e->chi2 - e->forgiven, e->freedom, e->independent, e->chi2_excess};
+    if (is_too_high(chi2, 1) && !e->is_widened)
         WARN(v, "poor-fit",
              "the model does not describe the data: the reduced chi-square is %.3g, so the errors "
              "do not hold; look at the residuals, and %s in case this is the wrong minimum; if "
              "only 's' is too small, the errors are %.2g times larger",
              reduced, how_to_look_further(e), sqrt(reduced));
-    else if (is_high)
-        WARN(
-            v, "poor-fit",
-            "the model does not describe the data: the reduced chi-square is %.3g; the errors have "
-            "been widened for that, and hold if only 's' is too small; look at the residuals, and "
-            "%s "
-            "in case this is the wrong minimum",
-            reduced, how_to_look_further(e));
-    else if (reduced < TOO_GOOD_CHI2 && !e->is_arithmetic && !e->fits_noise &&
-             gsl_cdf_chisq_P(reduced * freedom, freedom) < FALSE_ALARM)
-        WARN(
-            v, "too-good",
-            "the reduced chi-square is only %.2g, which is too low for chance; if 's' is too "
-            "large, "
-            "so are the errors, by a factor of %.2g; if the data were smoothed, they are too small",
-            reduced, 1 / sqrt(reduced));
+    else if (is_too_high(chi2, 1))
+        WARN(v, "poor-fit",
+             "the model does not describe the data: the reduced chi-square is %.3g; the errors "
+             "have been widened for that, and hold if only 's' is too small; look at the "
+             "residuals, and %s in case this is the wrong minimum",
+             reduced, how_to_look_further(e));
+    else if (reduced < TOO_GOOD_CHI2 && is_too_low(chi2, 1) && !e->is_arithmetic && !e->fits_noise)
+        WARN(v, "too-good",
+             "the reduced chi-square is only %.2g, which is too low for chance; if 's' is too "
+             "large, so are the errors, by a factor of %.2g; if the data were smoothed, they are "
+             "too small",
+             reduced, 1 / sqrt(reduced));
 }
 
 /* Among several scans, one may be at fault alone. It is left unsaid after a test before has spoken.
@@ -180,19 +177,15 @@ static void test_own_chi2(const evidence_t *e, verdict_t *v) {
     if (v->codes.len || e->is_arithmetic || (e->scan_count < 2 && !isnan(e->chi2)))
         return;
     EACH_SCAN(s, e) {
-        double reduced = s->chi2 / s->freedom;
-        if (!(s->chi2 > 0) || s->freedom < 1)
+        if (!(s->chi2.sum > 0) || s->chi2.freedom < 1)
             continue;
-        double freedom =
-            fmax(1, fmin(s->freedom, s->independent) / (1 + s->chi2_excess / (2 * s->freedom)));
-        double chance = FALSE_ALARM / e->scan_count;
-        if (reduced > POOR_CHI2 && gsl_cdf_chisq_Q(reduced * freedom, freedom) < chance)
+        double reduced = s->chi2.sum / s->chi2.freedom;
+        if (is_too_high(s->chi2, e->scan_count))
             WARN(v, "poor-fit",
                  "the model does not describe scan '%s', whose reduced chi-square is %.3g; look at "
-                 "its "
-                 "residuals, and check its 's'",
+                 "its residuals, and check its 's'",
                  s->name, reduced);
-        else if (reduced < TOO_GOOD_CHI2 && gsl_cdf_chisq_P(reduced * freedom, freedom) < chance)
+        else if (is_too_low(s->chi2, e->scan_count))
             WARN(v, "too-good",
                  "the reduced chi-square of scan '%s' is only %.2g, so it counts too little; check "
                  "its 's'",
@@ -200,19 +193,32 @@ static void test_own_chi2(const evidence_t *e, verdict_t *v) {
     }
 }
 
+static bool has_spike(const evidence_t *e, const scan_evidence_t *s) {
+    return s->spike > 0 && s->spike_chance < FALSE_ALARM / e->scan_count;
+}
+
+/* A pattern that is no more than a spike is left to the next test, which says where it is. */
 static void test_correlation(const evidence_t *e, verdict_t *v) {
     if (e->is_short_of_minimum)
         return;
     EACH_SCAN(s, e) {
         double by_chance = gsl_cdf_ugaussian_Qinv(FALSE_ALARM / e->scan_count) / sqrt(s->points);
-        if (!e->is_exact && s->has_pattern && !has_conflict(e))
+        bool has_streaks = s->correlation >= fmax(NOTABLE_CORRELATION, by_chance);
+        if (e->is_exact)
+            continue;
+        if (s->is_outweighed && (s->has_pattern || has_streaks))
+            WARN(v, "correlated-residuals",
+                 "the residuals of scan '%s' have a pattern, and noisier scans outweigh it; remove "
+                 "every 'weight' and 'rfactor', so that each scan counts by its own noise",
+                 s->name);
+        else if (s->has_pattern && !has_conflict(e) && (s->is_correlated || !has_spike(e, s)))
             WARN(
                 v, "correlated-residuals",
                 "the residuals of scan '%s' have a pattern that is unlike noise; the model "
                 "may lack something, or this may be the wrong minimum (%s); the errors take it for "
                 "noise, and cannot allow for what a better model would change",
                 s->name, how_to_look_further(e));
-        else if (!e->is_exact && s->correlation >= fmax(NOTABLE_CORRELATION, by_chance))
+        else if (has_streaks)
             WARN(v, "correlated-residuals",
                  "the residuals of scan '%s' run in streaks (neighbours correlate by %.2f), so the "
                  "errors are too small; the model may lack something, or this may be the wrong "
@@ -226,9 +232,9 @@ static void test_spikes(const evidence_t *e, verdict_t *v) {
     if (v->codes.len || e->is_exact)
         return;
     EACH_SCAN(s, e)
-    if (s->spike > 0 && s->spike_chance < FALSE_ALARM / e->scan_count)
+    if (has_spike(e, s))
         WARN(v, "poor-fit",
-             "scan '%s' is off by %.2g deviations at %s, which is too much for chance; the "
+             "scan '%s' is off by %.2g sigma at %s, which is too much for chance; the "
              "model may lack a feature there, or this may be the wrong minimum (%s); if it is "
              "an outlier, write loss: huber",
              s->name, s->spike, s->spike_place, how_to_look_further(e));
@@ -293,8 +299,8 @@ static void test_linearity(const evidence_t *e, verdict_t *v) {
                  q->name, 100 * q->undefined);
         else if (q->misses_profile)
             WARN(v, "nonlinear",
-                 "'%s' depends on a parameter whose profile is lopsided, so its own interval, "
-                 "which is no profile's, may not hold; make it a parameter, or write uncertainty: "
+                 "'%s' has only a linear error, which may not hold, since it depends on a "
+                 "parameter whose profile is lopsided; make it a parameter, or write uncertainty: "
                  "posterior",
                  q->name);
     }
@@ -315,8 +321,7 @@ static void test_bounds(const evidence_t *e, verdict_t *v) {
         else
             WARN(v, "at-bound",
                  "the best model lies on the %s bound of %s; unless that bound is a law of nature, "
-                 "a "
-                 "better model may lie beyond it",
+                 "a better model may lie beyond it",
                  q->bound, q->name);
     }
     if (count > NAMED_BOUNDS)
@@ -361,8 +366,7 @@ static void test_scales(const evidence_t *e, verdict_t *v) {
     EACH_SCAN(s, e) {
         if (s->expects_negative_counts)
             WARN(v, "at-bound",
-                 "the best model expects fewer than no counts in scan '%s', where errors do not "
-                 "hold; "
+                 "the best model expects negative counts in scan '%s', where errors do not hold; "
                  "keep it from that, as with min: 0 for a background",
                  s->name);
         if (s->is_inverted && s->must_be_upright)

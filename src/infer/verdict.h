@@ -5,6 +5,7 @@
 #ifndef TASKFARM_INFER_VERDICT_H
 #define TASKFARM_INFER_VERDICT_H
 
+#include "infer/chi2.h"
 #include "util/buf.h"
 
 /* A linear error that is off by this share does not hold. */
@@ -15,12 +16,12 @@
 typedef struct {
     const char *name;
     double points;
-    /* Its own chi-square without what a loss deals with, or 0; as in evidence_t. */
-    double chi2, freedom, independent, chi2_excess;
+    chi2_t chi2; /* its own, without what a loss deals with; zeroed if its level is fitted */
     bool expects_negative_counts;
     double correlation; /* of neighbouring residuals; 0 if the errors allow for that */
     bool has_pattern;   /* that is too smooth for noise */
-    double widening;    /* of its errors, for what the residuals show */
+    bool is_correlated; /* beyond doubt */
+    bool is_outweighed; /* the weights count other scans far more than their noise deserves */
     /* The few neighbours that stand out most: by how many deviations, and where. */
     double spike, spike_chance;
     const char *spike_place;
@@ -71,7 +72,7 @@ typedef struct {
      */
     double points, independent, freedom, chi2, forgiven;
     double chi2_excess; /* of its variance, over twice the degrees of freedom */
-    bool is_plain;      /* the errors take the noise as it is described */
+    bool is_widened;    /* the errors allow for a chi-square that is too high */
     bool fits_noise;    /* parameters of s, so chi-square cannot be too low */
     conflict_t conflict;
     bool is_exact;      /* the residuals are too small to tell of the model */

@@ -3,6 +3,10 @@ libfarm_a_SOURCES += \
 	src/problem/block.h \
 	src/problem/compare.c \
 	src/problem/compare.h \
+	src/problem/diagnosis.c \
+	src/problem/diagnosis.h \
+	src/problem/features.c \
+	src/problem/features.h \
 	src/problem/fourier.c \
 	src/problem/fourier.h \
 	src/problem/growth.c \
@@ -29,6 +33,8 @@ libfarm_a_SOURCES += \
 	src/problem/rfactor.h \
 	src/problem/streaks.c \
 	src/problem/streaks.h \
+	src/problem/tracing.c \
+	src/problem/tracing.h \
 	src/problem/transform.h \
 	src/problem/whitening.c \
 	src/problem/whitening.h

@@ -61,20 +61,21 @@ static double neighbours_correlation(int n, const double *x) {
     return vec_dot(n - 1, x, x + 1) / vec_dot(n, x, x);
 }
 
-double growth_find(const double *curve, double correlation, double *residuals, matrix_t basis,
-                   double *sizes) {
+growth_t growth_find(const double *curve, double correlation, double *residuals, matrix_t basis,
+                     double *sizes) {
     static const double floors[] = {0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6};
     int n = basis.rows;
     double freedom = n - pow(vec_norm(n * basis.columns, basis.entries), 2);
     double size = vec_norm(n, curve);
     if (freedom < LEAST_FREEDOM || !(size > 0))
-        return 0;
+        return (growth_t){0};
     double *powers = vec_new(3 * n);
     double *tried = powers + n, *left = tried + n;
     double in_all = freedom;
     double rest = streaks_rest(residuals, basis, &in_all);
     double level = in_all * log(vec_dot(n, residuals, residuals) + rest);
-    double most = EVIDENCE, growth = 0;
+    double most = EVIDENCE;
+    growth_t growth = {0};
     for (int halves = 1; halves <= 2; halves++) {
         for (int k = 0; k < n; k++)
             powers[k] = pow(fabs(curve[k]) / size, halves);
@@ -87,15 +88,15 @@ double growth_find(const double *curve, double correlation, double *residuals, m
             double gain = level - weigh(tried, freedom, left, copy);
             matrix_free(&copy);
             double r = fmax(0, fmin(correlation, neighbours_correlation(n, left)));
-            gain *= (1 - r * r) / (1 + r * r);
-            if (gain > most) {
-                most = gain;
-                growth = halves / 2.0;
+            double discounted = gain * (1 - r * r) / (1 + r * r);
+            if (discounted > most) {
+                most = discounted;
+                growth = (growth_t){halves / 2.0, (gain - EVIDENCE) / 2};
                 vec_copy(n, tried, sizes);
             }
         }
     }
-    if (growth > 0)
+    if (growth.power > 0)
         weigh(sizes, freedom, residuals, basis);
     free(powers);
     return growth;

@@ -11,8 +11,11 @@
 /* Where s is 0 at 0, an expected value below this share of the measured one is as good as
  * impossible. The misfit goes on from there in a straight line, which leads a search back. */
 static const double LEAST_SHARE = 1e-4;
-/* Of the typical value: the least that is expected where 0 was measured. */
+/* Of the typical value: one at which s shows how it falls to 0. */
 static const double TINY = 1e-12;
+/* Where 0 was measured, this share of the least value that was not is added to the expected one.
+ * For counts that adds a constant to the misfit, and gives its root a finite slope at 0. */
+static const double EMPTY_SHARE = 1e-7;
 
 /* Gauss and Legendre's rule of eight points, which is symmetric. */
 static const double NODES[] = {0.1834346424956498, 0.5255324099163290, 0.7966664774136267,
@@ -53,7 +56,7 @@ static double confine(const measurement_t *data, size_t i, double expected) {
     if (!has_zero_at_zero(law, i))
         return fmax(expected, law->lowest);
     if (measured == 0)
-        return fmax(fabs(expected), TINY * law->typical);
+        return fabs(expected) + EMPTY_SHARE * law->least;
     return measured * fmax(expected / measured, LEAST_SHARE);
 }
 
@@ -184,6 +187,7 @@ int law_prepare(noise_law_t *law, const measurement_t *given, double *sigma, siz
     }
     if (isinf(least) && law->lowest == 0)
         law->typical = least = 1;
+    law->least = isinf(least) ? law->typical : least;
     double low, high;
     gsl_stats_minmax(&low, &high, given->measured, 1, given->count);
     law->range = high > low ? high - low : law->typical;

@@ -1,27 +1,23 @@
 /* A loss enters as in Huber, "Robust Statistics", 1981, through the mean slope and the mean square
  * of its influence function.
  *
- * Rows are not always independent. Noise may have a memory (streaks.h); the background of a
- * modulation is made of the noisy points themselves; and each value of a linear transform mixes all
- * points, whose weighted noise may differ a hundredfold. The last two are traced back to the
- * points.
+ * Rows are not always independent: noise may have a memory (diagnosis.h), and some rows mix the
+ * points (tracing.h).
  *
  * The best fit goes by the noise as described. What the residuals show beyond that changes only the
  * errors, so that it cannot draw a wrong model to where it would hide. */
 #include "problem/noise.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "fit/modulation.h"
-#include "linalg/factor.h"
 #include "linalg/vector.h"
-#include "problem/growth.h"
+#include "problem/diagnosis.h"
 #include "problem/law.h"
 #include "problem/loss.h"
 #include "problem/streaks.h"
+#include "problem/tracing.h"
 
 /* A scan with fewer degrees of freedom borrows its level from all that have no deviations; with
  * fewer than the second there is none to be had. */
@@ -32,10 +28,6 @@ static const double LEAST_LOSS_CURVATURE = 0.1;
 static const double OUTLIER = 3;
 /* Twice the logarithm of the likelihood by which noise must be seen not to follow the weights. */
 static const double EVIDENCE = 4;
-/* The logarithm of the odds by which it must be seen to have a memory. */
-static const double MEMORY_EVIDENCE = 0.4;
-/* A direction that is so long in one scan is that scan's alone. */
-static const double OWN_DIRECTION = 0.97;
 /* Errors grow with a chi-square that is less likely than this; by a scan's own, if it has so many
  * degrees of freedom. */
 static const double CHI2_CHANCE = 0.01;
@@ -147,59 +139,7 @@ static void count_independent(block_noise_t *n, const block_t *b, bool is_plain)
     n->is_white = n->independent == count && !mixes && !estimates;
 }
 
-/* Chi-square of many points hides a narrow feature that the model lacks. Where it is too high as a
- * whole, or the noise has a memory, a spike must stand out from that. */
-static void find_spike(block_noise_t *n, const block_t *b, const double *scores) {
-    static const size_t widths[] = {1, 3, 7};
-    double count = (double)b->count;
-    double *sums = vec_new((int)b->count);
-    for (int i = 0; i < COUNT_OF(widths) && widths[i] <= b->count; i++) {
-        size_t windows = b->count + 1 - widths[i];
-        for (size_t k = 0; k < windows; k++)
-            sums[k] = fabs(gsl_stats_mean(scores + k, 1, widths[i])) * sqrt((double)widths[i]);
-        size_t highest = gsl_stats_max_index(sums, 1, windows);
-        double height = sums[highest];
-        double level = fmax(1, vec_norm((int)b->count, scores) / sqrt(count));
-        if (n->memory > 0)
-            level = fmax(level, gsl_stats_median(sums, 1, windows) / gsl_cdf_ugaussian_Pinv(0.75));
-        if (height / level > n->spike) {
-            n->spike = height / level;
-            n->spike_row = b->first + highest + widths[i] / 2;
-        }
-    }
-    free(sums);
-    n->spike_chance = fmin(1, count * COUNT_OF(widths) * 2 * gsl_cdf_ugaussian_Q(n->spike));
-}
-
-/* The directions that take noise from a scan, or the first of them if there are too many. */
-static matrix_t main_directions(matrix_t basis) {
-    enum { MAX_DIRECTIONS = 32 };
-    static const double LEAST_SHARE = 0.1;
-    matrix_t chosen = matrix_new(basis.rows, (int)fmin(basis.columns, MAX_DIRECTIONS));
-    int count = 0;
-    for (int k = 0; k < basis.columns && count < chosen.columns; k++)
-        if (vec_norm(basis.rows, matrix_column(basis, k)) > LEAST_SHARE)
-            vec_copy(basis.rows, matrix_column(basis, k), matrix_column(chosen, count++));
-    chosen.columns = count;
-    return chosen;
-}
-
-/* Turns the columns among themselves until they are orthogonal. */
-static void make_orthogonal(matrix_t basis) {
-    if (basis.columns < 2)
-        return;
-    matrix_t turn = matrix_gram(basis);
-    double *shares = vec_new(basis.columns);
-    eigen_decompose(turn, shares);
-    matrix_t turned = matrix_product(basis, AS_IS, turn, AS_IS);
-    vec_copy(basis.rows * basis.columns, turned.entries, basis.entries);
-    matrix_free(&turned);
-    free(shares);
-    matrix_free(&turn);
-}
-
-/* The sum of the variances along the basis, with the rows' deviations as 1. */
-static double variance_along(const noise_t *noise, int index, matrix_t basis) {
+double noise_variance_along(const noise_t *noise, int index, matrix_t basis) {
     int count = (int)noise_source_count(noise, index);
     double *sources = vec_new(count);
     double sum = 0;
@@ -209,85 +149,6 @@ static double variance_along(const noise_t *noise, int index, matrix_t basis) {
     }
     free(sources);
     return sum;
-}
-
-/* Looks for growth and a memory in residuals whose noise is taken to have this variance, and
- * changes them as growth_find does. `sizes` and `spectrum` then leave the mean variance along the
- * basis as it is, and `widening` has the rest. */
-static void learn_from(noise_t *noise, int index, const residuals_t *r, double *residuals,
-                       matrix_t basis, double variance) {
-    const block_t *b = &noise->blocks->items[index];
-    block_noise_t *n = &noise->of_blocks[index];
-    int count = (int)b->count;
-    double *sizes = noise->sizes + b->first, *spectrum = noise->spectrum + b->first;
-    double leverage = pow(vec_norm(basis.rows * basis.columns, basis.entries), 2);
-    matrix_t directions = main_directions(basis);
-    make_orthogonal(directions);
-    /* What a bound or a prior has kept the fit from removing is no noise. */
-    for (int j = 0; j < directions.columns; j++) {
-        double *direction = matrix_column(directions, j);
-        double length = vec_norm(count, direction);
-        if (length < (noise->blocks->scan_count > 1 ? OWN_DIRECTION : 0.1))
-            continue;
-        vec_scale(count, 1 / length, direction);
-        vec_add(count, -vec_dot(count, direction, residuals), direction, residuals);
-    }
-    double freedom = count - leverage;
-    if (!b->data.law.follows_curve && !b->transform && freedom > count / 2.0)
-        n->growth = growth_find(r->values + b->first, n->correlation, residuals, directions, sizes);
-    if (n->growth > 0)
-        make_orthogonal(directions);
-    double level = vec_dot(count, residuals, residuals) / freedom / variance;
-    streaks_t streaks = streaks_find(residuals, directions, freedom, spectrum);
-    matrix_free(&directions);
-    n->has_pattern = streaks.pattern > log(noise->blocks->scan_count);
-    n->is_white = n->is_white && !streaks.is_tested;
-    if (streaks.is_tested && (b->scan->estimates_independent || streaks.evidence > MEMORY_EVIDENCE))
-        n->memory = fmax(streaks.correlation, 1e-3);
-    double mean = gsl_stats_mean(spectrum, 1, b->count) / variance;
-    for (int k = 0; k < count; k++)
-        spectrum[k] = sqrt(spectrum[k] / variance);
-    if (n->memory == 0 && n->growth == 0)
-        return;
-
-    double along = leverage > 1e-6 ? variance_along(noise, index, basis) / leverage
-                   : n->memory > 0 ? spectrum[0] * spectrum[0]
-                                   : 1;
-    n->widening = sqrt(along * (n->memory > 0 ? 1 : level));
-    /* Deviations that are given are not undercut. */
-    if (n->widening < 1 && (b->data.sigma || n->growth == 0)) {
-        n->widening = 1;
-        n->memory = n->growth = 0;
-        return;
-    }
-    vec_scale(count, 1 / sqrt(along), n->memory > 0 ? spectrum : sizes);
-    if (n->memory > 0)
-        n->independent = fmax(1, count * fmin(1, mean / along));
-}
-
-/* How the noise of data without deviations varies along a smooth curve: the local size of their
- * sixth differences, which leave little of the curve. */
-static void trace_roughness(const measurement_t *points, double *deviations) {
-    enum { ORDER = 6, REACHES = 10 };
-    int count = (int)points->count;
-    vec_fill(count, 1, deviations);
-    if (count < 4 * ORDER)
-        return;
-    double *rough = vec_new(count);
-    for (int k = 0; k < count; k++)
-        rough[k] = points->measured[points->order[k]];
-    for (int round = 1; round <= ORDER; round++)
-        for (int k = 0; k < count - round; k++)
-            rough[k] = rough[k + 1] - rough[k];
-    int reach = count / REACHES > ORDER ? count / REACHES : ORDER;
-    double overall = vec_norm(count - ORDER, rough) / sqrt(count);
-    for (int k = 0; overall > 0 && k < count; k++) {
-        int first = (int)fmax(k - ORDER / 2.0 - reach, 0);
-        int length = (int)fmin(k - ORDER / 2.0 + reach + 1, count - ORDER) - first;
-        deviations[points->order[k]] =
-            vec_norm(length, rough + first) / sqrt(length) / overall + 1e-6;
-    }
-    free(rough);
 }
 
 /* Sets the deviations of a traced block's points. Without s, a point that has no weight is taken to
@@ -300,11 +161,12 @@ static void trace_points(noise_t *noise, int index, const residuals_t *r, double
     if (points->sigma) {
         vec_copy(count, points->sigma, deviations);
     } else if (b->transform) {
-        trace_roughness(points, deviations);
+        tracing_roughness(points, deviations);
         matrix_t rows = matrix_identity((int)b->count);
-        vec_scale(count,
-                  sqrt(noise->of_blocks[index].independent / variance_along(noise, index, rows)),
-                  deviations);
+        vec_scale(
+            count,
+            sqrt(noise->of_blocks[index].independent / noise_variance_along(noise, index, rows)),
+            deviations);
         matrix_free(&rows);
     } else {
         double mean = 0;
@@ -333,11 +195,12 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
     /* The deviations as given, or else their shape, and what the residuals come to with those. */
     double power = b->data.sigma ? 0 : likeliest_power(b, r);
     double squares = 0, losses = 0, log_deviations = 0, outliers = 0, neighbours = 0, leverage = 0;
-    double *influences = vec_new(2 * (int)b->count);
-    double *roots = influences + b->count;
+    double *influences = vec_new(3 * (int)b->count);
+    double *roots = influences + b->count, *given = roots + b->count;
     for (size_t k = 0; k < b->count; k++) {
         noise_point_t point = row_point(b, r, k);
         double deviation = point.deviation * pow(row_weight(b, r, k), -power / 2);
+        given[k] = deviation;
         scores[k] = row_difference(b, r, k) / deviation;
         deviations[k] = noise->weights[b->first + k] * deviation;
         /* An event where next to none is expected is rare, but not as its difference would say. */
@@ -374,7 +237,7 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
         n->chi2 = NAN;
         double left =
             n->independent -
-            (n->is_traced && b->transform ? variance_along(noise, index, basis) : leverage);
+            (n->is_traced && b->transform ? noise_variance_along(noise, index, basis) : leverage);
         variance = n->freedom < LEAST_FREEDOM
                        ? NAN
                        : squares / count * n->independent / fmax(left, LEAST_FREEDOM);
@@ -391,18 +254,21 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
         inflation *= fmax(seen / pow(mean_curvature(b, r), 2), 1 / LOSS_EFFICIENCY);
     bool has_spikes = b->scan && n->is_white && !has_loss;
     bool estimates = b->scan && b->scan->estimates_independent;
-    if (b->scan && basis.rows && seen > 0 &&
-        (estimates || (n->is_white && !n->is_traced && !is_plain)))
-        learn_from(noise, index, r, influences, basis, seen);
+    bool is_open_to_doubt = n->is_white && !n->is_traced && !is_plain;
+    if (b->scan && basis.rows && seen > 0 && (estimates || is_open_to_doubt)) {
+        const double *curve = b->transform ? NULL : r->values + b->first;
+        diagnosis_examine(noise, index,
+                          (fitted_scan_t){influences, basis, count - leverage, curve, given}, seen);
+    }
     n->level = sqrt(variance);
-    vec_scale((int)b->count, sqrt(variance * inflation) * n->widening, deviations);
+    vec_scale((int)b->count, sqrt(variance * inflation), deviations);
     vec_scale((int)b->count, 1 / n->level, scores);
     if (n->growth > 0)
         vec_copy((int)b->count, influences, roots);
     vec_scale((int)b->count,
               n->growth > 0 ? sqrt(count) / vec_norm((int)b->count, roots) : 1 / n->level, roots);
     if (has_spikes)
-        find_spike(n, b, roots);
+        diagnosis_find_spike(noise, index, roots);
     free(influences);
     return nll;
 }
@@ -420,17 +286,13 @@ static void estimate_spread(noise_t *noise, int index) {
              noise->deviations + b->first);
 }
 
-static double chi2_chance(double chi2, double freedom, double excess) {
-    double effective = freedom / (1 + excess / (2 * freedom));
-    return gsl_cdf_chisq_Q(chi2 / freedom * effective, effective);
-}
-
-double noise_freedom_left(const noise_t *noise, int index) {
+chi2_t noise_chi2(const noise_t *noise, int index) {
     const block_t *b = &noise->blocks->items[index];
-    double freedom = noise->of_blocks[index].chi2_terms;
+    const block_noise_t *n = &noise->of_blocks[index];
+    double freedom = n->chi2_terms;
     for (size_t row = b->first; row < b->first + b->count; row++)
         freedom -= noise->leverages[row];
-    return freedom;
+    return (chi2_t){n->chi2 - n->forgiven, freedom, n->independent, n->chi2_excess};
 }
 
 /* Where the level has not been taken from the residuals already. Observations count only if they
@@ -438,35 +300,30 @@ double noise_freedom_left(const noise_t *noise, int index) {
 static bool may_be_scaled(const noise_t *noise, int index) {
     const block_t *b = &noise->blocks->items[index];
     const block_noise_t *n = &noise->of_blocks[index];
-    return isinf(n->freedom) && !isnan(n->chi2) && n->widening == 1 &&
+    return isinf(n->freedom) && !isnan(n->chi2) && n->growth == 0 && n->credence < 1 &&
            b->data.loss == LOSS_SQUARES &&
            (b->scan || (noise->blocks->scan_count == 0 && !b->is_prior));
 }
 
 static void scale_by_chi2(noise_t *noise) {
     const blocks_t *blocks = noise->blocks;
-    double chi2 = 0, freedom = 0, excess = 0;
+    chi2_t all = {0};
     for (int i = 0; i < blocks->count; i++) {
-        const block_noise_t *n = &noise->of_blocks[i];
-        double share = may_be_scaled(noise, i) ? n->independent / n->chi2_terms : 0;
-        if (share > 0) {
-            chi2 += share * n->chi2;
-            freedom += share * noise_freedom_left(noise, i);
-            excess += share * n->chi2_excess;
-        }
+        chi2_t own = noise_chi2(noise, i);
+        if (may_be_scaled(noise, i))
+            all = (chi2_t){all.sum + own.sum, all.freedom + own.freedom,
+                           all.independent + own.independent, all.excess + own.excess};
     }
-    bool is_high = freedom >= LEAST_FREEDOM && chi2_chance(chi2, freedom, excess) < CHI2_CHANCE;
+    bool is_high = all.freedom >= LEAST_FREEDOM && chi2_chance(all) < CHI2_CHANCE;
     for (int i = 0; i < blocks->count; i++) {
         block_noise_t *n = &noise->of_blocks[i];
         if (!may_be_scaled(noise, i))
             continue;
-        double share = n->independent / n->chi2_terms;
-        double own = noise_freedom_left(noise, i);
-        double reduced = is_high ? chi2 / freedom : 1;
-        if (share * own >= OWN_CHI2_FREEDOM &&
-            (is_high || chi2_chance(share * n->chi2, share * own, share * n->chi2_excess) <
-                            CHI2_CHANCE / blocks->scan_count))
-            reduced = n->chi2 / own;
+        chi2_t own = noise_chi2(noise, i);
+        double reduced = is_high ? all.sum / all.freedom : 1;
+        if (fmin(own.freedom, own.independent) >= OWN_CHI2_FREEDOM &&
+            (is_high || chi2_chance(own) < CHI2_CHANCE / blocks->scan_count))
+            reduced = own.sum / own.freedom;
         n->is_scaled = reduced > 1;
         n->widening = sqrt(fmax(reduced, 1));
         vec_scale((int)blocks->items[i].count, n->widening,
@@ -526,17 +383,22 @@ void noise_estimate(noise_t *noise, const residuals_t *r, basis_fn *basis_of, co
         for (int j = 0; j < basis.columns; j++)
             for (size_t k = 0; k < b->count; k++)
                 noise->leverages[b->first + k] += pow(MATRIX_AT(basis, k, j), 2);
-        if (b->is_spread)
-            estimate_spread(noise, i);
-        else if (b->is_prior)
+        if (b->is_prior)
             estimate_block(noise, i, r, basis);
-        else
+        else if (!b->is_spread)
             noise->nll += estimate_block(noise, i, r, basis) + log(b->unit);
         matrix_free(&basis);
     }
     share_levels(noise, r);
+    diagnosis_judge_memories(noise);
     if (basis_of && !noise->is_plain)
         scale_by_chi2(noise);
+    for (int i = 0; i < blocks->count; i++) {
+        if (blocks->items[i].scan)
+            diagnosis_widen(noise, i);
+        else if (blocks->items[i].is_spread)
+            estimate_spread(noise, i);
+    }
 
     double freedom = 0;
     for (int i = 0; i < blocks->scan_count; i++)
@@ -551,31 +413,11 @@ size_t noise_source_count(const noise_t *noise, int index) {
     return noise->of_blocks[index].is_traced ? b->scan->points.count : b->count;
 }
 
-static void trace(const block_t *b, const double *deviations, const double *of_rows,
-                  double *of_points) {
-    const scan_t *scan = b->scan;
-    const double *row_deviations = b->transform ? b->data.sigma : deviations;
-    double *of_data = vec_new((int)b->data.count);
-    for (size_t k = 0; k < b->count; k++) {
-        double deviation = row_deviations ? row_deviations[b->points[k]] : 1;
-        of_data[b->points[k]] = deviation != 0 ? of_rows[k] / deviation : 0;
-    }
-    if (b->transform)
-        b->transform->transpose(scan, of_data, of_points);
-    else
-        vec_copy((int)b->data.count, of_data, of_points);
-    if (scan->modulation.of_data)
-        modulation_pull_back(&scan->modulation, &scan->positions, scan->intensity, of_points);
-    for (size_t point = 0; point < scan->points.count; point++)
-        of_points[point] *= deviations[point];
-    free(of_data);
-}
-
 void noise_pull_back(const noise_t *noise, int index, const double *of_rows, double *of_sources) {
     const block_t *b = &noise->blocks->items[index];
     const block_noise_t *n = &noise->of_blocks[index];
     if (n->is_traced && noise->of_points[index]) {
-        trace(b, noise->of_points[index], of_rows, of_sources);
+        tracing_pull_back(b, noise->of_points[index], of_rows, of_sources);
         /* The deviations allow for rows that repeat each other, which L now does by itself. */
         vec_scale((int)b->scan->points.count, sqrt(n->independent / (double)b->count), of_sources);
         return;

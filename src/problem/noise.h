@@ -7,7 +7,9 @@
 #ifndef TASKFARM_PROBLEM_NOISE_H
 #define TASKFARM_PROBLEM_NOISE_H
 
+#include "infer/chi2.h"
 #include "problem/block.h"
+#include "problem/streaks.h"
 
 typedef struct {
     double residual;         /* in the data's units; its square, weighted, is the point's misfit */
@@ -30,11 +32,18 @@ typedef struct {
     double level;    /* the factor on the deviations as given; without any, the deviation itself */
     double growth;   /* the power of the curve that the noise goes with, besides a floor */
     double memory;   /* the correlation of neighbours */
+    double credence; /* from 0 to 1: how far the errors allow for that */
     bool is_scaled;  /* chi-square is too high for chance */
     double widening; /* of the errors, by those three */
     bool is_traced;  /* to the points of the scan */
 
     /* Tests of the residuals. */
+    streaks_t streaks;
+    struct {
+        double level; /* their variance, over the one that they should have */
+        double if_white,
+            if_correlated; /* the mean variance along the basis; the first over `level` */
+    } seen;
     bool is_white;       /* so the errors take it to be, without having looked */
     bool has_pattern;    /* that is too smooth for noise */
     double correlation;  /* of neighbouring ones */
@@ -71,13 +80,15 @@ typedef matrix_t basis_fn(const void *context, int block);
 void noise_estimate(noise_t *noise, const residuals_t *residuals, basis_fn *basis,
                     const void *context);
 
-/* Of a block's chi-square. */
-double noise_freedom_left(const noise_t *noise, int block);
+/* A block's own, without the outliers that a loss deals with. */
+chi2_t noise_chi2(const noise_t *noise, int block);
 
 /* The rows of a block, each over its deviation, are L times independent sources of unit variance.
  * This gives L' times a vector, which has a number for each source. */
 size_t noise_source_count(const noise_t *noise, int block);
 void noise_pull_back(const noise_t *noise, int block, const double *of_rows, double *of_sources);
+/* The sum of the variances along the columns, with the rows' deviations as 1. */
+double noise_variance_along(const noise_t *noise, int block, matrix_t basis);
 
 /* By how much the misfit rises as -2 ln L does by 1, with the noise as large as the residuals. */
 double noise_unit(const project_t *project, const residuals_t *residuals, double misfit);

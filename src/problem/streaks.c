@@ -17,11 +17,14 @@ static const double BAND_WIDTH = 0.14;
  * mixtures, and of smoothed noise. A drift does most harm and is hardest to see. They give
  * intervals that hold their 68 % in simulations of each kind; see tests/bench/noise.py. */
 typedef enum { PURE, DRIFT, MIXED, SMOOTHED, KINDS } kind_t;
-static const double PRIORS[KINDS] = {0.15, 0.76, 0.06, 0.03};
+static const double PRIORS[KINDS] = {0.15, 0.77, 0.05, 0.03};
 static const double SHARES[] = {1, 0.1, 0.2, 0.35, 0.6, 0.85};
-/* The logarithms of the odds that a pattern needs against white noise, and against correlated. */
-static const double OVER_WHITE = 5;
-static const double OVER_CORRELATED = 1;
+/* Noise that is whiter than this, in the logarithm of the odds, has no pattern. */
+static const double CLEARLY_WHITE = -1;
+/* Those against correlated noise besides a feature; and the least gain in chi-square of a feature
+ * that is worth weighing. */
+static const double AGAINST_BOTH = 2;
+static const double NOTABLE_GAIN = 9;
 
 /* Bluestein's convolution, so that any length takes n log n. */
 void streaks_transform(int n, const double *values, double *cosines) {
@@ -58,37 +61,44 @@ double streaks_rest(const double *residuals, matrix_t basis, double *freedom) {
     return squares;
 }
 
-/* Each band has the products of the directions and, last, the residuals, over its cosines. */
+/* Each band has the products of the directions, of a feature if there is one, and last of the
+ * residuals, over its cosines. */
 typedef struct {
     int count, size, points;
-    double freedom, rest;
+    double freedom;
     int first[MAX_BANDS + 1];
     double middle[MAX_BANDS];
     double *echo;
-    matrix_t products; /* a column for each band */
+    matrix_t products;  /* a column for each band */
+    matrix_t elsewhere; /* the same products over the other scans */
 } bands_t;
 
 /* Weights that were made from the measured values put the noise itself into the directions, which
  * could then fit it away. So what the fast half of them shares with the residuals is made costly to
  * use. */
-static void guard_against_echo(bands_t *b, matrix_t cosines) {
+static void guard_against_echo(bands_t *b, matrix_t cosines, int directions) {
     int half = cosines.rows / 2, last = b->size - 1;
     const double *fast = matrix_column(cosines, last) + half;
     double squares = vec_dot(cosines.rows - half, fast, fast);
     b->echo = vec_new(b->size);
-    for (int k = 0; squares > 0 && k < last; k++)
+    for (int k = 0; squares > 0 && k < directions; k++)
         b->echo[k] = vec_dot(cosines.rows - half, matrix_column(cosines, k) + half, fast) *
                      sqrt(cosines.rows / squares);
 }
 
-static bands_t gather_bands(const double *residuals, matrix_t basis, double freedom) {
+/* `feature` may be NULL. */
+static bands_t gather_bands(const fitted_scan_t *scan, const double *feature) {
+    matrix_t basis = scan->directions;
     int n = basis.rows;
-    bands_t b = {.points = n, .freedom = freedom};
-    b.rest = streaks_rest(residuals, basis, &b.freedom);
-    matrix_t cosines = matrix_new(n, basis.columns + 1);
+    bands_t b = {.points = n};
+    b.freedom = scan->freedom - (feature != NULL);
+    double rest = streaks_rest(scan->residuals, basis, &b.freedom);
+    matrix_t cosines = matrix_new(n, basis.columns + 2);
     for (; b.size < basis.columns; b.size++)
         streaks_transform(n, matrix_column(basis, b.size), matrix_column(cosines, b.size));
-    streaks_transform(n, residuals, matrix_column(cosines, b.size++));
+    if (feature)
+        streaks_transform(n, feature, matrix_column(cosines, b.size++));
+    streaks_transform(n, scan->residuals, matrix_column(cosines, b.size++));
     for (; b.first[b.count] < n; b.count++) {
         int first = b.first[b.count];
         b.first[b.count + 1] = (int)fmin(n, first + 1 + BAND_WIDTH * first);
@@ -101,29 +111,43 @@ static bands_t gather_bands(const double *residuals, matrix_t basis, double free
                 vec_dot(b.first[band + 1] - b.first[band],
                         matrix_column(cosines, k / b.size) + b.first[band],
                         matrix_column(cosines, k % b.size) + b.first[band]);
-    guard_against_echo(&b, cosines);
+
+    /* Over all scans the directions are orthonormal, and the residuals orthogonal to them. */
+    int last = b.size - 1;
+    b.elsewhere = matrix_new(b.size, b.size);
+    for (int j = 0; j < basis.columns; j++) {
+        for (int k = 0; k < b.size; k++) {
+            double here = vec_dot(n, matrix_column(cosines, j), matrix_column(cosines, k));
+            if (k < basis.columns || k == last)
+                MATRIX_AT(b.elsewhere, j, k) = MATRIX_AT(b.elsewhere, k, j) = (j == k) - here;
+        }
+    }
+    MATRIX_AT(b.elsewhere, last, last) = rest;
+    guard_against_echo(&b, cosines, basis.columns);
     matrix_free(&cosines);
     return b;
+}
+
+static void bands_clear(bands_t *b) {
+    matrix_free(&b->products);
+    matrix_free(&b->elsewhere);
+    free(b->echo);
 }
 
 /* The logarithm of the restricted likelihood of a spectrum, which is scaled to its likeliest level.
  * Other scans are taken to hold the rest of each direction, with white noise. */
 static double likelihood(const bands_t *b, double *spectrum) {
     int last = b->size - 1;
-    matrix_t m = matrix_new(b->size, b->size);
+    matrix_t m = matrix_clone(b->elsewhere);
     double logarithms = 0, fastest = 1;
     for (int band = 0; band < b->count; band++) {
         fastest = spectrum[band];
         const double *products = matrix_column(b->products, band);
-        for (int k = 0; k < b->size * b->size; k++)
-            m.entries[k] += products[k] * (1 / spectrum[band] - (k < b->size * b->size - 1));
+        vec_add(b->size * b->size, 1 / spectrum[band], products, m.entries);
         logarithms += (b->first[band + 1] - b->first[band]) * log(spectrum[band]);
     }
-    for (int k = 0; k < last; k++) {
-        MATRIX_AT(m, k, k) += 1;
+    for (int k = 0; k < last; k++)
         vec_add(last, b->echo[k] / fastest, b->echo, matrix_column(m, k));
-    }
-    MATRIX_AT(m, last, last) += b->rest;
     double result = -INFINITY;
     if (cholesky_factor(m)) {
         double squares = pow(MATRIX_AT(m, last, last), 2);
@@ -162,7 +186,7 @@ static double evidence_of(const family_t *f) {
 }
 
 static kind_t kind_of(const bands_t *b, double length, double share) {
-    return share == 1 ? PURE : length >= b->points / 25.0 && share < 0.7 ? DRIFT : MIXED;
+    return share == 1 ? PURE : length >= b->points / 10.0 && share < 0.7 ? DRIFT : MIXED;
 }
 
 static double length_of(int step) {
@@ -174,12 +198,20 @@ static double fastest_pattern(const bands_t *b) {
     return fmax(b->points / 10.0, 10);
 }
 
+/* Autoregressive noise alone has a prior that is level in the correlation of neighbours. */
+static double weight_of(kind_t kind, double length) {
+    return kind == PURE ? 1 / length : 1;
+}
+
 static family_t correlated_noises(const bands_t *b) {
-    int members[KINDS] = {0};
+    double weights[KINDS] = {0};
     int steps = 0;
-    for (; length_of(steps) <= b->points / 3.0; steps++)
-        for (int k = 0; k < COUNT_OF(SHARES); k++)
-            members[kind_of(b, length_of(steps), SHARES[k])]++;
+    for (; length_of(steps) <= b->points; steps++) {
+        for (int k = 0; k < COUNT_OF(SHARES); k++) {
+            kind_t kind = kind_of(b, length_of(steps), SHARES[k]);
+            weights[kind] += weight_of(kind, length_of(steps));
+        }
+    }
 
     family_t f = {0};
     double alone[MAX_BANDS], spectrum[MAX_BANDS];
@@ -192,7 +224,8 @@ static family_t correlated_noises(const bands_t *b) {
             kind_t kind = kind_of(b, length_of(step), SHARES[k]);
             for (int band = 0; band < b->count; band++)
                 spectrum[band] = 1 - SHARES[k] + SHARES[k] * alone[band];
-            add_member(&f, b, spectrum, PRIORS[kind] / members[kind]);
+            add_member(&f, b, spectrum,
+                       PRIORS[kind] * weight_of(kind, length_of(step)) / weights[kind]);
         }
     }
     for (int step = 0; step < SMOOTHINGS; step++) {
@@ -228,56 +261,41 @@ static family_t patterns(const bands_t *b) {
     return f;
 }
 
-/* By how much a feature would lower the sum of squares, given its square and its products with the
- * directions and, last, the residuals. */
-static double gain_of(double square, const double *products, int directions) {
-    double left = square - vec_dot(directions, products, products);
-    return left > 1e-6 * square ? pow(products[directions], 2) / left : 0;
-}
-
-static void add_row(const double *residuals, matrix_t basis, int row, double height,
-                    double *products) {
-    for (int k = 0; k < basis.columns; k++)
-        products[k] += height * MATRIX_AT(basis, row, k);
-    products[basis.columns] += height * residuals[row];
-}
-
-/* A step or a peak has the spectrum of a drift, and only its place tells it apart. Returns the
- * logarithm of the odds for white noise with the best such feature, against white noise alone. */
-static double evidence_of_feature(const double *residuals, matrix_t basis, const bands_t *b) {
-    int n = basis.rows;
-    double *products = vec_new(basis.columns + 1);
-    double most = 0;
-    for (int row = 0; row < n - 2; row++) {
-        add_row(residuals, basis, row, 1, products);
-        most = row < 2 ? 0 : fmax(most, gain_of(row + 1, products, basis.columns));
-    }
-    for (int step = 0; pow(1.3, step) < n / 10.0; step++) {
-        double width = pow(1.3, step);
-        for (int middle = 0; middle < n; middle += 1 + (int)(width / 4)) {
-            double square = 0;
-            vec_fill(basis.columns + 1, 0, products);
-            for (int row = (int)fmax(0, middle - 3 * width); row < fmin(n, middle + 3 * width + 1);
-                 row++) {
-                double height = exp(-pow((row - middle) / width, 2) / 2);
-                add_row(residuals, basis, row, height, products);
-                square += height * height;
-            }
-            most = fmax(most, gain_of(square, products, basis.columns));
-        }
-    }
-    free(products);
-    double squares = vec_dot(n, residuals, residuals) + b->rest;
-    double gain = -b->freedom * log(fmax(1 - most / squares, 1e-12));
-    /* Its place and its height have been chosen. */
-    return gain / 2 - log(n) - log1p(gain) / 2;
-}
-
-streaks_t streaks_find(const double *residuals, matrix_t basis, double freedom, double *power) {
-    bands_t b = gather_bands(residuals, basis, freedom);
+static double likelihood_if_white(const bands_t *b) {
     double level[MAX_BANDS];
-    vec_fill(b.count, 1, level);
-    double white = b.freedom >= LEAST_FREEDOM ? likelihood(&b, level) : NAN;
+    vec_fill(b->count, 1, level);
+    return likelihood(b, level);
+}
+
+/* Of the residuals with a feature, under white noise or correlated. Its height has a prior that is
+ * level in the logarithm, over a factor of 20 and both signs; the root is what is left of the
+ * likelihood's constants with one degree of freedom less. */
+static double likelihood_with(const fitted_scan_t *scan, const feature_t *feature) {
+    bands_t b = gather_bands(scan, feature->shape);
+    family_t noises = correlated_noises(&b);
+    double likeliest = fmax(likelihood_if_white(&b), evidence_of(&noises) - AGAINST_BOTH);
+    double prior = 1 / (2 * log(20) * fabs(feature->height) * feature->choices);
+    bands_clear(&b);
+    return likeliest + log(prior * sqrt(2 * M_PI / b.freedom));
+}
+
+static double likelihood_of_patterns(const fitted_scan_t *scan, const bands_t *b) {
+    family_t smooth = patterns(b);
+    double likeliest = evidence_of(&smooth);
+    feature_t features[FEATURE_KINDS];
+    features_find(scan, features);
+    double variance = vec_dot(b->points, scan->residuals, scan->residuals) / scan->freedom;
+    for (int k = 0; k < FEATURE_KINDS; k++) {
+        if (features[k].gain > NOTABLE_GAIN * variance)
+            likeliest = fmax(likeliest, likelihood_with(scan, &features[k]));
+        free(features[k].shape);
+    }
+    return likeliest;
+}
+
+streaks_t streaks_find(const fitted_scan_t *scan, double *power) {
+    bands_t b = gather_bands(scan, NULL);
+    double white = b.freedom >= LEAST_FREEDOM ? likelihood_if_white(&b) : NAN;
     family_t noises = isfinite(white) ? correlated_noises(&b) : (family_t){0};
     streaks_t s = {.is_tested = noises.sum > 0};
     if (s.is_tested) {
@@ -292,13 +310,8 @@ streaks_t streaks_find(const double *residuals, matrix_t basis, double freedom, 
         }
         s.correlation /= total;
     }
-    if (s.evidence > 0) {
-        family_t smooth = patterns(&b);
-        double best =
-            fmax(evidence_of(&smooth) - white, evidence_of_feature(residuals, basis, &b) - 1);
-        s.pattern = fmax(0, best - fmax(OVER_WHITE, s.evidence + OVER_CORRELATED));
-    }
-    matrix_free(&b.products);
-    free(b.echo);
+    if (s.is_tested && s.evidence > CLEARLY_WHITE)
+        s.pattern = likelihood_of_patterns(scan, &b) - white;
+    bands_clear(&b);
     return s;
 }

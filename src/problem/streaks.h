@@ -4,23 +4,22 @@
  * fit takes the slowest part of the noise along, which is the part that matters for its errors; the
  * restricted likelihood (Patterson and Thompson, Biometrika 58, 1971) allows for that. The models
  * are white noise plus autoregressive noise, of all lengths and shares, and the result is their
- * mean by probability. A model that lacks something leaves a pattern that is smoother, or in one
- * place. */
+ * mean by probability. A model that lacks something leaves a pattern that is smoother, or one of
+ * the shapes of features.h. */
 #ifndef TASKFARM_PROBLEM_STREAKS_H
 #define TASKFARM_PROBLEM_STREAKS_H
 
-#include "linalg/matrix.h"
+#include "problem/features.h"
 
 typedef struct {
     bool is_tested;     /* there were enough points */
     double evidence;    /* ln of the odds for correlated noise against white, from even ones */
-    double pattern;     /* the same for a curve or a step, beyond the odds that it needs; or 0 */
+    double pattern;     /* the same for the likeliest pattern, with any noise */
     double correlation; /* of neighbours, by the spectrum */
 } streaks_t;
 
-/* The columns of `basis` are this scan's rows of orthonormal directions that the fit has removed.
- * `power` gets the variance of each cosine, from the constant on. */
-streaks_t streaks_find(const double *residuals, matrix_t basis, double freedom, double *power);
+/* `power` gets the variance of each cosine, from the constant on, if the noise is correlated. */
+streaks_t streaks_find(const fitted_scan_t *scan, double *power);
 
 /* Other scans hold the rest of some directions, and count as one more residual for each. Returns
  * the sum of their squares, and adds them to the degrees of freedom. The columns must be

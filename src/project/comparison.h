@@ -61,6 +61,7 @@ typedef struct {
     bool is_counts;         /* it is sqrt(i) */
     double *at_zero;        /* per point: its value where 0 is expected; NULL unless it follows */
     double lowest, typical, range; /* of the measured values; the first is at most 0 */
+    double least;                  /* of those above 0 */
 } noise_law_t;
 
 /* Of data without deviations, whose noise is fitted; see problem/levels.h. */

@@ -169,9 +169,9 @@ void fit_text_value(const cJSON *value, const cJSON *best, buf_t *out) {
         return;
     const cJSON *fit = json_get(best, "fit");
     if (fit && !json_first(json_get(fit, "undetermined")))
-        buf_puts(out, " (no error: too few points to tell the noise; give 's')");
+        buf_puts(out, " (error unknown: too few points to estimate the noise; give 's')");
     else
-        buf_puts(out, " (no error: the data do not fix the parameters apart)");
+        buf_puts(out, " (error unknown: the data do not determine it)");
 }
 
 static void add_line(const cJSON *value, const cJSON *best, buf_t *out) {
@@ -192,7 +192,7 @@ static void add_line(const cJSON *value, const cJSON *best, buf_t *out) {
 static void add_worst(const cJSON *worst, buf_t *out) {
     JSON_EACH (row, worst) {
         buf_puts(out, row == json_first(worst) ? "worst:  " : "; ");
-        buf_printf(out, "%+.1f s ", json_get_number(row, "residual", NAN));
+        buf_printf(out, "%+.1f sigma ", json_get_number(row, "residual", NAN));
         if (json_get(row, "scan"))
             buf_printf(out, "in scan %s", json_get_string(row, "scan", ""));
         else if (json_get(row, "prior"))
@@ -219,9 +219,10 @@ void fit_text_noise(const cJSON *fit, buf_t *out) {
             buf_printf(out, " grows with %sthe curve%s", growth < 1 ? "the root of " : "",
                        correlation > 0 ? " and" : "");
         if (correlation > 0)
-            buf_printf(out, " is correlated (neighbours by %.2f)", correlation);
+            buf_printf(out, " %s correlated (neighbours by %.2f)",
+                       json_get_number(scan, "credence", 1) < 1 ? "may be" : "is", correlation);
         if (is_scaled)
-            buf_puts(out, " is larger than 's'");
+            buf_printf(out, "%s is larger than 's'", correlation > 0 ? " and" : "");
         buf_printf(out, ", which makes the errors %.2g times as large on average",
                    json_get_number(scan, "widening", NAN));
     }
@@ -239,6 +240,22 @@ static void add_posterior(const cJSON *posterior, buf_t *out) {
         buf_printf(out, "  %.1f %% in the minimum of model %ld\n",
                    100 * json_get_number(minimum, "share", NAN),
                    json_get_long(minimum, "model", 0));
+}
+
+static void add_models(const cJSON *effort, const char *models_key, const char *rounds_key,
+                       buf_t *out) {
+    long models = json_get_long(effort, models_key, 0);
+    long rounds = json_get_long(effort, rounds_key, 0);
+    buf_printf(out, "%ld model%s in %ld round%s", models, models == 1 ? "" : "s", rounds,
+               rounds == 1 ? "" : "s");
+}
+
+static void add_effort(const cJSON *effort, buf_t *out) {
+    buf_puts(out, "effort: ");
+    add_models(effort, "models", "rounds", out);
+    buf_puts(out, "; within 1 of the best chi-square after ");
+    add_models(effort, "models_to_answer", "rounds_to_answer", out);
+    buf_putc(out, '\n');
 }
 
 static void add_fit(const cJSON *best, const cJSON *fit, buf_t *out) {
@@ -270,10 +287,7 @@ static void add_fit(const cJSON *best, const cJSON *fit, buf_t *out) {
     buf_free(&noise);
     const cJSON *effort = json_get(best, "effort");
     if (effort)
-        buf_printf(out, "effort: %ld models in %ld rounds to the answer, %ld in %ld to the end\n",
-                   json_get_long(effort, "models_to_answer", 0),
-                   json_get_long(effort, "rounds_to_answer", 0), json_get_long(effort, "models", 0),
-                   json_get_long(effort, "rounds", 0));
+        add_effort(effort, out);
     add_worst(json_get(fit, "worst"), out);
     if (json_get(fit, "posterior"))
         add_posterior(json_get(fit, "posterior"), out);

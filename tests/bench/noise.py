@@ -140,6 +140,10 @@ WRONG = [
     ("lacks a peak of 3 s", [scan(
         white(0.05), curve=lambda t: decay(t) + 0.15 * np.exp(-((t - 4) ** 2) / 0.1))]),
     ("lacks a second decay", [scan(white(0.05), curve=lambda t: decay(t) + 2 * np.exp(-t / 0.5))]),
+    ("lacks a second decay, in AR(1) of 0.5", [scan(
+        correlated(0.5), curve=lambda t: decay(t) + 2 * np.exp(-t / 0.5))]),
+    ("lacks a step of 6 s, in AR(1) of 0.5", [scan(
+        correlated(0.5), curve=lambda t: decay(t) + 0.3 * (t > 6))]),
 ]  # fmt: skip
 
 
@@ -176,7 +180,7 @@ def report(name, scans, more=None, *, replicas):
     warned = np.mean([bool(found["warnings"]) for found in fits])
     codes = sorted({code for found in fits for code in found["warnings"]})
     print(
-        f"{name:32}{np.mean(held):8.1%}{widening:10.2f}{np.mean(far):12.1%}{warned:8.1%}",
+        f"{name:42}{np.mean(held):8.1%}{widening:10.2f}{np.mean(far):12.1%}{warned:8.1%}",
         *codes,
         flush=True,
     )
@@ -184,7 +188,7 @@ def report(name, scans, more=None, *, replicas):
 
 def main():
     replicas = int(sys.argv[1]) if len(sys.argv) > 1 else 300
-    print(f"{'':32}{'cover':>8}{'widening':>10}{'3 off, mute':>12}{'warned':>8}")
+    print(f"{'':42}{'cover':>8}{'widening':>10}{'3 off, mute':>12}{'warned':>8}")
     for case in TUNED + UNTUNED + WRONG:
         if not sys.argv[2:] or any(part in case[0] for part in sys.argv[2:]):
             report(*case, replicas=replicas)

@@ -157,9 +157,10 @@ TEST_LOOP(white_noise_correlated_noise_and_a_pattern_are_told_apart, 3) {
         residuals[k] = noise + (_i == 2 ? 3 * sin(k / 200.0) : 0);
     }
     gsl_rng_free(rng);
-    streaks_t found = streaks_find(residuals, (matrix_t){.rows = COUNT}, COUNT, power);
+    streaks_t found =
+        streaks_find(&(fitted_scan_t){residuals, {.rows = COUNT}, .freedom = COUNT}, power);
     ck_assert_int_eq(found.evidence > 0, _i > 0);
-    ck_assert_int_eq(found.pattern > 0, _i == 2);
+    ck_assert_int_eq(found.pattern > fmax(found.evidence, 0) + 1, _i == 2);
     if (_i == 1) {
         ck_assert_double_eq_tol(found.correlation, memory, 0.05);
         ck_assert_double_eq_tol(power[0], 1 / pow(1 - memory, 2), 3);

@@ -71,7 +71,7 @@ TEST(the_best_model_has_its_errors) {
     fit_text_best(best, &text);
     assert_and_free(&text, "best:   model 7, objective 2\n"
                            "  a = 1.500 +/- 0.012\n"
-                           "  b = 3 (no error: the data do not fix the parameters apart)\n"
+                           "  b = 3 (error unknown: the data do not determine it)\n"
                            "  c = x\n");
     cJSON_Delete(best);
 }

@@ -15,6 +15,8 @@ static const double NUDGE = 1e-6;
 static const double NUDGE_IN_ERRORS = 0.02;
 /* A prior or an observation that fixes its value alone, but for this share, contradicts nothing. */
 static const double LEAST_REST = 1e-6;
+/* A scan is outweighed if another's weighted noise is so many times its own. */
+static const double OUTWEIGHED = 3;
 
 static const char *describe_place(const block_t *b, size_t row, arena_t *arena) {
     const positions_t *at = &b->scan->positions;
@@ -33,8 +35,26 @@ static bool is_negative(const double *counts, size_t count) {
     return false;
 }
 
+/* As the objective sees it, without what the residuals have added. */
+static double weighted_noise(const analysis_t *a, const block_t *b) {
+    return vec_norm((int)b->count, a->noise.deviations + b->first) / sqrt((double)b->count) /
+           a->noise.of_blocks[b - a->blocks.items].widening;
+}
+
+/* That of the noisiest scan, if the project has said how the scans are to count; else 0. */
+static double loudest_by_choice(const analysis_t *a) {
+    double loudest = 0;
+    bool is_chosen = false;
+    for (const block_t *b = a->blocks.items; b < a->blocks.items + a->blocks.scan_count; b++) {
+        loudest = fmax(loudest, weighted_noise(a, b));
+        is_chosen = is_chosen || b->scan->entry.weight || b->scan->rfactor != RFACTOR_SQUARES;
+    }
+    return is_chosen ? loudest : 0;
+}
+
 static void add_blocks(evidence_t *e, const analysis_t *a, const residuals_t *r, arena_t *arena) {
     scan_evidence_t *scans = arena_calloc(arena, (size_t)a->blocks.scan_count, sizeof *scans);
+    double loudest = loudest_by_choice(a);
     e->scans = scans;
     e->scan_count = a->blocks.scan_count;
     for (int i = 0; i < a->blocks.count; i++) {
@@ -46,6 +66,7 @@ static void add_blocks(evidence_t *e, const analysis_t *a, const residuals_t *r,
         e->chi2 += n->chi2;
         e->forgiven += n->forgiven;
         e->chi2_excess += n->chi2_excess;
+        e->is_widened = e->is_widened || (e->has_errors && n->widening > 1);
         e->fits_noise = e->fits_noise || b->is_spread;
         if (!b->scan)
             continue;
@@ -53,14 +74,12 @@ static void add_blocks(evidence_t *e, const analysis_t *a, const residuals_t *r,
             .name = b->name,
             .points = (double)b->count,
             .correlation = n->is_white ? n->correlation : 0,
-            .chi2 = isinf(n->freedom) && !isnan(n->chi2) ? n->chi2 - n->forgiven : 0,
-            .freedom = noise_freedom_left(&a->noise, i),
-            .independent = n->independent,
-            .chi2_excess = n->chi2_excess,
+            .chi2 = isinf(n->freedom) && !isnan(n->chi2) ? noise_chi2(&a->noise, i) : (chi2_t){0},
             .expects_negative_counts =
                 b->data.law.is_counts && is_negative(r->values + b->first, b->count),
             .has_pattern = n->has_pattern,
-            .widening = n->widening,
+            .is_correlated = n->credence == 1,
+            .is_outweighed = OUTWEIGHED * weighted_noise(a, b) < loudest,
             .spike = n->spike,
             .spike_chance = n->spike_chance,
             .spike_place = n->spike > 0 ? describe_place(b, n->spike_row, arena) : NULL,
@@ -232,7 +251,6 @@ evidence_t evidence_gather(const analysis_t *a, const findings_t *findings, quan
         .has_errors = has_errors,
         .are_linear = has_errors && findings->posterior.models == 0,
         .is_profiled = a->project->model.uncertainty != UNCERTAINTY_LINEAR,
-        .is_plain = a->noise.is_plain,
         .is_infeasible = best->breach > 0,
         .failures = a->failures,
         .neighbour = a->neighbour,

@@ -1,0 +1,217 @@
+#include "problem/diagnosis.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "linalg/factor.h"
+#include "linalg/vector.h"
+#include "problem/growth.h"
+#include "problem/streaks.h"
+
+/* The logarithms of the odds for a memory between which the errors go over from those of white
+ * noise to those of correlated noise. A drift can hardly be told from white noise in a quarter of
+ * all scans, so these set what white noise pays for the rest: errors that are wider by a twentieth
+ * on average. See tests/bench/noise.py. */
+static const double LEAST_EVIDENCE = 0.3;
+static const double SURE_EVIDENCE = 2.3;
+/* Those that a pattern needs against white noise, and against correlated. */
+static const double OVER_WHITE = 5;
+static const double OVER_CORRELATED = 1;
+/* A direction that is so long in one scan is that scan's alone. */
+static const double OWN_DIRECTION = 0.97;
+
+/* The directions that take noise from a scan, or the first of them if there are too many. */
+static matrix_t main_directions(matrix_t basis) {
+    enum { MAX_DIRECTIONS = 32 };
+    static const double LEAST_SHARE = 0.1;
+    matrix_t chosen = matrix_new(basis.rows, (int)fmin(basis.columns, MAX_DIRECTIONS));
+    int count = 0;
+    for (int k = 0; k < basis.columns && count < chosen.columns; k++)
+        if (vec_norm(basis.rows, matrix_column(basis, k)) > LEAST_SHARE)
+            vec_copy(basis.rows, matrix_column(basis, k), matrix_column(chosen, count++));
+    chosen.columns = count;
+    return chosen;
+}
+
+/* Turns the columns among themselves until they are orthogonal. */
+static void make_orthogonal(matrix_t basis) {
+    if (basis.columns < 2)
+        return;
+    matrix_t turn = matrix_gram(basis);
+    double *shares = vec_new(basis.columns);
+    eigen_decompose(turn, shares);
+    matrix_t turned = matrix_product(basis, AS_IS, turn, AS_IS);
+    vec_copy(basis.rows * basis.columns, turned.entries, basis.entries);
+    matrix_free(&turned);
+    free(shares);
+    matrix_free(&turn);
+}
+
+/* What a bound or a prior has kept the fit from removing is no noise. */
+static void remove_own_directions(fitted_scan_t *scan, bool has_others) {
+    int count = scan->directions.rows;
+    for (int j = 0; j < scan->directions.columns; j++) {
+        double *direction = matrix_column(scan->directions, j);
+        double length = vec_norm(count, direction);
+        if (length < (has_others ? OWN_DIRECTION : 0.1))
+            continue;
+        vec_scale(count, 1 / length, direction);
+        vec_add(count, -vec_dot(count, direction, scan->residuals), direction, scan->residuals);
+    }
+}
+
+/* The logarithm of the odds by which a pattern is likelier than it need be. */
+static double pattern_beyond(double pattern, const streaks_t *noise) {
+    return pattern - fmax(OVER_WHITE, noise->evidence + OVER_CORRELATED);
+}
+
+/* Looks at the residuals again as a fit would leave them that is weighted for their growth, and
+ * keeps those. But what a model lacks is often largest where the curve is, and feigns growth; so
+ * the pattern in the residuals as they are competes with it. */
+static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
+    const block_t *b = &noise->blocks->items[index];
+    block_noise_t *n = &noise->of_blocks[index];
+    int count = (int)b->count;
+    double *sizes = noise->sizes + b->first;
+    double *room = vec_new(3 * count);
+    double *deviations = room + count, *spectrum = deviations + count;
+    fitted_scan_t weighted = {room, matrix_clone(scan->directions), scan->freedom, scan->curve,
+                              deviations};
+    vec_copy(count, scan->residuals, weighted.residuals);
+    growth_t growth =
+        growth_find(scan->curve, n->correlation, weighted.residuals, weighted.directions, sizes);
+    if (growth.power > 0) {
+        for (int k = 0; k < count; k++)
+            deviations[k] = scan->deviations[k] * sizes[k];
+        make_orthogonal(weighted.directions);
+        streaks_t streaks = streaks_find(&weighted, spectrum);
+        double pattern = n->streaks.pattern - growth.evidence;
+        if (pattern < streaks.pattern || pattern_beyond(pattern, &streaks) < 0) {
+            n->growth = growth.power;
+            n->streaks = streaks;
+            vec_copy(count, spectrum, noise->spectrum + b->first);
+            vec_copy(count, weighted.residuals, scan->residuals);
+        }
+    }
+    matrix_free(&weighted.directions);
+    free(room);
+}
+
+void diagnosis_examine(noise_t *noise, int index, fitted_scan_t scan, double variance) {
+    const block_t *b = &noise->blocks->items[index];
+    block_noise_t *n = &noise->of_blocks[index];
+    int count = (int)b->count;
+    double *spectrum = noise->spectrum + b->first;
+    matrix_t basis = scan.directions;
+    scan.directions = main_directions(basis);
+    make_orthogonal(scan.directions);
+    remove_own_directions(&scan, noise->blocks->scan_count > 1);
+    n->streaks = streaks_find(&scan, spectrum);
+    if (!b->data.law.follows_curve && scan.curve && scan.freedom > count / 2.0)
+        examine_growth(noise, index, &scan);
+    matrix_free(&scan.directions);
+    n->has_pattern =
+        pattern_beyond(n->streaks.pattern, &n->streaks) > log(noise->blocks->scan_count);
+    n->is_white = n->is_white && !n->streaks.is_tested;
+
+    double leverage = count - scan.freedom;
+    bool is_fitted = leverage > 1e-6;
+    n->seen.level = vec_dot(count, scan.residuals, scan.residuals) / scan.freedom / variance;
+    n->seen.if_white =
+        n->growth > 0 && is_fitted ? noise_variance_along(noise, index, basis) / leverage : 1;
+    if (!n->streaks.is_tested)
+        return;
+    for (int k = 0; k < count; k++)
+        spectrum[k] = sqrt(spectrum[k] / variance);
+    n->memory = fmax(n->streaks.correlation, 1e-3);
+    n->seen.if_correlated = is_fitted ? noise_variance_along(noise, index, basis) / leverage
+                                      : spectrum[0] * spectrum[0];
+}
+
+/* Chi-square of many points hides a narrow feature that the model lacks. Where it is too high as a
+ * whole, or the noise has a memory, a spike must stand out from that. */
+void diagnosis_find_spike(noise_t *noise, int index, const double *residuals) {
+    const block_t *b = &noise->blocks->items[index];
+    block_noise_t *n = &noise->of_blocks[index];
+    static const size_t widths[] = {1, 3, 7};
+    double count = (double)b->count;
+    double *sums = vec_new((int)b->count);
+    for (int i = 0; i < COUNT_OF(widths) && widths[i] <= b->count; i++) {
+        size_t windows = b->count + 1 - widths[i];
+        for (size_t k = 0; k < windows; k++)
+            sums[k] = fabs(gsl_stats_mean(residuals + k, 1, widths[i])) * sqrt((double)widths[i]);
+        size_t highest = gsl_stats_max_index(sums, 1, windows);
+        double height = sums[highest];
+        double level = fmax(1, vec_norm((int)b->count, residuals) / sqrt(count));
+        if (n->streaks.evidence > SURE_EVIDENCE)
+            level = fmax(level, gsl_stats_median(sums, 1, windows) / gsl_cdf_ugaussian_Pinv(0.75));
+        if (height / level > n->spike) {
+            n->spike = height / level;
+            n->spike_row = b->first + highest + widths[i] / 2;
+        }
+    }
+    free(sums);
+    n->spike_chance = fmin(1, count * COUNT_OF(widths) * 2 * gsl_cdf_ugaussian_Q(n->spike));
+}
+
+static double probability_of(double log_odds) {
+    return 1 / (1 + exp(-log_odds));
+}
+
+/* The scans of one fit are mostly of one instrument, so the odds before a scan is looked at are
+ * those among the others. They are found in turn with each scan's own, from half a scan of each
+ * kind. One scan alone has even odds. */
+void diagnosis_judge_memories(noise_t *noise) {
+    enum { ROUNDS = 30 };
+    block_noise_t *first = noise->of_blocks, *end = first + noise->blocks->scan_count;
+    double tested = 0;
+    for (const block_noise_t *n = first; n < end; n++)
+        tested += n->streaks.is_tested;
+    double prior = 0, correlated = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        prior = round ? log((correlated + 0.5) / (tested - correlated + 0.5)) : 0;
+        correlated = 0;
+        for (const block_noise_t *n = first; n < end; n++)
+            correlated += n->streaks.is_tested ? probability_of(n->streaks.evidence + prior) : 0;
+    }
+    for (block_noise_t *n = first; n < end; n++) {
+        if (!n->streaks.is_tested)
+            continue;
+        double others = correlated - probability_of(n->streaks.evidence + prior);
+        double evidence = n->streaks.evidence + log((others + 0.5) / (tested - others - 0.5));
+        n->credence =
+            fmin(fmax((evidence - LEAST_EVIDENCE) / (SURE_EVIDENCE - LEAST_EVIDENCE), 0), 1);
+        if (noise->blocks->items[n - first].scan->estimates_independent)
+            n->credence = 1;
+    }
+}
+
+/* `sizes` and `spectrum` are left so that they keep the mean variance along the basis as it is, and
+ * the deviations get the rest. */
+void diagnosis_widen(noise_t *noise, int index) {
+    const block_t *b = &noise->blocks->items[index];
+    block_noise_t *n = &noise->of_blocks[index];
+    int count = (int)b->count;
+    double *spectrum = noise->spectrum + b->first;
+    double level = n->growth > 0 ? n->seen.level : pow(n->widening, 2);
+    double along =
+        (1 - n->credence) * level * n->seen.if_white + n->credence * n->seen.if_correlated;
+    /* Only growth may narrow the errors, and not below deviations that are given. */
+    bool may_narrow = n->growth > 0 && !b->data.sigma;
+    if ((n->credence == 0 && n->growth == 0) || (along < pow(n->widening, 2) && !may_narrow)) {
+        n->memory = n->credence = n->growth = 0;
+        return;
+    }
+    vec_scale(count, sqrt(along) / n->widening, noise->deviations + b->first);
+    n->widening = sqrt(along);
+    if (n->credence == 0) {
+        n->memory = 0;
+        vec_scale(count, 1 / sqrt(n->seen.if_white), noise->sizes + b->first);
+        return;
+    }
+    for (int k = 0; k < count; k++)
+        spectrum[k] = sqrt(((1 - n->credence) * level + n->credence * pow(spectrum[k], 2)) / along);
+    n->independent = fmax(1, fmin(count, vec_dot(count, spectrum, spectrum)));
+}
