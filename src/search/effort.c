@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "problem/noise.h"
+#include "util/interval.h"
 
 typedef struct {
     long model, round;
@@ -46,4 +47,13 @@ void effort_report(const rounds_t *t, const project_t *project, const outcome_t 
 
 double effort_unit(const project_t *project, const outcome_t *outcome) {
     return noise_unit(project, &outcome->residuals, outcome->objective);
+}
+
+/* Deviations that are far too large are mere weights, so below a reduced
+ * chi-square of TOO_GOOD it shrinks with that; but for exact data only to LEAST_SHARE. */
+double effort_tolerance(const project_t *project, const outcome_t *outcome) {
+    static const double TOO_GOOD = 0.1, LEAST_SHARE = 1e-8;
+    double unit = effort_unit(project, outcome);
+    double variance = outcome->objective / fmax(1, (double)outcome->residuals.count);
+    return project->model.tolerance * interval_clamp(variance / TOO_GOOD, LEAST_SHARE * unit, unit);
 }

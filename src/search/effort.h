@@ -23,5 +23,7 @@ void effort_report(const rounds_t *tally, const project_t *project, const outcom
 /* By how much the objective of a fit rises near an outcome if its chi-square does by 1. Where the
  * data have no deviations, the residuals stand in for them. */
 double effort_unit(const project_t *project, const outcome_t *outcome);
+/* The project's `tolerance` near an outcome, in units of the objective. */
+double effort_tolerance(const project_t *project, const outcome_t *outcome);
 
 #endif

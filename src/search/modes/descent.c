@@ -105,15 +105,6 @@ static void begin_descent(descending_t *s, const known_model_t *from) {
     free(x);
 }
 
-/* In units of the objective. Deviations that are far too large are mere weights, so below a reduced
- * chi-square of TOO_GOOD it shrinks with that; but for exact data only to LEAST_SHARE. */
-static double tolerance_at(const project_t *project, const outcome_t *outcome) {
-    static const double TOO_GOOD = 0.1, LEAST_SHARE = 1e-8;
-    double unit = effort_unit(project, outcome);
-    double variance = outcome->objective / fmax(1, (double)outcome->residuals.count);
-    return project->model.tolerance * interval_clamp(variance / TOO_GOOD, LEAST_SHARE * unit, unit);
-}
-
 /* Passes the round on to the descent, and takes its next. A limit may end the search at any time,
  * so the findings get each Jacobian. */
 static void descend(descending_t *s) {
@@ -127,7 +118,7 @@ static void descend(descending_t *s) {
     if (s->problem.is_squares && s->lowest.values && s->lowest.model != s->weighed) {
         const project_t *project = context_of(s)->project;
         s->weighed = s->lowest.model;
-        s->problem.tolerance = tolerance_at(project, &s->lowest.outcome);
+        s->problem.tolerance = effort_tolerance(project, &s->lowest.outcome);
         descent_set_tolerance(s->descent, s->problem.tolerance);
     }
     int count = descent_ask(s->descent);
