@@ -38,6 +38,8 @@ libfarm_a_SOURCES += \
 	src/calc/linker.h \
 	src/calc/output/columns.c \
 	src/calc/output/columns.h \
+	src/calc/output/long_table.c \
+	src/calc/output/long_table.h \
 	src/calc/output/match.c \
 	src/calc/output/match.h \
 	src/calc/output/noise.c \
@@ -50,6 +52,8 @@ libfarm_a_SOURCES += \
 	src/calc/output/pattern.h \
 	src/calc/output/printout.c \
 	src/calc/output/printout.h \
+	src/calc/output/vicinity.c \
+	src/calc/output/vicinity.h \
 	src/calc/products.c \
 	src/calc/products.h \
 	src/calc/reader.c \

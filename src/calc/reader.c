@@ -32,7 +32,8 @@ int reader_begin(reader_t *r, task_t *task, const char *cwd, err_t *err) {
 void reader_begin_wish(reader_t *r, const task_t *task, const project_t *project, const cJSON *wish,
                        const char *cwd) {
     size_t scan = (size_t)json_get_long(wish, "scan", 0) % (size_t)project->scan_count;
-    *r = (reader_t){.reading = {*project->scans[scan].output, json_get_string(wish, "file", NULL)}};
+    *r = (reader_t){.scan = &project->scans[scan],
+                    .reading = {*project->scans[scan].output, json_get_string(wish, "file", NULL)}};
     output_spec_t *spec = &r->reading.spec;
     spec->form.after = json_get_string(wish, "after", NULL);
     spec->form.until = json_get_string(wish, "until", NULL);

@@ -9,6 +9,7 @@
 
 /* It must not be moved. */
 typedef struct {
+    const scan_t *scan; /* whose wish it is; else NULL */
     reading_t reading;
     output_t output;
     char *path;        /* of the file; NULL for standard output */

@@ -4,14 +4,21 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "calc/output/long_table.h"
 #include "calc/trouble.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* The exit codes of a shell. For a command that a signal ended, it adds the signal to the last. */
 enum { SHELL_CANNOT_EXECUTE = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL_BASE = 128 };
 
+/* A calculation that has taken a second of a core for so many bytes keeps all of a long table, in
+ * case other rows are wanted later. One that is quicker is better repeated then. */
+static const double BYTES_PER_CORE_SECOND = 1000;
+
 int verdict_begin(verdict_t *v, const project_t *project, task_t *task, const char *cwd,
                   err_t *err) {
+    v->project = project;
     v->program = task->program;
     const cJSON *wishes = json_get(task->brief, "wishes");
     v->keeps_printout = wishes != NULL;
@@ -32,7 +39,20 @@ void verdict_feed(verdict_t *v, const char *data, size_t size) {
         buf_add(&v->start_of_stdout, data, size);
 }
 
-static void grant_wish(const verdict_t *v, reader_t *wish, buf_t *printout) {
+static void add_large_output(const verdict_t *v, const task_t *task, double seconds, reader_t *wish,
+                             buf_t *printout) {
+    double core_seconds = seconds * task->needs.cores * task->needs.ranks;
+    bool is_dear =
+        task->resumed || core_seconds * BYTES_PER_CORE_SECOND > (double)wish->output.kept.len;
+    const cJSON *given = json_get(task->brief, "crop");
+    interval_t crop = {json_get_number(given, "low", NAN), json_get_number(given, "high", NAN)};
+    if (is_dear || !long_table_add(printout, v->project, wish->scan, given ? &crop : NULL,
+                                   &wish->reading, &wish->output))
+        printout_add_excerpt(printout, &wish->reading, &wish->output);
+}
+
+static void grant_wish(const verdict_t *v, const task_t *task, double seconds, reader_t *wish,
+                       buf_t *printout) {
     if (printout_has(printout->data, &wish->reading))
         return;
     buf_t file = {0};
@@ -42,23 +62,23 @@ static void grant_wish(const verdict_t *v, reader_t *wish, buf_t *printout) {
     else if (wish->path && reader_copy_small_file(wish, &file))
         printout_add_whole(printout, &wish->reading, &file);
     else if (reader_read_file(wish, &ignored) == 0)
-        printout_add_excerpt(printout, &wish->reading, &wish->output);
+        add_large_output(v, task, seconds, wish, printout);
     buf_free(&file);
 }
 
-static char *make_printout(const verdict_t *v) {
+static char *make_printout(const verdict_t *v, const task_t *task, double seconds) {
     buf_t printout = {0};
     printout_begin(&printout);
     for (int i = 0; i < v->wish_count; i++)
-        grant_wish(v, &v->wishes[i], &printout);
+        grant_wish(v, task, seconds, &v->wishes[i], &printout);
     return buf_take(&printout);
 }
 
-static int read_output(verdict_t *v, result_t *result, err_t *err) {
+static int read_output(verdict_t *v, const task_t *task, result_t *result, err_t *err) {
     if (v->program->produces)
         return 0;
     if (v->keeps_printout)
-        result->printout = make_printout(v);
+        result->printout = make_printout(v, task, clock_wall() - result->started);
     if (reader_read_file(&v->own, err) < 0)
         return -1;
     return output_finish(&v->own.output, result, err);
@@ -99,7 +119,7 @@ static bool ended_from_outside(int status) {
 task_end_t verdict_judge(verdict_t *verdict, const task_t *task, int status, result_t *result) {
     err_t err;
     bool has_succeeded = check_status(task->program, status, &err) == 0;
-    bool is_read = has_succeeded && read_output(verdict, result, &err) == 0;
+    bool is_read = has_succeeded && read_output(verdict, task, result, &err) == 0;
     /* Also if its output could not be read, since another pattern may read the printout later. */
     if (has_succeeded && task->program->gives_up[WEXITSTATUS(status)] &&
         !result_find_text(result, TEXT_GAVE_UP))

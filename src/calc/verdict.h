@@ -10,6 +10,7 @@ typedef struct {
     const program_t *program;
     reader_t own;
     /* The rest is for a printout, if one is wanted. */
+    const project_t *project;
     bool keeps_printout;
     reader_t *wishes;
     int wish_count;

@@ -184,6 +184,8 @@ long task_reading(const tree_t *tree, const node_t *node) {
     reading_describe(&reading, &text);
     reading_clear(&reading);
     json_put_long(&text, "own_grid", scan->shaping.own_grid);
+    if (scan->shaping.own_grid && scan->is_cropped)
+        buf_add(&text, &scan->crop, sizeof scan->crop);
     add_hash(tree_slice(tree, node)->hash, &text);
     long hash = (long)(hash_word(text.data, text.len, 0) >> 1) | 1;
     buf_free(&text);

@@ -72,11 +72,17 @@ static void apply_window(points_t *p, const ynode_t *range, time_scale_t time) {
                     "no point lies in this window; check its order and its units");
 }
 
-static void apply_windows(points_t *p, const scan_t *scan) {
+static void apply_windows(points_t *p, scan_t *scan) {
     const ynode_t *window = ynode_get(p->node, "window");
     if (!setting_map(p->loader, window, NULL))
         return;
     time_scale_t time = p->file ? scan->time : load_table_form(p->loader, p->node).time;
+    positions_t *before = &scan->unwindowed;
+    *before = *p->positions;
+    before->extras = 0;
+    for (int axis = 0; axis < before->axes; axis++)
+        before->values[axis] = arena_own(
+            p->loader->arena, xmemdup(before->values[axis], before->count * sizeof(double)));
     Y_EACH (range, window)
         apply_window(p, range, time);
 }

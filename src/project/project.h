@@ -19,6 +19,7 @@
 #include "project/snapshot.h"
 #include "table/table.h"
 #include "util/hash.h"
+#include "util/interval.h"
 
 typedef enum {
     PARAMETER_CONSTANT,
@@ -282,6 +283,9 @@ typedef struct {
     long count, size;    /* both 0: auto */
 } region_spec_t;
 
+/* So many rows of an own grid are kept on each side of a scan's `crop`. */
+enum { CROP_MARGIN = 1000 };
+
 typedef struct {
     const ynode_t *node;
     entry_t entry;
@@ -302,6 +306,10 @@ typedef struct {
     bool has_dates[MAX_AXES]; /* the measurement has the axis as dates */
     time_scale_t time;
     shaping_t shaping;
+    /* For keeping only what matters of a long table. */
+    positions_t unwindowed; /* the positions before `window`; empty without one */
+    bool is_cropped;        /* tree/reach.h has found bounds for all own grids of its calculator: */
+    interval_t crop;
     modulation_t modulation;
     measurement_t points; /* the measurement after the modulation */
     measurement_t data;   /* what is compared: those, their transform, or Pendry's Y of them */

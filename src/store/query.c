@@ -395,13 +395,10 @@ int store_each_time(store_t *store, long study, time_fn *visit, void *context, e
 int store_find_origin(store_t *store, const task_record_t *task, long study, origin_t *origin,
                       err_t *err) {
     *origin = (origin_t){0};
-    /* Before format 3, each study has a list of reads of its own. */
-    sqlite3_stmt *row =
-        database_prepare(&store->db, err,
-                         "SELECT " TASK_ORIGIN " FROM task_rows WHERE key = ? AND (reads = %1$ld "
-                         "OR study <= %2$ld) AND error IS NULL AND NOT reused"
-                         " ORDER BY reads = %1$ld DESC, study DESC, started DESC LIMIT 1",
-                         task->reads, study);
+    static const char sql[] =
+        "SELECT " TASK_ORIGIN " FROM task_rows t WHERE key = ? AND" MAY_BE_ORIGIN("%1$ld", "%2$ld")
+            ORIGIN_FIRST("%1$ld") " LIMIT 1";
+    sqlite3_stmt *row = database_prepare(&store->db, err, sql, task->reads, study);
     if (!row)
         return -1;
     sqlite3_bind_blob(row, 1, &task->key, sizeof task->key, SQLITE_STATIC);

@@ -70,6 +70,12 @@ static void put_node(const tree_t *tree, const node_t *node, buf_t *brief) {
         json_put_raw(brief, "replica", "true");
     if (scan->shaping.own_grid)
         json_put_raw(brief, "own_grid", "true");
+    if (scan->is_cropped) {
+        json_put_raw(brief, "crop", "{");
+        json_put_number(brief, "low", scan->crop.low);
+        json_put_number(brief, "high", scan->crop.high);
+        buf_putc(brief, '}');
+    }
 }
 
 static void add_file(void *list, const char *path, const char *copy) {

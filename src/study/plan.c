@@ -12,6 +12,7 @@
 #include "study/reuse.h"
 #include "study/sharing.h"
 #include "study/turns.h"
+#include "tree/crop.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -402,6 +403,7 @@ static void conclude(plan_t *plan, work_t *work, source_t source) {
     } else if (work->kind == WORK_LIST) {
         take_list(plan, work, source);
     } else {
+        tree_crop(tree_scan(work->tree, work->node), &work->result);
         record_work(plan, work, source);
         open_model_deliver(work->model, work->node, &work->result);
     }

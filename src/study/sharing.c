@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "calc/keep.h"
-#include "calc/output/printout.h"
+#include "calc/output/long_table.h"
 #include "calc/stream.h"
 #include "identity/task_key.h"
 #include "load/command.h"
@@ -13,6 +13,7 @@ typedef enum {
     FROM_NOWHERE,
     FROM_NOTHING,
     FROM_PRINTOUT,
+    FROM_LONG_TABLE,
     FROM_EQUAL_TASK,
     FROM_KEPT_FILE
 } source_t;
@@ -67,6 +68,8 @@ static source_t choose_source(const study_dirs_t *dirs, const found_t *calculati
         return FROM_EQUAL_TASK;
     if (has_wish && printout && printout_has(printout, reading))
         return FROM_PRINTOUT;
+    if (has_wish && printout && long_table_serves(printout, tree_scan(tree, node), reading))
+        return FROM_LONG_TABLE;
     if (is_equal)
         return FROM_EQUAL_TASK;
     if (has_wish && printout)
@@ -84,8 +87,7 @@ bool sharing_has(const study_dirs_t *dirs, const found_t *calculation, const tre
     return source != FROM_NOWHERE;
 }
 
-/* From the kept file, or from the printout if that is NULL. */
-static int read_again(const char *printout, const char *kept, const tree_t *tree,
+static int read_again(source_t source, const char *printout, const char *kept, const tree_t *tree,
                       const node_t *node, reading_t *reading, result_t *result) {
     const scan_t *scan = tree_scan(tree, node);
     positions_t positions = cut_positions(scan, tree_slice(tree, node), &reading->arena);
@@ -96,6 +98,8 @@ static int read_again(const char *printout, const char *kept, const tree_t *tree
         .as_printed = scan->shaping.own_grid,
     };
     err_t ignored;
+    if (source == FROM_LONG_TABLE)
+        return long_table_read(printout, scan, reading, &positions, result, &ignored);
     int rc = kept ? output_feed_file(&output, kept, &ignored)
                   : printout_read(printout, reading, &output, result, &ignored);
     if (kept && rc == 0)
@@ -113,8 +117,9 @@ bool sharing_read(const study_dirs_t *dirs, const found_t *calculation, const tr
     bool is_read = source != FROM_NOWHERE;
     if (source == FROM_EQUAL_TASK)
         read = result_copy(&calculation->result);
-    else if (source == FROM_PRINTOUT || source == FROM_KEPT_FILE)
-        is_read = read_again(calculation->result.printout, kept, tree, node, &reading, &read) == 0;
+    else if (source != FROM_NOWHERE && source != FROM_NOTHING)
+        is_read = read_again(source, calculation->result.printout, kept, tree, node, &reading,
+                             &read) == 0;
 
     result_clear(is_read ? result : &read);
     if (is_read)

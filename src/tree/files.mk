@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/tree/crop.c \
+	src/tree/crop.h \
 	src/tree/curve.c \
 	src/tree/curve.h \
 	src/tree/cut.c \

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tree/crop.h"
 #include "tree/tree.h"
 
 static bool have_same_names(const result_t *a, const result_t *b) {
@@ -212,6 +213,7 @@ static void settle_lone_number(const tree_t *t, node_t *leaf) {
 int tree_deliver(tree_t *t, node_t *leaf, result_t *result, err_t *err) {
     move_result(&leaf->result, result);
     settle_lone_number(t, leaf);
+    tree_crop(tree_scan(t, leaf), &leaf->result);
     size_t positions = tree_slice(t, leaf)->count;
     bool own_grid = tree_scan(t, leaf)->shaping.own_grid;
     if (leaf->result.curve && !own_grid && leaf->result.points != positions)

@@ -4,7 +4,8 @@
 
 #include "project/project.h"
 
-/* Fails if not. For a calculator that chooses its own grid, it sets what the axes need. */
+/* Fails if not. For a calculator that chooses its own grid, it sets what the axes need, and where
+ * that grid may be cropped. */
 int reach_check(project_t *project, bool is_search, err_t *err);
 
 #endif

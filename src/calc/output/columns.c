@@ -12,9 +12,8 @@
 /* The numbers of the table. */
 typedef struct {
     printed_curve_t curve;
-    precision_t intensity_precision;
-    extract_t found; /* owns the curve's arrays */
-    const table_t *table;
+    extract_t found;      /* owns the curve's arrays */
+    const table_t *table; /* NULL if they are from a vicinity */
 } numbers_t;
 
 static bool has_intensity_alone(const table_t *table, const positions_t *positions) {
@@ -67,6 +66,8 @@ static int usual_columns(const table_t *table, const positions_t *positions, col
 }
 
 static int refuse_gap(const numbers_t *numbers, size_t row, const char *name, err_t *err) {
+    if (!numbers->table)
+        return errf(err, "the output has a gap, or NaN, where '%s' is needed", name);
     return errf(err, "%s:%d: the output has a gap, or NaN, where '%s' is needed",
                 table_name(numbers->table), table_line(numbers->table, numbers->found.rows[row]),
                 name);
@@ -78,7 +79,7 @@ static int take_column(const extraction_t *what, int k, const positions_t *posit
     double *values = numbers->found.values[k];
     if (streq(name, "i")) {
         numbers->curve.intensity = values;
-        numbers->intensity_precision = numbers->found.precision[k];
+        numbers->curve.intensity_precision = numbers->found.precision[k];
         return values ? 0 : errf(err, "'where' compares the intensity with a text");
     }
     bool only_chooses = what->where && positions_axis(positions, name) < 0;
@@ -162,7 +163,8 @@ static int make_curve(const numbers_t *numbers, const positions_t *positions, re
         if (isinf(result->curve[i]))
             return errf(err, "the output overflows when it is interpolated");
     }
-    result->noise = noise_of_curve(&numbers->intensity_precision, result->curve, result->points);
+    result->noise =
+        noise_of_curve(&numbers->curve.intensity_precision, result->curve, result->points);
     return 0;
 }
 
@@ -215,23 +217,51 @@ static int trim_gaps(numbers_t *numbers, err_t *err) {
     return 0;
 }
 
+static int make_grid(numbers_t *numbers, const positions_t *positions, result_t *result,
+                     err_t *err) {
+    if (trim_gaps(numbers, err) < 0)
+        return -1;
+    size_t rows = numbers->curve.at.count;
+    result->points = rows * (1 + (size_t)positions->axes);
+    result->curve = xcalloc(result->points, sizeof *result->curve);
+    for (size_t i = 0; i < rows; i++)
+        result->curve[i] = numbers->curve.intensity[i];
+    result->noise = noise_of_curve(&numbers->curve.intensity_precision, result->curve, rows);
+    int rc = 0;
+    for (int axis = 0; rc == 0 && axis < positions->axes; axis++)
+        rc = copy_axis(&numbers->curve.at, positions, axis,
+                       result->curve + (1 + (size_t)axis) * rows, err);
+    return rc;
+}
+
 int columns_read_grid(const table_t *table, const output_spec_t *spec, const positions_t *positions,
                       result_t *result, err_t *err) {
     numbers_t numbers = {0};
     int rc = read_numbers(table, spec, positions, &numbers, result, err);
     if (rc == 0)
-        rc = trim_gaps(&numbers, err);
-    size_t rows = numbers.curve.at.count;
-    if (rc == 0) {
-        result->points = rows * (1 + (size_t)positions->axes);
-        result->curve = xcalloc(result->points, sizeof *result->curve);
-        for (size_t i = 0; i < rows; i++)
-            result->curve[i] = numbers.curve.intensity[i];
-        result->noise = noise_of_curve(&numbers.intensity_precision, result->curve, rows);
-    }
-    for (int axis = 0; rc == 0 && axis < positions->axes; axis++)
-        rc = copy_axis(&numbers.curve.at, positions, axis,
-                       result->curve + (1 + (size_t)axis) * rows, err);
+        rc = make_grid(&numbers, positions, result, err);
     arena_clear(&numbers.found.arena);
     return rc;
+}
+
+bool columns_read_rows(const table_t *table, const output_spec_t *spec,
+                       const positions_t *positions, vicinity_t *whole) {
+    numbers_t numbers = {0};
+    result_t remarks = {0};
+    err_t ignored;
+    bool is_read =
+        read_numbers(table, spec, positions, &numbers, &remarks, &ignored) == 0 && !remarks.warning;
+    *whole = (vicinity_t){.curve = numbers.curve, .arena = numbers.found.arena};
+    result_clear(&remarks);
+    return is_read;
+}
+
+int columns_read_vicinity(const vicinity_t *vicinity, const output_spec_t *spec,
+                          const positions_t *positions, bool as_grid, result_t *result,
+                          err_t *err) {
+    numbers_t numbers = {.curve = vicinity->curve};
+    numbers.curve.own_grid = spec->own_grid;
+    numbers.curve.may_miss = spec->may_miss;
+    return as_grid ? make_grid(&numbers, positions, result, err)
+                   : make_curve(&numbers, positions, result, err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     positions_t at;                  /* the axes that were printed; perhaps none */
     precision_t precision[MAX_AXES]; /* of each of them */
     const double *intensity;
+    precision_t intensity_precision;
     bool own_grid; /* the calculator is told a range, not the positions */
     bool may_miss; /* as in output_spec_t */
 } printed_curve_t;

@@ -272,9 +272,8 @@ static int finish_json(output_t *output, result_t *result, err_t *err) {
     return rc;
 }
 
-static int finish_table(output_t *output, result_t *result, err_t *err) {
+table_t *output_parse_table(const output_t *output, const output_spec_t *spec, err_t *err) {
     static const column_t intensity = {.name = "i", .header = "i"};
-    const output_spec_t *spec = output->spec;
     /* The encoding, `skip` and `after` have been applied already. */
     table_form_t form = spec->form;
     form.name = output->name;
@@ -285,7 +284,11 @@ static int finish_table(output_t *output, result_t *result, err_t *err) {
     form.lines_before = (int)output->lines_before;
     form.wanted = spec->columns ? spec->columns : &intensity;
     form.wanted_count = spec->columns ? spec->column_count : 1;
-    table_t *table = table_parse(buf_text(&output->kept), output->kept.len, &form, err);
+    return table_parse(buf_text(&output->kept), output->kept.len, &form, err);
+}
+
+static int finish_table(output_t *output, result_t *result, err_t *err) {
+    table_t *table = output_parse_table(output, output->spec, err);
     if (!table)
         return -1;
 

@@ -34,6 +34,8 @@ int output_feed_file(output_t *output, const char *path, err_t *err);
 bool output_is_ignored(const output_t *output);
 /* After the last piece. It fails if `kept` is not all that the result needs. */
 int output_end(output_t *output, err_t *err);
+/* After that: the kept lines as a table, read with these settings. The caller destroys it. */
+table_t *output_parse_table(const output_t *output, const output_spec_t *spec, err_t *err);
 /* Ends it, and adds the values or the curve to `result`. */
 int output_finish(output_t *output, result_t *result, err_t *err);
 void output_clear(output_t *output);

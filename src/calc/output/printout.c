@@ -20,8 +20,8 @@ static hash_text_t entry_key(const reading_t *reading, entry_kind_t kind) {
 }
 
 /* What follows the entry's hash; NULL if there is no such entry. */
-static const char *find_entry(const char *printout, const reading_t *reading, entry_kind_t kind) {
-    char *start = xprintf("\n%s ", entry_key(reading, kind).text);
+static const char *find_by_key(const char *printout, hash_text_t key) {
+    char *start = xprintf("\n%s ", key.text);
     const char *found = strstr(printout, start);
     if (found)
         found += strlen(start);
@@ -29,12 +29,18 @@ static const char *find_entry(const char *printout, const reading_t *reading, en
     return found;
 }
 
+static const char *find_entry(const char *printout, const reading_t *reading, entry_kind_t kind) {
+    return find_by_key(printout, entry_key(reading, kind));
+}
+
 static void add_entry(buf_t *printout, hash_text_t key, long lines_before, const buf_t *text) {
+    static const char digits[] = "0123456789abcdef";
     buf_printf(printout, "%s %ld ", key.text, lines_before);
     for (size_t i = 0; i < text->len; i++) {
         unsigned char byte = (unsigned char)text->data[i];
         if (byte < ' ' || byte > '~' || byte == '%')
-            buf_printf(printout, "%%%02x", byte);
+            buf_add(printout, (char[]){'%', digits[byte / HEXADECIMAL], digits[byte % HEXADECIMAL]},
+                    strlen("%00"));
         else
             buf_putc(printout, (char)byte);
     }
@@ -59,6 +65,17 @@ static long read_entry(const char *entry, buf_t *text) {
 
 void printout_begin(buf_t *printout) {
     buf_putc(printout, '\n');
+}
+
+void printout_add_entry(buf_t *printout, hash_text_t key, const buf_t *text) {
+    add_entry(printout, key, 0, text);
+}
+
+bool printout_get_entry(const char *printout, hash_text_t key, buf_t *text) {
+    const char *entry = find_by_key(printout, key);
+    if (entry)
+        read_entry(entry, text);
+    return entry != NULL;
 }
 
 bool printout_has(const char *printout, const reading_t *reading) {

@@ -1,9 +1,9 @@
 /* What a calculation printed, kept so that any scan can read it without another run.
  *
  * A small file is kept whole. Of a larger one there is an excerpt for each way in which it was to
- * be read: the lines that are parsed, or the values that patterns found. Each entry is a line of a
- * hash, the number of lines passed over, and the text with %XX for each byte that is not plain
- * ASCII. Printouts are stored, so that form must not change. */
+ * be read: the lines that are parsed, or the values that patterns found; long_table.h may have
+ * less. Each entry is a line of a hash, the number of lines passed over, and the text with %XX for
+ * each byte that is not plain ASCII. Printouts are stored, so that form must not change. */
 #ifndef TASKFARM_CALC_OUTPUT_PRINTOUT_H
 #define TASKFARM_CALC_OUTPUT_PRINTOUT_H
 
@@ -19,6 +19,10 @@ bool printout_has(const char *printout, const reading_t *reading);
 void printout_add_whole(buf_t *printout, const reading_t *reading, const buf_t *contents);
 /* The output has been fed all of the file. Nothing is added if it lacks what is looked for. */
 void printout_add_excerpt(buf_t *printout, const reading_t *reading, output_t *output);
+
+/* Entries of another kind, by a hash of the caller's. The second appends to `text`. */
+void printout_add_entry(buf_t *printout, hash_text_t key, const buf_t *text);
+bool printout_get_entry(const char *printout, hash_text_t key, buf_t *text);
 
 /* Notes the hash of a file that `keep` has taken, so that it can be read in place of a run for as
  * long as nobody edits it. `name` is the one that it had in the task's directory. */
