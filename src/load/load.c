@@ -83,7 +83,7 @@ static void check_version_and_sections(loader_t *l) {
         loader_fail(l, version->location,
                     "version 1 is no longer run; remove this line, and write 'uses: all' beside "
                     "each command, which also keeps its stored results in use (see UPGRADING in "
-                    "'man taskfarm-guide')");
+                    "'man taskfarm-reuse')");
     else if (number != 2 && !l->project->stored)
         loader_fail(l, version->location,
                     "this taskfarm reads projects of version 2; upgrade it, or write version: 2");
