@@ -45,6 +45,7 @@ cli_tests = \
 	tests/cli/t43-adoption.t \
 	tests/cli/t46-arrays.t \
 	tests/cli/t47-wide.t \
+	tests/cli/t68-stragglers.t \
 	tests/cli/t49-fields.t \
 	tests/cli/t50-join.t \
 	tests/cli/t51-jobs-on-hosts.t \
@@ -103,6 +104,7 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests
 	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
 	tests/bench/curves.py tests/bench/errors.py tests/bench/noise.py tests/bench/fields.py tests/bench/formula.py tests/bench/more_wild.py \
 	tests/bench/cluster.py tests/bench/squares.py tests/bench/fair.py tests/bench/fair_problems.py \
+	tests/bench/uneven.py \
 	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 

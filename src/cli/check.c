@@ -16,6 +16,7 @@
 #include "search/search.h"
 #include "study/outlook.h"
 #include "study/upgrade.h"
+#include "study/widths.h"
 #include "util/clock.h"
 
 /* Entries beyond these are not named, so that a level stays on one line. */
@@ -115,6 +116,20 @@ static long most_models(const project_t *project) {
     return limit_decides ? limit : total;
 }
 
+/* How many ranks there will be, and what `auto` comes to on their hosts, only a run knows. */
+static void print_population(const preview_t *preview) {
+    const project_t *project = preview->project;
+    int slots = project->workers.slots;
+    if (project->model.population)
+        say(stdout, "population: %ld\n", project->model.population);
+    else if (slots == 0)
+        say(stdout, "population: follows the slots; -j N shows it for N in all\n");
+    else
+        say(stdout, "population: %ld on %d slot%s; it follows the slots\n",
+            search_population(project, widths_of_slots(project, preview->cuts, slots)), slots,
+            slots == 1 ? "" : "s");
+}
+
 static void print_size(const preview_t *preview) {
     const project_t *project = preview->project;
     long tasks = 0;
@@ -127,10 +142,8 @@ static void print_size(const preview_t *preview) {
     say(stdout, "tasks per model: %s%ld\n", at_least ? "at least " : "", tasks);
 
     const model_spec_t *model = &project->model;
-    if (!search_is_sweep(project) && model->population)
-        say(stdout, "population: %ld\n", model->population);
-    else if (!search_is_sweep(project))
-        say(stdout, "population: follows the slots\n");
+    if (!search_is_sweep(project))
+        print_population(preview);
     if (!search_is_sweep(project) && search_has_residuals(project))
         say(stdout, "tolerance: %g in chi-square\n", model->tolerance);
 

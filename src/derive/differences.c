@@ -34,9 +34,16 @@ static const double HASTY_ERROR = 0.05;
 static const double HASTY_NOISE = 1e-6;
 enum { MAX_TRIES = 8 };
 
+/* Of the columns that have no spare points, so many may be late. An old column among new ones
+ * spoils the steps of an ill-conditioned fit, so spare points are the better remedy. */
+static const double LATE_SHARE = 0.1;
+enum { MOST_SPARES = 3 };
+
 /* The factors by which a step grows that has no response, and shrinks if both sides fail. */
 static const double AFTER_SILENCE = 100;
 static const double AFTER_FAILURES = 0.1;
+/* A column that is asked for again while its points are still running needs other ones. */
+static const double AFTER_LATENESS = 0.97;
 /* A second difference that is this many times the noise is no noise. */
 static const double BEND_OVER_NOISE = 4;
 /* A step that has to be cut to less than this share of itself is given up. */
@@ -239,14 +246,68 @@ static void ask_probes(differences_t *d, double *x, round_t *round) {
         round_add(round, x)[j] = nextafter(x[j] + step / NOISE_NEARER, x[j] + step);
 }
 
+/* They must differ from the column's first point, or they would be the same run. */
+static void ask_spares(differences_t *d, int j, int count, double *x, round_t *round) {
+    static const double FACTORS[] = {-1, 0.8, -0.8, 0.9, -0.9};
+    difference_t *c = &d->columns[j];
+    for (int k = 0; k < COUNT_OF(FACTORS) && c->points <= count; k++) {
+        if (may_step(d, x, j, FACTORS[k] * c->next)) {
+            round_add(round, x)[j] += FACTORS[k] * c->next;
+            c->points++;
+        }
+    }
+}
+
 void differences_ask(differences_t *d, const double *at, round_t *round) {
     double *x = vec_clone(d->count, at);
+    int end = round->count + d->room, due = 0;
     if (is_probing(d))
         ask_probes(d, x, round);
-    for (int j = 0; j < d->count && (d->is_hasty || !is_probing(d)); j++)
-        if (d->columns[j].is_due)
-            ask_column(d, j, x, round);
+    for (int j = 0; j < d->count; j++)
+        due += d->columns[j].is_due;
+    for (int j = 0; j < d->count && (d->is_hasty || !is_probing(d)); j++) {
+        if (!d->columns[j].is_due)
+            continue;
+        int spares = (int)fmin((end - round->count) / due-- - 1, MOST_SPARES);
+        ask_column(d, j, x, round);
+        if (!d->is_central && d->columns[j].is_due)
+            ask_spares(d, j, spares, x, round);
+    }
     free(x);
+}
+
+/* Of a column's points for a forward difference: the first that has succeeded; or else one that is
+ * still to come; or else a failure. */
+static const sample_t *serving(const difference_t *c, const sample_t *points) {
+    const sample_t *found = points;
+    for (const sample_t *s = points; s < points + c->points && !found->rows; s++)
+        if (s->rows || s->is_pending)
+            found = s;
+    return found;
+}
+
+static bool is_late(const differences_t *d, const difference_t *c, const sample_t *points) {
+    if (d->is_central)
+        return points[0].is_pending || points[c->points - 1].is_pending;
+    return serving(c, points)->is_pending;
+}
+
+int differences_awaits(const differences_t *d, const round_t *round, int first) {
+    int probes = is_probing(d) && first < round->count ? 1 + d->is_hasty : 0;
+    int awaited = round_first_pending(round, first, first + probes);
+    if (awaited >= 0 || (probes > 0 && !d->is_hasty))
+        return awaited;
+    int late = 0, without_spares = 0;
+    for (int j = 0, at = first + probes; j < d->count; j++) {
+        const difference_t *c = &d->columns[j];
+        if (!c->is_due)
+            continue;
+        if (is_late(d, c, round->samples + at) && late++ == 0)
+            awaited = round_first_pending(round, at, at + c->points);
+        without_spares += d->is_central || c->points == 1;
+        at += c->points;
+    }
+    return d->room > 0 && late <= LATE_SHARE * without_spares ? -1 : awaited;
 }
 
 static double change_of(const sample_t *at, const sample_t *to, int row) {
@@ -386,10 +447,15 @@ void differences_take(differences_t *d, const sample_t *at, const sample_t *samp
         samples += 2;
     }
     for (int j = 0; count > 0 && j < d->count; j++) {
-        const difference_t *c = &d->columns[j];
+        difference_t *c = &d->columns[j];
         if (!c->is_due)
             continue;
-        take_column(d, j, at, samples, c->points == 2 ? samples + 1 : NULL);
+        if (is_late(d, c, samples))
+            c->next *= AFTER_LATENESS;
+        else if (d->is_central)
+            take_column(d, j, at, samples, c->points == 2 ? samples + 1 : NULL);
+        else
+            take_column(d, j, at, serving(c, samples), NULL);
         samples += c->points;
     }
     if (d->is_suspicious)

@@ -43,6 +43,9 @@ typedef struct {
     /* Rounds count for more than points: the probes for noise go with the first differences, and a
      * column is taken again only if it is far off. */
     bool is_hasty;
+    /* Above 0 it is impatient, and a round has room for so many of its points. What the columns
+     * leave of that goes to spare points for them, of which any one will do. */
+    int room;
 
     matrix_t jacobian; /* of all of a sample's rows */
     difference_t *columns;
@@ -73,7 +76,9 @@ differences_t differences_fork(const differences_t *d, const sample_t *near, con
 bool differences_are_cornered(const differences_t *d, const double *x);
 /* Adds the points that are missing to a round. With none, the Jacobian is complete. */
 void differences_ask(differences_t *d, const double *x, round_t *round);
-/* Reads those points, in their order. */
+/* Of those points, which begin at `first`: the index of one that is still needed, or -1. */
+int differences_awaits(const differences_t *d, const round_t *round, int first);
+/* Reads them, in their order. A column that is late stays due, and as it was. */
 void differences_take(differences_t *d, const sample_t *at, const sample_t *samples, int count);
 /* For a step from the Jacobian's point that has gone wrong. Returns whether that suggests more
  * noise than is known. The next Jacobian, at the same point, is then sized for that, and tests it.

@@ -35,3 +35,10 @@ void round_clear(round_t *round) {
     free(round->samples);
     *round = (round_t){.variables = round->variables};
 }
+
+int round_first_pending(const round_t *round, int first, int end) {
+    for (int k = first; k < end; k++)
+        if (round->samples[k].is_pending)
+            return k;
+    return -1;
+}

@@ -19,7 +19,8 @@ typedef struct {
 /* Owns its arrays. Zeroed, there is none. */
 typedef struct {
     double *x;
-    long id; /* the caller's name for it */
+    long id;         /* the caller's name for it */
+    bool is_pending; /* it is still being evaluated, and has no rows */
     double objective;
     /* All that the function returns, the residuals first. NULL if it has failed. */
     double *rows;
@@ -47,5 +48,7 @@ typedef struct {
 /* Adds a copy of x, and returns that copy. */
 double *round_add(round_t *round, const double *x);
 void round_clear(round_t *round);
+/* The index of the first from `first` up to `end` that is pending, or -1. */
+int round_first_pending(const round_t *round, int first, int end);
 
 #endif

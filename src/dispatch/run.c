@@ -45,7 +45,7 @@ static void introduce(const run_t *run, const buf_t *news) {
                   slots_of(run), plural(slots_of(run)));
     if (replay_width(run->replay) > 1 && !project->model.population)
         observer_note(observer, NOTE_INFO, "the search follows the slots: population %ld",
-                      replay_width(run->replay));
+                      search_population(project, replay_width(run->replay)));
     if (models || study->tally.tasks_ok)
         observer_note(observer, NOTE_INFO, "resuming after %ld model%s and %ld task%s", models,
                       plural(models), tasks, plural(tasks));

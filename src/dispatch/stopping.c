@@ -176,15 +176,18 @@ void stopping_check_plan(stopping_t *s, plan_state_t state, const err_t *why) {
     }
     const replay_t *replay = s->run->replay;
     bool awaits_search = state == PLAN_WAITING && replay_fd(replay) >= 0;
-    bool more_may_come = plan_open_models(s->run->plan) || state == PLAN_BUSY || awaits_search;
+    bool has_open = plan_open_models(s->run->plan) > 0;
+    bool are_stragglers =
+        has_open && state == PLAN_DONE && !search_is_sweep(s->run->totals.project);
+    bool more_may_come = (has_open && !are_stragglers) || state == PLAN_BUSY || awaits_search;
     if (more_may_come || sched_out_of_room(s->run->sched))
         return;
 
     if (replay_was_complete(replay) && *s->run->totals.study.limits)
         stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH, "%s", replay_reason(replay));
     else if (state == PLAN_DONE || replay_was_complete(replay))
-        stopping_stop(s, replay_succeeded(replay) ? CAUSE_DONE : CAUSE_GAVE_UP, LET_TASKS_FINISH,
-                      "%s", replay_reason(replay));
+        stopping_stop(s, replay_succeeded(replay) ? CAUSE_DONE : CAUSE_GAVE_UP,
+                      are_stragglers ? KILL_TASKS : LET_TASKS_FINISH, "%s", replay_reason(replay));
     else if (state == PLAN_LIMIT && replay_owes_polish(replay))
         stopping_stop(s, CAUSE_LIMIT, LET_TASKS_FINISH,
                       "%s before the polish has ended; with model.budget instead, the search "

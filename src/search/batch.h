@@ -17,10 +17,19 @@ typedef struct {
      * round, calls batch_clear, and adds the next round's points; or it adds to the same round.
      * Adding none ends the search. */
     void (*advance)(void *state);
+    /* For a method that need not wait for a whole round; else NULL. It hears of each point as that
+     * is told, and returns the index of another that the round needs, or -1 to close the round. A
+     * reproducible search tells it the first point, and then just those that it asks for. Its
+     * `advance` must clear the round, in which a point that has not been told has no objective. */
+    int (*hear)(void *state, int index);
+    /* Gets the models of closed rounds that had not been told. May be NULL. */
+    void (*hear_late)(void *state, long model, const value_t *values, outcome_t *outcome);
 
     double *points;
     outcome_t *outcomes;
+    bool *is_told;
     int count, asked, told;
+    int awaited;
     long first_model; /* of this round */
     bool done;
     arena_t arena; /* for the method's arrays */
@@ -38,6 +47,13 @@ const double *batch_point(const batch_t *batch, int index);
 /* Infinite for a model without an objective. */
 double batch_objective(const batch_t *batch, int index);
 bool batch_succeeded(const batch_t *batch, int index);
+bool batch_is_told(const batch_t *batch, int index);
+/* The rule for points of which none is needed by itself, as in a design: the index of one from
+ * `first` on that has not been told; or -1 once all have been, or most if the search need not be
+ * reproducible. */
+int batch_awaits_most(const batch_t *batch, int first);
+/* That rule for the whole round, as a `hear`. */
+int batch_hear_most(void *state, int index);
 /* The index of the first point with the lowest objective. */
 int batch_best(const batch_t *batch);
 /* The number of a point's model in the study. */

@@ -17,8 +17,9 @@ typedef struct {
     const project_t *project;
     space_t space;
     gsl_rng *rng;
-    long population; /* the user's, or the mode's default, or the width if that is more */
-    long width;      /* how many models the slots hold at present */
+    long population;       /* as the method began; see context_population */
+    long least_population; /* the user's, or the mode's default */
+    long width;            /* how many models the slots hold at present */
     bool reproducible;
     long first_model; /* the number of the method's first */
     long first_own;   /* that of the first model that is no warm one */
@@ -29,6 +30,11 @@ typedef struct {
     err_t reason; /* why the search has ended, if the default will not do */
     bool gave_up;
     int fd; /* see search_fd */
+    /* With ASK_WAIT: the index of the model that it needs next, if that is not the oldest that it
+     * has yet to hear of. A reproducible search then does not wait for older ones. */
+    long awaited;
+    /* With ASK_DONE: it has no use for the models that are still open. */
+    bool forgoes_open;
 } context_t;
 
 /* How many models a method that can do with one at a time should propose at once. */
@@ -37,6 +43,13 @@ static inline int context_width(const context_t *context) {
     long given = context->project->model.population;
     long width = given ? given : context->width;
     return width < WIDEST ? (int)width : WIDEST;
+}
+
+/* The user's, or the mode's default, or the present width if that is more. To replay alike, a
+ * method reads it only when it is about to propose. */
+static inline int context_population(const context_t *context) {
+    int width = context_width(context);
+    return context->least_population > width ? (int)context->least_population : width;
 }
 
 /* It fits method_t, as the population of such a method. */

@@ -1,6 +1,7 @@
 #include "search/population.h"
 
 #include <gsl/gsl_randist.h>
+#include <gsl/gsl_sort.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +37,7 @@ enum { AXES_PER_SKIP = 10 };
 /* A model that has not been told. */
 struct trial {
     long index;
-    member_t *member; /* NULL if its run has ended */
+    member_t *member; /* NULL if it has gone, or its run has ended */
     double *point;
 };
 
@@ -94,11 +95,16 @@ static void begin_run(population_t *p, int size) {
     memset(p->shape, 0, (size_t)p->dimensions * point_size(p));
     for (int i = 0; i < p->dimensions * p->dimensions; i++)
         p->principal[i] = i % (p->dimensions + 1) == 0;
+    p->scattered = size;
     p->asked = 0;
     p->told = 0;
     p->told_at_gain = 0;
     p->gain_objective = INFINITY;
     p->turn = 0;
+}
+
+static int wanted_population(const population_t *p) {
+    return (int)fmax(context_population(p->context), MIN_SIZE);
 }
 
 population_t *population_create(context_t *context, population_move_t *move) {
@@ -112,7 +118,8 @@ population_t *population_create(context_t *context, population_move_t *move) {
     p->work = new_vectors(p, 2);
     restarts_init(&p->restarts, n, &p->arena);
 
-    begin_run(p, context->population < MIN_SIZE ? MIN_SIZE : (int)context->population);
+    p->population = wanted_population(p);
+    begin_run(p, p->population);
     return p;
 }
 
@@ -205,6 +212,41 @@ static member_t *next_member(population_t *p) {
     return give_turn(p, p->turn);
 }
 
+/* When the slots change, so does the size in proportion. The worst members go, or the best are
+ * copied: newcomers from anywhere would set back a run that has come together. */
+static void follow_slots(population_t *p) {
+    const member_t *old = p->members;
+    size_t old_size = (size_t)p->size;
+    double *objectives = vec_new(p->size);
+    size_t *ranking = xcalloc(old_size, sizeof *ranking);
+    for (size_t i = 0; i < old_size; i++)
+        objectives[i] = old[i].objective;
+    gsl_sort_index(ranking, objectives, 1, old_size);
+
+    create_members(p, p->size / p->population * wanted_population(p));
+    p->population = wanted_population(p);
+    member_t **successors = xcalloc(old_size, sizeof(member_t *));
+    for (size_t i = 0; i < (size_t)p->size; i++) {
+        const member_t *from = &old[ranking[i % old_size]];
+        member_t *to = &p->members[i];
+        to->objective = from->objective;
+        memcpy(to->best, from->best, point_size(p));
+        memcpy(to->latest, from->latest, point_size(p));
+        memcpy(to->velocity, from->velocity, point_size(p));
+        if (i < old_size) {
+            to->running = from->running;
+            successors[ranking[i]] = to;
+        }
+    }
+    for (struct trial *trial = p->trials; trial < p->trials + p->trial_count; trial++)
+        if (trial->member)
+            trial->member = successors[trial->member - old];
+    p->turn = 0;
+    free(successors);
+    free(ranking);
+    free(objectives);
+}
+
 /* Until some model has had an objective, there is nothing to go by. */
 static void move_member(population_t *p, member_t *member) {
     if (isfinite(p->leader->objective)) {
@@ -222,7 +264,7 @@ ask_t population_ask(void *state, long index, value_t *values, err_t *err) {
         return ASK_DONE;
 
     member_t *member;
-    if (p->asked < p->size) {
+    if (p->asked < p->scattered) {
         member = &p->members[p->asked]; /* where it was scattered */
     } else {
         member = next_member(p);
@@ -240,6 +282,8 @@ ask_t population_ask(void *state, long index, value_t *values, err_t *err) {
         .point = xmemdup(member->latest, point_size(p)),
     };
     space_from_unit(&p->context->space, member->latest, values);
+    if (p->asked >= p->scattered && p->population != wanted_population(p))
+        follow_slots(p);
     return ASK_MODEL;
 }
 

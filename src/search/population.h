@@ -35,6 +35,8 @@ struct population {
     double *work;      /* two vectors */
     struct trial *trials;
     size_t trial_count;
+    int population;        /* the context's, when the size was last set */
+    int scattered;         /* how many members the run has begun with */
     long asked, told;      /* models so far in this run */
     long told_at_gain;     /* when the leader last gained */
     double gain_objective; /* the leader's objective then */

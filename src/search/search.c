@@ -15,6 +15,9 @@
 
 /* The residuals of the models to be adopted take at most 160 MB. Past that, the worst go. */
 enum { MAX_HELD_RESIDUALS = 20000000 };
+/* A model that is not awaited is held back for so many rounds, in which it has most likely ended.
+ */
+enum { MOST_ROUNDS_LATE = 5 };
 
 /* A model that the method has not heard about. */
 typedef struct pending {
@@ -241,7 +244,8 @@ static void deliver(search_t *s, pending_t *pending) {
         return;
     }
     suit_to(s, &pending->outcome);
-    if (method->tell)
+    bool is_of_this_stage = s->state && pending->model >= s->context.first_model;
+    if (method->tell && is_of_this_stage)
         method->tell(s->state, pending->model - s->context.first_model, pending->values,
                      &pending->outcome);
     free_pending(pending);
@@ -324,17 +328,20 @@ int search_restart(search_t *s, long first_model, err_t *err) {
     return s->done ? 0 : begin_method(s, err);
 }
 
-/* Delivers the oldest model, if it has finished. Returns whether it did. */
-static bool deliver_oldest(search_t *s) {
+/* Delivers the model that the method awaits, or else the oldest, if that has finished. Returns
+ * whether it did. */
+static bool deliver_next(search_t *s) {
     /* While an external program is thinking, telling it more would depend on timing. */
     if (s->context.fd >= 0)
         return false;
 
-    pending_t *oldest = TAILQ_FIRST(&s->pending);
+    pending_t *next = TAILQ_FIRST(&s->pending);
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE moves the head. */
-    if (!oldest || !oldest->finished)
+    if (next && s->context.awaited >= 0 && s->rounds.rounds - next->round < MOST_ROUNDS_LATE)
+        next = find_pending(s, s->context.first_model + s->context.awaited);
+    if (!next || !next->finished)
         return false;
-    deliver(s, oldest);
+    deliver(s, next);
     return true;
 }
 
@@ -362,6 +369,8 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     while (!s->done) {
         if (cancel_requested())
             return ASK_WAIT;
+        s->context.awaited = -1;
+        s->context.forgoes_open = false;
         bool spent = s->asked >= s->stages.end;
         ask_t answer = spent ? ASK_DONE : ask_method(s, values, err);
         if (answer == ASK_ERROR)
@@ -375,9 +384,11 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
         }
 
         /* The method has nothing to propose, which one more result may change. */
-        if (deliver_oldest(s))
+        if (deliver_next(s))
             continue;
-        if (answer == ASK_WAIT || !TAILQ_EMPTY(&s->pending))
+        /* Where a stage begins depends on the best model, which any that is open may become. */
+        bool leaves_open = s->context.forgoes_open && !s->context.reproducible;
+        if (answer == ASK_WAIT || (!TAILQ_EMPTY(&s->pending) && !leaves_open))
             return ASK_WAIT;
 
         stages_close(&s->stages, s->asked, spent && would_go_on(s, values));
@@ -389,7 +400,7 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     return ASK_DONE;
 }
 
-/* No stage begins while a model of the one before is open. */
+/* A stage that holds them leaves no model open. */
 bool search_holds_cheap(const search_t *s, long model) {
     return model >= s->context.first_model && method_has(s->stages.method, METHOD_HOLDS_CHEAP);
 }

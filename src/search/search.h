@@ -2,7 +2,8 @@
  *
  * What a search proposes depends only on the project and on the order of the calls made here, so a
  * study resumes by replaying them. A reproducible search goes further: it holds results back until
- * it needs them, and then takes them in model order, so the order of the calls does not matter.
+ * it needs them, and chooses in which order to take them, so the order of the calls does not
+ * matter.
  *
  * If the replay gives other models, the search takes in those of the study instead.
  *
@@ -60,12 +61,15 @@ bool search_may_repeat(const project_t *project);
 long search_total(const project_t *project);
 /* How many models it runs at once even where that saves no time. */
 long search_width(const project_t *project);
+/* The population that it begins with, if the slots hold so many models. */
+long search_population(const project_t *project, long width);
 
 search_t *search_create(const project_t *project, search_setup_t setup, err_t *err);
 void search_destroy(search_t *search);
 /* Replaces those of the setup. They may differ only for models that have not been asked for. */
 void search_set_widths(search_t *search, const width_t *widths, int count);
-/* Fills in a value per parameter. Models are numbered from 0 in the order of asking. */
+/* Fills in a value per parameter. Models are numbered from 0 in the order of asking. Unless it is a
+ * sweep, a search that says ASK_DONE has no use for those that are still open. */
 ask_t search_ask(search_t *search, value_t *values, err_t *err);
 /* Whether a model that has been asked for keeps its cheap parameters as they are. */
 bool search_holds_cheap(const search_t *search, long model);

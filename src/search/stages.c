@@ -51,9 +51,11 @@ static bool wants_repeats(const stages_t *s) {
 
 void stages_note(stages_t *s, long model, const value_t *values, const outcome_t *outcome,
                  bool failed) {
-    if (failed) {
+    if (failed && model >= s->failures[0]) {
         s->failures[1] = s->failures[0];
         s->failures[0] = model + 1;
+    } else if (failed && model >= s->failures[1]) {
+        s->failures[1] = model + 1;
     }
     findings_see_constraints(&s->context->findings, project_of(s), outcome);
     if (!failed && !(outcome->breach > 0) && s->stage != STAGE_REPEATS && wants_repeats(s))
@@ -214,9 +216,9 @@ static bool begin(stages_t *s, stage_t stage, const method_t *method, const valu
     context->population = modes_population(project);
     if (stage == STAGE_POLISH)
         context->population = method->population(project, context->space.count);
-    if (!project->model.population && !method_has(method, METHOD_SWEEP | METHOD_LISTED) &&
-        context->population < context_width(context))
-        context->population = context_width(context);
+    context->least_population = context->population;
+    if (!project->model.population && !method_has(method, METHOD_SWEEP | METHOD_LISTED))
+        context->population = context_population(context);
     context->first_model = asked;
     context->allowance = end == LONG_MAX ? LONG_MAX : end - asked;
     context->gave_up = false;

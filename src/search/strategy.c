@@ -83,14 +83,21 @@ static void set_weights(strategy_t *s) {
         s->weights[rank] *= s->weights[rank] < 0 ? negative_factor : positive_factor;
 }
 
-void strategy_begin(strategy_t *s, int lambda, double sigma, arena_t *arena) {
+void strategy_resize(strategy_t *s, int lambda, arena_t *arena) {
     s->lambda = lambda;
+    if (lambda > s->room) {
+        s->room = lambda;
+        s->normal = new_rows(s, lambda, arena);
+        s->shaped = new_rows(s, lambda, arena);
+        s->weights = arena_calloc(arena, (size_t)lambda, sizeof(double));
+    }
+    set_weights(s);
+}
+
+void strategy_begin(strategy_t *s, int lambda, double sigma, arena_t *arena) {
     s->sigma = sigma;
     s->generation = 0;
-    s->normal = new_rows(s, lambda, arena);
-    s->shaped = new_rows(s, lambda, arena);
-    s->weights = arena_calloc(arena, (size_t)lambda, sizeof(double));
-    set_weights(s);
+    strategy_resize(s, lambda, arena);
 
     vec_fill(s->dimensions * s->dimensions, 0, s->covariance.entries);
     vec_fill(s->dimensions * s->dimensions, 0, s->axes.entries);

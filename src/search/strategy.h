@@ -15,6 +15,7 @@
 typedef struct {
     int dimensions;
     int lambda; /* samples in a generation */
+    int room;   /* for so many */
     int generation;
     double *min_deviation; /* for each axis; 0 unless the caller sets it */
 
@@ -44,6 +45,8 @@ typedef struct {
 void strategy_init(strategy_t *strategy, int dimensions, arena_t *arena);
 /* Begins a run with a round distribution. The caller sets the mean. */
 void strategy_begin(strategy_t *strategy, int lambda, double sigma, arena_t *arena);
+/* Changes lambda, between generations; or lowers it before strategy_learn, to leave samples out. */
+void strategy_resize(strategy_t *strategy, int lambda, arena_t *arena);
 /* Draws a generation's sample. They must be drawn in order. */
 void strategy_sample(strategy_t *strategy, gsl_rng *rng, int index, double *point);
 /* Puts a point in place of a sample that has been drawn, no farther out than a sample can be. */

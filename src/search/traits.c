@@ -48,3 +48,9 @@ long search_width(const project_t *project) {
     long population = modes_population(project);
     return population ? population : ENDLESS_WIDTH;
 }
+
+long search_population(const project_t *project, long width) {
+    context_t context = {
+        .project = project, .width = width, .least_population = modes_population(project)};
+    return context_population(&context);
+}

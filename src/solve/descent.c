@@ -20,6 +20,8 @@ static const double LADDER[] = {1, 0.4, 2.5, 0.15, 0.65, 1.6, 0.05, 5};
 static const double PROVED_RIGHT = 0.1;
 /* The share of its gain that a trial counts for if it has come without its companions. */
 static const double WORTH_ALONE = 0.8;
+/* The share of its trials that an impatient descent waits for, if one of them is good. */
+static const double ENOUGH_TRIALS = 0.6;
 
 enum { MAX_RELAPSES = 6, MAX_STEPS_PER_VARIABLE = 2000 };
 /* Per variable too. Along a corner of a constraint the steps stay tiny for ever. */
@@ -52,33 +54,64 @@ static double worth_of(const descent_t *d, const round_t *round, int k) {
     return gain > 0 && k >= d->accompanied ? WORTH_ALONE * gain : gain;
 }
 
+/* Where the noise hides a step's gain, the model knows better than the objective. */
+static bool is_believed(const descent_t *d, const trial_t *trial, double gain) {
+    return trial->promise < d->blur && gain > -3 * d->blur;
+}
+
+/* Of the trials that have been told, of which there must be one. */
+static judgement_t choose_trial(const descent_t *d, const round_t *round) {
+    int best = -1;
+    for (int k = 0; k < d->trial_count; k++)
+        if (!round->samples[k].is_pending &&
+            (best < 0 || worth_of(d, round, k) > worth_of(d, round, best)))
+            best = k;
+    judgement_t judged = {.trial = &d->trials[best]};
+    judged.gain = trial_merit(d, &d->at) - trial_merit(d, &round->samples[best]);
+    judged.ratio = judged.gain / fabs(judged.trial->promise);
+    bool believed = is_believed(d, judged.trial, judged.gain);
+    judged.moved_to = judged.gain > 0 || believed ? best : -1;
+    judged.is_poor = !(judged.ratio >= POOR_RATIO) && !believed;
+    return judged;
+}
+
+static int awaited_trial(const descent_t *d) {
+    int told = 0;
+    for (int k = 0; k < d->trial_count; k++)
+        told += !d->round.samples[k].is_pending;
+    bool has_enough = d->problem.is_impatient && told >= ENOUGH_TRIALS * d->trial_count &&
+                      !choose_trial(d, &d->round).is_poor;
+    return has_enough ? -1 : round_first_pending(&d->round, 0, d->trial_count);
+}
+
+int descent_awaits(const descent_t *d) {
+    if (!d->kind->awaits)
+        return round_first_pending(&d->round, 0, d->round.count);
+    if (d->trial_count == 0)
+        return d->kind->awaits(d->model, -1);
+    int trial = awaited_trial(d);
+    return trial >= 0 ? trial : d->kind->awaits(d->model, choose_trial(d, &d->round).moved_to);
+}
+
 static void judge_trials(descent_t *d, const round_t *round) {
-    int best = 0;
     double shortest = INFINITY;
     d->steps++;
     for (int k = 0; k < d->trial_count; k++) {
+        if (round->samples[k].is_pending)
+            continue;
         shortest = fmin(shortest, d->trials[k].length);
         if (!round->samples[k].rows)
             d->last_failure = d->steps;
-        if (worth_of(d, round, k) > worth_of(d, round, best))
-            best = k;
     }
-    const sample_t *sample = &round->samples[best];
-    judgement_t judged = {.trial = &d->trials[best], .moved_to = -1};
-    judged.gain = trial_merit(d, &d->at) - trial_merit(d, sample);
-    judged.ratio = d->last_ratio = judged.gain / fabs(judged.trial->promise);
+    judgement_t judged = choose_trial(d, round);
+    const sample_t *sample = &round->samples[judged.trial - d->trials];
+    d->last_ratio = judged.ratio;
     if (sample->rows && d->constraints > 0)
         trial_note_misses(d, judged.trial, sample);
-
-    /* Where the noise hides a step's gain, the model knows better than the objective. */
-    bool is_believed = judged.trial->promise < d->blur && judged.gain > -3 * d->blur;
-    if (judged.gain > 0 || is_believed) {
+    if (judged.moved_to >= 0)
         trial_accept(d, sample);
-        judged.moved_to = best;
-    }
 
     double length = judged.trial->length;
-    judged.is_poor = !(judged.ratio >= POOR_RATIO) && !is_believed;
     if (judged.moved_to < 0)
         d->radius = shortest / 2;
     else if (judged.is_poor)
@@ -136,6 +169,8 @@ int descent_ask(descent_t *d) {
         if (cancel_requested())
             d->status = DESCENT_CANCELLED;
     }
+    for (int k = 0; k < d->round.count; k++)
+        d->round.samples[k].is_pending = true;
     return d->status == DESCENT_RUNNING ? d->round.count : 0;
 }
 
@@ -145,6 +180,7 @@ const double *descent_point(const descent_t *d, int index) {
 
 static void fill_sample(const descent_t *d, sample_t *s, const evaluation_t *e) {
     s->id = e->id;
+    s->is_pending = false;
     s->objective = e->objective;
     if (!isfinite(e->objective))
         return;

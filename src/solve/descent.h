@@ -7,7 +7,7 @@
  *
  * It is sequential quadratic programming in a trust region, for a function that is dear, may be
  * noisy, and may fail. Any number of descents can be under way. What one asks depends only on what
- * it has been told. */
+ * it has been told, and unless it is impatient, not on which results have come first. */
 #ifndef TASKFARM_SOLVE_DESCENT_H
 #define TASKFARM_SOLVE_DESCENT_H
 
@@ -33,6 +33,8 @@ typedef struct {
     double radius;
     /* How many points a round should have where one would do. More save rounds. 0 is 1. */
     int width;
+    /* It does without the slowest points of a round, where others can stand in for them. */
+    bool is_impatient;
 
     /* The rest is for sums of squares. */
 
@@ -107,11 +109,13 @@ descent_t *descent_create(const descent_problem_t *problem, const double *x,
                           const evaluation_t *known);
 void descent_destroy(descent_t *descent);
 
-/* Returns how many points the next round has, or 0 at the end. All of the last must have been told.
- */
+/* Returns how many points the next round has, or 0 at the end. None of the last must be awaited. */
 int descent_ask(descent_t *descent);
 const double *descent_point(const descent_t *descent, int index);
 void descent_tell(descent_t *descent, int index, const evaluation_t *evaluation);
+/* The index of a point that has not been told and that the next round needs, or -1. The rest of a
+ * round, such as the differences at a trial that has lost, need never be told. */
+int descent_awaits(const descent_t *descent);
 
 descent_state_t descent_state(const descent_t *descent);
 void descent_set_tolerance(descent_t *descent, double tolerance);

@@ -27,6 +27,8 @@ static const double GUESS_ERROR = 0.3;
 static const double SLOW = 0.1;
 /* The gain of a twentieth of a standard deviation, in units of a residual's variance. */
 static const double NEGLIGIBLE = 0.0025;
+/* In tolerances. With the usual one, this is the gain of one standard deviation. */
+static const double FLOOR_PROMISE = 100;
 /* So many poor steps in a row are cheaper than new differences, for each round that those take. */
 static const double SETBACKS_PER_ROUND = 0.3;
 enum { MAX_SETBACKS = 6, MAX_FORKS = 6, MAX_IMPROVEMENTS = 3 };
@@ -48,12 +50,13 @@ typedef struct {
     matrix_t jacobian, gram;
 
     /* Since the last differences. */
-    double *complete_at; /* the point when they were complete; NULL while they are not */
-    int moves;
-    double promise;      /* of a full step; NaN until it has been worked out */
-    double *multipliers; /* of that step */
+    double *complete_at;     /* the point when they were complete; NULL while they are not */
+    int moves, steps_before; /* the latter are the descent's, when they were taken */
+    double promise;          /* of a full step; NaN until it has been worked out */
+    double *multipliers;     /* of that step */
 
     /* Of the latest steps. */
+    double last_gain;     /* of all those by the last Jacobian but one */
     int setbacks;         /* poor ones in a row */
     bool is_slow;         /* the last gain */
     bool is_cramped;      /* the radius has been cut since the last one */
@@ -92,8 +95,16 @@ static bool is_fresh(const model_t *m) {
     return way <= fmax(error, 10 * m->d->problem.step_tolerance);
 }
 
+static void ask_differences(descent_t *d, differences_t *differences, const double *x, int room) {
+    differences->room = d->problem.is_impatient && d->problem.width > 1 ? (int)fmax(room, 1) : 0;
+    differences_ask(differences, x, &d->round);
+}
+
 static void take_jacobian(model_t *m, const sample_t *centre) {
     descent_t *d = m->d;
+    if (m->jacobians > 0 && d->steps > m->steps_before)
+        m->last_gain = fabs(m->secants.anchor.objective - d->at.objective);
+    m->steps_before = d->steps;
     secants_anchor(&m->secants, residual_count(m) + d->constraints, centre, &m->differences);
     free(m->complete_at);
     m->complete_at = vec_clone(d->n, d->at.x);
@@ -122,7 +133,7 @@ static void measure(void *model, const sample_t *samples, int count) {
         return;
     }
     differences_take(&m->differences, &m->centre, samples, count);
-    differences_ask(&m->differences, m->centre.x, &d->round);
+    ask_differences(d, &m->differences, m->centre.x, d->problem.width);
     if (d->round.count > 0)
         return;
 
@@ -145,10 +156,20 @@ static void differentiate(model_t *m, bool central) {
             round_add(&d->round, centre);
         free(clearances);
     }
-    differences_ask(&m->differences, m->asks_centre ? centre : d->at.x, &d->round);
+    ask_differences(d, &m->differences, m->asks_centre ? centre : d->at.x,
+                    d->problem.width - d->round.count);
     free(centre);
     if (d->round.count == 0)
         measure(m, NULL, 0);
+}
+
+/* Of a Jacobian that has come with the last trial, only the columns that are due are missing. */
+static void refresh(model_t *m) {
+    descent_t *d = m->d;
+    if (m->jacobians > 0 && m->moves == 0 && !m->complete_at)
+        ask_differences(d, &m->differences, d->at.x, d->problem.width);
+    if (d->round.count == 0)
+        differentiate(m, m->differences.is_central);
 }
 
 /* Where slots would idle, trials go with their own differences, and a step takes one round. */
@@ -156,13 +177,27 @@ static void fill(void *model, int count) {
     model_t *m = model;
     descent_t *d = m->d;
     int fits = (int)fmin(fmin(count / fmax(d->companions, 1), d->trial_count), MAX_FORKS);
+    if (d->problem.is_impatient)
+        fits = (fits + 1) / 2; /* to leave room for spare points */
     for (int k = 0; k < fits; k++) {
         const double *x = d->round.samples[k].x;
         m->forks[k] = differences_fork(&m->differences, &d->at, x);
         m->fork_starts[k] = d->round.count;
-        differences_ask(&m->forks[k], x, &d->round);
+        ask_differences(d, &m->forks[k], x, count / fits);
         m->fork_starts[++d->accompanied] = d->round.count;
     }
+}
+
+static int awaits(const void *model, int chosen) {
+    const model_t *m = model;
+    const descent_t *d = m->d;
+    if (d->trial_count > 0 && (chosen < 0 || chosen >= d->accompanied))
+        return -1;
+    if (d->trial_count > 0)
+        return differences_awaits(&m->forks[chosen], &d->round, m->fork_starts[chosen]);
+    int centres = !d->at.rows + m->asks_centre;
+    int centre = round_first_pending(&d->round, 0, centres);
+    return centre >= 0 ? centre : differences_awaits(&m->differences, &d->round, centres);
 }
 
 static void forget_forks(model_t *m) {
@@ -175,6 +210,11 @@ static void take_fork(model_t *m, const round_t *round, int k) {
     descent_t *d = m->d;
     m->forks[k].jacobian = m->differences.jacobian;
     m->differences.jacobian = (matrix_t){0};
+    /* For a column that is late or has failed, the updated one stands in. */
+    matrix_t updated = secants_jacobian(&m->secants, d->at.x);
+    for (int j = 0; j < d->n; j++)
+        vec_copy(updated.rows, matrix_column(updated, j), matrix_column(m->forks[k].jacobian, j));
+    matrix_free(&updated);
     differences_clear(&m->differences);
     m->differences = m->forks[k];
     m->forks[k] = (differences_t){0};
@@ -338,6 +378,16 @@ static bool has_gained_little(const model_t *m) {
            fabs(m->secants.anchor.objective - d->at.objective) < 2 * d->problem.tolerance;
 }
 
+/* In a flat and curved valley a full step always promises more than any step gains. Such a descent
+ * is over once a whole Jacobian has gained less than the tolerance, if the promise is small too. */
+static bool is_at_floor(const model_t *m) {
+    const descent_t *d = m->d;
+    double tolerance = d->problem.tolerance;
+    return d->problem.resolution > 0 && m->last_gain < tolerance && m->promise > tolerance &&
+           m->promise < FLOOR_PROMISE * tolerance && trial_breach(d, &d->at) == 0 &&
+           !trial_is_blocked(d);
+}
+
 /* Central differences are due if the resolution falls short, or to tell why the descent stalls. */
 static bool wants_central(const model_t *m, bool is_minimum) {
     const differences_t *differences = &m->differences;
@@ -362,7 +412,7 @@ static void conclude(model_t *m, bool is_minimum) {
         m->blind_promise = INFINITY;
         differentiate(m, true);
     } else if (!is_fresh(m) && !has_gained_little(m)) {
-        differentiate(m, m->differences.is_central);
+        refresh(m);
     } else if (is_minimum || (fabs(m->promise) <= NEGLIGIBLE * variance(m) &&
                               !trial_is_blocked(d) && trial_breach(d, &d->at) == 0)) {
         d->status = DESCENT_CONVERGED;
@@ -376,8 +426,8 @@ static bool approves(void *model, const trial_t *trial) {
     descent_t *d = m->d;
     if (isnan(m->promise)) {
         bool is_minimum = is_stationary(m);
-        if (d->problem.stays) {
-            conclude(m, is_minimum);
+        if (d->problem.stays || is_at_floor(m)) {
+            conclude(m, is_minimum || is_at_floor(m));
             return false;
         }
     }
@@ -453,7 +503,7 @@ static void learn(void *model, const round_t *round, const judgement_t *judged) 
     if (is_due && has_gained_little(m) && !is_fresh(m))
         trial_stall(d);
     else if (is_due)
-        differentiate(m, m->differences.is_central);
+        refresh(m);
 }
 
 static void describe(const void *model, descent_state_t *state) {
@@ -468,7 +518,10 @@ static void describe(const void *model, descent_state_t *state) {
 
 static void *create(descent_t *d) {
     model_t *m = xcalloc(1, sizeof *m);
-    *m = (model_t){.d = d, .blind_promise = INFINITY, .multipliers = vec_new(d->constraints)};
+    *m = (model_t){.d = d,
+                   .last_gain = INFINITY,
+                   .blind_promise = INFINITY,
+                   .multipliers = vec_new(d->constraints)};
     m->differences = (differences_t){
         .count = d->n,
         .variables = d->problem.variables,
@@ -516,6 +569,7 @@ static void destroy(void *model) {
 const model_kind_t gauss_newton_model = {
     .create = create,
     .destroy = destroy,
+    .awaits = awaits,
     .measure = measure,
     .expand = expand,
     .predict = predict,

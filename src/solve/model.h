@@ -32,7 +32,10 @@ typedef struct {
     /* The start may have yet to be evaluated; it is then the first of the round. */
     void *(*create)(descent_t *d);
     void (*destroy)(void *model);
-    /* Reads the points that it has asked for. */
+    /* As descent_awaits, for the points that it has asked for. In a round of trials, `chosen` is
+     * the one to which the descent is about to move, or -1. NULL awaits them all. */
+    int (*awaits)(const void *model, int chosen);
+    /* Reads those points. */
     void (*measure)(void *model, const sample_t *samples, int count);
     /* Fills in the descent's scale, gradient, and outputs' normals, and the Hessian of the
      * objective plus the outputs' excesses times their multipliers. */

@@ -25,14 +25,12 @@ static void count_below(tree_t *tree, node_t *node, dict_t *keys, long *count, l
     }
 }
 
-static long width_for(const totals_t *totals, long slots) {
-    const project_t *project = totals->project;
+long widths_of_slots(const project_t *project, const cut_t *cuts, long slots) {
     if (slots <= 1)
         return 1;
     value_t *start = xcalloc((size_t)project->model.parameter_count, sizeof *start);
     for (int i = 0; i < project->model.parameter_count; i++)
         start[i] = project->model.parameters[i].start;
-    cut_t *cuts = cut_scans(project, totals->study.cut);
     tree_t tree;
     err_t ignored;
     dict_t keys = {0};
@@ -41,7 +39,6 @@ static long width_for(const totals_t *totals, long slots) {
         count_below(&tree, &tree.root, &keys, &calculations, slots);
     dict_clear(&keys);
     tree_clear(&tree);
-    cut_free_scans(project, cuts);
     free(start);
     long width = calculations > 1 ? slots / calculations : slots;
     long affordable = project->model.budget / LEAST_ROUNDS;
@@ -71,7 +68,9 @@ void widths_follow(totals_t *totals, long slots, long begun, buf_t *widths) {
     size_t count = widths->len / sizeof *list;
     while (count > 0 && list[count - 1].first_model >= begun)
         count--;
-    width_t now = {begun, width_for(totals, slots)};
+    cut_t *cuts = cut_scans(totals->project, totals->study.cut);
+    width_t now = {begun, widths_of_slots(totals->project, cuts, slots)};
+    cut_free_scans(totals->project, cuts);
     bool changes = count == 0 || list[count - 1].models != now.models;
     buf_cut(widths, count * sizeof *list);
     if (changes)

@@ -5,6 +5,10 @@
 
 #include "search/search.h"
 #include "study/totals.h"
+#include "tree/tree.h"
+
+/* How many models so many slots hold, given the cuts of the project's scans. */
+long widths_of_slots(const project_t *project, const cut_t *cuts, long slots);
 
 /* `widths` is a list of width_t. */
 int widths_read(const totals_t *totals, buf_t *widths, err_t *err);

@@ -52,6 +52,7 @@ typedef struct {
     batch_t batch;
     strategy_t strategy;
     restarts_t restarts;
+    int doublings;
     double *unfolded; /* room for a point */
 
     /* Of the present run. */
@@ -86,9 +87,13 @@ static void centre_on(cmaes_t *c, const double *unit) {
         c->strategy.mean[i] = unfold(unit[i]);
 }
 
+static int generation_size(const cmaes_t *c) {
+    return (int)fmax(context_population(c->batch.context), MIN_POPULATION) << c->doublings;
+}
+
 /* The caller sets the mean. */
-static void begin_run(cmaes_t *c, int population) {
-    strategy_begin(&c->strategy, population, FIRST_SIGMA, &c->batch.arena);
+static void begin_run(cmaes_t *c) {
+    strategy_begin(&c->strategy, generation_size(c), FIRST_SIGMA, &c->batch.arena);
     c->best_objective = INFINITY;
     c->lowest_median = INFINITY;
     c->idle_generations = 0;
@@ -96,12 +101,14 @@ static void begin_run(cmaes_t *c, int population) {
 }
 
 static void restart(cmaes_t *c) {
-    begin_run(c, 2 * c->strategy.lambda);
+    c->doublings++;
+    begin_run(c);
     for (int i = 0; i < c->batch.dimensions; i++)
         c->strategy.mean[i] = RESTART_LOW + RESTART_WIDTH * gsl_rng_uniform(c->batch.context->rng);
 }
 
 static void propose_generation(cmaes_t *c) {
+    strategy_resize(&c->strategy, generation_size(c), &c->batch.arena);
     for (int k = 0; k < c->strategy.lambda; k++) {
         double *point = batch_add(&c->batch);
         strategy_sample(&c->strategy, c->batch.context->rng, k, point);
@@ -143,6 +150,7 @@ static void note_progress(cmaes_t *c, double best, double median) {
     }
 }
 
+/* Samples that are late are left out, as if the generation had been smaller. */
 static void learn(cmaes_t *c) {
     /* The first round has the start values before the samples. */
     int first_sample = c->batch.count - c->strategy.lambda;
@@ -152,13 +160,18 @@ static void learn(cmaes_t *c) {
         objectives[k] = batch_objective(&c->batch, first_sample + k);
     size_t *ranking = xcalloc(lambda, sizeof *ranking);
     gsl_sort_index(ranking, objectives, 1, lambda);
+    int told = 0;
+    for (size_t rank = 0; rank < lambda; rank++)
+        if (batch_is_told(&c->batch, first_sample + (int)ranking[rank]))
+            ranking[told++] = ranking[rank];
+    strategy_resize(&c->strategy, told, &c->batch.arena);
 
     double best = objectives[ranking[0]];
     if (isfinite(best))
         strategy_learn(&c->strategy, ranking);
     else
         after_failed_generation(c);
-    note_progress(c, best, objectives[ranking[lambda / 2]]);
+    note_progress(c, best, objectives[ranking[told / 2]]);
 
     free(ranking);
     free(objectives);
@@ -216,11 +229,8 @@ static double unfold_near(double unit, double mean) {
 
 /* Another model than was proposed takes the sample's place (Hansen, "Injecting External Solutions
  * Into CMA-ES", 2011). */
-static void cmaes_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
-    cmaes_t *c = state;
+static void inject(cmaes_t *c, int in_round, const value_t *values) {
     batch_t *b = &c->batch;
-    batch_tell(state, index, values, outcome);
-    int in_round = (int)(index - b->first_model);
     int sample = in_round - (b->count - c->strategy.lambda);
     double *point = b->points + (size_t)in_round * (size_t)b->dimensions;
     if (batch_move_to(&b->context->space, values, point) < TOLERANCE_X / 100 || sample < 0)
@@ -228,6 +238,13 @@ static void cmaes_tell(void *state, long index, const value_t *values, outcome_t
     for (int i = 0; i < b->dimensions; i++)
         c->unfolded[i] = unfold_near(point[i], c->strategy.mean[i]);
     strategy_replace(&c->strategy, sample, c->unfolded);
+}
+
+static void cmaes_tell(void *state, long index, const value_t *values, outcome_t *outcome) {
+    cmaes_t *c = state;
+    if (index >= c->batch.first_model)
+        inject(c, (int)(index - c->batch.first_model), values);
+    batch_tell(state, index, values, outcome);
 }
 
 /* Hansen's default. */
@@ -241,6 +258,7 @@ static void *cmaes_create(context_t *context, err_t *err) {
     (void)err;
     cmaes_t *c = xcalloc(1, sizeof *c);
     c->batch = batch_make(context, space_from_unit, advance);
+    c->batch.hear = batch_hear_most;
     c->best_point = batch_vector(&c->batch);
     c->unfolded = batch_vector(&c->batch);
     restarts_init(&c->restarts, n, &c->batch.arena);
@@ -252,7 +270,7 @@ static void *cmaes_create(context_t *context, err_t *err) {
             c->strategy.min_deviation[i] = INTEGER_DEVIATION / sqrt(n + 1) / (p->max - p->min + 1);
     }
 
-    begin_run(c, context->population < MIN_POPULATION ? MIN_POPULATION : (int)context->population);
+    begin_run(c);
     return c;
 }
 

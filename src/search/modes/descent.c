@@ -105,15 +105,11 @@ static void begin_descent(descending_t *s, const known_model_t *from) {
     free(x);
 }
 
-/* Passes the round on to the descent, and takes its next. A limit may end the search at any time,
+/* Takes the descent's next round. A limit may end the search at any time,
  * so the findings get each Jacobian. */
 static void descend(descending_t *s) {
     batch_t *b = &s->batch;
     findings_t *findings = &context_of(s)->findings;
-    for (int k = 0; k < b->count; k++) {
-        evaluation_t evaluation = evaluation_of(s, batch_model(b, k), &b->outcomes[k]);
-        descent_tell(s->descent, k, &evaluation);
-    }
     descent_set_width(s->descent, context_width(context_of(s)));
     if (s->problem.is_squares && s->lowest.values && s->lowest.model != s->weighed) {
         const project_t *project = context_of(s)->project;
@@ -283,15 +279,33 @@ static void explain_end(const descending_t *s, const descent_state_t *end) {
     buf_free(&dead);
 }
 
+static bool is_lowest(const descending_t *s, const outcome_t *outcome) {
+    return isfinite(outcome->objective) &&
+           (!s->lowest.values || outcome_beats(outcome, &s->lowest.outcome));
+}
+
+static int hear(void *state, int index) {
+    descending_t *s = state;
+    batch_t *b = &s->batch;
+    s->has_failures = s->has_failures || is_unaccounted_failure(s, index);
+    if (is_lowest(s, &b->outcomes[index]))
+        remember(s, &s->lowest, index);
+    if (!s->is_descending)
+        return batch_awaits_most(b, 0);
+    evaluation_t evaluation = evaluation_of(s, batch_model(b, index), &b->outcomes[index]);
+    descent_tell(s->descent, index, &evaluation);
+    return descent_awaits(s->descent);
+}
+
+static void hear_late(void *state, long model, const value_t *values, outcome_t *outcome) {
+    descending_t *s = state;
+    if (is_lowest(s, outcome))
+        known_model_set(&s->lowest, context_of(s)->project, model, values, outcome);
+}
+
 static void advance(void *state) {
     descending_t *s = state;
     batch_t *b = &s->batch;
-    for (int k = 0; k < b->count; k++)
-        s->has_failures = s->has_failures || is_unaccounted_failure(s, k);
-    for (int k = 0; k < b->count; k++)
-        if (batch_succeeded(b, k) &&
-            (!s->lowest.values || outcome_beats(&b->outcomes[k], &s->lowest.outcome)))
-            remember(s, &s->lowest, k);
     if (!s->is_descending)
         batch_clear(b);
 
@@ -322,6 +336,8 @@ static void *create(context_t *context, bool is_squares, bool stays) {
     const space_t *space = &context->space;
     descending_t *s = xcalloc(1, sizeof *s);
     s->batch = batch_make(context, space_from_line, advance);
+    s->batch.hear = hear;
+    s->batch.hear_late = hear_late;
     s->began_at = s->weighed = -1;
     s->values =
         arena_calloc(&s->batch.arena, (size_t)space->model->parameter_count, sizeof(value_t));
@@ -334,6 +350,7 @@ static void *create(context_t *context, bool is_squares, bool stays) {
     s->problem.is_squares = is_squares;
     s->problem.stays = stays;
     s->problem.width = context_width(context);
+    s->problem.is_impatient = !context->reproducible;
     s->problem.noise = fmax(space->model->noise, stays ? DBL_EPSILON : 0);
     s->problem.step_tolerance = STEP_TOLERANCE;
     s->problem.resolution = space->model->tolerance > 0 ? ENOUGH_RESOLUTION : FULL_RESOLUTION;
