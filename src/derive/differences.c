@@ -161,7 +161,7 @@ void differences_begin(differences_t *d, const sample_t *at, bool central) {
     for (int j = 0; j < d->count; j++) {
         difference_t *c = &d->columns[j];
         c->tries = 0;
-        c->shortest = 0;
+        c->shortest = c->slight_bend = 0;
         c->is_due = d->variables[j].low < d->variables[j].high;
         c->next = plan_step(d, j, at, effective_span(d, j, at->x));
     }
@@ -344,6 +344,19 @@ static double write_column(differences_t *d, int j, const sample_t *at, const sa
     return sqrt(bend);
 }
 
+/* A smooth function that is nearly straight over one step has the same second derivative over a
+ * shorter one. If that has grown instead, it is noise, such as the stairs of a program that rounds
+ * its input; and ever shorter steps would end on one tread, whose slope is not the function's. */
+static void tell_noise_from_bend(differences_t *d, difference_t *c, const sample_t *at, double bend,
+                                 double step) {
+    static const double GROWN = 4, SLIGHT = 0.3;
+    if (c->slight_bend > 0 && bend > GROWN * c->slight_bend) {
+        d->noise = fmax(d->noise, bend * step * step / sqrt(6) / at->size);
+        c->bend_span = 0;
+    }
+    c->slight_bend = bend * step < SLIGHT * c->slope ? bend : 0;
+}
+
 /* Takes a column from one sample or two, and settles whether it is to be taken again. */
 static void take_column(differences_t *d, int j, const sample_t *at, const sample_t *first,
                         const sample_t *second) {
@@ -363,6 +376,7 @@ static void take_column(differences_t *d, int j, const sample_t *at, const sampl
 
     double step = fabs(first->x[j] - at->x[j]);
     double bend = write_column(d, j, at, first, second);
+    tell_noise_from_bend(d, c, at, bend, step);
     double noise = fmax(differences_noise(d, at), relative_noise(d, at) * first->size);
     if (bend * step * step > BEND_OVER_NOISE * noise)
         c->bend_span = fmax(c->slope / bend, sqrt(noise / bend) / LONGEST_STEP);

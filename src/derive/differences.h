@@ -30,6 +30,7 @@ typedef struct {
     double straight, curvature;
     /* While it is being taken. */
     double next, shortest;
+    double slight_bend; /* of the last try, if that was small beside its slope; else 0 */
     int tries, points;
     bool is_due, is_confined;
 } difference_t;

@@ -29,7 +29,7 @@ typedef struct pending {
     value_t values[];
 } pending_t;
 
-typedef TAILQ_HEAD(, pending) pending_list_t;
+typedef TAILQ_HEAD(pending_list, pending) pending_list_t;
 
 struct search {
     context_t context;
@@ -365,6 +365,14 @@ static bool would_go_on(search_t *s, value_t *values) {
     return ask_method(s, values, &ignored) != ASK_DONE;
 }
 
+/* Where a stage begins depends on the best model, which any that is open may become. So only a
+ * search that need not be reproducible leaves some open. */
+static bool holds_up_next_stage(const search_t *s) {
+    const pending_t *last = TAILQ_LAST(&s->pending, pending_list);
+    bool is_forgone = s->context.forgoes_open && !s->context.reproducible;
+    return last && last->model >= s->context.first_model && !is_forgone;
+}
+
 ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     while (!s->done) {
         if (cancel_requested())
@@ -386,9 +394,7 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
         /* The method has nothing to propose, which one more result may change. */
         if (deliver_next(s))
             continue;
-        /* Where a stage begins depends on the best model, which any that is open may become. */
-        bool leaves_open = s->context.forgoes_open && !s->context.reproducible;
-        if (answer == ASK_WAIT || (!TAILQ_EMPTY(&s->pending) && !leaves_open))
+        if (answer == ASK_WAIT || holds_up_next_stage(s))
             return ASK_WAIT;
 
         stages_close(&s->stages, s->asked, spent && would_go_on(s, values));
