@@ -43,8 +43,10 @@ static void write_mark(const models_file_t *file) {
     const leading_rows_t *rows = &file->present;
     char *path = layout_path(file->out_dir, LAYOUT_MODELS_MARK);
     char *heading = heading_of_mark(file->out_dir);
-    char *mark = xprintf("%s%ld %ld %llu\n", heading, rows->end.models, rows->end.bytes,
-                         (unsigned long long)rows->digest);
+    /* With fewer rows, the columns may yet change. */
+    bool can_be_kept = rows->end.bytes > 0 && rows->end.models >= LIST_FIRST_MODELS;
+    char *mark = xprintf("%s%ld %ld %llu\n", heading, can_be_kept ? rows->end.models : 0,
+                         rows->end.bytes, (unsigned long long)rows->digest);
     err_t ignored;
     file_replace(path, mark, strlen(mark), &ignored);
     free(mark);
@@ -86,9 +88,7 @@ int models_file_write(models_file_t *file, err_t *err) {
     char *path = layout_path(file->out_dir, LAYOUT_MODELS);
     int rc = file_replace_with(path, fill, file, err);
     free(path);
-    /* With fewer rows, the columns may yet change. */
-    const list_place_t *end = &file->present.end;
-    if (rc == 0 && end->bytes > 0 && end->models >= LIST_FIRST_MODELS)
+    if (rc == 0)
         write_mark(file);
     return rc;
 }

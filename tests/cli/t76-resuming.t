@@ -21,7 +21,7 @@ lists_the_store() {
 test_expect_success 'models.csv follows the store as a sweep goes on, and as models are repeated' '
     many 1500 &&
     taskfarm p.yaml --set limits.models=1100 &&
-    test -s p.out/.models.mark &&
+    has p.out/.models.mark "1100 " &&
     taskfarm p.yaml --set limits.models=1300 &&
     lists_the_store &&
     taskfarm p.yaml --set limits.models=1350 --rerun 5 &&
