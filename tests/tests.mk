@@ -58,7 +58,8 @@ cli_tests = \
 	tests/cli/t60-control.t \
 	tests/cli/t61-daily.t \
 	tests/cli/t76-resuming.t \
-	tests/cli/t62-noisy.t
+	tests/cli/t62-noisy.t \
+	tests/cli/t70-designs.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz
@@ -105,7 +106,8 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests
 	tests/bench/curves.py tests/bench/errors.py tests/bench/noise.py tests/bench/fields.py tests/bench/formula.py tests/bench/more_wild.py \
 	tests/bench/cluster.py tests/bench/squares.py tests/bench/fair.py tests/bench/fair_problems.py \
 	tests/bench/uneven.py \
-	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py
+	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py \
+	tests/bench/fronts.py tests/bench/front_problems.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 
 clean-local:

@@ -1,14 +1,22 @@
 libfarm_a_SOURCES += \
+	src/design/distribution.c \
+	src/design/distribution.h \
 	src/design/evolution.c \
 	src/design/evolution.h \
 	src/design/indices.c \
 	src/design/indices.h \
 	src/design/pareto.c \
 	src/design/pareto.h \
+	src/design/rows.c \
+	src/design/rows.h \
 	src/design/sampler.c \
 	src/design/sampler.h \
 	src/design/statistics.c \
 	src/design/statistics.h \
+	src/design/terms.c \
+	src/design/terms.h \
+	src/design/variances.c \
+	src/design/variances.h \
 	src/design/warped.c \
 	src/design/warped.h
 

@@ -1,351 +1,414 @@
-/* The regression is a sum of products, f(x) = sum over runs i of w[i] * product over axes k of
- * phi(x[k], X[i][k]). With a[k][i] = E phi and B[k][i][j] = E phi phi over one axis, and * for the
- * product entry by entry,
+/* The regression is a Gaussian process, which also says what else the output could be. Such other
+ * functions are drawn from it, by inventing runs all over the distribution: in the tails that no
+ * run has reached, and where runs have failed. The indices are the mean of theirs, and the errors
+ * their scatter. How far they may stray is measured on runs that are left out one at a time.
  *
- *     E f^2            = w' (B[1] * B[2] * ...) w
- *     E (E f|x[k])^2   the same, with a a' in the place of B on every axis but k
- *     E (E f|others)^2 the same, with a a' in the place of B[k]
- *
- * so no sampling error enters (Oakley and O'Hagan, 2004). What the regression misses is known in
- * size from runs that it has not seen. It counts towards the variance, and towards the errors,
- * together with a jackknife over blocks of runs. */
+ * That still trusts the kernel to reach beyond the runs. So all is done again without the runs at
+ * the edge, and the change counts towards the errors too. */
 #include "design/indices.h"
 
+#include <gsl/gsl_randist.h>
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "design/rows.h"
+#include "design/variances.h"
 #include "linalg/factor.h"
 #include "linalg/vector.h"
-#include "surrogate/kernels.h"
+#include "util/interval.h"
 #include "util/mem.h"
 
 /* Time grows with the cube of the runs. The kernel is tuned on so many at most, and the regression
  * made on so many; further ones only check it. */
-enum { MAX_TUNING_RUNS = 400, MAX_RUNS = 1500, TUNING_STEPS = 24 };
+enum { MAX_TUNING_RUNS = 400, MAX_RUNS = 1500, TUNING_STEPS = 32 };
 /* One run in so many is held back for the check, which needs a few. */
 enum { RUNS_PER_CHECK = 5, LEAST_CHECKS = 4 };
-enum { BLOCKS = 8, EDGE = BLOCKS + 1 };
-/* At least this share of the runs is the edge. */
-static const double OUTERMOST = 0.04;
-/* Of an index, from the rules of quadrature. */
-static const double QUADRATURE_ERROR = 1e-4;
-/* A parameter that the regression has overlooked may have this part in what that misses. */
-static const double LEAST_PART = 0.3;
+/* The runs that are invented, with so much noise against rounding; and the functions drawn. */
+enum { INVENTED = 192, STRAYS = 32 };
+static const double INVENTED_NOISE = 1e-8;
+/* The shares of the runs that each kind of edge has. */
+static const double OUTERMOST = 0.03, MOST_BESIDE_MISSING = 0.4;
+/* Of an index, from the rules of quadrature; and where a region's edge cuts through their cells. */
+static const double QUADRATURE_ERROR = 1e-4, CELL_ERROR = 1e-3;
+/* What the regression misses is shared out as its kernel suggests, which may be off by this much of
+ * it. */
+static const double MISPLACED = 0.25;
 /* Values that agree to this share of their size are constant. */
 static const double ROUNDING = 1e-13;
+/* Outputs that a shared kernel leaves with larger errors are split in two, so many times over. */
+static const double SMALL_ERROR = 0.02;
+enum { MOST_SPLITS = 3, MOST_SHARING = 64 };
 
-static matrix_t rows_of(matrix_t a, int first, int count) {
-    matrix_t part = matrix_new(count, a.columns);
-    for (int j = 0; j < a.columns; j++)
-        vec_copy(count, matrix_column(a, j) + first, matrix_column(part, j));
-    return part;
+/* Some outputs that the same runs have. */
+typedef struct {
+    const indices_problem_t *problem;
+    matrix_t points, values; /* of those runs; the values have a mean of 0 and a variance of 1 */
+    matrix_t missing;        /* the points of the others, as far as they are allowed */
+    gp_t gp;
+} regression_t;
+
+/* A constant becomes zeros. */
+static void standardize(int count, double *values) {
+    double mean = gsl_stats_mean(values, 1, (size_t)count);
+    double s = count > 1 ? gsl_stats_sd_m(values, 1, (size_t)count, mean) : 0;
+    for (int i = 0; i < count; i++)
+        values[i] = s > ROUNDING * fabs(mean) ? (values[i] - mean) / s : 0;
 }
 
-static const double *row_of(matrix_t a, int row, double *x) {
-    for (int j = 0; j < a.columns; j++)
-        x[j] = MATRIX_AT(a, row, j);
-    return x;
+static gp_t new_process(const distribution_t *d) {
+    return (gp_t){.kernel = &growing_kernel, .dimensions = d->dimensions, .nominal = d->nominal};
 }
 
-/* To a mean of 0 and a variance of 1, or to zeros. */
-static matrix_t standardized(matrix_t values) {
-    matrix_t y = matrix_clone(values);
-    for (int j = 0; j < y.columns; j++) {
-        double *column = matrix_column(y, j);
-        double mean = gsl_stats_mean(column, 1, (size_t)y.rows);
-        double s = gsl_stats_sd_m(column, 1, (size_t)y.rows, mean);
-        for (int i = 0; i < y.rows; i++)
-            column[i] = s > ROUNDING * fabs(mean) ? (column[i] - mean) / s : 0;
+static regression_t gather(const indices_problem_t *p, const int *outputs, int count) {
+    const distribution_t *d = p->distribution;
+    int runs = p->points.rows;
+    bool *is_known = xcalloc(2 * (size_t)runs, sizeof *is_known), *is_missing = is_known + runs;
+    double *x = vec_new(d->dimensions);
+    for (int i = 0; i < runs; i++) {
+        bool is_allowed = !d->allows || d->allows(d->context, rows_get(p->points, i, x));
+        is_known[i] = is_allowed && isfinite(MATRIX_AT(p->values, i, outputs[0]));
+        is_missing[i] = is_allowed && !is_known[i];
     }
-    return y;
+    matrix_t values = matrix_new(runs, count);
+    for (int j = 0; j < count; j++)
+        vec_copy(runs, matrix_column(p->values, outputs[j]), matrix_column(values, j));
+    regression_t r = {p, rows_where(p->points, runs, is_known), rows_where(values, runs, is_known),
+                      rows_where(p->points, runs, is_missing), new_process(d)};
+    for (int j = 0; j < count; j++)
+        standardize(r.values.rows, matrix_column(r.values, j));
+    matrix_free(&values);
+    free(is_known);
+    free(x);
+    return r;
 }
 
-static bool fit_first(gp_t *gp, matrix_t points, matrix_t y, int count, int tuning_steps) {
-    gp_data_t data = {rows_of(points, 0, count), rows_of(y, 0, count), .tuned_outputs = y.columns};
-    bool is_fitted = gp_fit(gp, &data, tuning_steps);
+static void clear_regression(regression_t *r) {
+    gp_clear(&r->gp);
+    matrix_free(&r->points);
+    matrix_free(&r->values);
+    matrix_free(&r->missing);
+}
+
+static bool fit_first(regression_t *r, int count, int tuning_steps) {
+    gp_data_t data = {rows_first(r->points, count), rows_first(r->values, count),
+                      .tuned_outputs = r->values.columns};
+    bool is_fitted = gp_fit(&r->gp, &data, tuning_steps);
     matrix_free(&data.points);
     matrix_free(&data.values);
     return is_fitted;
 }
 
-/* Gives each output's mean squared error on the runs from `first` on. */
-static void check(const gp_t *gp, matrix_t points, matrix_t y, int first, double *errors) {
-    double *x = vec_new(points.columns), *predicted = vec_new(y.columns);
-    for (int i = first; i < points.rows; i++) {
-        gp_predict(gp, row_of(points, i, x), predicted);
-        for (int j = 0; j < y.columns; j++)
-            errors[j] += pow(predicted[j] - MATRIX_AT(y, i, j), 2) / (points.rows - first);
+static bool tune_and_fit(regression_t *r, int count) {
+    int tuned = count < MAX_TUNING_RUNS ? count : MAX_TUNING_RUNS;
+    return fit_first(r, tuned, TUNING_STEPS) && (tuned == count || fit_first(r, count, 0));
+}
+
+/* Fits the regression, and gives the share of each output's variance that it has explained in runs
+ * that it had not seen. Returns whether that is enough for any. */
+static bool fit_and_check(regression_t *r, double *explained) {
+    int runs = r->points.rows, outputs = r->values.columns;
+    int seen = (int)fmin(runs - floor((double)runs / RUNS_PER_CHECK), MAX_RUNS);
+    bool varies = false;
+    for (int j = 0; j < outputs; j++) {
+        bool is_constant = runs > 1 && vec_largest(runs, matrix_column(r->values, j)) == 0;
+        explained[j] = is_constant ? NAN : 0;
+        varies = varies || !is_constant;
+    }
+    if (!varies || runs < RUNS_PER_CHECK * LEAST_CHECKS || !tune_and_fit(r, seen))
+        return false;
+
+    double *x = vec_new(r->points.columns), *predicted = vec_new(outputs);
+    for (int i = seen; i < runs; i++) {
+        gp_predict(&r->gp, rows_get(r->points, i, x), predicted);
+        for (int j = 0; j < outputs; j++)
+            explained[j] += (1 - pow(predicted[j] - MATRIX_AT(r->values, i, j), 2)) / (runs - seen);
     }
     free(x);
     free(predicted);
+    bool holds = false;
+    for (int j = 0; j < outputs; j++)
+        holds = holds || explained[j] >= INDICES_LEAST_EXPLAINED;
+    return holds &&
+           fit_first(r, (int)fmin(runs, MAX_RUNS), runs <= MAX_TUNING_RUNS ? TUNING_STEPS / 2 : 0);
 }
 
-/* How much more the regression errs over all runs than over those that gave values. Failures may
- * lie together, where it knows little. */
-static double ignorance_factor(const gp_t *gp, const indices_problem_t *p) {
-    int n = gp->points.rows;
-    double usual = 0, where_missing = 0;
-    for (int i = 0; i < n; i++)
-        usual += 1 / MATRIX_AT(gp->inverse, i, i) / n;
-    double *x = vec_new(p->points.columns);
-    int tried = p->missing.rows < MAX_RUNS ? p->missing.rows : MAX_RUNS;
-    for (int i = 0; i < tried; i++)
-        where_missing += (1 - gp_explained(gp, gp_row(gp, row_of(p->missing, i, x)))) / tried;
-    free(x);
-    double share = p->missing.rows / (double)(p->missing.rows + p->points.rows);
-    return 1 + share * fmax(where_missing / usual - 1, 0);
+/* Takes the mark off so many of the least. */
+static void unmark_least(int n, const double *numbers, double count, bool *marks) {
+    size_t *order = xcalloc((size_t)n, sizeof *order);
+    gsl_sort_index(order, numbers, 1, (size_t)n);
+    for (int i = 0; i < count; i++)
+        marks[order[i]] = false;
+    free(order);
 }
 
-/* Changes the weights to those without some runs b, by w - K^-1[:, b] (K^-1[b, b])^-1 w[b]. The
- * last two factors are the errors at those runs, whose mean squares `errors` gets unless it is
- * NULL. */
-static void leave_out(const gp_t *gp, const size_t *runs, int count, double *weights,
-                      double *errors) {
-    int n = gp->points.rows, outputs = gp->weights.columns;
-    matrix_t columns = matrix_new(n, count), corner = matrix_new(count, count),
-             own = matrix_new(count, outputs);
-    for (int k = 0; k < count; k++) {
-        vec_copy(n, matrix_column(gp->inverse, (int)runs[k]), matrix_column(columns, k));
-        for (int i = 0; i < count; i++)
-            MATRIX_AT(corner, i, k) = MATRIX_AT(columns, runs[i], k);
-        for (int j = 0; j < outputs; j++)
-            MATRIX_AT(own, k, j) = MATRIX_AT(gp->weights, runs[k], j);
-    }
-    if (cholesky_factor(corner)) {
-        cholesky_solve(corner, own);
-        matrix_t change = matrix_product(columns, AS_IS, own, AS_IS);
-        vec_add(n * outputs, -1, change.entries, weights);
-        matrix_free(&change);
-        for (int j = 0; errors && j < outputs; j++)
-            errors[j] = pow(vec_norm(count, matrix_column(own, j)), 2) / count;
-    }
-    matrix_free(&columns);
-    matrix_free(&corner);
-    matrix_free(&own);
-}
-
-/* Orders the runs by how near they lie to a missing one, or without those by how far out they lie.
- * Returns how many of them are the edge: as many as are missing. */
-static int find_edge(const gp_t *gp, matrix_t missing, size_t *order) {
-    int n = gp->points.rows, tried = missing.rows < MAX_RUNS ? missing.rows : MAX_RUNS;
-    double *depths = vec_new(n), *x = vec_new(gp->dimensions);
-    for (int k = 0; k < tried; k++) {
-        const double *row = gp_row(gp, row_of(missing, k, x));
-        for (int i = 0; i < n; i++)
-            depths[i] = fmin(depths[i], -row[i]);
-    }
-    for (int i = 0; tried == 0 && i < n; i++)
-        for (int axis = 0; axis < gp->dimensions; axis++)
-            depths[i] = fmin(depths[i], -fabs(MATRIX_AT(gp->points, i, axis) - 0.5));
-    gsl_sort_index(order, depths, 1, (size_t)n);
-    free(depths);
-    free(x);
-    return (int)fmin(fmax(tried, ceil(OUTERMOST * n)), n / 2.0);
-}
-
-/* The weights; beside them those that leave out each block of runs in turn; and last those without
- * the edge, which shows how well it reaches beyond its runs. `edge_errors` gets the mean squares
- * there. */
-static matrix_t varied_weights(const gp_t *gp, matrix_t missing, double *edge_errors) {
-    int n = gp->points.rows, outputs = gp->weights.columns;
-    matrix_t all = matrix_new(n, outputs * (EDGE + 1));
-    for (int copy = 0; copy <= EDGE; copy++)
-        vec_copy(n * outputs, gp->weights.entries, matrix_column(all, copy * outputs));
-    size_t *runs = xcalloc((size_t)n, sizeof *runs);
-    for (int i = 0; i < n; i++)
-        runs[i] = (size_t)i;
-    for (int block = 0; block < BLOCKS; block++) {
-        int first = block * n / BLOCKS, count = (block + 1) * n / BLOCKS - first;
-        leave_out(gp, runs + first, count, matrix_column(all, (1 + block) * outputs), NULL);
-    }
-    int count = find_edge(gp, missing, runs);
-    leave_out(gp, runs, count, matrix_column(all, EDGE * outputs), edge_errors);
-    free(runs);
-    return all;
-}
-
-/* Gives a, and returns B. */
-static matrix_t integrate_axis(const gp_t *gp, const quadrature_rule_t *rule, int axis, double *a) {
-    int n = gp->points.rows;
-    matrix_t factors = matrix_new(rule->count, n);
+/* The edge is where the regression reaches out from: the runs that lie farthest out, those with the
+ * most extreme values, and those nearest to missing ones, as many as are missing. It marks
+ * the others. */
+static bool *find_inner(const regression_t *r) {
+    const gp_t *gp = &r->gp;
+    int n = gp->points.rows, missing = (int)((double)r->missing.rows * n / r->points.rows);
+    double *outward = vec_new(3 * n), *extreme = outward + n, *near = extreme + n;
+    double *x = vec_new(2 * gp->dimensions), *other = x + gp->dimensions;
     for (int i = 0; i < n; i++) {
-        a[i] = 0;
-        for (int q = 0; q < rule->count; q++) {
-            double factor =
-                product_kernel_factor(gp, axis, rule->nodes[q] - MATRIX_AT(gp->points, i, axis));
-            a[i] += rule->weights[q] * factor;
-            MATRIX_AT(factors, q, i) = sqrt(rule->weights[q]) * factor;
-        }
+        rows_get(gp->points, i, x);
+        for (int axis = 0; axis < gp->dimensions; axis++)
+            outward[i] = fmin(outward[i], -fabs(x[axis] - 0.5));
+        for (int j = 0; j < r->values.columns; j++)
+            extreme[i] = fmin(extreme[i], -fabs(MATRIX_AT(r->values, i, j)));
+        for (int k = 0; k < missing && k < MAX_RUNS; k++)
+            near[i] -= product_kernel_between(gp, x, rows_get(r->missing, k, other));
     }
-    matrix_t b = matrix_gram(factors);
-    matrix_free(&factors);
-    return b;
+    bool *is_inner = xcalloc((size_t)n, sizeof *is_inner);
+    for (int i = 0; i < n; i++)
+        is_inner[i] = true;
+    unmark_least(n, outward, OUTERMOST * n, is_inner);
+    unmark_least(n, extreme, OUTERMOST * n, is_inner);
+    unmark_least(n, near, fmin(missing, MOST_BESIDE_MISSING * n), is_inner);
+    free(outward);
+    free(x);
+    return is_inner;
 }
 
-/* w' A w for each column of w. */
-static void quadratic_forms(matrix_t a, matrix_t w, double *forms) {
-    matrix_t product = matrix_product(a, AS_IS, w, AS_IS);
-    for (int j = 0; j < w.columns; j++)
-        forms[j] = vec_dot(w.rows, matrix_column(w, j), matrix_column(product, j));
-    matrix_free(&product);
+/* The same from the other runs, not yet fitted. */
+static regression_t without_edge(const regression_t *r) {
+    bool *is_inner = find_inner(r);
+    int n = r->gp.points.rows;
+    regression_t inner = {.problem = r->problem,
+                          .points = rows_where(r->points, n, is_inner),
+                          .values = rows_where(r->values, n, is_inner),
+                          .gp = new_process(r->problem->distribution)};
+    free(is_inner);
+    return inner;
 }
 
-/* For each column of weights: the variance, and a column of its parts for each parameter. */
+/* How a regression errs on runs that it is not told. */
 typedef struct {
-    double *whole;
-    matrix_t first, total;
-} variances_t;
+    double missed; /* the mean square, of which `noise` is a part */
+    double noise;
+    double scale; /* the variance of the process that would account for that */
+} errors_t;
 
-static variances_t decompose(const gp_t *gp, const quadrature_rule_t *rules, matrix_t w) {
-    int n = w.rows;
-    variances_t v = {vec_new(w.columns), matrix_new(w.columns, gp->dimensions),
-                     matrix_new(w.columns, gp->dimensions)};
-    double *a = vec_new(n), *all_a = vec_new(n);
-    matrix_t all_b = matrix_new(n, n), form = matrix_new(n, n);
-    vec_fill(n, 1, all_a);
-    vec_fill(n * n, 1, all_b.entries);
-    for (int axis = 0; axis < gp->dimensions; axis++) {
-        matrix_t b = integrate_axis(gp, &rules[axis], axis, a);
-        for (int i = 0; i < n; i++)
-            all_a[i] *= a[i];
-        for (int i = 0; i < n * n; i++)
-            all_b.entries[i] *= b.entries[i];
-        matrix_free(&b);
+static errors_t errors_of(const gp_t *gp, int output) {
+    int n = gp->points.rows;
+    double noise = growing_kernel_noise(gp), of_noise = 0, of_all = 0;
+    errors_t e = {0};
+    for (int i = 0; i < n; i++) {
+        double square = pow(gp_left_out_error(gp, output, i), 2);
+        double expected = 1 / MATRIX_AT(gp->inverse, i, i);
+        e.missed += square / n;
+        of_noise += MATRIX_AT(gp->covariance, i, i) * noise / (1 + noise);
+        of_all += expected;
     }
-    vec_copy(n * n, all_b.entries, form.entries);
-    matrix_add_outer(form, -1, all_a, all_a);
-    quadratic_forms(form, w, v.whole);
+    e.scale = e.missed * n / of_all;
+    e.noise = e.missed * of_noise / of_all;
+    return e;
+}
 
-    for (int axis = 0; axis < gp->dimensions; axis++) {
-        matrix_t b = integrate_axis(gp, &rules[axis], axis, a);
-        for (int j = 0; j < n; j++)
-            for (int i = 0; i < n; i++)
-                MATRIX_AT(form, i, j) =
-                    all_a[i] * all_a[j] * (MATRIX_AT(b, i, j) / (a[i] * a[j]) - 1);
-        quadratic_forms(form, w, matrix_column(v.first, axis));
-        for (int j = 0; j < n; j++)
-            for (int i = 0; i < n; i++)
-                MATRIX_AT(form, i, j) =
-                    MATRIX_AT(all_b, i, j) * (1 - a[i] * a[j] / MATRIX_AT(b, i, j));
-        quadratic_forms(form, w, matrix_column(v.total, axis));
-        matrix_free(&b);
+/* The variances of the regressions, and after them of the strays: what a process of variance 1 may
+ * add to those. With K = L L' for the real runs and then the invented ones, a stray has the weights
+ * L'^-1 z, where z is 0 for the first and normal for the second. */
+static variances_t decompose(const regression_t *r) {
+    const gp_t *gp = &r->gp;
+    const indices_problem_t *p = r->problem;
+    int n = gp->points.rows, all = n + INVENTED, outputs = gp->weights.columns;
+    double *noises = vec_new(all);
+    gp_data_t data = {rows_first(gp->points, all), matrix_new(all, 1), noises, 1};
+    vec_fill(n, 1, noises);
+    vec_fill(INVENTED, INVENTED_NOISE / growing_kernel_noise(gp), noises + n);
+    for (int i = 0; i < INVENTED; i++)
+        for (int axis = 0; axis < gp->dimensions; axis++)
+            MATRIX_AT(data.points, n + i, axis) = MATRIX_AT(p->draws->points, axis, i);
+    size_t size = (size_t)growing_kernel_settings(gp->dimensions) * sizeof *gp->settings;
+    gp_t joint = {.kernel = gp->kernel,
+                  .dimensions = gp->dimensions,
+                  .nominal = gp->nominal,
+                  .settings = xmemdup(gp->settings, size)};
+
+    variances_t v = {0};
+    if (gp_fit(&joint, &data, 0)) {
+        gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
+        matrix_t weights = matrix_new(all, outputs + STRAYS);
+        double *scores = vec_new(all);
+        for (int j = 0; j < outputs; j++)
+            vec_copy(n, matrix_column(gp->weights, j), matrix_column(weights, j));
+        for (int j = outputs; j < weights.columns; j++) {
+            for (int i = n; i < all; i++)
+                scores[i] = gsl_ran_ugaussian(rng);
+            matrix_apply(joint.whitener, TRANSPOSED, scores, matrix_column(weights, j));
+        }
+        v = variances_find(&joint, weights, p->distribution, p->draws);
+        matrix_free(&weights);
+        gsl_rng_free(rng);
+        free(scores);
     }
-    matrix_free(&all_b);
-    matrix_free(&form);
-    free(all_a);
-    free(a);
+    gp_clear(&joint);
+    matrix_free(&data.points);
+    matrix_free(&data.values);
+    free(noises);
     return v;
 }
 
-/* The jackknife's error of one part's share, with its change without the edge. `parts` has it for
- * every column of the weights. */
-static double jackknife_error(const double *parts, const double *wholes, int output, int outputs) {
-    double shares[BLOCKS];
-    for (int block = 0; block < BLOCKS; block++)
-        shares[block] =
-            parts[(1 + block) * outputs + output] / wholes[(1 + block) * outputs + output];
-    double by_edge = parts[EDGE * outputs + output] / wholes[EDGE * outputs + output] -
-                     parts[output] / wholes[output];
-    return hypot(sqrt(gsl_stats_tss(shares, 1, BLOCKS) * (BLOCKS - 1) / BLOCKS), by_edge);
+static double integration_error(const variances_t *v, int part, int output) {
+    int count = v->estimates[part].columns;
+    double whole = MATRIX_AT(v->parts[PART_WHOLE], output, output);
+    double share = MATRIX_AT(v->parts[part], output, output) / whole, squares = 0;
+    for (int k = 0; k < count; k++)
+        squares += pow(MATRIX_AT(v->estimates[part], output, k) -
+                           share * MATRIX_AT(v->estimates[PART_WHOLE], output, k),
+                       2);
+    if (count == 1)
+        return QUADRATURE_ERROR;
+    return hypot(sqrt(squares / count / (count - 1)) / whole, CELL_ERROR);
 }
 
-static double as_share(double value) {
-    return fmin(fmax(value, 0), 1);
-}
+/* Gives a part's share of an output's variance, and returns its error. Each stray counts with both
+ * signs. The invented runs are too few for fine detail, so the strays' own variance is raised to
+ * what the regression is known to miss. */
+static double find_share(const variances_t *v, int part, int output, errors_t e, double *share) {
+    matrix_t some = v->parts[part], whole = v->parts[PART_WHOLE];
+    int first = whole.rows - STRAYS;
+    double usual = 0;
+    for (int k = first; k < whole.rows; k++)
+        usual += fabs(MATRIX_AT(whole, k, k)) / STRAYS;
+    double own_scale = fmax(e.scale, usual > 0 ? (e.missed - e.noise) / usual : 0);
 
-/* `missed` is the variance that the regression lacks. It is mostly that of interactions, and a
- * parameter is taken to have a part in it as often as in those that the regression has. That is a
- * guess, which may be off by about half. */
-static void take_shares(const variances_t *v, int output, double missed, indices_t *out) {
-    int dimensions = out->first.rows, outputs = out->first.columns;
-    double whole = v->whole[output] + missed;
-    double interactions = v->whole[output];
-    for (int axis = 0; axis < dimensions; axis++)
-        interactions -= MATRIX_AT(v->first, output, axis);
-    /* Where it has far fewer interactions than it misses, the rest is likelier to be noise. */
-    double credit = interactions > 0 ? interactions / (interactions + missed) : 0;
-
-    for (int axis = 0; axis < dimensions; axis++) {
-        const double *firsts = matrix_column(v->first, axis),
-                     *totals = matrix_column(v->total, axis);
-        double first = as_share(firsts[output] / whole);
-        double part =
-            interactions > 0 ? as_share((totals[output] - firsts[output]) / interactions) : 0;
-        double total = fmax(first, as_share((totals[output] + part * missed * credit) / whole));
-        double doubt = missed / whole / 2;
-        MATRIX_AT(out->first, axis, output) = first;
-        MATRIX_AT(out->total, axis, output) = total;
-        MATRIX_AT(out->first_error, axis, output) =
-            hypot(jackknife_error(firsts, v->whole, output, outputs),
-                  doubt * fmax(first, LEAST_PART)) +
-            QUADRATURE_ERROR;
-        MATRIX_AT(out->total_error, axis, output) =
-            hypot(jackknife_error(totals, v->whole, output, outputs),
-                  doubt * fmax(fmax(part, total), LEAST_PART)) +
-            QUADRATURE_ERROR;
+    double shares[2 * STRAYS];
+    for (int i = 0; i < 2 * STRAYS; i++) {
+        int k = first + i / 2;
+        double cross = (i % 2 ? 2 : -2) * sqrt(e.scale);
+        shares[i] = (MATRIX_AT(some, output, output) + cross * MATRIX_AT(some, output, k) +
+                     own_scale * MATRIX_AT(some, k, k)) /
+                    (MATRIX_AT(whole, output, output) + cross * MATRIX_AT(whole, output, k) +
+                     own_scale * MATRIX_AT(whole, k, k) + e.noise);
     }
+    *share = interval_clamp(gsl_stats_mean(shares, 1, COUNT_OF(shares)), 0, 1);
+    double unknown = own_scale * usual + e.noise;
+    double misplaced = MISPLACED * unknown / (MATRIX_AT(whole, output, output) + unknown);
+    double parts[] = {gsl_stats_sd(shares, 1, COUNT_OF(shares)), misplaced,
+                      integration_error(v, part, output)};
+    return vec_norm(COUNT_OF(parts), parts);
 }
 
-static void find_shares(const gp_t *gp, const indices_problem_t *p, indices_t *out) {
-    double factor = ignorance_factor(gp, p);
-    double *edge_errors = vec_new(out->first.columns);
-    double missing_share = p->missing.rows / (double)(p->missing.rows + p->points.rows);
-    matrix_t weights = varied_weights(gp, p->missing, edge_errors);
-    variances_t v = decompose(gp, p->rules, weights);
-    for (int j = 0; j < out->first.columns; j++) {
-        double missed = 0;
-        for (int i = 0; i < weights.rows; i++)
-            missed += pow(gp_left_out_error(gp, j, i), 2) / weights.rows;
-        missed = fmax(missed, missing_share * edge_errors[j] / factor);
-        /* A spike that none of the checks has hit shows when its own run is left out. */
-        if (!isnan(out->explained[j]))
-            out->explained[j] = 1 - factor * fmax(1 - out->explained[j], missed);
-        if (out->explained[j] >= INDICES_LEAST_EXPLAINED)
-            take_shares(&v, j, factor * missed, out);
+/* Infinite where it has no indices. */
+static double largest_error(const indices_t *indices, int output) {
+    int n = indices->first.rows;
+    const double *first = matrix_column(indices->first_error, output),
+                 *total = matrix_column(indices->total_error, output);
+    if (!vec_is_finite(n, first) || !vec_is_finite(n, total))
+        return INFINITY;
+    return fmax(vec_largest(n, first), vec_largest(n, total));
+}
+
+static indices_t unknown_indices(int dimensions, int outputs) {
+    matrix_t a = matrix_new(dimensions, outputs);
+    vec_fill(dimensions * outputs, NAN, a.entries);
+    return (indices_t){a, matrix_clone(a), matrix_clone(a), matrix_clone(a), vec_new(outputs)};
+}
+
+/* Of a regression that is fitted. Only its runs that are left out singly count for `explained`. */
+static indices_t find_shares(const regression_t *r) {
+    indices_t out = unknown_indices(r->points.columns, r->values.columns);
+    variances_t v = decompose(r);
+    for (int j = 0; j < out.first.columns && v.count; j++) {
+        errors_t errors = errors_of(&r->gp, j);
+        out.explained[j] = 1 - errors.missed;
+        for (int k = 0; k < out.first.rows; k++) {
+            MATRIX_AT(out.first_error, k, j) =
+                find_share(&v, part_first(k), j, errors, &MATRIX_AT(out.first, k, j));
+            MATRIX_AT(out.total_error, k, j) =
+                find_share(&v, part_total(k), j, errors, &MATRIX_AT(out.total, k, j));
+        }
     }
-    free(edge_errors);
-    free(v.whole);
-    matrix_free(&v.first);
-    matrix_free(&v.total);
-    matrix_free(&weights);
+    variances_clear(&v);
+    return out;
 }
 
-static matrix_t unknown(int rows, int columns) {
-    matrix_t a = matrix_new(rows, columns);
-    vec_fill(rows * columns, NAN, a.entries);
-    return a;
+static void widen(matrix_t errors, matrix_t shares, matrix_t others) {
+    for (int i = 0; i < errors.rows * errors.columns; i++)
+        errors.entries[i] = hypot(errors.entries[i], shares.entries[i] - others.entries[i]);
 }
 
-indices_t indices_find(const indices_problem_t *p) {
-    int runs = p->points.rows, dimensions = p->points.columns, outputs = p->values.columns;
-    indices_t out = {unknown(dimensions, outputs), unknown(dimensions, outputs),
-                     unknown(dimensions, outputs), unknown(dimensions, outputs), vec_new(outputs)};
-    matrix_t y = runs > 1 ? standardized(p->values) : (matrix_t){0};
-    for (int j = 0; j < y.columns; j++)
-        out.explained[j] = vec_largest(runs, matrix_column(y, j)) > 0 ? 0 : NAN;
-    if (runs < RUNS_PER_CHECK * LEAST_CHECKS) {
-        matrix_free(&y);
+/* With one kernel. The indices may be of any quality. */
+static indices_t find_together(const indices_problem_t *p, const int *outputs, int count) {
+    indices_t out = unknown_indices(p->points.columns, count);
+    regression_t r = gather(p, outputs, count);
+    if (!fit_and_check(&r, out.explained) || p->draws->points.columns == 0) {
+        clear_regression(&r);
         return out;
     }
 
-    int seen = (int)fmin(runs - floor((double)runs / RUNS_PER_CHECK), MAX_RUNS);
-    int tuned = (int)fmin(seen, MAX_TUNING_RUNS);
-    gp_t gp = {.kernel = &noisy_product_kernel, .dimensions = dimensions, .nominal = p->nominal};
-    bool holds = false;
-    if (fit_first(&gp, p->points, y, tuned, TUNING_STEPS) &&
-        (tuned == seen || fit_first(&gp, p->points, y, seen, 0))) {
-        check(&gp, p->points, y, seen, out.explained);
-        for (int j = 0; j < outputs; j++) {
-            out.explained[j] = 1 - out.explained[j];
-            holds = holds || out.explained[j] >= INDICES_LEAST_EXPLAINED;
-        }
+    regression_t inner = without_edge(&r);
+    if (tune_and_fit(&inner, inner.points.rows)) {
+        indices_t checked = out, others = find_shares(&inner);
+        out = find_shares(&r);
+        widen(out.first_error, out.first, others.first);
+        widen(out.total_error, out.total, others.total);
+        /* A spike that none of the checks has hit shows when its own run is left out. */
+        for (int j = 0; j < count; j++)
+            if (!(checked.explained[j] > out.explained[j]))
+                out.explained[j] = checked.explained[j];
+        indices_clear(&others);
+        indices_clear(&checked);
     }
-    if (holds && fit_first(&gp, p->points, y, (int)fmin(runs, MAX_RUNS), 0))
-        find_shares(&gp, p, &out);
-    gp_clear(&gp);
-    matrix_free(&y);
+    clear_regression(&inner);
+    clear_regression(&r);
+    return out;
+}
+
+/* Keeps in `out` what is better than it has. The list of outputs is spoilt. */
+static void find_by_halves(const indices_problem_t *p, int *outputs, int count, int splits,
+                           indices_t *out) {
+    indices_t found = find_together(p, outputs, count);
+    const matrix_t from[] = {found.first, found.total, found.first_error, found.total_error},
+                   to[] = {out->first, out->total, out->first_error, out->total_error};
+    int poor = 0;
+    for (int j = 0; j < count; j++) {
+        int output = outputs[j];
+        double error = largest_error(&found, j), before = largest_error(out, output);
+        bool holds =
+            found.explained[j] >= INDICES_LEAST_EXPLAINED && error <= INDICES_LARGEST_ERROR;
+        bool is_better = holds && error < before;
+        if (is_better || isinf(before))
+            out->explained[output] = found.explained[j];
+        for (int i = 0; is_better && i < COUNT_OF(from); i++)
+            vec_copy(from[i].rows, matrix_column(from[i], j), matrix_column(to[i], output));
+        if (largest_error(out, output) > SMALL_ERROR && !isnan(found.explained[j]))
+            outputs[poor++] = output;
+    }
+    indices_clear(&found);
+    if (count == 1 || splits == MOST_SPLITS)
+        return;
+    if (poor > 1)
+        find_by_halves(p, outputs, poor / 2, splits + 1, out);
+    if (poor > 0)
+        find_by_halves(p, outputs + poor / 2, poor - poor / 2, splits + 1, out);
+}
+
+static bool have_the_same_runs(matrix_t values, int a, int b) {
+    for (int i = 0; i < values.rows; i++)
+        if (!isfinite(MATRIX_AT(values, i, a)) != !isfinite(MATRIX_AT(values, i, b)))
+            return false;
+    return true;
+}
+
+indices_t indices_find(const indices_problem_t *p) {
+    int outputs = p->values.columns;
+    indices_t out = unknown_indices(p->points.columns, outputs);
+    bool *is_done = xcalloc((size_t)outputs, sizeof *is_done);
+    for (int first = 0; first < outputs; first++) {
+        int group[MOST_SHARING], count = 0;
+        for (int j = first; j < outputs && count < MOST_SHARING && (count || j == first); j++) {
+            if (!is_done[j] && have_the_same_runs(p->values, first, j)) {
+                is_done[j] = true;
+                group[count++] = j;
+            }
+        }
+        if (count > 0)
+            find_by_halves(p, group, count, 0, &out);
+    }
+    free(is_done);
     return out;
 }
 

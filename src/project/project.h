@@ -107,7 +107,8 @@ typedef struct {
     uncertainty_t uncertainty;
     bool lines; /* the file holds a command per line, and is no table */
     const char *file, *sampler;
-    size_t rows; /* of the table */
+    bool draws_evenly; /* its study is a sample of release 0.2.0, which ignored the priors */
+    size_t rows;       /* of the table */
     long seed;
     bool seeds_by_id; /* two models are equal, and their replicas are not to be */
     long population;  /* 0 for the mode's default */

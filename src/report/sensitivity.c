@@ -3,20 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "design/indices.h"
 #include "linalg/vector.h"
 #include "report/listing.h"
 #include "report/scan_view.h"
 #include "report/sweep.h"
-#include "search/marginal.h"
 #include "search/search.h"
+#include "study/upgrade.h"
 #include "tree/replicas.h"
 #include "tree/score.h"
 #include "util/text.h"
 
 #define ARTEFACT "sensitivity"
 
-/* A curve has indices at so many of its points. So many values get a kernel of their own, which
- * takes about a second; any others share one. */
+/* A curve has indices at so many of its points. So many values get a kernel of their own; any
+ * others share one where that serves them. */
 enum { CURVE_POINTS = 64, OWN_KERNELS = 16 };
 
 static const char *const lists[] = {"first", "total", "first_error", "total_error"};
@@ -70,36 +71,10 @@ static hash_text_t hash_of(const analysis_t *a) {
     return hash_text(hash_bytes(&hash, sizeof hash));
 }
 
-static matrix_t rows_where(matrix_t a, const bool *known, bool wanted) {
-    int count = 0;
-    for (int i = 0; i < a.rows; i++)
-        count += known[i] == wanted;
-    matrix_t part = matrix_new(count, a.columns);
-    for (int j = 0; j < a.columns; j++)
-        for (int i = 0, row = 0; i < a.rows; i++)
-            if (known[i] == wanted)
-                MATRIX_AT(part, row++, j) = MATRIX_AT(a, i, j);
-    return part;
-}
-
-/* From the runs that have all of these outputs. */
 static indices_t find_together(const analysis_t *a, matrix_t values) {
-    bool *known = xcalloc((size_t)values.rows, sizeof *known);
-    for (int i = 0; i < values.rows; i++) {
-        known[i] = true;
-        for (int j = 0; j < values.columns; j++)
-            known[i] = known[i] && isfinite(MATRIX_AT(values, i, j));
-    }
     indices_problem_t problem = a->problem;
-    problem.points = rows_where(a->sweep.points, known, true);
-    problem.missing = rows_where(a->sweep.points, known, false);
-    problem.values = rows_where(values, known, true);
-    indices_t indices = indices_find(&problem);
-    matrix_free(&problem.points);
-    matrix_free(&problem.missing);
-    matrix_free(&problem.values);
-    free(known);
-    return indices;
+    problem.values = values;
+    return indices_find(&problem);
 }
 
 /* Leaves the object open. */
@@ -116,7 +91,7 @@ static void begin_output(buf_t *out, const char *name, const indices_t *indices,
 }
 
 static bool is_wanted(const sweep_column_t *column) {
-    return column->kind != SWEEP_DERIVED && !replicas_name_is_error(column->name);
+    return !replicas_name_is_error(column->name);
 }
 
 /* Writes these columns of the sweep, each followed by its copies. */
@@ -180,17 +155,15 @@ static void add_curve(analysis_t *a, int scan) {
 
 static void analyse(analysis_t *a, const char *key) {
     const space_t *space = &a->sweep.space;
-    quadrature_rule_t *rules = arena_calloc(&a->arena, (size_t)space->count, sizeof *rules);
-    bool *nominal = arena_calloc(&a->arena, (size_t)space->count, sizeof *nominal);
-    a->problem = (indices_problem_t){.rules = rules, .nominal = nominal};
+    distribution_t distribution = marginals_distribution(a->sweep.marginals);
+    draws_t draws = distribution_draw(&distribution);
+    a->problem = (indices_problem_t){&distribution, &draws, .points = a->sweep.points};
     buf_cut(&a->json, 0);
     buf_puts(&a->json, key);
     json_put_long(&a->json, "failed", a->sweep.failed);
-    json_put_long(&a->json, "skipped", a->sweep.skipped);
+    json_put_long(&a->json, "confined", draws.is_cut);
     json_put_raw(&a->json, "parameters", "[");
     for (int axis = 0; axis < space->count; axis++) {
-        rules[axis] = marginal_rule(space, axis, &a->arena);
-        nominal[axis] = space_is_choice(space_parameter(space, axis));
         buf_puts(&a->json, axis ? "," : "");
         json_string(&a->json, space_parameter(space, axis)->name);
     }
@@ -199,6 +172,7 @@ static void analyse(analysis_t *a, const char *key) {
     for (int i = 0; i < a->project->scan_count; i++)
         add_curve(a, i);
     buf_puts(&a->json, "]}");
+    distribution_clear_draws(&draws);
 }
 
 cJSON *sensitivity_find(const view_t *view, const project_t *project, bool keep, err_t *err) {
@@ -281,6 +255,11 @@ void sensitivity_warnings(const cJSON *indices, strings_t *warnings) {
                 &line,
                 "scan '%s' has no indices at %d of %d points: the surrogate does not hold there",
                 name, lacking, points);
+        else if (json_get_number(output, "explained", 0) >= INDICES_LEAST_EXPLAINED)
+            buf_printf(&line,
+                       "'%s' has no indices: they would be uncertain by more than %g, since much "
+                       "of its variance may lie where few runs are",
+                       name, INDICES_LARGEST_ERROR);
         else
             buf_printf(&line,
                        "'%s' has no indices: the surrogate does not hold, as it explains %.0f %% "
@@ -294,12 +273,11 @@ void sensitivity_warnings(const cJSON *indices, strings_t *warnings) {
         strings_push(warnings,
                      xprintf("%ld models failed; for the indices, the surrogate stands in for them",
                              failed));
-    long skipped = json_get_long(indices, "skipped", 0);
-    if (skipped)
+    if (json_get_long(indices, "confined", 0))
         strings_push(warnings,
-                     xprintf("a constraint has skipped %ld models, but the indices ignore it: they "
-                             "need independent parameters, and so are those of the whole ranges",
-                             skipped));
+                     xstrdup("the indices are those of the models that the constraints on "
+                             "parameters allow; where these tie parameters together, a first index "
+                             "can exceed the total"));
 }
 
 static void tabulate(const project_t *project, const cJSON *indices, tabulator_t *t) {
@@ -352,6 +330,8 @@ int list_sensitivity(const view_t *view, format_t format, FILE *out, strings_t *
     if (indices) {
         tabulate(project, indices, &(tabulator_t){.out = out, .format = format});
         sensitivity_warnings(indices, warnings);
+        if (project->model.draws_evenly)
+            strings_push(warnings, xstrdup(UPGRADE_EVEN_DRAWS));
     }
     int rc = indices ? 0 : -1;
     cJSON_Delete(indices);

@@ -1,8 +1,9 @@
 /* The Sobol indices of a sample's outputs.
  *
  * They take seconds, so a run keeps them in the store, under the hash of what they were found from.
- * They are a JSON object with `parameters`, a list of names; `failed` and `skipped`, counts of
- * models; and `outputs`, a list of objects with
+ * They are a JSON object with `parameters`, a list of names; `failed`, a count of models;
+ * `confined`, 1 if constraints on parameters cut the distribution; and `outputs`, a list of objects
+ * with
  *
  *   output       the name of a value or a scan
  *   scan, point  for a curve: their indices

@@ -6,13 +6,12 @@
 #include "linalg/vector.h"
 #include "project/array.h"
 #include "report/member.h"
-#include "search/marginal.h"
 #include "search/search.h"
 #include "tree/recorded.h"
 #include "util/text.h"
 
 /* So many models are given their points, which bounds the time of all regressions. */
-enum { MAX_LOCATED = 1 << 14 };
+enum { MAX_LOCATED = 1 << 12 };
 
 typedef struct {
     sweep_t *sweep;
@@ -71,7 +70,9 @@ static void locate(reading_t *r, const model_record_t *model) {
     int width = space->count + project->model.output_constraint_count;
     double *row = vec_new(width);
     vec_fill(width, NAN, row);
-    marginal_coordinates(space, values, row);
+    marginals_coordinates(r->sweep->marginals, values, row);
+    r->sweep->is_allowed[r->located] = model->status != MODEL_SKIPPED;
+    r->sweep->has_failed[r->located] = model->status == MODEL_FAILED;
     if (model->feasibility != UNCONSTRAINED) {
         tree_t tree;
         tree_init(&tree, project, NULL, 0, values, &ignored);
@@ -105,7 +106,7 @@ static int add_model(void *context, const model_record_t *model) {
     s->failed += model->status == MODEL_FAILED;
     s->skipped += model->status == MODEL_SKIPPED;
     s->feasible += model->status == MODEL_OK && model->feasibility != INFEASIBLE;
-    if (!search_draws(s->project) || r->located == MAX_LOCATED)
+    if (!s->marginals || r->located == MAX_LOCATED)
         return 0;
     locate(r, model);
     return r->watch ? r->watch(r->context, model) : 0;
@@ -125,6 +126,11 @@ int sweep_read(sweep_t *s, const view_t *view, const project_t *project, model_f
                void *context, err_t *err) {
     *s = (sweep_t){.project = project};
     space_init(&s->space, &project->model, NULL, SPACE_ALL);
+    if (search_draws(project)) {
+        s->marginals = marginals_create(project, &s->space);
+        s->is_allowed = xcalloc(MAX_LOCATED, sizeof *s->is_allowed);
+        s->has_failed = xcalloc(MAX_LOCATED, sizeof *s->has_failed);
+    }
     reading_t r = {.sweep = s,
                    .room = (size_t)tally_models(&view->study->tally),
                    .watch = watch,
@@ -147,6 +153,9 @@ void sweep_clear(sweep_t *s) {
     free(s->columns);
     matrix_free(&s->points);
     matrix_free(&s->excesses);
+    free(s->is_allowed);
+    free(s->has_failed);
+    marginals_destroy(s->marginals);
     space_clear(&s->space);
 }
 

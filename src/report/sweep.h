@@ -5,7 +5,7 @@
 
 #include "linalg/matrix.h"
 #include "report/view.h"
-#include "search/space.h"
+#include "search/marginal.h"
 
 typedef enum { SWEEP_NAMED, SWEEP_DERIVED, SWEEP_OBJECTIVE } sweep_kind_t;
 
@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const project_t *project;
     space_t space;
+    marginals_t *marginals; /* NULL unless it is a sample */
     size_t count;
     long feasible, failed, skipped;
     sweep_column_t *columns;
@@ -25,6 +26,7 @@ typedef struct {
     /* These have a row for each of a sample's first models, and none for another sweep. */
     matrix_t points;   /* in the coordinates of marginal.h */
     matrix_t excesses; /* of the constraints on outputs; NaN unless the model has succeeded */
+    bool *is_allowed, *has_failed; /* the first, by the constraints on parameters */
 } sweep_t;
 
 /* Unless it is NULL, `watch` sees each model that has a row of `points`, with its curves. Clear the

@@ -8,27 +8,39 @@
 #include "project/array.h"
 #include "report/fit_text.h"
 #include "report/listing.h"
-#include "search/marginal.h"
 #include "search/modes.h"
+#include "study/upgrade.h"
 #include "util/text.h"
 
+enum { HARDLY_BEGUN = 16 };
+/* Of a yield, in models: so little that the further samples need not show it. */
+static const double LEAST_ERROR = 0.1;
+
 typedef struct {
-    const space_t *space;
-    size_t block;
+    const sweep_t *sweep;
     gsl_rng *rng;
 } redrawing_t;
 
-static void draw_again(void *context, matrix_t points) {
+/* Fewer points than the sample has get a hypercube that is smaller in proportion. */
+static size_t block_for(const sweep_t *s, int points) {
+    long population = modes_population(s->project);
+    size_t block = marginal_block(population, search_begins_undrawn(s->project));
+    return population ? (size_t)ceil((double)block * points / (double)s->count) : block;
+}
+
+static void draw_again(void *context, matrix_t points, bool *allowed) {
     const redrawing_t *r = context;
-    const space_t *space = r->space;
-    sampler_t *sampler = sampler_create(marginal_sampler(space), space->count, r->block, r->rng);
-    value_t *values = xcalloc((size_t)space->model->parameter_count, sizeof *values);
-    double *x = vec_new(space->count);
+    const sweep_t *s = r->sweep;
+    sampler_t *sampler = sampler_create(marginal_sampler(&s->space), points.columns,
+                                        block_for(s, points.rows), r->rng);
+    value_t *values = xcalloc((size_t)s->project->model.parameter_count, sizeof *values);
+    double *x = vec_new(points.columns);
     for (int i = 0; i < points.rows; i++) {
         sampler_next(sampler, x);
-        marginal_draw(space, x, values);
-        marginal_coordinates(space, values, x);
-        for (int axis = 0; axis < space->count; axis++)
+        marginals_draw(s->marginals, x, values);
+        marginals_coordinates(s->marginals, values, x);
+        allowed[i] = marginals_allow(s->marginals, values);
+        for (int axis = 0; axis < points.columns; axis++)
             MATRIX_AT(points, i, axis) = x[axis];
     }
     free(x);
@@ -43,7 +55,10 @@ static bool is_stratified(const sweep_t *s) {
     for (int i = 0; i < model->array_count; i++)
         if (model->arrays[i].correlation == CORRELATION_GIVEN)
             return false;
-    return s->points.rows > 0 && !streq(model->sampler, "random");
+    /* The beginning of a far larger hypercube is as good as random. */
+    bool has_hardly_begun = streq(marginal_sampler(&s->space), "latin") && s->count > 0 &&
+                            block_for(s, 1) > HARDLY_BEGUN;
+    return s->points.rows > 0 && !streq(model->sampler, "random") && !has_hardly_begun;
 }
 
 /* Gives each column's error, and then the yield's, over that of independent draws. A grid is not
@@ -52,15 +67,14 @@ static void find_ratios(const sweep_t *s, double *ratios) {
     vec_fill(s->column_count + 1, streq(s->project->model.mode, "grid") ? NAN : 1, ratios);
     if (!is_stratified(s))
         return;
-    outputs_of_sample_t outputs = {matrix_new(s->points.rows, s->column_count), s->excesses};
+    outputs_of_sample_t outputs = {matrix_new(s->points.rows, s->column_count), s->excesses,
+                                   s->has_failed};
     for (int j = 0; j < s->column_count; j++)
         vec_copy(s->points.rows, s->columns[j].values, matrix_column(outputs.values, j));
-    redrawing_t r = {
-        &s->space, marginal_block(modes_population(s->project), search_begins_undrawn(s->project)),
-        gsl_rng_alloc(gsl_rng_mt19937)};
-    if (r.block <= s->count && r.block > (size_t)s->points.rows)
-        r.block = (size_t)s->points.rows;
-    statistics_error_ratios(&(drawing_t){s->points, draw_again, &r}, &outputs, ratios);
+    redrawing_t r = {s, gsl_rng_alloc(gsl_rng_mt19937)};
+    gsl_rng_set(r.rng, ~(unsigned long)s->project->model.seed);
+    drawing_t drawing = {s->count, s->points, s->is_allowed, draw_again, &r};
+    statistics_error_ratios(&drawing, &outputs, ratios);
     gsl_rng_free(r.rng);
     matrix_free(&outputs.values);
 }
@@ -69,15 +83,13 @@ static statistics_t yield_of(const sweep_t *s, double ratio) {
     statistics_t yield = {NAN, NAN, NAN, NAN, NAN, NAN};
     if (!project_is_constrained(s->project) || s->count == 0)
         return yield;
-    double n = (double)s->count, others = n - (double)s->feasible;
+    double n = (double)s->count;
     yield.mean = (double)s->feasible / n;
     yield.s = sqrt(yield.mean * (1 - yield.mean));
     if (isnan(ratio))
         return yield;
-    /* The models without outputs count as random. If all are alike, one more might not have been.
-     */
-    double unseen = others > 0 ? (double)(s->failed + s->skipped) / others : 0;
-    yield.error = yield.s > 0 ? yield.s * sqrt((unseen + (1 - unseen) * ratio * ratio) / n) : 1 / n;
+    /* If all are alike, one more might not have been. */
+    yield.error = yield.s > 0 ? fmax(ratio * yield.s / sqrt(n), LEAST_ERROR / n) : 1 / n;
     return yield;
 }
 
@@ -148,6 +160,8 @@ int list_statistics(const view_t *view, format_t format, FILE *out, strings_t *w
                              "statistics lack them%s",
                              t.sweep.count, t.sweep.failed, t.sweep.skipped,
                              isnan(t.yield.mean) ? "" : ", and they count as not feasible"));
+    if (rc == 0 && project->model.draws_evenly)
+        strings_push(warnings, xstrdup(UPGRADE_EVEN_DRAWS));
     tolerance_clear(&t);
     project_destroy(project);
     return rc;

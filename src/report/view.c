@@ -5,11 +5,17 @@
 #include "load/load.h"
 #include "problem/block.h"
 #include "store/notes.h"
+#include "study/upgrade.h"
 #include "util/text.h"
 
 project_t *view_project(const view_t *view, err_t *err) {
     project_t *project =
         project_load_stored(view->study->snapshot, view->study->snapshot_size, err);
+    if (project && view->store &&
+        upgrade_recall_draws(view->store, view->study->id, project, err) < 0) {
+        project_destroy(project);
+        return NULL;
+    }
     const project_t *current = view->current;
     for (int i = 0; project && current && i < project->scan_count; i++) {
         memcpy(project->scans[i].labels, current->scans[i].labels, sizeof current->scans[i].labels);

@@ -3,17 +3,25 @@
 #ifndef TASKFARM_SEARCH_MARGINAL_H
 #define TASKFARM_SEARCH_MARGINAL_H
 
-#include "design/indices.h"
+#include "design/distribution.h"
 #include "search/space.h"
+
+typedef struct marginals marginals_t;
+
+/* Borrows the space. */
+marginals_t *marginals_create(const project_t *project, const space_t *space);
+void marginals_destroy(marginals_t *marginals);
 
 /* The values below which each parameter has these shares of its distribution. Those of a correlated
  * array are first correlated, as normal scores. */
-void marginal_draw(const space_t *space, const double *shares, value_t *values);
+void marginals_draw(marginals_t *marginals, const double *shares, value_t *values);
 /* Coordinates for a regression: even in each parameter or its logarithm, and from 0 to 1 over
  * nearly all of its distribution. */
-void marginal_coordinates(const space_t *space, const value_t *values, double *x);
-/* An axis's distribution on that coordinate. The arena owns the arrays. */
-quadrature_rule_t marginal_rule(const space_t *space, int axis, arena_t *arena);
+void marginals_coordinates(const marginals_t *marginals, const value_t *values, double *x);
+/* Whether a model keeps to the constraints on parameters. */
+bool marginals_allow(marginals_t *marginals, const value_t *values);
+/* On those coordinates. It lasts as long as the marginals. */
+distribution_t marginals_distribution(marginals_t *marginals);
 
 /* The kind of a project's sample, as design/sampler.h names it, and the size of its hypercubes. */
 const char *marginal_sampler(const space_t *space);

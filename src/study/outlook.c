@@ -8,6 +8,7 @@
 #include "study/sharing.h"
 #include "study/staleness.h"
 #include "study/study.h"
+#include "study/upgrade.h"
 
 /* About a second's work. */
 enum { MAX_TASKS = 250000 };
@@ -175,6 +176,8 @@ int outlook_find(const project_t *project, store_t *store, const char *out_dir, 
         rc = staleness ? read_store(&s, staleness, &like, err) : -1;
         staleness_close(staleness);
     }
+    if (rc == 0 && outlook->study)
+        rc = upgrade_recall_draws(store, outlook->study, project, err);
     if (rc == 0 && search_is_sweep(project))
         rc = count_sweep(&s, like.id ? like.cut : "1", err);
     study_clear(&like);

@@ -221,7 +221,8 @@ replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store
     study_t study = {0};
     replay_t *replay = NULL;
     bool is_chosen = choice.staleness && choose_study(&choice, &study) == 0 &&
-                     forget_rerun(&choice, &study) == 0;
+                     forget_rerun(&choice, &study) == 0 &&
+                     upgrade_recall_draws(store, study.id, project, err) == 0;
     study_dirs_t dirs = {.project = project, .out_dir = request->out_dir, .study = study.id};
     is_chosen = is_chosen && refold_study(&dirs, store, &study, request->patience, news, err) == 0;
     if (is_chosen)
@@ -235,6 +236,8 @@ replay_t *study_begin(totals_t *totals, const project_t *project, store_t *store
             "%sthe stored results are of an earlier release, which did not watch what "
             "calculations read; if a module, a library or data have changed since, give --fresh",
             news->len ? "; " : "");
+    if (project->model.draws_evenly)
+        buf_printf(news, "%s" UPGRADE_EVEN_DRAWS, news->len ? "; " : "");
     totals->retries_failures = request->retry_failed;
     study_clear(&study);
     staleness_close(choice.staleness);

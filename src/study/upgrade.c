@@ -19,6 +19,8 @@
 
 /* In the snapshots of those formats, the `use` of a program that a command was guessed to run. */
 enum { OLD_USE_OF_PROGRAM = 4 };
+/* A sample with priors has it, if those formats have stored it. */
+static const char EVEN_DRAWS_ARTEFACT[] = "even draws";
 
 typedef struct {
     store_t *store;
@@ -403,6 +405,35 @@ static void go_on_if_unchanged(const project_t *present, buf_t *manifest) {
     buf_puts(manifest, present->manifest);
 }
 
+static bool is_sample_with_priors(const model_spec_t *model) {
+    for (int i = 0; i < model->parameter_count; i++)
+        if (model->parameters[i].prior.s > 0)
+            return streq(model->mode, "sample");
+    return false;
+}
+
+static void note_even_draws(upgrade_t *u) {
+    u->project->model.draws_evenly = true;
+    buf_t mark = {0};
+    buf_puts(&mark, "yes");
+    store_put_artefact(u->store, u->study->id, EVEN_DRAWS_ARTEFACT, &mark);
+    buf_free(&mark);
+}
+
+/* A reader may have left the study as it was. */
+int upgrade_recall_draws(store_t *store, long study, const project_t *project, err_t *err) {
+    if (!is_sample_with_priors(&project->model))
+        return 0;
+    long first_old = 0;
+    buf_t mark = {0};
+    int rc = store_get_artefact(store, study, EVEN_DRAWS_ARTEFACT, &mark, err);
+    if (rc == 0)
+        rc = store_next_to_upgrade(store, &first_old, err);
+    ((project_t *)project)->model.draws_evenly = mark.len > 0 || (first_old && study >= first_old);
+    buf_free(&mark);
+    return rc;
+}
+
 static int upgrade_study(upgrade_t *u, const project_t *present) {
     strings_t lines = {0};
     manifest_t manifest = {0};
@@ -417,6 +448,8 @@ static int upgrade_study(upgrade_t *u, const project_t *present) {
         take_tracked(snapshot, &lines, present->dir, &reads);
         u->project = load_old_project(snapshot, &has_its_models);
     }
+    if (u->project && is_sample_with_priors(&u->project->model))
+        note_even_draws(u);
     /* It is not known what else was read, or which tasks read the map. */
     reads_add(&reads, &(read_t){.kind = READ_UNKNOWN});
     if (u->project && has_part(&lines, "section", "state")) {

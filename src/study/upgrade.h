@@ -18,4 +18,12 @@ typedef enum { UPGRADE_STUDIES, UPGRADE_KEYS, UPGRADE_PRODUCTS } upgrade_depth_t
 int upgrade_studies(store_t *store, const project_t *project, const char *out_dir,
                     upgrade_depth_t depth, err_t *err);
 
+/* Those releases drew a sample evenly, whatever its priors. Such a study goes on as it began, since
+ * its statistics must be of one distribution. This sets `draws_evenly` for the project of a study.
+ */
+int upgrade_recall_draws(store_t *store, long study, const project_t *project, err_t *err);
+#define UPGRADE_EVEN_DRAWS                                                                         \
+    "this sample was begun by an earlier release, and so is drawn evenly within the bounds; to "   \
+    "draw from the priors, give --fresh"
+
 #endif

@@ -11,6 +11,7 @@
 static const double STEP_GROWTH = 1.3;
 
 static void forget_solution(gp_t *gp) {
+    matrix_free(&gp->prepared);
     matrix_free(&gp->covariance);
     matrix_free(&gp->whitener);
     matrix_free(&gp->inverse);
@@ -35,6 +36,8 @@ void gp_clear(gp_t *gp) {
 static bool solve(gp_t *gp, matrix_t values) {
     int n = gp->points.rows;
     forget_solution(gp);
+    if (gp->kernel->prepare)
+        gp->prepared = gp->kernel->prepare(gp);
     gp->covariance = matrix_new(n, n);
     double *x = vec_new(gp->points.columns);
     for (int j = 0; j < n; j++) {

@@ -26,6 +26,8 @@ typedef struct {
     double (*nugget)(const gp_t *gp, double own, double noise);
     /* Takes a step, given the gradient of the log-likelihood by each entry of `covariance`. */
     void (*tune)(gp_t *gp, matrix_t gradient);
+    /* Makes `prepared`, whenever the points or the settings have changed; or NULL. */
+    matrix_t (*prepare)(const gp_t *gp);
 } kernel_t;
 
 /* Set the first three, and zero the rest. */
@@ -39,6 +41,7 @@ struct gp {
     matrix_t points;
     double *squares, *noises; /* per point: of its distance from the origin; and as given */
     int tuned_outputs;
+    matrix_t prepared;   /* the kernel's own */
     matrix_t covariance; /* K */
     matrix_t whitener;   /* the inverse of its Cholesky factor */
     matrix_t inverse;    /* of K */

@@ -106,7 +106,7 @@ static void polynomial_tune(gp_t *gp, matrix_t gradient) {
 }
 
 const kernel_t polynomial_kernel = {polynomial_begin, polynomial_row, polynomial_nugget,
-                                    polynomial_tune};
+                                    polynomial_tune, NULL};
 
 /* The product kernel. Its settings are each axis's length, and then the odds of each one's share.
  * They start from these, and are drawn back to them so firmly. */
@@ -189,7 +189,7 @@ static void product_tune(gp_t *gp, matrix_t gradient) {
     }
 }
 
-const kernel_t product_kernel = {product_begin, product_row, product_nugget, product_tune};
+const kernel_t product_kernel = {product_begin, product_row, product_nugget, product_tune, NULL};
 
 static double noisy_nugget(const gp_t *gp, double own, double noise) {
     return gp->settings[2 * (size_t)gp->dimensions].value * own * noise;
@@ -203,11 +203,7 @@ static void noisy_tune(gp_t *gp, matrix_t gradient) {
     gp_climb(&gp->settings[2 * (size_t)gp->dimensions], by_noise, NOISE_LIMITS);
 }
 
-const kernel_t noisy_product_kernel = {product_begin, product_row, noisy_nugget, noisy_tune};
-
-double product_kernel_factor(const gp_t *gp, int axis, double distance) {
-    return factor_at(factor_of(gp, axis), distance);
-}
+const kernel_t noisy_product_kernel = {product_begin, product_row, noisy_nugget, noisy_tune, NULL};
 
 double product_kernel_length(const gp_t *gp, int axis) {
     return gp->settings ? gp->settings[axis].value : USUAL_LENGTH;
@@ -227,4 +223,103 @@ void product_kernel_derive(const gp_t *gp, const double *x, int axis, double *ro
         double b = bump(f, distance);
         row[i] *= -2 * f.share * f.sharpness * distance * b * b / factor_at(f, distance);
     }
+}
+
+/* The growing kernel. After the noisy kernel's settings it has exp(growth) for the two parts of
+ * each axis. At first one rises and the other falls. */
+static const gp_limits_t GROWTH_LIMITS = {0.01, 1.5, -30, 30};
+static const double FIRST_GROWTH = 1, GROWTH_PULL = 1.5;
+/* With less noise at first, the growth is spent on steps and kinks. */
+static const double FIRST_ROUGHNESS = 1e-2;
+
+int growing_kernel_settings(int dimensions) {
+    return 4 * dimensions + 1;
+}
+
+/* The parts of an axis are 2 axis and the next. */
+static gp_setting_t *growth_of(const gp_t *gp, int part) {
+    return &gp->settings[2 * gp->dimensions + 1 + part];
+}
+
+static gp_setting_t *growing_begin(int dimensions) {
+    int count = growing_kernel_settings(dimensions);
+    gp_setting_t *settings = xrealloc(product_begin(dimensions), (size_t)count * sizeof *settings);
+    settings[2 * (size_t)dimensions].value = FIRST_ROUGHNESS;
+    for (int i = count - 2 * dimensions; i < count; i++)
+        settings[i] = (gp_setting_t){.value = exp(i % 2 ? FIRST_GROWTH : -FIRST_GROWTH)};
+    return settings;
+}
+
+static double amplitude_at(const gp_t *gp, int part, double x) {
+    bool is_nominal = gp->nominal && gp->nominal[part / 2];
+    return M_SQRT1_2 * (is_nominal ? 1 : pow(growth_of(gp, part)->value, x - 0.5));
+}
+
+static matrix_t growing_prepare(const gp_t *gp) {
+    matrix_t amplitudes = matrix_new(gp->points.rows, 2 * gp->dimensions);
+    for (int part = 0; part < amplitudes.columns; part++)
+        for (int i = 0; i < amplitudes.rows; i++)
+            MATRIX_AT(amplitudes, i, part) =
+                amplitude_at(gp, part, MATRIX_AT(gp->points, i, part / 2));
+    return amplitudes;
+}
+
+static void multiply_by_factors(const gp_t *gp, int axis, double x, int count, double *row) {
+    factor_t f = factor_of(gp, axis);
+    const double *a = matrix_column(gp->prepared, 2 * axis), *b = a + gp->prepared.rows;
+    double own_a = f.share * amplitude_at(gp, 2 * axis, x);
+    double own_b = f.share * amplitude_at(gp, 2 * axis + 1, x);
+    for (int i = 0; i < count; i++)
+        row[i] *= 1 - f.share + (own_a * a[i] + own_b * b[i]) * bump(f, x - f.points[i]);
+}
+
+static void growing_row(const gp_t *gp, const double *x, int count, double *row) {
+    vec_fill(count, 1, row);
+    for (int axis = 0; axis < gp->dimensions; axis++)
+        multiply_by_factors(gp, axis, x[axis], count, row);
+}
+
+static void growing_tune(gp_t *gp, matrix_t gradient) {
+    int n = gp->points.rows;
+    double by_noise = 0;
+    for (int i = 0; i < n; i++)
+        by_noise += MATRIX_AT(gradient, i, i) * MATRIX_AT(gp->covariance, i, i);
+    gp_climb(&gp->settings[2 * (size_t)gp->dimensions], by_noise, NOISE_LIMITS);
+
+    for (int axis = 0; axis < gp->dimensions; axis++) {
+        factor_t f = factor_of(gp, axis);
+        const double *a = matrix_column(gp->prepared, 2 * axis), *b = a + n;
+        double by_length = 0, by_share = 0, by_growth[2] = {0};
+        for (int j = 0; j < n; j++) {
+            for (int i = 0; i <= j; i++) {
+                double near = bump(f, f.points[i] - f.points[j]);
+                double of_a = f.share * a[i] * a[j] * near, of_b = f.share * b[i] * b[j] * near;
+                double gain = (i == j ? 1 : 2) * MATRIX_AT(gradient, i, j) *
+                              MATRIX_AT(gp->covariance, i, j) / (1 - f.share + of_a + of_b);
+                by_length += gain * (of_a + of_b) * 2 * (1 - near);
+                by_share += gain * (1 - f.share) * (of_a + of_b - f.share);
+                by_growth[0] += gain * of_a * (f.points[i] + f.points[j] - 1);
+                by_growth[1] += gain * of_b * (f.points[i] + f.points[j] - 1);
+            }
+        }
+        gp_setting_t *length = &gp->settings[axis], *odds = &gp->settings[gp->dimensions + axis];
+        gp_climb(length, by_length - PULL * log(length->value / USUAL_LENGTH), FACTOR_LIMITS);
+        gp_climb(odds, by_share - PULL * log(odds->value / USUAL_ODDS), FACTOR_LIMITS);
+        for (int k = 0; k < 2; k++) {
+            gp_setting_t *growth = growth_of(gp, 2 * axis + k);
+            gp_climb(growth, by_growth[k] - GROWTH_PULL * log(growth->value), GROWTH_LIMITS);
+        }
+    }
+}
+
+const kernel_t growing_kernel = {growing_begin, growing_row, noisy_nugget, growing_tune,
+                                 growing_prepare};
+
+double growing_kernel_noise(const gp_t *gp) {
+    return gp->settings[2 * (size_t)gp->dimensions].value;
+}
+
+void growing_kernel_factors(const gp_t *gp, int axis, double x, double *factors) {
+    vec_fill(gp->points.rows, 1, factors);
+    multiply_by_factors(gp, axis, x, gp->points.rows, factors);
 }

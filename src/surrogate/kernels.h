@@ -20,9 +20,20 @@ extern const kernel_t product_kernel;
 extern const kernel_t noisy_product_kernel;
 
 double product_kernel_length(const gp_t *gp, int axis);
-double product_kernel_factor(const gp_t *gp, int axis, double distance);
 double product_kernel_between(const gp_t *gp, const double *a, const double *b);
 /* Turns the kernel's row at x into its derivative along an axis. */
 void product_kernel_derive(const gp_t *gp, const double *x, int axis, double *row);
+
+/* The noisy product kernel, for outputs whose size changes by decades: along each axis, what
+ * varies is the sum of two parts with amplitudes exp(growth * x). So it carries the powers of a
+ * log-normal parameter on beyond the points, in sums and products of any sign, and its doubt grows
+ * where the values do. */
+extern const kernel_t growing_kernel;
+
+int growing_kernel_settings(int dimensions);
+/* The noise's share of each point's variance. */
+double growing_kernel_noise(const gp_t *gp);
+/* Gives one axis's factor for this coordinate and each point. */
+void growing_kernel_factors(const gp_t *gp, int axis, double x, double *factors);
 
 #endif

@@ -1,172 +1,131 @@
-"""Fronts against pymoo's NSGA-II, Sobol indices against SALib, and the errors of yields.
+"""Sobol indices against SALib, and the errors of indices, means and yields.
 
-Usage: designs.py [fronts|indices|yields [NAME]...]
+Usage: designs.py [indices|tails|yields [NAME]...]
 """
 
 import math
 import os
-import statistics
 import sys
 from typing import Any
 
 from common import Project, serve
 
 SEEDS = range(1, 1 + int(os.environ.get("BENCH_SEEDS", "3")))
-PEER_RUNS = 2000
-FRONTS: dict[str, dict[str, int]] = {
-    "zdt1": {"n_var": 10},
-    "zdt2": {"n_var": 8},
-    "zdt3": {"n_var": 6},
-    "kursawe": {},
-    "dtlz2": {"n_var": 7},
-    "dtlz7": {"n_var": 6},
-    "bnh": {},
-    "tnk": {},
-    "osy": {},
-    "welded_beam": {},
-    "truss2d": {},
-    "carside": {},
-}
-
-
-def ishigami(x, m):
-    a, b, c = (math.pi * (2 * v - 1) for v in x)
-    return m.sin(a) * (1 + 0.1 * c**4) + 7 * m.sin(b) ** 2
-
-
-def sobol_g(x, _):
-    terms = zip(x, [0, 1, 4.5, 9, 99, 99, 99, 99], strict=True)
-    return math.prod((abs(4 * v - 2) + a) / (1 + a) for v, a in terms)
 
 
 def scaled(x, *ranges):
     return [low + v * (high - low) for v, (low, high) in zip(x, ranges, strict=True)]
 
 
-def borehole(x, m):
-    rw, r, tu, hu, tl, hl, length, kw = scaled(
-        x, (0.05, 0.15), (100, 5e4), (63070, 115600), (990, 1110), (63.1, 116), (700, 820),
-        (1120, 1680), (9855, 12045),
-    )  # fmt: skip
-    ratio = m.log(r / rw)
-    return 2 * math.pi * tu * (hu - hl) / (ratio * (1 + tu / tl) + 2 * length * tu / rw**2 / kw)
+def piston(x, m):
+    mass, area, volume, spring, pressure, ambient, gas = scaled(
+        x, (30, 60), (0.005, 0.02), (0.002, 0.01), (1e3, 5e3), (9e4, 11e4), (290, 296), (340, 360)
+    )
+    force = pressure * area + 19.62 * mass - spring * volume / area
+    energy = pressure * volume * ambient / gas
+    settled = area / (2 * spring) * (m.sqrt(force**2 + 4 * spring * energy) - force)
+    return 2 * math.pi * m.sqrt(mass / (spring + area**2 * energy / settled**2))
 
 
-def friedman(x, m):
-    return 10 * m.sin(math.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+def resonance(x, m):
+    frequency, damping, drive = scaled(x, (0.6, 1.4), (0.15, 0.4), (0.8, 1.2))
+    return drive / m.sqrt((1 - frequency**2) ** 2 + (2 * damping * frequency) ** 2)
 
 
-def corner_peak(x, _):
-    return (1 + sum(v / (k + 1) for k, v in enumerate(x))) ** -4
+def arm(x, m):
+    """The reach of four links."""
+    angles = [2 * sum(x[4 : 5 + k]) for k in range(4)]
+    parts = (sum(x[k] * wave(angles[k]) for k in range(4)) for wave in (m.cos, m.sin))
+    return m.sqrt(sum(part**2 for part in parts))
 
 
-def chain(x, m):
-    terms = (m.sin(2 * x[k] + x[k + 1]) * 0.75**k for k in range(len(x) - 1))
-    return sum(terms) + 2 * x[0] * x[7]
+def weakest_link(x, _):
+    """The lesser of two strengths, less a load that sets in at a threshold: it has two kinks."""
+    a, b, excess = 2 * x[0] + x[1], 1 + 1.5 * x[2] * x[3], x[4] - 0.6
+    return (a + b - abs(a - b)) / 2 - (excess + abs(excess)) * (0.5 + x[5])
 
 
+def ladder(x, _):
+    """The resistance of six sections."""
+    resistance = 1
+    for k in range(0, 12, 2):
+        resistance = 0.2 + x[k] + 1 / (1 / resistance + 0.05 + 0.5 * x[k + 1])
+    return resistance
+
+
+def network(x, m):
+    def cell(j):
+        return m.tanh(sum(math.cos(3 * j + k * k) * 0.85**k * (2 * v - 1) for k, v in enumerate(x)))
+
+    return cell(0) + cell(1) * cell(2) + 0.5 * cell(3)
+
+
+# Of parameters that are even from 0 to 1. Nothing was tuned on them.
 FUNCTIONS = {
-    "ishigami": (ishigami, 3),
-    "corner_peak": (corner_peak, 5),
-    "sobol_g": (sobol_g, 8),
-    "borehole": (borehole, 8),
-    "friedman": (friedman, 10),
-    "chain": (chain, 20),
+    "resonance": (resonance, 3),
+    "weakest_link": (weakest_link, 6),
+    "piston": (piston, 7),
+    "arm": (arm, 8),
+    "ladder": (ladder, 12),
+    "network": (network, 20),
+}
+# Of three log-normal parameters with the factors below.
+FACTORS = (3, 2, 1.5)
+TAILS = {
+    "product": (lambda x, m: x[0] * x[1] / x[2], 3),
+    "difference": (lambda x, m: x[0] / x[2] - x[1] ** 2, 3),
+    "saturating": (lambda x, m: x[1] * x[0] / (x[2] + x[0]), 3),
+    "decay": (lambda x, m: x[1] * m.exp(-x[2] / x[0]), 3),
+    "root": (lambda x, m: m.sqrt(x[0] ** 2 + 9 * x[1] ** 2) * m.log(1 + x[2]), 3),
+    "hinge": (lambda x, m: abs(x[0] - 2 * x[1]) + 3 * x[2], 3),
 }
 # Of standard normal parameters; each is to stay below its quantile at 95 %.
 YIELDS = {
     "plane": (lambda x, m: x[0] + 0.5 * x[1], 2),
-    "bowl": (lambda x, m: sum(v * v / (k + 1) for k, v in enumerate(x)), 5),
-    "product": (lambda x, m: m.exp(0.3 * x[0]) * (3 + x[1] * x[2]) + 0.3 * sum(x[3:]), 10),
-    "folded": (lambda x, m: abs(x[0] - x[1]) + m.sin(3 * x[2]), 3),
+    "divider": (lambda x, m: (10 + x[0]) / (20 + x[0] + x[1]) * (5 + 0.2 * x[2]) + x[3] / 20, 4),
+    "offset": (lambda x, m: m.sqrt(x[0] ** 2 + x[1] ** 2) + 0.2 * sum(x[2:]), 8),
+    "clearance": (lambda x, m: x[0] - x[1] + 0.3 * x[2] ** 2, 3),
 }
-
-
-def front_problem(name):
-    from pymoo.problems import get_problem
-
-    return get_problem(name, **FRONTS[name])
+# This one is a constraint on parameters, whose models are not run.
+ALLOWED = {"clearance": "x0 + x2 < 3"}
 
 
 def calculate(name):
-    if name not in FRONTS:
-        function: Any = (FUNCTIONS | YIELDS)[name][0]
-        serve(lambda x: {"y": function(x, math)})
-        return
-    import numpy as np
-
-    problem = front_problem(name)
-
-    def answer(x):
-        both = problem.evaluate(np.array(x, float), return_values_of=["F", "G"])
-        rows = zip("fg", both, strict=True)
-        return {f"{c}{k}": float(v) for c, row in rows for k, v in enumerate(row)}
-
-    serve(answer)
+    function: Any = (FUNCTIONS | TAILS | YIELDS)[name][0]
+    serve(lambda x: {"y": function(x, math)})
 
 
 def study(name, listing, parameters, **model):
     settings = {
         "model": {"parameters": {f"x{k}": p for k, p in enumerate(parameters)}, **model},
-        "calculator": {"command": [sys.executable, __file__, "serve", name], "persistent": True},
+        "calculator": {
+            "command": [sys.executable, "-S", __file__, "serve", name],
+            "persistent": True,
+        },
     }
     with Project(settings) as project:
-        seconds, _ = project.run(1, "-j", "1")
-        return project.results(listing), seconds
+        project.run(1, "-j", "1")
+        return project.results(listing)
 
 
-def own_front(name, mode, budget, seed):
-    problem = front_problem(name)
-    rows, seconds = study(
-        name,
-        "--pareto",
-        [{"min": float(a), "max": float(b)} for a, b in zip(problem.xl, problem.xu, strict=True)],
-        mode=mode,
-        budget=budget,
-        seed=seed,
-        objectives={f"f{k}": "minimize" for k in range(problem.n_obj)},
-        constraints=[f"g{k} <= 0" for k in range(problem.n_ieq_constr)],
-    )
-    return [[row["values"][f"f{k}"] for k in range(problem.n_obj)] for row in rows], seconds
-
-
-def peer_front(name, seed, runs):
-    """Of all the feasible models that it has run, and not just of its last population."""
-    from pymoo.algorithms.moo.nsga2 import NSGA2
-    from pymoo.optimize import minimize
-    from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
-
-    seen: list[Any] = []
-    algorithm = NSGA2(callback=lambda a: seen.extend(m.F for m in a.off if m.feas))
-    minimize(front_problem(name), algorithm, ("n_eval", runs), seed=seed)
+def own_indices(name, parameters, runs, seed):
+    """The first indices and then the totals, and their errors."""
     import numpy as np
 
-    points = np.array(seen)
-    return points[NonDominatedSorting().do(points, only_non_dominated_front=True)]
+    rows = study(name, "--sensitivity", parameters, mode="sensitivity", budget=runs, seed=seed)
+    keys = [["first", "total"], ["first_error", "total_error"]]
+    return (np.array([r[k] for k in two for r in rows[: len(parameters)]], float) for two in keys)
 
 
-def fronts(names):
+def scores_of(found, errors, truth):
+    """An index near 0 is easy to cover, and so is left out."""
     import numpy as np
-    from pymoo.indicators.hv import HV
 
-    print("hypervolume; 1 is that of NSGA-II after 6,000 runs, up to a tenth beyond its front")
-    print(f"{'':12} NSGA-II 2000  global 200  genetic 2000  ms per model of global")
-    wins = 0
-    for name in names or FRONTS:
-        long_run = peer_front(name, 99, 3 * PEER_RUNS)
-        volume = HV(ref_point=long_run.max(0) + 0.1 * np.ptp(long_run, axis=0))
+    return list((abs(found - truth) / errors)[(truth > 0.02) & np.isfinite(found)])
 
-        def share(all_fronts, volume=volume, whole=long_run):
-            volumes = (volume(np.array(f)) if len(f) else 0 for f in all_fronts)
-            return statistics.median(volumes) / volume(whole)
 
-        peer = share([peer_front(name, seed, PEER_RUNS) for seed in SEEDS])
-        few = [own_front(name, "global", PEER_RUNS // 10, seed) for seed in SEEDS]
-        many = share([own_front(name, "genetic", PEER_RUNS, seed)[0] for seed in SEEDS])
-        own = share([front for front, _ in few])
-        wins += own >= peer
-        print(f"{name:12} {peer:12.4f} {own:11.4f} {many:13.4f} {5 * few[0][1]:7.0f}", flush=True)
-    print("global is at least as good on", wins)
+def coverage(scores):
+    return " ".join(f"{sum(s <= k for s in scores) / max(len(scores), 1):4.0%}" for k in (1, 2, 3))
 
 
 def peer_indices(name, base, seed):
@@ -185,10 +144,10 @@ def indices(names):
     import numpy as np
 
     print("runs until the worst index is within 0.02, in the median of the seeds")
-    print(f"{'':12}  SALib taskfarm   ratio  indices within 1 and 2 errors, at all sizes")
+    print(f"{'':12}  SALib taskfarm   ratio  indices within 1, 2 and 3 errors, at all sizes")
     for name in names or FUNCTIONS:
         n = FUNCTIONS[name][1]
-        truth = peer_indices(name, 1 << 16, 99)
+        truth = peer_indices(name, 1 << 17, 99)
         base = 16
         while np.median([abs(peer_indices(name, base, s) - truth).max() for s in SEEDS]) > 0.02:
             base *= 2
@@ -196,55 +155,95 @@ def indices(names):
         for runs in (32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024):
             worst = []
             for seed in SEEDS:
-                unit = [{"min": 0, "max": 1}] * n
-                rows, _ = study(
-                    name, "--sensitivity", unit, mode="sensitivity", budget=runs, seed=seed
-                )
-                keys = [["first", "total"], ["first_error", "total_error"]]
-                found, errors = (
-                    np.array([r[k] for k in two for r in rows[:n]], float) for two in keys
-                )
+                found, errors = own_indices(name, [{"min": 0, "max": 1}] * n, runs, seed)
                 worst.append(np.nan_to_num(abs(found - truth).max(), nan=1))
-                # An index near 0 is easy to cover, and so is left out.
-                scores.extend((abs(found - truth) / errors)[(truth > 0.02) & np.isfinite(found)])
+                scores += scores_of(found, errors, truth)
             if np.median(worst) <= 0.02:
                 break
         peer = base * (n + 2)
-        within = [np.mean(np.array(scores) <= k) for k in (1, 2)]
         own = runs if np.median(worst) <= 0.02 else math.inf
+        print(f"{name:12} {peer:6} {own:8} {own / peer:7.3f}  {coverage(scores)}", flush=True)
+
+
+def exact_indices(function):
+    """By quadrature on a grid of the three normal scores."""
+    import numpy as np
+
+    scores = np.meshgrid(*[np.linspace(-9, 9, 181)] * 3, indexing="ij", sparse=True)
+    weights = np.exp(-sum(z * z for z in scores) / 2)
+    weights /= weights.sum()
+    y = function([factor**z for factor, z in zip(FACTORS, scores, strict=True)], np)
+    y = y - (weights * y).sum()
+    whole = (weights * y * y).sum()
+
+    def share_without(axes):
+        return ((weights * y).sum(axes) ** 2 / weights.sum(axes)).sum() / whole
+
+    firsts = [share_without(tuple({0, 1, 2} - {k})) for k in range(3)]
+    return np.array(firsts + [1 - share_without(k) for k in range(3)])
+
+
+def tails(names):
+    import numpy as np
+
+    print("wide priors, 200 runs: samples without indices; the worst index's miss, in the median")
+    print("and at most; indices within 1, 2 and 3 errors")
+    priors = [{"prior": {"mean": 1, "factor": factor}} for factor in FACTORS]
+    for name in names or TAILS:
+        truth = exact_indices(TAILS[name][0])
+        samples = [list(own_indices(name, priors, 200, s)) for s in range(1, 1 + 4 * len(SEEDS))]
+        worst = [abs(found - truth).max() for found, _ in samples if np.isfinite(found).all()]
+        scores = [score for found, errors in samples for score in scores_of(found, errors, truth)]
         print(
-            f"{name:12} {peer:6} {own:8} {own / peer:7.3f}  {within[0]:.0%} {within[1]:.0%}",
+            f"{name:12} {len(samples) - len(worst):2} of {len(samples)}"
+            f"  {np.median(worst or [0]):.4f} {max(worst, default=0):.4f}  {coverage(scores)}",
             flush=True,
         )
+
+
+def exact_statistics(name):
+    """The limit, the mean and the yield. A sample of 500 can have its mean to 1e-3 of a deviation,
+    so millions of random draws would not do here."""
+    import numpy as np
+    from scipy.stats import norm, qmc
+
+    function, n = YIELDS[name]
+    x = norm.ppf(qmc.Sobol(n, bits=52, seed=1).random_base2(21)).T
+    is_allowed = eval(ALLOWED.get(name, "x0 == x0"), {f"x{k}": v for k, v in enumerate(x)})
+    values = function(x, np)[is_allowed]
+    return float(np.quantile(values, 0.95 / is_allowed.mean())), values.mean(), 0.95
 
 
 def yields(names):
     import numpy as np
 
-    print("share of samples of 500 whose yield is within its error of the true 95 %")
+    print(
+        "share of samples whose yield of 95 % is within its error, that error; share for the mean"
+    )
     for name in names or YIELDS:
-        function, n = YIELDS[name]
-        values = function(np.random.default_rng(1).normal(size=(n, 2_000_000)), np)
-        limit = float(np.quantile(values, 0.95))
-        for sampler in ("sobol", "latin", "random"):
-            hits, means, errors = [], [], []
-            for seed in range(1, 1 + 40 * len(SEEDS)):
-                rows, _ = study(
+        limit, mean, share = exact_statistics(name)
+        for sampler in os.environ.get("BENCH_SAMPLERS", "sobol latin random").split():
+            found = []
+            for seed in range(1, 1 + 50 * len(SEEDS)):
+                rows = study(
                     name,
                     "--statistics",
-                    [{"prior": {"mean": 0, "s": 1}}] * n,
+                    [{"prior": {"mean": 0, "s": 1}}] * YIELDS[name][1],
                     mode="sample",
                     sampler=sampler,
-                    population=500,
+                    # A count is whole, so one size alone would cover by the luck of its rounding.
+                    population=300 + 37 * seed % 300,
                     seed=seed,
-                    constraints=[f"y < {limit}"],
+                    constraints=[f"y < {limit}", *([ALLOWED[name]] if name in ALLOWED else [])],
                 )
-                hits.append(abs(rows[-1]["mean"] - 0.95) <= rows[-1]["error"])
-                means.append(abs(rows[0]["mean"] - values.mean()) <= rows[0]["error"])
-                errors.append(rows[-1]["error"])
+                y, feasible = rows[0], rows[-1]
+                covers = [
+                    abs(r["mean"] - t) <= r["error"] for r, t in ((feasible, share), (y, mean))
+                ]
+                found.append([covers[0], feasible["error"], covers[1]])
             print(
-                f"{name:8} {sampler:7} {np.mean(hits):.0%}, with an error of {np.mean(errors):.4f};"
-                f" the mean {np.mean(means):.0%}",
+                f"{name:10} {sampler:7}",
+                "{:.0%} {:.4f} {:.0%}".format(*np.mean(found, 0)),
                 flush=True,
             )
 
@@ -253,6 +252,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["serve"]:
         calculate(sys.argv[2])
     else:
-        for part in (fronts, indices, yields):
+        for part in (indices, tails, yields):
             if sys.argv[1:2] in ([], [part.__name__]):
                 part(sys.argv[2:])

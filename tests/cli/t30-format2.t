@@ -71,7 +71,19 @@ test_expect_success 'a half-done sweep whose program uses all of its task resume
     sweep_finishes all
 '
 
-test_expect_success 'so does one whose keys hold a derived value in another rounding' '
+test_expect_success 'a half-done sample with priors goes on with its even draws, and says so' '
+    stored drawn &&
+    taskfarm results drawn.out --statistics >out 2>err &&
+    has err "drawn evenly" &&
+    sweep_finishes drawn &&
+    has out "drawn evenly" &&
+    holds drawn ".[0].mean | near(4; 0.15)" --statistics &&
+    farm 1 drawn.yaml --fresh &&
+    lacks out "drawn evenly" &&
+    holds drawn ".[0].mean | near(1; 0.02)" --statistics
+'
+
+test_expect_success 'a half-done sweep resumes whose keys hold a derived value in another rounding' '
     stored rounded &&
     sweep_finishes rounded
 '

@@ -1,9 +1,11 @@
 /* Fronts, and Sobol's indices, against what is known exactly. */
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "design/indices.h"
 #include "design/pareto.h"
 #include "design/sampler.h"
+#include "linalg/vector.h"
 #include "unit.h"
 
 enum { SEEDS = 12 };
@@ -60,31 +62,39 @@ TEST_LOOP(the_gains_add_up_to_the_dominated_volume, SEEDS) {
     gsl_rng_free(rng);
 }
 
-/* Ishigami's function, and beside it pure noise, a constant, and a spike in one run. */
-static indices_t indices_of(int output) {
-    enum { RUNS = 200, NODES = 64 };
-    double nodes[NODES], weights[NODES];
+/* Three parameters: even from 0 to 1, or normal with 0 and 1 three deviations out. */
+typedef struct {
+    bool is_normal;
+    double (*output)(const double *x, int run);
+} case_t;
+
+static indices_t indices_of(case_t c, int seed) {
+    enum { RUNS = 200, NODES = 128 };
+    double nodes[NODES], weights[NODES], sum = 0;
     for (int q = 0; q < NODES; q++) {
-        nodes[q] = (q + 0.5) / NODES;
-        weights[q] = 1.0 / NODES;
+        double score = 16 * (q + 0.5) / NODES - 8;
+        nodes[q] = c.is_normal ? 0.5 + score / 6 : (q + 0.5) / NODES;
+        sum += weights[q] = c.is_normal ? exp(-score * score / 2) : 1;
     }
-    quadrature_rule_t rule = {NODES, nodes, weights}, rules[] = {rule, rule, rule};
-    indices_problem_t p = {
-        .rules = rules, .points = matrix_new(RUNS, 3), .values = matrix_new(RUNS, 1)};
-    gsl_rng *rng = generator(0);
+    vec_scale(NODES, 1 / sum, weights);
+    quadrature_rule_t rule = {NODES, nodes, weights, nodes[1] - nodes[0]};
+    quadrature_rule_t rules[] = {rule, rule, rule};
+    distribution_t distribution = {.dimensions = 3, .rules = rules};
+    draws_t draws = distribution_draw(&distribution);
+    indices_problem_t p = {&distribution, &draws, matrix_new(RUNS, 3), matrix_new(RUNS, 1)};
+    gsl_rng *rng = generator(seed);
     sampler_t *sampler = sampler_create("sobol", 3, 0, rng);
     for (int i = 0; i < RUNS; i++) {
         double x[3];
         sampler_next(sampler, x);
         for (int k = 0; k < 3; k++) {
-            MATRIX_AT(p.points, i, k) = x[k];
-            x[k] = M_PI * (2 * x[k] - 1);
+            x[k] = c.is_normal ? gsl_cdf_ugaussian_Pinv(x[k]) : x[k];
+            MATRIX_AT(p.points, i, k) = c.is_normal ? 0.5 + x[k] / 6 : x[k];
         }
-        double outputs[] = {sin(x[0]) * (1 + 0.1 * pow(x[2], 4)) + 7 * pow(sin(x[1]), 2),
-                            gsl_rng_uniform(rng), 0.1, x[0] + 100 * (i == 7)};
-        p.values.entries[i] = outputs[output];
+        p.values.entries[i] = c.output(x, i);
     }
     indices_t indices = indices_find(&p);
+    distribution_clear_draws(&draws);
     sampler_destroy(sampler);
     gsl_rng_free(rng);
     matrix_free(&p.points);
@@ -92,9 +102,40 @@ static indices_t indices_of(int output) {
     return indices;
 }
 
+static double ishigami(const double *x, int run) {
+    (void)run;
+    double a = M_PI * (2 * x[0] - 1), b = M_PI * (2 * x[1] - 1), c = M_PI * (2 * x[2] - 1);
+    return sin(a) * (1 + 0.1 * pow(c, 4)) + 7 * pow(sin(b), 2);
+}
+
+static double noise(const double *x, int run) {
+    (void)x;
+    return sin(1e3 * run * run);
+}
+
+static double constant(const double *x, int run) {
+    (void)x;
+    (void)run;
+    return 0.1;
+}
+
+static double spike(const double *x, int run) {
+    return x[0] + 100 * (run == 7);
+}
+
+static double both_tails(const double *x, int run) {
+    (void)run;
+    return pow(x[0], 4) + 5 * x[1] * x[2];
+}
+
+static double fails_before_a_pole(const double *x, int run) {
+    (void)run;
+    return x[0] > 0.6 ? NAN : 1 / (1.05 - x[0]) + 3 * x[1];
+}
+
 TEST(the_indices_of_ishigamis_function_are_found) {
     static const double first[] = {0.3139, 0.4424, 0}, total[] = {0.5576, 0.4424, 0.2437};
-    indices_t indices = indices_of(0);
+    indices_t indices = indices_of((case_t){false, ishigami}, 0);
     for (int k = 0; k < 3; k++) {
         ck_assert_double_eq_tol(indices.first.entries[k], first[k], 0.02);
         ck_assert_double_eq_tol(indices.total.entries[k], total[k], 0.02);
@@ -105,8 +146,24 @@ TEST(the_indices_of_ishigamis_function_are_found) {
 }
 
 TEST_LOOP(noise_a_constant_and_a_spike_get_no_indices, 3) {
-    indices_t indices = indices_of(1 + _i);
+    const case_t cases[] = {{false, noise}, {false, constant}, {false, spike}};
+    indices_t indices = indices_of(cases[_i], 0);
     ck_assert(isnan(indices.total.entries[0]));
     ck_assert(_i == 1 ? isnan(indices.explained[0]) : indices.explained[0] < 0.3);
+    indices_clear(&indices);
+}
+
+/* The two terms have the variances 96 and 25, and most of the first lies beyond the runs. */
+TEST_LOOP(variance_in_the_tails_is_counted, 2) {
+    indices_t indices = indices_of((case_t){true, both_tails}, _i);
+    ck_assert_double_eq_tol(indices.total.entries[0], 96.0 / 121, 0.02);
+    ck_assert_double_eq_tol(indices.total.entries[0], 96.0 / 121,
+                            3 * indices.total_error.entries[0]);
+    indices_clear(&indices);
+}
+
+TEST_LOOP(where_failed_runs_hide_the_variance_an_index_is_covered_or_absent, 2) {
+    indices_t indices = indices_of((case_t){false, fails_before_a_pole}, _i);
+    ck_assert(!(fabs(indices.total.entries[0] - 0.929) > 2 * indices.total_error.entries[0]));
     indices_clear(&indices);
 }

@@ -20,6 +20,7 @@ typedef struct {
     context_t *context;
     bool with_start; /* model 0 is the start values, and the design follows */
     sampler_t *sampler;
+    marginals_t *marginals;
     double *unit;
 } sampling_t;
 
@@ -61,6 +62,7 @@ static sampling_t *begin_sampling(context_t *context, bool with_start) {
         .with_start = with_start,
         .sampler = sampler_create(marginal_sampler(space), space->count,
                                   marginal_block(context->population, with_start), context->rng),
+        .marginals = marginals_create(context->project, space),
         .unit = vec_new(space->count),
     };
     return s;
@@ -84,7 +86,7 @@ static ask_t sample_ask(void *state, long index, value_t *values, err_t *err) {
         return ASK_DONE;
     if (!s->with_start || index > 0) {
         sampler_next(s->sampler, s->unit);
-        marginal_draw(space, s->unit, values);
+        marginals_draw(s->marginals, s->unit, values);
         return ASK_MODEL;
     }
 
@@ -99,6 +101,7 @@ static ask_t sample_ask(void *state, long index, value_t *values, err_t *err) {
 static void sample_destroy(void *state) {
     sampling_t *s = state;
     sampler_destroy(s->sampler);
+    marginals_destroy(s->marginals);
     free(s->unit);
     free(s);
 }
