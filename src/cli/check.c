@@ -18,9 +18,10 @@
 #include "study/upgrade.h"
 #include "study/widths.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 /* Entries beyond these are not named, so that a level stays on one line. */
-enum { SHOWN_ENTRIES = 8, SHOWN_INPUTS = 20 };
+enum { SHOWN_ENTRIES = 8, SHOWN_INPUTS = 20, SHOWN_TRACKED = 40, SHOWN_SCANS = 12 };
 
 static void print_entry_names(const entries_t *entries) {
     say(stdout, " (%s", entries->items[0].name);
@@ -32,6 +33,8 @@ static void print_entry_names(const entries_t *entries) {
 }
 
 static void print_entries(const char *level, const entries_t *entries) {
+    if (!entries->from && !entries->items && entries->count == 1)
+        return; /* the project does not use this level */
     if (entries->from)
         say(stdout, "    %s: from %s", level, entries->from);
     else
@@ -104,8 +107,9 @@ static void print_scan(const scan_t *scan, const cut_t *cut) {
 
     print_entries("symmetries", scan->symmetry);
     print_entries("emitters", scan->emitter);
-    say(stdout, "    regions: %d%s\n", cut->count,
-        has_automatic_regions(scan) ? ", or more to fill idle slots" : "");
+    if (scan->region.node)
+        say(stdout, "    regions: %d%s\n", cut->count,
+            has_automatic_regions(scan) ? ", or more to fill idle slots" : "");
 }
 
 /* 0 if neither the search nor a limit tells. */
@@ -191,12 +195,25 @@ static void print_first_model(const project_t *project, const char *json) {
         print_array(&project->model.arrays[i]);
 }
 
+static bool is_read_alike(const scan_t *a, const scan_t *b) {
+    return a->positions.count == b->positions.count && a->rfactor == b->rfactor &&
+           streq(a->reading ? a->reading : "", b->reading ? b->reading : "");
+}
+
 static void print_tree(const preview_t *preview) {
     const project_t *project = preview->project;
     say(stdout, "%s: mode %s\n", project->name, project->model.mode);
     print_first_model(project, preview->tree.vars_json);
-    for (int i = 0; i < project->scan_count; i++)
-        print_scan(&project->scans[i], &preview->cuts[i]);
+    int alike = 0;
+    for (int i = 0; i < project->scan_count; i++) {
+        if (i < SHOWN_SCANS || !is_read_alike(&project->scans[i], &project->scans[i - 1]))
+            print_scan(&project->scans[i], &preview->cuts[i]);
+        else
+            alike++;
+    }
+    if (alike)
+        say(stdout, "  and %d more scan%s, each read like the one before it\n", alike,
+            alike == 1 ? "" : "s");
 }
 
 typedef struct {
@@ -218,8 +235,10 @@ static void print_tracked(const project_t *project) {
     tracking_each(project, add_tracked, &list);
 
     say(stdout, "tracked:");
-    for (int i = 0; i < list.names.count; i++)
+    for (int i = 0; i < list.names.count && i < SHOWN_TRACKED; i++)
         say(stdout, "%s %s", i ? "," : "", list.names.items[i]);
+    if (list.names.count > SHOWN_TRACKED)
+        say(stdout, ", and %d more", list.names.count - SHOWN_TRACKED);
     if (list.of_tasks > SHOWN_ENTRIES)
         say(stdout, ", and %d more that count each for its own tasks",
             list.of_tasks - SHOWN_ENTRIES);
@@ -303,6 +322,8 @@ static void print_outlook(const project_t *project, const outlook_t *outlook) {
     if (!search_is_sweep(project)) {
         if (outlook->is_complete)
             say(stdout, "reuse: all tasks will be reused, and 0 will run\n");
+        else if (outlook->stored == 0)
+            say(stdout, "reuse: nothing is stored that could be reused\n");
         else
             say(stdout,
                 "reuse: up to %ld stored calculations, as far as the search comes to them\n",
@@ -408,7 +429,7 @@ int command_check(const options_t *options) {
     if (code == 0) {
         print_tree(&preview);
         print_size(&preview);
-        cost_print(options);
+        cost_print(&preview);
         print_tracked(preview.project);
         print_variables(preview.project);
         err_t err;

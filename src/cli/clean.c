@@ -18,6 +18,7 @@ enum { SHOWN_FILES = 5 };
 typedef struct {
     buf_t kept, gone; /* numbers with commas between them */
     long latest;
+    double row_bytes; /* that removing them frees */
     long
         first_wanted; /* work that remains may go on from the checkpoints of this study and later */
 } choice_t;
@@ -101,7 +102,7 @@ static void drop_files(const choice_t *choice, holdings_t *files) {
 }
 
 /* The rows tell whose the files are, and so go only when that has been written down. */
-static int remove_studies(results_t *r, const choice_t *choice, holdings_t *files, err_t *err) {
+static int remove_studies(results_t *r, choice_t *choice, holdings_t *files, err_t *err) {
     study_t latest = {0};
     int rc = store_get_study(r->store, STUDY_LATEST, NULL, &latest, err);
     if (rc == 0 && latest.id != choice->latest)
@@ -110,13 +111,13 @@ static int remove_studies(results_t *r, const choice_t *choice, holdings_t *file
     if (rc < 0 || upgrade_studies(r->store, r->project, r->out_dir, UPGRADE_PRODUCTS, err) < 0)
         return -1;
     find_files(r->store, choice, files);
-    if (store_prune(r->store, buf_text(&choice->gone), err) < 0)
+    if (store_prune(r->store, buf_text(&choice->gone), &choice->row_bytes, err) < 0)
         return -1;
     drop_files(choice, files);
     return 0;
 }
 
-static int remove_under_lease(results_t *r, const choice_t *choice, holdings_t *files, err_t *err) {
+static int remove_under_lease(results_t *r, choice_t *choice, holdings_t *files, err_t *err) {
     store_close(r->store);
     lease_t *lease = lease_take(r->out_dir, &(lease_terms_t){""}, NULL, err);
     r->store = lease ? store_open(r->out_dir, STORE_WRITE, err) : NULL;
@@ -131,8 +132,8 @@ static const char *noun(const buf_t *studies) {
     return strchr(buf_text(studies), ',') ? "studies" : "study";
 }
 
-static void tell(const choice_t *choice, const holdings_t *files, double row_bytes) {
-    size_text_t size = units_size_text(row_bytes + files->bytes);
+static void tell(const choice_t *choice, const holdings_t *files) {
+    size_text_t size = units_size_text(choice->row_bytes + files->bytes);
     const buf_t *gone = &choice->gone;
     if (gone->len && files->removes)
         say(stdout, "removed %s %s, and freed about %s\n", noun(gone), gone->data, size.text);
@@ -159,18 +160,16 @@ static void tell(const choice_t *choice, const holdings_t *files, double row_byt
 static int clean(results_t *r, const options_t *options, err_t *err) {
     choice_t choice = {.first_wanted = LONG_MAX};
     holdings_t files = {.out_dir = r->out_dir, .removes = options->yes};
-    double row_bytes = 0;
     int rc = choose(r, options->keep ? options->keep : 1, &choice, err);
-    if (rc == 0)
-        rc = store_prune_bytes(r->store, buf_text(&choice.gone), &row_bytes, err);
     if (rc == 0 && options->yes) {
         rc = remove_under_lease(r, &choice, &files, err);
     } else if (rc == 0) {
+        rc = store_prune_bytes(r->store, buf_text(&choice.gone), &choice.row_bytes, err);
         find_files(r->store, &choice, &files);
         drop_files(&choice, &files);
     }
     if (rc == 0)
-        tell(&choice, &files, row_bytes);
+        tell(&choice, &files);
     holdings_clear(&files);
     buf_free(&choice.kept);
     buf_free(&choice.gone);

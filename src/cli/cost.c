@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "cli/preview.h"
 #include "identity/task_key.h"
 #include "project/array.h"
 #include "util/dict.h"
@@ -41,10 +40,11 @@ static void list_cheap(const model_spec_t *model, buf_t *names) {
     }
 }
 
-void cost_print(const options_t *options) {
-    preview_t preview;
+/* It expands a tree of its own, since the preview's is still to be walked. */
+void cost_print(const preview_t *shown) {
+    preview_t preview = {.project = shown->project, .cuts = shown->cuts};
     err_t ignored;
-    if (preview_load(&preview, options, PREVIEW_ANY_MODEL, &ignored) >= 0) {
+    if (preview_take_model(&preview, PREVIEW_ANY_MODEL, &ignored) >= 0) {
         price_t price = {0};
         dict_t keys = {0};
         count_runs(&preview.tree, &preview.tree.root, &keys, &price);
@@ -58,5 +58,5 @@ void cost_print(const options_t *options) {
         dict_clear(&keys);
         buf_free(&price.cheap);
     }
-    preview_close(&preview);
+    tree_clear(&preview.tree);
 }

@@ -2,8 +2,8 @@
 #ifndef TASKFARM_CLI_COST_H
 #define TASKFARM_CLI_COST_H
 
-#include "cli/options.h"
+#include "cli/preview.h"
 
-void cost_print(const options_t *options);
+void cost_print(const preview_t *shown);
 
 #endif

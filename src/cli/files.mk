@@ -1,6 +1,7 @@
 taskfarm_SOURCES += \
 	src/cli/campaign.c \
 	src/cli/campaign.h \
+	src/cli/cancel.c \
 	src/cli/check.c \
 	src/cli/clean.c \
 	src/cli/cli.h \

@@ -142,7 +142,7 @@ static void print_next_steps(const char *example, const char *dir) {
     say(stdout, "wrote %s/%s.yaml; to run it:\n  cd %s\n", dir, example, buf_text(&quoted));
     if (path_exists(makefile))
         say(stdout, "  make\n");
-    say(stdout, "  mpiexec -n 3 taskfarm %s.yaml\n", example);
+    say(stdout, "  taskfarm %s.yaml -j auto\n", example);
 
     buf_free(&quoted);
     free(makefile);

@@ -1,10 +1,11 @@
 /* taskfarm log: the ends of tasks' standard output and error, from the run or the store. */
+#include <stdlib.h>
+
 #include "cli/cli.h"
 #include "cli/follow.h"
 #include "cli/running.h"
 #include "store/lease.h"
 #include "util/clock.h"
-#include <stdlib.h>
 
 static const double FOLLOW_EVERY_SECONDS = 0.3;
 
@@ -13,6 +14,7 @@ typedef struct {
     follower_t *follower;
     task_id_t wanted;
     int found;
+    dict_t shown; /* the task with which the log of each calculation has been, by its key */
     err_t *err;
 } log_search_t;
 
@@ -41,9 +43,9 @@ static void print_log(const task_record_t *task) {
     print_stream("standard error", result->err_tail);
 }
 
-static int print_if_origin(void *origin, const task_record_t *task) {
-    if (id_compare(((const origin_t *)origin)->id, task->id) == 0)
-        print_log(task);
+static int print_origin(void *context, const task_record_t *task) {
+    (void)context;
+    print_log(task);
     return 0;
 }
 
@@ -58,9 +60,9 @@ static int print_reused(const log_search_t *search, const task_record_t *task) {
         return 0;
     }
     say(stdout, " in study %ld:\n", origin.study);
-    long model = origin.id.at[LEVEL_MODEL];
-    task_query_t query = {.study = origin.study, .from = model, .to = model, .whole = true};
-    return store_each_task(view->store, query, print_if_origin, &origin, search->err);
+    task_query_t query = {
+        .study = origin.study, .to = origin.id.at[LEVEL_MODEL], .only = &origin.id, .whole = true};
+    return store_each_task(view->store, query, print_origin, NULL, search->err);
 }
 
 static int print_if_wanted(void *context, const task_record_t *task) {
@@ -70,6 +72,13 @@ static int print_if_wanted(void *context, const task_record_t *task) {
     search->found++;
     if (follower_finish(search->follower, task->id, task->result))
         return 0;
+    id_text_t *first = dict_enter(&search->shown, hash_text(task->key).text, sizeof *first);
+    if (task->reused && *first->text) {
+        say(stdout, "task %s: reused from the same calculation as task %s\n",
+            id_text(task->id).text, first->text);
+        return 0;
+    }
+    *first = id_text(task->id);
     if (task->reused)
         return print_reused(search, task);
     print_log(task);
@@ -193,6 +202,7 @@ int command_log(const options_t *options) {
         .view = &results.view, .follower = &follower, .wanted = wanted, .err = &err};
     if (code == 0 && print_logs(&results, options, &search) < 0)
         code = complain(EXIT_FAILED, &err);
+    dict_clear(&search.shown);
     follower_clear(&follower);
     results_close(&results);
     return code;

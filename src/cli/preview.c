@@ -51,7 +51,7 @@ static int take_sweep_model(preview_t *p, search_t *sweep, long wanted, value_t 
     return -1;
 }
 
-static int take_model(preview_t *p, long wanted, err_t *err) {
+int preview_take_model(preview_t *p, long wanted, err_t *err) {
     search_t *sweep = NULL;
     if (search_is_sweep(p->project) &&
         !(sweep = search_create(p->project, (search_setup_t){0}, err)))
@@ -71,7 +71,7 @@ static int take_model(preview_t *p, long wanted, err_t *err) {
     return rc;
 }
 
-int preview_load(preview_t *p, const options_t *options, long model, err_t *err) {
+static int load(preview_t *p, const options_t *options, long model, err_t *err) {
     *p = (preview_t){.project = open_project(options, PROJECT_WHOLE, err)};
     if (!p->project)
         return -1;
@@ -79,12 +79,12 @@ int preview_load(preview_t *p, const options_t *options, long model, err_t *err)
     p->cuts = xcalloc((size_t)p->project->scan_count, sizeof *p->cuts);
     for (int i = 0; i < p->project->scan_count; i++)
         cut_make(&p->cuts[i], &p->project->scans[i], 1);
-    return take_model(p, model, err);
+    return preview_take_model(p, model, err);
 }
 
 int preview_open(preview_t *p, const options_t *options, long model) {
     err_t err;
-    if (preview_load(p, options, model, &err) < 0)
+    if (load(p, options, model, &err) < 0)
         return complain(EXIT_USAGE, &err);
     for (int i = 0; i < p->project->warnings.count; i++)
         say(stderr, "taskfarm: warning: %s\n", p->project->warnings.items[i]);

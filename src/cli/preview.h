@@ -25,8 +25,8 @@ enum { PREVIEW_ANY_MODEL = -1 };
 /* Loads the project, and starts the tree of a model. Only a sweep has models after 0 to show.
  * Returns 0, or an exit code after complaining. Close it in any case. */
 int preview_open(preview_t *preview, const options_t *options, long model);
-/* The same without a word to the user. */
-int preview_load(preview_t *preview, const options_t *options, long model, err_t *err);
+/* Only starts the tree, in one that has its project and its cuts. */
+int preview_take_model(preview_t *preview, long model, err_t *err);
 void preview_close(preview_t *preview);
 
 /* The caller destroys it. */

@@ -35,7 +35,8 @@ void column_group_gather(column_group_t *group, const char *json) {
             continue;
 
         char *name = xstrndup(member.name, member.name_size);
-        strings_add_once(names, name);
+        if (dict_add(&group->known, name))
+            strings_push(names, xstrdup(name));
         free(name);
     }
 }
@@ -88,6 +89,7 @@ void column_group_add_cells(column_group_t *group, const char *json, tabulator_t
 
 void column_group_clear(column_group_t *group) {
     strings_free(&group->names);
+    dict_clear(&group->known);
     project_destroy(group->project);
     buf_free(&group->flat);
 }

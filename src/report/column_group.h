@@ -6,6 +6,7 @@
 #include "report/tabulate.h"
 
 #include "report/view.h"
+#include "util/dict.h"
 
 /* Set `prefix`, and for parameters `view`, and zero the rest. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     project_t *project; /* the study's, once an array has needed it for its names */
     buf_t flat;
     strings_t names; /* raw JSON, without quotes */
+    dict_t known;    /* the same */
 } column_group_t;
 
 /* Notes the names of a flat JSON object. */

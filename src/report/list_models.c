@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "dispatch/status_json.h"
 #include "report/column_group.h"
 #include "report/listing.h"
 #include "report/trade.h"
@@ -16,6 +17,11 @@ typedef struct {
     void *context;
 } choice_t;
 
+static bool may_have_failed(void *choice, const model_outline_t *model) {
+    (void)choice;
+    return isnan(model->objective);
+}
+
 static int visit_if_failed(void *context, const model_record_t *model) {
     const choice_t *choice = context;
     return model->status == MODEL_FAILED ? choice->visit(choice->context, model) : 0;
@@ -25,7 +31,8 @@ static int each_chosen(choice_t choice, model_fn *visit, void *context, err_t *e
     choice.visit = visit;
     choice.context = context;
     if (choice.only_failed)
-        return view_each_model(choice.view, 0, visit_if_failed, &choice, err);
+        return store_each_chosen_model(choice.view->store, choice.view->study->id, may_have_failed,
+                                       visit_if_failed, &choice, err);
     if (!choice.named)
         return view_each_model(choice.view, choice.best, visit, context, err);
 
@@ -66,6 +73,7 @@ typedef struct {
     tabulator_t tabulator;
     column_group_t parameters, values, scans;
     bool constrained; /* some model's outputs are */
+    bool hides_objective;
 } listing_t;
 
 static int gather_names(void *context, const model_record_t *model) {
@@ -82,7 +90,8 @@ static void add_columns(listing_t *listing) {
     tabulator_t *t = &listing->tabulator;
     tabulate_column(t, "model");
     tabulate_column(t, "status");
-    tabulate_column(t, "objective");
+    if (!listing->hides_objective)
+        tabulate_column(t, "objective");
     if (listing->constrained)
         tabulate_column(t, "feasible");
     column_group_add_columns(&listing->parameters, t);
@@ -97,7 +106,8 @@ static int add_row(void *context, const model_record_t *model) {
     tabulator_t *t = &listing->tabulator;
     tabulate_number(t, (double)model->model);
     tabulate_text(t, model_status_names[model->status]);
-    tabulate_number(t, model->objective);
+    if (!listing->hides_objective)
+        tabulate_number(t, model->objective);
     static const char *const answers[] = {[FEASIBLE] = "true", [INFEASIBLE] = "false"};
     if (listing->constrained)
         tabulate_text(t, answers[model->feasibility]);
@@ -131,12 +141,29 @@ static int write_rows(listing_t *listing, choice_t choice, err_t *err) {
     return rc;
 }
 
+/* A table is for reading, so it has no column that only repeats another, and no line of scans. */
+static void simplify(listing_t *listing, const choice_t *choice) {
+    enum { SHOWN_SCANS = 8 };
+    if (listing->scans.names.count == 0 && !choice->best) {
+        err_t ignored;
+        const project_t *current = choice->view->current;
+        project_t *stored = current ? NULL : view_project(choice->view, &ignored);
+        listing->hides_objective =
+            (current || stored) && !status_ranks_models(current ? current : stored);
+        project_destroy(stored);
+    }
+    if (listing->scans.names.count == 1 || listing->scans.names.count > SHOWN_SCANS)
+        strings_free(&listing->scans.names);
+}
+
 static int list_chosen(choice_t choice, format_t format, FILE *out, err_t *err) {
     if (format == FORMAT_JSONL)
         return list_json(choice, out, err);
 
     listing_t listing = listing_make(choice.view, format, out);
     int rc = each_chosen(choice, gather_names, &listing, err);
+    if (format == FORMAT_TABLE)
+        simplify(&listing, &choice);
     if (rc == 0)
         rc = write_rows(&listing, choice, err);
     listing_clear(&listing);

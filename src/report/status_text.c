@@ -83,9 +83,11 @@ void status_text_bounds(const cJSON *best, const project_t *project, strings_t *
     free(values);
 }
 
-static void add_workers(const cJSON *workers, buf_t *out) {
+static void add_workers(const cJSON *workers, bool is_running, buf_t *out) {
     if (!json_first(workers))
         return;
+    if (!is_running)
+        buf_puts(out, "the workers, as the last run left them:\n");
     buf_printf(out, "%-5s %-16s %-8s %-11s %-5s %-16s %s\n", "rank", "host", "pid", "mode", "busy",
                "task", "last error");
     JSON_EACH (worker, workers) {
@@ -131,7 +133,8 @@ void status_text_status(const cJSON *status, buf_t *out) {
     for (int i = 0; i < warnings.count; i++)
         buf_printf(out, "warning: %s\n", warnings.items[i]);
     strings_free(&warnings);
-    add_workers(json_get(status, "workers"), out);
+    if (!streq(state, "complete"))
+        add_workers(json_get(status, "workers"), streq(state, "running"), out);
     add_errors(json_get(status, "errors"), out);
 }
 

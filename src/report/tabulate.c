@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "data/json.h"
 #include "data/number.h"
@@ -14,8 +15,10 @@ enum {
     /* A longer cell pushes its own row aside, instead of widening every row. */
     WIDEST_COLUMN = 40,
     COLUMN_GAP = 2,
+    LEFT_OUT = -1, /* in the place of a width */
     /* A table rounds a fraction that is longer; CSV and JSON keep every digit. */
     LONGEST_EXACT_NUMBER = 14,
+    ROUNDED_DIGITS = 10,
 };
 
 const char *const format_names[] = {"table", "csv", "jsonl", NULL};
@@ -26,6 +29,7 @@ typedef struct {
     cell_kind_t kind;
     const char *text; /* a number's need not end with a NUL */
     size_t size;
+    const double *value; /* a number's, if it is at hand */
 } cell_t;
 
 static void write_line(tabulator_t *t) {
@@ -127,19 +131,21 @@ static void add_padded(buf_t *line, const char *text, int width) {
         if (line->data[i] == '\n' || line->data[i] == '\t')
             line->data[i] = ' ';
 
-    int padding = (int)fmax(0, width - width_of(text));
-    buf_printf(line, "%*s", padding + COLUMN_GAP, "");
+    for (int room = MAX(0, width - width_of(text)) + COLUMN_GAP; room > 0; room--)
+        buf_putc(line, ' ');
 }
 
 static void write_table_row(tabulator_t *t, char *const *cells) {
     for (int i = 0; i < t->columns.count; i++)
-        add_padded(&t->line, cells[i], t->widths[i]);
+        if (t->widths[i] != LEFT_OUT)
+            add_padded(&t->line, cells[i], t->widths[i]);
     while (t->line.len > 0 && t->line.data[t->line.len - 1] == ' ')
         buf_cut(&t->line, t->line.len - 1);
     write_line(t);
 }
 
-static void measure_columns(tabulator_t *t) {
+/* If these are all the rows, a column that is empty in each is left out. */
+static void measure_columns(tabulator_t *t, bool has_all_rows) {
     t->widths = xcalloc((size_t)t->columns.count, sizeof *t->widths);
     for (int column = 0; column < t->columns.count; column++) {
         int widest = 0;
@@ -147,18 +153,29 @@ static void measure_columns(tabulator_t *t) {
             widest = (int)fmax(widest, width_of(t->held.items[i]));
         int header = width_of(t->columns.items[column]);
         t->widths[column] = (int)fmax(header, fmin(WIDEST_COLUMN, widest));
+        if (has_all_rows && t->held.count > 0 && widest == 0)
+            t->widths[column] = LEFT_OUT;
     }
 }
 
 static void flush_table(tabulator_t *t) {
     if (!t->has_header) {
-        measure_columns(t);
+        measure_columns(t, t->held.count < HELD_ROWS * t->columns.count);
         write_table_row(t, t->columns.items);
         t->has_header = true;
     }
     for (int i = 0; i + t->columns.count <= t->held.count; i += t->columns.count)
         write_table_row(t, t->held.items + i);
     strings_free(&t->held);
+}
+
+/* As number_round, but for a tie, and many times faster. The powers of ten up to 1e22 are exact. */
+static double round_for_table(double value) {
+    double decimals = ROUNDED_DIGITS - 1 - floor(log10(fabs(value)));
+    if (!(decimals >= 0 && decimals <= 22))
+        return number_round(value, ROUNDED_DIGITS);
+    double scale = pow(10, decimals);
+    return round(value * scale) / scale;
 }
 
 /* For the caller to free. */
@@ -168,7 +185,8 @@ static char *table_text(cell_t cell) {
 
     bool is_long_number = cell.kind == CELL_NUMBER && cell.size > LONGEST_EXACT_NUMBER;
     if (is_long_number && strcspn(cell.text, ".e") < cell.size)
-        return xprintf("%.10g", strtod(cell.text, NULL));
+        return xstrdup(
+            number_text(round_for_table(cell.value ? *cell.value : strtod(cell.text, NULL))).text);
     return xstrndup(cell.text, cell.size);
 }
 
@@ -214,7 +232,10 @@ void tabulate_number(tabulator_t *t, double value) {
         return;
     }
     number_text_t number = number_text(value);
-    add_cell(t, (cell_t){.kind = CELL_NUMBER, .text = number.text, .size = strlen(number.text)});
+    add_cell(t, (cell_t){.kind = CELL_NUMBER,
+                         .text = number.text,
+                         .size = strlen(number.text),
+                         .value = &value});
 }
 
 void tabulate_json(tabulator_t *t, const char *json, size_t size) {

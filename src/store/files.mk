@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/store/calculations.c \
+	src/store/calculations.h \
 	src/store/control.c \
 	src/store/control.h \
 	src/store/copy.c \

@@ -100,16 +100,31 @@ int store_prune_bytes(store_t *store, const char *studies, double *bytes, err_t 
     return count_bytes(store, (conditions_t){GONE, TASK_GONE, LIST_GONE, CURVE_GONE}, bytes, err);
 }
 
-int store_prune(store_t *store, const char *studies, err_t *err) {
+static int vacuum_if_needed(database_t *db, err_t *err) {
+    long free_pages;
+    if (database_number(db, &free_pages, err, "PRAGMA freelist_count") < 0)
+        return -1;
+    return free_pages ? database_exec(db, err, "VACUUM") : 0;
+}
+
+int store_prune(store_t *store, const char *studies, double *bytes, err_t *err) {
     database_t *db = &store->db;
     if (store_commit(store, err) < 0)
         return -1;
     if (store_has_side_file(store))
         return errf(err, "another program is holding %s; close it, and try again", store->path);
-    if (mark(store, studies, err) < 0)
+    if (store_prune_bytes(store, studies, bytes, err) < 0)
         return -1;
+    if (*bytes == 0)
+        return vacuum_if_needed(db, err);
+    long has_index;
+    if (database_number(db, &has_index, err,
+                        "SELECT count(*) FROM sqlite_master WHERE name = 'tasks_by_key'") < 0)
+        return -1;
+    /* The index is in no order of studies, so it is much quicker to make anew than to thin out. */
     int rc = database_exec(db, err,
                            "BEGIN IMMEDIATE;"
+                           "DROP INDEX IF EXISTS tasks_by_key;"
                            "DELETE FROM curve_rows WHERE " CURVE_GONE ";"
                            "DELETE FROM list_rows WHERE " LIST_GONE ";"
                            "DELETE FROM task_rows WHERE " TASK_GONE ";"
@@ -120,9 +135,7 @@ int store_prune(store_t *store, const char *studies, err_t *err) {
                            "DELETE FROM tally_rows WHERE " GONE ";"
                            "DELETE FROM ending_rows WHERE " GONE ";"
                            "DELETE FROM study_rows WHERE id IN gone;"
-                           "COMMIT");
-    long free_pages;
-    if (rc < 0 || database_number(db, &free_pages, err, "PRAGMA freelist_count") < 0)
-        return -1;
-    return free_pages ? database_exec(db, err, "VACUUM") : 0;
+                           "%s; COMMIT",
+                           has_index ? MAKE_KEY_INDEX : "");
+    return rc < 0 ? -1 : vacuum_if_needed(db, err);
 }

@@ -15,7 +15,7 @@ int store_study_bytes(store_t *store, long study, double *bytes, err_t *err);
 
 /* `studies` are numbers with commas between them. This estimates what their removal frees. */
 int store_prune_bytes(store_t *store, const char *studies, double *bytes, err_t *err);
-/* Removes them in one transaction, and gives the room back in another. */
-int store_prune(store_t *store, const char *studies, err_t *err);
+/* Does the same, removes them in one transaction, and gives the room back in another. */
+int store_prune(store_t *store, const char *studies, double *bytes, err_t *err);
 
 #endif

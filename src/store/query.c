@@ -304,9 +304,10 @@ static sqlite3_stmt *prepare_tasks(const task_reading_t *r, err_t *err) {
     sqlite3_stmt *row = database_prepare(
         &r->store->db, err,
         "SELECT " TASK_FACTS ", %s FROM task_rows WHERE study = %ld"
-        " AND (model, scan, symmetry, emitter, region) > (?, ?, ?, ?, ?) AND model <= %ld %s %s"
+        " AND (model, scan, symmetry, emitter, region) %s (?, ?, ?, ?, ?) AND model <= %ld %s %s"
         " ORDER BY model, scan, symmetry, emitter, region",
-        rest, r->query.study, r->query.to, r->query.failed ? "AND error IS NOT NULL" : "",
+        rest, r->query.study, r->query.only ? "=" : ">", r->query.to,
+        r->query.failed ? "AND error IS NOT NULL" : "",
         r->query.usable ? "AND" USABLE("task_rows") : "");
     for (int level = 0; row && level < LEVELS; level++)
         sqlite3_bind_int64(row, 1 + level, r->after.at[level]);
@@ -353,7 +354,7 @@ int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *co
     /* A failed step of the model itself has the scan -1, and must come after the start. */
     task_reading_t reading = {.store = store,
                               .query = query,
-                              .after = {{query.from, -2}},
+                              .after = query.only ? *query.only : (task_id_t){{query.from, -2}},
                               .visit = visit,
                               .context = context};
     int rc;

@@ -13,6 +13,7 @@
 #include "store/salvage.h"
 #include "store/schema.h"
 #include "store/seal.h"
+#include "store/tables.h"
 #include "util/files.h"
 
 static int connect_for_run(store_t *s, const char *dir, err_t *err) {
@@ -261,11 +262,9 @@ int store_drop_models(store_t *s, long study, long first, long last, err_t *err)
 }
 
 int store_start(store_t *s, bool lookups, err_t *err) {
-    static const char index[] = "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study)"
-                                " WHERE error IS NULL AND NOT reused";
     if (store_flush(s, err) < 0)
         return -1;
-    if (lookups && database_exec(&s->db, err, "%s", index) < 0)
+    if (lookups && database_exec(&s->db, err, MAKE_KEY_INDEX) < 0)
         return -1;
     if (database_exec(&s->db, err, "PRAGMA cache_spill = OFF") < 0)
         return -1;

@@ -194,10 +194,11 @@ int store_each_model_id(store_t *store, long study, void (*visit)(void *context,
 
 typedef struct {
     long study;
-    long from, to; /* models; both included */
-    bool failed;   /* only failures */
-    bool whole;    /* with curves and logs */
-    bool usable;   /* only those that are not set aside */
+    long from, to;         /* models; both included */
+    bool failed;           /* only failures */
+    bool whole;            /* with curves and logs */
+    bool usable;           /* only those that are not set aside */
+    const task_id_t *only; /* unless NULL, this one task of those models */
 } task_query_t;
 typedef int task_fn(void *context, const task_record_t *task);
 int store_each_task(store_t *store, task_query_t query, task_fn *visit, void *context, err_t *err);

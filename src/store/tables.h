@@ -41,6 +41,9 @@
 #define MAY_BE_ORIGIN(reads, study)                                                                \
     " t.error IS NULL AND NOT t.reused AND (t.reads = " reads " OR t.study <= " study ")"
 #define ORIGIN_FIRST(reads) " ORDER BY t.reads = " reads " DESC, t.study DESC, t.started DESC"
+#define MAKE_KEY_INDEX                                                                             \
+    "CREATE INDEX IF NOT EXISTS tasks_by_key ON task_rows(key, study)"                             \
+    " WHERE error IS NULL AND NOT reused"
 #define NEWEST_TASK " ORDER BY study DESC, started DESC LIMIT 1"
 
 /* Of a row of task_rows or list_rows: --rerun in another study has asked for its calculation to be

@@ -5,13 +5,14 @@
 
 #include "identity/identity.h"
 #include "identity/task_key.h"
+#include "store/calculations.h"
 #include "study/sharing.h"
 #include "study/staleness.h"
 #include "study/study.h"
 #include "study/upgrade.h"
 
-/* About a second's work. */
-enum { MAX_TASKS = 250000 };
+/* Of those that are still to do. They take about a tenth of a second to go through. */
+enum { MAX_TASKS = 30000 };
 
 /* What the store or the run has under a key. */
 typedef struct {
@@ -25,27 +26,18 @@ typedef struct {
     study_dirs_t dirs;
     long reuse_from;
     outlook_t *outlook;
-    long study_at_hand;
+    buf_t finished; /* a byte for each model of the continued study, up to the last that is */
+    dict_t begun;   /* the ids of the stored tasks of its other models */
+
+    buf_t *keys;         /* unless NULL, the tasks' keys are only collected here */
     dict_t calculations; /* by key */
-    dict_t own;          /* by id: whether that task of the continued study has failed */
+    long tasks;          /* that have been gone through */
 } count_t;
 
-static int note_calculation(void *context, const task_record_t *task) {
+static void note_calculation(void *context, hash_t key, long reading, origin_t origin) {
     count_t *s = context;
-    if (task->reused || task->result->error)
-        return 0;
-    hash_text_t key = hash_text(task->key);
-    s->outlook->stored += !dict_find(&s->calculations, key.text);
-    calculation_t *stored = dict_enter(&s->calculations, key.text, sizeof *stored);
-    *stored = (calculation_t){task->reading, {s->study_at_hand, task->id}};
-    return 0;
-}
-
-static int note_own(void *context, const task_record_t *task) {
-    count_t *s = context;
-    *(bool *)dict_enter(&s->own, id_text(task->id).text, sizeof(bool)) =
-        task->result->error != NULL;
-    return 0;
+    calculation_t *stored = dict_enter(&s->calculations, hash_text(key).text, sizeof *stored);
+    *stored = (calculation_t){reading, origin};
 }
 
 static bool is_stored(count_t *s, const tree_t *tree, const node_t *node, hash_t key) {
@@ -70,6 +62,11 @@ static bool is_stored(count_t *s, const tree_t *tree, const node_t *node, hash_t
 
 static void count_task(count_t *s, const tree_t *tree, const node_t *node) {
     hash_t key = task_key(tree, node);
+    s->tasks++;
+    if (s->keys) {
+        buf_add(s->keys, &key, sizeof key);
+        return;
+    }
     if (tree_scan(tree, node)->calculator->reuse && is_stored(s, tree, node, key)) {
         s->outlook->reused++;
         return;
@@ -80,11 +77,8 @@ static void count_task(count_t *s, const tree_t *tree, const node_t *node) {
 }
 
 static void count_below(count_t *s, tree_t *tree, node_t *node) {
-    const bool *has_failed = dict_find(&s->own, id_text(node->id).text);
-    if (has_failed) {
-        ++*(*has_failed ? &s->outlook->failed : &s->outlook->reused);
+    if (s->begun.root && dict_find(&s->begun, id_text(node->id).text))
         return;
-    }
     if (node->level == LEVEL_REGION) {
         count_task(s, tree, node);
         return;
@@ -113,20 +107,60 @@ static int count_sweep(count_t *s, const char *cut, err_t *err) {
     value_t *values = xcalloc((size_t)project->model.parameter_count + 1, sizeof *values);
     long limit = project->limits.models ? project->limits.models : LONG_MAX;
     err_t ignored;
-    while (outlook->models < limit && search_ask(sweep, values, &ignored) == ASK_MODEL) {
-        outlook->has_more_models =
-            outlook->models >= MAX_TASKS || outlook->reused + outlook->to_run >= MAX_TASKS;
+    long open = 0, model = 0;
+    s->tasks = 0;
+    for (; model < limit && search_ask(sweep, values, &ignored) == ASK_MODEL; model++) {
+        if (model < (long)s->finished.len && s->finished.data[model])
+            continue;
+        outlook->has_more_models = open++ >= MAX_TASKS || s->tasks >= MAX_TASKS;
         if (outlook->has_more_models)
             break;
         tree_t tree;
-        if (tree_init(&tree, project, cuts, outlook->models++, values, &ignored) == TREE_READY)
+        if (tree_init(&tree, project, cuts, model, values, &ignored) == TREE_READY)
             count_below(s, &tree, &tree.root);
         tree_clear(&tree);
     }
+    outlook->models = model;
     free(values);
     cut_free_scans(project, cuts);
     search_destroy(sweep);
     return 0;
+}
+
+/* The store is asked once, for all the keys that the count will come to. */
+static int find_calculations(count_t *s, const char *cut, err_t *err) {
+    buf_t keys = {0};
+    s->keys = &keys;
+    int rc = count_sweep(s, cut, err);
+    s->keys = NULL;
+    if (rc == 0)
+        rc = store_each_calculation(s->store, s->reuse_from, (hash_t *)keys.data,
+                                    keys.len / sizeof(hash_t), note_calculation, s, err);
+    buf_free(&keys);
+    return rc;
+}
+
+static void note_finished(void *finished, long model) {
+    while ((long)((buf_t *)finished)->len <= model)
+        buf_putc(finished, (long)((buf_t *)finished)->len == model);
+}
+
+static int note_begun(void *begun, const task_record_t *task) {
+    dict_add(begun, id_text(task->id).text);
+    return 0;
+}
+
+static int read_progress(count_t *s, long study, err_t *err) {
+    int rc = store_each_model_id(s->store, study, note_finished, &s->finished, err);
+    long end = (long)s->finished.len;
+    for (long model = 0, gaps = 0; rc == 0 && model <= end && gaps <= MAX_TASKS; model++) {
+        if (model < end && s->finished.data[model])
+            continue;
+        task_query_t query = {.study = study, .from = model, .to = model < end ? model : LONG_MAX};
+        rc = store_each_task(s->store, query, note_begun, &s->begun, err);
+        gaps++;
+    }
+    return rc;
 }
 
 /* `like` gets the study whose cut into regions a run would take, if there is one. */
@@ -145,19 +179,20 @@ static int read_store(count_t *s, staleness_t *staleness, study_t *like, err_t *
 
     int rc = 0;
     if (like->id) {
-        task_query_t own = {.study = like->id, .to = MAX_TASKS};
-        rc = store_each_task(s->store, own, note_own, s, err);
+        s->outlook->reused = like->tally.tasks_ok;
+        s->outlook->failed = like->tally.tasks_failed;
+        if (!s->outlook->is_complete && search_is_sweep(s->project))
+            rc = read_progress(s, like->id, err);
     } else {
         study_explain_changes(s->store, staleness, s->project, newest ? newest : latest.id,
                               &s->outlook->changes);
         rc = store_get_study(s->store, STUDY_BY_CUT_KEY, identity_cut_key(s->project).text, like,
                              err);
     }
-    for (long id = s->reuse_from; rc == 0 && !s->outlook->is_complete && id <= latest.id; id++) {
-        s->study_at_hand = id;
-        task_query_t usable = {.study = id, .to = LONG_MAX, .usable = true};
-        rc = store_each_task(s->store, usable, note_calculation, s, err);
-    }
+    if (rc == 0 && !s->outlook->is_complete && search_is_sweep(s->project))
+        rc = find_calculations(s, like->id ? like->cut : "1", err);
+    else if (rc == 0 && !s->outlook->is_complete)
+        rc = store_count_calculations(s->store, s->reuse_from, &s->outlook->stored, err);
     study_clear(&latest);
     return rc;
 }
@@ -178,10 +213,11 @@ int outlook_find(const project_t *project, store_t *store, const char *out_dir, 
     }
     if (rc == 0 && outlook->study)
         rc = upgrade_recall_draws(store, outlook->study, project, err);
-    if (rc == 0 && search_is_sweep(project))
+    if (rc == 0 && search_is_sweep(project) && !outlook->is_complete)
         rc = count_sweep(&s, like.id ? like.cut : "1", err);
     study_clear(&like);
     dict_clear(&s.calculations);
-    dict_clear(&s.own);
+    dict_clear(&s.begun);
+    buf_free(&s.finished);
     return rc;
 }

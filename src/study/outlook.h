@@ -10,7 +10,7 @@ typedef struct {
     bool is_complete; /* that study */
     buf_t changes;    /* why it would begin one, in a store that has others */
     strings_t inputs; /* that the tasks of that study, or of the last, were seen to read */
-    long stored;      /* the calculations that it may reuse */
+    long stored;      /* for a search: the calculations that it may reuse */
 
     /* For a sweep. A task that is equal to an earlier one of the run counts as reused. */
     long models, reused, to_run, failed;
