@@ -59,6 +59,8 @@ cli_tests = \
 	tests/cli/t61-daily.t \
 	tests/cli/t76-resuming.t \
 	tests/cli/t62-noisy.t \
+	tests/cli/t63-rivals.t \
+	tests/cli/t64-likelihood.t \
 	tests/cli/t70-designs.t
 
 if CAN_TEST

@@ -4,6 +4,7 @@
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics_double.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "linalg/vector.h"
@@ -31,6 +32,13 @@ estimate_t estimate_of_draws(int count, double *draws) {
     };
 }
 
+number_text_t estimate_limit_text(double limit, double distance) {
+    double digits = 3 + floor(log10(fabs(limit))) - floor(log10(distance));
+    number_text_t text;
+    snprintf(text.text, sizeof text.text, "%.*g", (int)fmin(fmax(digits, 3), 15), limit);
+    return text;
+}
+
 /* An interval that would leave out the best value, as that of a square near zero, reaches to it. */
 static void set_interval(estimate_t *e, double low, double high) {
     e->low = fmin(e->value, low);
@@ -38,12 +46,16 @@ static void set_interval(estimate_t *e, double low, double high) {
     e->error = (e->high - e->low) / 2;
 }
 
+static void keep_within_bounds(const formulas_t *f, double *x) {
+    for (int i = 0; i < f->parameters; i++)
+        x[i] = fmin(fmax(x[i], f->variables[i].low), f->variables[i].high);
+}
+
 static void draw_point(const formulas_t *f, matrix_t moves, gsl_rng *rng, double *x) {
     vec_copy(f->parameters, f->x, x);
     for (int k = 0; k < moves.columns; k++)
         vec_add(f->parameters, gsl_ran_gaussian_ziggurat(rng, 1), matrix_column(moves, k), x);
-    for (int i = 0; i < f->parameters; i++)
-        x[i] = fmin(fmax(x[i], f->variables[i].low), f->variables[i].high);
+    keep_within_bounds(f, x);
 }
 
 void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t moves,
@@ -86,6 +98,71 @@ void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t move
     gsl_rng_free(rng);
     matrix_free(&draws);
     arena_clear(&arena);
+}
+
+/* The move of one error along which a formula rises fastest; for the caller to free. */
+static double *steepest_move(matrix_t jacobian, matrix_t moves, int formula) {
+    double *move = vec_new(moves.rows);
+    double squares = 0;
+    for (int k = 0; k < moves.columns; k++) {
+        double rise = 0;
+        for (int i = 0; i < moves.rows; i++)
+            rise += MATRIX_AT(jacobian, formula, i) * MATRIX_AT(moves, i, k);
+        vec_add(moves.rows, rise, matrix_column(moves, k), move);
+        squares += rise * rise;
+    }
+    vec_scale(moves.rows, squares > 0 ? 1 / sqrt(squares) : 0, move);
+    return move;
+}
+
+static double value_along(const formulas_t *f, int formula, const double *move, double share) {
+    double *x = vec_clone(f->parameters, f->x);
+    double *values = vec_new(f->count);
+    vec_add(f->parameters, share, move, x);
+    keep_within_bounds(f, x);
+    f->evaluate(f->context, x, values);
+    double value = isfinite(values[formula]) ? values[formula] : NAN;
+    free(values);
+    free(x);
+    return value;
+}
+
+/* It looks ever more closely at the place where the formula is farthest from its best value, for as
+ * long as that is not at an end. */
+bool formulas_follow_pole(const formulas_t *f, matrix_t jacobian, matrix_t moves, int formula,
+                          estimate_t *e, double gap[2]) {
+    enum { HALF_STEPS = 10, LOOKS = 11 };
+    static const double ENDLESS = 1e4; /* times its change at the ends */
+    double *move = steepest_move(jacobian, moves, formula);
+    double before = value_along(f, formula, move, -1), after = value_along(f, formula, move, 1);
+    double least = e->value, most = e->value, place = 0;
+    for (int look = 0; look < LOOKS && fabs(place) < 1; look++) {
+        double middle = place;
+        for (int k = -HALF_STEPS; k <= HALF_STEPS; k++) {
+            double share = fmin(fmax(middle + k * pow(HALF_STEPS, -1 - look), -1), 1);
+            double value = value_along(f, formula, move, share);
+            if (fabs(value - e->value) > fmax(most - e->value, e->value - least))
+                place = share;
+            least = fmin(least, value);
+            most = fmax(most, value);
+        }
+        /* One that has turned back may have its pole just short of the end. */
+        if (fabs(place) == 1 && place * ((place > 0 ? after : before) - e->value) < 0)
+            place *= 1 - 1e-12;
+    }
+    free(move);
+    double far = ENDLESS * fmax(fabs(before - e->value), fabs(after - e->value));
+    bool is_open_below = far > 0 && e->value - least > far;
+    bool is_open_above = far > 0 && most - e->value > far;
+    if (!is_open_below && !is_open_above)
+        return false;
+    if (is_open_below && is_open_above) {
+        gap[0] = fmin(before, after);
+        gap[1] = fmax(before, after);
+    }
+    set_interval(e, is_open_below ? -INFINITY : fmin(before, after),
+                 is_open_above ? INFINITY : fmax(before, after));
+    return true;
 }
 
 bool formulas_follow_range(const formulas_t *f, int formula, int parameter, double low, double high,

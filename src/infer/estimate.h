@@ -2,6 +2,7 @@
 #ifndef TASKFARM_INFER_ESTIMATE_H
 #define TASKFARM_INFER_ESTIMATE_H
 
+#include "data/number.h"
 #include "derive/sample.h"
 #include "infer/covariance.h"
 
@@ -17,6 +18,9 @@ static inline estimate_t estimate_unknown(double value) {
 /* The median, the standard deviation and the central interval. It sorts the draws. All is unknown
  * if one of them is not finite. */
 estimate_t estimate_of_draws(int count, double *draws);
+
+/* The end of an interval, with the digits that its distance from the value calls for. */
+number_text_t estimate_limit_text(double limit, double distance);
 
 /* Functions of the parameters that cost nothing, so that none need be taken for straight. */
 typedef struct {
@@ -35,6 +39,11 @@ typedef struct {
  * each has no value. */
 void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t moves,
                            estimate_t *estimates, double *undefined);
+/* Whether a formula runs off to infinity within an error, as 1 / b does where b may be 0. Its
+ * interval is then open on that side. If it comes back from the other, both are open, and `gap`
+ * gets the ends of the range that it leaves out. */
+bool formulas_follow_pole(const formulas_t *f, matrix_t jacobian, matrix_t moves, int formula,
+                          estimate_t *estimate, double gap[2]);
 /* Gives a formula's estimate the range that it has while one parameter goes from `low` to `high`.
  * Returns false, and leaves it, if that is not finite. */
 bool formulas_follow_range(const formulas_t *f, int formula, int parameter, double low, double high,

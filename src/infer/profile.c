@@ -2,7 +2,10 @@
  * The root of the rise, in units of the one that is sought, is nearly straight in that variable
  * (Bates and Watts, "Nonlinear Regression Analysis and Its Applications", 1988), so the next point
  * comes from interpolating that to 1, within a bracket. The linear errors give the first, and a
- * nearly linear fit needs no other. */
+ * nearly linear fit needs no other.
+ *
+ * Far out along an open end the other variables may have a valley of their own, which their
+ * descents do not find. So each of their ends is tried again from there. */
 #include "infer/profile.h"
 
 #include <stdlib.h>
@@ -22,6 +25,9 @@ static const double NARROW = 0.004;
  * linear errors. */
 static const double GROWTH = 3;
 static const double OPEN = 1000;
+/* A point is a dip if its root is below this share of the linear one, and below the second. */
+static const double DIP = 0.5;
+static const double HIGHEST_DIP = 4;
 enum { MAX_POINTS = 25, MAX_FAILURES = 5 };
 
 typedef struct {
@@ -42,6 +48,9 @@ typedef struct {
     double outside;  /* infinite until one is known */
     double adopted;  /* the distance of x, if that is a known point; else 0 */
     int points, failures;
+    double *dip, dip_share; /* the deepest, and its root over the linear one */
+    bool is_open;           /* its valley has run far out without rising */
+    int retried;            /* so many of the open ends have been its start */
 
     descent_t *descent; /* NULL between two */
     int first, count;   /* of its points in the round */
@@ -53,6 +62,7 @@ struct profile {
     double *errors; /* per variable, linear */
     end_t *ends;
     int end_count;
+    int *open_ends, open_count; /* in the order of finding them */
     profile_mark_t *marks;
     int mark_count;
 };
@@ -65,6 +75,7 @@ profile_t *profile_create(const descent_problem_t *problem, const double *minimu
     p->errors = vec_new(problem->count);
     vec_fill(problem->count, INFINITY, p->errors);
     p->ends = xcalloc(2 * (size_t)problem->count, sizeof *p->ends);
+    p->open_ends = xcalloc(2 * (size_t)problem->count, sizeof *p->open_ends);
     return p;
 }
 
@@ -75,6 +86,7 @@ void profile_destroy(profile_t *p) {
         free(e->x);
     }
     free(p->ends);
+    free(p->open_ends);
     free(p->marks);
     free(p->errors);
     free(p->minimum);
@@ -107,10 +119,12 @@ void profile_add(profile_t *p, int variable, double rise, const double *move) {
     p->errors[variable] = move[variable];
     for (int side = -1; side <= 1; side += 2) {
         end_t *e = &p->ends[p->end_count++];
-        *e = (end_t){variable, side, rise, move[variable], .end = NAN, .outside = INFINITY};
-        e->x = vec_new(3 * n);
+        *e = (end_t){variable,        side, rise, move[variable], .end = NAN, .outside = INFINITY,
+                     .dip_share = DIP};
+        e->x = vec_new(4 * n);
         e->valley = e->x + n;
         e->tangent = e->valley + n;
+        e->dip = e->tangent + n;
         vec_copy(n, p->minimum, e->valley);
         vec_add(n, side / move[variable], move, e->tangent);
         aim(p, e, fmin(move[variable], p->problem.variables[variable].size));
@@ -149,6 +163,16 @@ static double interpolate(const end_t *e) {
     return n[0].distance + (1 - n[0].root) * slope;
 }
 
+/* An end that was found is sought anew, from a point of another valley that is lower there. */
+static void change_valley(const profile_t *p, end_t *e, const double *x) {
+    vec_copy(p->problem.count, x, e->valley);
+    e->valley[e->variable] = p->minimum[e->variable];
+    e->nodes[0] = e->nodes[1] = e->nodes[2] = (node_t){0};
+    e->outside = INFINITY;
+    e->end = NAN;
+    e->points = 0;
+}
+
 /* Takes the result of a descent, and finds the end or aims at the next point. Where the constraints
  * cannot be met, the profile is endlessly high. */
 static void take_point(profile_t *p, end_t *e, descent_state_t state) {
@@ -164,6 +188,10 @@ static void take_point(profile_t *p, end_t *e, descent_state_t state) {
         has_failed = root > 1 && (state.status == DESCENT_BLOCKED ||
                                   state.status == DESCENT_CREEPING || has_stalled);
     }
+    if (!isnan(e->end) && !(root < 1 - NEAR_END))
+        return;
+    if (!isnan(e->end))
+        change_valley(p, e, state.at->x);
     e->points++;
     if (has_failed) {
         e->failures++;
@@ -183,6 +211,10 @@ static void take_point(profile_t *p, end_t *e, descent_state_t state) {
         e->nodes[1] = e->nodes[0];
         e->nodes[0] = (node_t){distance, root};
         next = interpolate(e);
+        if (root < HIGHEST_DIP && root * e->linear_distance < e->dip_share * distance) {
+            e->dip_share = root * e->linear_distance / distance;
+            vec_copy(n, state.at->x, e->dip);
+        }
     }
 
     bool is_bracketed = next >= e->inside && next <= e->outside;
@@ -191,6 +223,9 @@ static void take_point(profile_t *p, end_t *e, descent_state_t state) {
     bool is_last = e->x[e->variable] == bound_of(p, e) || distance > OPEN * e->linear_distance;
     if (root < 1 && is_last) {
         e->end = bound_of(p, e);
+        e->is_open = distance > GROWTH * e->linear_distance;
+        if (e->is_open)
+            p->open_ends[p->open_count++] = (int)(e - p->ends);
     } else if (is_near) {
         aim(p, e, next);
         e->end = e->x[e->variable];
@@ -227,9 +262,24 @@ static bool breaks_constraints(const descent_problem_t *problem, const double *x
     return breaks;
 }
 
+/* For an end that has been found: moves x to its place beside the next open end, if there is one.
+ */
+static bool aim_beside_open_end(const profile_t *p, end_t *e) {
+    while (e->end != bound_of(p, e) && e->retried < p->open_count) {
+        const end_t *open = &p->ends[p->open_ends[e->retried++]];
+        if (open->variable != e->variable) {
+            vec_copy(p->problem.count, open->valley, e->x);
+            e->x[e->variable] = e->end;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns how many points the end needs next. */
 static int advance(profile_t *p, end_t *e) {
-    while (isnan(e->end) && e->points < MAX_POINTS && e->failures < MAX_FAILURES) {
+    while (e->points < MAX_POINTS && e->failures < MAX_FAILURES &&
+           (isnan(e->end) || e->descent || aim_beside_open_end(p, e))) {
         if (!e->descent)
             begin_descent(p, e);
         const sample_t *at = descent_state(e->descent).at;
@@ -247,7 +297,7 @@ static int advance(profile_t *p, end_t *e) {
     return 0;
 }
 
-int profile_ask(profile_t *p, long most) {
+static int ask_ends(profile_t *p, long most) {
     int total = 0;
     for (end_t *e = p->ends; e < p->ends + p->end_count; e++) {
         e->first = total;
@@ -259,6 +309,12 @@ int profile_ask(profile_t *p, long most) {
         total += e->count;
     }
     return total;
+}
+
+/* The last end may have come out open after the others were asked. */
+int profile_ask(profile_t *p, long most) {
+    int total = ask_ends(p, most);
+    return total > 0 ? total : ask_ends(p, most);
 }
 
 static const end_t *owner_of(const profile_t *p, int index) {
@@ -278,11 +334,21 @@ void profile_tell(profile_t *p, int index, const evaluation_t *evaluation) {
     descent_tell(e->descent, index - e->first, evaluation);
 }
 
-double profile_end(const profile_t *p, int variable, int side) {
+static const end_t *find_end(const profile_t *p, int variable, int side) {
     for (const end_t *e = p->ends; e < p->ends + p->end_count; e++)
         if (e->variable == variable && e->side == side)
-            return e->end;
-    return NAN;
+            return e;
+    return NULL;
+}
+
+double profile_end(const profile_t *p, int variable, int side) {
+    const end_t *e = find_end(p, variable, side);
+    return e ? e->end : NAN;
+}
+
+const double *profile_dip(const profile_t *p, int variable, int side) {
+    const end_t *e = find_end(p, variable, side);
+    return e && !e->is_open && e->dip_share < DIP ? e->dip : NULL;
 }
 
 const profile_mark_t *profile_marks(const profile_t *p, int *count) {

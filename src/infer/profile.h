@@ -26,6 +26,10 @@ void profile_tell(profile_t *profile, int index, const evaluation_t *evaluation)
  * the bound, which may be infinite, if the rise is not reached. */
 double profile_end(const profile_t *profile, int variable, int side);
 
+/* A point that this end has passed at which the sum is far lower than the linear errors foresee, so
+ * that it may lie in another minimum; or NULL. An end that is open has none. */
+const double *profile_dip(const profile_t *profile, int variable, int side);
+
 /* The points of all profiles that have been found, with their rises over the one that is sought. */
 typedef struct {
     int variable;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "data/json.h"
+#include "infer/estimate.h"
 
 /* How often each test may speak against a good fit. */
 static const double FALSE_ALARM = 0.002;
@@ -12,9 +13,8 @@ static const double FALSE_ALARM = 0.002;
 static const double POOR_CHI2 = 1.2;
 static const double NOTABLE_CORRELATION = 0.2;
 static const double NOTABLE_SHIFT = 0.5; /* in errors */
-/* Of the calculator. The first may hide a weak response, and the second moves chi-square by 1. */
+/* So much noise of the calculator may hide a weak response. */
 static const double HIDING_NOISE = 0.1;
-static const double MISLEADING_NOISE = 0.5;
 static const double TOO_GOOD_CHI2 = 0.5;
 /* Of the draws of a formula that have no value, and of the models of a posterior that have failed.
  */
@@ -291,6 +291,16 @@ static void test_linearity(const evidence_t *e, verdict_t *v) {
                  "the output '%s' bends within the errors, so its interval does not hold; write "
                  "uncertainty: posterior",
                  q->name);
+        else if (q->has_pole && isfinite(q->gap[0]) && isfinite(q->gap[1]))
+            WARN(v, "nonlinear",
+                 "'%s' passes through infinity within the errors, so the data say only that it is "
+                 "below %.3g or above %.3g; derive its inverse instead",
+                 q->name, q->gap[0], q->gap[1]);
+        else if (q->has_pole)
+            WARN(v, "nonlinear",
+                 "'%s' runs off to infinity within the errors, so the data give only a limit; "
+                 "derive its inverse instead",
+                 q->name);
         else if (q->undefined > NOTABLE_UNDEFINED)
             WARN(v, "nonlinear",
                  "'%s' has no value in %.0f %% of the draws within the errors, and its interval is "
@@ -314,10 +324,11 @@ static void test_bounds(const evidence_t *e, verdict_t *v) {
         if (isfinite(q->limit))
             WARN(v, "at-bound",
                  "the best model lies on the %s bound of %s, so the data give only a limit, %s %c "
-                 "%.3g at one error%s; unless that bound is a law of nature, a better model may "
+                 "%s at one error%s; unless that bound is a law of nature, a better model may "
                  "lie beyond it",
-                 q->bound, q->name, q->name, *q->bound == 'l' ? '<' : '>', q->limit,
-                 e->is_profiled ? "" : " (uncertainty: profile may give a closer one)");
+                 q->bound, q->name, q->name, *q->bound == 'l' ? '<' : '>',
+                 estimate_limit_text(q->limit, q->limit_error).text,
+                 q->is_profiled ? "" : " (uncertainty: profile may give a closer one)");
         else
             WARN(v, "at-bound",
                  "the best model lies on the %s bound of %s; unless that bound is a law of nature, "
@@ -391,13 +402,16 @@ static void test_rivals(const evidence_t *e, verdict_t *v) {
             "so the data do not determine '%s', and the errors hold only if it is right; make it a "
             "constant, and compare the fits for several values",
             e->neighbour.name, e->neighbour.value, e->neighbour.rise, e->neighbour.name);
-    if (e->has_rival && e->rival_rise < RIVAL_RISE)
-        WARN(v, "rival-minimum",
-             "model %ld lies in another minimum that fits about as well (chi-square is %.2g "
-             "higher); 'taskfarm results --minima' lists them; rule it out by bounds or more "
-             "data%s",
-             e->rival_model, e->rival_rise,
-             e->rival_could_share ? ", or see their shares with uncertainty: posterior" : "");
+    if (!e->has_rival || !(e->rival_rise < RIVAL_RISE))
+        return;
+    char *place =
+        e->rival_name ? xprintf(" at %s = %.4g", e->rival_name, e->rival_value) : xstrdup("");
+    WARN(v, "rival-minimum",
+         "model %ld lies in another minimum%s, which fits about as well (chi-square is %.1f "
+         "higher); 'taskfarm results --minima' lists them; rule it out by bounds or more data%s",
+         e->rival_model, place, fmax(e->rival_rise, 0),
+         e->rival_could_share ? ", or see their shares with uncertainty: posterior" : "");
+    free(place);
 }
 
 static void test_determination(const evidence_t *e, verdict_t *v) {

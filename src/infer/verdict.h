@@ -10,6 +10,8 @@
 
 /* A linear error that is off by this share does not hold. */
 #define NOTABLE_NONLINEARITY 0.15
+/* Noise of the calculator beyond this moves chi-square by over 1; see `calculator_noise`. */
+#define MISLEADING_NOISE 0.5
 /* A neighbouring value fits as well if chi-square is higher by less than this. */
 #define NEIGHBOUR_RISE 4.0
 
@@ -31,8 +33,12 @@ typedef struct {
 /* Of a parameter, a derived value or an output. */
 typedef struct {
     const char *name;
-    const char *bound;   /* "lower" or "upper", if the best model is on one */
-    double limit;        /* the end of its interval on the other side; or NaN */
+    const char *bound;  /* "lower" or "upper", if the best model is on one */
+    double limit;       /* the end of its interval on the other side; or NaN */
+    double limit_error; /* its distance from the value */
+    bool is_profiled;
+    bool has_pole; /* within the errors; it then has no values between these */
+    double gap[2];
     const char *open;    /* "lower" or "upper", if the data give it no such limit */
     double undefined;    /* the share of its draws that have no value */
     int group;           /* above 0 if it is undetermined; the same for those that are entangled */
@@ -64,7 +70,7 @@ typedef struct {
 
 /* Borrows what it points to. */
 typedef struct {
-    bool has_errors, are_linear, is_profiled;
+    bool has_errors, are_linear;
     bool is_short_of_minimum; /* or it is not known how far that is */
     bool has_looked_further;  /* for other minima */
 
@@ -103,6 +109,8 @@ typedef struct {
 
     bool has_rival, rival_could_share; /* in a posterior */
     long rival_model;
+    const char *rival_name; /* of the parameter in which it differs most; may be NULL */
+    double rival_value;
     double rival_rise; /* of chi-square */
 
     bool has_posterior, posterior_held, is_improper;

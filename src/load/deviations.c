@@ -196,8 +196,7 @@ noise_law_t load_deviations(const points_t *p, const double *weights, scan_t *sc
 void load_noise_levels(loader_t *l) {
     project_t *p = l->project;
     for (const scan_t *scan = p->scans; scan < p->scans + p->scan_count; scan++)
-        if (scan->intensity &&
-            (scan->rfactor != RFACTOR_SQUARES || scan->entry.weight || scan->fourier.matrix))
+        if (scan->intensity && (scan->rfactor != RFACTOR_SQUARES || scan->entry.weight))
             return;
     if (is_fit(p) && !p->model.objective && !p->model.maximize)
         levels_assign(p);

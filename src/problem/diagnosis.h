@@ -5,7 +5,7 @@
 #define TASKFARM_PROBLEM_DIAGNOSIS_H
 
 #include "problem/features.h"
-#include "problem/noise.h"
+#include "problem/noise_state.h"
 
 /* For a scan whose residuals are taken to have this variance, and all of whose directions are
  * given. If the noise grows, the residuals become those of a fit that is weighted by it. */

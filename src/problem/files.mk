@@ -17,8 +17,12 @@ libfarm_a_SOURCES += \
 	src/problem/levels.h \
 	src/problem/loss.c \
 	src/problem/loss.h \
+	src/problem/measure.c \
+	src/problem/measure.h \
 	src/problem/noise.c \
 	src/problem/noise.h \
+	src/problem/noise_state.c \
+	src/problem/noise_state.h \
 	src/problem/pendry.c \
 	src/problem/pendry.h \
 	src/problem/prior.c \

@@ -16,7 +16,6 @@
 #include "problem/diagnosis.h"
 #include "problem/law.h"
 #include "problem/loss.h"
-#include "problem/streaks.h"
 #include "problem/tracing.h"
 
 /* A scan with fewer degrees of freedom borrows its level from all that have no deviations; with
@@ -137,18 +136,6 @@ static void count_independent(block_noise_t *n, const block_t *b, bool is_plain)
     }
     n->chi2_terms = block_is_spectrum(b) ? n->independent : count;
     n->is_white = n->independent == count && !mixes && !estimates;
-}
-
-double noise_variance_along(const noise_t *noise, int index, matrix_t basis) {
-    int count = (int)noise_source_count(noise, index);
-    double *sources = vec_new(count);
-    double sum = 0;
-    for (int k = 0; k < basis.columns; k++) {
-        noise_pull_back(noise, index, matrix_column(basis, k), sources);
-        sum += vec_dot(count, sources, sources);
-    }
-    free(sources);
-    return sum;
 }
 
 /* Sets the deviations of a traced block's points. Without s, a point that has no weight is taken to
@@ -406,28 +393,6 @@ void noise_estimate(noise_t *noise, const residuals_t *r, basis_fn *basis_of, co
     noise->student = 1;
     if (isfinite(freedom) && freedom >= LEAST_FREEDOM)
         noise->student = gsl_cdf_tdist_Pinv(gsl_cdf_ugaussian_P(1), freedom);
-}
-
-size_t noise_source_count(const noise_t *noise, int index) {
-    const block_t *b = &noise->blocks->items[index];
-    return noise->of_blocks[index].is_traced ? b->scan->points.count : b->count;
-}
-
-void noise_pull_back(const noise_t *noise, int index, const double *of_rows, double *of_sources) {
-    const block_t *b = &noise->blocks->items[index];
-    const block_noise_t *n = &noise->of_blocks[index];
-    if (n->is_traced && noise->of_points[index]) {
-        tracing_pull_back(b, noise->of_points[index], of_rows, of_sources);
-        /* The deviations allow for rows that repeat each other, which L now does by itself. */
-        vec_scale((int)b->scan->points.count, sqrt(n->independent / (double)b->count), of_sources);
-        return;
-    }
-    for (size_t k = 0; k < b->count; k++)
-        of_sources[k] = of_rows[k] * (n->growth > 0 ? noise->sizes[b->first + k] : 1);
-    if (n->memory > 0)
-        streaks_transform((int)b->count, of_sources, of_sources);
-    for (size_t k = 0; n->memory > 0 && k < b->count; k++)
-        of_sources[k] *= noise->spectrum[b->first + k];
 }
 
 double noise_unit(const project_t *project, const residuals_t *r, double misfit) {

@@ -24,9 +24,10 @@ void residuals_init(residuals_t *r, const project_t *project) {
 }
 
 void residuals_clear(residuals_t *r) {
-    double *arrays[] = {
-        r->fit,    r->values, r->shapes,         r->deviations,  r->stretches,          r->gains,
-        r->scales, r->sizes,  r->cheap_jacobian, r->cheap_steps, r->interpolation_error};
+    double *arrays[] = {r->fit,         r->values,       r->shapes,
+                        r->deviations,  r->stretches,    r->gains,
+                        r->scales,      r->sizes,        r->cheap_jacobian,
+                        r->cheap_steps, r->cheap_minima, r->interpolation_error};
     for (int i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     *r = (residuals_t){0};
@@ -49,6 +50,7 @@ residuals_t residuals_copy(const residuals_t *r, const project_t *project) {
     copy.sizes = copy_of(r->sizes, (size_t)project->scan_count);
     copy.cheap_jacobian = copy_of(r->cheap_jacobian, (r->count + r->output_count) * cheap);
     copy.cheap_steps = copy_of(r->cheap_steps, cheap);
+    copy.cheap_minima = copy_of(r->cheap_minima, r->cheap_minimum_count * cheap);
     copy.interpolation_error = copy_of(r->interpolation_error, r->count);
     return copy;
 }

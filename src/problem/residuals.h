@@ -30,6 +30,9 @@ typedef struct {
     /* For each cheap parameter, the derivatives of `values` along it alone, and the step that they
      * were taken over. NULL if they are not known. */
     double *cheap_jacobian, *cheap_steps;
+    /* The cheap parameters at each other minimum that their fit has met with. */
+    double *cheap_minima;
+    size_t cheap_minimum_count;
     /* By how much each row's value is estimated to be off, because its curve was interpolated. NULL
      * if none was. */
     double *interpolation_error;

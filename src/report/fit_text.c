@@ -5,6 +5,7 @@
 
 #include "data/number.h"
 #include "data/result.h"
+#include "infer/estimate.h"
 #include "tree/replicas.h"
 #include "util/text.h"
 
@@ -102,6 +103,8 @@ void fit_text_estimate(const cJSON *estimate, buf_t *out) {
     else
         buf_puts(out, number_brief(value, NAN).text);
 
+    if (cJSON_IsArray(interval) && isnan(below) && isnan(above))
+        buf_puts(out, " (no limit on either side)");
     if (isnan(below) != isnan(above))
         buf_printf(out, " (%s %s; no limit on the other side)", isnan(below) ? "below" : "above",
                    number_brief(isnan(below) ? value + above : value - below, NAN).text);
@@ -178,10 +181,16 @@ static void add_line(const cJSON *value, const cJSON *best, buf_t *out) {
     const cJSON *estimate = json_get(json_get(json_get(best, "fit"), "estimates"), value->string);
     double low = cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(estimate, "interval"), 0));
     double high = cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(estimate, "interval"), 1));
-    if (isnan(low) != isnan(high)) {
-        buf_printf(out, "  %s %c %.3g (best %.3g; no limit on the other side)\n", value->string,
-                   isnan(low) ? '<' : '>', isnan(low) ? high : low,
-                   json_get_number(estimate, "value", NAN));
+    double number = json_get_number(estimate, "value", NAN);
+    bool is_lowest = number - low < ON_EDGE * (high - number);
+    bool is_highest = high - number < ON_EDGE * (number - low);
+    if (isnan(low) != isnan(high) || is_lowest || is_highest) {
+        bool is_below = isnan(low) || is_lowest;
+        double limit = is_below ? high : low, distance = fabs(limit - number);
+        buf_printf(
+            out, "  %s %c %s (best %s%s)\n", value->string, is_below ? '<' : '>',
+            estimate_limit_text(limit, distance).text, estimate_limit_text(number, distance).text,
+            is_lowest || is_highest ? ", at the end of its range" : "; no limit on the other side");
         return;
     }
     buf_printf(out, "  %s = ", value->string);
@@ -301,19 +310,31 @@ static void add_fit(const cJSON *best, const cJSON *fit, buf_t *out) {
 void fit_text_mean(const cJSON *best, buf_t *out) {
     const cJSON *mean = json_get(best, "mean");
     double error = json_get_number(mean, "error", NAN);
-    if (!isnan(error))
-        buf_printf(out,
-                   "the objective is noisy, and scatters by %.2g; its mean over %ld fresh runs "
-                   "there is %s +/- %.2g",
-                   json_get_number(mean, "scatter", NAN), json_get_long(mean, "runs", 0),
-                   number_brief(json_get_number(mean, "objective", NAN), error).text, error);
+    if (isnan(error))
+        return;
+    buf_printf(
+        out, "the objective is noisy, and scatters by %.2g; its mean over %ld fresh runs there is ",
+        json_get_number(mean, "scatter", NAN), json_get_long(mean, "runs", 0));
+    fit_text_with_error(json_get_number(mean, "objective", NAN), error, out);
+}
+
+bool fit_text_measure(const cJSON *best, buf_t *out) {
+    const cJSON *measure = json_get(best, "measure");
+    if (json_get(measure, "chi2"))
+        buf_printf(out, "chi-square %.6g", json_get_number(measure, "chi2", NAN));
+    else if (measure)
+        buf_printf(out, "-2 ln L = %.2f", 2 * json_get_number(measure, "nll", NAN));
+    return measure != NULL;
 }
 
 void fit_text_best(const cJSON *best, buf_t *out) {
     if (!cJSON_IsObject(best))
         return;
-    buf_printf(out, "best:   model %ld, objective %s\n", json_get_long(best, "model", 0),
-               number_brief(json_get_number(best, "objective", NAN), NAN).text);
+    buf_printf(out, "best:   model %ld, ", json_get_long(best, "model", 0));
+    if (!fit_text_measure(best, out))
+        buf_printf(out, "objective %s",
+                   number_brief(json_get_number(best, "objective", NAN), NAN).text);
+    buf_putc(out, '\n');
     JSON_EACH (parameter, json_get(best, "parameters"))
         add_line(parameter, best, out);
     if (json_get_long(json_get(best, "mean"), "runs", 0) > 1) {
@@ -344,6 +365,11 @@ void fit_text_warnings(const cJSON *best, strings_t *lines) {
             lines,
             xstrdup("the objective is noisy, and that of the best model is of one fresh run; for a "
                     "mean, give model.noise, so that a part of the budget is set aside"));
+    else if (json_get_long(json_get(best, "mean"), "runs", -1) == 0)
+        strings_push(lines, xstrdup("the objective may be noisy, and the search has ended before "
+                                    "its best model could be run again, so that may be only the "
+                                    "luckiest draw; for a mean, end it by model.budget or "
+                                    "limits.models"));
     if (cJSON_IsFalse(json_get(best, "feasible")))
         strings_push(lines, xprintf("no model keeps to the constraints; in the best one, %s",
                                     json_get_string(best, "error", "")));

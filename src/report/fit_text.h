@@ -6,6 +6,9 @@
 
 /* Takes the object of best.json, or null. */
 void fit_text_best(const cJSON *best, buf_t *out);
+/* Its chi-square or its likelihood, by name; returns false, and appends nothing, if it has neither.
+ */
+bool fit_text_measure(const cJSON *best, buf_t *out);
 /* A sentence on a noisy objective, without its full stop; or nothing. */
 void fit_text_mean(const cJSON *best, buf_t *out);
 /* A value rounded to its error, with that; or with both ends of a lopsided interval. The estimate

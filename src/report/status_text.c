@@ -47,9 +47,13 @@ void status_text_progress(const cJSON *status, bool bar, buf_t *out) {
                    json_get_number(status, "rate", 0));
 
     double best = json_get_number(best_of(status), "objective", NAN);
-    if (!isnan(best))
-        buf_printf(out, ", best %.6g%s", best,
-                   json_get(json_get(best_of(status), "values"), TEXT_GAVE_UP) ? " (gave up)" : "");
+    if (!isnan(best)) {
+        buf_puts(out, ", best ");
+        if (!fit_text_measure(best_of(status), out))
+            buf_printf(out, "%.6g", best);
+        if (json_get(json_get(best_of(status), "values"), TEXT_GAVE_UP))
+            buf_puts(out, " (gave up)");
+    }
     double seconds_left = json_get_number(status, "seconds_left", NAN);
     if (!isnan(seconds_left))
         buf_printf(out, ", %s left", duration_text(seconds_left).text);

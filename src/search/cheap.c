@@ -28,6 +28,7 @@ typedef struct {
     value_t *values;
     bool judges_outputs; /* a constraint on them names a cheap parameter */
     outcome_t outcome;   /* at the last point */
+    matrix_t others;     /* minima, on the line */
 
     /* Why points had no value. */
     bool has_failed;
@@ -157,6 +158,14 @@ static void add_neighbours(fit_t *f, const descent_problem_t *problem, const dou
     free(centre);
 }
 
+static void add_other_minima(fit_t *f, score_t *score) {
+    for (int k = 0; k < f->others.columns; k++) {
+        space_from_line(&f->space, matrix_column(f->others, k), f->values);
+        for (int axis = 0; axis < f->space.count; axis++)
+            buf_add(&score->minima, &f->values[f->space.varied[axis]].number, sizeof(double));
+    }
+}
+
 static cheap_status_t fit(fit_t *f, double *x, double *spans, score_t *score, err_t *err) {
     for (int axis = 0; axis < f->space.count; axis++) {
         line_axis_t line = space_line(&f->space, axis);
@@ -179,7 +188,7 @@ static cheap_status_t fit(fit_t *f, double *x, double *spans, score_t *score, er
     for (int k = 0; k < problem.output_constraints; k++)
         f->judges_outputs |= !f->constraints.is_idle[problem.variable_constraints + k];
 
-    multistart_status_t status = multistart_minimise(&problem, evaluate, x, spans);
+    multistart_status_t status = multistart_minimise(&problem, evaluate, x, spans, &f->others);
     if (status == MULTISTART_NOTHING) {
         *err = f->has_failed ? f->failure : f->exclusion;
         return f->has_failed ? CHEAP_FAILED : CHEAP_EXCLUDED;
@@ -205,6 +214,7 @@ static cheap_status_t fit(fit_t *f, double *x, double *spans, score_t *score, er
     score->noise = fmax(score->noise, FIT_NOISE);
     if (problem.is_squares) {
         add_neighbours(f, &problem, x, spans, score);
+        add_other_minima(f, score);
         move_to(f, x, err);
     }
     tree_print_vars(f->tree);
@@ -226,6 +236,7 @@ cheap_status_t cheap_fit(tree_t *tree, const atomic_bool *abandoned, score_t *sc
     free(x);
     free(f.variables);
     free(f.values);
+    matrix_free(&f.others);
     outcome_clear(&f.outcome);
     constraints_clear(&f.constraints);
     space_clear(&f.space);

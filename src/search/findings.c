@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "linalg/vector.h"
-
 /* Each holds its residuals, and the worse ones are of no interest. */
 enum { MAX_MINIMA = 50 };
 static const double SAME_PLACE = 1e-3;
@@ -155,66 +153,6 @@ int findings_minimum_near(const findings_t *f, const space_t *space, const value
         if (space_distance(space, values, f->minima[i].values) < SAME_PLACE)
             return i;
     return -1;
-}
-
-/* On the way down to the best minimum, a model is about as high as the Jacobian foresees. In
- * another one it is far lower. */
-static bool is_on_the_way(const linearization_t *linear, const known_model_t *model) {
-    static const double LEEWAY = 4;
-    if (!space_shares_the_rest(&linear->space, model->values))
-        return false;
-    double *step = vec_new(linear->space.count);
-    double *change = vec_new(linear->fit.rows);
-    space_to_line(&linear->space, model->values, step);
-    for (int axis = 0; axis < linear->space.count; axis++)
-        step[axis] -= space_line(&linear->space, axis).start;
-    matrix_apply(linear->fit, AS_IS, step, change);
-    double foreseen = vec_dot(linear->fit.rows, change, change);
-    free(change);
-    free(step);
-    double variance = linear->at.objective / (double)linear->at.residuals.count + linear->blur;
-    return foreseen <= LEEWAY * (fabs(model->outcome.objective - linear->at.objective) + variance);
-}
-
-/* Peaks that swap their names have the same curve, and the same values in another order. */
-static bool is_renaming(const linearization_t *linear, const known_model_t *model) {
-    static const double LEEWAY = 4;
-    static const double SAME_VALUE = 0.02; /* of a parameter's size */
-    const space_t *space = &linear->space;
-    const residuals_t *best = &linear->at.residuals, *other = &model->outcome.residuals;
-    if (!space_shares_the_rest(space, model->values) || other->count != best->count)
-        return false;
-    double squares = 0;
-    for (size_t row = 0; row < best->count; row++)
-        squares += pow(other->fit[row] - best->fit[row], 2);
-    bool is_same = squares <= LEEWAY * (linear->at.objective / (double)best->count + linear->blur);
-
-    double *x = vec_new(space->count);
-    space_to_line(space, model->values, x);
-    for (int axis = 0; is_same && axis < space->count; axis++) {
-        line_axis_t line = space_line(space, axis);
-        int nearest = axis;
-        for (int k = 0; k < space->count; k++)
-            if (fabs(x[k] - line.start) < fabs(x[nearest] - line.start))
-                nearest = k;
-        is_same = fabs(x[nearest] - line.start) <= SAME_VALUE * line.size;
-        x[nearest] = INFINITY;
-    }
-    free(x);
-    return is_same;
-}
-
-void findings_merge_minima(findings_t *f) {
-    int kept = f->minimum_count > 0;
-    for (int i = 1; i < f->minimum_count; i++) {
-        known_model_t minimum = f->minima[i];
-        f->minima[i] = (known_model_t){0};
-        if (is_on_the_way(&f->linearization, &minimum) || is_renaming(&f->linearization, &minimum))
-            known_model_clear(&minimum);
-        else
-            f->minima[kept++] = minimum;
-    }
-    f->minimum_count = kept;
 }
 
 analysis_t *findings_analysis(findings_t *f, const project_t *project) {

@@ -40,6 +40,8 @@ typedef struct {
     known_model_t best;    /* of all that have finished; a method may read it only as it begins */
     known_model_t *minima; /* best first */
     int minimum_count;
+    bool is_local;        /* the search has not looked for any but the first */
+    bool has_chosen_best; /* some other model may have a lower objective */
     leaders_t leaders;
     strings_t outputs;           /* see search_outputs */
     output_seen_t *outputs_seen; /* for each; NULL before the first model, as is the next */
@@ -86,9 +88,6 @@ void findings_add_minimum(findings_t *findings, const project_t *project,
                           const known_model_t *model, int same);
 /* The index of the known minimum that is within a share of the parameters' sizes, or -1. */
 int findings_minimum_near(const findings_t *findings, const space_t *space, const value_t *values);
-/* Drops those that the linearization shows to lie on the way down to the best one, and those that
- * only swap its values. */
-void findings_merge_minima(findings_t *findings);
 
 /* That of the linearization, which must be known. It is made at the first call. */
 analysis_t *findings_analysis(findings_t *findings, const project_t *project);

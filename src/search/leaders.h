@@ -1,4 +1,4 @@
-/* The best models of a search without residuals, from which search/repeats.h takes its candidates,
+/* The best models of a search that may be noisy, from which search/repeats.h takes its candidates,
  * and what that has found. */
 #ifndef TASKFARM_SEARCH_LEADERS_H
 #define TASKFARM_SEARCH_LEADERS_H
@@ -21,6 +21,7 @@ typedef struct {
     leader_t first_worst; /* of the first few, to give the objective's size, and a point far away */
 
     /* If the objective is noisy, of the fresh runs at the chosen point; `draws` is 0 otherwise. */
+    bool has_looked; /* for noise */
     int draws;
     int lost; /* further ones, which have failed or given up */
     double mean, scatter;

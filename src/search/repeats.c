@@ -1,12 +1,14 @@
 #include "search/repeats.h"
 
 #include <gsl/gsl_statistics_double.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "data/json.h"
 
 enum { MOST_MODELS = 64, FEWEST_MODELS = 12, MAX_CANDIDATES = 8, BUDGET_FOR_ONE_LOOK = 20 };
+enum { MODELS_OF_A_FIT = 8 };
 /* Of the budget, or without one of the models so far. */
 static const double SHARE = 0.2;
 
@@ -40,17 +42,27 @@ typedef struct {
     arena_t arena;
 } repeats_t;
 
-static bool shows_chance(const project_t *project) {
-    bool shows = project->model.noise > 0;
+bool repeats_expect_chance(const project_t *project) {
+    bool expects = project->model.noise > 0;
     for (const scan_t *scan = project->scans; scan < project->scans + project->scan_count; scan++)
-        shows |= scan->usage.seed || scan->calculator->uses.all || !scan->calculator->reuse;
+        expects |= scan->usage.seed;
+    return expects;
+}
+
+static bool shows_chance(const project_t *project) {
+    bool shows = repeats_expect_chance(project);
+    for (const scan_t *scan = project->scans; scan < project->scans + project->scan_count; scan++)
+        shows |= scan->calculator->uses.all || !scan->calculator->reuse;
     return shows;
 }
 
-long repeats_reserve(const project_t *project) {
-    long budget = project->model.budget;
-    return shows_chance(project) ? (long)fmin(MOST_MODELS, SHARE * (double)budget)
-                                 : budget >= BUDGET_FOR_ONE_LOOK;
+static long most_models(const project_t *project) {
+    return search_has_residuals(project) ? MODELS_OF_A_FIT : MOST_MODELS;
+}
+
+long repeats_reserve(const project_t *project, long models) {
+    return shows_chance(project) ? (long)fmin((double)most_models(project), SHARE * (double)models)
+                                 : models >= BUDGET_FOR_ONE_LOOK;
 }
 
 static value_t *copy_values(repeats_t *r, const value_t *values) {
@@ -70,11 +82,12 @@ static void *create(context_t *context, err_t *err) {
                      .count = 1,
                      .round_end = 1,
                      .look = NAN};
-    r->candidates[0].values = copy_values(r, r->luckiest.values);
-    double wanted = context->project->model.budget
+    r->candidates[0].values = copy_values(r, context->space.start);
+    double wanted = context->allowance < LONG_MAX
                         ? MOST_MODELS
                         : fmax(FEWEST_MODELS, SHARE * (double)context->first_model);
-    r->allowance = (long)fmin(fmin(wanted, MOST_MODELS), (double)context->allowance);
+    r->allowance =
+        (long)fmin(fmin(wanted, (double)most_models(context->project)), (double)context->allowance);
     return r;
 }
 
@@ -153,11 +166,13 @@ static void advance(repeats_t *r) {
     if (r->phase == LOOKING) {
         bool is_noisy = fabs(r->look - r->luckiest.objective) >
                         NOISE * (r->distant.objective - r->luckiest.objective);
+        r->leaders->has_looked = true;
         if (!is_noisy) {
             r->phase = FINISHED;
             return;
         }
-        gather_candidates(r);
+        if (!search_has_residuals(r->context->project))
+            gather_candidates(r);
     } else if (r->phase == CHOOSING) {
         drop_worse_half(r);
     }
@@ -197,9 +212,7 @@ static ask_t ask(void *state, long index, value_t *values, err_t *err) {
 }
 
 /* The look counts only if no other run of the winner succeeds, since it was of another point. */
-static void tell(void *state, long index, const value_t *values, outcome_t *outcome) {
-    repeats_t *r = state;
-    r->told++;
+static void take(repeats_t *r, long index, const value_t *values, const outcome_t *outcome) {
     bool is_lost = isnan(outcome->objective) || (outcome->gave_up && r->phase != CHOOSING);
     r->leaders->lost += is_lost && r->phase == MEASURING;
     if (is_lost)
@@ -218,6 +231,14 @@ static void tell(void *state, long index, const value_t *values, outcome_t *outc
                     r->context->first_model + index, values, outcome);
 }
 
+/* After a limit it is not asked again, so the last result concludes it. */
+static void tell(void *state, long index, const value_t *values, outcome_t *outcome) {
+    repeats_t *r = state;
+    take(r, index, values, outcome);
+    if (++r->told == r->allowance)
+        advance(r);
+}
+
 const method_t repeats_method = {
     .name = "repeats",
     .population = method_one_at_a_time,
@@ -228,13 +249,17 @@ const method_t repeats_method = {
 };
 
 void repeats_report(const project_t *project, const leaders_t *found, buf_t *out) {
+    bool is_unchecked = found->count > 0 && !found->has_looked && repeats_expect_chance(project) &&
+                        !search_has_residuals(project);
+    if (is_unchecked)
+        json_put_raw(out, "mean", "{\"runs\":0}");
     if (found->draws == 0)
         return;
-    buf_puts(out, "{\"mean\":{");
+    json_put_raw(out, "mean", "{");
     json_put_number(out, "objective", project->model.maximize ? -found->mean : found->mean);
     json_put_number(out, "error", found->scatter / sqrt(found->draws));
     json_put_number(out, "scatter", found->scatter);
     json_put_long(out, "runs", found->draws);
     json_put_long(out, "failed", found->lost);
-    buf_puts(out, "}}");
+    buf_putc(out, '}');
 }

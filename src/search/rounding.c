@@ -41,6 +41,11 @@ void rounding_of_curves(const project_t *project, const double *predicted, outco
 
 void rounding_set_noise(const project_t *project, const findings_t *findings, outcome_t *outcome) {
     const residuals_t *r = &outcome->residuals;
+    /* Where only cheap parameters vary, every model has the same printout, however round. */
+    if (project->model.fitted_count > 0 && space_dimensions(&project->model, SPACE_ALL) == 0) {
+        outcome->noise = project->model.noise;
+        return;
+    }
     if (!(r->size > 0) || !has_several_parts(project, r))
         return;
     double rounding = r->rounding;

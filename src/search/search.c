@@ -439,6 +439,9 @@ void search_report(search_t *s, artefacts_t *artefacts) {
     const known_model_t *best = &s->context.findings.best;
     if (s->sweep || !best->values || project_has_front(project))
         return;
+    /* A limit may have ended the search with their last model. */
+    while (s->stages.stage == STAGE_REPEATS && deliver_next(s))
+        continue;
     report_findings(project, &s->context.findings, s->done, artefacts);
     const pending_t *held_back;
     TAILQ_FOREACH (held_back, &s->pending, link)

@@ -7,7 +7,9 @@
 
 #include "search/modes.h"
 #include "search/repeats.h"
+#include "search/rounding.h"
 #include "search/uncertainty/methods.h"
+#include "search/uncertainty/minima.h"
 
 /* A local method's last round is a model or two per axis and a few steps. Failures within that
  * many models of the end count as beside the result; a longer memory would raise false alarms. */
@@ -45,8 +47,11 @@ void stages_clear(stages_t *s) {
 
 static bool wants_repeats(const stages_t *s) {
     const project_t *project = project_of(s);
-    return !project->measured && !search_is_sweep(project) && !project_has_front(project) &&
-           !method_has(modes_find(project), METHOD_USERS_OWN);
+    if (search_is_sweep(project) || project_has_front(project) || s->is_exact)
+        return false;
+    bool must_be_told =
+        search_has_residuals(project) || method_has(modes_find(project), METHOD_USERS_OWN);
+    return !must_be_told || repeats_expect_chance(project);
 }
 
 void stages_note(stages_t *s, long model, const value_t *values, const outcome_t *outcome,
@@ -115,8 +120,10 @@ static long errors_reserve(const stages_t *s) {
                            : 0;
     long discrete = jacobian_cost(s, SPACE_ALL) - jacobian_cost(s, SPACE_REAL);
     long for_neighbours = cost > 1 ? NEIGHBOURS_PER_AXIS * discrete : 0;
+    long for_rivals = project_of(s)->model.fitted_count ? MAX_SUSPECTS : 0;
     return share_of_budget(
-        s, wanted[project_of(s)->model.uncertainty] + for_outputs + for_neighbours, ERRORS_SHARE);
+        s, wanted[project_of(s)->model.uncertainty] + for_outputs + for_neighbours + for_rivals,
+        ERRORS_SHARE);
 }
 
 static long polish_reserve(const stages_t *s) {
@@ -142,11 +149,23 @@ static long end_of(const stages_t *s, stage_t stage) {
         end -=
             errors_reserve(s) + share_of_budget(s, jacobian_cost(s, SPACE_REAL) - 1, POLISH_SHARE);
     if (wants_repeats(s) && stage < STAGE_REPEATS)
-        end -= repeats_reserve(project_of(s));
+        end -= repeats_reserve(project_of(s), budget);
     if (wants_polish(s) && stage < STAGE_POLISH)
         end -= polish_reserve(s);
     return (long)fmax((double)end,
                       (double)s->setup.warm.free_count + ceil(SEARCH_SHARE * (double)budget));
+}
+
+/* Where a search that is expected to be noisy gives way to the repeats, so that `limits.models`
+ * does not end it on its luckiest draw. Its method is not told, and goes on as ever if that is
+ * raised. */
+static long end_for_repeats(const stages_t *s) {
+    const project_t *project = project_of(s);
+    long limit = project->limits.models;
+    if (!limit || !wants_repeats(s) || search_has_residuals(project) ||
+        !repeats_expect_chance(project))
+        return LONG_MAX;
+    return limit - repeats_reserve(project, limit);
 }
 
 /* Closing a stage. */
@@ -182,6 +201,7 @@ void stages_close(stages_t *s, long asked, bool cut) {
     if (s->stage != STAGE_MODE && s->stage != STAGE_POLISH)
         return;
     note_ending(s, asked, cut);
+    s->has_yielded = asked >= end_for_repeats(s);
     if (s->stage == STAGE_POLISH)
         s->polished = true;
 
@@ -200,7 +220,10 @@ static bool begin(stages_t *s, stage_t stage, const method_t *method, const valu
     context_t *context = s->context;
     const project_t *project = context->project;
     long end = end_of(s, stage);
-    if (asked >= end && stage != STAGE_MODE)
+    long yields_at = stage == STAGE_MODE || stage == STAGE_POLISH ? end_for_repeats(s) : LONG_MAX;
+    if (stage == STAGE_REPEATS && end_for_repeats(s) < LONG_MAX && project->limits.models < end)
+        end = project->limits.models;
+    if ((asked >= end || asked >= yields_at) && stage != STAGE_MODE)
         return false;
     end = end < asked ? asked : end;
 
@@ -208,7 +231,7 @@ static bool begin(stages_t *s, stage_t stage, const method_t *method, const valu
         findings_forget_errors(&context->findings);
     s->stage = stage;
     s->method = method;
-    s->end = end;
+    s->end = end < yields_at ? end : yields_at;
     space_kind_t kind = stage <= STAGE_MODE ? SPACE_ALL : SPACE_REAL;
     space_clear(&context->space);
     space_init(&context->space, &project->model, start,
@@ -236,7 +259,7 @@ static bool restart(stages_t *s, long asked) {
     const project_t *project = context->project;
     long least = 2 * jacobian_cost(s, SPACE_ALL);
     bool has_budget = project->model.budget && end_of(s, STAGE_MODE) - asked > least;
-    if (!method_has(s->method, METHOD_RESTARTS) || !has_budget || s->gave_up)
+    if (!method_has(s->method, METHOD_RESTARTS) || !has_budget || s->gave_up || s->has_yielded)
         return false;
 
     space_t around;
@@ -281,6 +304,7 @@ static bool begin_jacobian(stages_t *s, long asked) {
         return begin(s, STAGE_JACOBIAN, modes_chosen(&jacobian_method, project_of(s)),
                      best_of(s)->values, asked);
     findings_forget_errors(findings);
+    rounding_set_noise(project_of(s), findings, &findings->best.outcome);
     linearization_set(&findings->linearization, project_of(s), findings->best.values,
                       &findings->best.outcome, NULL);
     return false;
@@ -303,8 +327,65 @@ static bool return_to_polish(stages_t *s, long asked) {
     if (!jacobian_is_stale(s) || s->returns == MAX_RETURNS || !has_models)
         return false;
     s->returns++;
-    linearization_clear(&s->context->findings.linearization);
+    findings_t *findings = &s->context->findings;
+    if (!minima_share_valley(findings_analysis(findings, project_of(s)), best_of(s)))
+        findings_add_minimum(findings, project_of(s), best_of(s), -1);
+    linearization_clear(&findings->linearization);
     return begin_polish(s, asked);
+}
+
+/* A model that is no better to speak of must not become the best if it lies elsewhere, as at
+ * another integer or in a rival minimum: the errors are not its own. */
+static void keep_first_minimum(stages_t *s) {
+    findings_t *findings = &s->context->findings;
+    const analysis_t *a = findings_analysis(findings, project_of(s));
+    const known_model_t *first = &findings->minima[0];
+    if (analysis_rise(a, &best_of(s)->outcome) < -1 || minima_share_valley(a, best_of(s)))
+        return;
+    known_model_set(&findings->best, project_of(s), first->model, first->values, &first->outcome);
+    findings->has_chosen_best = true;
+}
+
+/* The stages that go by the Jacobian. */
+static bool next_of_errors(stages_t *s, long asked) {
+    const project_t *project = project_of(s);
+    findings_t *findings = &s->context->findings;
+    if (s->stage < STAGE_PROBES || findings->minimum_count == 0)
+        minima_settle(findings, project);
+    else if (return_to_polish(s, asked))
+        return true;
+    else
+        keep_first_minimum(s);
+
+    analysis_t *a = findings_analysis(findings, project);
+    uncertainty_t kind = project->model.uncertainty;
+    if (s->stage < STAGE_PROBES && kind != UNCERTAINTY_POSTERIOR &&
+        begin_errors(s, STAGE_PROBES, &probes_method, asked))
+        return true;
+    if (s->stage < STAGE_RIVALS)
+        minima_suspect_cheap(a);
+    if (s->stage < STAGE_RIVALS && a->suspect_count &&
+        begin_errors(s, STAGE_RIVALS, &rivals_method, asked))
+        return true;
+    const method_t *method = kind == UNCERTAINTY_POSTERIOR ? &posterior_method : &profile_method;
+    if (s->stage < STAGE_INTERVALS && (kind != UNCERTAINTY_LINEAR || profile_is_needed(a)) &&
+        begin_errors(s, STAGE_INTERVALS, method, asked))
+        return true;
+    if (s->stage < STAGE_PASSED && a->suspect_count &&
+        begin_errors(s, STAGE_PASSED, &rivals_method, asked))
+        return true;
+    return findings->leaders.count && analysis_calculator_noise(a) > MISLEADING_NOISE &&
+           begin(s, STAGE_REPEATS, &repeats_method, best_of(s)->values, asked);
+}
+
+/* A search that has given way to the repeats for nothing goes on. */
+static bool next_after_repeats(stages_t *s, long asked) {
+    if (s->context->findings.leaders.draws > 0 || !s->has_yielded)
+        return false;
+    s->is_exact = true;
+    s->has_yielded = false;
+    leaders_clear(&s->context->findings.leaders);
+    return begin(s, STAGE_MODE, modes_find(project_of(s)), best_of(s)->values, asked);
 }
 
 bool stages_next(stages_t *s, long asked) {
@@ -323,7 +404,9 @@ bool stages_next(stages_t *s, long asked) {
         return true;
 
     findings_t *findings = &s->context->findings;
-    if (s->stage < STAGE_REPEATS && findings->leaders.count)
+    if (s->stage == STAGE_REPEATS)
+        return next_after_repeats(s, asked);
+    if (findings->leaders.count && !search_has_residuals(project_of(s)))
         return begin(s, STAGE_REPEATS, &repeats_method, best_of(s)->values, asked);
     if (!wants_errors(s) || findings->beside_failures || best_of(s)->outcome.breach > 0)
         return false;
@@ -331,18 +414,7 @@ bool stages_next(stages_t *s, long asked) {
         return true;
     if (!findings->linearization.known || findings->linearization.subspace.fields)
         return false;
-
-    uncertainty_t kind = project_of(s)->model.uncertainty;
-    const method_t *method = kind == UNCERTAINTY_PROFILE ? &profile_method : &posterior_method;
-    if (s->stage < STAGE_PROBES)
-        findings_merge_minima(findings);
-    if (s->stage < STAGE_PROBES && kind != UNCERTAINTY_POSTERIOR &&
-        begin_errors(s, STAGE_PROBES, &probes_method, asked))
-        return true;
-    if (s->stage < STAGE_INTERVALS && kind != UNCERTAINTY_LINEAR &&
-        begin_errors(s, STAGE_INTERVALS, method, asked))
-        return true;
-    return return_to_polish(s, asked);
+    return next_of_errors(s, asked);
 }
 
 bool stages_restart(stages_t *s, long asked) {

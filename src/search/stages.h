@@ -1,10 +1,11 @@
 /* The course of a search: which method comes next, where it starts, and what it may spend.
  *
- *   warm models -> the mode (again, if it restarts) -> polish -> Jacobian -> probes -> intervals
+ *   warm models -> the mode (again, if it restarts) -> polish -> Jacobian -> probes
+ *     -> rivals in the cheap parameters -> intervals -> rivals that a profile has passed -> repeats
  *
- * A search without data has the repeats of search/repeats.h in the place of the last three.
- * Each but the mode may be left out. If the last two come upon a better model, the polish follows
- * again. A budget is shared out beforehand, so that the later stages have enough. */
+ * Each but the mode may be left out, and a search without residuals has only the repeats after its
+ * polish. If a stage after the Jacobian comes upon a better model, the polish follows again. A
+ * budget is shared out beforehand, so that the later stages have enough. */
 #ifndef TASKFARM_SEARCH_STAGES_H
 #define TASKFARM_SEARCH_STAGES_H
 
@@ -17,7 +18,9 @@ typedef enum {
     STAGE_POLISH,
     STAGE_JACOBIAN,
     STAGE_PROBES,
+    STAGE_RIVALS,
     STAGE_INTERVALS,
+    STAGE_PASSED,
     STAGE_REPEATS
 } stage_t;
 
@@ -37,6 +40,8 @@ typedef struct {
     int returns;            /* from the errors to the polish */
     long failures[2];       /* the last two models without an objective, plus 1; newest first */
     known_model_t run_best; /* of the present stage */
+    bool is_exact;          /* the repeats have found no noise */
+    bool has_yielded;       /* the search has left them the last models before the limit */
 } stages_t;
 
 void stages_clear(stages_t *stages);

@@ -3,10 +3,13 @@
 #include <float.h>
 #include <gsl/gsl_qrng.h>
 #include <gsl/gsl_sort.h>
+#include <gsl/gsl_statistics_double.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "linalg/vector.h"
 #include "util/cancel.h"
+#include "util/mem.h"
 
 /* More of each find narrower minima, and cost time. GSL's sequence has no more variables. */
 enum { DESIGN_PER_VARIABLE = 32, DESIGN = 256, DESIGN_STARTS = 2, MOST_DESIGN_VARIABLES = 40 };
@@ -16,6 +19,8 @@ enum { RIPPLES = 3 };
 /* A later minimum wins by this share, so that equal ones do not take turns as the function changes.
  */
 static const double CLEARLY_LOWER = 1e-6;
+/* Of a variable's size: the ends of two descents that are so near are in one minimum. */
+static const double SAME_MINIMUM = 1e-3;
 
 typedef struct {
     double objective, breach; /* infinite for a failure */
@@ -27,6 +32,9 @@ typedef struct {
     double *best, *spans;
     standing_t lowest;
     descent_status_t status; /* of the descent that has found it */
+    /* The lowest minima, in no order. One of them is the best. */
+    matrix_t met;
+    double met_objectives[MULTISTART_OTHERS + 1];
 } starts_t;
 
 static bool is_searched(const starts_t *s, int j) {
@@ -51,6 +59,28 @@ static double objective_at(const starts_t *s, const double *x) {
     return e.objective;
 }
 
+static bool are_near(const starts_t *s, const double *a, const double *b, double share) {
+    for (int j = 0; j < s->problem.count; j++)
+        if (fabs(a[j] - b[j]) > share * s->problem.variables[j].size)
+            return false;
+    return true;
+}
+
+/* It takes the place of one that is the same, or else of the highest once there is no room. */
+static void meet_minimum(starts_t *s, const double *x, double objective) {
+    int at = 0;
+    while (at < s->met.columns && !are_near(s, x, matrix_column(s->met, at), SAME_MINIMUM))
+        at++;
+    if (at == COUNT_OF(s->met_objectives))
+        at = (int)gsl_stats_max_index(s->met_objectives, 1, (size_t)at);
+    if (at == s->met.columns)
+        s->met.columns++;
+    else if (!(objective < s->met_objectives[at]))
+        return;
+    s->met_objectives[at] = objective;
+    vec_copy(s->problem.count, x, matrix_column(s->met, at));
+}
+
 /* Keeps its end if that is the best so far, and returns whether it is. */
 static bool descend_from(starts_t *s, const double *x, double margin) {
     descent_t *descent = descent_create(&s->problem, x, NULL);
@@ -61,6 +91,8 @@ static bool descend_from(starts_t *s, const double *x, double margin) {
         end.at->rows && (value.breach < s->lowest.breach ||
                          (value.breach == s->lowest.breach &&
                           value.objective + margin * fabs(value.objective) < s->lowest.objective));
+    if (end.at->rows && end.is_feasible)
+        meet_minimum(s, end.at->x, value.objective);
     if (is_best) {
         vec_copy(s->problem.count, end.at->x, s->best);
         for (int j = 0; j < s->problem.count; j++)
@@ -157,7 +189,13 @@ static bool search_line(starts_t *s, int j) {
     double *x = vec_clone(s->problem.count, s->best);
     double dips[FINE_POINTS];
     bool found = false;
-    if (!is_linear(s, j) && find_dips(s, x, j, COARSE_POINTS, dips) >= RIPPLES) {
+    int count = is_linear(s, j) ? 0 : find_dips(s, x, j, COARSE_POINTS, dips);
+    for (int k = 1; count == 2 && k < COARSE_POINTS - 1; k++) {
+        x[j] = place_of(s, j, (k + 0.5) / COARSE_POINTS);
+        if (isfinite(dips[k]) && !are_near(s, x, s->best, 1.0 / COARSE_POINTS))
+            found = descend_from(s, x, CLEARLY_LOWER) || found;
+    }
+    if (count >= RIPPLES) {
         find_dips(s, x, j, FINE_POINTS, dips);
         size_t order[LINE_STARTS];
         gsl_sort_smallest_index(order, LINE_STARTS, dips, 1, FINE_POINTS);
@@ -172,8 +210,10 @@ static bool search_line(starts_t *s, int j) {
 
 multistart_status_t multistart_minimise(const descent_problem_t *problem,
                                         evaluation_t (*evaluate)(void *context, const double *x),
-                                        double *x, double *spans) {
-    starts_t s = {*problem, evaluate, x, spans, {INFINITY, INFINITY}, DESCENT_NO_START};
+                                        double *x, double *spans, matrix_t *others) {
+    starts_t s = {*problem, evaluate, x, spans, {INFINITY, INFINITY}, .status = DESCENT_NO_START};
+    s.met = matrix_new(problem->count, COUNT_OF(s.met_objectives));
+    s.met.columns = 0;
     s.problem.noise = DBL_EPSILON;
     s.problem.radius = problem->is_squares ? 0.2 : 0;
     s.problem.step_tolerance = 1e-4;
@@ -189,18 +229,25 @@ multistart_status_t multistart_minimise(const descent_problem_t *problem,
         }
     }
     free(start);
-    if (s.status == DESCENT_NO_START)
-        return MULTISTART_NOTHING;
 
     /* A caller may take differences of the result, which needs more digits than comparing values
      * can give. Central differences have them. */
-    if (problem->is_squares) {
+    if (problem->is_squares && s.status != DESCENT_NO_START) {
         s.problem.radius = 0.01;
         s.problem.step_tolerance = 1e-9;
         s.problem.resolution = INFINITY;
         s.lowest.objective = INFINITY;
         descend_from(&s, x, 0);
     }
+    *others = s.met;
+    others->columns = 0;
+    for (int k = 0; k < s.met.columns && others->columns < MULTISTART_OTHERS; k++)
+        if (!are_near(&s, matrix_column(s.met, k), x, SAME_MINIMUM))
+            memmove(matrix_column(s.met, others->columns++), matrix_column(s.met, k),
+                    (size_t)problem->count * sizeof(double));
+
+    if (s.status == DESCENT_NO_START)
+        return MULTISTART_NOTHING;
     if (s.status == DESCENT_CREEPING)
         return MULTISTART_UNSETTLED;
     return s.status == DESCENT_BLOCKED ? MULTISTART_BLOCKED : MULTISTART_FOUND;

@@ -16,11 +16,14 @@ typedef enum {
     MULTISTART_NOTHING,   /* it has failed everywhere */
 } multistart_status_t;
 
+enum { MULTISTART_OTHERS = 4 };
+
 /* Of the problem it reads the variables, the constraints and `is_squares`. `evaluate` is as for
  * descent_run. It moves x, and for a sum of squares gives each variable's span there; see
- * differences.h. */
+ * differences.h. `others` gets a column for each of the lowest few other minima that it has met
+ * with; the caller frees it. */
 multistart_status_t multistart_minimise(const descent_problem_t *problem,
                                         evaluation_t (*evaluate)(void *context, const double *x),
-                                        double *x, double *spans);
+                                        double *x, double *spans, matrix_t *others);
 
 #endif

@@ -159,7 +159,7 @@ static void record_model(open_model_t *model, score_t *score) {
     feasibility_t feasibility = judge_outputs(model, score, &breach);
     if (!model->failed && model->tree.project->measured && may_be_judged(all->totals, score))
         score_add_corrected(score, &model->tree);
-    score_add_errors(score);
+    score_add_tails(score);
     model_record_t record = describe(model, score);
     record.feasibility = feasibility;
     if (feasibility == INFEASIBLE)

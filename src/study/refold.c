@@ -129,7 +129,7 @@ static void score_again(refolding_t *r, model_record_t record) {
     if (is_scored) {
         if (r->tree.project->measured && !search_is_sweep(r->tree.project))
             score_add_corrected(&score, &r->tree);
-        score_add_errors(&score);
+        score_add_tails(&score);
         record.parameters = r->tree.vars_json;
         record.values = buf_text(&score.values);
         record.objective = score.objective;

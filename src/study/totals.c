@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "calc/keep.h"
+#include "search/search.h"
+#include "tree/recorded.h"
 #include "util/text.h"
 
 enum {
@@ -24,11 +26,17 @@ static bool beats(const totals_t *totals, ranked_t a, ranked_t b) {
     return a.objective < b.objective;
 }
 
+static bool is_fit(const project_t *project) {
+    return search_minimizes_misfit(project) && !search_is_sweep(project);
+}
+
 static void note_best(totals_t *totals, const model_record_t *record) {
     totals->study.tally.best = record->model;
     buf_cut(&totals->best_json, 0);
     buf_putc(&totals->best_json, '{');
     model_record_json(record, &totals->best_json);
+    if (is_fit(totals->project))
+        recorded_measure(totals->project, record, &totals->best_json);
     buf_putc(&totals->best_json, '}');
 }
 
@@ -61,6 +69,7 @@ static int read_best_models(totals_t *totals, err_t *err) {
         return 0;
 
     model_query_t query = {.study = totals->study.id, .from = best, .limit = totals->best_capacity};
+    query.curves = is_fit(totals->project);
     /* The tally names the very best, so one model can be read without sorting. */
     if (totals->best_capacity == 1)
         query.order = MODELS_BY_ID;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "linalg/vector.h"
+#include "problem/measure.h"
 #include "project/array.h"
 #include "tree/replicas.h"
 #include "util/text.h"
@@ -91,9 +92,16 @@ static size_t neighbour_size(const project_t *project, const cJSON *values) {
     return 1 + prediction_size(project) + (size_t)cJSON_GetArraySize(values);
 }
 
-static size_t points_before_errors(const project_t *project, const model_record_t *record) {
-    const double *errors = score_errors(project, record);
-    return errors ? (size_t)(errors - record->curves) : record->points;
+static size_t points_before_tails(const project_t *project, const model_record_t *record) {
+    return score_minima(project, record, &(size_t){0});
+}
+
+static void read_minima(const project_t *project, const model_record_t *record, residuals_t *r) {
+    size_t count, first = score_minima(project, record, &count);
+    if (count == 0 || project->model.fitted_count == 0)
+        return;
+    r->cheap_minima = xmemdup(record->curves + first, count * sizeof(double));
+    r->cheap_minimum_count = count / (size_t)project->model.fitted_count;
 }
 
 static void read_neighbours(const tree_t *t, const outputs_t *outputs, const model_record_t *record,
@@ -101,7 +109,7 @@ static void read_neighbours(const tree_t *t, const outputs_t *outputs, const mod
     const model_spec_t *model = &t->project->model;
     size_t size = prediction_size(t->project);
     size_t fitted = (size_t)model->fitted_count;
-    if (fitted == 0 || points_before_errors(t->project, record) <
+    if (fitted == 0 || points_before_tails(t->project, record) <
                            size + fitted * neighbour_size(t->project, outputs->values))
         return;
 
@@ -122,7 +130,7 @@ static void read_neighbours(const tree_t *t, const outputs_t *outputs, const mod
 
 /* The corrected prediction follows the plain one, or else all the neighbours. */
 const double *recorded_corrected(const project_t *project, const model_record_t *record) {
-    size_t size = prediction_size(project), points = points_before_errors(project, record);
+    size_t size = prediction_size(project), points = points_before_tails(project, record);
     bool is_there = points == 2 * size;
     if (points > 2 * size) {
         cJSON *values = parse_values(record->values);
@@ -160,8 +168,30 @@ int recorded_residuals(const tree_t *t, const model_record_t *record, const stri
     add_outputs(t, &outputs, NULL, residuals);
     read_neighbours(t, &outputs, record, residuals);
     read_corrected(t, record, residuals);
+    read_minima(t->project, record, residuals);
     cJSON_Delete(values);
     return 0;
+}
+
+void recorded_measure(const project_t *project, const model_record_t *record, buf_t *out) {
+    if (!record->curves || record->points < prediction_size(project))
+        return;
+    err_t ignored;
+    cJSON *parameters = json_parse(record->parameters, strlen(record->parameters), &ignored);
+    const cJSON **items = array_read_model(&project->model, parameters);
+    value_t *values = xcalloc((size_t)project->model.parameter_count, sizeof *values);
+    for (int i = 0; i < project->model.parameter_count; i++)
+        values[i] = (value_t){cJSON_GetStringValue(items[i]), cJSON_GetNumberValue(items[i])};
+    tree_t tree;
+    residuals_t residuals = {0};
+    if (tree_init(&tree, project, NULL, record->model, values, &ignored) != TREE_FAILED &&
+        score_prediction(&tree, record->curves, &(double){0}, &residuals, &ignored) == 0)
+        measure_write(project, &residuals, out);
+    residuals_clear(&residuals);
+    tree_clear(&tree);
+    free(values);
+    free(items);
+    cJSON_Delete(parameters);
 }
 
 void recorded_objectives(const project_t *project, const model_record_t *record,

@@ -9,6 +9,8 @@
  * the named ones. The caller clears the residuals, also after a failure. */
 int recorded_residuals(const tree_t *tree, const model_record_t *record, const strings_t *named,
                        double *misfit, residuals_t *residuals, err_t *err);
+/* As measure_write, for a record alone. It appends nothing if that has no curves. */
+void recorded_measure(const project_t *project, const model_record_t *record, buf_t *out);
 /* Adds the names of the record's values, up to a limit. */
 void recorded_output_names(const model_record_t *record, strings_t *names);
 

@@ -7,8 +7,9 @@
 #include "tree/replicas.h"
 #include "util/text.h"
 
-/* A NaN that no calculation gives. Stored curves depend on it. */
+/* NaNs that no calculation gives. Stored curves depend on them. */
 static const uint64_t ERRORS_MARK = 0x7ff8e44045000001;
+static const uint64_t MINIMA_MARK = 0x7ff8e44045000002;
 
 /* The mean of one term is that term exactly, whatever its weight. */
 typedef struct {
@@ -336,7 +337,13 @@ void score_add_corrected(score_t *score, const tree_t *t) {
     free(corrected);
 }
 
-void score_add_errors(score_t *score) {
+void score_add_tails(score_t *score) {
+    size_t count = score->minima.len / sizeof(double);
+    if (count > 0) {
+        buf_add(&score->curves, score->minima.data, score->minima.len);
+        buf_add(&score->curves, &(double){(double)count}, sizeof(double));
+        buf_add(&score->curves, &MINIMA_MARK, sizeof MINIMA_MARK);
+    }
     if (score->errors.len == 0)
         return;
     buf_add(&score->curves, score->errors.data, score->errors.len);
@@ -351,7 +358,19 @@ const double *score_errors(const project_t *project, const model_record_t *recor
     return last == ERRORS_MARK ? record->curves + record->points - 1 - size : NULL;
 }
 
+size_t score_minima(const project_t *project, const model_record_t *record, size_t *count) {
+    const double *errors = score_errors(project, record);
+    size_t end = errors ? (size_t)(errors - record->curves) : record->points;
+    uint64_t last = 0;
+    if (record->curves && end > 2)
+        memcpy(&last, record->curves + end - 1, sizeof last);
+    double stated = last == MINIMA_MARK ? record->curves[end - 2] : 0;
+    *count = stated > 0 && stated + 2 < (double)end ? (size_t)stated : 0;
+    return *count ? end - 2 - *count : end;
+}
+
 void score_clear(score_t *score) {
+    buf_free(&score->minima);
     buf_free(&score->errors);
     buf_free(&score->values);
     buf_free(&score->scans);

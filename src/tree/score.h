@@ -19,6 +19,7 @@ typedef struct {
      * the errors, score_add_neighbour and then score_add_corrected may have appended more. */
     buf_t curves;
     buf_t errors; /* of that prediction, from the replicas; empty if no curve has any */
+    buf_t minima; /* doubles: the cheap parameters at each other minimum that their fit has met */
 } score_t;
 
 /* These three need a tree whose root is complete. */
@@ -33,10 +34,15 @@ void score_add_neighbour(score_t *score, const project_t *project, const tree_t 
 /* If a measured scan's curve is interpolated, appends the prediction again with the estimated error
  * of that added. */
 void score_add_corrected(score_t *score, const tree_t *tree);
-/* Appends the replicas' errors and a mark to the curves, after all else. */
-void score_add_errors(score_t *score);
-/* Where those are in a record, as a prediction with NaN for a scan without replicas; or NULL. */
+/* Appends the other minima and the replicas' errors to the curves, after all else. Each ends in a
+ * mark. */
+void score_add_tails(score_t *score);
+/* Where the errors are in a record, as a prediction with NaN for a scan without replicas; or NULL.
+ */
 const double *score_errors(const project_t *project, const model_record_t *record);
+/* Where the other minima are, or would be, which is the end of all that comes before the tails.
+ * `count` gets how many numbers they have. */
+size_t score_minima(const project_t *project, const model_record_t *record, size_t *count);
 void score_clear(score_t *score);
 
 /* Where a scan's curve starts among a model's curves, or NULL if they have none for it. */

@@ -37,7 +37,7 @@ static void run_model(proposals_t *p, const cut_t *cuts, const proposal_t *propo
              : cheap_fit(&tree, &never_abandoned, &score, &err) == CHEAP_FITTED);
     outcome_t outcome = {.objective = NAN};
     if (is_scored) {
-        score_add_errors(&score);
+        score_add_tails(&score);
         model_record_t record = {.objective = score.objective,
                                  .values = buf_text(&score.values),
                                  .noise = score.noise,

@@ -58,7 +58,7 @@ test_expect_success 'the summary shows no rounding at an edge, and says why an e
     line &&
     fit "plain_errors: true, parameters: {a: {start: 0.3, max: 1}, b: {start: 0.3, min: 0}}, constraints: [a + b <= 1]" \
         "a - b * (x - 1)" "{file: line.csv, s: 0.5}" &&
-    has out "a = 1.00 +0.00 -0.27" &&
+    has out "a > 0.726 (best 1, at the end of its range)" &&
     head -n 3 line.csv >two.csv &&
     fit "$both" "a + b * x" "{file: two.csv}" &&
     has out "too few points"

@@ -183,7 +183,10 @@ TEST_LOOP(many_starts_find_a_frequency, 2) {
                                     {0.1, 5, .size = 5, .is_searched = true}};
     descent_problem_t problem = problem_of(&f, 2, variables, _i);
     double x[] = {3, 1};
-    ck_assert_int_eq(multistart_minimise(&problem, evaluate, x, (double[3]){0}), MULTISTART_FOUND);
+    matrix_t others;
+    ck_assert_int_eq(multistart_minimise(&problem, evaluate, x, (double[3]){0}, &others),
+                     MULTISTART_FOUND);
+    matrix_free(&others);
     ck_assert_double_le(vec_distance(2, x, VECTOR(17.3, 2)), _i ? 1e-10 : 1e-5);
 }
 
@@ -192,7 +195,10 @@ TEST(linear_residuals_need_one_start) {
     variable_t wide = {-10, 10, .size = 20, .is_searched = true};
     descent_problem_t problem = problem_of(&f, 3, (variable_t[]){wide, wide, wide}, true);
     double x[3] = {0};
-    multistart_minimise(&problem, evaluate, x, (double[3]){0});
+    matrix_t others;
+    multistart_minimise(&problem, evaluate, x, (double[3]){0}, &others);
+    ck_assert_int_eq(others.columns, 0);
+    matrix_free(&others);
     ck_assert_double_le(vec_distance(3, x, VECTOR(3, 4, 5)), 1e-10);
     ck_assert_int_le(f.calls, 35);
 }

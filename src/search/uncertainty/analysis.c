@@ -88,6 +88,12 @@ analysis_t *analysis_create(const project_t *project, const linearization_t *lin
     if (linear->subspace.fields)
         a->searched = linear->subspace.basis.columns;
     a->unknowns = a->searched + project->model.fitted_count;
+    if (linear->known) {
+        size_t size = (size_t)project->model.parameter_count * sizeof(value_t);
+        value_t *values = arena_own(&a->arena, xmemdup(linear->space.start, size));
+        outcome_fill_fitted(&linear->at, &project->model, values);
+        space_init(&a->whole, &project->model, values, SPACE_WHOLE);
+    }
     a->blocks = blocks_of(project, &a->arena);
     a->noise = noise_make(&a->blocks, r, &a->arena);
     a->noise.is_plain = project->model.plain_errors;
@@ -108,6 +114,7 @@ void analysis_destroy(analysis_t *a) {
         return;
     covariance_destroy(a->covariance);
     matrix_free(&a->jacobian);
+    space_clear(&a->whole);
     arena_clear(&a->arena);
     free(a);
 }
@@ -169,6 +176,25 @@ double analysis_absorb(const analysis_t *a, const double *change, double *shift)
             chi2 += pow(left.entries[row] / a->noise.deviations[row], 2);
     matrix_free(&left);
     return chi2;
+}
+
+double analysis_rise(const analysis_t *a, const outcome_t *outcome) {
+    return (outcome->objective - a->linear->at.objective) / covariance_mean_rise(a->covariance);
+}
+
+double analysis_promise(const analysis_t *a, const outcome_t *outcome, double *shift) {
+    int rows = (int)a->blocks.rows;
+    double *left = vec_clone(rows, outcome->residuals.fit);
+    covariance_absorb(a->covariance, left, shift);
+    double gain = outcome->objective - vec_dot(rows, left, left);
+    free(left);
+    return gain / covariance_mean_rise(a->covariance);
+}
+
+void analysis_suspect(analysis_t *a, const value_t *values) {
+    size_t size = (size_t)a->project->model.parameter_count * sizeof *values;
+    if (a->suspect_count < MAX_SUSPECTS)
+        a->suspects[a->suspect_count++] = arena_own(&a->arena, xmemdup(values, size));
 }
 
 double analysis_calculator_noise(const analysis_t *a) {

@@ -13,10 +13,14 @@
 #include "problem/noise.h"
 #include "search/linearization.h"
 
+enum { MAX_SUSPECTS = 4 };
+
 /* Owns all that it points to, but the first two. */
 typedef struct {
     const project_t *project;
     const linearization_t *linear;
+    space_t whole; /* of all real parameters; it starts at the linearization's point, if that is
+                      known */
     blocks_t blocks;
     noise_t noise;
     covariance_t *covariance;
@@ -29,7 +33,9 @@ typedef struct {
 
     /* What the later stages have met with. */
     long failures;
-    neighbour_t neighbour; /* the best one */
+    neighbour_t neighbour;           /* the best one */
+    value_t *suspects[MAX_SUSPECTS]; /* points that may lie in other minima */
+    int suspect_count;
     arena_t arena;
 } analysis_t;
 
@@ -50,6 +56,13 @@ double analysis_error(const analysis_t *analysis, const double *gradient);
 /* Gives the shift of the unknowns that makes up for a change in each row's value. Returns the
  * chi-square of what is left. */
 double analysis_absorb(const analysis_t *analysis, const double *change, double *shift);
+/* How much higher chi-square is for a model than at the linearization's point. */
+double analysis_rise(const analysis_t *analysis, const outcome_t *outcome);
+/* How much of that a step along the Jacobian promises to gain; `shift` gets the step. */
+double analysis_promise(const analysis_t *analysis, const outcome_t *outcome, double *shift);
+/* Adds a copy of the values to the suspects, if there is room. */
+void analysis_suspect(analysis_t *analysis, const value_t *values);
+
 /* The calculator's noise, over the change of the curves by one error. */
 double analysis_calculator_noise(const analysis_t *analysis);
 /* Whether that moves the objective too much for a profile to follow its rise. */

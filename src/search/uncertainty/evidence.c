@@ -4,6 +4,7 @@
 
 #include "linalg/vector.h"
 #include "search/constraints.h"
+#include "search/uncertainty/minima.h"
 #include "util/text.h"
 
 /* Residuals below this share of the curve, or of its deviations, are arithmetic and not noise. */
@@ -250,13 +251,12 @@ evidence_t evidence_gather(const analysis_t *a, const findings_t *findings, quan
     evidence_t e = {
         .has_errors = has_errors,
         .are_linear = has_errors && findings->posterior.models == 0,
-        .is_profiled = a->project->model.uncertainty != UNCERTAINTY_LINEAR,
         .is_infeasible = best->breach > 0,
         .failures = a->failures,
         .neighbour = a->neighbour,
         .is_improper = list->is_improper,
         .posterior_models = findings->posterior.models,
-        .has_looked_further = findings->minimum_count > 0,
+        .has_looked_further = findings->minimum_count > 0 && !findings->is_local,
         .quantities = list->evidence,
         .quantity_count = list->count,
         .nonlinearity = findings->nonlinearity,
@@ -310,6 +310,10 @@ evidence_t evidence_gather(const analysis_t *a, const findings_t *findings, quan
     if (rival && rival->outcome.breach == 0) {
         e.has_rival = true;
         e.rival_model = rival->model;
+        int axis = has_errors && !a->linear->subspace.fields
+                       ? minima_farthest_axis(a, rival, &e.rival_value)
+                       : -1;
+        e.rival_name = axis >= 0 ? space_parameter(&a->whole, axis)->name : NULL;
         e.rival_rise = (rival->outcome.objective - best->objective) / rise;
         e.rival_could_share = a->project->model.uncertainty != UNCERTAINTY_POSTERIOR &&
                               space_shares_the_rest(&list->space, rival->values);

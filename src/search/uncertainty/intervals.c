@@ -1,110 +1,22 @@
-/* The profile and the posterior as methods of a search. Both see the fit in all its real
- * parameters, the cheap ones too. */
-#include <float.h>
+/* The profile and the posterior as methods of a search. */
 #include <stdlib.h>
 
 #include "infer/posterior.h"
 #include "infer/profile.h"
 #include "linalg/vector.h"
-#include "search/batch.h"
-#include "search/constraints.h"
 #include "search/uncertainty/methods.h"
-
-/* The step along a cheap parameter, which is exact, as a share of its error. */
-static const double CHEAP_STEP = 1e-4;
-/* A minimum is left out of the posterior if its chi-square is higher by this much. */
-static const double HOPELESS = 20;
+#include "search/uncertainty/minima.h"
+#include "search/uncertainty/whole.h"
 
 typedef struct {
-    batch_t batch;
-    analysis_t *analysis;
-    constraints_t constraints;
-    descent_problem_t function;
-    matrix_t gradients; /* of each axis */
-    value_t *values;    /* work space */
-    tree_t tree;        /* for the derived values */
+    whole_t whole;
     profile_t *profile;
+} profiling_t;
+
+typedef struct {
+    whole_t whole;
     posterior_t *posterior; /* NULL if there is none to be had */
-} whole_t;
-
-static whole_t *whole_create(context_t *context, void (*advance)(void *)) {
-    const space_t *space = &context->space;
-    const linearization_t *linear = &context->findings.linearization;
-    whole_t *w = xcalloc(1, sizeof *w);
-    w->batch = batch_make(context, space_from_line, advance);
-    w->analysis = findings_analysis(&context->findings, context->project);
-    w->gradients = analysis_gradients(w->analysis, space);
-    w->values =
-        arena_calloc(&w->batch.arena, (size_t)space->model->parameter_count, sizeof(value_t));
-    constraints_init(&w->constraints, context->project, space);
-    err_t ignored;
-    tree_init(&w->tree, context->project, NULL, 0, space->start, &ignored);
-
-    /* The search has found which steps suit the calculator. */
-    variable_t *variables = arena_own(&w->batch.arena, space_variables(space));
-    for (int axis = 0, searched = 0; axis < space->count; axis++) {
-        variable_t *v = &variables[axis];
-        v->size = space_usual_size(space, axis);
-        double error = analysis_error(w->analysis, matrix_column(w->gradients, axis));
-        if (space_parameter(space, axis)->kind == PARAMETER_FITTED)
-            v->step =
-                fmax(CHEAP_STEP * fmin(error, v->size), 1e-9 * fabs(space_line(space, axis).start));
-        else
-            v->step = linear->columns[searched++].step;
-    }
-    w->function = constraints_problem(&w->constraints, variables);
-    w->function.is_squares = true;
-    w->function.noise = fmax(linear->at.noise, DBL_EPSILON);
-    return w;
-}
-
-static void whole_destroy(void *state) {
-    whole_t *w = state;
-    if (w->profile)
-        profile_destroy(w->profile);
-    if (w->posterior)
-        posterior_destroy(w->posterior);
-    constraints_clear(&w->constraints);
-    matrix_free(&w->gradients);
-    tree_clear(&w->tree);
-    batch_destroy(state);
-}
-
-/* Where a model lies, with what was fitted to it. False if it has other integers or choices. */
-static bool locate(const whole_t *w, const value_t *values, const outcome_t *outcome, double *x) {
-    const space_t *space = &w->batch.context->space;
-    memcpy(w->values, values, (size_t)space->model->parameter_count * sizeof *values);
-    outcome_fill_fitted(outcome, space->model, w->values);
-    space_to_line(space, w->values, x);
-    return space_shares_the_rest(space, values);
-}
-
-/* A constraint that is no inequality shows no way to its edge, so breaking it counts as failing. */
-static evaluation_t evaluation_of(whole_t *w, const outcome_t *outcome) {
-    constraints_t *c = &w->constraints;
-    evaluation_t evaluation = constraints_evaluation(c, 0, outcome);
-    for (int k = 0; k < c->on_outputs; k++)
-        if (!c->list[c->on_parameters + k]->excess && evaluation.excess[k] > 0)
-            evaluation.objective = NAN;
-    return evaluation;
-}
-
-static bool is_allowed(whole_t *w, const double *x) {
-    err_t ignored;
-    space_from_line(&w->batch.context->space, x, w->values);
-    return tree_reset(&w->tree, w->values, &ignored) == TREE_READY;
-}
-
-/* Clears the round, and returns how many models are left. */
-static long end_round(whole_t *w) {
-    batch_t *b = &w->batch;
-    for (int k = 0; k < b->count; k++)
-        w->analysis->failures +=
-            isnan(b->outcomes[k].objective) && is_allowed(w, batch_point(b, k));
-    long left = b->context->allowance - b->first_model - b->count;
-    batch_clear(b);
-    return left;
-}
+} sampling_t;
 
 /* The profile. */
 
@@ -112,13 +24,14 @@ static double from_line(const parameter_t *p, double x) {
     return p->periodic ? x : fmin(fmax(p->log ? exp(x) : x, p->min), p->max);
 }
 
-static void publish_profile(const whole_t *w) {
+static void publish_profile(const profiling_t *s) {
+    const whole_t *w = &s->whole;
     context_t *context = w->batch.context;
     const space_t *space = &context->space;
     estimate_t *intervals = findings_intervals(&context->findings, context->project);
     for (int axis = 0; axis < space->count; axis++) {
-        double low = profile_end(w->profile, axis, -1);
-        double high = profile_end(w->profile, axis, 1);
+        double low = profile_end(s->profile, axis, -1);
+        double high = profile_end(s->profile, axis, 1);
         if (isnan(low) || isnan(high))
             continue;
         estimate_t *e = &intervals[space->varied[axis]];
@@ -128,7 +41,7 @@ static void publish_profile(const whole_t *w) {
     }
 
     int count;
-    const profile_mark_t *marks = profile_marks(w->profile, &count);
+    const profile_mark_t *marks = profile_marks(s->profile, &count);
     buf_free(&context->findings.profiles);
     for (int k = 0; k < count; k++) {
         const parameter_t *p = space_parameter(space, marks[k].variable);
@@ -138,48 +51,84 @@ static void publish_profile(const whole_t *w) {
 }
 
 static void advance_profile(void *state) {
-    whole_t *w = state;
+    profiling_t *s = state;
+    whole_t *w = &s->whole;
     batch_t *b = &w->batch;
     for (int k = 0; k < b->count; k++) {
-        evaluation_t evaluation = evaluation_of(w, &b->outcomes[k]);
-        profile_tell(w->profile, k, &evaluation);
+        evaluation_t evaluation = whole_evaluation(w, &b->outcomes[k]);
+        profile_tell(s->profile, k, &evaluation);
     }
-    int count = profile_ask(w->profile, end_round(w));
+    int count = profile_ask(s->profile, whole_end_round(w));
     for (int k = 0; k < count; k++)
-        vec_copy(b->dimensions, profile_point(w->profile, k), batch_add(b));
-    publish_profile(w);
+        vec_copy(b->dimensions, profile_point(s->profile, k), batch_add(b));
+    publish_profile(s);
+    for (int k = 0; count == 0 && k < 2 * b->dimensions; k++) {
+        const double *dip = profile_dip(s->profile, k / 2, k % 2 ? 1 : -1);
+        if (dip) {
+            space_from_line(&b->context->space, dip, w->values);
+            analysis_suspect(w->analysis, w->values);
+        }
+    }
+}
+
+static bool is_on_bound(const space_t *space, int axis) {
+    return parameter_bound_reached(space_parameter(space, axis),
+                                   space->start[space->varied[axis]].number) != NULL;
+}
+
+/* Where nothing was counted and nothing is expected, the likelihood has a slope and no curvature.
+ */
+bool profile_is_needed(const analysis_t *a) {
+    bool has_empty_bin = false;
+    for (const block_t *b = a->blocks.items; b < a->blocks.items + a->blocks.scan_count; b++)
+        for (size_t k = 0; b->data.law.follows_curve && k < b->count; k++)
+            has_empty_bin = has_empty_bin || b->data.measured[b->points[k]] == 0;
+    bool has_limit = false;
+    for (int axis = 0; axis < a->whole.count; axis++)
+        has_limit = has_limit || is_on_bound(&a->whole, axis);
+    return has_empty_bin && has_limit;
 }
 
 static void *create_profile(context_t *context, err_t *err) {
     (void)err;
-    whole_t *w = whole_create(context, advance_profile);
+    profiling_t *s = xcalloc(1, sizeof *s);
+    whole_t *w = &s->whole;
+    whole_init(w, context, advance_profile);
     const analysis_t *a = w->analysis;
     double *x = batch_vector(&w->batch);
     double *move = arena_own(&w->batch.arena, vec_new(a->unknowns));
     space_to_line(&context->space, context->space.start, x);
-    w->profile = profile_create(&w->function, x, a->linear->at.objective);
+    s->profile = profile_create(&w->function, x, a->linear->at.objective);
 
     for (int axis = 0; axis < context->space.count && !analysis_is_blurred(a); axis++) {
         const double *gradient = matrix_column(w->gradients, axis);
-        if (!(analysis_error(a, gradient) > 0))
+        bool is_wanted = context->project->model.uncertainty == UNCERTAINTY_PROFILE ||
+                         is_on_bound(&context->space, axis);
+        if (!is_wanted || !(analysis_error(a, gradient) > 0))
             continue;
         /* The others follow as the objective has them, whose weights need not be the noise's. */
         double rise = covariance_rise(a->covariance, gradient) * pow(a->noise.student, 2);
         covariance_follow(a->covariance, gradient, true, move);
         matrix_apply(w->gradients, TRANSPOSED, move, x);
         vec_scale(context->space.count, sqrt(rise), x);
-        profile_add(w->profile, axis, rise, x);
+        profile_add(s->profile, axis, rise, x);
     }
-    return w;
+    return s;
 }
 
 static void adopt_for_profile(void *state, long model, const value_t *values, outcome_t *outcome) {
     (void)model;
-    whole_t *w = state;
+    profiling_t *s = state;
+    whole_t *w = &s->whole;
     double *x = vec_new(w->batch.dimensions);
-    if (!isnan(outcome->objective) && outcome->breach == 0 && locate(w, values, outcome, x))
-        profile_adopt(w->profile, x, outcome->objective);
+    if (!isnan(outcome->objective) && outcome->breach == 0 && whole_locate(w, values, outcome, x))
+        profile_adopt(s->profile, x, outcome->objective);
     free(x);
+}
+
+static void destroy_profile(void *state) {
+    profile_destroy(((profiling_t *)state)->profile);
+    whole_destroy(state);
 }
 
 const method_t profile_method = {
@@ -189,7 +138,7 @@ const method_t profile_method = {
     .ask = batch_ask,
     .tell = batch_tell,
     .adopt = adopt_for_profile,
-    .destroy = whole_destroy,
+    .destroy = destroy_profile,
 };
 
 /* The posterior. */
@@ -199,7 +148,7 @@ const method_t profile_method = {
 static double log_prior(void *state, const double *x) {
     whole_t *w = state;
     const space_t *space = &w->batch.context->space;
-    if (space->model->constraint_count > 0 && !is_allowed(w, x))
+    if (space->model->constraint_count > 0 && !whole_allows(w, x))
         return -INFINITY;
     double sum = 0;
     for (int axis = 0; axis < space->count; axis++) {
@@ -238,19 +187,20 @@ static void publish_draws(whole_t *w, matrix_t draws) {
 }
 
 static void advance_posterior(void *state) {
-    whole_t *w = state;
+    sampling_t *s = state;
+    whole_t *w = &s->whole;
     batch_t *b = &w->batch;
-    if (!w->posterior)
+    if (!s->posterior)
         return;
     for (int k = 0; k < b->count; k++) {
-        evaluation_t evaluation = evaluation_of(w, &b->outcomes[k]);
-        posterior_tell(w->posterior, k, &evaluation);
+        evaluation_t evaluation = whole_evaluation(w, &b->outcomes[k]);
+        posterior_tell(s->posterior, k, &evaluation);
     }
-    int count = posterior_ask(w->posterior, end_round(w));
+    int count = posterior_ask(s->posterior, whole_end_round(w));
     for (int k = 0; k < count; k++)
-        vec_copy(b->dimensions, posterior_point(w->posterior, k), batch_add(b));
+        vec_copy(b->dimensions, posterior_point(s->posterior, k), batch_add(b));
 
-    const posterior_result_t *result = posterior_result(w->posterior);
+    const posterior_result_t *result = posterior_result(s->posterior);
     if (count > 0 || result->draws.columns == 0)
         return;
     findings_t *findings = &b->context->findings;
@@ -266,22 +216,24 @@ static void advance_posterior(void *state) {
 
 static void *create_posterior(context_t *context, err_t *err) {
     (void)err;
-    whole_t *w = whole_create(context, advance_posterior);
+    sampling_t *s = xcalloc(1, sizeof *s);
+    whole_t *w = &s->whole;
+    whole_init(w, context, advance_posterior);
     const analysis_t *a = w->analysis;
     const findings_t *findings = &context->findings;
     /* A surrogate smooths the calculator's noise away, but not if that is as large as the rise. */
     double rise = covariance_mean_rise(a->covariance);
     if (!(rise > a->linear->blur) || context->space.count == 0)
-        return w;
+        return s;
 
     matrix_t minima = {context->space.count, 1, batch_matrix(&w->batch, POSTERIOR_MAX_MINIMA)};
     space_to_line(&context->space, context->space.start, minima.entries);
     for (; minima.columns < findings->minimum_count && minima.columns < POSTERIOR_MAX_MINIMA;
          minima.columns++) {
         const known_model_t *rival = &findings->minima[minima.columns];
-        if (rival->outcome.objective - findings->best.outcome.objective > HOPELESS * rise ||
+        if (rival->outcome.objective - findings->best.outcome.objective > HOPELESS_RISE * rise ||
             rival->outcome.breach > 0 ||
-            !locate(w, rival->values, &rival->outcome, matrix_column(minima, minima.columns)))
+            !whole_locate(w, rival->values, &rival->outcome, matrix_column(minima, minima.columns)))
             break;
     }
 
@@ -289,7 +241,7 @@ static void *create_posterior(context_t *context, err_t *err) {
     row_block_t *blocks = arena_calloc(&w->batch.arena, (size_t)a->blocks.count, sizeof *blocks);
     for (int i = 0; i < a->blocks.count; i++)
         blocks[i] = (row_block_t){.first = a->terms[i].first, .count = a->terms[i].count};
-    w->posterior = posterior_create(&(posterior_problem_t){
+    s->posterior = posterior_create(&(posterior_problem_t){
         .function = w->function,
         .log_prior = log_prior,
         .context = w,
@@ -302,19 +254,27 @@ static void *create_posterior(context_t *context, err_t *err) {
         .minima = minima,
         .rng = context->rng,
     });
-    return w;
+    return s;
 }
 
 static void adopt_for_posterior(void *state, long model, const value_t *values,
                                 outcome_t *outcome) {
     (void)model;
-    whole_t *w = state;
+    sampling_t *s = state;
+    whole_t *w = &s->whole;
     double *x = vec_new(w->batch.dimensions);
-    if (w->posterior && !isnan(outcome->objective) && locate(w, values, outcome, x)) {
-        evaluation_t evaluation = evaluation_of(w, outcome);
-        posterior_adopt(w->posterior, x, &evaluation);
+    if (s->posterior && !isnan(outcome->objective) && whole_locate(w, values, outcome, x)) {
+        evaluation_t evaluation = whole_evaluation(w, outcome);
+        posterior_adopt(s->posterior, x, &evaluation);
     }
     free(x);
+}
+
+static void destroy_posterior(void *state) {
+    sampling_t *s = state;
+    if (s->posterior)
+        posterior_destroy(s->posterior);
+    whole_destroy(state);
 }
 
 const method_t posterior_method = {
@@ -324,5 +284,5 @@ const method_t posterior_method = {
     .ask = batch_ask,
     .tell = batch_tell,
     .adopt = adopt_for_posterior,
-    .destroy = whole_destroy,
+    .destroy = destroy_posterior,
 };

@@ -38,8 +38,7 @@ static void begin(neighbours_t *n, batch_t *b, long left) {
 static bool follow(const neighbours_t *n, const batch_t *b, int index, analysis_t *a, double *x) {
     const outcome_t *outcome = &b->outcomes[index];
     const space_t *space = &b->context->space;
-    double unit = covariance_mean_rise(a->covariance);
-    double rise = (outcome->objective - a->linear->at.objective) / unit;
+    double rise = analysis_rise(a, outcome);
     if (outcome->breach == 0 && (!a->neighbour.name || rise < a->neighbour.rise)) {
         value_t value = n->items[index].value;
         a->neighbour = (neighbour_t){
@@ -47,17 +46,13 @@ static bool follow(const neighbours_t *n, const batch_t *b, int index, analysis_
             arena_own(&a->arena, xstrdup(value.text ? value.text : number_text(value.number).text)),
             rise};
     }
-    int rows = (int)a->blocks.rows;
-    double *left = vec_clone(rows, outcome->residuals.fit);
     double *shift = vec_new(a->unknowns);
-    covariance_absorb(a->covariance, left, shift);
-    double gain = (outcome->objective - vec_dot(rows, left, left)) / unit;
+    double gain = analysis_promise(a, outcome, shift);
     for (int axis = 0; axis < b->dimensions; axis++) {
         line_axis_t line = space_line(space, axis);
         x[axis] = fmin(fmax(batch_point(b, index)[axis] + shift[axis], line.low), line.high);
     }
     free(shift);
-    free(left);
     return gain > WORTH_A_STEP && rise - gain < fmax(NEIGHBOUR_RISE, HOPEFUL_SHARE * rise);
 }
 

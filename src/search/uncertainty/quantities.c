@@ -112,6 +112,8 @@ static void judge_ends(listing_t *l, int axis, double linear_error) {
     evidence->limit = is_lower ? e->high : e->low;
     if (evidence->limit == (is_lower ? p->max : p->min))
         evidence->limit = NAN;
+    evidence->limit_error = fabs(evidence->limit - value);
+    evidence->is_profiled = found_interval(l, l->list.space.varied[axis]) != NULL;
 
     int side = evidence->bound ? 0 : open_side(l, axis);
     bool is_profile = l->list.space.model->uncertainty == UNCERTAINTY_PROFILE;
@@ -235,7 +237,8 @@ static void add_derived(listing_t *l) {
         matrix_product(l->list.gradients, TRANSPOSED, covariance_root(a->covariance, false), AS_IS);
     vec_scale(moves.rows * moves.columns, a->noise.student, moves.entries);
     double *undefined = arena_own(arena, vec_new(count));
-    if (l->has_errors && matrix_is_finite(moves))
+    bool has_moves = l->has_errors && matrix_is_finite(moves);
+    if (has_moves)
         formulas_follow_bends(&f, jacobian, moves, estimates, undefined);
 
     for (int i = 0; i < count; i++) {
@@ -244,10 +247,15 @@ static void add_derived(listing_t *l) {
             is_moved = is_moved || MATRIX_AT(jacobian, i, axis) != 0;
         if (!is_moved)
             continue;
-        bool misses_profile = !follow_profile(l, &f, jacobian, i, &estimates[i]);
         const estimate_t *found = found_interval(l, space->model->parameter_count + i);
+        double gap[2] = {NAN, NAN};
+        bool has_pole = has_moves && !found && !isnan(estimates[i].error) &&
+                        formulas_follow_pole(&f, jacobian, moves, i, &estimates[i], gap);
+        bool misses_profile = !has_pole && !follow_profile(l, &f, jacobian, i, &estimates[i]);
         quantity_evidence_t *evidence = add(l, space->model->derived[i].name, estimates[i], found);
         evidence->misses_profile = misses_profile;
+        evidence->has_pole = has_pole;
+        vec_copy(2, gap, evidence->gap);
         evidence->undefined = found ? 0 : undefined[i];
     }
     matrix_free(&moves);

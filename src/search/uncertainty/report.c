@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "linalg/vector.h"
+#include "problem/measure.h"
 #include "search/repeats.h"
 #include "search/uncertainty/draws.h"
 #include "search/uncertainty/evidence.h"
@@ -228,7 +229,6 @@ static void write_fit(const analysis_t *a, const findings_t *findings, bool has_
     e.is_short_of_minimum = is_short;
 
     buf_t *out = &artefacts->fit;
-    buf_putc(out, '{');
     if (has_errors) {
         json_put_raw(out, "errors", "{");
         write_members(&list, list.space.count, write_error, out);
@@ -261,7 +261,7 @@ static void write_fit(const analysis_t *a, const findings_t *findings, bool has_
         buf_free(&artefacts->samples);
     else if (e.has_posterior)
         write_posterior(findings, out);
-    buf_puts(out, "}}");
+    buf_putc(out, '}');
     quantities_clear(&list);
 }
 
@@ -299,8 +299,17 @@ void report_findings(const project_t *project, findings_t *findings, bool ended,
             buf_add(&artefacts->minima, &findings->minima[i].model, sizeof(long));
     buf_puts(&artefacts->samples, buf_text(&findings->samples));
     buf_puts(&artefacts->profiles, buf_text(&findings->profiles));
-    repeats_report(project, &findings->leaders, &artefacts->fit);
-    artefacts->has_chosen_best = findings->leaders.draws > 0;
+    artefacts->has_chosen_best = findings->has_chosen_best || findings->leaders.draws > 0;
+
+    buf_t *out = &artefacts->fit;
+    buf_putc(out, '{');
+    repeats_report(project, &findings->leaders, out);
+    if (search_minimizes_misfit(project))
+        measure_write(project, &findings->best.outcome.residuals, out);
     if (project->measured)
         report_fit(project, findings, ended, artefacts);
+    if (out->len > strlen("{"))
+        buf_putc(out, '}');
+    else
+        buf_cut(out, 0);
 }
