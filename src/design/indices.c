@@ -190,7 +190,9 @@ typedef struct {
     double scale; /* the variance of the process that would account for that */
 } errors_t;
 
-static errors_t errors_of(const gp_t *gp, int output) {
+/* The kernel was tuned on the runs that are left out, which flatters it where they are few. So it
+ * misses at least what it has missed of the runs that were held back. */
+static errors_t errors_of(const gp_t *gp, int output, double held_back) {
     int n = gp->points.rows;
     double noise = growing_kernel_noise(gp), of_noise = 0, of_all = 0;
     errors_t e = {0};
@@ -201,6 +203,7 @@ static errors_t errors_of(const gp_t *gp, int output) {
         of_noise += MATRIX_AT(gp->covariance, i, i) * noise / (1 + noise);
         of_all += expected;
     }
+    e.missed = fmax(e.missed, held_back);
     e.scale = e.missed * n / of_all;
     e.noise = e.missed * of_noise / of_all;
     return e;
@@ -307,13 +310,14 @@ static indices_t unknown_indices(int dimensions, int outputs) {
     return (indices_t){a, matrix_clone(a), matrix_clone(a), matrix_clone(a), vec_new(outputs)};
 }
 
-/* Of a regression that is fitted. Only its runs that are left out singly count for `explained`. */
-static indices_t find_shares(const regression_t *r) {
+/* Of a regression that is fitted, and has explained so much in its check. A spike that none of the
+ * checks has hit shows when its own run is left out. */
+static indices_t find_shares(const regression_t *r, const double *explained) {
     indices_t out = unknown_indices(r->points.columns, r->values.columns);
     variances_t v = decompose(r);
     for (int j = 0; j < out.first.columns && v.count; j++) {
-        errors_t errors = errors_of(&r->gp, j);
-        out.explained[j] = 1 - errors.missed;
+        errors_t errors = errors_of(&r->gp, j, 1 - explained[j]);
+        out.explained[j] = isnan(explained[j]) ? NAN : 1 - errors.missed;
         for (int k = 0; k < out.first.rows; k++) {
             MATRIX_AT(out.first_error, k, j) =
                 find_share(&v, part_first(k), j, errors, &MATRIX_AT(out.first, k, j));
@@ -341,14 +345,10 @@ static indices_t find_together(const indices_problem_t *p, const int *outputs, i
 
     regression_t inner = without_edge(&r);
     if (tune_and_fit(&inner, inner.points.rows)) {
-        indices_t checked = out, others = find_shares(&inner);
-        out = find_shares(&r);
+        indices_t checked = out, others = find_shares(&inner, checked.explained);
+        out = find_shares(&r, checked.explained);
         widen(out.first_error, out.first, others.first);
         widen(out.total_error, out.total, others.total);
-        /* A spike that none of the checks has hit shows when its own run is left out. */
-        for (int j = 0; j < count; j++)
-            if (!(checked.explained[j] > out.explained[j]))
-                out.explained[j] = checked.explained[j];
         indices_clear(&others);
         indices_clear(&checked);
     }

@@ -65,7 +65,8 @@ static limits_t limits_of(const project_t *project, const char *name, range_t ra
     return limits;
 }
 
-static void draw_histogram(const sweep_t *s, const sweep_column_t *column, buf_t *out) {
+static void draw_histogram(const sweep_t *s, const sweep_column_t *column, statistics_t statistics,
+                           buf_t *out) {
     range_t range = range_empty();
     for (size_t i = 0; i < s->count; i++)
         range_take(&range, column->values[i]);
@@ -100,7 +101,10 @@ static void draw_histogram(const sweep_t *s, const sweep_column_t *column, buf_t
         figure_legend(&legend, "line mark", text);
         free(text);
     }
-    figure_end(out, legend.data, NULL);
+    char *note =
+        xprintf("The middle 90&nbsp;%% lie between %.4g and %.4g.", statistics.q05, statistics.q95);
+    figure_end(out, legend.data, note);
+    free(note);
     buf_free(&legend);
     free(title);
 }
@@ -112,7 +116,7 @@ static void add_row(const char *name, statistics_t s, buf_t *out) {
     html_element(out, "td", name);
     buf_puts(out, "<td>");
     html_with_signs(out, buf_text(&mean));
-    buf_printf(out, "<td>%.3g<td>%.4g to %.4g", s.s, s.q05, s.q95);
+    buf_printf(out, "<td>%.3g", s.s);
     buf_free(&mean);
 }
 
@@ -133,10 +137,9 @@ static void add_all(const tolerance_t *t, buf_t *answer, buf_t *figures) {
         if (is_copy || !(t->columns[j].s > 0) || shown++ >= SHOWN_VALUES)
             continue;
         if (shown == 1)
-            buf_puts(answer,
-                     "<div class=scroll><table><tr><th>Value<th>mean<th>s<th>5 to 95&nbsp;%");
+            buf_puts(answer, "<div class=scroll><table><tr><th>Value<th>mean<th>s");
         add_row(column->name, t->columns[j], answer);
-        draw_histogram(s, column, figures);
+        draw_histogram(s, column, t->columns[j], figures);
     }
     if (shown)
         buf_printf(
