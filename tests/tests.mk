@@ -109,7 +109,7 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests
 	tests/bench/cluster.py tests/bench/squares.py tests/bench/fair.py tests/bench/fair_problems.py \
 	tests/bench/uneven.py \
 	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py \
-	tests/bench/fronts.py tests/bench/front_problems.py
+	tests/bench/fronts.py tests/bench/front_problems.py tests/bench/turbo.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so
 
 clean-local:
