@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "linalg/blas.h"
 #include "linalg/vector.h"
 #include "util/mem.h"
 
@@ -22,6 +23,20 @@ bool cholesky_factor(matrix_t a) {
         vec_fill(j, 0, matrix_column(a, j));
     return n == 0 ||
            (is_usable(a) && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a.entries, n) == 0);
+}
+
+bool cholesky_continue(matrix_t a, int first, int count) {
+    int n = a.rows, rest = n - first - count;
+    double *corner = &MATRIX_AT(a, first, first), *below = corner + count;
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', count, corner, n) != 0)
+        return false;
+    if (rest > 0) {
+        const double one = 1, minus_one = -1;
+        dtrsm_("R", "L", "T", "N", &rest, &count, &one, corner, &n, below, &n, 1, 1, 1, 1);
+        dsyrk_("L", "N", &rest, &count, &minus_one, below, &n, &one,
+               &MATRIX_AT(a, first + count, first + count), &n, 1, 1);
+    }
+    return true;
 }
 
 void cholesky_solve_half(matrix_t l, transpose_t how, matrix_t b) {

@@ -8,6 +8,9 @@
 /* Replaces a symmetric A, of which the lower triangle is read, by the lower triangular L with
  * A = L L'. False unless A is positive definite; its entries are then lost. */
 bool cholesky_factor(matrix_t a);
+/* The same in steps, for an A that takes long: once the columns before `first` have been done, it
+ * does `count` more. The upper triangle stays as it is. */
+bool cholesky_continue(matrix_t a, int first, int count);
 /* Replaces B by the solution of A X = B. */
 void cholesky_solve(matrix_t l, matrix_t b);
 /* Replaces B by the solution of L X = B, which whitens it, or of L' X = B. */

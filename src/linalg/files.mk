@@ -1,4 +1,5 @@
 libfarm_a_SOURCES += \
+	src/linalg/blas.h \
 	src/linalg/factor.c \
 	src/linalg/factor.h \
 	src/linalg/matrix.c \

@@ -6,22 +6,18 @@
 #include "load/array_use.h"
 #include "load/parameter.h"
 #include "load/setting.h"
-#include "problem/prior.h"
 #include "table/values.h"
 #include "util/dict.h"
 #include "util/text.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* A matrix may be off so far from being symmetric, with ones on its diagonal. */
-static const double MATRIX_SLACK = 1e-6;
-
 static const char *const own_columns[] = {"name", "start", "min", "max", "mean", NULL};
 
 /* The table of the elements. The snapshot keeps it as it was read, for workers and for the study's
  * readers: a JSON object with an array for each column, and one of the rows' lines under "". */
 
-static table_t *open_table(loader_t *l, const ynode_t *file, table_form_t *form) {
+table_t *elements_open_table(loader_t *l, const ynode_t *file, table_form_t *form) {
     const buf_t *bytes =
         snapshot_read_source(l->project->snapshot, file->text, MAX_TABLE_BYTES, l->err);
     if (!bytes) {
@@ -35,7 +31,7 @@ static table_t *open_table(loader_t *l, const ynode_t *file, table_form_t *form)
     return table;
 }
 
-static void read_numbers(loader_t *l, const table_t *table, int index, double *numbers) {
+void elements_read_numbers(loader_t *l, const table_t *table, int index, double *numbers) {
     value_column_t column;
     int rc =
         values_open(&column, table, index, false, (row_choice_t){NULL, table_rows(table)}, l->err);
@@ -61,7 +57,7 @@ static void put_column(loader_t *l, const table_t *table, int index, buf_t *out)
     } else if (text_index(header, own_columns) >= 0 ||
                (*header && 2 * values_count_numbers(table, index, &ignored) > rows)) {
         double *numbers = xcalloc(rows, sizeof *numbers);
-        read_numbers(l, table, index, numbers);
+        elements_read_numbers(l, table, index, numbers);
         json_key(out, header);
         json_numbers(out, numbers, rows);
         free(numbers);
@@ -70,7 +66,7 @@ static void put_column(loader_t *l, const table_t *table, int index, buf_t *out)
 
 static void note_table(loader_t *l, const ynode_t *file, const char *array) {
     table_form_t form = {.text = true};
-    table_t *table = open_table(l, file, &form);
+    table_t *table = elements_open_table(l, file, &form);
     if (!table)
         return;
     if (table_rows(table) > MAX_ELEMENTS)
@@ -309,7 +305,7 @@ static void load_coordinates(const reader_t *r, const ynode_t *over, bool are_ne
     }
 }
 
-static const ynode_t *correlation_node(const array_t *array) {
+const ynode_t *elements_correlation(const array_t *array) {
     return ynode_get(ynode_get(array->node, "prior"), "correlation");
 }
 
@@ -317,7 +313,7 @@ static void load_correlation(const reader_t *r, const parameter_t *first) {
     static const char *const kinds[] = {"exponential", "matern32", "gaussian", NULL};
     loader_t *l = r->loader;
     array_t *array = r->array;
-    const ynode_t *node = correlation_node(array);
+    const ynode_t *node = elements_correlation(array);
     bool is_there = setting_map(l, node, correlation_keys);
     bool is_given = ynode_get(node, "file") != NULL;
     load_coordinates(r, ynode_get(node, "over"), is_there && !is_given);
@@ -396,105 +392,4 @@ void load_array(loader_t *l, const ynode_t *node) {
         load_correlation(&reader, elements);
     if (!l->failed)
         model->parameter_count += array->count;
-}
-
-static void check_matrix(loader_t *l, const table_t *table, matrix_t r, const int *rows) {
-    for (int i = 0; i < r.rows && !l->failed; i++) {
-        for (int j = 0; j <= i; j++) {
-            double mirrored = i == j ? 1 : MATRIX_AT(r, rows[j], rows[i]);
-            if (!(fabs(MATRIX_AT(r, rows[i], rows[j]) - mirrored) <= MATRIX_SLACK))
-                loader_fail_at_line(
-                    l, table_name(table), table_line(table, (size_t)i),
-                    "correlations are symmetric, with 1 on the diagonal, which "
-                    "number %d of this row is not; 's' or 'factor' gives their size",
-                    j + 1);
-        }
-    }
-}
-
-/* Sets the element of each of the matrix's columns, or rows. False if no label names one. */
-static bool match_labels(loader_t *l, const array_t *array, const table_t *table, bool of_rows,
-                         int *elements) {
-    const parameter_t *parameters = &l->project->model.parameters[array->first];
-    int skipped = table_columns(table) - array->count;
-    dict_t left = {0};
-    for (int k = 0; k < array->count; k++)
-        *(int *)dict_enter(&left, parameters[k].name, sizeof(int)) = k + 1;
-    int stranger = -1, matched = 0;
-    for (int k = 0; k < array->count; k++) {
-        const char *label =
-            of_rows ? table_cell(table, (size_t)k, 0) : table_header(table, skipped + k);
-        char *name = xprintf("%s.%s", array->name, label ? label : "");
-        int *entry = dict_find(&left, name);
-        if (!entry && label)
-            entry = dict_find(&left, label);
-        free(name);
-        elements[k] = entry && *entry ? *entry - 1 : k;
-        if (entry && *entry) {
-            *entry = 0;
-            matched++;
-        } else if (stranger < 0) {
-            stranger = k;
-        }
-    }
-    dict_clear(&left);
-    if (matched && stranger >= 0)
-        loader_fail_at_line(l, table_name(table),
-                            of_rows ? table_line(table, (size_t)stranger)
-                                    : table_header_line(table),
-                            "the labels name elements of '%s', but that of %s %d is repeated or "
-                            "names none; mend it, or remove them all",
-                            array->name, of_rows ? "row" : "column", stranger + 1);
-    return matched > 0;
-}
-
-/* Labels on one side stand for both, and without any the order is the elements'. */
-static matrix_t read_matrix(loader_t *l, const array_t *array, const table_t *table) {
-    int n = array->count, skipped = table_columns(table) - n;
-    int *columns = xcalloc(2 * (size_t)n, sizeof *columns), *rows = columns + n;
-    bool has_header = match_labels(l, array, table, false, columns);
-    if (!skipped || !match_labels(l, array, table, true, rows))
-        rows = columns;
-    matrix_t r = matrix_new(n, n);
-    double *numbers = xcalloc((size_t)n, sizeof *numbers);
-    for (int j = 0; j < n && !l->failed; j++) {
-        read_numbers(l, table, skipped + j, numbers);
-        for (int i = 0; i < n; i++)
-            MATRIX_AT(r, rows[i], has_header ? columns[j] : rows[j]) = numbers[i];
-    }
-    check_matrix(l, table, r, rows);
-    free(numbers);
-    free(columns);
-    return r;
-}
-
-static void load_matrix(loader_t *l, array_t *array) {
-    const ynode_t *file = ynode_get(correlation_node(array), "file");
-    table_form_t form = {0};
-    table_t *table = open_table(l, file, &form);
-    if (!table)
-        return;
-    /* A first column may label the rows. */
-    int labels = table_columns(table) - array->count;
-    if (table_rows(table) != (size_t)array->count || labels < 0 || labels > 1)
-        loader_fail(l, file->location,
-                    "the matrix has %zu rows and %d columns, but '%s' has %d elements",
-                    table_rows(table), table_columns(table), array->name, array->count);
-    matrix_t r = l->failed ? matrix_new(0, 0) : read_matrix(l, array, table);
-    load_note_array_input(l, file->text, r.entries,
-                          (size_t)r.rows * (size_t)r.columns * sizeof(double));
-    if (l->failed)
-        matrix_free(&r);
-    else if (!prior_give(array, r))
-        loader_fail(l, file->location,
-                    "this matrix is not positive definite, so it holds no correlations; if it was "
-                    "rounded, save it with more digits");
-    table_destroy(table);
-}
-
-void load_correlation_files(loader_t *l) {
-    model_spec_t *model = &l->project->model;
-    for (int i = 0; i < model->array_count && !l->failed; i++)
-        if (model->arrays[i].correlation == CORRELATION_GIVEN)
-            load_matrix(l, &model->arrays[i]);
 }

@@ -15,6 +15,8 @@ libfarm_a_SOURCES += \
 	src/load/comparison.h \
 	src/load/constraints.c \
 	src/load/constraints.h \
+	src/load/correlation_file.c \
+	src/load/correlation_file.h \
 	src/load/costs.c \
 	src/load/costs.h \
 	src/load/covariance.c \

@@ -4,10 +4,13 @@
 
 #include "linalg/factor.h"
 #include "linalg/vector.h"
+#include "util/cancel.h"
 
 /* So much of each element's variance is its own. That keeps R positive definite in floating point,
  * where elements lie close together or the field is very smooth. */
 static const double NUGGET = 1e-6;
+/* Of the factor. With 10,000 elements they take about a second. */
+enum { COLUMNS_AT_ONCE = 128 };
 
 /* Rasmussen and Williams, "Gaussian Processes for Machine Learning", 2006, section 4.2. */
 static double correlation_of(const array_t *array, int i, int j) {
@@ -30,19 +33,31 @@ bool prior_give(array_t *array, matrix_t r) {
         MATRIX_AT(r, j, j) = 1;
     }
     array->factor = r.entries;
+    array->factored = r.columns;
     return cholesky_factor(r);
+}
+
+/* The upper triangle is never touched, and so takes no memory. */
+static void factor_further(array_t *array) {
+    int n = array->count;
+    if (!array->factor) {
+        matrix_t r = matrix_new(n, n);
+        for (int j = 0; j < n; j++)
+            for (int i = j; i < n; i++)
+                MATRIX_AT(r, i, j) = i == j ? 1 : (1 - NUGGET) * correlation_of(array, i, j);
+        array->factor = r.entries;
+    }
+    while (array->factored < n && !cancel_requested()) {
+        int count = (int)fmin(COLUMNS_AT_ONCE, n - array->factored);
+        cholesky_continue(matrix_view(n, n, array->factor), array->factored, count);
+        array->factored += count;
+    }
 }
 
 matrix_t prior_factor(const array_t *array) {
     array_t *changing = (array_t *)array;
     pthread_mutex_lock(&changing->mutex);
-    if (!array->factor) {
-        matrix_t r = matrix_new(array->count, array->count);
-        for (int j = 0; j < r.columns; j++)
-            for (int i = j; i < r.rows; i++)
-                MATRIX_AT(r, i, j) = correlation_of(array, i, j);
-        prior_give(changing, r);
-    }
+    factor_further(changing);
     pthread_mutex_unlock(&changing->mutex);
     return matrix_view(array->count, array->count, array->factor);
 }

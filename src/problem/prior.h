@@ -14,7 +14,8 @@ static inline bool prior_is_correlated(const parameter_t *p) {
 
 /* Takes over R, for CORRELATION_GIVEN. False unless it is positive definite. */
 bool prior_give(array_t *array, matrix_t correlations);
-/* A view of L. The first call for an array takes a time of the order of its size cubed. */
+/* A view of L. The first call for an array takes a time of the order of its size cubed. Once
+ * cancel_requested it is left unfinished, for the next call to go on with. */
 matrix_t prior_factor(const array_t *array);
 /* Gives those residuals, for the caller to free. `parameters` are all of the model's. */
 double *prior_residuals(const model_spec_t *model, const array_t *array, const named_t *parameters);

@@ -36,6 +36,7 @@ struct array {
     /* problem/prior.c makes the Cholesky factor of the correlations when it is first wanted. */
     pthread_mutex_t mutex;
     double *factor;
+    int factored; /* columns */
 };
 
 /* NULL if there is none of that name. */

@@ -48,13 +48,16 @@ libfarm_a_SOURCES += \
 	src/search/modes/global_front.c \
 	src/search/modes/grid.c \
 	src/search/modes/only_cheap.c \
-	src/search/modes/reduced.c \
 	src/search/modes/sample.c \
 	src/search/modes/single.c \
 	src/search/modes/swarm.c \
 	src/search/modes/table.c \
 	src/search/outcome.c \
 	src/search/outcome.h \
+	src/search/passes.c \
+	src/search/passes.h \
+	src/search/pins.c \
+	src/search/pins.h \
 	src/search/population.c \
 	src/search/population.h \
 	src/search/repeats.c \

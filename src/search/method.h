@@ -106,7 +106,7 @@ typedef struct method {
     /* The default population. For a sweep it is the number of models, or 0 if there is no end. */
     long (*population)(const project_t *project, int dimensions);
     /* How many models usually run at once. Without it, the population does. */
-    long (*width)(int dimensions);
+    long (*width)(const project_t *project, int dimensions);
     /* Whether two models can be equal. Without it, they can. */
     bool (*may_repeat)(const project_t *project);
 

@@ -5,12 +5,11 @@
 
 #include "linalg/factor.h"
 #include "linalg/vector.h"
+#include "problem/block.h"
 #include "problem/prior.h"
 #include "util/cancel.h"
 
-/* Each probe costs a model in each Jacobian. The error that they estimate is itself off by about
- * 1 / sqrt(2 PROBES). */
-enum { PROBES = 8, ITERATIONS = 3 };
+enum { ITERATIONS = 3 };
 /* With more of its directions than this share, a field is kept whole. */
 static const double NEARLY_ALL = 0.75;
 /* A shorter way back to the prior's mean is not worth a direction. */
@@ -82,10 +81,10 @@ static void extend(matrix_t *q, double least) {
 
 /* A field's directions in z. */
 static matrix_t choose_directions(reduced_t *f, const model_spec_t *model, const value_t *at,
-                                  int modes, gsl_rng *rng) {
-    int n = f->array->count;
+                                  gsl_rng *rng) {
+    int n = f->array->count, modes = f->modes;
     matrix_t leading = leading_modes(prior_factor(f->array), modes, rng);
-    matrix_t q = matrix_new(n, modes + 1 + PROBES);
+    matrix_t q = matrix_new(n, modes + 1 + f->probes);
     vec_copy(n * modes, leading.entries, q.entries);
     matrix_free(&leading);
     q.columns = modes;
@@ -99,8 +98,8 @@ static matrix_t choose_directions(reduced_t *f, const model_spec_t *model, const
     free(z);
     free(named);
 
-    f->inflation = sqrt((double)(n - q.columns) / PROBES);
-    for (; f->probes < PROBES; f->probes++) {
+    f->inflation = sqrt((double)(n - q.columns) / f->probes);
+    for (int k = 0; k < f->probes; k++) {
         fill_randomly(n, rng, matrix_column(q, q.columns));
         extend(&q, -1);
     }
@@ -108,13 +107,13 @@ static matrix_t choose_directions(reduced_t *f, const model_spec_t *model, const
 }
 
 /* Returns what the directions add to the field's elements. */
-static matrix_t make_field(reduced_t *f, const space_t *space, const value_t *at, int modes,
-                           gsl_rng *rng) {
+static matrix_t make_field(reduced_t *f, const space_t *space, const value_t *at, gsl_rng *rng) {
     matrix_t moves;
-    if (is_kept_whole(f->array, modes)) {
+    if (is_kept_whole(f->array, f->modes)) {
+        f->probes = 0;
         moves = matrix_clone(prior_factor(f->array));
     } else {
-        matrix_t q = choose_directions(f, space->model, at, modes, rng);
+        matrix_t q = choose_directions(f, space->model, at, rng);
         moves = matrix_product(prior_factor(f->array), AS_IS, q, AS_IS);
         matrix_free(&q);
     }
@@ -130,10 +129,29 @@ static double *add_direction(matrix_t *basis) {
     return memset(matrix_column(*basis, basis->columns - 1), 0, size);
 }
 
-subspace_t subspace_make(const space_t *space, const value_t *at, const int *modes, gsl_rng *rng) {
+static double reach_of(const space_t *space, const reduced_t *f) {
+    double reach = space_parameter(space, f->first_axis)->prior.s;
+    for (int axis = f->first_axis; axis < f->first_axis + f->array->count; axis++)
+        reach = fmin(reach, space_line(space, axis).high - space_line(space, axis).low);
+    return reach;
+}
+
+/* The first row of a parameter's prior, or with NULL of any. */
+static int prior_row(const blocks_t *blocks, const parameter_t *parameter) {
+    const block_t *b = blocks->items;
+    while (!b->is_prior || (parameter && b->name != parameter->name))
+        b++;
+    return (int)b->first;
+}
+
+subspace_t subspace_make(const project_t *project, const space_t *space, const value_t *at,
+                         const int *modes, int probes, gsl_rng *rng) {
+    arena_t arena = {0};
+    blocks_t blocks = blocks_of(project, &arena);
     const model_spec_t *model = space->model;
     subspace_t s = {
         .fields = xcalloc((size_t)model->array_count, sizeof *s.fields),
+        .data_rows = prior_row(&blocks, NULL),
         .basis.rows = space->count,
     };
     for (int axis = 0; axis < space->count;) {
@@ -143,13 +161,22 @@ subspace_t subspace_make(const space_t *space, const value_t *at, const int *mod
             continue;
         }
         reduced_t *f = &s.fields[s.field_count++];
-        *f = (reduced_t){array, axis, .first = s.basis.columns};
-        matrix_t moves = make_field(f, space, at, modes[array - model->arrays], rng);
+        *f = (reduced_t){
+            .array = array,
+            .first_axis = axis,
+            .first_row = prior_row(&blocks, space_parameter(space, axis)),
+            .first = s.basis.columns,
+            .modes = modes[array - model->arrays],
+            .probes = probes,
+        };
+        f->reach = reach_of(space, f);
+        matrix_t moves = make_field(f, space, at, rng);
         for (int j = 0; j < moves.columns; j++)
             vec_copy(moves.rows, matrix_column(moves, j), add_direction(&s.basis) + axis);
         matrix_free(&moves);
         axis += array->count;
     }
+    arena_clear(&arena);
     return s;
 }
 

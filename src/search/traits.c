@@ -43,7 +43,7 @@ long search_total(const project_t *project) {
 long search_width(const project_t *project) {
     const method_t *method = modes_find(project);
     if (method->width)
-        return method->width(space_dimensions(&project->model, SPACE_ALL));
+        return method->width(project, space_dimensions(&project->model, SPACE_ALL));
 
     long population = modes_population(project);
     return population ? population : ENDLESS_WIDTH;

@@ -548,6 +548,7 @@ static void *create(descent_t *d) {
     differences_assume(&m->differences, &d->at, whole, GUESS_ERROR);
     secants_anchor(&m->secants, count + d->constraints, &d->at, &m->differences);
     matrix_free(&whole);
+    m->promise = NAN;
     m->sound_radius = d->radius;
     return m;
 }

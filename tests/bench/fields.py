@@ -1,22 +1,25 @@
-"""Fields of conductivity from heads at wells: the runs of a fit, and how its forecasts hold."""
+"""Fields that are drawn from their prior: the runs of a fit, and how its forecasts hold.
+
+With one argument, this file is the calculator of the field of that name.
+"""
 
 import json
+import os
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from common import Project, table
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-NOISE = 0.02
 FORECASTS = 6
-# Rows, columns, wells, the kind and the length of the correlation, the deviation of ln k; seeds.
-FIELDS = [
-    (10, 20, 15, "matern32", 0.3, 1.0, 24),
-    (24, 24, 80, "matern32", 0.2, 1.0, 8),
-    (24, 24, 20, "exponential", 0.4, 0.7, 8),
-    (40, 50, 25, "gaussian", 0.15, 1.0, 4),
-]
+FIRST_SEED = int(os.environ.get("BENCH_FIRST_SEED", "101"))
+
+
+def grid(rows, columns):
+    cells = np.arange(rows * columns)
+    return np.c_[cells % columns, cells // columns] / columns
 
 
 class Aquifer:
@@ -29,7 +32,7 @@ class Aquifer:
         eye = sparse.identity(cells.size, format="csr")
         self.faces = sparse.vstack([eye[first] - eye[second], eye[cells[:, 0]]]).tocsr()
         self.means = sparse.vstack([(eye[first] + eye[second]) / 2, eye[cells[:, 0]]]).tocsr()
-        self.places = np.c_[cells.ravel() % columns, cells.ravel() // columns] / columns
+        self.places = grid(rows, columns)
         chosen = np.random.default_rng(0).permutation(cells.size)
         self.wells, self.unseen = chosen[:wells], chosen[wells : wells + FORECASTS]
         self.sources = np.full((cells.size, 3), 2 * rows / columns / cells.size)
@@ -52,31 +55,96 @@ class Aquifer:
         return -np.vstack([(self.means.T @ (adjoint * flow[:, None])).T for flow in flows.T])
 
 
-def prior_root(places, kind, length, deviation):
-    d = np.linalg.norm(places[:, None] - places, axis=2) / length
-    r = {
-        "exponential": np.exp(-d),
-        "matern32": (1 + 3**0.5 * d) * np.exp(-(3**0.5) * d),
-        "gaussian": np.exp(-d * d / 2),
-    }[kind]
-    return deviation * np.linalg.cholesky((1 - 1e-6) * r + 1e-6 * np.eye(len(d)))
+class Tomography:
+    """The times of straight rays between two boreholes, from the logarithm of the slowness."""
+
+    def __init__(self, rows, columns, rays):
+        self.places = grid(rows, columns)
+        ends = np.random.default_rng(0).uniform(0, rows, (rays + FORECASTS, 2))
+        along = (np.arange(8 * columns) + 0.5) / (8 * columns)
+        self.paths = np.zeros((len(ends), rows * columns))
+        for path, (left, right) in zip(self.paths, ends, strict=True):
+            cells = (left + (right - left) * along).astype(int) * columns + along * columns // 1
+            np.add.at(path, cells.astype(int), np.hypot(1, (right - left) / columns) / len(along))
+
+    def run(self, u):
+        times = self.paths @ np.exp(u)
+        return times[FORECASTS:], times[:FORECASTS]
+
+    def jacobian(self, u):
+        return self.paths[FORECASTS:] * np.exp(u)
+
+
+class Atmosphere:
+    """What channels of unlike opacity see of warm layers, from the logarithm of an absorber."""
+
+    def __init__(self, layers, channels):
+        self.places = grid(1, layers)
+        self.warming = np.gradient(np.cos(5 * self.places[:, 0]) + 3 * self.places[:, 0])
+        self.opacities = np.geomspace(0.3, 60, channels)[:, None] / layers
+
+    def transmittances(self, u):
+        return np.exp(-self.opacities * np.cumsum(np.exp(u)))
+
+    def run(self, u):
+        """The forecasts are the mean logarithms of the sixths of the column."""
+        return self.transmittances(u) @ self.warming, u.reshape(FORECASTS, -1).mean(axis=1)
+
+    def jacobian(self, u):
+        below = np.cumsum((self.transmittances(u) * self.warming)[:, ::-1], axis=1)[:, ::-1]
+        return -self.opacities * np.exp(u) * below
+
+
+class Field(NamedTuple):
+    name: str
+    physics: type
+    shape: tuple
+    kind: str
+    length: float
+    deviation: float
+    noise: float
+    seeds: int
+
+    def prior_root(self, places):
+        d = np.linalg.norm(places[:, None] - places, axis=2) / self.length
+        r = {
+            "exponential": np.exp(-d),
+            "matern32": (1 + 3**0.5 * d) * np.exp(-(3**0.5) * d),
+            "gaussian": np.exp(-d * d / 2),
+        }[self.kind]
+        return self.deviation * np.linalg.cholesky((1 - 1e-6) * r + 1e-6 * np.eye(len(d)))
+
+
+# The constants of the search were chosen on TUNED alone.
+TUNED = [
+    Field("few-wells", Aquifer, (10, 20, 15), "matern32", 0.3, 1, 0.02, 16),
+    Field("many-wells", Aquifer, (24, 24, 80), "matern32", 0.2, 1, 0.02, 8),
+    Field("rough", Aquifer, (24, 24, 20), "exponential", 0.4, 0.7, 0.02, 8),
+    Field("smooth", Aquifer, (40, 50, 25), "gaussian", 0.15, 1, 0.02, 4),
+]
+UNTUNED = [
+    Field("exact-heads", Aquifer, (15, 20, 50), "gaussian", 0.15, 1, 0.004, 8),
+    Field("rays", Tomography, (30, 30, 200), "matern32", 0.25, 0.4, 0.01, 8),
+    Field("layers", Atmosphere, (240, 40), "exponential", 0.3, 0.6, 0.003, 16),
+    Field("basin", Aquifer, (30, 50, 60), "matern32", 0.25, 1.2, 0.01, 4),
+]
 
 
 def fits(chi2, data):
     return chi2 < len(data) + 2 * (2 * len(data)) ** 0.5
 
 
-def gauss_newton(aquifer, root, data):
+def gauss_newton(physics, root, data, noise):
     """Each Jacobian counts as a run per element. Returns the runs and the least objective."""
 
     def objective(z):
-        return np.sum(((aquifer.run(root @ z)[0] - data) / NOISE) ** 2) + z @ z
+        return np.sum(((physics.run(root @ z)[0] - data) / noise) ** 2) + z @ z
 
     z = np.zeros(len(root))
     runs = 1
     while True:
-        g = aquifer.jacobian(root @ z) @ root / NOISE
-        wanted = (data - aquifer.run(root @ z)[0]) / NOISE + g @ z
+        g = physics.jacobian(root @ z) @ root / noise
+        wanted = (data - physics.run(root @ z)[0]) / noise + g @ z
         step = g.T @ np.linalg.solve(g @ g.T + np.eye(len(g)), wanted) - z
         runs += len(z) + 1
         while objective(z + step) > objective(z) + 1e-9:
@@ -88,86 +156,108 @@ def gauss_newton(aquifer, root, data):
             return runs, objective(z)
 
 
-def smoother(aquifer, root, data, size, rng):
-    """Chen and Oliver's LM-EnRML of 2013, as in PESTPP-IES, until the median member fits."""
+def smoother(physics, root, data, noise, size, rng):
+    """Chen and Oliver's LM-EnRML of 2013, as in PESTPP-IES, until the median member fits. Returns
+    the runs and the members' forecasts."""
 
     def run_all(members):
-        heads = np.array([aquifer.run(u)[0] for u in members.T]).T
-        return heads, np.mean(np.sum(((heads - targets) / NOISE) ** 2, axis=0))
+        curves, forecasts = (np.array(a).T for a in zip(*map(physics.run, members.T), strict=True))
+        return curves, forecasts, np.mean(np.sum(((curves - targets) / noise) ** 2, axis=0))
 
     u = root @ rng.standard_normal((len(root), size))
-    targets = data[:, None] + NOISE * rng.standard_normal((len(data), size))
-    heads, misfit = run_all(u)
+    targets = data[:, None] + noise * rng.standard_normal((len(data), size))
+    curves, forecasts, misfit = run_all(u)
     damping = misfit / len(data)
     for rounds in range(2, 16):
-        du, dh = ((a - a.mean(1, keepdims=True)) / (size - 1) ** 0.5 for a in (u, heads / NOISE))
-        system = dh @ dh.T + (1 + damping) * np.eye(len(data))
-        tried = u + du @ (dh.T @ np.linalg.solve(system, (targets - heads) / NOISE))
-        new_heads, new_misfit = run_all(tried)
-        damping *= 0.1 if new_misfit < misfit else 10
-        if new_misfit < misfit:
-            u, heads, misfit = tried, new_heads, new_misfit
-        if fits(np.median(np.sum(((heads - data[:, None]) / NOISE) ** 2, axis=0)) / 2, data):
-            return rounds * size
-    return np.inf
+        du, dc = ((a - a.mean(1, keepdims=True)) / (size - 1) ** 0.5 for a in (u, curves / noise))
+        system = dc @ dc.T + (1 + damping) * np.eye(len(data))
+        tried = u + du @ (dc.T @ np.linalg.solve(system, (targets - curves) / noise))
+        outcome = run_all(tried)
+        damping *= 0.1 if outcome[2] < misfit else 10
+        if outcome[2] < misfit:
+            u, (curves, forecasts, misfit) = tried, outcome
+        if fits(np.median(np.sum(((curves - data[:, None]) / noise) ** 2, axis=0)) / 2, data):
+            return rounds * size, forecasts
+    return np.inf, forecasts
 
 
-def fit(field, aquifer, data):
-    rows, columns, wells, kind, length, deviation, _ = field
-    prior = {"mean": 0, "s": deviation, "correlation": {"kind": kind, "length": length}}
-    command = [sys.executable, __file__, str(rows), str(columns), str(wells)]
+def peers(field, physics, root, data, truths, rng):
+    """Their runs, the least objective, and the share of the smoother's forecasts that cover."""
+    whole, least = gauss_newton(physics, root, data, field.noise)
+    runs = np.inf
+    for size in 50, 100, 300:
+        if 2 * size < runs:
+            taken, forecasts = smoother(physics, root, data, field.noise, size, rng)
+            if taken <= runs:
+                runs, (low, high) = taken, np.percentile(forecasts, [16, 84], axis=1)
+    return whole, runs, least, np.mean((low < truths) & (truths < high))
+
+
+def ours(field, physics, data, truths):
+    """The runs until the data are fitted and to the end, the objective, and the coverage."""
+    correlation = {"kind": field.kind, "length": field.length}
+    prior = {"mean": 0, "s": field.deviation, "correlation": correlation}
     settings = {
         "model": {
             "mode": "least-squares",
             "parameters": {"u": {"elements": "cells.txt", "prior": prior}},
         },
-        "scan": {"file": "heads.txt", "s": NOISE},
-        "calculator": {"command": command, "persistent": True},
+        "scan": {"file": "data.txt", "s": field.noise},
+        "calculator": {"command": [sys.executable, __file__, field.name], "persistent": True},
     }
     files = {
-        "cells.txt": table(x=aquifer.places[:, 0], y=aquifer.places[:, 1]),
-        "heads.txt": table(n=range(len(data)), i=data),
+        "cells.txt": table(x=physics.places[:, 0], y=physics.places[:, 1]),
+        "data.txt": table(n=range(len(data)), i=data),
     }
     with Project(settings, files) as project:
-        seconds = project.run()[0]
-        return [model["objective"] for model in project.results()], project.best(), seconds
+        project.run()
+        objectives, best = [model["objective"] for model in project.results()], project.best()
+    chi2 = np.array(objectives, float) * best["fit"]["chi2"] / best["objective"]
+    intervals = [best["fit"]["estimates"][f"f{k}"]["interval"] or (0, 0) for k in range(FORECASTS)]
+    low, high = np.array(intervals).T
+    to_fit = np.r_[np.flatnonzero(fits(chi2, data)), np.inf][0] + 1
+    return to_fit, len(chi2), np.nanmin(chi2), np.mean((low < truths) & (truths < high))
+
+
+def draw(field, physics, root, rng):
+    data, truths = physics.run(root @ rng.standard_normal(len(root)))
+    return data + field.noise * rng.standard_normal(len(data)), truths
 
 
 def compare(field):
-    aquifer = Aquifer(*field[:3])
-    root = prior_root(aquifer.places, *field[3:6])
-    rows, covered = [], []
-    for seed in range(field[6]):
-        rng = np.random.default_rng(seed + 1)
-        data, forecasts = aquifer.run(root @ rng.standard_normal(len(root)))
-        data = data + NOISE * rng.standard_normal(len(data))
-        objectives, best, seconds = fit(field, aquifer, data)
-        for k, truth in enumerate(forecasts):
-            low, high = best["fit"]["estimates"][f"f{k}"]["interval"] or (0, 0)
-            covered.append(low < truth < high)
-        chi2 = np.array(objectives, float) * best["fit"]["chi2"] / best["objective"]
-        to_fit = np.r_[np.flatnonzero(fits(chi2, data)), np.inf][0] + 1
-        whole, least = gauss_newton(aquifer, root, data)
-        ensemble = min(smoother(aquifer, root, data, size, rng) for size in (50, 100, 300))
-        rows.append([to_fit, len(chi2), np.nanmin(chi2) - least, seconds, whole, ensemble])
-    print(f"{len(root):8} {field[3]:12}", *(f"{m:8.0f}" for m in np.median(rows, axis=0)), end="")
-    print(f"{np.mean(covered):9.0%}", flush=True)
-    return covered
+    physics = field.physics(*field.shape)
+    root = field.prior_root(physics.places)
+    rows = []
+    for seed in range(FIRST_SEED, FIRST_SEED + field.seeds):
+        rng = np.random.default_rng(seed)
+        data, truths = draw(field, physics, root, rng)
+        to_fit, to_end, chi2, covered = ours(field, physics, data, truths)
+        whole, ensemble, least, theirs = peers(field, physics, root, data, truths, rng)
+        rows.append([to_fit, to_end, chi2 - least, whole, ensemble, covered, theirs])
+    medians = "".join(f"{median:9.0f}" for median in np.median(rows, axis=0)[:5])
+    shares = "".join(f"{share:9.0%}" for share in np.mean(rows, axis=0)[5:])
+    print(f"{field.name:12}{len(root):8}{medians}{shares}", flush=True)
 
 
-def serve(aquifer):
+def serve(field):
+    physics = field.physics(*field.shape)
     for line in sys.stdin:
         task = json.loads(line)
-        heads, forecasts = aquifer.run(np.array(task["model"]["u"]))
+        curve, forecasts = physics.run(np.array(task["model"]["u"]))
         values = {f"f{k}": value for k, value in enumerate(forecasts)}
-        print(json.dumps({"id": task["id"], "i": list(heads), **values}), flush=True)
+        print(json.dumps({"id": task["id"], "i": list(curve), **values}), flush=True)
+
+
+def main():
+    wanted = os.environ.get("BENCH_FIELDS", "").split()
+    print(" " * 12 + "elements   to fit   to end   excess       GN smoother  covered   theirs")
+    for field in TUNED + UNTUNED:
+        if not wanted or field.name in wanted:
+            compare(field)
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        serve(Aquifer(*map(int, sys.argv[1:])))
+        serve(next(field for field in TUNED + UNTUNED if field.name == sys.argv[1]))
     else:
-        print(
-            "elements kind           to fit   to end   excess  seconds       GN smoother  covered"
-        )
-        print(f"covered in all: {np.mean([c for f in FIELDS for c in compare(f)]):.0%}")
+        main()

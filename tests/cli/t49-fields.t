@@ -38,7 +38,7 @@ test_expect_success 'a field takes fewer models than it has elements' '
     field "mode: least-squares" &&
     farm 3 p.yaml &&
     is_exact &&
-    holds p "length < 120" &&
+    holds p "length < 80" &&
     best p ".correlations | keys == [\"far\"]" &&
     has out "k = 300 elements from" &&
     ! lines out 20 &&
@@ -101,6 +101,31 @@ test_expect_success 'a field keeps to constraints' '
     field "mode: least-squares, constraints: [k.20 < 1]" &&
     taskfarm p.yaml -q &&
     best p ".parameters.k[20] | . < 1 and . > 0.9"
+'
+
+# Held at 1 where it is measured, the field is r, and chi-square is 1 + 4.
+while read -r within how; do
+    test_expect_success "a field finds its minimum on a bound: $how" '
+        field "mode: $how" "100, max: 1" &&
+        taskfarm p.yaml -q &&
+        best p ".fit.chi2 | near(5; $within)" &&
+        best p ".parameters.k | .[20] == 1 and (.[29] | near(0.7985; $within / 2))" &&
+        best p ".errors.k[20] | near(0.447; 0.02)"
+    '
+done <<'EOF'
+0.12 least-squares
+0.12 least-squares, population: 64
+0.002 least-squares, tolerance: 0
+EOF
+
+test_expect_success 'a field leaves the bound on which it starts, but not where the data hold it' '
+    field "mode: least-squares" "300, min: 0, start: 0" &&
+    sed "s/^observations: {/&low: {value: -3, s: 0.5}, /; s/{id, /&low: .model.k[250], /" p.yaml >new &&
+    mv new p.yaml &&
+    taskfarm p.yaml -q &&
+    best p ".fit.chi2 | near(36 + 3.2; 1.5)" &&
+    best p ".parameters.k | .[250] == 0 and (.[20] | near(1.6; 0.06))" &&
+    holds p "length < 130"
 '
 
 test_expect_success 'a field that has no effect is named, and profiles are refused' '

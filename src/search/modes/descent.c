@@ -2,7 +2,8 @@
  * without; and the stage that takes a Jacobian after another mode.
  *
  * What a descent cannot do is done here: looking around start values that fail, leaping off a
- * plateau, and beginning anew from a better model that it has passed by. */
+ * plateau, and beginning anew from a better model that it has passed by. With fields,
+ * search/passes.h says in which directions each descent goes, and when the next begins. */
 #include <float.h>
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@
 #include "search/batch.h"
 #include "search/constraints.h"
 #include "search/effort.h"
+#include "search/passes.h"
 #include "util/interval.h"
 #include "util/text.h"
 
@@ -45,7 +47,9 @@ typedef struct {
     constraints_t constraints;
     descent_problem_t problem;
     variable_t *variables;
+    passes_t *passes; /* NULL without fields */
     descent_t *descent;
+    bool stays;
     bool is_descending; /* the round is the descent's */
     int jacobians;      /* of the descent, that the findings have had */
     int escapes, new_beginnings;
@@ -57,10 +61,15 @@ typedef struct {
     double output_noise; /* relative; of the outputs in constraints, once one has been broken */
     bool has_failures;   /* that no inequality on the parameters accounts for */
     value_t *values;
+    double *line;
 } descending_t;
 
 static context_t *context_of(const descending_t *s) {
     return s->batch.context;
+}
+
+static bool is_aside(const descending_t *s) {
+    return s->passes && passes_are_aside(s->passes);
 }
 
 static void remember(descending_t *s, known_model_t *known, int index) {
@@ -86,40 +95,53 @@ static evaluation_t evaluation_of(descending_t *s, long model, const outcome_t *
     return evaluation;
 }
 
-/* From a known model, or else from the start values. */
-static void begin_descent(descending_t *s, const known_model_t *from) {
+static const double *on_line(descending_t *s, const double *x) {
+    return s->passes ? passes_to_line(s->passes, x) : x;
+}
+
+/* From `at`, or else from the start values. */
+static void begin_descent(descending_t *s) {
     context_t *context = context_of(s);
-    double *x = vec_new(context->space.count);
-    space_to_line(&context->space, from ? from->values : context->space.start, x);
+    space_to_line(&context->space, s->at.values ? s->at.values : context->space.start, s->line);
     s->problem.noise = fmax(s->problem.noise, context->findings.noise);
+    s->problem.width = context_width(context);
+    const double *x = s->passes ? passes_pose(s->passes, &s->at, &s->problem) : s->line;
     evaluation_t known = {.objective = NAN};
-    if (from) {
-        known_model_set(&s->at, context->project, from->model, from->values, &from->outcome);
-        known = evaluation_of(s, from->model, &from->outcome);
-    }
+    if (s->at.values && !is_aside(s))
+        known = evaluation_of(s, s->at.model, &s->at.outcome);
     descent_destroy(s->descent);
     s->descent = descent_create(&s->problem, x, &known);
     s->is_descending = true;
     s->has_leapt = false;
     s->jacobians = 0;
-    free(x);
 }
 
-/* Takes the descent's next round. A limit may end the search at any time,
- * so the findings get each Jacobian. */
+static void move_to(descending_t *s, const known_model_t *model) {
+    known_model_set(&s->at, context_of(s)->project, model->model, model->values, &model->outcome);
+}
+
+static void adjust(descending_t *s) {
+    if (s->passes) {
+        passes_adjust(s->passes, s->descent);
+        return;
+    }
+    descent_set_width(s->descent, context_width(context_of(s)));
+    if (s->problem.is_squares && s->lowest.values && s->lowest.model != s->weighed) {
+        s->weighed = s->lowest.model;
+        s->problem.tolerance = effort_tolerance(context_of(s)->project, &s->lowest.outcome);
+        descent_set_tolerance(s->descent, s->problem.tolerance);
+    }
+}
+
+/* Takes the descent's next round. A limit may end the search at any time, so the findings get each
+ * Jacobian. */
 static void descend(descending_t *s) {
     batch_t *b = &s->batch;
     findings_t *findings = &context_of(s)->findings;
-    descent_set_width(s->descent, context_width(context_of(s)));
-    if (s->problem.is_squares && s->lowest.values && s->lowest.model != s->weighed) {
-        const project_t *project = context_of(s)->project;
-        s->weighed = s->lowest.model;
-        s->problem.tolerance = effort_tolerance(project, &s->lowest.outcome);
-        descent_set_tolerance(s->descent, s->problem.tolerance);
-    }
+    adjust(s);
     int count = descent_ask(s->descent);
     descent_state_t state = descent_state(s->descent);
-    for (int k = 0; k < b->count; k++)
+    for (int k = 0; k < b->count && !is_aside(s); k++)
         if (state.at->rows && state.at->id == batch_model(b, k))
             remember(s, &s->at, k);
     if (state.is_fresh && (state.jacobians > s->jacobians || count == 0)) {
@@ -127,18 +149,26 @@ static void descend(descending_t *s) {
         findings->noise = fmax(findings->noise, state.differences->noise);
         linearization_set(&findings->linearization, context_of(s)->project, s->at.values,
                           &s->at.outcome, s->descent);
+        if (s->passes)
+            passes_take_jacobian(s->passes, s->descent);
     }
+    if (s->passes && passes_interrupt(s->passes, s->descent, count))
+        count = 0;
     batch_clear(b);
     for (int k = 0; k < count; k++)
-        vec_copy(b->dimensions, descent_point(s->descent, k), batch_add(b));
+        vec_copy(b->dimensions, on_line(s, descent_point(s->descent, k)), batch_add(b));
     s->is_descending = count > 0;
 }
 
-/* Two models on each axis, ever farther out. */
+/* Two models on each axis that is of no field, ever farther out. */
 static void escape(descending_t *s, const double *start) {
     double distance = NEAREST * pow(GROWTH, ++s->escapes);
     for (int axis = 0; axis < s->batch.dimensions; axis++) {
-        line_axis_t line = space_line(&context_of(s)->space, axis);
+        const space_t *space = &context_of(s)->space;
+        const array_t *array = space_parameter(space, axis)->array;
+        if (array && subspace_is_field(space->model, array))
+            continue;
+        line_axis_t line = space_line(space, axis);
         for (int side = 1; side >= -1; side -= 2)
             batch_add_along(
                 &s->batch, start, axis,
@@ -166,8 +196,10 @@ static void leap(descending_t *s, const descent_state_t *end) {
 }
 
 static bool has_passed_by_better(const descending_t *s, const descent_state_t *end) {
-    if (!s->lowest.values || !end->at->rows)
+    if (!s->lowest.values || !s->at.values)
         return s->lowest.values != NULL;
+    if (s->passes || !end->at->rows)
+        return false;
     double variance = end->at->objective / fmax(1, end->at->residual_count);
     double gain = end->at->objective - s->lowest.outcome.objective;
     return s->problem.is_squares && s->lowest.outcome.breach == 0 &&
@@ -309,20 +341,33 @@ static void advance(void *state) {
     if (!s->is_descending)
         batch_clear(b);
 
+    if (!s->descent)
+        begin_descent(s);
+
     do {
         if (s->is_descending)
             descend(s);
-        if (s->is_descending || s->problem.stays)
+        if (s->is_descending)
             return;
         descent_state_t end = descent_state(s->descent);
         if (end.status == DESCENT_CANCELLED)
             return;
-        if (has_passed_by_better(s, &end)) {
+        if (s->passes) {
+            /* Its columns are not those of the axes, and the passes judge them and the end. */
+            end.is_fresh = false;
+            end.status = end.status == DESCENT_NO_START ? end.status : DESCENT_CONVERGED;
+        }
+        if (s->passes && passes_go_on(s->passes, s->descent, &s->at)) {
+            begin_descent(s);
+        } else if (s->stays) {
+            return;
+        } else if (has_passed_by_better(s, &end)) {
             s->began_at = s->lowest.model;
             s->new_beginnings++;
-            begin_descent(s, &s->lowest);
-        } else if (end.status == DESCENT_NO_START && s->escapes < MAX_ESCAPES) {
-            escape(s, end.at->x);
+            move_to(s, &s->lowest);
+            begin_descent(s);
+        } else if (!s->at.values && s->escapes < MAX_ESCAPES) {
+            escape(s, on_line(s, end.at->x));
         } else if (end.is_fresh && !s->has_leapt) {
             leap(s, &end);
         } else {
@@ -341,6 +386,7 @@ static void *create(context_t *context, bool is_squares, bool stays) {
     s->began_at = s->weighed = -1;
     s->values =
         arena_calloc(&s->batch.arena, (size_t)space->model->parameter_count, sizeof(value_t));
+    s->line = batch_vector(&s->batch);
     s->variables = arena_own(&s->batch.arena, space_variables(space));
     for (int axis = 0; !is_squares && axis < space->count; axis++)
         s->variables[axis].size = space_line(space, axis).size;
@@ -348,8 +394,7 @@ static void *create(context_t *context, bool is_squares, bool stays) {
     constraints_init(&s->constraints, context->project, space);
     s->problem = constraints_problem(&s->constraints, s->variables);
     s->problem.is_squares = is_squares;
-    s->problem.stays = stays;
-    s->problem.width = context_width(context);
+    s->problem.stays = s->stays = stays;
     s->problem.is_impatient = !context->reproducible;
     s->problem.noise = fmax(space->model->noise, stays ? DBL_EPSILON : 0);
     s->problem.step_tolerance = STEP_TOLERANCE;
@@ -358,14 +403,18 @@ static void *create(context_t *context, bool is_squares, bool stays) {
         s->problem.resolution = LEAST_RESOLUTION;
 
     const known_model_t *best = &context->findings.best;
-    bool starts_at_best = best->values && space_distance(space, best->values, space->start) == 0;
-    begin_descent(s, starts_at_best ? best : NULL);
+    if (best->values && isfinite(best->outcome.objective) &&
+        space_distance(space, best->values, space->start) == 0)
+        move_to(s, best);
+    if (is_squares)
+        s->passes = passes_create(context, &s->constraints, stays);
     return s;
 }
 
 static void destroy(void *state) {
     descending_t *s = state;
     descent_destroy(s->descent);
+    passes_destroy(s->passes);
     constraints_clear(&s->constraints);
     known_model_clear(&s->at);
     known_model_clear(&s->lowest);
@@ -413,18 +462,8 @@ static int least_squares_check(const project_t *project, err_t *err) {
 }
 
 /* The models of a Jacobian. */
-static long least_squares_width(int dimensions) {
-    return dimensions;
-}
-
-extern const method_t reduced_method, reduced_jacobian_method;
-
-static const method_t *least_squares_choose(const project_t *project) {
-    return subspace_least(&project->model) ? &reduced_method : NULL;
-}
-
-static const method_t *jacobian_choose(const project_t *project) {
-    return subspace_least(&project->model) ? &reduced_jacobian_method : NULL;
+static long least_squares_width(const project_t *project, int dimensions) {
+    return subspace_least(&project->model) ? FIRST_MODES : dimensions;
 }
 
 const method_t least_squares_method = {
@@ -433,7 +472,6 @@ const method_t least_squares_method = {
     .check = least_squares_check,
     .population = method_one_at_a_time,
     .width = least_squares_width,
-    .choose = least_squares_choose,
     .create = least_squares_create,
     .ask = batch_ask,
     .tell = batch_tell,
@@ -453,7 +491,6 @@ const method_t local_method = {
 const method_t jacobian_method = {
     .name = "Jacobian",
     .traits = METHOD_FOLLOWS_EDGES,
-    .choose = jacobian_choose,
     .create = jacobian_create,
     .ask = batch_ask,
     .tell = batch_tell,
