@@ -57,6 +57,9 @@ cli_tests = \
 	tests/cli/t58-outputs.t \
 	tests/cli/t60-control.t \
 	tests/cli/t61-daily.t \
+	tests/cli/t72-tidy.t \
+	tests/cli/t73-long-tables.t \
+	tests/cli/t74-large-reports.t \
 	tests/cli/t76-resuming.t \
 	tests/cli/t62-noisy.t \
 	tests/cli/t63-rivals.t \
@@ -107,7 +110,7 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests
 	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
 	tests/bench/curves.py tests/bench/errors.py tests/bench/noise.py tests/bench/fields.py tests/bench/formula.py tests/bench/more_wild.py \
 	tests/bench/cluster.py tests/bench/squares.py tests/bench/fair.py tests/bench/fair_problems.py \
-	tests/bench/uneven.py \
+	tests/bench/uneven.py tests/bench/commands.py \
 	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py \
 	tests/bench/fronts.py tests/bench/front_problems.py tests/bench/turbo.py
 CLEANFILES += $(EXTRA_PROGRAMS) tests/hang.so

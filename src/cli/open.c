@@ -26,6 +26,11 @@ project_t *open_project(const options_t *options, project_depth_t depth, err_t *
         return errp(err, "%s is the store; name the output directory that it is in", path);
     if (remedy_check_reach(path, err) < 0)
         return NULL;
+    char *with_extension = xprintf("%s.yaml", path);
+    bool lacks_extension = !path_exists(path) && path_exists(with_extension);
+    free(with_extension);
+    if (lacks_extension)
+        return errp(err, "there is no project file %s; did you mean %s.yaml?", path, path);
     if (!path_exists(path))
         return errp(
             err, "there is no project file %s; check the path, or write one with 'taskfarm init'",

@@ -115,8 +115,17 @@ static int on_ended_sweep(void *context, const run_summary_t *summary) {
     int code = on_ended(context, summary);
     view_t view = {summary->store, summary->study, summary->project};
     err_t err;
-    if (view.store && code != EXIT_INTERRUPTED &&
-        list_models(&view, 0, options->format, stdout, &err) < 0)
+    if (!view.store || code == EXIT_INTERRUPTED)
+        return code;
+
+    /* The summary has said all that a table of failures would. */
+    if (view.study->tally.models[MODEL_OK] == 0 && options->format == FORMAT_TABLE) {
+        bool seeks_patterns = options->values.count + options->texts.count > 0;
+        if (seeks_patterns && !options->file && view.study->tally.models[MODEL_FAILED] > 0)
+            say(stderr, "if the command writes its results to a file, name that with --file\n");
+        return code;
+    }
+    if (list_models(&view, 0, options->format, stdout, &err) < 0)
         return complain(EXIT_FAILED, &err);
     return code;
 }

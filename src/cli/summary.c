@@ -72,6 +72,7 @@ static void print_results(console_t *console, const run_summary_t *summary, cons
 typedef struct {
     const run_summary_t *summary;
     buf_t text;
+    long first_model; /* of the examples; -1 before there is one */
 } error_list_t;
 
 static int add_parameters(void *text, const model_record_t *model) {
@@ -127,6 +128,8 @@ static void add_error(void *context, long count, const task_record_t *task) {
     error_list_t *list = context;
     buf_t *text = &list->text;
     long model = task->id.at[LEVEL_MODEL];
+    if (list->first_model < 0)
+        list->first_model = model;
     buf_printf(text, "  %ld x %s ", count, task->result->error);
     bool whole_model = task->id.at[LEVEL_SCAN] < 0 && task->attempt == 0;
     if (whole_model)
@@ -146,12 +149,17 @@ static void print_errors(console_t *console, const run_summary_t *summary) {
     const tally_t *tally = &summary->study->tally;
     if (!summary->store || tally->models[MODEL_FAILED] + tally->tasks_failed == 0)
         return;
-    error_list_t list = {.summary = summary};
+    error_list_t list = {.summary = summary, .first_model = -1};
     err_t ignored;
-    buf_puts(&list.text, "the commonest errors:\n");
+    buf_puts(&list.text, CAUSES_HEADING "\n");
     store_each_error(summary->store, summary->study->id, SHOWN_ERRORS, add_error, &list, &ignored);
-    buf_puts(&list.text,
-             "'taskfarm log PROJECT TASK' shows more; --retry-failed calculates them again\n");
+    buf_puts(&list.text, "'taskfarm log ");
+    const options_t *options = console->options;
+    template_quote(options->out_dir || options->sets.count ? summary->out_dir
+                                                           : options->words.items[0],
+                   &list.text);
+    buf_printf(&list.text, " %ld' shows more; --retry-failed calculates them again\n",
+               list.first_model < 0 ? 0 : list.first_model);
     console_note_lines(console, summary->exit_code == EXIT_FAILED ? NOTE_ERROR : NOTE_WARNING,
                        &list.text);
 }

@@ -85,21 +85,38 @@ static bool split(const char *text, const char *separator, strings_t *parts) {
     return are_numbers;
 }
 
-/* Whether a template of the command has the name in an expression, or with a format. */
-static bool is_calculated_with(const options_t *options, const char *name) {
+/* Whether a template of the command has the name: in an expression or with a format, or
+ * unless it must be `worked_on`, also alone. */
+static bool command_names(const options_t *options, const char *name, bool worked_on) {
     bool found = false;
     for (int i = options->words.count - options->last_words; i < options->words.count; i++) {
         for (const char *at = options->words.items[i]; (at = strstr(at, "{{"));) {
             at += strlen("{{");
             char *inner = xstrndup(at, strcspn(at, "}"));
             char *expression = text_trim(inner);
-            bool is_bare = streq(expression, name);
+            bool is_bare = worked_on && streq(expression, name);
             for (char *rest = expression; rest && !is_bare;)
                 found |= streq(strsep(&rest, " \t+-*/^(),|<>=!?:&"), name);
             free(inner);
         }
     }
     return found;
+}
+
+static bool command_has(const options_t *options, const char *text) {
+    for (int i = options->words.count - options->last_words; i < options->words.count; i++)
+        if (strstr(options->words.items[i], text))
+            return true;
+    return false;
+}
+
+/* Whether the command names a part of it, as only files have. */
+static bool is_taken_for_file(const options_t *options, const char *name) {
+    char *stem = xprintf("%s.stem", name), *base = xprintf("%s.name", name);
+    bool is_file = command_names(options, stem, false) || command_names(options, base, false);
+    free(base);
+    free(stem);
+    return is_file;
 }
 
 static bool print_as_typed(const strings_t *numbers) {
@@ -170,8 +187,8 @@ static int add_values(const options_t *options, const char *name, const char *te
     if (is_range(text, ":", ends))
         return add_range(text, ends, out, err);
     strings_t values = {0};
-    bool are_numbers =
-        split(text, ",", &values) && (print_as_typed(&values) || is_calculated_with(options, name));
+    bool are_numbers = split(text, ",", &values) &&
+                       (print_as_typed(&values) || command_names(options, name, true));
     int rc = 0;
     for (int i = 0; rc == 0 && i < values.count; i++)
         if (!*values.items[i] || is_range(values.items[i], ":", ends) ||
@@ -180,10 +197,11 @@ static int add_values(const options_t *options, const char *name, const char *te
                 err,
                 "%s=%s is neither one range, as in 1:3, nor a list of single values, as in 1,2,3",
                 name, text);
-    for (int i = 0; strpbrk(text, "*?[") && i < values.count; i++)
+    bool are_files = strpbrk(text, "*?[") || is_taken_for_file(options, name);
+    for (int i = 0; are_files && i < values.count; i++)
         take_literally(&values.items[i]);
-    buf_puts(out, strpbrk(text, "*?[") ? "{files: " : "{values: ");
-    add_list(values.items, values.count, !are_numbers, out);
+    buf_puts(out, are_files ? "{files: " : "{values: ");
+    add_list(values.items, values.count, are_files || !are_numbers, out);
     buf_putc(out, '}');
     strings_free(&values);
     return rc;
@@ -202,6 +220,18 @@ static char *name_of(const char *word, const char *example, err_t *err) {
     return NULL;
 }
 
+/* Those who come from xargs, parallel or a shell's loop write {} or $NAME. */
+static int check_use(const options_t *options, const char *name, err_t *err) {
+    char *variable = xprintf("$%s", name);
+    const char *habit = command_has(options, "{}") ? "{}" : variable;
+    int rc = 0;
+    if (command_has(options, habit) && !command_has(options, "{{"))
+        rc = errf(err, "the command does not use %s; in the place of %s, write '{{ %s }}'", name,
+                  habit, name);
+    free(variable);
+    return rc;
+}
+
 static int add_parameters(const options_t *options, buf_t *out, err_t *err) {
     buf_puts(out, "model:\n  mode: grid\n  parameters:\n");
     for (int i = 0; i < options->words.count - options->last_words; i++) {
@@ -211,6 +241,8 @@ static int add_parameters(const options_t *options, buf_t *out, err_t *err) {
             return -1;
         buf_printf(out, "    %s: ", name);
         int rc = add_values(options, name, word + strlen(name) + strlen("="), out, err);
+        if (rc == 0)
+            rc = check_use(options, name, err);
         buf_putc(out, '\n');
         free(name);
         if (rc < 0)

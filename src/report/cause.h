@@ -8,4 +8,7 @@
  */
 void cause_describe(const result_t *result, int lines, buf_t *out);
 
+/* How the summary of a run begins its list of them. */
+#define CAUSES_HEADING "the commonest errors:"
+
 #endif

@@ -2,6 +2,7 @@
  * measured values and their differences, along its axis or as maps over two. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "report/figures.h"
 #include "report/fit_figure.h"
@@ -10,13 +11,15 @@
 #include "tree/score.h"
 #include "util/text.h"
 
-/* Scans are drawn until their figures have so many bytes. */
-enum { MAX_BYTES = 450 << 10, MAX_SCANS = 48 };
+/* Scans are drawn until their figures have so many bytes. Of more than MAX_SCANS, only the worst
+ * are. */
+enum { MAX_BYTES = 450 << 10, MAX_SCANS = 48, WORST_SCANS = 12 };
 
 typedef struct {
     const report_t *report;
     const model_record_t *model;
     double **bands; /* see view_bands */
+    const double *misfits;
     buf_t *out;
 } drawing_t;
 
@@ -201,36 +204,57 @@ static int draw_scan(const drawing_t *d, const scan_t *scan, const double *curve
     return rc;
 }
 
+static int compare_misfits(const void *a, const void *b, void *misfits) {
+    int i = *(const int *)a, k = *(const int *)b;
+    double x = fmax(((const double *)misfits)[i], -1), y = fmax(((const double *)misfits)[k], -1);
+    return x != y ? (x < y) - (x > y) : i - k;
+}
+
 static int draw_model(void *context, const model_record_t *model) {
     drawing_t *d = context;
     const project_t *project = d->report->project;
     d->model = model;
-    for (int i = 0; model->points > 0 && i < project->scan_count; i++) {
-        if (d->out->len > MAX_BYTES || i == MAX_SCANS) {
-            buf_printf(d->out,
-                       "<p class=note>These are the first %d of %d scans; <code>taskfarm results "
-                       "--curves</code> gives all.</p>",
-                       i, project->scan_count);
-            break;
-        }
-        const double *curve = score_curve(project, model->curves, model->points, i);
-        if (curve && draw_scan(d, &project->scans[i], curve) < 0)
-            return -1;
+    int *order = xcalloc((size_t)project->scan_count, sizeof *order);
+    for (int i = 0; i < project->scan_count; i++)
+        order[i] = i;
+    bool takes_worst = d->misfits && project->scan_count > MAX_SCANS;
+    if (takes_worst)
+        qsort_r(order, (size_t)project->scan_count, sizeof *order, compare_misfits,
+                (void *)d->misfits);
+
+    size_t start = d->out->len;
+    int rc = 0, drawn = 0, most = takes_worst ? WORST_SCANS : MAX_SCANS;
+    for (; rc == 0 && drawn < MIN(most, project->scan_count) && d->out->len <= MAX_BYTES; drawn++) {
+        const double *curve =
+            model->points ? score_curve(project, model->curves, model->points, order[drawn]) : NULL;
+        if (curve)
+            rc = draw_scan(d, &project->scans[order[drawn]], curve);
     }
-    if (d->out->len && project->measured)
-        buf_puts(d->out, "<p class=note>A residual is calculated minus measured, and s is the "
-                         "error of the measurement.</p>");
-    if (d->out->len && model->model != d->report->view->study->tally.best)
-        buf_printf(d->out, "<p class=note>The single curves are those of model %ld.</p>",
-                   model->model);
-    return 0;
+    free(order);
+    if (d->out->len == start)
+        return rc;
+
+    buf_puts(d->out, "<p class=note>");
+    if (drawn < project->scan_count)
+        buf_printf(d->out,
+                   takes_worst ? "These are the %d of %d scans that fit worst; %s gives all. "
+                               : "These are the first %d of %d scans; %s gives all. ",
+                   drawn, project->scan_count, "<code>taskfarm results --curves</code>");
+    if (project->measured)
+        buf_puts(
+            d->out,
+            "A residual is calculated minus measured, and s is the error of the measurement. ");
+    if (!cJSON_IsObject(d->report->best))
+        buf_printf(d->out, "The single curves are those of model %ld.", model->model);
+    buf_puts(d->out, "</p>");
+    return rc;
 }
 
-int figure_curves(const report_t *report, buf_t *out) {
+int figure_curves(const report_t *report, const double *misfits, buf_t *out) {
     /* If no model is best, this is -1, and the first model is drawn. */
     long best = report->view->study->tally.best;
     arena_t arena = {0};
-    drawing_t drawing = {.report = report, .out = out};
+    drawing_t drawing = {.report = report, .misfits = misfits, .out = out};
     drawing.bands = best < 0 ? NULL : view_bands(report->view, report->project, &arena);
     int rc = view_visit_curves(report->view, best, draw_model, &drawing, report->err);
     arena_clear(&arena);

@@ -9,7 +9,7 @@
 #include "search/artefacts.h"
 #include "util/text.h"
 
-enum { MAX_CORRELATED = 40, MOST_WITH_NUMBERS = 8, NAME_ROOM = 96, NAME_BYTES = 12 };
+enum { MAX_CORRELATED = 24, MOST_WITH_NUMBERS = 8, NAME_ROOM = 96, NAME_BYTES = 12 };
 enum { MAX_PROFILES = 24, MAX_PROFILE_POINTS = 80, LINE_POINTS = 61 };
 
 static void draw_name(buf_t *out, const char *name, int size, double x, double y, int angle) {
@@ -35,7 +35,30 @@ static void draw_correlation(buf_t *out, const cJSON *row, const cJSON *item, do
     buf_printf(out, ": %.3f</title></path>", item->valuedouble);
     if (shows_number)
         buf_printf(out, "<text class=small x=%.1f y=%.1f text-anchor=middle>%.2f</text>",
-                   x + side / 2, y + side / 2 + 4, item->valuedouble);
+                   x + side / 2, y + side / 2 + 4, round(100 * item->valuedouble) / 100 + 0.0);
+}
+
+/* Says for each parameter whether it is among the `count` that are most strongly correlated with
+ * another. The caller frees the array. */
+static bool *choose_correlated(const cJSON *matrix, int count) {
+    int size = cJSON_GetArraySize(matrix), index = 0;
+    double *strongest = xcalloc((size_t)size, sizeof *strongest);
+    JSON_EACH (row, matrix) {
+        JSON_EACH (item, row)
+            if (cJSON_IsNumber(item) && !streq(item->string, row->string))
+                strongest[index] = fmax(strongest[index], fabs(item->valuedouble));
+        index++;
+    }
+    bool *chosen = xcalloc((size_t)size, sizeof *chosen);
+    for (; count > 0; count--) {
+        int next = -1;
+        for (int i = 0; i < size; i++)
+            if (!chosen[i] && (next < 0 || strongest[i] > strongest[next]))
+                next = i;
+        chosen[next] = true;
+    }
+    free(strongest);
+    return chosen;
 }
 
 void figure_correlations(const report_t *report, buf_t *out) {
@@ -49,21 +72,28 @@ void figure_correlations(const report_t *report, buf_t *out) {
     int size = (int)fmin(13, side);
     figure_begin(out, "Correlations", PLOT_VIEW_WIDTH, PLOT_TOP + width + NAME_ROOM * 3 / 4);
 
-    const cJSON *row = json_first(matrix);
-    for (int i = 0; i < count; i++, row = row->next) {
+    bool *chosen = choose_correlated(matrix, count);
+    const cJSON *rows[MAX_CORRELATED];
+    int index = 0, found = 0;
+    JSON_EACH (row, matrix)
+        if (chosen[index++])
+            rows[found++] = row;
+    free(chosen);
+
+    for (int i = 0; i < found; i++) {
+        const char *name = rows[i]->string;
         double middle = (i + 0.5) * side;
-        draw_name(out, row->string, size, NAME_ROOM - 5, PLOT_TOP + middle + size / 3.0, 0);
-        draw_name(out, row->string, size, NAME_ROOM + middle + size / 3.0, PLOT_TOP + width + 10,
-                  -45);
-        const cJSON *item = json_first(row);
-        for (int k = 0; item && k < count; k++, item = item->next)
-            draw_correlation(out, row, item, NAME_ROOM + k * side, PLOT_TOP + i * side, side,
-                             count <= MOST_WITH_NUMBERS);
+        draw_name(out, name, size, NAME_ROOM - 5, PLOT_TOP + middle + size / 3.0, 0);
+        draw_name(out, name, size, NAME_ROOM + middle + size / 3.0, PLOT_TOP + width + 10, -45);
+        for (int k = 0; k < found; k++)
+            draw_correlation(out, rows[i], json_get(rows[i], rows[k]->string), NAME_ROOM + k * side,
+                             PLOT_TOP + i * side, side, count <= MOST_WITH_NUMBERS);
     }
     plot_colour_bar(&plot, COLOURS_SIGNED, (range_t){.low = -1, .high = 1});
     bool is_cut = count < cJSON_GetArraySize(matrix);
     figure_end(out, NULL,
-               is_cut ? "These are the first parameters; <code>best.json</code> has all." : NULL);
+               is_cut ? "These are the most strongly correlated; <code>best.json</code> has all."
+                      : NULL);
 }
 
 typedef struct {

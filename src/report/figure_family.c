@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/number.h"
 #include "report/figures.h"
 #include "report/html.h"
 #include "report/scan_view.h"
@@ -10,11 +11,15 @@
 #include "util/text.h"
 
 enum { MAX_CURVES = 24, MAX_SCANS = 4 };
+static const char *const dashes[] = {"", "dashed", "dotted"};
 
 typedef struct {
     const report_t *report;
     const model_column_t *coloured; /* the parameter that the colours follow, or else the ids */
-    size_t rows[MAX_CURVES];        /* of the sample */
+    const model_column_t *dashed;   /* another, if it has so few values as there are dashes */
+    double dashed_values[COUNT_OF(dashes)];
+    int dash_count;
+    size_t rows[MAX_CURVES]; /* of the sample */
     int count;
     scan_view_t views[MAX_SCANS];
     int scan_count;
@@ -32,11 +37,59 @@ static void choose_models(family_t *f) {
     for (int i = 0; f->count > 1 && i < f->count; i++)
         f->rows[i] = good[(size_t)i * (count - 1) / (size_t)(f->count - 1)];
     free(good);
+}
 
-    f->coloured = &sample->ids;
-    for (int i = sample->parameters.count - 1; i >= 0; i--)
-        if (sample->parameters.items[i].range.low < sample->parameters.items[i].range.high)
-            f->coloured = &sample->parameters.items[i];
+/* Returns the index of a value's dashes, or -1 if there are none left for it. */
+static int dash_of(family_t *f, double value) {
+    int dash = 0;
+    while (dash < f->dash_count && f->dashed_values[dash] != value)
+        dash++;
+    if (dash == COUNT_OF(dashes) || isnan(value))
+        return -1;
+    f->dashed_values[dash] = value;
+    f->dash_count += dash == f->dash_count;
+    return dash;
+}
+
+static bool has_few_values(family_t *f, const model_column_t *column) {
+    f->dash_count = 0;
+    for (int i = 0; i < f->count; i++)
+        if (dash_of(f, column->values[f->rows[i]]) < 0)
+            return false;
+    return true;
+}
+
+/* The first two parameters that vary tell the curves apart. */
+static void choose_styles(family_t *f) {
+    const model_sample_t *sample = f->report->sample;
+    const model_column_t *varied[2] = {0};
+    for (int i = 0, count = 0; i < sample->parameters.count && count < COUNT_OF(varied); i++) {
+        const model_column_t *column = &sample->parameters.items[i];
+        if (column->range.low < column->range.high &&
+            project_parameter(f->report->project, column->name))
+            varied[count++] = column;
+    }
+    f->coloured = varied[0] ? varied[0] : &sample->ids;
+    for (int i = 1; varied[1] && i >= 0 && !f->dashed; i--) {
+        if (has_few_values(f, varied[i])) {
+            f->dashed = varied[i];
+            f->coloured = varied[1 - i];
+        }
+    }
+}
+
+static void add_dashes_to_legend(const family_t *f, buf_t *legend) {
+    for (int i = 0; f->dashed && i < f->dash_count; i++) {
+        double value = f->dashed_values[i];
+        const strings_t *names = &f->dashed->categories;
+        char *style = xprintf("line %s", dashes[i]);
+        char *text =
+            xprintf("%s = %s", f->dashed->name,
+                    names->count ? names->items[(int)value] : number_brief(value, NAN).text);
+        figure_legend(legend, style, text);
+        free(text);
+        free(style);
+    }
 }
 
 static void choose_scans(family_t *f) {
@@ -96,21 +149,23 @@ static void draw_family(family_t *f, int index, buf_t *out) {
     plot_begin(&plot, scan_view_title(v, "the models' curves"));
 
     buf_t legend = {0}, note = {0};
-    double named = NAN;
+    dict_t named = {0};
     for (int k = 0; k < f->count; k++) {
         double value = coloured->values[f->rows[k]];
         unsigned colour = colours_pick(COLOURS_RISING, range_share(coloured->range, value));
         buf_printf(out, "<g color=#%06x>", colour);
+        int dash = f->dashed ? dash_of(f, f->dashed->values[f->rows[k]]) : 0;
         if (f->curves[index][k])
-            plot_line(&plot, "", v->x, f->curves[index][k], v->count);
+            plot_line(&plot, dashes[dash], v->x, f->curves[index][k], v->count);
         buf_puts(out, "</g>");
-        if (has_names && value != named && !isnan(value)) {
+        if (has_names && !isnan(value) && dict_add(&named, number_text(value).text)) {
             buf_printf(&legend, "<span><i class=line style=color:#%06x></i>", colour);
             html_text(&legend, coloured->categories.items[(int)value]);
             buf_puts(&legend, "</span> ");
         }
-        named = value;
     }
+    dict_clear(&named);
+    add_dashes_to_legend(f, &legend);
     if (measured) {
         plot_dots(&plot, "mark fine", v->x, measured, v->count);
         figure_legend(&legend, "dots mark", "measured");
@@ -134,8 +189,10 @@ int figure_family(const report_t *r, buf_t *out) {
         return 0;
     family_t f = {.report = r};
     choose_models(&f);
-    if (f.count > 1)
+    if (f.count > 1) {
+        choose_styles(&f);
         choose_scans(&f);
+    }
     int rc = 0;
     for (f.next = 0; rc == 0 && f.scan_count && f.next < f.count; f.next++)
         rc = view_visit_curves(r->view, (long)r->sample->ids.values[f.rows[f.next]], take_curves,
@@ -145,5 +202,5 @@ int figure_family(const report_t *r, buf_t *out) {
             draw_family(&f, i, out);
         arena_clear(&f.views[i].arena);
     }
-    return rc;
+    return rc < 0 ? -1 : f.scan_count;
 }

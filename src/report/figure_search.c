@@ -26,6 +26,7 @@ typedef struct {
     const model_sample_t *sample;
     const model_column_t *varied[MODEL_SAMPLE_COLUMNS]; /* of the parameters */
     int varied_count;
+    const model_column_t *gave_up; /* NULL if no task has */
     int figures, left_out;
     buf_t *out;
 } drawing_t;
@@ -68,8 +69,15 @@ static void draw_models(const drawing_t *d, const plot_t *plot, const model_colu
                         const model_column_t *y) {
     enum { MANY = 150 };
     const model_sample_t *sample = d->sample;
-    plot_dots(plot, sample->count > MANY ? "data fine" : "data", x->values, y->values,
-              sample->count);
+    double *whole = xmemdup(y->values, sample->count * sizeof *whole);
+    double *partial = xmemdup(y->values, sample->count * sizeof *partial);
+    for (size_t i = 0; d->gave_up && i < sample->count; i++)
+        (isnan(d->gave_up->values[i]) ? partial : whole)[i] = NAN;
+    if (d->gave_up)
+        plot_dots(plot, "faint", x->values, partial, sample->count);
+    plot_dots(plot, sample->count > MANY ? "data fine" : "data", x->values, whole, sample->count);
+    free(partial);
+    free(whole);
     if (cJSON_IsObject(d->report->best))
         plot_dots(plot, "mark", &x->values[sample->best], &y->values[sample->best], 1);
 }
@@ -166,6 +174,8 @@ static void add_notes(const drawing_t *d) {
     buf_puts(d->out, "<p class=note>");
     if (cJSON_IsObject(d->report->best))
         buf_puts(d->out, "The red dot is the best model. ");
+    if (d->gave_up)
+        buf_puts(d->out, "Grey dots are of models that gave up, and so have only partial values. ");
     if (d->sample->thinned)
         buf_printf(d->out, "These figures show a sample of %zu of the %ld models. ",
                    d->sample->count, tally_models(tally));
@@ -190,6 +200,10 @@ void figure_search(const report_t *report, buf_t *out) {
             d.varied[d.varied_count++] = column;
     }
 
+    for (int i = 0; i < sample->outputs.count; i++)
+        if (streq(sample->outputs.items[i].name, TEXT_GAVE_UP))
+            d.gave_up = &sample->outputs.items[i];
+
     bool is_sweep = search_is_sweep(report->project);
     bool objective_is_output = false;
     for (int i = 0; is_sweep && i < sample->outputs.count; i++)
@@ -197,7 +211,10 @@ void figure_search(const report_t *report, buf_t *out) {
             objective_is_output || is_objective(sample, &sample->outputs.items[i]);
     if (!is_sweep && has_values(&sample->objective))
         draw_convergence(&d);
-    if (!objective_is_output)
+    /* Of a search in so many dimensions, a few would be chosen at random, and show little. */
+    if (!is_sweep && d.varied_count >= MAX_FIGURES)
+        d.left_out++;
+    else if (!objective_is_output)
         draw_quantity(&d, &sample->objective);
     for (int i = 0; is_sweep && i < sample->outputs.count; i++)
         draw_quantity(&d, &sample->outputs.items[i]);

@@ -6,10 +6,12 @@
 
 #include "report/figures.h"
 #include "report/plot.h"
+#include "util/interval.h"
 
 /* More of each show more detail, and make the figure's text longer. Neighbouring bins of the same
  * shade are drawn as one. */
 enum { LANES = 32, BINS = 256, SHADES = 8 };
+enum { RANK_HEIGHT = 28 }; /* in pixels, if there is room */
 
 static const double FIRST_BIN_SECONDS = 1e-4;
 /* A later time, in seconds since 1970, can only come from a damaged record. */
@@ -149,6 +151,8 @@ static void draw(const timeline_t *t, buf_t *out) {
     };
 
     plot.frame.width = PLOT_WIDTH - PLOT_BAR_ROOM;
+    plot.frame.height =
+        (int)interval_clamp(RANK_HEIGHT * (ranks.high - ranks.low), 2 * RANK_HEIGHT, PLOT_HEIGHT);
     plot_begin(&plot, "Tasks running on each rank");
     for (int lane = 0; lane < LANES; lane++)
         draw_lane(t, &plot, lane, load, unit);

@@ -23,12 +23,13 @@ int section_front(const report_t *report, buf_t *answer, buf_t *figures);
 int section_tolerance(const report_t *report, buf_t *answer, buf_t *figures);
 int section_sensitivity(const report_t *report, buf_t *answer, buf_t *figures);
 
-/* The best model's curves against the measured ones. */
-int figure_curves(const report_t *report, buf_t *out);
-
-/* With many scans or observations, all of them together. */
-int figure_agreement(const report_t *report, buf_t *out);
-/* The curves of a sweep's models together. */
+/* With many scans or observations, all of them together. `misfits` then gets an array with that of
+ * each scan, for the caller to free; else NULL. */
+int figure_agreement(const report_t *report, double **misfits, buf_t *out);
+/* The best model's curves against the measured ones. Of too many scans it shows those with the
+ * highest `misfits`, unless that is NULL. */
+int figure_curves(const report_t *report, const double *misfits, buf_t *out);
+/* The curves of a sweep's models together. Returns of how many scans, or -1. */
 int figure_family(const report_t *report, buf_t *out);
 
 /* Each array of the best model, and its errors. */

@@ -5,8 +5,8 @@
 
 #include "data/number.h"
 #include "dispatch/status_json.h"
+#include "load/entries.h"
 #include "report/figures.h"
-
 #include "report/html.h"
 
 /* So many figures stand beside the answer. */
@@ -83,14 +83,48 @@ static const struct {
     [FAILURES] = {"failures", "Failures", false},  [METHODS] = {"methods", "Methods", false},
 };
 
-/* The first of these stand beside the answer. */
+/* Moves the first figures of a section, and its notes too if no figure is left. */
+static void move_figures(int count, buf_t *from, buf_t *to) {
+    static const char END[] = "</figure>\n";
+    const char *rest = buf_text(from);
+    for (int i = 0; i < count && strstr(rest, END); i++)
+        rest = strstr(rest, END) + strlen(END);
+    size_t size = strstr(rest, END) ? (size_t)(rest - buf_text(from)) : from->len;
+    buf_add(to, buf_text(from), size);
+    if (size > 0)
+        buf_drop(from, size);
+}
+
+/* The first of these stand beside the answer: an array is a part of that, and then comes how well
+ * the data are met. */
+static int add_fitted_curves(const report_t *r, buf_t *out) {
+    buf_t arrays = {0}, agreement = {0};
+    double *misfits;
+    figure_arrays(r, &arrays);
+    int rc = figure_agreement(r, &misfits, &agreement);
+    move_figures(1, &arrays, out);
+    move_figures(1, &agreement, out);
+    buf_printf(out, "%s%s", buf_text(&arrays), buf_text(&agreement));
+    if (rc == 0)
+        rc = figure_curves(r, misfits, out);
+    free(misfits);
+    buf_free(&arrays);
+    buf_free(&agreement);
+    return rc < 0 || figure_family(r, out) < 0 ? -1 : 0;
+}
+
+/* Where no model is the best, one alone adds to the family only the scatter of its replicas. */
 static int add_curves(const report_t *r, buf_t *out) {
-    figure_arrays(r, out);
-    if (figure_agreement(r, out) < 0)
-        return -1;
     if (r->project->measured)
-        return figure_curves(r, out) < 0 ? -1 : figure_family(r, out);
-    return figure_family(r, out) < 0 ? -1 : figure_curves(r, out);
+        return add_fitted_curves(r, out);
+    figure_arrays(r, out);
+    int scans = figure_family(r, out);
+    bool says_all = scans == r->project->scan_count && !cJSON_IsObject(r->best);
+    for (int i = 0; says_all && i < scans; i++)
+        says_all = !load_has_replicas(&r->project->scans[i]);
+    if (scans < 0 || says_all)
+        return scans < 0 ? -1 : 0;
+    return figure_curves(r, NULL, out);
 }
 
 static int fill_sections(const report_t *r, buf_t *answer, buf_t *texts) {
@@ -112,18 +146,6 @@ static int fill_sections(const report_t *r, buf_t *answer, buf_t *texts) {
     return section_methods(r, &texts[METHODS]);
 }
 
-/* Moves the first figures of a section, and its notes too if no figure is left. */
-static void move_first_figures(buf_t *from, buf_t *to) {
-    static const char END[] = "</figure>\n";
-    const char *rest = buf_text(from);
-    for (int i = 0; i < FIRST_FIGURES && strstr(rest, END); i++)
-        rest = strstr(rest, END) + strlen(END);
-    size_t size = strstr(rest, END) ? (size_t)(rest - buf_text(from)) : from->len;
-    buf_add(to, buf_text(from), size);
-    if (size > 0)
-        buf_drop(from, size);
-}
-
 static void add_header(const report_t *r, const buf_t *texts, buf_t *out) {
     const study_t *study = r->view->study;
     buf_puts(out, "<header>");
@@ -142,10 +164,11 @@ static void add_header(const report_t *r, const buf_t *texts, buf_t *out) {
 
 static void arrange(const report_t *r, const buf_t *answer, buf_t *texts, buf_t *out) {
     buf_t first = {0};
-    move_first_figures(&texts[texts[DESIGN].len && !cJSON_IsObject(r->best) ? DESIGN
-                              : texts[CURVES].len                           ? CURVES
-                                                                            : SEARCH],
-                       &first);
+    move_figures(FIRST_FIGURES,
+                 &texts[texts[DESIGN].len && !cJSON_IsObject(r->best) ? DESIGN
+                        : texts[CURVES].len                           ? CURVES
+                                                                      : SEARCH],
+                 &first);
     add_head(out, r->view);
     add_header(r, texts, out);
     buf_puts(out, "<main><section id=answer><div>");

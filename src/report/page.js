@@ -148,6 +148,25 @@ function roundTicks(low, high, wanted) {
   return ticks.filter((tick) => tick <= high);
 }
 
+// Texts are cut to a few letters from where they begin to differ.
+function labelOfTexts(texts) {
+  const ROOM = 8;
+  let common = 0;
+  while (texts.every((text) => common < text.length && text[common] === texts[0][common])) common++;
+  const longest = Math.max(...texts.map((text) => text.length));
+  const word = texts[0].slice(0, common).search(/[^/\s]*$/);
+  const start = longest <= ROOM || texts.length === 1 ? 0 : Math.max(word, common - 3);
+  return (text) => {
+    const rest = text.slice(start);
+    return rest.length > ROOM ? `${rest.slice(0, ROOM - 1)}\u2026` : rest;
+  };
+}
+
+function labelOfNumber(value) {
+  const isLong = value !== 0 && (Math.abs(value) >= 1e6 || Math.abs(value) < 1e-4);
+  return isLong ? value.toExponential().replace("+", "") : String(value);
+}
+
 // Gives the share of the axis at which a value lies, and the values that get ticks.
 function scaleOf(column, values, wanted) {
   if (!column.numeric) {
@@ -156,6 +175,7 @@ function scaleOf(column, values, wanted) {
     return {
       share: (text) => (places.get(text) + 0.5) / places.size,
       ticks: [...places.keys()].filter((_, index) => index % every === 0),
+      label: labelOfTexts([...places.keys()]),
     };
   }
   const low = Math.min(...values);
@@ -166,17 +186,18 @@ function scaleOf(column, values, wanted) {
       (!("parameter" in column.head.dataset) && high > 1e3 * low));
   const place = isLog ? Math.log10 : Number;
   const span = place(high) - place(low);
-  if (span === 0) return { share: () => 0.5, ticks: [low] };
+  const label = labelOfNumber;
+  if (span === 0) return { share: () => 0.5, ticks: [low], label };
   const share = (value) => 0.04 + (0.92 * (place(value) - place(low))) / span;
-  if (!isLog || span < 2) return { share, ticks: roundTicks(low, high, wanted) };
+  if (!isLog || span < 2) {
+    // On a logarithmic axis, round values crowd towards the upper end.
+    const ticks = [];
+    for (const tick of roundTicks(low, high, wanted))
+      if (ticks.length === 0 || share(tick) - share(ticks.at(-1)) > 0.7 / wanted) ticks.push(tick);
+    return { share, ticks, label };
+  }
   const powers = roundTicks(place(low), place(high), Math.min(wanted, Math.floor(span)));
-  return { share, ticks: powers.map((power) => Number(`1e${power}`)) };
-}
-
-function shortLabel(value) {
-  const text =
-    typeof value === "number" && Math.abs(value) >= 1e6 ? value.toExponential() : String(value);
-  return typeof value === "string" && text.length > 9 ? `\u2026${text.slice(-8)}` : text;
+  return { share, ticks: powers.map((power) => Number(`1e${power}`)), label };
 }
 
 function plotColumns(figure, rows, x, y) {
@@ -194,7 +215,7 @@ function plotColumns(figure, rows, x, y) {
   const across = scaleOf(
     x,
     drawn.map((row) => x.values.get(row)),
-    5,
+    x.numeric ? 5 : 4,
   );
   const up = scaleOf(
     y,
@@ -205,11 +226,11 @@ function plotColumns(figure, rows, x, y) {
   const top = (value) => (268 - 260 * up.share(value)).toFixed(1);
   for (const tick of across.ticks) {
     draw(svg, "path", { class: "grid", d: `M${left(tick)} 8v264` });
-    draw(svg, "text", { x: left(tick), y: 285, "text-anchor": "middle" }, shortLabel(tick));
+    draw(svg, "text", { x: left(tick), y: 285, "text-anchor": "middle" }, across.label(tick));
   }
   for (const tick of up.ticks) {
     draw(svg, "path", { class: "grid", d: `M74 ${top(tick)}h354` });
-    draw(svg, "text", { x: 71, y: top(tick), dy: 4, "text-anchor": "end" }, shortLabel(tick));
+    draw(svg, "text", { x: 71, y: top(tick), dy: 4, "text-anchor": "end" }, up.label(tick));
   }
   draw(svg, "path", { class: "frame", d: "M78 8h350v260h-350z" });
   draw(svg, "text", { x: 253, y: 304, "text-anchor": "middle" }, x.name);
@@ -241,7 +262,7 @@ function enliven(table) {
   );
   const y = chooser(
     columns,
-    columns.slice(1).find((column) => !isParameter(column)),
+    columns.slice(1).find((column) => !isParameter(column) && column.numeric),
   );
   const filter = make("input", {
     type: "search",

@@ -109,7 +109,8 @@ static void draw_x_axis(const plot_t *p) {
                    f.top + f.height + X_TICK_DROP);
         const char *label = ticks.labels.items[i];
         plot_short_text(p->out, label,
-                        p->x.categories ? (size_t)(room / ticks.labels.count - 1) : strlen(label));
+                        p->x.categories ? (size_t)fmax(3, (double)room / ticks.labels.count - 2)
+                                        : strlen(label));
         buf_puts(p->out, "</text>");
     }
     strings_free(&ticks.labels);
@@ -154,9 +155,9 @@ void plot_axes(plot_t *p) {
 }
 
 void plot_begin(plot_t *p, const char *title) {
-    p->frame =
-        (frame_t){PLOT_LEFT, PLOT_TOP, p->frame.width ? p->frame.width : PLOT_WIDTH, PLOT_HEIGHT};
-    figure_begin(p->out, title, PLOT_VIEW_WIDTH, PLOT_TOP + PLOT_HEIGHT + PLOT_FOOT);
+    p->frame = (frame_t){PLOT_LEFT, PLOT_TOP, p->frame.width ? p->frame.width : PLOT_WIDTH,
+                         p->frame.height ? p->frame.height : PLOT_HEIGHT};
+    figure_begin(p->out, title, PLOT_VIEW_WIDTH, PLOT_TOP + p->frame.height + PLOT_FOOT);
     plot_axes(p);
 }
 

@@ -30,7 +30,7 @@ void figure_legend(buf_t *legend, const char *style, const char *text);
 
 /* Pads the plot's ranges, and draws its frame, ticks and labels. */
 void plot_axes(plot_t *plot);
-/* Begins a figure of one plot, in the usual frame unless it has a width. */
+/* Begins a figure of one plot, in the usual frame unless it has a width or a height. */
 void plot_begin(plot_t *plot, const char *title);
 
 double plot_x(const plot_t *plot, double x);

@@ -1,6 +1,7 @@
 #include "report/range.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "util/mem.h"
 
@@ -172,15 +173,28 @@ double range_offset(range_t r) {
     return ticks[0];
 }
 
+/* With 10000 for 1e+04, and 1e6 for 1e+06. */
+static void add_number(double value, int digits, buf_t *out) {
+    char text[40];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    const char *letter = strchr(text, 'e');
+    if (!letter)
+        buf_puts(out, text);
+    else if (fabs(value) >= 1 && fabs(value) < 1e5)
+        buf_printf(out, "%.0f", strtod(text, NULL));
+    else
+        buf_printf(out, "%.*se%ld", (int)(letter - text), text, strtol(letter + 1, NULL, 10));
+}
+
 void range_label(range_t r, double value, buf_t *out) {
     double offset = range_offset(r);
     if (offset == 0) {
-        buf_printf(out, "%.*g", range_digits(r), value);
+        add_number(value, range_digits(r), out);
         return;
     }
 
     double difference = value - offset;
     if (fabs(difference) < (r.high - r.low) / LABEL_RESOLUTION)
         difference = 0;
-    buf_printf(out, "%.*g", SPAN_DIGITS, difference);
+    add_number(difference, SPAN_DIGITS, out);
 }

@@ -4,17 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/number.h"
 #include "report/cause.h"
 #include "report/figures.h"
 #include "report/fit_text.h"
 #include "report/html.h"
 #include "report/secrets.h"
 #include "report/status_text.h"
+#include "tree/replicas.h"
+#include "util/text.h"
 
 /* These keep the page readable however large the study; the store and best.json have the rest. */
 enum { SHOWN_ERRORS = 20, SHOWN_LOG_LINES = 5, MAX_ROWS = 500 };
 /* What is beyond these is folded away, so that the first screen keeps its figures in sight. */
-enum { OPEN_ROWS = 12, OPEN_NOTES = 3 };
+enum { OPEN_ROWS = 12, OPEN_WARNINGS = 3, LISTED_TEXTS = 3 };
 
 static void add_row(buf_t *out, const char *name, buf_t *text) {
     buf_puts(out, "<tr>");
@@ -49,74 +52,142 @@ static bool belongs(group_t group, const cJSON *value, const cJSON *best) {
                                 json_get(json_get(best, "values"), value->string));
 }
 
-/* Appends its first rows to `open`, and a table of the rest to `folded`. */
-static void add_group(group_t group, const cJSON *values, const cJSON *best, buf_t *open,
+static bool is_observed(const project_t *project, const char *name) {
+    for (int i = 0; i < project->observation_count; i++)
+        if (streq(project->observations[i].name, name))
+            return true;
+    return false;
+}
+
+/* Appends its first rows to `open`, and a table of the rest to `folded`. Many scales, or many
+ * values that were observed, are no part of the answer. */
+static void add_group(const report_t *r, group_t group, const cJSON *values, buf_t *open,
                       buf_t *folded) {
-    static const char *const headings[] = {"Best parameters", NULL, "Outputs"};
+    static const char *const headings[] = {"Best parameters", "Scales", "Outputs"};
     static const char *const nouns[] = {"parameters", "scales", "outputs"};
-    if (json_first(values) && headings[group])
-        buf_printf(open, "<tr><th colspan=2>%s", headings[group]);
-    int room = group == PARAMETERS ? OPEN_ROWS : OPEN_ROWS / 2, count = 0;
-    buf_t rest = {0};
+    int count = 0;
     JSON_EACH (value, values)
-        if (belongs(group, value, best) && count++ < MAX_ROWS)
-            add_value(count <= room ? open : &rest, group, value, best);
-    if (count > room)
+        count += belongs(group, value, r->best);
+    int room = group == PARAMETERS && count <= 2 * OPEN_ROWS ? OPEN_ROWS : OPEN_ROWS / 2;
+
+    buf_t rest = {0};
+    int shown = 0, hidden = 0;
+    JSON_EACH (value, values) {
+        if (shown + hidden == MAX_ROWS || !belongs(group, value, r->best))
+            continue;
+        bool is_incidental =
+            group == SCALES || (group == OUTPUTS && is_observed(r->project, value->string));
+        bool is_open = shown < room && (count <= room || !is_incidental);
+        if (is_open && shown == 0)
+            buf_printf(open, "<tr><th colspan=2>%s", headings[group]);
+        add_value(is_open ? open : &rest, group, value, r->best);
+        ++*(is_open ? &shown : &hidden);
+    }
+    if (hidden)
         buf_printf(
             folded,
-            "<details><summary>Further %s: %d</summary><table class=values>%s</table>%s</details>",
-            nouns[group], count - room, rest.data,
+            "<details><summary>%s %d %s%s</summary><table class=values>%s</table>%s</details>",
+            shown ? "And" : "Also", count - shown, shown ? "more " : "", nouns[group], rest.data,
             count > MAX_ROWS ? "<p class=note>best.json has the rest.</p>" : "");
     buf_free(&rest);
 }
 
-static void add_values(const cJSON *best, buf_t *out) {
+static void add_values(const report_t *r, buf_t *out) {
     buf_t folded = {0};
     buf_puts(out, "<table class=values>");
-    add_group(PARAMETERS, json_get(best, "parameters"), best, out, &folded);
-    add_group(SCALES, json_get(json_get(best, "fit"), "estimates"), best, out, &folded);
-    add_group(OUTPUTS, json_get(best, "values"), best, out, &folded);
+    add_group(r, PARAMETERS, json_get(r->best, "parameters"), out, &folded);
+    add_group(r, SCALES, json_get(json_get(r->best, "fit"), "estimates"), out, &folded);
+    add_group(r, OUTPUTS, json_get(r->best, "values"), out, &folded);
     buf_printf(out, "</table>%s", buf_text(&folded));
     buf_free(&folded);
 }
 
-/* The warnings of the runs, but for those that the verdict has given. */
-static void add_notes(const report_t *r, const strings_t *given, buf_t *out) {
+static void add_ranges(const char *heading, const model_columns_t *columns, buf_t *out) {
+    int shown = 0;
+    for (const model_column_t *c = columns->items; c < columns->items + columns->count; c++) {
+        if (c->range.low > c->range.high || replicas_name_is_error(c->name) || shown == OPEN_ROWS)
+            continue;
+        if (shown++ == 0)
+            buf_printf(out, "<tr><th colspan=2>%s", heading);
+        buf_t text = {0};
+        if (c->categories.count > 0 && c->categories.count <= LISTED_TEXTS) {
+            for (int i = 0; i < c->categories.count; i++)
+                buf_printf(&text, "%s%s", i ? ", " : "", c->categories.items[i]);
+        } else if (c->categories.count > 0) {
+            buf_printf(&text, "%d different ones", c->categories.count);
+        } else {
+            buf_puts(&text, number_brief(c->range.low, NAN).text);
+            if (c->range.low < c->range.high)
+                buf_printf(&text, " to %s", number_brief(c->range.high, NAN).text);
+        }
+        buf_puts(out, "<tr>");
+        html_element(out, "td", c->name);
+        html_element(out, "td", buf_text(&text));
+        buf_free(&text);
+    }
+}
+
+/* For a sweep without a best model: what went in, and what came out. */
+static void add_overview(const report_t *r, buf_t *out) {
+    long count = r->view->study->tally.models[MODEL_OK];
+    buf_printf(out, "<p>%ld model%s succeeded.</p><table class=values>", count,
+               count == 1 ? " has" : "s have");
+    add_ranges("Parameters", &r->sample->parameters, out);
+    add_ranges("Outputs", &r->sample->outputs, out);
+    buf_puts(out, "</table>");
+    if (r->sample->thinned)
+        buf_printf(out, "<p class=note>These are of a sample of %zu models.</p>", r->sample->count);
+}
+
+typedef struct {
+    buf_t *open, folded;
+    int count;
+} warnings_t;
+
+static buf_t *place_of_next(warnings_t *w) {
+    return w->count++ < OPEN_WARNINGS ? w->open : &w->folded;
+}
+
+/* The warnings of the runs, but for those that the verdict or the section on failures has. */
+static void add_notes(const report_t *r, const strings_t *given, warnings_t *w) {
     strings_t notes = {0};
     err_t damage;
     if (view_notes(r->view, &notes, &damage) < 0)
         strings_add_once(&notes, damage.text);
-    buf_t rest = {0};
-    int count = 0;
     for (int i = 0; i < notes.count; i++)
-        if (!strings_has(given, notes.items[i]))
-            secrets_element(r->project->root, count++ < OPEN_NOTES ? out : &rest, "p class=notice",
-                            notes.items[i]);
-    if (count > OPEN_NOTES)
-        buf_printf(out, "<details><summary>Further warnings: %d</summary>%s</details>",
-                   count - OPEN_NOTES, rest.data);
-    buf_free(&rest);
+        if (!strings_has(given, notes.items[i]) && !starts_with(notes.items[i], CAUSES_HEADING))
+            secrets_element(r->project->root, place_of_next(w), "p class=notice", notes.items[i]);
     strings_free(&notes);
 }
 
+/* In the order of how much they bear on the answer. */
 static void add_verdict(const report_t *r, buf_t *out) {
     const study_t *study = r->view->study;
     const cJSON *fit = json_get(r->best, "fit");
-    strings_t warnings = {0};
-    fit_text_warnings(r->best, &warnings);
+    strings_t verdict = {0};
+    fit_text_warnings(r->best, &verdict);
     if (!fit && cJSON_IsObject(r->best))
-        status_text_bounds(r->best, r->project, &warnings);
+        status_text_bounds(r->best, r->project, &verdict);
     if (!study->complete)
         buf_puts(out, "<p class=warning>Work remains, so these results are not final.</p>");
-    if (study->tally.models[MODEL_FAILED] > 0)
-        buf_printf(out, "<p class=warning>%ld of the models <a href=#failures>failed</a>.</p>",
-                   study->tally.models[MODEL_FAILED]);
-    if (fit && warnings.count == 0)
+    if (fit && verdict.count == 0)
         buf_puts(out, "<p class=sound>Nothing speaks against this fit.</p>");
-    for (int i = 0; i < warnings.count; i++)
-        html_element(out, "p class=warning", warnings.items[i]);
-    add_notes(r, &warnings, out);
-    strings_free(&warnings);
+
+    warnings_t warnings = {.open = out};
+    for (int i = 0; i < verdict.count; i++)
+        html_element(place_of_next(&warnings), "p class=warning", verdict.items[i]);
+    if (study->tally.models[MODEL_FAILED] > 0)
+        buf_printf(place_of_next(&warnings),
+                   "<p class=warning>%ld of the %ld models <a href=#failures>failed</a>.</p>",
+                   study->tally.models[MODEL_FAILED], tally_models(&study->tally));
+    add_notes(r, &verdict, &warnings);
+    int further = warnings.count - OPEN_WARNINGS;
+    if (further > 0)
+        buf_printf(out,
+                   "<details class=warnings><summary>And %d more warning%s</summary>%s</details>",
+                   further, further == 1 ? "" : "s", warnings.folded.data);
+    buf_free(&warnings.folded);
+    strings_free(&verdict);
 }
 
 void section_answer(const report_t *r, const buf_t *of_design, buf_t *out) {
@@ -125,11 +196,10 @@ void section_answer(const report_t *r, const buf_t *of_design, buf_t *out) {
     if (of_design->len && !cJSON_IsObject(r->best))
         return;
     if (!cJSON_IsObject(r->best)) {
-        buf_printf(out, "<p>%ld models have succeeded.</p>",
-                   r->view->study->tally.models[MODEL_OK]);
+        add_overview(r, out);
         return;
     }
-    add_values(r->best, out);
+    add_values(r, out);
     buf_printf(out, "<p class=note>The best model is number %ld, with the objective %.7g",
                json_get_long(r->best, "model", 0), json_get_number(r->best, "objective", NAN));
     if (json_get_long(json_get(r->best, "mean"), "runs", 0) > 1) {

@@ -1,5 +1,5 @@
-/* The table of models, best first. Of a large study it has the best of the sample, and others by
- * lot. */
+/* The table of models, best first if one is best. Of a large study it has the best of the sample,
+ * and others by lot. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ typedef struct {
 static void choose_columns(table_view_t *t) {
     const model_sample_t *sample = t->report->sample;
     t->columns[t->column_count++] = &sample->ids;
-    if (t->report->view->study->tally.best >= 0)
+    if (cJSON_IsObject(t->report->best))
         t->columns[t->column_count++] = &sample->objective;
     for (int i = 0; i < sample->parameters.count; i++)
         t->columns[t->column_count++] = &sample->parameters.items[i];
@@ -35,7 +35,9 @@ static int compare_rows(const void *left, const void *right, void *context) {
     const report_t *report = context;
     const model_sample_t *sample = report->sample;
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    if (cJSON_IsObject(report->best) && (a == sample->best || b == sample->best))
+    if (!cJSON_IsObject(report->best))
+        return (a > b) - (a < b);
+    if (a == sample->best || b == sample->best)
         return (b == sample->best) - (a == sample->best);
     double sign = report->view->study->maximize ? -1 : 1;
     double x = fmin(sign * sample->objective.values[a], INFINITY);
@@ -105,9 +107,9 @@ void section_models(const report_t *report, buf_t *out) {
 
     long all = tally_models(&report->view->study->tally);
     if ((long)shown < all)
-        buf_printf(
-            out, "The table and its plot show %zu of the %ld models: the best, and others by lot. ",
-            shown, all);
+        buf_printf(out,
+                   "The table and its plot show %zu of the %ld models: the %s, and others by lot. ",
+                   shown, all, cJSON_IsObject(report->best) ? "best" : "first");
     if (sample->parameters.is_cut || sample->outputs.is_cut)
         buf_printf(out, "It has only the first %d parameters and outputs. ", MODEL_SAMPLE_COLUMNS);
     buf_puts(out, "<code>models.csv</code> has every model, with all digits.</p>");

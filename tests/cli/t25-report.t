@@ -184,8 +184,8 @@ test_expect_success 'every text value has its dot, and a logarithmic parameter i
 	EOF
     farm 3 p.yaml &&
     look p <<-\EOF &&
-	{dots: reader.dots("objective against name"),
-	 ticks: reader.texts("text", reader.figure("objective against k"))}
+	{dots: reader.dots("value against name"),
+	 ticks: reader.texts("text", reader.figure("value against k"))}
 	EOF
     sees ".dots | unique | length == 140" &&
     sees ".ticks | index(\"0.01\") != null and index(\"1\") != null"

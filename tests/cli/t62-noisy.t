@@ -49,7 +49,7 @@ test_expect_success 'the report of many scans opens with all their data, and fol
 	EOF
     farm 1 p.yaml &&
     sed "/<\/section>/q" p.out/report.html >first &&
-    has first "All data" && has first "Misfit of each scan" && has first "Further scales: 24"
+    has first "All data" && has first "Misfit of each scan" && has first "Also 30 scales"
 '
 
 test_expect_success 'the report of a sweep has its curves together' '

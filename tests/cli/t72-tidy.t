@@ -61,6 +61,15 @@ test_expect_success 'a glob matches no project file and no output directory' '
     taskfarm sweep "f=other.out/*.csv" -- echo "{{ f }}"
 '
 
+test_expect_success 'a sweep knows files by their use, and names the habits of other programs' '
+    touch a.in b.in && taskfarm sweep f=a.in,b.in -- echo "{{ f.stem }}" &&
+    holds sweep "map(.values.output) == [\"a\", \"b\"]" &&
+    test_expect_code 2 taskfarm sweep f="*.in" -- wc {} 2>err && has err "{{ f }}" &&
+    test_expect_code 2 taskfarm sweep x=1:3 -- "echo \$x" 2>err && has err "{{ x }}" &&
+    test_expect_code 1 taskfarm sweep x=1,2 --value "e=E (.*)" -- echo "{{ x }}" 2>err &&
+    has err --file && has err "taskfarm log sweep.yaml 0"
+'
+
 test_expect_success 'a sweep of one model has no best, and a best model that gave up is marked' '
     sweep p 1 "echo {{ x }}; exit 7" "  output: number" "  gave_up: 7" &&
     taskfarm p.yaml >out && lacks out best &&
