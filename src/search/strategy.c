@@ -108,6 +108,15 @@ void strategy_begin(strategy_t *s, int lambda, double sigma, arena_t *arena) {
     }
 }
 
+void strategy_copy_distribution(const strategy_t *from, strategy_t *to) {
+    int n = from->dimensions;
+    to->sigma = from->sigma;
+    vec_copy(n, from->mean, to->mean);
+    vec_copy(n * n, from->covariance.entries, to->covariance.entries);
+    vec_copy(n * n, from->axes.entries, to->axes.entries);
+    vec_copy(n, from->lengths, to->lengths);
+}
+
 /* A normal vector, turned to be orthogonal to the earlier ones of its group of n. */
 static const double *draw_normal(strategy_t *s, gsl_rng *rng, int index) {
     int n = s->dimensions;

@@ -47,6 +47,8 @@ void strategy_init(strategy_t *strategy, int dimensions, arena_t *arena);
 void strategy_begin(strategy_t *strategy, int lambda, double sigma, arena_t *arena);
 /* Changes lambda, between generations; or lowers it before strategy_learn, to leave samples out. */
 void strategy_resize(strategy_t *strategy, int lambda, arena_t *arena);
+/* To one of the same dimensions. That is enough for it to whiten points. */
+void strategy_copy_distribution(const strategy_t *from, strategy_t *to);
 /* Draws a generation's sample. They must be drawn in order. */
 void strategy_sample(strategy_t *strategy, gsl_rng *rng, int index, double *point);
 /* Puts a point in place of a sample that has been drawn, no farther out than a sample can be. */

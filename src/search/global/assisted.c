@@ -33,6 +33,10 @@ static const double FULL_TRUST = 0.75;
 static const double NO_TRUST = 0.2;
 static const double MOST_RUN = 0.8;
 
+/* At this trust and full width, so many generations need no run. More would settle too early. */
+static const double AHEAD_TRUST = 0.9, AHEAD_PER_AXIS = 0.3;
+enum { MOST_AHEAD = 8 };
+
 /* Below this trust the surrogate's minimum is not worth a look. */
 static const double LEAST_TRUST = 0.1;
 
@@ -140,7 +144,8 @@ static void take_round(assisted_t *a) {
     batch_t *b = &a->batch;
     a->idle_generations += b->count > 0;
     for (int k = 0; k < b->count; k++)
-        take_model(a, batch_model(b, k), batch_point(b, k), &b->outcomes[k]);
+        if (batch_is_told(b, k))
+            take_model(a, batch_model(b, k), batch_point(b, k), &b->outcomes[k]);
 }
 
 static void foretell(assisted_t *a) {
@@ -176,12 +181,13 @@ static bool is_on_plateau(const assisted_t *a) {
 static void end_generation(assisted_t *a) {
     const batch_t *b = &a->batch;
     if (b->count > 0) {
-        proxy_fit(&a->proxy);
+        proxy_fit(&a->proxy, &a->strategy, a->width);
         foretell(a);
     }
     for (int k = 0; k < b->count; k++)
-        a->outcomes[a->run_samples[k]] =
-            (outcome_t){.objective = b->outcomes[k].objective, .breach = b->outcomes[k].breach};
+        if (batch_is_told(b, k))
+            a->outcomes[a->run_samples[k]] =
+                (outcome_t){.objective = b->outcomes[k].objective, .breach = b->outcomes[k].breach};
     size_t *ranking = rank_samples(a);
     a->spread = fabs(a->outcomes[ranking[a->strategy.lambda / 2]].objective -
                      a->outcomes[ranking[0]].objective);
@@ -254,6 +260,21 @@ static void choose_runs(assisted_t *a) {
         field_propose(&a->field, &a->batch, sample(a, (int)ranking[k]));
     }
     free(ranking);
+}
+
+/* A wide round learns more than one generation can use, so further ones go by the surrogate alone,
+ * as in Loshchilov, Schoenauer and Sebag's self-adaptive surrogate-assisted CMA-ES of 2012. */
+static void run_ahead(assisted_t *a) {
+    double belief = interval_clamp((a->proxy.trust - NO_TRUST) / (AHEAD_TRUST - NO_TRUST), 0, 1);
+    double breadth = fmin((a->width - 1.0) / a->strategy.lambda, 1);
+    long count = lround(belief * breadth * fmin(AHEAD_PER_AXIS * a->batch.dimensions, MOST_AHEAD));
+    for (int k = 0; k < count; k++) {
+        draw_samples(a);
+        foretell(a);
+        size_t *ranking = rank_samples(a);
+        strategy_learn(&a->strategy, ranking);
+        free(ranking);
+    }
 }
 
 static bool run_is_over(const assisted_t *a) {
@@ -334,7 +355,8 @@ static void advance(void *state) {
         a->idle_generations += unrun > 0;
         if (run_is_over(a) && !end_run(a))
             return;
-        proxy_fit(&a->proxy);
+        proxy_fit(&a->proxy, &a->strategy, a->width);
+        run_ahead(a);
         draw_samples(a);
         add_minimum(a);
         foretell(a);
@@ -342,6 +364,15 @@ static void advance(void *state) {
         if (b->count > 0)
             return;
     }
+}
+
+/* A model that was late for its generation still teaches the surrogate. */
+static void hear_late(void *state, long model, const value_t *values, outcome_t *outcome) {
+    assisted_t *a = state;
+    double *x = vec_new(a->batch.dimensions);
+    space_to_unit(&a->batch.context->space, values, x);
+    take_model(a, model, x, outcome);
+    free(x);
 }
 
 static void assisted_adopt(void *state, long model, const value_t *values, outcome_t *outcome) {
@@ -360,13 +391,15 @@ static void *assisted_create(context_t *context, err_t *err) {
     int n = context->space.count;
     assisted_t *a = xcalloc(1, sizeof *a);
     a->batch = batch_make(context, space_from_unit, advance);
+    a->batch.hear = batch_hear_most;
+    a->batch.hear_late = hear_late;
     a->is_large = true;
     a->overall_best = -1;
     a->width = context_width(context);
     a->first_lambda = a->large_lambda = (int)fmax(MORE_SAMPLES * (4 + floor(3 * log(n))), a->width);
     field_init(&a->field, context);
     strategy_init(&a->strategy, n, &a->batch.arena);
-    proxy_init(&a->proxy, &a->strategy, context->project->model.output_constraint_count);
+    proxy_init(&a->proxy, n, context->project->model.output_constraint_count, &a->batch.arena);
     begin_run(a, a->first_lambda, LARGE_RUN.sigma);
 
     const space_t *space = &context->space;

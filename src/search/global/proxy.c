@@ -12,7 +12,9 @@
  * More of them see a trend through ripples, and blur what is near. */
 static const double PER_COEFFICIENT = 2.3;
 enum { FURTHER = 14 };
-enum { MOST_MODELS = 150, LOOKED_AT = 1500, LATEST = 15 };
+/* A fit takes cubic time, but is made only once for all the models of a round. */
+enum { MOST_MODELS = 150, ROUNDS_HELD = 8, MOST_MODELS_AT_WIDTH = 600 };
+enum { LOOKED_AT = 1500, LATEST = 15 };
 /* Small fits are cheap enough to be tuned more. */
 static const double TUNING_WORK = 100;
 enum { MOST_TUNING_STEPS = 3 };
@@ -28,13 +30,13 @@ enum { NEWTON_STEPS = 4 };
 static const double CLEARANCE = 1e-4;
 
 static int dimensions(const proxy_t *p) {
-    return p->strategy->dimensions;
+    return p->frame.dimensions;
 }
 
-void proxy_init(proxy_t *p, const strategy_t *strategy, int constraints) {
-    *p = (proxy_t){.strategy = strategy,
-                   .constraints = constraints,
-                   .surface = {.kernel = &polynomial_kernel, .dimensions = strategy->dimensions}};
+void proxy_init(proxy_t *p, int n, int constraints, arena_t *arena) {
+    *p = (proxy_t){.constraints = constraints,
+                   .surface = {.kernel = &polynomial_kernel, .dimensions = n}};
+    strategy_init(&p->frame, n, arena);
     p->work = xcalloc(2 * (size_t)dimensions(p) + 2 * (size_t)constraints + 1, sizeof(double));
 }
 
@@ -59,7 +61,7 @@ void proxy_add(proxy_t *p, long model, const double *x, const outcome_t *outcome
 
 /* The surface's two sets of coordinates. */
 static void locate(const proxy_t *p, const double *x, double *point) {
-    const strategy_t *s = p->strategy;
+    const strategy_t *s = &p->frame;
     int n = s->dimensions;
     strategy_whiten(s, x, point);
     vec_scale(n, 1 / p->reach, point);
@@ -69,17 +71,18 @@ static void locate(const proxy_t *p, const double *x, double *point) {
 }
 
 /* Gives the indices of the nearest models, oldest first, and sets the reach. */
-static int choose_nearest(proxy_t *p, size_t **chosen) {
+static int choose_nearest(proxy_t *p, int width, size_t **chosen) {
     int n = dimensions(p);
     int first = p->seen_count > LOOKED_AT ? p->seen_count - LOOKED_AT : 0;
     size_t candidates = (size_t)(p->seen_count - first);
     double *distances = xcalloc(candidates, sizeof *distances);
     for (size_t i = 0; i < candidates; i++) {
-        strategy_whiten(p->strategy, p->seen[(size_t)first + i].x, p->work);
+        strategy_whiten(&p->frame, p->seen[(size_t)first + i].x, p->work);
         distances[i] = vec_norm(n, p->work);
     }
+    double affordable = interval_clamp(ROUNDS_HELD * width, MOST_MODELS, MOST_MODELS_AT_WIDTH);
     double wanted =
-        fmin(PER_COEFFICIENT * (n + 1) * (n + 2) / 2 + FURTHER, fmax(MOST_MODELS, 3 * n));
+        fmin(PER_COEFFICIENT * (n + 1) * (n + 2) / 2 + FURTHER, fmax(affordable, 3 * n));
     size_t count = (size_t)fmin(wanted, (double)candidates);
     *chosen = xcalloc(count, sizeof(size_t));
     gsl_sort_smallest_index(*chosen, count, distances, 1, candidates);
@@ -91,10 +94,10 @@ static int choose_nearest(proxy_t *p, size_t **chosen) {
     return (int)count;
 }
 
-static double find_trust(const proxy_t *p, const double *values, int count) {
+static double find_trust(const proxy_t *p, const double *values, int count, int latest) {
     double agreeing = 0;
     double pairs = 0;
-    for (int a = count > LATEST ? count - LATEST : 0; a < count; a++) {
+    for (int a = count > latest ? count - latest : 0; a < count; a++) {
         for (int b = a + 1; b < count; b++) {
             double foretold = values[a] - gp_left_out_error(&p->surface, 0, a) - values[b] +
                               gp_left_out_error(&p->surface, 0, b);
@@ -124,14 +127,15 @@ static void scale_objective(proxy_t *p, int count, double *values, double *noise
     }
 }
 
-void proxy_fit(proxy_t *p) {
+void proxy_fit(proxy_t *p, const strategy_t *strategy, int width) {
+    strategy_copy_distribution(strategy, &p->frame);
     size_t n = (size_t)dimensions(p);
     p->fitted = false;
     p->trust = 0;
     if (p->seen_count < 3)
         return;
     size_t *chosen;
-    int count = choose_nearest(p, &chosen);
+    int count = choose_nearest(p, width, &chosen);
     double *points = xcalloc((size_t)count * 2 * n, sizeof *points);
     double *values = xcalloc((size_t)count * (2 + (size_t)p->constraints), sizeof *values);
     double *noises = values + (size_t)count * (1 + (size_t)p->constraints);
@@ -156,7 +160,7 @@ void proxy_fit(proxy_t *p) {
     p->fitted = gp_fit(&p->surface, &data, steps);
     matrix_free(&data.points);
     if (p->fitted)
-        p->trust = find_trust(p, values, count);
+        p->trust = find_trust(p, values, count, width > LATEST ? width : LATEST);
     free(values);
     free(points);
     free(chosen);
@@ -184,7 +188,7 @@ static const double *evaluate_beside(const proxy_t *p, const double *offset, int
     double *moved = vec_clone(dimensions(p), offset);
     moved[a] += along_a;
     moved[b] += along_b;
-    strategy_unwhiten(p->strategy, moved, moved);
+    strategy_unwhiten(&p->frame, moved, moved);
     const double *values = evaluate(p, moved);
     free(moved);
     return values;
@@ -234,7 +238,7 @@ static void expand(const proxy_t *p, const double *offset, const double *multipl
 
 /* A few Newton steps in the round coordinates, in which the bounds are further constraints. */
 void proxy_descend(const proxy_t *p, const double *low, const double *high, double *x) {
-    const strategy_t *s = p->strategy;
+    const strategy_t *s = &p->frame;
     int n = dimensions(p);
     int count = p->constraints + 2 * n;
     double *offset = vec_new(3 * n + 2 * count);

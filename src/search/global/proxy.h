@@ -15,7 +15,7 @@ typedef struct {
 } seen_t;
 
 typedef struct {
-    const strategy_t *strategy;
+    strategy_t frame; /* the distribution at the last fit */
     int constraints;
     seen_t *seen; /* the models with an objective, oldest first */
     int seen_count;
@@ -29,11 +29,11 @@ typedef struct {
     double *work;
 } proxy_t;
 
-void proxy_init(proxy_t *proxy, const strategy_t *strategy, int constraints);
+void proxy_init(proxy_t *proxy, int dimensions, int constraints, arena_t *arena);
 void proxy_clear(proxy_t *proxy);
 void proxy_add(proxy_t *proxy, long model, const double *x, const outcome_t *outcome);
-/* Must follow each change of the strategy. */
-void proxy_fit(proxy_t *proxy);
+/* Around the distribution as it is now. Wider rounds pay for a surface through more models. */
+void proxy_fit(proxy_t *proxy, const strategy_t *strategy, int width);
 /* Sets the objective and the breach. */
 outcome_t proxy_predict(const proxy_t *proxy, const double *x);
 /* Moves x downhill, within the bounds and the constraints, and not far beyond the models. */
