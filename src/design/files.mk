@@ -1,6 +1,8 @@
 libfarm_a_SOURCES += \
 	src/design/distribution.c \
 	src/design/distribution.h \
+	src/design/evenness.c \
+	src/design/evenness.h \
 	src/design/evolution.c \
 	src/design/evolution.h \
 	src/design/indices.c \

@@ -1,14 +1,8 @@
-/* The statistics of a sample, with errors that follow from how it was drawn.
- *
- * The mean over Sobol points or a Latin hypercube is far better than s / sqrt(n) for a smooth
- * output, and somewhat better for a yield; by how much, one sample cannot show by itself. So each
- * output is fitted by a regression, and that is averaged over many more samples of the same kind,
- * which cost no runs. Their scatter is the error of what the regression explains. The rest counts
- * as random. */
+/* The mean, the scatter and the quantiles of a sample. */
 #ifndef TASKFARM_DESIGN_STATISTICS_H
 #define TASKFARM_DESIGN_STATISTICS_H
 
-#include "linalg/matrix.h"
+#include <stddef.h>
 
 typedef struct {
     double mean, error, s;
@@ -17,27 +11,5 @@ typedef struct {
 
 /* Of the values that are not NaN. The error is that of independent draws. */
 statistics_t statistics_of(size_t count, const double *values);
-
-/* How a sample was drawn. It borrows all. */
-typedef struct {
-    size_t count;
-    matrix_t points;     /* a row for each of the first, with coordinates between about 0 and 1 */
-    const bool *allowed; /* for each of those: it keeps to the constraints on parameters */
-    /* Fills in both for a new sample of the same kind, of as many points as there are rows. */
-    void (*draw)(void *context, matrix_t points, bool *allowed);
-    void *context;
-} drawing_t;
-
-/* Each column has an output's value at each of those points, or NaN. */
-typedef struct {
-    matrix_t values;
-    matrix_t excesses;  /* of the constraints, which hold up to 0 */
-    const bool *failed; /* per point */
-} outputs_of_sample_t;
-
-/* Gives for each of the values, and then for the share of the points that are allowed, have not
- * failed and meet all constraints, the error of the mean over that of independent draws. */
-void statistics_error_ratios(const drawing_t *drawing, const outputs_of_sample_t *outputs,
-                             double *ratios);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "design/evenness.h"
 #include "design/sampler.h"
 #include "linalg/vector.h"
 #include "project/array.h"
@@ -74,7 +75,7 @@ static void find_ratios(const sweep_t *s, double *ratios) {
     redrawing_t r = {s, gsl_rng_alloc(gsl_rng_mt19937)};
     gsl_rng_set(r.rng, ~(unsigned long)s->project->model.seed);
     drawing_t drawing = {s->count, s->points, s->is_allowed, draw_again, &r};
-    statistics_error_ratios(&drawing, &outputs, ratios);
+    evenness_error_ratios(&drawing, &outputs, ratios);
     gsl_rng_free(r.rng);
     matrix_free(&outputs.values);
 }

@@ -1,0 +1,280 @@
+#include "design/evenness.h"
+
+#include <float.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "design/rows.h"
+#include "design/statistics.h"
+#include "design/terms.h"
+#include "linalg/factor.h"
+#include "linalg/vector.h"
+#include "util/interval.h"
+#include "util/mem.h"
+
+/* The further samples have so many points in all. The least number of them fixes an error to 9 %.
+ */
+enum { REPEATED_POINTS = 1 << 18, LEAST_REPEATS = 64, MOST_REPEATS = 128 };
+enum { SIZE_STEP = 16 };
+static const double FEWER_TERMS = 0.85;
+/* Keeps a fit defined where its terms are not independent, as the powers of a choice are not. */
+static const double RIDGE = 1e-10;
+
+/* Regressions on some of the points. */
+typedef struct {
+    matrix_t coefficients; /* a column for each output */
+    matrix_t missed;       /* a row for each point: what the others' fit lacks there; or 0 */
+} fit_t;
+
+/* Where a point is left out, its residual grows by 1 / (1 - leverage). `wanted` may be NULL. */
+static fit_t fit_where(matrix_t basis, matrix_t outputs, const bool *wanted) {
+    matrix_t a = matrix_clone(basis), missed = matrix_clone(outputs);
+    for (int i = 0; wanted && i < a.rows; i++) {
+        for (int j = 0; !wanted[i] && j < a.columns; j++)
+            MATRIX_AT(a, i, j) = 0;
+        for (int j = 0; !wanted[i] && j < missed.columns; j++)
+            MATRIX_AT(missed, i, j) = 0;
+    }
+    matrix_t normal = matrix_gram(a), coefficients = matrix_product(a, TRANSPOSED, missed, AS_IS);
+    for (int j = 0; j < normal.rows; j++)
+        MATRIX_AT(normal, j, j) += RIDGE * (MATRIX_AT(normal, j, j) + 1);
+    cholesky_factor(normal);
+    cholesky_solve(normal, coefficients);
+    matrix_t fitted = matrix_product(a, AS_IS, coefficients, AS_IS), white = matrix_transposed(a);
+    cholesky_solve_half(normal, AS_IS, white);
+    for (int i = 0; i < a.rows; i++) {
+        double leverage = pow(vec_norm(white.rows, matrix_column(white, i)), 2);
+        for (int j = 0; j < missed.columns; j++)
+            MATRIX_AT(missed, i, j) =
+                (MATRIX_AT(missed, i, j) - MATRIX_AT(fitted, i, j)) / fmax(1 - leverage, RIDGE);
+    }
+    matrix_t *matrices[] = {&a, &normal, &fitted, &white};
+    for (int i = 0; i < COUNT_OF(matrices); i++)
+        matrix_free(matrices[i]);
+    return (fit_t){coefficients, missed};
+}
+
+static void clear_fit(fit_t *fit) {
+    matrix_free(&fit->coefficients);
+    matrix_free(&fit->missed);
+}
+
+/* What stands in for the calculator in further samples. */
+typedef struct {
+    const drawing_t *drawing;
+    terms_t terms;
+    matrix_t centred; /* the values less their means, and 0 where they are not known */
+    fit_t excesses, failing;
+    double *blurs; /* per constraint: the usual error of its fit */
+} stand_in_t;
+
+static matrix_t centred_values(matrix_t values) {
+    matrix_t centred = matrix_clone(values);
+    for (int j = 0; j < values.columns; j++) {
+        double *y = matrix_column(centred, j);
+        double mean = statistics_of((size_t)values.rows, y).mean;
+        for (int i = 0; i < values.rows; i++)
+            y[i] = isnan(y[i]) ? 0 : y[i] - mean;
+    }
+    return centred;
+}
+
+static double median_size(int count, const double *numbers, const bool *wanted) {
+    matrix_t sizes = rows_where(matrix_view(count, 1, numbers), count, wanted);
+    for (int i = 0; i < sizes.rows; i++)
+        sizes.entries[i] = fabs(sizes.entries[i]);
+    double median = gsl_stats_median(sizes.entries, 1, (size_t)sizes.rows);
+    matrix_free(&sizes);
+    return median;
+}
+
+/* Returns the terms' values at the points. */
+static matrix_t fit_stand_in(stand_in_t *s, const outputs_of_sample_t *o) {
+    const drawing_t *d = s->drawing;
+    int n = d->points.rows, allowed = 0;
+    bool *is_judged = xcalloc((size_t)n, sizeof *is_judged);
+    matrix_t failing = matrix_new(n, 1);
+    for (int i = 0; i < n; i++) {
+        allowed += d->allowed[i];
+        failing.entries[i] = o->failed[i] ? 1 : -1;
+        is_judged[i] = true;
+        for (int k = 0; k < o->excesses.columns; k++)
+            is_judged[i] = is_judged[i] && isfinite(MATRIX_AT(o->excesses, i, k));
+    }
+    s->centred = centred_values(o->values);
+    s->terms = terms_make(allowed, d->points.columns);
+    terms_extend(&s->terms, d->points, o->excesses, is_judged);
+    terms_extend(&s->terms, d->points, failing, d->allowed);
+    terms_extend(&s->terms, d->points, s->centred, d->allowed);
+
+    matrix_t basis = terms_evaluate(&s->terms, d->points);
+    s->failing = fit_where(basis, failing, d->allowed);
+    s->excesses = fit_where(basis, o->excesses, is_judged);
+    s->blurs = vec_new(o->excesses.columns);
+    for (int k = 0; k < o->excesses.columns; k++)
+        s->blurs[k] = median_size(n, matrix_column(s->excesses.missed, k), is_judged) + DBL_MIN;
+    matrix_free(&failing);
+    free(is_judged);
+    return basis;
+}
+
+/* That an allowed point is feasible, given the fitted excesses and the fit of failing there. */
+static double chance_at(const stand_in_t *s, matrix_t excesses, int point, double failing) {
+    double chance = failing < 0;
+    for (int k = 0; k < excesses.columns; k++)
+        chance *= erfc(MATRIX_AT(excesses, point, k) / s->blurs[k] * M_SQRT1_2) / 2;
+    return chance;
+}
+
+/* Further samples of one size. Each matrix has a column for each. */
+typedef struct {
+    int size;
+    matrix_t all,
+        allowed; /* the means of the terms; in the second, a point that is not counts as 0 */
+    matrix_t yields;
+} repeats_t;
+
+static repeats_t repeat(const stand_in_t *s, int size) {
+    int count = (int)interval_clamp((double)REPEATED_POINTS / size, LEAST_REPEATS, MOST_REPEATS);
+    repeats_t r = {size, matrix_new(s->terms.count, count), matrix_new(s->terms.count, count),
+                   matrix_new(1, count)};
+    matrix_t points = matrix_new(size, s->drawing->points.columns);
+    bool *allowed = xcalloc((size_t)size, sizeof *allowed);
+    double *weights = vec_new(2 * size), *failing = weights + size;
+    for (int k = 0; k < count; k++) {
+        s->drawing->draw(s->drawing->context, points, allowed);
+        matrix_t basis = terms_evaluate(&s->terms, points);
+        matrix_t excesses = matrix_product(basis, AS_IS, s->excesses.coefficients, AS_IS);
+        matrix_apply(basis, AS_IS, s->failing.coefficients.entries, failing);
+        vec_fill(size, 1.0 / size, weights);
+        matrix_apply(basis, TRANSPOSED, weights, matrix_column(r.all, k));
+        for (int i = 0; i < size; i++) {
+            weights[i] *= allowed[i];
+            r.yields.entries[k] += weights[i] * chance_at(s, excesses, i, failing[i]);
+        }
+        matrix_apply(basis, TRANSPOSED, weights, matrix_column(r.allowed, k));
+        matrix_free(&basis);
+        matrix_free(&excesses);
+    }
+    matrix_free(&points);
+    free(weights);
+    free(allowed);
+    return r;
+}
+
+/* A large sample is halved until it can be repeated, which keeps the balance of Sobol points as it
+ * is. A smaller one yet then shows by what power of the size a variance falls. */
+typedef struct {
+    repeats_t large, small;
+    double steps; /* from the large size to the sample's, in units of that from the small one */
+} trial_t;
+
+static trial_t try_out(const stand_in_t *s) {
+    size_t size = s->drawing->count;
+    while (size > REPEATED_POINTS / LEAST_REPEATS)
+        size /= 2;
+    trial_t t = {.large = repeat(s, (int)size),
+                 .steps = log((double)s->drawing->count / (double)size) / log(SIZE_STEP)};
+    if (t.steps > 0)
+        t.small = repeat(s, (int)size / SIZE_STEP);
+    return t;
+}
+
+/* The variance over the columns, of a sum of their first entries. */
+static double variance_of(matrix_t means, int count, const double *coefficients) {
+    double *sums = vec_new(means.columns);
+    for (int k = 0; k < means.columns; k++)
+        sums[k] = vec_dot(count, matrix_column(means, k), coefficients);
+    double variance = gsl_stats_variance(sums, 1, (size_t)means.columns);
+    free(sums);
+    return variance;
+}
+
+/* The same for samples of the true size, times that size. */
+static double scatter(const trial_t *t, matrix_t large, matrix_t small, int count,
+                      const double *coefficients) {
+    double variance = t->large.size * variance_of(large, count, coefficients);
+    if (t->steps == 0)
+        return variance;
+    double fall = variance / (t->small.size * variance_of(small, count, coefficients));
+    return variance * pow(interval_clamp(fall, 1.0 / SIZE_STEP, 1), t->steps);
+}
+
+/* Lowers the values' ratios to what a regression on the first terms shows. A derived value may be
+ * known where no run is allowed, and is then one of those that are fitted `everywhere`. */
+static void judge_values(const stand_in_t *s, const trial_t *t, matrix_t basis, matrix_t values,
+                         bool everywhere, double *ratios) {
+    int n = basis.rows;
+    fit_t fit = fit_where(basis, s->centred, everywhere ? NULL : s->drawing->allowed);
+    for (int j = 0; j < values.columns; j++) {
+        bool is_everywhere = false;
+        for (int i = 0; i < n; i++)
+            is_everywhere =
+                is_everywhere || (!s->drawing->allowed[i] && !isnan(MATRIX_AT(values, i, j)));
+        if (is_everywhere != everywhere)
+            continue;
+        const double *coefficients = matrix_column(fit.coefficients, j);
+        double explained =
+            everywhere
+                ? scatter(t, t->large.all, t->small.all, basis.columns, coefficients)
+                : scatter(t, t->large.allowed, t->small.allowed, basis.columns, coefficients);
+        double rest = vec_norm(n, matrix_column(fit.missed, j));
+        ratios[j] = fmin(ratios[j], sqrt(n * explained + rest * rest) /
+                                        vec_norm(n, matrix_column(s->centred, j)));
+    }
+    clear_fit(&fit);
+}
+
+/* The variance of being feasible that the stand-in does not foresee, and all of it. */
+static void judge_chances(const stand_in_t *s, matrix_t basis, const outputs_of_sample_t *o,
+                          double *unforeseen, double *whole) {
+    int n = basis.rows;
+    matrix_t excesses = matrix_product(basis, AS_IS, s->excesses.coefficients, AS_IS);
+    double yield = 0;
+    *unforeseen = 0;
+    for (int i = 0; i < n; i++) {
+        if (!s->drawing->allowed[i])
+            continue;
+        bool is_feasible = !o->failed[i];
+        for (int k = 0; k < excesses.columns; k++) {
+            double excess = MATRIX_AT(o->excesses, i, k);
+            is_feasible = is_feasible && excess <= 0;
+            if (isfinite(excess))
+                MATRIX_AT(excesses, i, k) = excess - MATRIX_AT(s->excesses.missed, i, k);
+        }
+        double failing = (o->failed[i] ? 1 : -1) - s->failing.missed.entries[i];
+        *unforeseen += pow(is_feasible - chance_at(s, excesses, i, failing), 2) / n;
+        yield += is_feasible / (double)n;
+    }
+    *whole = yield * (1 - yield);
+    matrix_free(&excesses);
+}
+
+void evenness_error_ratios(const drawing_t *drawing, const outputs_of_sample_t *o, double *ratios) {
+    int values = o->values.columns;
+    stand_in_t s = {.drawing = drawing};
+    matrix_t basis = fit_stand_in(&s, o);
+    trial_t t = try_out(&s);
+
+    /* The last terms may run wild beyond the points, which adds a scatter that the outputs do not
+     * have. Any first ones give a bound, so the least is taken. */
+    vec_fill(values, 1, ratios);
+    for (int count = basis.columns; count > 0; count = (int)(count * FEWER_TERMS)) {
+        matrix_t first = matrix_view(basis.rows, count, basis.entries);
+        judge_values(&s, &t, first, o->values, false, ratios);
+        judge_values(&s, &t, first, o->values, true, ratios);
+    }
+    double unforeseen, whole;
+    judge_chances(&s, basis, o, &unforeseen, &whole);
+    double foreseen = scatter(&t, t.large.yields, t.small.yields, 1, &(double){1});
+    ratios[values] = sqrt(fmin(1, (foreseen + unforeseen) / whole));
+
+    clear_fit(&s.excesses);
+    clear_fit(&s.failing);
+    matrix_t *matrices[] = {&s.centred,      &basis,       &t.large.all,     &t.large.allowed,
+                            &t.large.yields, &t.small.all, &t.small.allowed, &t.small.yields};
+    for (int i = 0; i < COUNT_OF(matrices); i++)
+        matrix_free(matrices[i]);
+    free(s.blurs);
+}
