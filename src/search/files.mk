@@ -13,16 +13,22 @@ libfarm_a_SOURCES += \
 	src/search/findings.h \
 	src/search/global/assisted.c \
 	src/search/global/assisted.h \
+	src/search/global/episodes.c \
+	src/search/global/episodes.h \
 	src/search/global/field.c \
 	src/search/global/field.h \
 	src/search/global/hops.c \
 	src/search/global/hops.h \
-	src/search/global/many.c \
-	src/search/global/many.h \
+	src/search/global/leaps.c \
+	src/search/global/leaps.h \
+	src/search/global/misfit.c \
+	src/search/global/misfit.h \
 	src/search/global/plane.c \
 	src/search/global/plane.h \
 	src/search/global/proxy.c \
 	src/search/global/proxy.h \
+	src/search/global/race.c \
+	src/search/global/race.h \
 	src/search/global/refinement.c \
 	src/search/global/refinement.h \
 	src/search/global/survey.c \
@@ -102,6 +108,7 @@ libfarm_a_SOURCES += \
 
 unit_tests += \
 	tests/unit/search_external.c \
+	tests/unit/search_global.c \
 	tests/unit/search_modes.c \
 	tests/unit/search_numeric.c \
 	tests/unit/search_rig.c \

@@ -1,6 +1,6 @@
 #include "solve/cloud.h"
 
-#include <gsl/gsl_randist.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "linalg/factor.h"
@@ -10,16 +10,8 @@
 static const double RIDGE = 0.05;
 /* Of the best member's mean square: no row is taken to have less noise. */
 static const double LEAST_NOISE = 0.1;
-/* Factors on the noise's variance and on the new cloud's size. Larger ones close in more slowly,
- * and less often on the wrong place. */
+/* A factor on the noise's variance. A larger one keeps the aim nearer the cloud's middle. */
 static const double CAUTION = 1.5;
-static const double SPREAD = 1.15;
-
-/* What leaves the cube comes back as in a mirror. */
-static double reflect(double x) {
-    x = fabs(fmod(x, 2));
-    return x > 1 ? 2 - x : x;
-}
 
 /* Subtracts each column's mean, which goes to `means`. */
 static void centre(matrix_t a, double *means) {
@@ -33,19 +25,15 @@ static void centre(matrix_t a, double *means) {
     }
 }
 
-void cloud_move(const sample_t *members, int size, gsl_rng *rng, int count, round_t *next) {
-    int n = next->variables;
+bool cloud_aim(matrix_t points, matrix_t residuals, double *point) {
+    int n = points.rows, size = points.columns, rows = residuals.rows;
     if (size < n + 4)
-        return;
-    int rows = members[0].residual_count;
-    matrix_t x = matrix_new(size, n);
-    matrix_t r = matrix_new(size, rows);
-    for (int k = 0; k < size; k++) {
-        for (int j = 0; j < n; j++)
-            MATRIX_AT(x, k, j) = members[k].x[j];
-        for (int i = 0; i < rows; i++)
-            MATRIX_AT(r, k, i) = members[k].rows[i];
-    }
+        return false;
+    double least = INFINITY;
+    for (int k = 0; k < size; k++)
+        least = fmin(least, pow(vec_norm(rows, matrix_column(residuals, k)), 2));
+    matrix_t x = matrix_transposed(points);
+    matrix_t r = matrix_transposed(residuals);
     double *mean_x = vec_new(n);
     double *mean_r = vec_new(rows);
     centre(x, mean_x);
@@ -65,7 +53,7 @@ void cloud_move(const sample_t *members, int size, gsl_rng *rng, int count, roun
     vec_subtract(size * rows, r.entries, unexplained.entries, unexplained.entries);
 
     /* Each row is divided by its noise. */
-    double floor = LEAST_NOISE * members[0].objective / rows;
+    double floor = LEAST_NOISE * least / rows;
     for (int i = 0; i < rows; i++) {
         double *rest = matrix_column(unexplained, i);
         double weight = 1 / sqrt(vec_dot(size, rest, rest) / (size - n - 1) + floor + 1e-300);
@@ -86,30 +74,22 @@ void cloud_move(const sample_t *members, int size, gsl_rng *rng, int count, roun
     for (int j = 0; j < n; j++)
         MATRIX_AT(precision, j, j) += 1;
 
-    /* The new points are drawn from the posterior. */
+    /* The posterior's mean is at z = -(I + B B')^-1 B mean_r. */
     double *shift = vec_new(n);
-    double *draw = vec_new(n);
     matrix_apply(b, AS_IS, mean_r, shift);
     vec_scale(n, -1 / inflation, shift);
-    if (cholesky_factor(precision)) {
+    bool is_solved = cholesky_factor(precision);
+    if (is_solved) {
         cholesky_solve(precision, matrix_view(n, 1, shift));
-        for (int k = 0; k < count; k++) {
-            for (int j = 0; j < n; j++)
-                draw[j] = gsl_ran_gaussian_ziggurat(rng, SPREAD);
-            cholesky_solve_half(precision, TRANSPOSED, matrix_view(n, 1, draw));
-            vec_add(n, 1, shift, draw);
-            double *point = round_add(next, mean_x);
-            matrix_apply(root, AS_IS, draw, point);
-            for (int j = 0; j < n; j++)
-                point[j] = reflect(point[j] + mean_x[j]);
-        }
+        matrix_apply(root, AS_IS, shift, point);
+        vec_add(n, 1, mean_x, point);
     }
 
     matrix_t *matrices[] = {&x, &r, &root, &z, &b, &unexplained, &along, &precision};
     for (size_t i = 0; i < sizeof matrices / sizeof(matrix_t *); i++)
         matrix_free(matrices[i]);
     free(shift);
-    free(draw);
     free(mean_x);
     free(mean_r);
+    return is_solved && vec_is_finite(n, point);
 }

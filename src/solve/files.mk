@@ -3,8 +3,6 @@ libfarm_a_SOURCES += \
 	src/solve/cloud.h \
 	src/solve/descent.c \
 	src/solve/descent.h \
-	src/solve/ensemble.c \
-	src/solve/ensemble.h \
 	src/solve/gauss_newton.c \
 	src/solve/interpolation.c \
 	src/solve/interpolation.h \

@@ -6,14 +6,13 @@ is the calculator.
 
 import os
 import sys
-from multiprocessing import Pool
 
 import curve_problems
 import numpy as np
 from common import Project, serve, table
 
 SEEDS = range(101, 101 + int(os.environ.get("BENCH_SEEDS", "10")))
-MOST_RUNS, SLOTS = 1000, 16
+MOST_RUNS, MOST_ROUNDS = 1000, 100
 
 
 class Over(Exception):
@@ -45,11 +44,24 @@ def ours(problem):
         return solved_at(project, problem.goal())
 
 
-def our_rounds(problem):
-    """Until its polish, each round of the search fills the population exactly."""
-    with project_for(problem, population=SLOTS) as project:
-        project.run(1, "--set", f"limits.target={problem.goal()}")
-        return np.ceil(solved_at(project, problem.goal()) / SLOTS)
+def rounds_on(slots):
+    def rounds(problem):
+        limits = (
+            f"limits={{target: {problem.goal()}, models: {max(MOST_RUNS, MOST_ROUNDS * slots)}}}"
+        )
+        with project_for(problem, population=slots) as project:
+            project.run(1, "--set", limits)
+            best = project.best()
+            return best["effort"]["rounds"] if best["objective"] <= problem.goal() else np.inf
+
+    rounds.__name__ = f"rounds_on_{slots}"
+    return rounds
+
+
+def runs_to_end(problem):
+    with project_for(problem) as project:
+        project.run()
+        return project.best()["effort"]["models"]
 
 
 def warm_share(problem):
@@ -103,26 +115,25 @@ def dfo_ls(problem):
     return theirs(problem, descend)
 
 
-def report(pool, entries, method):
+def report(entries, method):
     seeds = SEEDS[:2] if method is warm_share else SEEDS
     problems = [curve_problems.Problem(entry, seed) for entry in entries for seed in seeds]
-    runs = np.array(pool.map(method, problems, 1))
+    runs = np.array([method(problem) for problem in problems])
     print(f"  {method.__name__:15} median {np.median(runs):6.3g}", end="")
-    if method not in (our_rounds, warm_share):
+    if method in (ours, screened_scipy, dfo_ls):
         print(f"; {np.mean(runs <= 200):4.0%} in 200, {np.mean(runs <= 1000):4.0%} in 1000", end="")
     medians = np.median(runs.reshape(len(entries), -1), axis=1)
     print("; by problem", *(f"{median:.3g}" for median in medians), flush=True)
 
 
 def main():
-    methods = [ours, our_rounds, warm_share, screened_scipy, dfo_ls]
+    methods = [ours, *map(rounds_on, (2, 16, 64)), runs_to_end, warm_share, screened_scipy, dfo_ls]
     wanted = os.environ.get("BENCH_METHODS", "").split()
-    with Pool() as pool:
-        for name in os.environ.get("BENCH_HALVES", "TUNED UNTUNED").split():
-            entries = getattr(curve_problems, name)
-            print(name.lower() + ":", *(entry[0].__name__ for entry in entries))
-            for method in (m for m in methods if not wanted or m.__name__ in wanted):
-                report(pool, entries, method)
+    for name in os.environ.get("BENCH_HALVES", "TUNED UNTUNED").split():
+        entries = getattr(curve_problems, name)
+        print(name.lower() + ":", *(entry[0].__name__ for entry in entries))
+        for method in (m for m in methods if not wanted or m.__name__ in wanted):
+            report(entries, method)
 
 
 if len(sys.argv) == 3:

@@ -1,14 +1,12 @@
 """Fits of many parameters in simulated time: every run takes as long, so what counts is rounds.
 
-A fit is solved within 1 % of the best chi-square. The peers get the same slots: as many SciPy
-descents side by side as those hold, each with its Jacobian in one round; a Jacobian followed by a
-round of trial steps, as in PEST; and differential evolution. With the arguments NAME SEED, this
-file is the calculator.
+A fit is solved within 1 % of the best chi-square. The peers get the same slots, and each function
+below says how it spends them. With the arguments NAME SEED, this file is the calculator.
 """
 
+import contextlib
 import os
 import sys
-from multiprocessing import Pool
 
 import numpy as np
 import wide_problems
@@ -17,6 +15,10 @@ from common import Project, serve, table
 SEEDS = range(100, 100 + int(os.environ.get("BENCH_SEEDS", "5")))
 MOST_ROUNDS = 100
 np.seterr(all="ignore")
+
+
+class Over(Exception):
+    """The goal or the last round is reached."""
 
 
 def ours(problem, start, slots, goal):
@@ -54,9 +56,6 @@ def scipy_starts(problem, start, slots, goal):
 
     n, rng, soonest = len(problem.truth), np.random.default_rng(problem.seed), MOST_ROUNDS + 1
 
-    class Over(Exception):
-        pass
-
     def residuals(x):
         nonlocal rounds, soonest
         rounds += 1
@@ -82,13 +81,45 @@ def scipy_starts(problem, start, slots, goal):
     return soonest if soonest <= MOST_ROUNDS else np.inf
 
 
+def dfo_ls(problem, start, slots, goal):
+    """A descent begins as soon as the free slots have run its first n + 1 points, and then keeps
+    one slot. From a start, the later ones begin near it."""
+    import dfols
+
+    n, rng, soonest = len(problem.truth), np.random.default_rng(problem.seed), MOST_ROUNDS + 1
+    free, now = np.full(MOST_ROUNDS + 2, slots), 1
+
+    def residuals(x):
+        nonlocal runs, now, soonest
+        runs += 1
+        while runs <= n + 1 and now < soonest and free[now] == 0:
+            now += 1
+        when = now + max(0, runs - n - 1)
+        if when >= soonest:
+            raise Over
+        free[when] -= 1
+        r = problem.residuals(x)
+        soonest = when if r @ r <= goal else soonest
+        return r
+
+    x = start
+    while now + 1 < soonest:
+        runs = 0
+        with contextlib.suppress(Over):
+            x = rng.random(n) if x is None else np.clip(x, 0, 1)
+            dfols.solve(residuals, x, bounds=(np.zeros(n), np.ones(n)), rhoend=1e-4, maxfun=1000)
+        x = None if start is None else start + rng.normal(0, 0.03, n)
+    return soonest if soonest <= MOST_ROUNDS else np.inf
+
+
 def differences(problem, x, r):
     steps = np.where(x > 0.5, -1e-6, 1e-6)
     return np.array([problem.residuals(moved) - r for moved in x + np.diag(steps)]).T / steps
 
 
 def pest(problem, start, slots, goal):
-    """From anywhere, it starts at the best of a round of random points, again and again."""
+    """A Jacobian, and then a round of trial steps, as in PEST. From anywhere, it starts at the best
+    of a round of random points, again and again."""
     n, rng, rounds = len(problem.truth), np.random.default_rng(problem.seed), 0
 
     def best_of(points):
@@ -113,44 +144,85 @@ def pest(problem, start, slots, goal):
     return np.inf
 
 
-def evolution(problem, start, slots, goal):
-    """SciPy's, with a generation for a round."""
-    from scipy.optimize import differential_evolution
-
-    n, rng, values = len(problem.truth), np.random.default_rng(problem.seed), []
-    first = rng.random((slots, n)) if start is None else start + rng.normal(0, 0.05, (slots, n))
-
-    def objective(x):
-        values.append(np.sum(problem.residuals(x) ** 2))
-        return values[-1]
-
-    options = {"maxiter": MOST_ROUNDS - 1, "updating": "deferred", "polish": False, "tol": 0}
-    differential_evolution(objective, [(0, 1)] * n, init=np.clip(first, 0, 1), seed=rng, **options)
-    return next((k // slots + 1 for k, value in enumerate(values) if value <= goal), np.inf)
+def first_population(problem, start, slots, rng):
+    shape = slots, len(problem.truth)
+    return rng.random(shape) if start is None else np.clip(start + rng.normal(0, 0.05, shape), 0, 1)
 
 
-def solve(case):
-    method, name, seed, is_fair, slots = case
+def bumps_de(problem, start, slots, goal):
+    """Its differential evolution, with a generation for a round."""
+    from bumps.fitproblem import FitProblem
+    from bumps.fitters import DEFit, FitDriver
+    from bumps.pdfwrapper import VectorPDF
+
+    n, rounds = len(problem.truth), 0
+    first = first_population(problem, start, slots, np.random.default_rng(problem.seed))
+
+    def generation(points):
+        nonlocal rounds
+        rounds += 1
+        squares = [np.sum(problem.residuals(x) ** 2) for x in points]
+        if min(squares) <= goal:
+            raise Over
+        return np.array(squares) / 2
+
+    model = VectorPDF(lambda x: np.sum(problem.residuals(x) ** 2) / 2, first[0])
+    for parameter in model.parameters().values():
+        parameter.range(0, 1)
+    fit = FitProblem(model)
+    fit.randomize = lambda count: first.copy()
+    np.random.seed(problem.seed)  # noqa: NPY002 (bumps draws from this one)
+    options = {"pop": slots / n, "steps": MOST_ROUNDS - 1, "ftol": 0, "xtol": 0}
+    try:
+        FitDriver(DEFit, fit, monitors=[], mapper=generation, **options).fit()
+    except Over:
+        return rounds
+    return np.inf
+
+
+def smoother(problem, start, slots, goal):
+    """An iterative ensemble smoother with a damping that adapts (Chen and Oliver, 2013). A member
+    takes its step if that gains. Once the best has gained nothing for a while, it begins anew."""
+    rng, rounds = np.random.default_rng(problem.seed), 0
+    while rounds < MOST_ROUNDS:
+        x = first_population(problem, start, slots, rng)
+        r = np.array([problem.residuals(member) for member in x])
+        rounds, idle, squares = rounds + 1, 0, (r**2).sum(axis=1)
+        x, r, squares = (a[r[:, 0] != wide_problems.FAILED] for a in (x, r, squares))
+        damping = squares.mean() / r.shape[1] * len(x)
+        while rounds < MOST_ROUNDS and idle < 6 and len(x) > 2:
+            u, s, vt = np.linalg.svd(r - r.mean(axis=0), full_matrices=False)
+            steps = (r @ vt.T * s / (s**2 + damping + len(x))) @ u.T @ (x - x.mean(axis=0))
+            moved = np.clip(x - steps, 0, 1)
+            reached = np.array([problem.residuals(member) for member in moved])
+            new = (reached**2).sum(axis=1)
+            rounds, gains = rounds + 1, new < squares
+            if new.min() <= goal:
+                return rounds
+            idle = 0 if new.min() < 0.995 * squares.min() else idle + 1
+            damping *= 0.4 if gains.mean() > 0.5 else 4
+            x[gains], r[gains], squares[gains] = moved[gains], reached[gains], new[gains]
+    return np.inf
+
+
+def solve(method, name, seed, is_fair, slots):
     problem = wide_problems.find(name, seed)
     return method(problem, problem.fair_start() if is_fair else None, slots, problem.goal())
 
 
 def main():
-    methods = [ours, scipy_starts, pest, evolution]
+    methods = [ours, scipy_starts, dfo_ls, pest, bumps_de, smoother]
     wanted = os.environ.get("BENCH_METHODS", " ".join(m.__name__ for m in methods)).split()
-    with Pool() as pool:
-        for half in os.environ.get("BENCH_HALVES", "TUNED UNTUNED").split():
-            names = [entry[0].__name__ for entry in getattr(wide_problems, half)]
-            for kind in os.environ.get("BENCH_KINDS", "fair:64 anywhere:64 anywhere:256").split():
-                print(f"{half.lower()}, {kind}:", *names)
-                for method in (m for m in methods if m.__name__ in wanted):
-                    how = kind.startswith("fair"), int(kind.split(":")[1])
-                    cases = [(method, name, seed, *how) for name in names for seed in SEEDS]
-                    rounds = np.array(pool.map(solve, cases, 1), float)
-                    medians = np.median(rounds.reshape(len(names), -1), axis=1)
-                    share = f"{np.isfinite(rounds).mean():4.0%} solved"
-                    row = f"  {method.__name__:13}{share}, median {np.median(rounds):4}; by problem"
-                    print(row, *(f"{median:g}" for median in medians), flush=True)
+    for half in os.environ.get("BENCH_HALVES", "TUNED UNTUNED").split():
+        names = [entry[0].__name__ for entry in getattr(wide_problems, half)]
+        for kind in os.environ.get("BENCH_KINDS", "fair:64 anywhere:64 anywhere:256").split():
+            print(f"{half.lower()}, {kind}:", *names)
+            for method in (m for m in methods if m.__name__ in wanted):
+                how = kind.startswith("fair"), int(kind.split(":")[1])
+                rounds = np.array([[solve(method, n, seed, *how) for seed in SEEDS] for n in names])
+                share = f"{np.isfinite(rounds).mean():4.0%} solved"
+                row = f"  {method.__name__:13}{share}, median {np.median(rounds):4}; by problem"
+                print(row, *(f"{median:g}" for median in np.median(rounds, axis=1)), flush=True)
 
 
 def answer(problem, values):

@@ -127,6 +127,29 @@ def cycles(t, p):
     return sin(2 * pi * (t[:, None] - 50) / periods + shifts) @ sizes + p[-2] + p[-1] * t / 100
 
 
+def shells(k, p):
+    """X-ray absorption fine structure, from shells of neighbours."""
+    radii, counts, disorders = p[:-1].reshape(3, -1)
+    k = sqrt(k**2 - 0.2625 * p[-1])[:, None]
+    waves = exp(-2 * disorders * k**2) * sin(2 * k * radii - 0.4 * k + np.arange(len(radii)))
+    return (k * lorentz(k, 6, 4) * waves) @ (counts / radii**2)
+
+
+def ringing(t, p):
+    """A free induction decay. Any line may be anywhere."""
+    frequencies, rates, sizes = p[:-1].reshape(3, -1)
+    return (exp(-rates * t[:, None]) * cos(2 * pi * frequencies * t[:, None] + p[-1])) @ sizes
+
+
+def coating(x, p):
+    """The reflectance of films on glass, against the wavenumber."""
+    admittance = 1.52 + 0j * x
+    for thickness, n in p.reshape(2, -1).T:
+        t = np.tan(2 * pi * n * thickness * x)
+        admittance = n * (admittance + 1j * n * t) / (n + 1j * admittance * t)
+    return abs((1 - admittance) / (1 + admittance)) ** 2
+
+
 CELL = [(0.015, 0.04)] + [(0.1, 2)] * 6
 FLOOR = [(0, 0.5), (-0.1, 0.1)]
 # The function, its positions, its bounds, and the noise as a share of the curve's deviation.
@@ -143,6 +166,19 @@ TUNED = [
         0.04,
     ),
     (bodies, (0, 100, 150), [(5, 95)] * 6 + [(2, 10)] * 6 + [(-20, 40)] * 6, 0.02),
+    (
+        shells,
+        (3, 14, 220),
+        zones(1.7, 5.2, 5, 0.6) + [(2, 12)] * 5 + [(0.002, 0.012)] * 5 + [(-8, 8)],
+        0.04,
+    ),
+    (
+        ringing,
+        (0, 4, 250),
+        [(1, 12)] * 5 + [decades(0.4, 3)] * 5 + [(0.3, 2)] * 5 + [(-1, 1)],
+        0.05,
+    ),
+    (coating, (1, 2.5, 200), [(0.03, 0.2)] * 6 + [(1.9, 2.5), (1.3, 1.6)] * 3, 0.02),
 ]
 UNTUNED = [
     (modes, (0, 1, 400), zones(8, 92, 7, 0.8) + [decades(0.01, 0.1)] * 7 + [(-1, 1)] * 7, 0.03),
@@ -174,6 +210,9 @@ UNTUNED = [
 ]
 
 
+FAILED = 1e6  # each residual of a run that fails, for the peers
+
+
 class Problem:
     """Its parameters are given in the unit cube."""
 
@@ -199,8 +238,7 @@ class Problem:
         return self.function(self.x, self.values(unit))
 
     def residuals(self, unit):
-        """Large ones stand for a failure."""
-        return np.nan_to_num((self.curve(unit) - self.data) / self.s, nan=1e6)
+        return np.nan_to_num((self.curve(unit) - self.data) / self.s, nan=FAILED)
 
     def descend(self, start, most):
         from scipy.optimize import least_squares  # late, so that a calculator starts quickly

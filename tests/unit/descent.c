@@ -1,7 +1,6 @@
 #include "solve/descent.h"
 
 #include "linalg/vector.h"
-#include "solve/ensemble.h"
 #include "solve/interpolation.h"
 #include "solve/multistart.h"
 #include "unit.h"
@@ -226,41 +225,4 @@ TEST(an_interpolant_has_only_the_curvature_that_its_points_show) {
     ck_assert_double_le(vec_norm(2, gradient) + vec_distance(4, hessian, VECTOR(0, 1, 1, 0)),
                         1e-12);
     interpolation_clear(&q);
-}
-
-/* Each variable has its lowest minimum at 0.7, and others on either side. */
-static int washboard(const double *x, double *r) {
-    for (int j = 0; j < 12; j++) {
-        r[j] = x[j] - 0.7;
-        r[12 + j] = 0.5 * sin(9 * (x[j] - 0.7));
-    }
-    r[24] = 0.01;
-    return 25;
-}
-
-static void note_minimum(void *context, const sample_t *end) {
-    function_t *f = context;
-    f->objective = fmin(f->objective, end->objective);
-}
-
-TEST(an_ensemble_finds_the_lowest_of_many_minima_in_few_rounds) {
-    function_t f = {.residuals = washboard, .objective = INFINITY};
-    descent_problem_t problem = problem_of(&f, 12, NULL, true);
-    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
-    ensemble_t *e = ensemble_create(&problem, rng, note_minimum);
-    for (int rounds = 0; rounds < 60 && f.objective > 1.1e-4; rounds++) {
-        int count = ensemble_ask(e, 64);
-        ck_assert(count > 0 && count <= 2 * 64);
-        for (int k = 0; k < count; k++) {
-            const double *x = ensemble_point(e, k);
-            for (int j = 0; j < 12; j++)
-                ck_assert(x[j] >= 0 && x[j] <= 1);
-            evaluation_t evaluation = evaluate(&f, x);
-            evaluation.id = f.calls;
-            ensemble_tell(e, k, &evaluation);
-        }
-    }
-    ck_assert_double_le(f.objective, 1.1e-4);
-    ensemble_destroy(e);
-    gsl_rng_free(rng);
 }

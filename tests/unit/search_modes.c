@@ -159,7 +159,7 @@ TEST_LOOP(no_response_is_not_convergence, COUNT_OF(local_modes)) {
 /* The variance of a residual is 0.04 / 2, and the inverse of J'J is [14, -6; -6, 4] / 20. */
 TEST_LOOP(every_search_gives_the_errors_of_a_straight_line, 5) {
     const char *const keys[] = {"mode: least-squares", "mode: sample, polish: true", "mode: local",
-                                "mode: cmaes", "mode: global"};
+                                "mode: cmaes", "mode: global, tolerance: 0"};
     rig_t rig = rig_start("%s, parameters: {" X_AND_Y "}", keys[_i]);
     rig_run(&rig, rig_line, PLENTY);
     assert_converged_at(&rig, 1, 2);

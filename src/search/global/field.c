@@ -7,10 +7,13 @@
 #include "linalg/vector.h"
 #include "util/interval.h"
 
-/* Random points that stand in for one of a design that is ruled out. */
-enum { MAX_DRAWS = 2000 };
+/* Random points stand in for one of a design that is ruled out. Where the constraints leave little,
+ * as when they put many parameters in order, every so many are moved inside. */
+enum { MAX_DRAWS = 2000, DRAWS_PER_MOVE = 200 };
 /* Only so many of the latest models of each kind are looked at for the nearest. */
 enum { REMEMBERED = 300 };
+/* Two ranges are alike if they share this much of what they span together. */
+static const double ALIKE = 0.25;
 
 static double count_models(const space_t *space) {
     double size = 1;
@@ -31,12 +34,12 @@ void field_init(field_t *f, context_t *context) {
     };
     for (size_t axis = 0; axis < n; axis++)
         f->high[axis] = 1;
-    err_t ignored;
-    tree_init(&f->tree, context->project, NULL, 0, context->space.start, &ignored);
+    constraints_init(&f->constraints, context->project, &context->space);
+    f->constraints.to_values = space_from_unit;
 }
 
 void field_clear(field_t *f) {
-    tree_clear(&f->tree);
+    constraints_clear(&f->constraints);
     dict_clear(&f->tried);
     buf_free(&f->good);
     buf_free(&f->failed);
@@ -70,7 +73,50 @@ bool field_allows(field_t *f, const double *x) {
     if (f->context->project->model.constraint_count == 0)
         return true;
     space_from_unit(&f->context->space, x, f->values);
-    return tree_allows(&f->tree, f->values);
+    return tree_allows(&f->constraints.tree, f->values);
+}
+
+variable_t *field_variables(const field_t *f, const double *x, const double *lengths) {
+    variable_t *variables = xcalloc((size_t)f->dimensions, sizeof *variables);
+    for (int axis = 0; axis < f->dimensions; axis++) {
+        variables[axis] = (variable_t){.high = 1, .size = lengths ? lengths[axis] : 1};
+        if (!space_is_real(&f->context->space, axis))
+            variables[axis].low = variables[axis].high = x[axis];
+    }
+    return variables;
+}
+
+bool field_move_inside(field_t *f, double *x) {
+    for (int axis = 0; axis < f->dimensions; axis++)
+        x[axis] = fabs(remainder(x[axis], 2));
+    space_snap(&f->context->space, x);
+    if (field_allows(f, x))
+        return true;
+    variable_t *variables = field_variables(f, x, NULL);
+    descent_problem_t problem = constraints_problem(&f->constraints, variables);
+    bool is_inside = descent_move_inside(&problem, x, NULL) && field_allows(f, x);
+    free(variables);
+    return is_inside;
+}
+
+bool field_swap(field_t *f, double *x, int a, int b) {
+    const space_t *space = &f->context->space;
+    if (a == b || !space_is_real(space, a) || !space_is_real(space, b))
+        return false;
+    const parameter_t *p = space_parameter(space, a), *q = space_parameter(space, b);
+    double low = fmax(p->min, q->min), high = fmin(p->max, q->max);
+    double spanned = fmax(p->max, q->max) - fmin(p->min, q->min);
+    if (p->log != q->log || high - low < ALIKE * spanned)
+        return false;
+
+    space_from_unit(space, x, f->values);
+    value_t first = f->values[space->varied[a]], second = f->values[space->varied[b]];
+    if (fmin(first.number, second.number) < low || fmax(first.number, second.number) > high)
+        return false;
+    f->values[space->varied[a]] = second;
+    f->values[space->varied[b]] = first;
+    space_to_unit(space, f->values, x);
+    return true;
 }
 
 static double nearest(const field_t *f, const buf_t *points, const double *x) {
@@ -122,7 +168,9 @@ void field_propose_design(field_t *f, batch_t *batch, int count) {
                 x[axis] = f->low[axis] + share * (f->high[axis] - f->low[axis]);
             }
             field_snap(f, x);
-            proposed = field_allows(f, x) && field_propose(f, batch, x);
+            bool is_moved = (draw + 1) % DRAWS_PER_MOVE == 0;
+            bool is_allowed = is_moved ? field_move_inside(f, x) : field_allows(f, x);
+            proposed = is_allowed && field_propose(f, batch, x);
         }
     }
     free(x);

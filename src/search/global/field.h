@@ -4,6 +4,7 @@
 #define TASKFARM_SEARCH_GLOBAL_FIELD_H
 
 #include "search/batch.h"
+#include "search/constraints.h"
 #include "util/dict.h"
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
     double size;        /* how many models there are; infinite with a real parameter */
     buf_t good, failed; /* points with an objective, and without */
     value_t *values;
-    tree_t tree; /* for the constraints */
+    constraints_t constraints; /* in the cube */
 } field_t;
 
 void field_init(field_t *field, context_t *context);
@@ -25,6 +26,15 @@ void field_snap(const field_t *field, double *x);
 bool field_is_tried(const field_t *field, const double *x);
 /* Whether it keeps to the constraints on parameters. */
 bool field_allows(field_t *field, const double *x);
+/* Brings a point into the whole cube as in a mirror, and then along its real axes to where it keeps
+ * to those constraints. Returns whether it has found such a place. */
+bool field_move_inside(field_t *field, double *x);
+/* Exchanges the values on two axes, if they may play like parts, as the places of two peaks do:
+ * their ranges are much the same, and each has room for the other's value. Returns whether it did.
+ */
+bool field_swap(field_t *field, double *x, int a, int b);
+/* The axes as a descent from x takes them, for the caller to free. NULL gives lengths of 1. */
+variable_t *field_variables(const field_t *field, const double *x, const double *lengths);
 /* Whether the nearest model is one that has failed. */
 bool field_is_barren(const field_t *field, const double *x);
 void field_mark_tried(field_t *field, const double *x);

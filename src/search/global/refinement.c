@@ -3,134 +3,112 @@
 #include <stdlib.h>
 
 #include "linalg/vector.h"
-#include "problem/noise.h"
 
-/* In units of the emulator's lengths. */
+/* In units of the lengths: with an emulator's Jacobian, and without. */
 static const double FIRST_RADIUS = 0.7;
+static const double BLIND_RADIUS = 0.5;
 /* The noise that a calculator is assumed to have, which makes the differences long and robust.
  * Residuals that are not far above it are left to the polish. */
 static const double ASSUMED_NOISE = 3e-6;
+/* A known minimum is this one if the Jacobian foresees all but this share of the change to it. At
+ * the end, curves that differ by the second share of the objective are the same. */
+static const double FORESEEN = 0.2;
+static const double ALIKE = 0.002;
 
-/* A model is near the noise if its squares are below this many times what the noise gives, and
- * below this share of the curves' own. */
-static const double NEAR_NOISE = 10;
-static const double MOSTLY_NOISE = 2.5;
-static const double SMALL_MISFIT = 0.25;
-
-/* It ends when a step promises less than this share of the objective: in a minimum that may be the
- * best, as it is within CONTENDER of that, and in any other. */
-static const double FINE_GAIN = 0.002;
-static const double COARSE_GAIN = 0.04;
-static const double CONTENDER = 1.5;
-enum { MAX_ROUNDS = 80 };
-
-/* A known minimum is this one if the Jacobian foresees all but this share of the change to it. */
-static const double FORESEEN = 0.1;
-
-static context_t *context_of(const refinement_t *r) {
-    return r->survey->field->context;
-}
-
-void refinement_init(refinement_t *r, survey_t *survey) {
-    *r = (refinement_t){.survey = survey};
-    constraints_init(&r->constraints, context_of(r)->project, &context_of(r)->space);
-    r->constraints.to_values = space_from_unit;
-}
-
-static void stop(refinement_t *r) {
-    descent_destroy(r->descent);
-    r->descent = NULL;
-    r->count = 0;
-}
-
-void refinement_clear(refinement_t *r) {
-    stop(r);
-    known_model_clear(&r->at);
-    constraints_clear(&r->constraints);
-}
-
-/* Neighbouring residuals differ by their noise, whatever else is wrong with them. */
-static bool is_within(const residuals_t *r, double times_noise) {
-    double squares = 0;
-    double roughness = 0;
-    for (size_t row = 1; row + 1 < r->count; row++) {
-        squares += pow(r->fit[row], 2);
-        roughness += pow(r->fit[row - 1] - 2 * r->fit[row] + r->fit[row + 1], 2) / 6;
-    }
-    bool is_small = squares < SMALL_MISFIT * r->size * r->size;
-    return is_small && squares < times_noise * roughness;
-}
-
-bool refinement_is_near_noise(const residuals_t *r) {
-    return is_within(r, NEAR_NOISE);
-}
-
-bool refinement_is_rough(const residuals_t *r) {
-    return is_within(r, MOSTLY_NOISE);
-}
-
-bool refinement_explains(const project_t *project, const outcome_t *outcome) {
-    static const double EXACT = 1e-4;
-    return outcome->breach == 0 && (sqrt(outcome->objective) < EXACT * outcome->residuals.size ||
-                                    noise_explains(project, &outcome->residuals));
-}
-
-static void move(refinement_t *r, long model, const double *x, const outcome_t *outcome) {
-    value_t *values = r->survey->field->values;
-    space_from_unit(&context_of(r)->space, x, values);
-    known_model_set(&r->at, context_of(r)->project, model, values, outcome);
-}
-
-static evaluation_t evaluation_of(refinement_t *r, long model, const outcome_t *outcome) {
-    evaluation_t evaluation = constraints_evaluation(&r->constraints, model, outcome);
+static evaluation_t evaluation_of(const refinement_t *r, long model, const outcome_t *outcome) {
+    evaluation_t evaluation = constraints_evaluation(&r->field->constraints, model, outcome);
     evaluation.carried_count = 0;
     return evaluation;
 }
 
-/* Has the descent work out its next round, which will be from this outcome or one no better. */
-static void ask(refinement_t *r, const outcome_t *best) {
-    const findings_t *findings = &context_of(r)->findings;
-    if (refinement_is_near_noise(&best->residuals))
-        r->effort = EFFORT_THOROUGH;
-    bool contends = findings->minimum_count == 0 || findings->minima[0].outcome.breach > 0 ||
-                    best->objective < CONTENDER * findings->minima[0].outcome.objective;
-    double share = contends && r->effort == EFFORT_THOROUGH ? FINE_GAIN : COARSE_GAIN;
-    descent_set_tolerance(
-        r->descent, fmax(share * best->objective, pow(ASSUMED_NOISE * best->residuals.size, 2)));
-    descent_set_width(r->descent, context_width(context_of(r)));
-    r->count = descent_ask(r->descent);
+static void move(refinement_t *r, long model, const double *x, const outcome_t *outcome) {
+    const context_t *context = r->field->context;
+    space_from_unit(&context->space, x, r->field->values);
+    known_model_set(&r->at, context->project, model, r->field->values, outcome);
 }
 
-void refinement_begin(refinement_t *r, member_t *from, effort_t effort, bool is_emulated) {
-    const space_t *space = &context_of(r)->space;
-    stop(r);
-    r->effort = from->effort = effort;
-    r->rounds = 0;
-    move(r, from->model, from->x, &from->outcome);
-
-    matrix_t guess = is_emulated ? survey_jacobian(r->survey, from->x) : (matrix_t){0};
-    variable_t *variables = xcalloc((size_t)space->count, sizeof *variables);
-    for (int axis = 0; axis < space->count; axis++) {
-        variables[axis] = (variable_t){.high = 1, .size = survey_length(r->survey, axis)};
-        if (!space_is_real(space, axis))
-            variables[axis].low = variables[axis].high = from->x[axis];
-    }
-    descent_problem_t problem = constraints_problem(&r->constraints, variables);
+refinement_t refinement_make(field_t *field, const start_t *start, int width) {
+    refinement_t r = {.field = field, .lineage = start->lineage, .effort = start->effort};
+    variable_t *variables = field_variables(field, start->x, start->lengths);
+    descent_problem_t problem = constraints_problem(&field->constraints, variables);
     problem.is_squares = true;
-    problem.radius = FIRST_RADIUS;
-    problem.width = context_width(context_of(r));
-    problem.noise = ASSUMED_NOISE;
-    problem.guess = guess;
-    evaluation_t known = evaluation_of(r, from->model, &from->outcome);
-    r->descent = descent_create(&problem, from->x, &known);
-    ask(r, &from->outcome);
-    matrix_free(&guess);
+    problem.radius = start->jacobian.entries ? FIRST_RADIUS : BLIND_RADIUS;
+    problem.width = width;
+    problem.is_impatient = !field->context->reproducible;
+    problem.noise = fmax(ASSUMED_NOISE, field->context->project->model.noise);
+    problem.guess = start->jacobian;
+    evaluation_t known = {.objective = NAN};
+    if (start->outcome) {
+        move(&r, start->model, start->x, start->outcome);
+        known = evaluation_of(&r, start->model, start->outcome);
+    }
+    r.descent = descent_create(&problem, start->x, &known);
     free(variables);
+    return r;
 }
 
-/* Whether the straight way to a known minimum holds no surprise. */
-static bool leads_to(const refinement_t *r, const known_model_t *minimum, bool at_end) {
-    const space_t *space = &context_of(r)->space;
+void refinement_clear(refinement_t *r) {
+    descent_destroy(r->descent);
+    known_model_clear(&r->at);
+}
+
+void refinement_plan(refinement_t *r, double tolerance, int width) {
+    double noise = ASSUMED_NOISE * r->at.outcome.residuals.size;
+    descent_set_tolerance(r->descent, fmax(tolerance, noise * noise));
+    descent_set_width(r->descent, width);
+    r->count = descent_ask(r->descent);
+    r->rounds++;
+
+    descent_state_t state = descent_state(r->descent);
+    if (state.jacobians > r->jacobians) {
+        memmove(r->earlier + 1, r->earlier, (REFINEMENT_MEMORY - 1) * sizeof *r->earlier);
+        r->earlier[0] = state.is_feasible ? state.at->objective : INFINITY;
+        r->jacobians++;
+    }
+}
+
+void refinement_propose(refinement_t *r, batch_t *batch) {
+    r->first = batch->count;
+    for (int k = 0; k < r->count; k++) {
+        field_mark_tried(r->field, descent_point(r->descent, k));
+        vec_copy(batch->dimensions, descent_point(r->descent, k), batch_add(batch));
+    }
+}
+
+int refinement_hear(refinement_t *r, const batch_t *batch, int index) {
+    if (refinement_has_point(r, index)) {
+        evaluation_t evaluation =
+            evaluation_of(r, batch_model(batch, index), &batch->outcomes[index]);
+        descent_tell(r->descent, index - r->first, &evaluation);
+    }
+    int awaited = descent_awaits(r->descent);
+    return awaited < 0 ? -1 : r->first + awaited;
+}
+
+const outcome_t *refinement_best(const refinement_t *r, const batch_t *batch) {
+    const outcome_t *best = r->at.values ? &r->at.outcome : NULL;
+    for (int k = r->first; k < r->first + r->count; k++)
+        if (batch_succeeded(batch, k) && (!best || outcome_beats(&batch->outcomes[k], best)))
+            best = &batch->outcomes[k];
+    return best;
+}
+
+void refinement_follow(refinement_t *r, const batch_t *batch) {
+    const sample_t *at = descent_state(r->descent).at;
+    long index = at->id - batch_model(batch, 0);
+    if (at->rows && index >= 0)
+        move(r, at->id, at->x, &batch->outcomes[index]);
+}
+
+double refinement_pace(const refinement_t *r, double floor) {
+    enum { SPAN = REFINEMENT_MEMORY - 1 };
+    if (r->jacobians <= SPAN || r->at.outcome.breach > 0)
+        return INFINITY;
+    return log((r->earlier[SPAN] - floor) / (r->at.outcome.objective - floor)) / SPAN;
+}
+
+bool refinement_leads_to(const refinement_t *r, const known_model_t *minimum, bool at_end) {
+    const space_t *space = &r->field->context->space;
     descent_state_t state = descent_state(r->descent);
     const sample_t *at = state.at;
     if (!state.jacobian.entries)
@@ -149,80 +127,8 @@ static bool leads_to(const refinement_t *r, const known_model_t *minimum, bool a
     double change = vec_distance(at->residual_count, minimum->outcome.residuals.fit, at->rows);
     double allowed = FORESEEN * change * change;
     if (at_end)
-        allowed =
-            change * change + FINE_GAIN * at->objective + pow(30 * ASSUMED_NOISE * at->size, 2);
+        allowed = change * change + ALIKE * at->objective + pow(30 * ASSUMED_NOISE * at->size, 2);
     free(foreseen);
     free(step);
     return is_alike && surprise * surprise <= allowed;
-}
-
-static int find_known_minimum(const refinement_t *r, bool at_end) {
-    const findings_t *findings = &context_of(r)->findings;
-    for (int i = 0; i < findings->minimum_count; i++) {
-        const known_model_t *minimum = &findings->minima[i];
-        if ((at_end || outcome_beats(&minimum->outcome, &r->at.outcome)) &&
-            leads_to(r, minimum, at_end))
-            return i;
-    }
-    return -1;
-}
-
-static void note_return(refinement_t *r, int minimum) {
-    const findings_t *findings = &context_of(r)->findings;
-    if (minimum == 0) {
-        r->returns += r->is_independent;
-    } else if (findings->minimum_count == 0 ||
-               outcome_beats(&r->at.outcome, &findings->minima[0].outcome)) {
-        r->is_independent = false;
-        r->returns = 0;
-    }
-}
-
-void refinement_end(refinement_t *r) {
-    context_t *context = context_of(r);
-    member_t *best = survey_best(r->survey);
-    if (best && best->model == r->at.model)
-        best->effort = r->effort;
-    int same = findings_minimum_near(&context->findings, &context->space, r->at.values);
-    if (same < 0)
-        same = find_known_minimum(r, true);
-    note_return(r, same);
-    findings_add_minimum(&context->findings, context->project, &r->at, same);
-    stop(r);
-}
-
-void refinement_propose(refinement_t *r, batch_t *batch) {
-    if (r->descent && (r->count == 0 || ++r->rounds > MAX_ROUNDS))
-        refinement_end(r);
-    for (int k = 0; k < r->count; k++) {
-        field_mark_tried(r->survey->field, descent_point(r->descent, k));
-        vec_copy(batch->dimensions, descent_point(r->descent, k), batch_add(batch));
-    }
-}
-
-void refinement_take(refinement_t *r, const batch_t *batch) {
-    int count = r->count;
-    int steps = descent_state(r->descent).steps;
-    const outcome_t *best = &r->at.outcome;
-    for (int k = 0; k < count; k++) {
-        evaluation_t evaluation = evaluation_of(r, batch_model(batch, k), &batch->outcomes[k]);
-        descent_tell(r->descent, k, &evaluation);
-        if (outcome_beats(&batch->outcomes[k], best))
-            best = &batch->outcomes[k];
-    }
-    ask(r, best);
-
-    descent_state_t state = descent_state(r->descent);
-    for (int k = 0; k < steps; k++) {
-        if (state.at->id == batch_model(batch, k))
-            move(r, state.at->id, state.at->x, &batch->outcomes[k]);
-        if (batch_succeeded(batch, k))
-            survey_add(r->survey, batch_model(batch, k), batch_point(batch, k), &batch->outcomes[k],
-                       r->effort);
-    }
-    int known = state.jacobians > 0 ? find_known_minimum(r, false) : -1;
-    if (known >= 0) {
-        note_return(r, known);
-        stop(r);
-    }
 }

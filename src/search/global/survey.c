@@ -5,9 +5,13 @@
 #include <stdlib.h>
 
 #include "linalg/vector.h"
+#include "solve/cloud.h"
 
-/* More members know more, but a fit takes the cube of their number. */
-enum { CAPACITY = 80 };
+enum { MOST_EMULATED = 10 };
+/* More members know more, but an emulator takes the cube of their number. */
+enum { CAPACITY = 80, PLAIN_CAPACITY = 256 };
+/* The length of every axis, without emulators. */
+static const double PLAIN_LENGTH = 0.6;
 /* Members that are nearer than this many lengths add nothing but rounding. */
 static const double TOO_NEAR = 0.08;
 /* See emulator_t. A larger one is quicker where the first lead is right, and a smaller one heeds
@@ -35,18 +39,27 @@ static int dimensions(const survey_t *s) {
 
 static void init_emulators(survey_t *s) {
     double least_variance = LEAST_VARIANCES[s->resets % COUNT_OF(LEAST_VARIANCES)];
-    const space_t *space = &s->field->context->space;
-    bool *nominal = arena_calloc(&s->arena, (size_t)space->count, sizeof *nominal);
-    for (int axis = 0; axis < space->count; axis++)
-        nominal[axis] = space_parameter(space, axis)->kind == PARAMETER_CHOICE;
     for (int view = 0; view < VIEW_COUNT; view++)
-        s->emulators[view] = emulator_make(space->count, nominal, least_variance);
-    s->members = arena_calloc(&s->arena, (size_t)s->capacity + 1, sizeof *s->members);
-    s->leads = arena_calloc(&s->arena, (size_t)PARENTS * (size_t)space->count, sizeof(double));
+        s->emulators[view] = emulator_make(dimensions(s), s->is_nominal, least_variance);
+}
+
+static void clear_emulators(survey_t *s) {
+    for (int view = 0; view < VIEW_COUNT; view++)
+        emulator_clear(&s->emulators[view]);
 }
 
 void survey_init(survey_t *s, field_t *field) {
-    *s = (survey_t){.field = field, .capacity = (int)fmax(CAPACITY, 4 * field->dimensions)};
+    size_t n = (size_t)field->dimensions;
+    *s = (survey_t){.field = field, .is_emulated = n <= MOST_EMULATED};
+    s->capacity = s->is_emulated ? CAPACITY : (int)fmax(PLAIN_CAPACITY, 4 * field->dimensions);
+    s->members = arena_calloc(&s->arena, (size_t)s->capacity + 1, sizeof *s->members);
+    s->leads = arena_calloc(&s->arena, PARENTS * n, sizeof(double));
+    s->lengths = arena_calloc(&s->arena, n, sizeof(double));
+    s->aim = arena_calloc(&s->arena, n, sizeof(double));
+    s->is_nominal = arena_calloc(&s->arena, n, sizeof(bool));
+    for (int axis = 0; axis < field->dimensions; axis++)
+        s->is_nominal[axis] =
+            space_parameter(&field->context->space, axis)->kind == PARAMETER_CHOICE;
     init_emulators(s);
 }
 
@@ -58,28 +71,32 @@ static void remove_member(survey_t *s, int index) {
     *m = s->members[--s->count];
 }
 
-static void forget(survey_t *s) {
-    while (s->count > 0)
-        remove_member(s, 0);
-    for (int view = 0; view < VIEW_COUNT; view++)
-        emulator_clear(&s->emulators[view]);
-    arena_clear(&s->arena);
-    s->lead_count = 0;
-    s->unfitted = 0;
-}
-
-void survey_reset(survey_t *s) {
-    forget(s);
+void survey_reset(survey_t *s, bool keeps_designs) {
+    for (int i = s->count - 1; i >= 0; i--) {
+        s->members[i].is_inherited = true;
+        if (!keeps_designs || !s->members[i].is_of_design)
+            remove_member(s, i);
+    }
+    clear_emulators(s);
     s->resets++;
+    s->lineage++;
+    s->unfitted = s->count;
+    s->lead_count = 0;
+    s->has_aimed = false;
     init_emulators(s);
 }
 
 void survey_clear(survey_t *s) {
-    forget(s);
+    while (s->count > 0)
+        remove_member(s, 0);
+    clear_emulators(s);
+    arena_clear(&s->arena);
     views_destroy(s->views);
 }
 
 double survey_length(const survey_t *s, int axis) {
+    if (!s->is_emulated)
+        return PLAIN_LENGTH;
     return fmin(product_kernel_length(&s->emulators[0].gp, axis), LONGEST_MOVE);
 }
 
@@ -109,18 +126,33 @@ static void thin_out(survey_t *s, int first, double within) {
     free(lengths);
 }
 
-void survey_add(survey_t *s, long model, const double *x, const outcome_t *outcome,
-                effort_t effort) {
+static void remove_worst(survey_t *s) {
+    int worst = 0;
+    for (int i = 1; i < s->count; i++)
+        if (outcome_beats(&s->members[worst].outcome, &s->members[i].outcome))
+            worst = i;
+    remove_member(s, worst);
+}
+
+void survey_add(survey_t *s, long model, const double *x, const outcome_t *outcome, effort_t effort,
+                bool is_of_design) {
     const project_t *project = s->field->context->project;
+    member_t *member = &s->members[s->count++];
+    *member = (member_t){
+        .model = model,
+        .x = vec_clone(dimensions(s), x),
+        .outcome = outcome_copy(outcome, project),
+        .effort = effort,
+        .is_of_design = is_of_design,
+    };
+    if (!s->is_emulated) {
+        if (s->count > s->capacity)
+            remove_worst(s);
+        return;
+    }
     if (!s->views)
         s->views = views_create(project, &outcome->residuals);
-    s->members[s->count++] = (member_t){
-        .model = model,
-        .x = xmemdup(x, (size_t)dimensions(s) * sizeof *x),
-        .outcome = outcome_copy(outcome, project),
-        .differences = views_describe(s->views, &outcome->residuals),
-        .effort = effort,
-    };
+    member->differences = views_describe(s->views, &outcome->residuals);
     s->unfitted++;
     if (isinf(s->field->size))
         thin_out(s, s->count - 1, TOO_NEAR);
@@ -128,10 +160,21 @@ void survey_add(survey_t *s, long model, const double *x, const outcome_t *outco
         thin_out(s, 0, INFINITY);
 }
 
-member_t *survey_best(const survey_t *s) {
+bool survey_learns_from(const survey_t *s, int lineage) {
+    return s->is_emulated && lineage == s->lineage;
+}
+
+void survey_note_refined(survey_t *s, long model, effort_t effort) {
+    for (member_t *m = s->members; m < s->members + s->count; m++)
+        if (m->model == model)
+            m->effort = effort;
+}
+
+member_t *survey_best(const survey_t *s, effort_t most) {
     member_t *best = NULL;
     for (member_t *m = s->members; m < s->members + s->count; m++)
-        if (!best || outcome_beats(&m->outcome, &best->outcome))
+        if (m->effort <= most && !m->is_inherited &&
+            (!best || outcome_beats(&m->outcome, &best->outcome)))
             best = m;
     return best;
 }
@@ -158,7 +201,10 @@ static bool learn(survey_t *s) {
     return s->emulators[0].count > 0;
 }
 
-matrix_t survey_jacobian(survey_t *s, const double *x) {
+/* Starts. */
+
+/* Of the residuals and then of the excesses. It is empty if the members tell nothing. */
+static matrix_t emulated_jacobian(survey_t *s, const double *x) {
     if (!learn(s))
         return (matrix_t){0};
     const residuals_t *first = &s->members[0].outcome.residuals;
@@ -176,6 +222,44 @@ matrix_t survey_jacobian(survey_t *s, const double *x) {
     }
     free(weights);
     return jacobian;
+}
+
+start_t survey_start(survey_t *s, effort_t effort) {
+    for (int axis = 0; axis < dimensions(s); axis++)
+        s->lengths[axis] = survey_length(s, axis);
+    return (start_t){.effort = effort, .lineage = s->lineage, .lengths = s->lengths};
+}
+
+/* Without emulators, no member owes anything to another. */
+start_t survey_start_at(survey_t *s, member_t *member, effort_t effort) {
+    matrix_t jacobian = emulated_jacobian(s, member->x);
+    s->lineage += !s->is_emulated;
+    start_t start = survey_start(s, effort);
+    member->effort = effort;
+    start.x = member->x;
+    start.model = member->model;
+    start.outcome = &member->outcome;
+    start.jacobian = jacobian;
+    return start;
+}
+
+bool survey_start_by_trend(survey_t *s, effort_t effort, start_t *start) {
+    if (s->is_emulated || s->has_aimed || s->count == 0)
+        return false;
+    s->has_aimed = true;
+    matrix_t points = matrix_new(dimensions(s), s->count);
+    matrix_t residuals = matrix_new((int)s->members->outcome.residuals.count, s->count);
+    for (int i = 0; i < s->count; i++) {
+        vec_copy(points.rows, s->members[i].x, matrix_column(points, i));
+        vec_copy(residuals.rows, s->members[i].outcome.residuals.fit, matrix_column(residuals, i));
+    }
+    bool has_aim = cloud_aim(points, residuals, s->aim) && field_move_inside(s->field, s->aim);
+    matrix_free(&points);
+    matrix_free(&residuals);
+    s->lineage++;
+    *start = survey_start(s, effort);
+    start->x = s->aim;
+    return has_aim;
 }
 
 /* Guessing. */
