@@ -108,7 +108,7 @@ EXTRA_DIST += tests/README $(cli_tests) tests/cli/lib.sh tests/cli/fits.sh tests
 	tests/fuzz/run tests/installed tests/hosts tests/slurm-cluster tests/other-mpi tests/bench/README tests/bench/run \
 	tests/bench/cheap.py tests/bench/common.py tests/bench/nist.py tests/bench/overhead.py tests/bench/peer.py \
 	tests/bench/scale.py tests/bench/searches.py tests/bench/bbob.py tests/bench/curve_problems.py \
-	tests/bench/curves.py tests/bench/errors.py tests/bench/noise.py tests/bench/fields.py tests/bench/formula.py tests/bench/more_wild.py \
+	tests/bench/curves.py tests/bench/errors.py tests/bench/noise.py tests/bench/situations.py tests/bench/fields.py tests/bench/formula.py tests/bench/more_wild.py \
 	tests/bench/cluster.py tests/bench/squares.py tests/bench/fair.py tests/bench/fair_problems.py \
 	tests/bench/uneven.py tests/bench/commands.py \
 	tests/bench/wide.py tests/bench/wide_problems.py tests/bench/thinking.py tests/bench/designs.py \

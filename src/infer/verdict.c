@@ -211,6 +211,12 @@ static void test_correlation(const evidence_t *e, verdict_t *v) {
                  "the residuals of scan '%s' have a pattern, and noisier scans outweigh it; remove "
                  "every 'weight' and 'rfactor', so that each scan counts by its own noise",
                  s->name);
+        else if (s->is_cumulative && (s->is_correlated || s->has_pattern))
+            WARN(v, "correlated-residuals",
+                 "scan '%s' looks like a running total of counts, whose noise adds up and mostly "
+                 "passes for a change of the parameters, so the errors are too small; fit its "
+                 "increments instead, with s: sqrt(i)",
+                 s->name);
         else if (s->has_pattern && !has_conflict(e) && (s->is_correlated || !has_spike(e, s)))
             WARN(
                 v, "correlated-residuals",
@@ -236,8 +242,9 @@ static void test_spikes(const evidence_t *e, verdict_t *v) {
         WARN(v, "poor-fit",
              "scan '%s' is off by %.2g sigma at %s, which is too much for chance; the "
              "model may lack a feature there, or this may be the wrong minimum (%s); if it is "
-             "an outlier, write loss: huber",
-             s->name, s->spike, s->spike_place, how_to_look_further(e));
+             "an outlier, %swrite loss: huber",
+             s->name, s->spike, s->spike_place, how_to_look_further(e),
+             s->has_deviations ? "" : "give 's' and ");
 }
 
 static void test_bias(const evidence_t *e, verdict_t *v) {
@@ -316,27 +323,46 @@ static void test_linearity(const evidence_t *e, verdict_t *v) {
     }
 }
 
+static void add_limit(const quantity_evidence_t *q, buf_t *text) {
+    buf_puts(text, q->name);
+    if (isfinite(q->limit))
+        buf_printf(text, " %c %s", *q->bound == 'l' ? '<' : '>',
+                   estimate_limit_text(q->limit, q->limit_error).text);
+}
+
 static void test_bounds(const evidence_t *e, verdict_t *v) {
+    buf_t limits = {0};
+    const quantity_evidence_t *first = NULL;
     int count = 0;
     EACH_QUANTITY(q, e) {
         if (!q->bound || count++ >= NAMED_BOUNDS)
             continue;
-        if (isfinite(q->limit))
-            WARN(v, "at-bound",
-                 "the best model lies on the %s bound of %s, so the data give only a limit, %s %c "
-                 "%s at one error%s; unless that bound is a law of nature, a better model may "
-                 "lie beyond it",
-                 q->bound, q->name, q->name, *q->bound == 'l' ? '<' : '>',
-                 estimate_limit_text(q->limit, q->limit_error).text,
-                 q->is_profiled ? "" : " (uncertainty: profile may give a closer one)");
-        else
-            WARN(v, "at-bound",
-                 "the best model lies on the %s bound of %s; unless that bound is a law of nature, "
-                 "a better model may lie beyond it",
-                 q->bound, q->name);
+        buf_puts(&limits, first ? ", " : "");
+        add_limit(q, &limits);
+        first = first ? first : q;
     }
-    if (count > NAMED_BOUNDS)
-        WARN(v, "at-bound", "%d more parameters lie on a bound", count - NAMED_BOUNDS);
+    if (!first)
+        return;
+    const char *closer = first->is_profiled ? "" : " (uncertainty: profile may come closer)";
+    if (count > 1)
+        WARN(v, "at-bound",
+             "%d parameters lie on a bound, so the data give only limits, at one error%s: %s%s; "
+             "unless those bounds are laws of nature, a better model may lie beyond them",
+             count, closer, limits.data, count > NAMED_BOUNDS ? " and more" : "");
+    else if (isfinite(first->limit))
+        WARN(v, "at-bound",
+             "the best model lies on the %s bound of %s, so the data give only a limit, %s at one "
+             "error%s; unless that bound is a law of nature, a better model may lie beyond it",
+             first->bound, first->name, limits.data, closer);
+    else
+        WARN(v, "at-bound",
+             "the best model lies on the %s bound of %s; unless that bound is a law of nature, a "
+             "better model may lie beyond it",
+             first->bound, first->name);
+    buf_free(&limits);
+}
+
+static void test_edges(const evidence_t *e, verdict_t *v) {
     const char *errors = e->are_linear
                              ? "; linear errors are those of a fit without it, and their intervals "
                                "cross it, while those of uncertainty: posterior keep to it"
@@ -454,9 +480,10 @@ static void put_list(buf_t *out, const char *name, buf_t *items) {
 
 void verdict_write(const evidence_t *evidence, buf_t *out) {
     static void (*const tests[])(const evidence_t *, verdict_t *) = {
-        test_convergence, test_failures,    test_grid,   test_conflict, test_chi2,
-        test_own_chi2,    test_correlation, test_spikes, test_bias,     test_linearity,
-        test_bounds,      test_open_ends,   test_scales, test_rivals,   test_determination,
+        test_convergence, test_failures,  test_grid,        test_conflict,
+        test_chi2,        test_own_chi2,  test_correlation, test_spikes,
+        test_bias,        test_linearity, test_bounds,      test_edges,
+        test_open_ends,   test_scales,    test_rivals,      test_determination,
     };
     verdict_t v = {0};
     for (int i = 0; i < COUNT_OF(tests); i++)

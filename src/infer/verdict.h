@@ -19,10 +19,11 @@ typedef struct {
     const char *name;
     double points;
     chi2_t chi2; /* its own, without what a loss deals with; zeroed if its level is fitted */
-    bool expects_negative_counts;
+    bool has_deviations, expects_negative_counts;
     double correlation; /* of neighbouring residuals; 0 if the errors allow for that */
     bool has_pattern;   /* that is too smooth for noise */
     bool is_correlated; /* beyond doubt */
+    bool is_cumulative; /* its values are whole numbers that never fall */
     bool is_outweighed; /* the weights count other scans far more than their noise deserves */
     /* The few neighbours that stand out most: by how many deviations, and where. */
     double spike, spike_chance;

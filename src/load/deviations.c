@@ -129,9 +129,11 @@ static const double *follow_transform(const points_t *p, const double *transform
     return sigma;
 }
 
-static bool has_empty_bin(const points_t *p, const double *weights) {
-    for (size_t k = 0; k < p->positions->count; k++)
-        if (p->intensity[k] == 0 && weights[k] != 0)
+/* Whether s is 0 at some measured value. */
+static bool has_certain_point(const points_t *p, const noise_law_t *law, const double *weights) {
+    for (size_t k = 0; law->at_zero && k < p->positions->count; k++)
+        if (weights[k] != 0 &&
+            (law->is_full[k] || (p->intensity[k] == 0 && !(law->at_zero[k] > 0))))
             return true;
     return false;
 }
@@ -166,8 +168,10 @@ noise_law_t load_deviations(const points_t *p, const double *weights, scan_t *sc
         return law;
     size_t count = p->positions->count;
     law.follows_curve = law.follows_curve && is_plain && !is_transformed;
-    if (law.follows_curve)
+    if (law.follows_curve) {
         law.at_zero = arena_calloc(l->arena, count, sizeof(double));
+        law.is_full = arena_calloc(l->arena, count, sizeof(bool));
+    }
     double *sigma = arena_calloc(l->arena, count, sizeof *sigma);
     size_t point = 0;
     measurement_t data = {count, scan->intensity, .weight = weights};
@@ -188,7 +192,7 @@ noise_law_t load_deviations(const points_t *p, const double *weights, scan_t *sc
                 : "add a floor, or leave the row out with 'where'");
     scan->sigma = sigma;
 
-    bool has_no_weight = law.at_zero && has_empty_bin(p, weights) && !(law.at_zero[0] > 0);
+    bool has_no_weight = has_certain_point(p, &law, weights);
     bool follows = law.follows_curve && (is_fit(l->project) || has_no_weight || names_model);
     return follows || law.is_fitted ? law : (noise_law_t){0};
 }

@@ -82,14 +82,14 @@ static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
     vec_copy(count, scan->residuals, weighted.residuals);
     growth_t growth =
         growth_find(scan->curve, n->correlation, weighted.residuals, weighted.directions, sizes);
-    if (growth.power > 0) {
+    if (growth_is_seen(growth)) {
         for (int k = 0; k < count; k++)
             deviations[k] = scan->deviations[k] * sizes[k];
         make_orthogonal(weighted.directions);
         streaks_t streaks = streaks_find(&weighted, spectrum);
         double pattern = n->streaks.pattern - growth.evidence;
         if (pattern < streaks.pattern || pattern_beyond(pattern, &streaks) < 0) {
-            n->growth = growth.power;
+            n->growth = growth;
             n->streaks = streaks;
             vec_copy(count, spectrum, noise->spectrum + b->first);
             vec_copy(count, weighted.residuals, scan->residuals);
@@ -119,8 +119,9 @@ void diagnosis_examine(noise_t *noise, int index, fitted_scan_t scan, double var
     double leverage = count - scan.freedom;
     bool is_fitted = leverage > 1e-6;
     n->seen.level = vec_dot(count, scan.residuals, scan.residuals) / scan.freedom / variance;
-    n->seen.if_white =
-        n->growth > 0 && is_fitted ? noise_variance_along(noise, index, basis) / leverage : 1;
+    n->seen.if_white = growth_is_seen(n->growth) && is_fitted
+                           ? noise_variance_along(noise, index, basis) / leverage
+                           : 1;
     if (!n->streaks.is_tested)
         return;
     for (int k = 0; k < count; k++)
@@ -195,13 +196,15 @@ void diagnosis_widen(noise_t *noise, int index) {
     block_noise_t *n = &noise->of_blocks[index];
     int count = (int)b->count;
     double *spectrum = noise->spectrum + b->first;
-    double level = n->growth > 0 ? n->seen.level : pow(n->widening, 2);
+    double level = growth_is_seen(n->growth) ? n->seen.level : pow(n->widening, 2);
     double along =
         (1 - n->credence) * level * n->seen.if_white + n->credence * n->seen.if_correlated;
     /* Only growth may narrow the errors, and not below deviations that are given. */
-    bool may_narrow = n->growth > 0 && !b->data.sigma;
-    if ((n->credence == 0 && n->growth == 0) || (along < pow(n->widening, 2) && !may_narrow)) {
-        n->memory = n->credence = n->growth = 0;
+    bool may_narrow = growth_is_seen(n->growth) && !b->data.sigma;
+    if ((n->credence == 0 && !growth_is_seen(n->growth)) ||
+        (along < pow(n->widening, 2) && !may_narrow)) {
+        n->memory = n->credence = 0;
+        n->growth = (growth_t){0};
         return;
     }
     vec_scale(count, sqrt(along) / n->widening, noise->deviations + b->first);

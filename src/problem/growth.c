@@ -9,8 +9,11 @@
 #include "problem/streaks.h"
 #include "util/mem.h"
 
-/* Twice the logarithm of the likelihood by which growth must be seen. */
+/* Twice the logarithm of the likelihood by which growth must be seen, and what a trend needs
+ * besides.
+ */
 static const double EVIDENCE = 5;
+static const double FOR_A_TREND = 3;
 static const double LEAST_FREEDOM = 8;
 
 /* Divides the residuals and the basis by the sizes, fits again, and makes the basis orthonormal
@@ -61,43 +64,60 @@ static double neighbours_correlation(int n, const double *x) {
     return vec_dot(n - 1, x, x + 1) / vec_dot(n, x, x);
 }
 
+static const double FLOORS[] = {0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6};
+static const double TRENDS[] = {2, 3.5, 6, 12, 30, 100};
+enum { OF_CURVE = 2 * COUNT_OF(FLOORS), CANDIDATES = OF_CURVE + 2 * COUNT_OF(TRENDS) };
+
+/* Gives the variances of one, whose mean is 1. */
+static growth_t candidate(int index, int n, const double *curve, double *variances) {
+    bool is_trend = index >= OF_CURVE;
+    growth_t growth = {0};
+    if (is_trend)
+        growth.trend = pow(TRENDS[(index - OF_CURVE) / 2], index % 2 ? -1 : 1);
+    else
+        growth.power = index % 2 ? 1 : 0.5;
+    double size = vec_norm(n, curve);
+    for (int k = 0; k < n; k++)
+        variances[k] = is_trend ? pow(growth.trend, 2.0 * k / (n - 1))
+                                : pow(fabs(curve[k]) / size, 2 * growth.power);
+    double least = is_trend ? 0 : FLOORS[index / 2];
+    double mean = gsl_stats_mean(variances, 1, (size_t)n);
+    for (int k = 0; k < n; k++)
+        variances[k] = least + (1 - least) * variances[k] / mean;
+    return growth;
+}
+
 growth_t growth_find(const double *curve, double correlation, double *residuals, matrix_t basis,
                      double *sizes) {
-    static const double floors[] = {0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6};
     int n = basis.rows;
     double freedom = n - pow(vec_norm(n * basis.columns, basis.entries), 2);
-    double size = vec_norm(n, curve);
-    if (freedom < LEAST_FREEDOM || !(size > 0))
-        return (growth_t){0};
-    double *powers = vec_new(3 * n);
-    double *tried = powers + n, *left = tried + n;
+    growth_t likeliest = {0};
+    if (freedom < LEAST_FREEDOM || !(vec_norm(n, curve) > 0))
+        return likeliest;
+    double *tried = vec_new(2 * n), *left = tried + n;
     double in_all = freedom;
     double rest = streaks_rest(residuals, basis, &in_all);
     double level = in_all * log(vec_dot(n, residuals, residuals) + rest);
-    double most = EVIDENCE;
-    growth_t growth = {0};
-    for (int halves = 1; halves <= 2; halves++) {
+    double most = 0;
+    for (int i = 0; i < CANDIDATES; i++) {
+        growth_t growth = candidate(i, n, curve, tried);
         for (int k = 0; k < n; k++)
-            powers[k] = pow(fabs(curve[k]) / size, halves);
-        vec_scale(n, 1 / gsl_stats_mean(powers, 1, (size_t)n), powers);
-        for (int i = 0; i < COUNT_OF(floors); i++) {
-            for (int k = 0; k < n; k++)
-                tried[k] = sqrt(floors[i] + (1 - floors[i]) * powers[k]);
-            matrix_t copy = matrix_clone(basis);
-            vec_copy(n, residuals, left);
-            double gain = level - weigh(tried, freedom, left, copy);
-            matrix_free(&copy);
-            double r = fmax(0, fmin(correlation, neighbours_correlation(n, left)));
-            double discounted = gain * (1 - r * r) / (1 + r * r);
-            if (discounted > most) {
-                most = discounted;
-                growth = (growth_t){halves / 2.0, (gain - EVIDENCE) / 2};
-                vec_copy(n, tried, sizes);
-            }
+            tried[k] = sqrt(tried[k]);
+        matrix_t copy = matrix_clone(basis);
+        vec_copy(n, residuals, left);
+        double gain = level - weigh(tried, freedom, left, copy);
+        matrix_free(&copy);
+        double needed = EVIDENCE + (growth.trend > 0 ? FOR_A_TREND : 0);
+        double r = fmax(0, fmin(correlation, neighbours_correlation(n, left)));
+        double beyond = gain * (1 - r * r) / (1 + r * r) - needed;
+        if (beyond > most) {
+            most = beyond;
+            likeliest = (growth_t){growth.power, growth.trend, (gain - needed) / 2};
+            vec_copy(n, tried, sizes);
         }
     }
-    if (growth.power > 0)
+    if (growth_is_seen(likeliest))
         weigh(sizes, freedom, residuals, basis);
-    free(powers);
-    return growth;
+    free(tried);
+    return likeliest;
 }

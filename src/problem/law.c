@@ -16,6 +16,9 @@ static const double TINY = 1e-12;
 /* Where 0 was measured, this share of the least value that was not is added to the expected one.
  * For counts that adds a constant to the misfit, and gives its root a finite slope at 0. */
 static const double EMPTY_SHARE = 1e-7;
+/* Where s is 0 at the measured value, that of this share of it stands in before there is a curve.
+ */
+static const double NEARLY_FULL = 0.95;
 
 /* Gauss and Legendre's rule of eight points, which is symmetric. */
 static const double NODES[] = {0.1834346424956498, 0.5255324099163290, 0.7966664774136267,
@@ -47,6 +50,11 @@ static bool has_zero_at_zero(const noise_law_t *law, size_t i) {
     return law->at_zero && !(law->at_zero[i] > 0);
 }
 
+/* Whether all trials have succeeded, as it were, and nearly all or more are expected to. */
+static bool is_full(const measurement_t *data, size_t i, double expected) {
+    return data->law.is_full && data->law.is_full[i] && expected > data->measured[i] / 2;
+}
+
 /* The nearest value to an expected one for which the formula is meant. */
 static double confine(const measurement_t *data, size_t i, double expected) {
     const noise_law_t *law = &data->law;
@@ -57,6 +65,8 @@ static double confine(const measurement_t *data, size_t i, double expected) {
         return fmax(expected, law->lowest);
     if (measured == 0)
         return fabs(expected) + EMPTY_SHARE * law->least;
+    if (is_full(data, i, expected))
+        return fmax((1 - EMPTY_SHARE) * measured - fabs(measured - expected), measured / 2);
     return measured * fmax(expected / measured, LEAST_SHARE);
 }
 
@@ -67,7 +77,9 @@ static int deviations_at(const measurement_t *data, const vars_t *model, const d
         return errf(err, "'s': %s", err->text);
     for (size_t i = 0; i < data->count; i++)
         if (!(sigma[i] > 0) && data->weight[i] != 0)
-            return errf(err, "'s' is not above zero; give its parameters a 'min' above zero");
+            return errf(err, "'s' is not above zero; %s",
+                        data->law.is_fitted ? "give its parameters a 'min' above zero"
+                                            : "keep the curve to where it is");
     return 0;
 }
 
@@ -137,7 +149,8 @@ int law_scores(const measurement_t *data, const vars_t *model, const double *exp
         if (data->weight[i] != 0 && !has_zero_at_zero(&data->law, i))
             root = sqrt(fabs(scores[i]) +
                         beyond * (beyond + 2 * (measured - ends[i])) / pow(sigma[i], 2));
-        else if (measured != 0 && beyond > 1e-12 * fabs(expected[i]))
+        else if (measured != 0 && !is_full(data, i, expected[i]) &&
+                 beyond > 1e-12 * fabs(expected[i]))
             root *= 1 + beyond / fabs(measured);
         scores[i] = copysign(root, expected[i] - measured);
     }
@@ -202,6 +215,14 @@ int law_prepare(noise_law_t *law, const measurement_t *given, double *sigma, siz
         at[i] = data.weight[i] == 0 ? law->typical : is_empty ? least : data.measured[i];
     }
     int rc = evaluate(law, data.count, NULL, at, sigma, point, err);
+    bool has_full = false;
+    for (size_t i = 0; rc == 0 && law->is_full && i < data.count; i++) {
+        law->is_full[i] = sigma[i] == 0 && data.measured[i] > 0 && has_zero_at_zero(law, i);
+        at[i] *= law->is_full[i] ? NEARLY_FULL : 1;
+        has_full = has_full || law->is_full[i];
+    }
+    if (has_full)
+        rc = evaluate(law, data.count, NULL, at, sigma, point, err);
     for (int i = 0; i < n; i++)
         law->is_counts = law->is_counts && fabs(sigma[i] * sigma[i] - at[i]) <= 1e-12 * at[i];
     free(at);

@@ -2,10 +2,10 @@
  *
  * With only the expected value m, the misfit of a measured y is the quasi-deviance of Wedderburn
  * (Biometrika 61, 1974): twice the integral of (t - y) / s(t)^2 from y to m. That is Poisson's
- * likelihood for s = sqrt(m), the gamma distribution's for s in proportion to m, and the plain
- * square for a constant; its minimum has no bias for any noise of that variance. With parameters
- * that are fitted the noise is taken to be normal, and the problem adds the logarithms of the
- * deviations. */
+ * likelihood for s = sqrt(m), the binomial for sqrt(m (1 - m) / n), the gamma distribution's for s
+ * in proportion to m, and the plain square for a constant; its minimum has no bias for any noise of
+ * that variance. With parameters that are fitted the noise is taken to be normal, and the problem
+ * adds the logarithms of the deviations. */
 #ifndef TASKFARM_PROBLEM_LAW_H
 #define TASKFARM_PROBLEM_LAW_H
 

@@ -203,8 +203,10 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
         leverage += noise->leverages[b->first + k];
         if (b->data.law.is_counts)
             n->chi2_excess += fmin(1 / (deviation * deviation), count);
-        if (has_loss && fabs(scores[k]) > OUTLIER)
+        if (has_loss && fabs(scores[k]) > OUTLIER) {
             outliers += scores[k] * scores[k] - OUTLIER;
+            n->outliers++;
+        }
     }
     double influence = vec_dot((int)b->count, influences, influences);
     n->correlation = influence > 0 ? neighbours / influence : 0;
@@ -250,10 +252,12 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
     n->level = sqrt(variance);
     vec_scale((int)b->count, sqrt(variance * inflation), deviations);
     vec_scale((int)b->count, 1 / n->level, scores);
-    if (n->growth > 0)
+    if (growth_is_seen(n->growth))
         vec_copy((int)b->count, influences, roots);
     vec_scale((int)b->count,
-              n->growth > 0 ? sqrt(count) / vec_norm((int)b->count, roots) : 1 / n->level, roots);
+              growth_is_seen(n->growth) ? sqrt(count) / vec_norm((int)b->count, roots)
+                                        : 1 / n->level,
+              roots);
     if (has_spikes)
         diagnosis_find_spike(noise, index, roots);
     free(influences);
@@ -287,7 +291,7 @@ chi2_t noise_chi2(const noise_t *noise, int index) {
 static bool may_be_scaled(const noise_t *noise, int index) {
     const block_t *b = &noise->blocks->items[index];
     const block_noise_t *n = &noise->of_blocks[index];
-    return isinf(n->freedom) && !isnan(n->chi2) && n->growth == 0 && n->credence < 1 &&
+    return isinf(n->freedom) && !isnan(n->chi2) && !growth_is_seen(n->growth) && n->credence < 1 &&
            b->data.loss == LOSS_SQUARES &&
            (b->scan || (noise->blocks->scan_count == 0 && !b->is_prior));
 }

@@ -21,7 +21,7 @@ void noise_pull_back(const noise_t *noise, int index, const double *of_rows, dou
         return;
     }
     for (size_t k = 0; k < b->count; k++)
-        of_sources[k] = of_rows[k] * (n->growth > 0 ? noise->sizes[b->first + k] : 1);
+        of_sources[k] = of_rows[k] * (growth_is_seen(n->growth) ? noise->sizes[b->first + k] : 1);
     if (n->memory > 0)
         streaks_transform((int)b->count, of_sources, of_sources);
     for (size_t k = 0; n->memory > 0 && k < b->count; k++)

@@ -3,6 +3,7 @@
 #define TASKFARM_PROBLEM_NOISE_STATE_H
 
 #include "problem/block.h"
+#include "problem/growth.h"
 #include "problem/streaks.h"
 
 typedef struct {
@@ -12,11 +13,12 @@ typedef struct {
     double chi2;        /* over the deviations; NaN without them */
     double chi2_terms;  /* how many that stands for */
     double forgiven;    /* the part of it that is due to outliers which a loss deals with */
+    int outliers;       /* how many those are */
     double chi2_excess; /* of its variance over twice those, as with few counts */
 
     /* What the errors allow for. */
-    double level;    /* the factor on the deviations as given; without any, the deviation itself */
-    double growth;   /* the power of the curve that the noise goes with, besides a floor */
+    double level; /* the factor on the deviations as given; without any, the deviation itself */
+    growth_t growth;
     double memory;   /* the correlation of neighbours */
     double credence; /* from 0 to 1: how far the errors allow for that */
     bool is_scaled;  /* chi-square is too high for chance */

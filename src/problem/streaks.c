@@ -9,15 +9,17 @@
 #include "linalg/vector.h"
 #include "util/mem.h"
 
-enum { LEAST_FREEDOM = 8, SMOOTHINGS = 7, MAX_BANDS = 128 };
+enum { LEAST_FREEDOM = 8, SMOOTHINGS = 7, KNEES = 6, MAX_BANDS = 128 };
 /* Of the frequency: within a band every spectrum counts as level. */
 static const double BAND_WIDTH = 0.14;
 
 /* The prior weights of autoregressive noise alone, of a slow drift under white noise, of other
- * mixtures, and of smoothed noise. A drift does most harm and is hardest to see. They give
- * intervals that hold their 68 % in simulations of each kind; see tests/bench/noise.py. */
-typedef enum { PURE, DRIFT, MIXED, SMOOTHED, KINDS } kind_t;
-static const double PRIORS[KINDS] = {0.15, 0.77, 0.05, 0.03};
+ * mixtures, of flicker noise, of a random walk, and of smoothed noise. A drift does most harm and
+ * is hardest to see. They give intervals that hold their 68 % in simulations of each kind; see
+ * tests/bench/noise.py.
+ */
+typedef enum { PURE, DRIFT, MIXED, FLICKER, WALK, SMOOTHED, KINDS } kind_t;
+static const double PRIORS[KINDS] = {0.13, 0.73, 0.03, 0.05, 0.03, 0.03};
 static const double SHARES[] = {1, 0.1, 0.2, 0.35, 0.6, 0.85};
 /* Noise that is whiter than this, in the logarithm of the odds, has no pattern. */
 static const double CLEARLY_WHITE = -1;
@@ -228,6 +230,17 @@ static family_t correlated_noises(const bands_t *b) {
                        PRIORS[kind] * weight_of(kind, length_of(step)) / weights[kind]);
         }
     }
+    /* The power of flicker noise falls as 1 / f, and meets that of white noise at a knee. */
+    for (int step = 0; step < 2 * KNEES; step++) {
+        double knee = b->points * pow(3, floor(step / 2.0) - 3);
+        for (int band = 0; band < b->count; band++)
+            spectrum[band] = 1 + pow(knee / b->middle[band], step % 2 ? 1.4 : 1);
+        add_member(&f, b, spectrum, PRIORS[FLICKER] / (2 * KNEES));
+    }
+    /* A running total. Its steps are white. */
+    for (int band = 0; band < b->count; band++)
+        spectrum[band] = pow(sin(M_PI_2 * b->middle[band] / b->points), -2);
+    add_member(&f, b, spectrum, PRIORS[WALK]);
     for (int step = 0; step < SMOOTHINGS; step++) {
         double edge = b->points / 2.0 / pow(1.3, step);
         for (int k = 0; edge >= fastest_pattern(b) && k < SMOOTHINGS; k++) {

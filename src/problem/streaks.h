@@ -3,9 +3,9 @@
  * Stationary noise is nearly independent in the basis of cosines, so a model of it is a spectrum. A
  * fit takes the slowest part of the noise along, which is the part that matters for its errors; the
  * restricted likelihood (Patterson and Thompson, Biometrika 58, 1971) allows for that. The models
- * are white noise plus autoregressive noise, of all lengths and shares, and the result is their
- * mean by probability. A model that lacks something leaves a pattern that is smoother, or one of
- * the shapes of features.h. */
+ * are white noise plus autoregressive noise, of all lengths and shares, or plus flicker noise, and
+ * the result is their mean by probability. A model that lacks something leaves a pattern that is
+ * smoother, or one of the shapes of features.h. */
 #ifndef TASKFARM_PROBLEM_STREAKS_H
 #define TASKFARM_PROBLEM_STREAKS_H
 

@@ -60,6 +60,7 @@ typedef struct {
     bool is_fitted;         /* it names a parameter that varies */
     bool is_counts;         /* it is sqrt(i) */
     double *at_zero;        /* per point: its value where 0 is expected; NULL unless it follows */
+    bool *is_full;          /* per point likewise: it falls to 0 at the measured value, above 0 */
     double lowest, typical, range; /* of the measured values; the first is at most 0 */
     double least;                  /* of those above 0 */
 } noise_law_t;

@@ -16,6 +16,7 @@ static const double ON_EDGE = 1e-8;
 enum {
     ERROR_DIGITS = 2,
     MOST_DIGITS = 15,
+    SHOWN_PARAMETERS = 40,
     SHOWN_OUTPUTS = 20,
     SHOWN_ELEMENTS = 6,
     SHOWN_NOISES = 3
@@ -121,6 +122,11 @@ void fit_text_goodness(const cJSON *fit, buf_t *out) {
     if (!isnan(reduced))
         buf_printf(out, ", reduced %.3g", reduced);
     buf_printf(out, "; %.0f points", points);
+    const cJSON *outliers = json_get(fit, "outliers");
+    if (outliers)
+        buf_printf(out, ", %ld of them left to the loss as outliers (chi-square %.5g without)",
+                   json_get_long(outliers, "points", 0),
+                   chi2 - json_get_number(outliers, "chi2", 0));
     if (independent < points - 0.5)
         buf_printf(out, ", %.0f independent", independent);
     if (json_get(fit, "directions"))
@@ -219,14 +225,20 @@ void fit_text_noise(const cJSON *fit, buf_t *out) {
     int shown = 0;
     JSON_EACH (scan, json_get(fit, "noise")) {
         double growth = json_get_number(scan, "growth", 0);
+        double trend = json_get_number(scan, "trend", 1);
         double correlation = json_get_number(scan, "correlation", 0);
         bool is_scaled = cJSON_IsTrue(json_get(scan, "scaled"));
-        if ((growth == 0 && correlation == 0 && !is_scaled) || shown++ >= SHOWN_NOISES)
+        if ((growth == 0 && trend == 1 && correlation == 0 && !is_scaled) ||
+            shown++ >= SHOWN_NOISES)
             continue;
         buf_printf(out, "%sin scan %s it", shown > 1 ? "; " : "", scan->string);
         if (growth > 0)
-            buf_printf(out, " grows with %sthe curve%s", growth < 1 ? "the root of " : "",
-                       correlation > 0 ? " and" : "");
+            buf_printf(out, " grows with %sthe curve", growth < 1 ? "the root of " : "");
+        if (trend != 1)
+            buf_printf(out, " %s about %g times along the scan", trend > 1 ? "grows" : "falls",
+                       fmax(trend, 1 / trend));
+        if ((growth > 0 || trend != 1) && correlation > 0)
+            buf_puts(out, " and");
         if (correlation > 0)
             buf_printf(out, " %s correlated (neighbours by %.2f)",
                        json_get_number(scan, "credence", 1) < 1 ? "may be" : "is", correlation);
@@ -335,8 +347,12 @@ void fit_text_best(const cJSON *best, buf_t *out) {
         buf_printf(out, "objective %s",
                    number_brief(json_get_number(best, "objective", NAN), NAN).text);
     buf_putc(out, '\n');
+    int count = 0;
     JSON_EACH (parameter, json_get(best, "parameters"))
-        add_line(parameter, best, out);
+        if (count++ < SHOWN_PARAMETERS)
+            add_line(parameter, best, out);
+    if (count > SHOWN_PARAMETERS)
+        buf_printf(out, "  best.json has %d more\n", count - SHOWN_PARAMETERS);
     if (json_get_long(json_get(best, "mean"), "runs", 0) > 1) {
         buf_puts(out, "mean:   ");
         fit_text_mean(best, out);

@@ -16,6 +16,7 @@ from scipy.signal import lfilter
 TRUTH = {"A": 5.0, "tau": 2.5, "b": 0.4}
 DECAY = "A * exp(-t / tau) + b"
 ONES = {"command": ["awk", "{ print $1, 1 }", "{{ positions_file }}"]}
+FAILED: dict = {"warnings": ["failed"], "noise": {}}
 COVARIANCE = "".join(
     " ".join(f"{0.05**2 * 0.7 ** abs(i - j):.9g}" for j in range(50)) + "\n" for i in range(50)
 )
@@ -98,7 +99,7 @@ def fitted(*names):
 
 
 # A name, the scans, and further parameters.
-TUNED = [
+TABLE = [
     ("white, with s", [scan(white(0.05), s=0.05)]),
     ("white, without s", [scan(white(0.05))]),
     ("white, 15 points", [scan(white(0.05), 15)]),
@@ -120,7 +121,7 @@ TUNED = [
     ("AR(1) of 0.9", [scan(correlated(0.9))]),
     ("white with a drift", [scan(drifting)]),
 ]
-UNTUNED = [
+FURTHER = [
     ("counts with a column s", [scan(counts_with_roots, 80, 4)]),
     ("counts without s", [scan(counts, 100, 100)]),
     ("relative, 20 points", [scan(relative, 20)]),
@@ -147,52 +148,58 @@ WRONG = [
 ]  # fmt: skip
 
 
-def fit(fitter, scans, more, seed):
+def fit(fitter, scans, model, seed):
     rng = np.random.default_rng(seed)
     made = [make(rng) for make in scans]
-    starts = {name: {"start": 1.02 * value} for name, value in TRUTH.items()}
     settings = {
         "version": 2,
-        "model": {"mode": "least-squares", "parameters": {**starts, **more}},
+        "model": {"mode": "least-squares", **model},
         "scan": [{"file": f"{k}.txt", **keys} for k, (keys, _) in enumerate(made)],
         "calculator": ONES,
     }
     files = {f"{k}.txt": text for k, (_, text) in enumerate(made)}
     with Project(settings, {**files, "c.txt": COVARIANCE}) as project:
         print(project.path, file=fitter.stdin, flush=True)
-        return json.loads(fitter.stdout.readline())["fit"]
+        return json.loads(fitter.stdout.readline()).get("fit", FAILED)
 
 
-def report(name, scans, more=None, *, replicas):
+def holds(estimate, truth):
+    low, high = estimate["interval"] or (np.nan, np.nan)
+    return (low is None or low <= truth) and (high is None or truth <= high)
+
+
+def is_far(estimate, truth):
+    """By three times the interval's side towards the truth."""
+    end = (estimate["interval"] or [estimate["value"]] * 2)[int(truth > estimate["value"])]
+    return end is not None and abs(estimate["value"] - truth) >= 3 * abs(estimate["value"] - end)
+
+
+def report(name, scans, more=None, truth=None, model=None, *, replicas):
+    """`more` has further parameters, or other keys for those of the truth."""
+    truth, model = truth or TRUTH, model or {}
+    derived = model.get("derived", {})
+    starts = {key: {"start": 1.02 * value} for key, value in truth.items() if key not in derived}
+    model = {**model, "parameters": {**starts, **(more or {})}}
     first = int(os.environ.get("SEED", "0"))
     pipe = subprocess.PIPE
     with subprocess.Popen(["bench-fit"], stdin=pipe, stdout=pipe, text=True) as fitter:
-        fits = [fit(fitter, scans, more or {}, first + k) for k in range(replicas)]
-    held, far = [], []
-    for found in fits:
-        for parameter, truth in TRUTH.items():
-            estimate = found["estimates"][parameter]
-            low, high = estimate["interval"] or (np.nan, np.nan)
-            held.append(low <= truth <= high)
-            is_far = abs(estimate["value"] - truth) >= 3 * (estimate["error"] or 0)
-            far.append(is_far and not found["warnings"])
+        fits = [fit(fitter, scans, model, first + k) for k in range(replicas)]
+    pairs = [(f, f["estimates"][key], truth[key]) for f in fits for key in truth if f != FAILED]
+    held = np.mean([holds(estimate, value) for _, estimate, value in pairs])
+    far = np.mean([is_far(estimate, value) and not f["warnings"] for f, estimate, value in pairs])
     widening = np.mean([noise["widening"] for found in fits for noise in found["noise"].values()])
     warned = np.mean([bool(found["warnings"]) for found in fits])
     codes = sorted({code for found in fits for code in found["warnings"]})
-    print(
-        f"{name:42}{np.mean(held):8.1%}{widening:10.2f}{np.mean(far):12.1%}{warned:8.1%}",
-        *codes,
-        flush=True,
-    )
+    print(f"{name:42}{held:8.1%}{widening:10.2f}{far:12.1%}{warned:8.1%}", *codes, flush=True)
 
 
-def main():
+def main(cases):
     replicas = int(sys.argv[1]) if len(sys.argv) > 1 else 300
     print(f"{'':42}{'cover':>8}{'widening':>10}{'3 off, mute':>12}{'warned':>8}")
-    for case in TUNED + UNTUNED + WRONG:
+    for case in cases:
         if not sys.argv[2:] or any(part in case[0] for part in sys.argv[2:]):
             report(*case, replicas=replicas)
 
 
 if __name__ == "__main__":
-    main()
+    main(TABLE + FURTHER + WRONG)

@@ -29,6 +29,41 @@ test_expect_success 'a second decay that the model lacks is not taken for noise 
     warns "\"correlated-residuals\""
 '
 
+test_expect_success 'shares of trials have the binomial likelihood, also where all succeeded' '
+    printf "%s\n" x,i 0,1 1,0.5 2,1 3,0 4,0.75 >d.csv &&
+    fit "plain_errors: true, $only_a" a "{file: d.csv, s: sqrt(i * (1 - i) / 4)}" &&
+    best p ".parameters.a | near(0.65; 0.002)" &&
+    error_is a "0.65 * 0.35 / 20 | sqrt" 1e-3
+'
+
+test_expect_success 'noise that grows along a scan is allowed for, and is no outlier' '
+    rows 150 "sin(x / 3) + 0.01 * exp(x / 50) * noise" >data &&
+    fit "$only_a" "a * sin(x / 3)" "{file: data}" &&
+    warns "" && has out "times along the scan"
+'
+
+test_expect_success 'a running total is named' '
+    rows 80 "(total += 20 + int(3 * noise))" >data &&
+    fit "$only_a" "a * (x + 1)" "{file: data}" &&
+    has err "running total"
+'
+
+test_expect_success 'scans with fourier and no s count by their own noise' '
+    rows 80 "sin(x / 2) + 0.01 * noise" >quiet &&
+    for unit in 1 1000; do
+        rows 80 "$unit * (1.2 * sin(x / 2) + sin(x * x))" >loud &&
+            fit "$only_a" "a * sin(x / 2)" "{file: quiet, fourier: {r: [0.05, 0.6]}},
+                {name: loud, file: loud, calculated: $unit * i, fourier: {r: [0.05, 0.6]}}" &&
+            best p ".parameters.a | near(1; 0.005)" || return 1
+    done
+'
+
+test_expect_success 'the summary says how much of chi-square is outliers' '
+    rows 40 "x == 7 ? 30 : x % 2 ? 1 : -1" >data &&
+    fit "$only_a" a "{file: data, s: 1, loss: cauchy}" &&
+    warns "" && has out "1 of them left to the loss as outliers (chi-square 41.9"
+'
+
 # bowl SEED MODEL [LINE]: its mean is 10 + a^2, and its noise is even, with a deviation of 1.
 bowl() {
     project p <<-EOF

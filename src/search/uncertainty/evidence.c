@@ -36,6 +36,17 @@ static bool is_negative(const double *counts, size_t count) {
     return false;
 }
 
+static bool is_cumulative(const block_t *b) {
+    double last = 0;
+    for (size_t k = 0; k < b->count; k++) {
+        double value = b->data.measured[b->points[k]];
+        if (value < last || value != rint(value))
+            return false;
+        last = value;
+    }
+    return true;
+}
+
 /* As the objective sees it, without what the residuals have added. */
 static double weighted_noise(const analysis_t *a, const block_t *b) {
     return vec_norm((int)b->count, a->noise.deviations + b->first) / sqrt((double)b->count) /
@@ -79,7 +90,9 @@ static void add_blocks(evidence_t *e, const analysis_t *a, const residuals_t *r,
             .expects_negative_counts =
                 b->data.law.is_counts && is_negative(r->values + b->first, b->count),
             .has_pattern = n->has_pattern,
+            .has_deviations = b->data.sigma != NULL,
             .is_correlated = n->credence == 1,
+            .is_cumulative = is_cumulative(b),
             .is_outweighed = OUTWEIGHED * weighted_noise(a, b) < loudest,
             .spike = n->spike,
             .spike_chance = n->spike_chance,

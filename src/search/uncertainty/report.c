@@ -141,13 +141,26 @@ static void write_noise(const analysis_t *a, buf_t *out) {
         const block_noise_t *n = &a->noise.of_blocks[i];
         json_put_raw(out, b->name, "{");
         json_put_number(out, "level", b->data.sigma ? NAN : n->level);
-        json_put_number(out, "growth", n->growth);
+        json_put_number(out, "growth", n->growth.power);
+        json_put_number(out, "trend", n->growth.trend > 0 ? n->growth.trend : 1);
         json_put_number(out, "correlation", n->memory);
         json_put_number(out, "credence", n->credence);
         json_put_raw(out, "scaled", n->is_scaled ? "true" : "false");
         json_put_number(out, "widening", n->widening);
         buf_putc(out, '}');
     }
+    buf_putc(out, '}');
+}
+
+static void write_outliers(const analysis_t *a, const evidence_t *e, buf_t *out) {
+    long count = 0;
+    for (int i = 0; i < a->blocks.scan_count; i++)
+        count += a->noise.of_blocks[i].outliers;
+    if (count == 0)
+        return;
+    json_put_raw(out, "outliers", "{");
+    json_put_long(out, "points", count);
+    json_put_number(out, "chi2", e->forgiven);
     buf_putc(out, '}');
 }
 
@@ -248,6 +261,7 @@ static void write_fit(const analysis_t *a, const findings_t *findings, bool has_
     json_put_number(out, "dof", e.freedom);
     json_put_number(out, "chi2", e.chi2);
     json_put_number(out, "reduced_chi2", e.freedom > 0 ? e.chi2 / e.freedom : NAN);
+    write_outliers(a, &e, out);
     write_criteria(a, &e, out);
     write_noise(a, out);
     verdict_write(&e, out);
