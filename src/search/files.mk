@@ -74,6 +74,8 @@ libfarm_a_SOURCES += \
 	src/search/rounding.h \
 	src/search/search.c \
 	src/search/search.h \
+	src/search/slide.c \
+	src/search/slide.h \
 	src/search/space.c \
 	src/search/space.h \
 	src/search/stages.c \

@@ -25,6 +25,10 @@ static double *row(const strategy_t *s, double *matrix, size_t index) {
     return matrix + index * (size_t)s->dimensions;
 }
 
+int strategy_usual_lambda(int dimensions) {
+    return 4 + (int)(3 * log(fmax(dimensions, 1)));
+}
+
 void strategy_init(strategy_t *s, int dimensions, arena_t *arena) {
     *s = (strategy_t){.dimensions = dimensions};
     s->min_deviation = new_rows(s, 1, arena);

@@ -41,6 +41,8 @@ typedef struct {
     double *work; /* two vectors */
 } strategy_t;
 
+/* Hansen's default. */
+int strategy_usual_lambda(int dimensions);
 /* The arena owns the arrays. */
 void strategy_init(strategy_t *strategy, int dimensions, arena_t *arena);
 /* Begins a run with a round distribution. The caller sets the mean. */

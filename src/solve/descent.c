@@ -23,7 +23,7 @@ static const double WORTH_ALONE = 0.8;
 /* The share of its trials that an impatient descent waits for, if one of them is good. */
 static const double ENOUGH_TRIALS = 0.6;
 
-enum { MAX_RELAPSES = 6, MAX_STEPS_PER_VARIABLE = 2000 };
+enum { LEAST_CORNERS = 3, MAX_RELAPSES = 6, MAX_STEPS_PER_VARIABLE = 2000 };
 /* Per variable too. Along a corner of a constraint the steps stay tiny for ever. */
 enum { MAX_STEPS_ALONG_BENDS = 50 };
 
@@ -297,6 +297,7 @@ descent_state_t descent_state(const descent_t *d) {
         .is_stepping = d->trial_count > 0,
         .steps = d->trial_count,
         .multipliers = d->multipliers,
+        .has_met_corner = d->corners >= LEAST_CORNERS,
         .blur = d->blur,
     };
     if (d->kind->describe)

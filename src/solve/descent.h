@@ -92,6 +92,9 @@ typedef struct {
     /* Per constraint, those on variables first: what the objective would gain for each unit by
      * which it were eased. Above 0 if it is active. */
     const double *multipliers;
+    /* Even short steps have missed the edge of a constraint on outputs, as where that has a corner.
+     */
+    bool has_met_corner;
 
     /* For sums of squares. */
     int jacobians;                    /* how many have been taken by differences */

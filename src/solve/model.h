@@ -87,6 +87,7 @@ struct descent {
     double last_ratio;
     int steps, last_failure; /* rounds of trials, and the last of them with a failed point */
     int steps_along_bends;   /* those with a curved constraint on the variables in the way */
+    int corners;             /* short trials that have missed a constraint on outputs by much */
     double best_feasible;    /* objective */
     int relapses;            /* returns to feasible points in a row that were no better than that */
     arena_t arena;

@@ -149,6 +149,17 @@ trial_t trial_within(descent_t *d, double radius) {
     return correct(d, straight_step(d, radius, NULL));
 }
 
+/* On a short step, a smooth excess is missed by far less than it can change. On a shorter one than
+ * that, its rounding shows. */
+static bool shows_corner(const descent_t *d, int k, const trial_t *trial, double miss) {
+    static const double SHORTEST = 1e-4, LONGEST = 1e-2, LARGE_SHARE = 0.1;
+    double slope = 0;
+    for (int j = 0; j < d->n; j++)
+        slope = hypot(slope, MATRIX_AT(d->normals, j, k) * d->scale[j]);
+    return trial->length > SHORTEST && trial->length < LONGEST &&
+           miss > LARGE_SHARE * slope * trial->length;
+}
+
 /* An edge that few digits make into steps is missed again and again, so the margin then grows. */
 void trial_note_misses(descent_t *d, const trial_t *trial, const sample_t *sample) {
     double *gradient = vec_new(d->n);
@@ -159,6 +170,8 @@ void trial_note_misses(descent_t *d, const trial_t *trial, const sample_t *sampl
         double excess = descent_excess(sample)[k];
         bool is_missed_again = descent_excess(&d->at)[k] > 0 && excess > 0 && expected[k] <= 0;
         d->misses[k] = (is_missed_again ? 16 : 1) * fabs(excess - expected[k]);
+        if (k >= d->problem.variable_constraints && d->multipliers[k] > 0)
+            d->corners += shows_corner(d, k, trial, fabs(excess - expected[k]));
     }
     free(expected);
     free(gradient);

@@ -5,6 +5,7 @@ task a duration, and answers the one that would end first whenever taskfarm has 
 So the search's own time counts as none. BENCH_RELEASE names the executable to compare with.
 """
 
+import contextlib
 import heapq
 import json
 import os
@@ -46,7 +47,7 @@ class Farm:
 
     def adopt(self, pid):
         source = os.open(f"/proc/{pid}/fd/0", os.O_RDONLY)
-        self.calculators[source] = pid, os.open(f"/proc/{pid}/fd/1", os.O_WRONLY)
+        self.calculators[source] = os.pidfd_open(pid), os.open(f"/proc/{pid}/fd/1", os.O_WRONLY)
         self.known.add(pid)
         self.poll.register(source)
 
@@ -64,13 +65,13 @@ class Farm:
             return True
 
     def tasks(self):
-        """Those that begin before all processes are asleep, each with the pipe for its answer."""
+        """Those that begin before all processes are asleep, each with its calculator."""
         quiet = 0
         while quiet < 2 and self.process.poll() is None:
             ready = self.poll.poll(0)
             for source, _ in ready:
                 if line := os.read(source, 1 << 16):
-                    yield json.loads(line), self.calculators[source][1]
+                    yield json.loads(line), source
                 else:
                     self.dismiss(source)
             if ready or self.is_busy(self.process.pid):
@@ -80,11 +81,12 @@ class Farm:
                 quiet += 1
 
     def dismiss(self, source):
-        pid, sink = self.calculators.pop(source)
+        process, sink = self.calculators.pop(source)
         self.poll.unregister(source)
-        os.kill(pid, signal.SIGTERM)
-        os.close(source)
-        os.close(sink)
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(process, signal.SIGTERM)
+        for descriptor in process, source, sink:
+            os.close(descriptor)
 
     def close(self):
         for source in list(self.calculators):
@@ -97,13 +99,15 @@ def simulate(command, problem, goal):
     farm, rng = Farm(command), np.random.default_rng(problem.seed)
     now, answer, running = 0.0, np.inf, []
     while farm.process.poll() is None:
-        for task, sink in farm.tasks():
+        for task, source in farm.tasks():
             ends = now + np.exp(SIGMA * rng.normal())
-            heapq.heappush(running, (ends, task["id"], time.monotonic(), sink, task["model"]))
+            heapq.heappush(running, (ends, task["id"], time.monotonic(), source, task["model"]))
+        if len(farm.calculators) < len(farm.known):  # the run is ending, and kills what is left
+            running.clear()
         if not running:
             time.sleep(0.002)
             continue
-        now, name, begun, sink, values = heapq.heappop(running)
+        now, name, begun, source, values = heapq.heappop(running)
         if now > LONGEST:
             farm.process.terminate()
             now = np.inf
@@ -113,7 +117,7 @@ def simulate(command, problem, goal):
             answer = min(answer, now)
         reply = {"i": curve.tolist()} if np.isfinite(curve).all() else {"error": "no solution"}
         time.sleep(max(0, begun + SHORT_TASK - time.monotonic()))
-        os.write(sink, json.dumps({"id": name, **reply}).encode() + b"\n")
+        os.write(farm.calculators[source][1], json.dumps({"id": name, **reply}).encode() + b"\n")
     farm.close()
     return answer, now
 

@@ -99,9 +99,31 @@ test_expect_success 'a constraint on a flag is an edge of failures, and is not p
 	  output: json
 	EOF
     farm 1 p.yaml >log 2>&1 &&
-    best p .feasible &&
+    best p ".feasible and (.objective | near(2; 0.005))" &&
     grep "may lie along" log
 '
+
+# The data ask for a = 2 and b = c = 1, and the nearest that are allowed are 1, 0.5 and 0.5.
+while read -r margin; do
+    test_expect_success "least squares goes on along an output that is not smooth: $margin" '
+        printf "%s\n" x,i 0,2 1,1 2,1 >three.csv &&
+        project p <<-EOF &&
+		model:
+		  mode: least-squares
+		  parameters: {a: {start: 0.1}, b: {start: 0.5}, c: {start: 0.1}}
+		  constraints: [g <= 1]
+		scan: {file: three.csv, s: 0.1}
+		calculator:
+		  persistent: true
+		  command: [jq, -c, --unbuffered, ".model as {\$a, \$b, \$c} | {id, i: [\$a, \$b, \$c], g: ($margin)}"]
+		EOF
+        farm 1 p.yaml &&
+        best p ".feasible and (.objective | near(150; 0.2))"
+    '
+done <<'EOF'
+[$a, $b + $c] | max
+[$a, $b + $c] | 1 + (map(select(. > 1)) | length)
+EOF
 
 test_expect_success 'an equality is refused with advice' '
     line &&

@@ -247,10 +247,9 @@ static void cmaes_tell(void *state, long index, const value_t *values, outcome_t
     batch_tell(state, index, values, outcome);
 }
 
-/* Hansen's default. */
 static long cmaes_population(const project_t *project, int dimensions) {
     (void)project;
-    return 4 + (long)(3 * log(fmax(dimensions, 1)));
+    return strategy_usual_lambda(dimensions);
 }
 
 static void *cmaes_create(context_t *context, err_t *err) {

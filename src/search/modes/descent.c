@@ -2,8 +2,9 @@
  * without; and the stage that takes a Jacobian after another mode.
  *
  * What a descent cannot do is done here: looking around start values that fail, leaping off a
- * plateau, and beginning anew from a better model that it has passed by. With fields,
- * search/passes.h says in which directions each descent goes, and when the next begins. */
+ * plateau, sliding along an edge that is not smooth, and beginning anew from a better model that it
+ * has passed by. With fields, search/passes.h says in which directions each descent goes, and when
+ * the next begins. */
 #include <float.h>
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@
 #include "search/constraints.h"
 #include "search/effort.h"
 #include "search/passes.h"
+#include "search/slide.h"
 #include "util/interval.h"
 #include "util/text.h"
 
@@ -42,6 +44,10 @@ static const double LEAST_GAIN = 1e-3;
 /* Where steps fail but differences gain, as in a corner, it would begin anew without end. */
 enum { MAX_NEW_BEGINNINGS = 10 };
 
+/* Of an objective that is no chi-square. With more axes, a slide would take thousands of models. */
+static const double SLIDE_TOLERANCE = 1e-4;
+enum { MOST_SLIDING = 12 };
+
 typedef struct {
     batch_t batch;
     constraints_t constraints;
@@ -53,9 +59,11 @@ typedef struct {
     bool is_descending; /* the round is the descent's */
     int jacobians;      /* of the descent, that the findings have had */
     int escapes, new_beginnings;
-    long weighed;     /* the model at which the tolerance has been worked out */
-    long began_at;    /* the last model from which it has begun anew */
-    bool has_leapt;   /* from the descent's end */
+    long weighed;   /* the model at which the tolerance has been worked out */
+    long began_at;  /* the last model from which it has begun anew */
+    bool has_leapt; /* from the descent's end */
+    slide_t slide;
+    bool is_sliding;
     known_model_t at; /* the descent's point */
     known_model_t lowest;
     double output_noise; /* relative; of the outputs in constraints, once one has been broken */
@@ -193,6 +201,34 @@ static void leap(descending_t *s, const descent_state_t *end) {
                 batch_add_along(&s->batch, x, axis, value);
         }
     }
+}
+
+/* Whether it has ended at a constraint on outputs whose slopes do not show the way. */
+static bool needs_slide(const descending_t *s, const descent_state_t *end) {
+    const findings_t *findings = &context_of(s)->findings;
+    bool is_barred = false, is_at_edge = false;
+    for (int k = 0; k < s->constraints.on_outputs && s->lowest.values; k++) {
+        is_at_edge = is_at_edge || end->multipliers[s->constraints.on_parameters + k] > 0;
+        if (findings_is_stepped(findings, k))
+            is_barred = is_barred ||
+                        findings->constraints_seen[k].least_breaking < s->lowest.outcome.objective;
+    }
+    bool is_stationary = s->problem.is_squares && end->status == DESCENT_CONVERGED;
+    bool is_short = (is_barred && !is_stationary) || (is_at_edge && end->has_met_corner);
+    return is_short && !s->slide.centre && !s->passes && s->lowest.outcome.breach == 0 &&
+           s->batch.dimensions <= MOST_SLIDING;
+}
+
+static void slide(descending_t *s) {
+    double tolerance = s->problem.is_squares ? s->problem.tolerance
+                                             : SLIDE_TOLERANCE * fabs(s->lowest.outcome.objective);
+    if (s->is_sliding) {
+        slide_advance(&s->slide, &s->batch, tolerance);
+    } else {
+        space_to_line(&context_of(s)->space, s->lowest.values, s->line);
+        slide_begin(&s->slide, &s->batch, s->variables, s->line, &s->lowest.outcome);
+    }
+    s->is_sliding = s->batch.count > 0;
 }
 
 static bool has_passed_by_better(const descending_t *s, const descent_state_t *end) {
@@ -338,9 +374,12 @@ static void hear_late(void *state, long model, const value_t *values, outcome_t 
 static void advance(void *state) {
     descending_t *s = state;
     batch_t *b = &s->batch;
+    if (s->is_sliding)
+        slide(s);
+    if (s->is_sliding)
+        return;
     if (!s->is_descending)
         batch_clear(b);
-
     if (!s->descent)
         begin_descent(s);
 
@@ -368,6 +407,8 @@ static void advance(void *state) {
             begin_descent(s);
         } else if (!s->at.values && s->escapes < MAX_ESCAPES) {
             escape(s, on_line(s, end.at->x));
+        } else if (needs_slide(s, &end)) {
+            slide(s);
         } else if (end.is_fresh && !s->has_leapt) {
             leap(s, &end);
         } else {
