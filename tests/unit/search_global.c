@@ -1,5 +1,6 @@
 /* Mode global for fits: its parts, and whole searches in rounds with a function for a calculator.
  */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "linalg/vector.h"
@@ -30,10 +31,13 @@ typedef struct {
     project_t *project;
     curve_t *curve;
     tree_t tree;
-    double goal; /* the objective of the truth */
+    double goal;    /* the objective of the truth */
+    long runs_left; /* before all fail */
 } fit_t;
 
 static outcome_t run(fit_t *fit, const value_t *values) {
+    if (fit->runs_left-- <= 0)
+        return (outcome_t){.objective = NAN};
     int count = fit->project->model.parameter_count;
     double p[MOST], curve[POINTS];
     for (int j = 0; j < count; j++)
@@ -61,7 +65,7 @@ static fit_t fit_make(curve_t *curve, int count, const double *truth, double s, 
     char *yaml = xprintf("model: {mode: global, %s}\nscan: {file: data.csv, s: %g}\n"
                          "calculator: {command: [echo], uses: all}\n",
                          keys, s);
-    fit_t fit = {.project = unit_project(yaml), .curve = curve};
+    fit_t fit = {.project = unit_project(yaml), .curve = curve, .runs_left = LONG_MAX};
     value_t values[MOST] = {0};
     for (int j = 0; j < count; j++)
         values[j].number = truth[j];
@@ -161,6 +165,27 @@ TEST_LOOP(many_parameters_are_found_in_few_rounds_and_the_search_ends, COUNT_OF(
     ck_assert_int_le(c.to_goal, 60);
     ck_assert(c.has_ended);
     ck_assert_int_le(c.rounds, c.to_goal + 50);
+    fit_clear(&fit);
+}
+
+TEST(start_values_get_the_first_descent) {
+    static const double TRUTH[] = {0.9, 1, 0.1, 2, 0.7, 1, 0.3, 2, 0.5, 1, 0.2, 2};
+    buf_t keys = {0};
+    buf_printf(&keys, "parameters: {");
+    for (int k = 0; k < 6; k++)
+        buf_printf(&keys, "x%d: {start: %g, min: 0, max: 1}, h%d: {min: 0, max: 3}, ", k,
+                   TRUTH[2 * k] + 0.01, k);
+    buf_printf(&keys, "}");
+    fit_t fit = fit_make(peaks, COUNT_OF(TRUTH), TRUTH, DEVIATION, buf_text(&keys));
+    ck_assert_int_gt(search(&fit, 16, 8, TO_GOAL).to_goal, 0);
+    fit_clear(&fit);
+    buf_free(&keys);
+}
+
+TEST(the_search_ends_if_the_calculator_stops_working) {
+    fit_t fit = seven_peaks(0.02, many->last, "");
+    fit.runs_left = 400;
+    ck_assert(search(&fit, 64, 200, TO_END).has_ended);
     fit_clear(&fit);
 }
 

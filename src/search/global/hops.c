@@ -14,6 +14,8 @@ static const double SAME = 0.1;
 /* So many hops are run before one is chosen, and half as many again before each further one. */
 static const double FIRST_DRAWS = 4;
 static const double DRAWS_PER_AXIS = 0.5;
+/* A base is given up if after so many times as many there is none to choose. */
+static const double IN_VAIN = 4;
 
 /* The shares of the hops that go along weak directions, and that swap two values. The others draw a
  * few values anew. */
@@ -269,15 +271,16 @@ void hops_take(hops_t *h, const batch_t *batch) {
     h->count = 0;
 }
 
-static bool is_ready(const hops_t *h, const base_t *base) {
-    double draws = FIRST_DRAWS + DRAWS_PER_AXIS * dimensions(h);
-    return base->hop_count > 0 && base->drawn >= draws * (1 + 0.5 * base->refined);
-}
-
 bool hops_choose(hops_t *h, start_t *start) {
     base_t *base = h->bases;
-    if (h->base_count == 0 || !is_ready(h, base))
+    double needed = (FIRST_DRAWS + DRAWS_PER_AXIS * dimensions(h)) * (1 + 0.5 * base->refined);
+    if (base->drawn < needed)
         return false;
+    if (base->hop_count == 0) {
+        if (base->drawn >= IN_VAIN * needed)
+            remove_base(h, base);
+        return false;
+    }
     hop_clear(&h->chosen);
     h->chosen = base->hops[0];
     memmove(base->hops, base->hops + 1, (size_t)--base->hop_count * sizeof(hop_t));

@@ -53,7 +53,7 @@ void hops_forget(hops_t *hops, const refinement_t *r);
 void hops_propose(hops_t *hops, batch_t *batch, int count);
 void hops_take(hops_t *hops, const batch_t *batch);
 /* Fills in the place and the lineage of the next start, which last until the next call. False if
- * too few have been run to choose from. */
+ * too few have been run to choose from. It must have a base. */
 bool hops_choose(hops_t *hops, start_t *start);
 
 #endif

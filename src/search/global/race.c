@@ -4,9 +4,7 @@
 #include "search/global/misfit.h"
 
 /* A runner ends when a step promises less than the project's tolerance, or than this share of its
- * objective: in a minimum that may be the best, as it is within CONTENDER of that, and in any
- * other.
- */
+ * objective: in a minimum that may be the best, being within CONTENDER of it, and in any other. */
 static const double FINE_GAIN = 0.002;
 static const double COARSE_GAIN = 0.04;
 static const double CONTENDER = 1.5;
@@ -50,7 +48,7 @@ static int lane_size(const race_t *race) {
 }
 
 void race_init(race_t *race, survey_t *survey, hops_t *hops) {
-    *race = (race_t){.survey = survey, .hops = hops, .lanes = 1, .width = 1};
+    *race = (race_t){.survey = survey, .hops = hops, .lanes = 1, .width = 1, .weighed = INFINITY};
 }
 
 void race_set_width(race_t *race, int width) {
@@ -78,8 +76,11 @@ static void plan(race_t *race, refinement_t *r, const outcome_t *from) {
             r->effort = EFFORT_THOROUGH;
         bool is_fine = r->effort == EFFORT_THOROUGH && contends(from, best_minimum(race));
         tolerance = (is_fine ? FINE_GAIN : COARSE_GAIN) * from->objective;
-        if (is_fine && !best_minimum(race))
+        /* Without deviations it goes with the misfit, and it is dear to work out. */
+        if (from->objective < race->weighed / 2) {
+            race->weighed = from->objective;
             race->tolerance = effort_tolerance(context_of(race)->project, from);
+        }
     }
     int width = race->width / race->lanes;
     refinement_plan(r, fmax(tolerance, race->tolerance), width);
@@ -119,7 +120,6 @@ static void note_minimum(race_t *race, const refinement_t *r) {
 
     const outcome_t *best = best_minimum(race);
     if (!best || outcome_beats(end, best)) {
-        race->tolerance = effort_tolerance(context->project, end);
         race->is_noise = misfit_is_noise(context->project, end);
         race->is_mostly_noise = misfit_is_mostly_noise(end);
         double margin = fmax(MARGIN * end->objective, race->tolerance);
@@ -133,7 +133,9 @@ static void note_minimum(race_t *race, const refinement_t *r) {
         }
     }
     findings_add_minimum(&context->findings, context->project, &r->at, same);
-    survey_note_refined(race->survey, r->at.model, r->effort);
+    member_t *member = survey_member(race->survey, r->at.model);
+    if (member)
+        member->effort = r->effort;
 }
 
 static bool lags(const race_t *race, const refinement_t *r) {

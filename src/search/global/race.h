@@ -28,6 +28,7 @@ typedef struct {
     int lanes, width; /* how many may run, and the points that they share */
     long begun;
     double tolerance; /* the project's, in units of the objective */
+    double weighed;   /* the objective at which that was worked out */
 
     /* Of the best minimum. */
     int lineage;                    /* that has found it */

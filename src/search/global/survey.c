@@ -164,10 +164,11 @@ bool survey_learns_from(const survey_t *s, int lineage) {
     return s->is_emulated && lineage == s->lineage;
 }
 
-void survey_note_refined(survey_t *s, long model, effort_t effort) {
+member_t *survey_member(const survey_t *s, long model) {
     for (member_t *m = s->members; m < s->members + s->count; m++)
         if (m->model == model)
-            m->effort = effort;
+            return m;
+    return NULL;
 }
 
 member_t *survey_best(const survey_t *s, effort_t most) {

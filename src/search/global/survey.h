@@ -52,7 +52,8 @@ void survey_add(survey_t *survey, long model, const double *x, const outcome_t *
                 effort_t effort, bool is_of_design);
 /* Whether the steps of a refinement are to be added. */
 bool survey_learns_from(const survey_t *survey, int lineage);
-void survey_note_refined(survey_t *survey, long model, effort_t effort);
+/* NULL if that model is none. */
+member_t *survey_member(const survey_t *survey, long model);
 /* The best member that has had no more than this effort; NULL if there is none. */
 member_t *survey_best(const survey_t *survey, effort_t most);
 

@@ -20,6 +20,7 @@ static const double PROGRESS = 0.1;
 /* So many generations of descents must bring nothing too: with the data explained, with a likely
  * answer, and else. */
 enum { CONTENT_GENERATIONS = 1, LIKELY_GENERATIONS = 3, GENERATIONS = 6 };
+enum { ROUNDS_PER_GENERATION = 10 };
 /* With no more of a budget than this, the best model is refined at once. */
 static const count_t LAST_CHANCE = {4, 3};
 
@@ -50,18 +51,25 @@ typedef struct {
 
 /* Ending. */
 
+/* Where most models fail, descents may be too few to go by. */
+static bool is_out_of_patience(const global_t *g) {
+    long since = g->record.since;
+    bool has_raced = g->race.fruitless >= GENERATIONS * g->race.lanes ||
+                     since >= (long)GENERATIONS * ROUNDS_PER_GENERATION * g->width;
+    return has_raced && since >= count_for(PATIENCE, &g->field) && since >= g->spent / 2;
+}
+
 static bool has_looked_enough(const global_t *g) {
     const model_spec_t *model = &g->batch.context->project->model;
     standing_t standing = race_standing(&g->race);
     int generations = g->race.fruitless / race_generation(&g->race);
     if (standing == STANDING_NONE)
         return false;
+    if (is_out_of_patience(g))
+        return true;
     if (standing != STANDING_EXPLAINED) {
         bool is_probable = standing == STANDING_LIKELY || g->race.returns > 1;
-        if (!g->survey.is_emulated && is_probable && generations >= LIKELY_GENERATIONS)
-            return true;
-        return g->record.since >= count_for(PATIENCE, &g->field) &&
-               g->record.since >= g->spent / 2 && g->race.fruitless >= GENERATIONS * g->race.lanes;
+        return !g->survey.is_emulated && is_probable && generations >= LIKELY_GENERATIONS;
     }
 
     /* A budget pays for a longer look for rivals, and a posterior needs that. */
@@ -150,6 +158,15 @@ static bool is_leaps_turn(global_t *g) {
     return (standing >= STANDING_LIKELY || has_looked_enough(g)) && leaps_remain(&g->leaps, false);
 }
 
+/* The user's start values, if they have yet to get their descent. */
+static member_t *given_start(const global_t *g) {
+    const context_t *context = g->batch.context;
+    if (g->was_warm || !space_has_start(&context->space))
+        return NULL;
+    member_t *member = survey_member(&g->survey, context->first_model);
+    return member && member->effort == EFFORT_NONE && !member->is_inherited ? member : NULL;
+}
+
 /* Returns false if the lane has to wait for more models. */
 static bool fill_lane(global_t *g) {
     effort_t effort = g->survey.is_emulated ? EFFORT_ROUGH : EFFORT_THOROUGH;
@@ -171,7 +188,10 @@ static bool fill_lane(global_t *g) {
     bool is_for_best_guess = g->survey.is_emulated && g->race.lanes == 1;
     if (!member || g->episodes.design_due > 0 || is_for_best_guess)
         return false;
-    if (g->is_warm || !survey_start_by_trend(&g->survey, effort, &start))
+    member_t *given = given_start(g);
+    if (given)
+        start = survey_start_at(&g->survey, given, effort);
+    else if (g->is_warm || !survey_start_by_trend(&g->survey, effort, &start))
         start = survey_start_at(&g->survey, member, effort);
     enter_from_survey(g, start);
     return true;
