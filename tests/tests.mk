@@ -64,7 +64,8 @@ cli_tests = \
 	tests/cli/t62-noisy.t \
 	tests/cli/t63-rivals.t \
 	tests/cli/t64-likelihood.t \
-	tests/cli/t70-designs.t
+	tests/cli/t70-designs.t \
+	tests/cli/t71-wide-scalar.t
 
 if CAN_TEST
 check_PROGRAMS = tests/unit/unit tests/mpi/mpi tests/fuzz/fuzz

@@ -7,7 +7,11 @@
 #include "linalg/vector.h"
 #include "util/mem.h"
 
-enum { GROUP_SIZE = 4096, MOST_TRIES = 300 };
+/* The work on a point grows with its coordinates, so a group has about so many of those. */
+enum { GROUP_COORDINATES = 32768, LEAST_GROUP = 512, LARGEST_GROUP = 4096 };
+enum { MOST_TRIES = 300 };
+/* Not one that users give, or these points would be those of their runs. */
+static const unsigned long SEED = 2654435769;
 /* On average so many of a point's coordinates come from a wider distribution, whose density is this
  * power of the true one. No weight then exceeds the exponential of the first. */
 static const double WIDE_AXES = 1.5, WIDE_POWER = 1.0 / 6;
@@ -84,12 +88,13 @@ static void redraw(drawer_t *d, int point, int axis, double share) {
 }
 
 /* Returns whether it has found enough points. A further coordinate serves the redrawing. */
-static bool draw_group(drawer_t *d, int first) {
+static bool draw_group(drawer_t *d, int group) {
     int n = d->distribution->dimensions, count = 0;
+    int size = d->draws.points.columns / DRAW_GROUPS, first = group * size;
     sampler_t *sampler =
-        sampler_create(n < SOBOL_DIMENSIONS ? "sobol" : "latin", n + 1, GROUP_SIZE, d->rng);
-    double *shares = vec_new(n + 1), *further = vec_new(GROUP_SIZE), sum = 0;
-    for (int tried = 0; count < GROUP_SIZE && tried < MOST_TRIES * GROUP_SIZE; tried++) {
+        sampler_create(n < SOBOL_DIMENSIONS ? "sobol" : "latin", n + 1, (size_t)size, d->rng);
+    double *shares = vec_new(n + 1), *further = vec_new(size), sum = 0;
+    for (int tried = 0; count < size && tried < MOST_TRIES * size; tried++) {
         int point = first + count;
         double *x = matrix_column(d->draws.points, point), weight = 1;
         sampler_next(sampler, shares);
@@ -111,11 +116,14 @@ static bool draw_group(drawer_t *d, int first) {
     sampler_destroy(sampler);
     free(further);
     free(shares);
-    return count == GROUP_SIZE;
+    return count == size;
 }
 
 draws_t distribution_draw(const distribution_t *distribution) {
-    int n = distribution->dimensions, count = DRAW_GROUPS * GROUP_SIZE;
+    int n = distribution->dimensions, size = LARGEST_GROUP;
+    while (size > LEAST_GROUP && size * n > GROUP_COORDINATES)
+        size /= 2;
+    int count = DRAW_GROUPS * size;
     arena_t arena = {0};
     drawer_t d = {distribution,
                   arena_calloc(&arena, (size_t)n, sizeof(axis_t)),
@@ -128,9 +136,10 @@ draws_t distribution_draw(const distribution_t *distribution) {
     for (int axis = 0; axis < n; axis++)
         d.axes[axis] = make_axis(&distribution->rules[axis], fmin(WIDE_AXES / n, 0.5), &arena);
 
+    gsl_rng_set(d.rng, SEED);
     bool is_full = draw_group(&d, 0);
     for (int group = 1; group < DRAW_GROUPS && is_full && d.draws.is_cut; group++)
-        is_full = draw_group(&d, group * GROUP_SIZE);
+        is_full = draw_group(&d, group);
     if (!is_full)
         d.draws.points.columns = 0;
     gsl_rng_free(d.rng);

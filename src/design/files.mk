@@ -9,6 +9,8 @@ libfarm_a_SOURCES += \
 	src/design/indices.h \
 	src/design/pareto.c \
 	src/design/pareto.h \
+	src/design/regression.c \
+	src/design/regression.h \
 	src/design/rows.c \
 	src/design/rows.h \
 	src/design/sampler.c \

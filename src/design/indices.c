@@ -8,206 +8,28 @@
 #include "design/indices.h"
 
 #include <gsl/gsl_randist.h>
-#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "design/regression.h"
 #include "design/rows.h"
 #include "design/variances.h"
-#include "linalg/factor.h"
 #include "linalg/vector.h"
 #include "util/interval.h"
 #include "util/mem.h"
 
-/* Time grows with the cube of the runs. The kernel is tuned on so many at most, and the regression
- * made on so many; further ones only check it. */
-enum { MAX_TUNING_RUNS = 400, MAX_RUNS = 1500, TUNING_STEPS = 32 };
-/* One run in so many is held back for the check, which needs a few. */
-enum { RUNS_PER_CHECK = 5, LEAST_CHECKS = 4 };
 /* The runs that are invented, with so much noise against rounding; and the functions drawn. */
 enum { INVENTED = 192, STRAYS = 32 };
 static const double INVENTED_NOISE = 1e-8;
-/* The shares of the runs that each kind of edge has. */
-static const double OUTERMOST = 0.03, MOST_BESIDE_MISSING = 0.4;
 /* Of an index, from the rules of quadrature; and where a region's edge cuts through their cells. */
 static const double QUADRATURE_ERROR = 1e-4, CELL_ERROR = 1e-3;
 /* What the regression misses is shared out as its kernel suggests, which may be off by this much of
  * it. */
 static const double MISPLACED = 0.25;
-/* Values that agree to this share of their size are constant. */
-static const double ROUNDING = 1e-13;
 /* Outputs that a shared kernel leaves with larger errors are split in two, so many times over. */
 static const double SMALL_ERROR = 0.02;
 enum { MOST_SPLITS = 3, MOST_SHARING = 64 };
-
-/* Some outputs that the same runs have. */
-typedef struct {
-    const indices_problem_t *problem;
-    matrix_t points, values; /* of those runs; the values have a mean of 0 and a variance of 1 */
-    matrix_t missing;        /* the points of the others, as far as they are allowed */
-    gp_t gp;
-} regression_t;
-
-/* A constant becomes zeros. */
-static void standardize(int count, double *values) {
-    double mean = gsl_stats_mean(values, 1, (size_t)count);
-    double s = count > 1 ? gsl_stats_sd_m(values, 1, (size_t)count, mean) : 0;
-    for (int i = 0; i < count; i++)
-        values[i] = s > ROUNDING * fabs(mean) ? (values[i] - mean) / s : 0;
-}
-
-static gp_t new_process(const distribution_t *d) {
-    return (gp_t){.kernel = &growing_kernel, .dimensions = d->dimensions, .nominal = d->nominal};
-}
-
-static regression_t gather(const indices_problem_t *p, const int *outputs, int count) {
-    const distribution_t *d = p->distribution;
-    int runs = p->points.rows;
-    bool *is_known = xcalloc(2 * (size_t)runs, sizeof *is_known), *is_missing = is_known + runs;
-    double *x = vec_new(d->dimensions);
-    for (int i = 0; i < runs; i++) {
-        bool is_allowed = !d->allows || d->allows(d->context, rows_get(p->points, i, x));
-        is_known[i] = is_allowed && isfinite(MATRIX_AT(p->values, i, outputs[0]));
-        is_missing[i] = is_allowed && !is_known[i];
-    }
-    matrix_t values = matrix_new(runs, count);
-    for (int j = 0; j < count; j++)
-        vec_copy(runs, matrix_column(p->values, outputs[j]), matrix_column(values, j));
-    regression_t r = {p, rows_where(p->points, runs, is_known), rows_where(values, runs, is_known),
-                      rows_where(p->points, runs, is_missing), new_process(d)};
-    for (int j = 0; j < count; j++)
-        standardize(r.values.rows, matrix_column(r.values, j));
-    matrix_free(&values);
-    free(is_known);
-    free(x);
-    return r;
-}
-
-static void clear_regression(regression_t *r) {
-    gp_clear(&r->gp);
-    matrix_free(&r->points);
-    matrix_free(&r->values);
-    matrix_free(&r->missing);
-}
-
-static bool fit_first(regression_t *r, int count, int tuning_steps) {
-    gp_data_t data = {rows_first(r->points, count), rows_first(r->values, count),
-                      .tuned_outputs = r->values.columns};
-    bool is_fitted = gp_fit(&r->gp, &data, tuning_steps);
-    matrix_free(&data.points);
-    matrix_free(&data.values);
-    return is_fitted;
-}
-
-static bool tune_and_fit(regression_t *r, int count) {
-    int tuned = count < MAX_TUNING_RUNS ? count : MAX_TUNING_RUNS;
-    return fit_first(r, tuned, TUNING_STEPS) && (tuned == count || fit_first(r, count, 0));
-}
-
-/* Fits the regression, and gives the share of each output's variance that it has explained in runs
- * that it had not seen. Returns whether that is enough for any. */
-static bool fit_and_check(regression_t *r, double *explained) {
-    int runs = r->points.rows, outputs = r->values.columns;
-    int seen = (int)fmin(runs - floor((double)runs / RUNS_PER_CHECK), MAX_RUNS);
-    bool varies = false;
-    for (int j = 0; j < outputs; j++) {
-        bool is_constant = runs > 1 && vec_largest(runs, matrix_column(r->values, j)) == 0;
-        explained[j] = is_constant ? NAN : 0;
-        varies = varies || !is_constant;
-    }
-    if (!varies || runs < RUNS_PER_CHECK * LEAST_CHECKS || !tune_and_fit(r, seen))
-        return false;
-
-    double *x = vec_new(r->points.columns), *predicted = vec_new(outputs);
-    for (int i = seen; i < runs; i++) {
-        gp_predict(&r->gp, rows_get(r->points, i, x), predicted);
-        for (int j = 0; j < outputs; j++)
-            explained[j] += (1 - pow(predicted[j] - MATRIX_AT(r->values, i, j), 2)) / (runs - seen);
-    }
-    free(x);
-    free(predicted);
-    bool holds = false;
-    for (int j = 0; j < outputs; j++)
-        holds = holds || explained[j] >= INDICES_LEAST_EXPLAINED;
-    return holds &&
-           fit_first(r, (int)fmin(runs, MAX_RUNS), runs <= MAX_TUNING_RUNS ? TUNING_STEPS / 2 : 0);
-}
-
-/* Takes the mark off so many of the least. */
-static void unmark_least(int n, const double *numbers, double count, bool *marks) {
-    size_t *order = xcalloc((size_t)n, sizeof *order);
-    gsl_sort_index(order, numbers, 1, (size_t)n);
-    for (int i = 0; i < count; i++)
-        marks[order[i]] = false;
-    free(order);
-}
-
-/* The edge is where the regression reaches out from: the runs that lie farthest out, those with the
- * most extreme values, and those nearest to missing ones, as many as are missing. It marks
- * the others. */
-static bool *find_inner(const regression_t *r) {
-    const gp_t *gp = &r->gp;
-    int n = gp->points.rows, missing = (int)((double)r->missing.rows * n / r->points.rows);
-    double *outward = vec_new(3 * n), *extreme = outward + n, *near = extreme + n;
-    double *x = vec_new(2 * gp->dimensions), *other = x + gp->dimensions;
-    for (int i = 0; i < n; i++) {
-        rows_get(gp->points, i, x);
-        for (int axis = 0; axis < gp->dimensions; axis++)
-            outward[i] = fmin(outward[i], -fabs(x[axis] - 0.5));
-        for (int j = 0; j < r->values.columns; j++)
-            extreme[i] = fmin(extreme[i], -fabs(MATRIX_AT(r->values, i, j)));
-        for (int k = 0; k < missing && k < MAX_RUNS; k++)
-            near[i] -= product_kernel_between(gp, x, rows_get(r->missing, k, other));
-    }
-    bool *is_inner = xcalloc((size_t)n, sizeof *is_inner);
-    for (int i = 0; i < n; i++)
-        is_inner[i] = true;
-    unmark_least(n, outward, OUTERMOST * n, is_inner);
-    unmark_least(n, extreme, OUTERMOST * n, is_inner);
-    unmark_least(n, near, fmin(missing, MOST_BESIDE_MISSING * n), is_inner);
-    free(outward);
-    free(x);
-    return is_inner;
-}
-
-/* The same from the other runs, not yet fitted. */
-static regression_t without_edge(const regression_t *r) {
-    bool *is_inner = find_inner(r);
-    int n = r->gp.points.rows;
-    regression_t inner = {.problem = r->problem,
-                          .points = rows_where(r->points, n, is_inner),
-                          .values = rows_where(r->values, n, is_inner),
-                          .gp = new_process(r->problem->distribution)};
-    free(is_inner);
-    return inner;
-}
-
-/* How a regression errs on runs that it is not told. */
-typedef struct {
-    double missed; /* the mean square, of which `noise` is a part */
-    double noise;
-    double scale; /* the variance of the process that would account for that */
-} errors_t;
-
-/* The kernel was tuned on the runs that are left out, which flatters it where they are few. So it
- * misses at least what it has missed of the runs that were held back. */
-static errors_t errors_of(const gp_t *gp, int output, double held_back) {
-    int n = gp->points.rows;
-    double noise = growing_kernel_noise(gp), of_noise = 0, of_all = 0;
-    errors_t e = {0};
-    for (int i = 0; i < n; i++) {
-        double square = pow(gp_left_out_error(gp, output, i), 2);
-        double expected = 1 / MATRIX_AT(gp->inverse, i, i);
-        e.missed += square / n;
-        of_noise += MATRIX_AT(gp->covariance, i, i) * noise / (1 + noise);
-        of_all += expected;
-    }
-    e.missed = fmax(e.missed, held_back);
-    e.scale = e.missed * n / of_all;
-    e.noise = e.missed * of_noise / of_all;
-    return e;
-}
 
 /* The variances of the regressions, and after them of the strays: what a process of variance 1 may
  * add to those. With K = L L' for the real runs and then the invented ones, a stray has the weights
@@ -269,7 +91,8 @@ static double integration_error(const variances_t *v, int part, int output) {
 /* Gives a part's share of an output's variance, and returns its error. Each stray counts with both
  * signs. The invented runs are too few for fine detail, so the strays' own variance is raised to
  * what the regression is known to miss. */
-static double find_share(const variances_t *v, int part, int output, errors_t e, double *share) {
+static double find_share(const variances_t *v, int part, int output, regression_errors_t e,
+                         double *share) {
     matrix_t some = v->parts[part], whole = v->parts[PART_WHOLE];
     int first = whole.rows - STRAYS;
     double usual = 0;
@@ -316,7 +139,7 @@ static indices_t find_shares(const regression_t *r, const double *explained) {
     indices_t out = unknown_indices(r->points.columns, r->values.columns);
     variances_t v = decompose(r);
     for (int j = 0; j < out.first.columns && v.count; j++) {
-        errors_t errors = errors_of(&r->gp, j, 1 - explained[j]);
+        regression_errors_t errors = regression_errors(r, j, 1 - explained[j]);
         out.explained[j] = isnan(explained[j]) ? NAN : 1 - errors.missed;
         for (int k = 0; k < out.first.rows; k++) {
             MATRIX_AT(out.first_error, k, j) =
@@ -337,14 +160,14 @@ static void widen(matrix_t errors, matrix_t shares, matrix_t others) {
 /* With one kernel. The indices may be of any quality. */
 static indices_t find_together(const indices_problem_t *p, const int *outputs, int count) {
     indices_t out = unknown_indices(p->points.columns, count);
-    regression_t r = gather(p, outputs, count);
-    if (!fit_and_check(&r, out.explained) || p->draws->points.columns == 0) {
-        clear_regression(&r);
+    regression_t r = regression_gather(p, outputs, count);
+    if (!regression_fit(&r, out.explained) || p->draws->points.columns == 0) {
+        regression_clear(&r);
         return out;
     }
 
-    regression_t inner = without_edge(&r);
-    if (tune_and_fit(&inner, inner.points.rows)) {
+    regression_t inner;
+    if (regression_without_edge(&r, &inner)) {
         indices_t checked = out, others = find_shares(&inner, checked.explained);
         out = find_shares(&r, checked.explained);
         widen(out.first_error, out.first, others.first);
@@ -352,8 +175,8 @@ static indices_t find_together(const indices_problem_t *p, const int *outputs, i
         indices_clear(&others);
         indices_clear(&checked);
     }
-    clear_regression(&inner);
-    clear_regression(&r);
+    regression_clear(&inner);
+    regression_clear(&r);
     return out;
 }
 

@@ -19,6 +19,8 @@ typedef struct {
  * not seen, and leaves no index with a larger error than this. */
 #define INDICES_LEAST_EXPLAINED 0.8
 #define INDICES_LARGEST_ERROR 0.1
+/* Fewer cannot be checked. */
+enum { INDICES_LEAST_RUNS = 20 };
 
 /* Each matrix has a row per parameter and a column per output. It has NaN for an output that is
  * constant, or for which the regression does not hold. */

@@ -110,16 +110,13 @@ static void add_parts(loader_t *l, const expr_t *whole, bool needs_excess, const
     }
 }
 
-static bool is_value_of_an_output(const project_t *p, const char *name) {
+static bool has_named_values(const project_t *p) {
     for (int i = 0; i < p->scan_count; i++) {
         const output_spec_t *output = p->scans[i].output;
-        if (output->kind == OUTPUT_JSON || (output->kind == OUTPUT_NUMBER && streq(name, "value")))
+        if (output->kind == OUTPUT_JSON || output->kind == OUTPUT_NUMBER || output->pattern_count)
             return true;
-        for (int k = 0; k < output->pattern_count; k++)
-            if (streq(output->patterns[k].name, name) && !output->patterns[k].is_text)
-                return true;
     }
-    return false;
+    return p->model.of_outputs_count > 0;
 }
 
 static bool is_of_the_model(const model_spec_t *model, const char *name) {
@@ -132,19 +129,11 @@ static bool is_of_the_model(const model_spec_t *model, const char *name) {
     return false;
 }
 
+/* A name that is neither is then refused with all the names that a constraint can have. */
 static bool names_an_output(const project_t *p, const expr_t *expr) {
-    for (int i = 0; i < expr_name_count(expr); i++) {
-        const char *name = expr_name(expr, i).name;
-        const char *dot = strrchr(name, '.');
-        char *value =
-            xstrndup(name, dot && streq(dot, ".error") ? (size_t)(dot - name) : strlen(name));
-        bool is_output = !is_of_the_model(&p->model, name) && is_value_of_an_output(p, value);
-        free(value);
-        for (int k = 0; k < p->model.of_outputs_count; k++)
-            is_output = is_output || streq(p->model.of_outputs[k].name, name);
-        if (is_output)
-            return true;
-    }
+    for (int i = 0; i < expr_name_count(expr); i++)
+        if (!is_of_the_model(&p->model, expr_name(expr, i).name))
+            return has_named_values(p);
     return false;
 }
 

@@ -11,8 +11,7 @@ static objective_t load_objective(loader_t *l, const ynode_t *item) {
     if (!objective.name || expr_name_count(objective.name) != 1 ||
         !streq(expr_name(objective.name, 0).name, item->key))
         loader_fail(l, item->key_location,
-                    "'%s' is not the name of a value; have the calculator print it, or if it is a "
-                    "formula of parameters, name it under 'derived'",
+                    "'%s' is not the name of a value; give a formula a name under 'derived'",
                     item->key);
     if (item->kind == Y_NULL)
         loader_fail(l, item->key_location, "'%s' needs a goal; write minimize or maximize",

@@ -255,6 +255,9 @@ void sensitivity_warnings(const cJSON *indices, strings_t *warnings) {
                 &line,
                 "scan '%s' has no indices at %d of %d points: the surrogate does not hold there",
                 name, lacking, points);
+        else if (json_get_number(output, "explained", 0) == 0)
+            buf_printf(&line, "'%s' has no indices: that takes %d runs that give it a value", name,
+                       INDICES_LEAST_RUNS);
         else if (json_get_number(output, "explained", 0) >= INDICES_LEAST_EXPLAINED)
             buf_printf(&line,
                        "'%s' has no indices: they would be uncertain by more than %g, since much "

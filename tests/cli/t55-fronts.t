@@ -91,6 +91,7 @@ test_expect_success 'what cannot make a front is refused' '
     refuses "takes the place of" <p.yaml &&
     trade "$square" &&
     sed "s/cost: minimize/cots: minimize/" p.yaml | refuses "did you mean '\''cost'\''" &&
+    sed "s/gain > 0.2/gian > 0.2/" p.yaml | refuses "did you mean '\''gain'\''" &&
     sed "s/cost: minimize/2 * cost: minimize/" p.yaml | refuses "not the name of a value"
 '
 
