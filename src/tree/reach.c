@@ -1,5 +1,6 @@
 #include "tree/reach.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -197,16 +198,37 @@ static bool has_few_corners(const check_t *c) {
     return true;
 }
 
-/* Whether a formula of the parameters may have its extremes between the corners: through a function
- * or a power, or through a derived value or a variable of the scan, which may hold those. */
+/* Whether it is a sum of products in which no name is repeated or divides. */
+static bool is_multilinear(const expr_t *expr) {
+    int names = 0;
+    for (const char *p = expr_text(expr); *p;) {
+        char *end;
+        if (isalpha((unsigned char)*p) || *p == '_') {
+            p += strcspn(p, " +-*/(^?<>=!&|");
+            names++;
+        } else if (isdigit((unsigned char)*p) || *p == '.') {
+            strtod(p, &end);
+            p = end > p ? end : p + 1;
+        } else if (strchr(" +-*", *p) ||
+                   (*p == '/' && isdigit((unsigned char)p[1 + strspn(p + 1, " ")]))) {
+            p++;
+        } else {
+            return false;
+        }
+    }
+    return names == expr_name_count(expr);
+}
+
+/* Whether a formula of the parameters may have its extremes between the corners. A derived value or
+ * a variable of the scan may hold any formula. */
 static bool may_turn(const check_t *c, const expr_t *expr) {
     int count = c->project->model.parameter_count;
     bool *named = xcalloc((size_t)count + 1, sizeof *named);
     costs_trace(c->project, c->scan, expr, named);
     bool has_parameters = memchr(named, true, (size_t)count) != NULL;
     free(named);
-    return has_parameters && (strpbrk(expr_text(expr), "(^?") || c->project->model.derived_count ||
-                              c->scan->entry.templates);
+    return has_parameters &&
+           (!is_multilinear(expr) || c->project->model.derived_count || c->scan->entry.templates);
 }
 
 /* A Lorentzian reaches everywhere. */

@@ -55,6 +55,21 @@ test_expect_success 'a shift and a Gaussian keep what they can reach, and a Lore
     as_if_fresh --set "model.parameters.d.values=[3000]" && runs 6
 '
 
+test_expect_success 'a Gaussian that may grow wider is calculated anew' '
+    long "[{file: narrow, broaden: {x: {gaussian: w}}}]" "w: {values: [1, 2]}" &&
+    taskfarm p.yaml -q && runs 2 && stores_below 200000 &&
+    as_if_fresh --set "model.parameters.w.values=[1, 2, 50]" && runs 4 &&
+    as_if_fresh --set "model.parameters.w.values=[1000]" && runs 6
+'
+
+for shift in "1000 - 1e3*d*d" "100 / d"; do
+    test_expect_success "a shift of $shift is largest between the bounds" '
+        long "[{file: narrow, shift: {x: $shift}}]" "d: {values: [-1, 0.1, 1]}" &&
+        taskfarm p.yaml -q && runs 2 && holds p "length == 6 and all(.objective > 0)" &&
+        as_if_fresh --set "model.parameters.d.values=[-1, 0.05, 1]" && runs 2
+    '
+done
+
 test_expect_success 'a map keeps the rows around its positions' '
     printf "x y i\n10 20 1\n100 7 1\n" >d &&
     project p <<-\EOF &&
