@@ -17,7 +17,7 @@
     GONE " AND NOT EXISTS (SELECT 1 FROM spared s WHERE s.key = task_rows.key"                     \
          " AND s.study = task_rows.study AND s.model = task_rows.model)"
 #define LIST_GONE                                                                                  \
-    GONE " AND key IN (SELECT key FROM task_rows WHERE " GONE ")"                                  \
+    GONE " AND EXISTS (SELECT 1 FROM gone_keys g WHERE g.key = list_rows.key)"                     \
          " AND NOT EXISTS (SELECT 1 FROM spared s WHERE s.key = list_rows.key"                     \
          " AND s.study = list_rows.study)"                                                         \
          " AND NOT EXISTS (SELECT 1 FROM wanted w WHERE w.key = list_rows.key"                     \
@@ -69,28 +69,36 @@ int store_study_bytes(store_t *store, long study, double *bytes, err_t *err) {
     return rc;
 }
 
+/* The rows `t` that may have made a wanted calculation `w`. The one that did has place 1.
+ * Naming the study makes SQLite read them in their order, and not at random through the index. */
+#define ORDER_OF_ORIGINS ORIGIN_FIRST("w.reads")
+#define IS_CANDIDATE MAY_BE_ORIGIN("w.reads", "w.user")
+#define ORIGINS                                                                                    \
+    "SELECT key, study, model, row_number() OVER (PARTITION BY w.rowid" ORDER_OF_ORIGINS           \
+    ") AS place FROM task_rows t CROSS JOIN wanted w USING (key) WHERE t.study > 0 "               \
+    "AND" IS_CANDIDATE
+
 /* Studies that were removed earlier are among those that go, since their calculations may no longer
  * be wanted. */
 static int mark(store_t *store, const char *studies, err_t *err) {
     return database_exec(
         &store->db, err,
-        "DROP TABLE IF EXISTS temp.gone; DROP TABLE IF EXISTS temp.wanted; DROP TABLE IF EXISTS "
-        "temp.spared;"
+        "DROP TABLE IF EXISTS temp.gone;"
+        "DROP TABLE IF EXISTS temp.gone_keys;"
+        "DROP TABLE IF EXISTS temp.wanted;"
+        "DROP TABLE IF EXISTS temp.spared;"
         "CREATE TEMP TABLE gone AS WITH RECURSIVE numbers(n) AS"
         " (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < (SELECT max(id) FROM study_rows))"
         " SELECT n FROM numbers WHERE n IN (%s) OR n NOT IN (SELECT id FROM study_rows);"
+        "CREATE TEMP TABLE gone_keys AS SELECT key FROM task_rows"
+        " WHERE " GONE " AND EXISTS (SELECT 1 FROM list_rows);"
+        "CREATE INDEX temp.gone_by_key ON gone_keys(key);"
         "CREATE TEMP TABLE wanted AS SELECT DISTINCT key, reads, study AS user"
         " FROM task_rows WHERE NOT " GONE " AND reused;"
         "CREATE INDEX temp.wanted_by_key ON wanted(key);"
-        "CREATE TEMP TABLE spared AS SELECT DISTINCT key, study, model FROM"
-        " (SELECT key, study, model, row_number() OVER (PARTITION BY w.rowid" ORIGIN_FIRST(
-            "w.reads") ")"
-                       "  AS place FROM task_rows t CROSS JOIN wanted w USING (key)"
-                       "  WHERE" MAY_BE_ORIGIN(
-                           "w.reads",
-                           "user") ")"
-                                   " WHERE place = 1 AND " GONE ";"
-                                   "CREATE INDEX temp.spared_by_key ON spared(key, study)",
+        "CREATE TEMP TABLE spared AS SELECT DISTINCT key, study, model"
+        " FROM (" ORIGINS ") WHERE place = 1 AND " GONE ";"
+        "CREATE INDEX temp.spared_by_key ON spared(key, study)",
         studies);
 }
 
@@ -123,6 +131,7 @@ int store_prune(store_t *store, const char *studies, double *bytes, err_t *err) 
         return -1;
     /* The index is in no order of studies, so it is much quicker to make anew than to thin out. */
     int rc = database_exec(db, err,
+                           "PRAGMA secure_delete = OFF;"
                            "BEGIN IMMEDIATE;"
                            "DROP INDEX IF EXISTS tasks_by_key;"
                            "DELETE FROM curve_rows WHERE " CURVE_GONE ";"
