@@ -80,11 +80,11 @@ static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
     fitted_scan_t weighted = {room, matrix_clone(scan->directions), scan->freedom, scan->curve,
                               deviations};
     vec_copy(count, scan->residuals, weighted.residuals);
-    growth_t growth =
-        growth_find(scan->curve, n->correlation, weighted.residuals, weighted.directions, sizes);
+    vec_copy(count, scan->deviations, deviations);
+    growth_t growth = growth_find(&weighted, n->correlation, sizes);
     if (growth_is_seen(growth)) {
         for (int k = 0; k < count; k++)
-            deviations[k] = scan->deviations[k] * sizes[k];
+            deviations[k] *= sizes[k];
         make_orthogonal(weighted.directions);
         streaks_t streaks = streaks_find(&weighted, spectrum);
         double pattern = n->streaks.pattern - growth.evidence;

@@ -9,11 +9,8 @@
 #include "problem/streaks.h"
 #include "util/mem.h"
 
-/* Twice the logarithm of the likelihood by which growth must be seen, and what a trend needs
- * besides.
- */
-static const double EVIDENCE = 5;
-static const double FOR_A_TREND = 3;
+/* Twice the logarithm of the likelihood by which each kind must be seen. */
+static const double FOR_GROWTH = 5, FOR_A_TREND = 8, FOR_EVEN_NOISE = 2;
 static const double LEAST_FREEDOM = 8;
 
 /* Divides the residuals and the basis by the sizes, fits again, and makes the basis orthonormal
@@ -66,53 +63,66 @@ static double neighbours_correlation(int n, const double *x) {
 
 static const double FLOORS[] = {0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6};
 static const double TRENDS[] = {2, 3.5, 6, 12, 30, 100};
-enum { OF_CURVE = 2 * COUNT_OF(FLOORS), CANDIDATES = OF_CURVE + 2 * COUNT_OF(TRENDS) };
+enum { OF_CURVE = 2 * COUNT_OF(FLOORS), EVEN = OF_CURVE + 2 * COUNT_OF(TRENDS) };
 
-/* Gives the variances of one, whose mean is 1. */
-static growth_t candidate(int index, int n, const double *curve, double *variances) {
-    bool is_trend = index >= OF_CURVE;
-    growth_t growth = {0};
-    if (is_trend)
-        growth.trend = pow(TRENDS[(index - OF_CURVE) / 2], index % 2 ? -1 : 1);
-    else
-        growth.power = index % 2 ? 1 : 0.5;
-    double size = vec_norm(n, curve);
-    for (int k = 0; k < n; k++)
-        variances[k] = is_trend ? pow(growth.trend, 2.0 * k / (n - 1))
-                                : pow(fabs(curve[k]) / size, 2 * growth.power);
-    double least = is_trend ? 0 : FLOORS[index / 2];
-    double mean = gsl_stats_mean(variances, 1, (size_t)n);
-    for (int k = 0; k < n; k++)
-        variances[k] = least + (1 - least) * variances[k] / mean;
-    return growth;
+static growth_t candidate(int index) {
+    if (index == EVEN)
+        return (growth_t){.is_even = true};
+    if (index >= OF_CURVE)
+        return (growth_t){.trend = pow(TRENDS[(index - OF_CURVE) / 2], index % 2 ? -1 : 1)};
+    return (growth_t){.power = index % 2 ? 1 : 0.5};
 }
 
-growth_t growth_find(const double *curve, double correlation, double *residuals, matrix_t basis,
-                     double *sizes) {
+static void candidate_sizes(int index, const fitted_scan_t *scan, double *sizes) {
+    int n = scan->directions.rows;
+    growth_t growth = candidate(index);
+    double size = vec_norm(n, scan->curve);
+    for (int k = 0; k < n; k++) {
+        if (growth.is_even)
+            sizes[k] = pow(scan->deviations[0] / scan->deviations[k], 2);
+        else if (growth.trend > 0)
+            sizes[k] = pow(growth.trend, 2.0 * k / (n - 1));
+        else
+            sizes[k] = pow(fabs(scan->curve[k]) / size, 2 * growth.power);
+    }
+    double least = index < OF_CURVE ? FLOORS[index / 2] : 0;
+    double mean = gsl_stats_mean(sizes, 1, (size_t)n);
+    for (int k = 0; k < n; k++)
+        sizes[k] = sqrt(least + (1 - least) * sizes[k] / mean);
+}
+
+static double evidence_needed(growth_t growth) {
+    if (growth.is_even)
+        return FOR_EVEN_NOISE;
+    return growth.trend > 0 ? FOR_A_TREND : FOR_GROWTH;
+}
+
+growth_t growth_find(const fitted_scan_t *scan, double correlation, double *sizes) {
+    matrix_t basis = scan->directions;
+    double *residuals = scan->residuals;
     int n = basis.rows;
     double freedom = n - pow(vec_norm(n * basis.columns, basis.entries), 2);
     growth_t likeliest = {0};
-    if (freedom < LEAST_FREEDOM || !(vec_norm(n, curve) > 0))
+    if (freedom < LEAST_FREEDOM || !(vec_norm(n, scan->curve) > 0))
         return likeliest;
     double *tried = vec_new(2 * n), *left = tried + n;
     double in_all = freedom;
     double rest = streaks_rest(residuals, basis, &in_all);
     double level = in_all * log(vec_dot(n, residuals, residuals) + rest);
     double most = 0;
-    for (int i = 0; i < CANDIDATES; i++) {
-        growth_t growth = candidate(i, n, curve, tried);
-        for (int k = 0; k < n; k++)
-            tried[k] = sqrt(tried[k]);
+    for (int i = 0; i <= EVEN; i++) {
+        candidate_sizes(i, scan, tried);
         matrix_t copy = matrix_clone(basis);
         vec_copy(n, residuals, left);
         double gain = level - weigh(tried, freedom, left, copy);
         matrix_free(&copy);
-        double needed = EVIDENCE + (growth.trend > 0 ? FOR_A_TREND : 0);
+        double needed = evidence_needed(candidate(i));
         double r = fmax(0, fmin(correlation, neighbours_correlation(n, left)));
         double beyond = gain * (1 - r * r) / (1 + r * r) - needed;
         if (beyond > most) {
             most = beyond;
-            likeliest = (growth_t){growth.power, growth.trend, (gain - needed) / 2};
+            likeliest = candidate(i);
+            likeliest.evidence = (gain - needed) / 2;
             vec_copy(n, tried, sizes);
         }
     }

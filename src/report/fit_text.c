@@ -221,31 +221,36 @@ static void add_worst(const cJSON *worst, buf_t *out) {
     }
 }
 
+/* What was found of one scan's noise, as phrases with "and" between them. */
+static void describe_noise(const cJSON *scan, buf_t *out) {
+    double growth = json_get_number(scan, "growth", 0);
+    double trend = json_get_number(scan, "trend", 1);
+    double correlation = json_get_number(scan, "correlation", 0);
+    if (growth > 0)
+        buf_printf(out, "grows with %sthe curve", growth < 1 ? "the root of " : "");
+    else if (trend != 1)
+        buf_printf(out, "%s about %g times along the scan", trend > 1 ? "grows" : "falls",
+                   fmax(trend, 1 / trend));
+    else if (cJSON_IsTrue(json_get(scan, "even")))
+        buf_puts(out, "does not vary as 's' says");
+    else if (cJSON_IsTrue(json_get(scan, "scaled")))
+        buf_puts(out, "is larger than 's'");
+    if (correlation > 0)
+        buf_printf(out, "%s%s correlated (neighbours by %.2f)", out->len ? " and " : "",
+                   json_get_number(scan, "credence", 1) < 1 ? "may be" : "is", correlation);
+}
+
 void fit_text_noise(const cJSON *fit, buf_t *out) {
     int shown = 0;
     JSON_EACH (scan, json_get(fit, "noise")) {
-        double growth = json_get_number(scan, "growth", 0);
-        double trend = json_get_number(scan, "trend", 1);
-        double correlation = json_get_number(scan, "correlation", 0);
-        bool is_scaled = cJSON_IsTrue(json_get(scan, "scaled"));
-        if ((growth == 0 && trend == 1 && correlation == 0 && !is_scaled) ||
-            shown++ >= SHOWN_NOISES)
-            continue;
-        buf_printf(out, "%sin scan %s it", shown > 1 ? "; " : "", scan->string);
-        if (growth > 0)
-            buf_printf(out, " grows with %sthe curve", growth < 1 ? "the root of " : "");
-        if (trend != 1)
-            buf_printf(out, " %s about %g times along the scan", trend > 1 ? "grows" : "falls",
-                       fmax(trend, 1 / trend));
-        if ((growth > 0 || trend != 1) && correlation > 0)
-            buf_puts(out, " and");
-        if (correlation > 0)
-            buf_printf(out, " %s correlated (neighbours by %.2f)",
-                       json_get_number(scan, "credence", 1) < 1 ? "may be" : "is", correlation);
-        if (is_scaled)
-            buf_printf(out, "%s is larger than 's'", correlation > 0 ? " and" : "");
-        buf_printf(out, ", which makes the errors %.2g times as large on average",
-                   json_get_number(scan, "widening", NAN));
+        buf_t found = {0};
+        describe_noise(scan, &found);
+        if (found.len && shown++ < SHOWN_NOISES)
+            buf_printf(out,
+                       "%sin scan %s it %s, which makes the errors %.2g times as large on average",
+                       shown > 1 ? "; " : "", scan->string, found.data,
+                       json_get_number(scan, "widening", NAN));
+        buf_free(&found);
     }
     if (shown > SHOWN_NOISES)
         buf_printf(out, "; likewise in %d more scans", shown - SHOWN_NOISES);

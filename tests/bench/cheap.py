@@ -1,8 +1,12 @@
-"""Calculator runs of a search with its cheap parameters free, against fixed at the truth."""
+"""Calculator runs of a search with its cheap parameters free, against fixed at the truth.
+
+Usage: cheap.py [MODE]...
+"""
 
 import math
 import random
 import statistics
+import sys
 
 from common import Project
 
@@ -79,7 +83,7 @@ def fit(problem, mode, seed, free):
 def main():
     print(f"{'':14}{'mode':15}{'fixed':>7}{'free':>7}{'ratio':>7}  free is as good")
     for name, problem in PROBLEMS.items():
-        for mode in ("least-squares", "local", "cmaes"):
+        for mode in sys.argv[1:] or ("least-squares", "local"):
             fixed = [fit(problem, mode, seed, False) for seed in SEEDS]
             free = [fit(problem, mode, seed, True) for seed in SEEDS]
             before, after = (statistics.median(runs for runs, _ in each) for each in (fixed, free))

@@ -1,17 +1,12 @@
-"""How often 68 % intervals hold the truth; profiles beside lmfit; posteriors beside emcee;
-and the time for many scans."""
+"""Profiles beside lmfit; posteriors beside emcee; and the time for many scans."""
 
-import os
 import sys
-from multiprocessing import Pool
 
 import emcee
 import lmfit
 import numpy as np
 from common import Project, formula_calculator, table
-from scipy.signal import lfilter
 
-REPLICAS = int(os.environ.get("BENCH_REPLICAS", "500"))
 DECAY = "a * exp(-x / t) + b", {"a": 3, "t": 2.5, "b": 0.5}
 TWO_DECAYS = "a * exp(-x / t) + b * exp(-x / u)", {"a": 2, "t": 1, "b": 1, "u": 4}
 PEAK = "a * exp(-((x - m) / w)**2) + b", {"a": 1, "m": 4, "w": 1, "b": 0.2}
@@ -40,67 +35,6 @@ def fit(formula, model, scans):
 def from_nearby(truth, **keys):
     starts = {name: {"start": 1.1 * value} for name, value in truth.items()}
     return {"mode": "least-squares", "parameters": starts, **keys}
-
-
-def replica(case):
-    """Returns whether each interval holds the truth, the warnings, and the reduced chi-square."""
-    kind, seed = case
-    rng = np.random.default_rng(seed)
-    formula, truth = TWO_DECAYS if kind == "profile" else DECAY
-    x = np.linspace(0, 10, 200 if kind == "correlated" else 60)
-    s = np.full(len(x), 0.02 if kind == "profile" else 0.05)
-    noise = s * rng.normal(size=len(x))
-    settings = {}
-    if kind == "correlated":
-        noise = lfilter([0.6], [1, -0.8], rng.normal(size=len(x) + 50))[50:] * s
-        settings = {"independent": "auto"}
-    if kind == "outliers":
-        noise *= np.where(rng.random(len(x)) < 0.05, 10, 1)
-        settings = {"loss": "huber"}
-    data = {"x": x, "i": curve(formula, truth, x) + noise, "s": s}
-    if kind == "no s":
-        del data["s"]
-    scans = [{"data": data, **settings}]
-    if kind == "weights":
-        halves = [{name: column[k::2] for name, column in data.items()} for k in (0, 1)]
-        scans = [{"data": halves[0], "weight": 30}, {"data": halves[1], "point_weight": "1 + x^2"}]
-    if kind == "wrong model":
-        formula = "a / (1 + x / t) + b"
-    model = from_nearby(truth, uncertainty="profile" if kind == "profile" else "linear")
-
-    report = fit(formula, model, scans)[0]["fit"]
-    ends = [report["estimates"][name]["interval"] or [0, 0] for name in truth]
-    held = [
-        (low is None or low <= value) and (high is None or value <= high)
-        for (low, high), value in zip(ends, truth.values(), strict=True)
-    ]
-    return held, report["warnings"], report["reduced_chi2"] or 0
-
-
-def wrong_minimum(seed):
-    rng = np.random.default_rng(seed)
-    formula, x = "a * cos(w * x)", np.linspace(0, 10, 80)
-    data = {"x": x, "i": curve(formula, {"a": 1, "w": 3}, x) + 0.2 * rng.normal(size=80)}
-    scan = {"data": data, "s": 0.2} if seed % 2 else {"data": data}
-    report = fit(formula, from_nearby({"a": 1, "w": rng.uniform(3.4, 6)}), [scan])[0]["fit"]
-    held = [abs(report["estimates"]["w"]["value"] - 3) < 0.1]
-    return held, report["warnings"], report["reduced_chi2"] or 0
-
-
-def coverage(pool):
-    print("coverage of each parameter; share with a warning; unwarned at chi-square/dof > 3")
-    kinds = ["plain", "weights", "no s", "correlated", "outliers", "profile", "wrong model"]
-    for kind in [*kinds, "wrong minimum"]:
-        seeds = range(REPLICAS // 5 if kind.startswith("wrong") else REPLICAS)
-        if kind in kinds:
-            results = pool.map(replica, [(kind, seed) for seed in seeds])
-        else:
-            results = pool.map(wrong_minimum, seeds)
-        shares = np.mean([held for held, _, _ in results], axis=0)
-        gross = [bool(warnings) for _, warnings, reduced in results if reduced > 3]
-        others = [bool(warnings) for _, warnings, reduced in results if reduced <= 3]
-        print(f"  {kind:13}", *(f"{share:4.0%}" for share in shares), end="")
-        print(f"; {sum(others)} of {len(others)}; {gross.count(False)} of {len(gross)}", flush=True)
 
 
 def measure(formula, truth, s, seed, points=60):
@@ -210,17 +144,15 @@ def many_scans():
 
 
 def main():
-    parts = sys.argv[1:] or ["coverage", "profile", "posterior", "scans"]
-    with Pool() as pool:
-        if "coverage" in parts:
-            coverage(pool)
-        if "profile" in parts:
-            profiles()
-        if "posterior" in parts:
-            print("posterior: worst median off, in deviations; worst width off; models; held")
-            print(*pool.map(posterior, POSTERIORS, 1), sep="\n")
-        if "scans" in parts:
-            many_scans()
+    parts = sys.argv[1:] or ["profile", "posterior", "scans"]
+    if "profile" in parts:
+        profiles()
+    if "posterior" in parts:
+        print("posterior: worst median off, in deviations; worst width off; models; held")
+        for name in POSTERIORS:
+            print(posterior(name), flush=True)
+    if "scans" in parts:
+        many_scans()
 
 
 main()

@@ -134,6 +134,10 @@ FURTHER = [
         lambda rng, y: {"i": relative(rng, y), "s": 0.05 * y},
         40, transform="ln(i)", calculated=f"ln({DECAY})")]),
     ("eight scans with a drift each", [scan(drifting, 50)] * 8),
+    ("weights that are not the noise's", [
+        scan(white(0.05), 30, s=0.05, weight=30),
+        scan(white(0.05), 30, s=0.05, point_weight="1 + t^2")]),
+    ("AR(1) of 0.8, independent: auto", [scan(correlated(0.8), independent="auto")]),
 ]  # fmt: skip
 # These should draw a warning.
 WRONG = [
@@ -145,6 +149,9 @@ WRONG = [
         correlated(0.5), curve=lambda t: decay(t) + 2 * np.exp(-t / 0.5))]),
     ("lacks a step of 6 s, in AR(1) of 0.5", [scan(
         correlated(0.5), curve=lambda t: decay(t) + 0.3 * (t > 6))]),
+    ("has a hyperbola for the decay", [scan(white(0.05), 60, formula="A / (1 + t / tau) + b")]),
+    ("ends in a wrong minimum", [scan(
+        white(1), 80, formula="A * cos(tau * t) + b", curve=lambda t: 5 * np.cos(1.6 * t))]),
 ]  # fmt: skip
 
 

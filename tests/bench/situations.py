@@ -192,5 +192,105 @@ THIRD = [
         *[(span(k, k + 3, 25), white(s), {}) for k, s in ((0, 0.02), (8, 0.08), (15, 0.04))]),
 ]  # fmt: skip
 
+
+def quoted_roughly(rng, y):
+    """Each error is that of the mean of five readings, from their own scatter."""
+    readings = y + 0.2 * rng.normal(size=(5, len(y)))
+    return {"i": readings.mean(0), "s": readings.std(0, ddof=1) / np.sqrt(5)}
+
+
+def camera(rng, y):
+    return 2 * rng.poisson(y / 2) + 5 * rng.normal(size=len(y))
+
+
+FOURTH = [
+    situation(
+        "4: a camera's shot and read noise", f"{PEAK} + b", {"h": 900, "c": 5, "w": 0.5, "b": 20},
+        (span(0, 10, 80), camera, {"s": "sqrt(25 + 2 * abs(i))"})),
+    situation(
+        "4: errors of means of five readings", "a * t / (k + t)", {"a": 5, "k": 1.5},
+        (span(0.3, 10, 14), quoted_roughly, {})),
+    situation(
+        "4: two lifetimes in photon counts", "a * exp(-t / d) + g * exp(-t / e) + b",
+        {"a": 5000, "d": 0.8, "g": 1000, "e": 4, "b": 3},
+        (span(0, 30, 256), counts, {"s": "sqrt(i)"})),
+    situation(
+        "4: a trend and seasons, AR(1) of 0.3", "a + m * t + h * sin(6.2832 * t)",
+        {"a": 14, "m": 0.02, "h": 5},
+        (span(0, 20, 241), lambda rng, y: y + 0.8 * memory(rng, len(y), 0.3), {})),
+    situation(
+        "4: an edge, with uniform noise", "b + h / (1 + exp((c - t) / w))",
+        {"b": 1, "h": 2, "c": 4, "w": 0.3},
+        (span(0, 10, 70), lambda rng, y: y + rng.uniform(-0.1, 0.1, len(y)), {})),
+    situation(
+        "4: a diode, lognormal with s", "j * exp(t / v)", {"j": 1e-3, "v": 0.05},
+        (span(0.1, 0.6, 26), lambda rng, y: y * rng.lognormal(0, 0.04, len(y)), {"s": "0.04 * i"}),
+        more={"j": {"start": 2e-3, "min": 1e-6, "max": 1, "scale": "log"}}),
+    situation(
+        "4: a line with noise in the axis too", "a + b * t", {"a": 2, "b": 3},
+        (span(0, 8, 25), lambda rng, y: white(0.2)(rng, y) + 0.3 * rng.normal(size=len(y)), {})),
+    situation(
+        "4: a forecast, derived", "n * exp(r * t)", {"n": 20, "r": 0.2, "later": 20 * np.exp(6)},
+        (span(0, 14, 15), counts, {"s": "sqrt(i)"}), derived={"later": "n * exp(30 * r)"}),
+    situation(
+        "4: real and imaginary parts", "r / (1 + (t * d)^2)", {"r": 100, "d": 0.01},
+        (np.logspace(0, 4, 30), white(0.5), {}),
+        (np.logspace(0, 4, 30), white(0.2), {"calculated": "-r * t * d / (1 + (t * d)^2)"})),
+    situation(
+        "4: 5,000 points of a logger", "a * exp(-t / d) + b", {"a": 1, "d": 20, "b": 0.3},
+        (span(0, 100, 5000), lambda rng, y: white(0.02)(rng, y) + 0.01 * memory(rng, len(y), 0.9),
+         {})),
+]  # fmt: skip
+
+
+def with_column(low, high):
+    def noise(rng, y):
+        s = rng.uniform(low, high, len(y))
+        return {"i": y + s * rng.normal(size=len(y)), "s": s}
+
+    return noise
+
+
+FIFTH = [
+    situation(
+        "5: an orbit, with a true column s", "g + k * sin(w * t + q)",
+        {"g": 3, "k": 20, "w": 0.5, "q": 1},
+        (lambda rng: np.sort(rng.uniform(0, 40, 35)), with_column(1, 5), {})),
+    situation(
+        "5: a transit in red noise", "b - h / (1 + ((t - c) / w)^8)",
+        {"b": 1, "h": 0.01, "c": 5, "w": 1.2},
+        (span(0, 10, 300),
+         lambda rng, y: white(1e-3)(rng, y) + 5e-4 * memory(rng, len(y), 0.85), {"s": 1e-3})),
+    situation(
+        "5: a reflectivity over 5 decades", "a * (1.2 + cos(d * t)) / t^4", {"a": 2, "d": 3},
+        (span(1, 18, 200), share(0.03), {"s": "0.03 * i"})),
+    situation(
+        "5: an isotherm of 9 points, 3 %", "q * k * t / (1 + k * t)", {"q": 40, "k": 0.5},
+        (np.geomspace(0.2, 30, 9), share(0.03), {"s": "0.03 * i"})),
+    situation(
+        "5: a histogram with empty tails", PEAK, {"h": 30, "c": 5, "w": 0.9},
+        (span(0, 10, 41), counts, {"s": "sqrt(i)"})),
+    situation(
+        "5: four temperatures, one barrier", "exp(-k * t)", {"k": 0.3, "e": 0.4},
+        *[(span(0, 8, 20), white(0.02), {"calculated": f"exp(-k * exp({j} * e) * t)"})
+          for j in range(4)]),
+    situation(
+        "5: a resonance, two-sided noise", "a / sqrt((1 - (t / f)^2)^2 + (t / f / q)^2)",
+        {"a": 1, "f": 5, "q": 8},
+        (span(1, 9, 120), lambda rng, y: y + rng.laplace(0, 0.03, len(y)), {
+            "s": 0.042, "loss": "huber"})),
+    situation(
+        "5: growth, s fitted as a share", "n / (1 + exp(-r * (t - m)))",
+        {"n": 50, "r": 0.8, "m": 6},
+        (span(0, 14, 29), share(0.07), {"s": "f * i"}),
+        more={"f": {"start": 0.1, "min": 0.001, "max": 1}}),
+    situation(
+        "5: a pumping test, AR(1) of 0.8", "h * ln(1 + t / d)", {"h": 0.8, "d": 3},
+        (span(1, 300, 300), lambda rng, y: y + 0.02 * memory(rng, len(y), 0.8), {})),
+    situation(
+        "5: an echo decay, 16 magnitudes", "sqrt((a * exp(-t / d))^2 + 4)", {"a": 100, "d": 60},
+        (span(10, 160, 16), white(2), {})),
+]  # fmt: skip
+
 if __name__ == "__main__":
-    main(FIRST + SECOND + THIRD)
+    main(FIRST + SECOND + THIRD + FOURTH + FIFTH)

@@ -67,6 +67,13 @@ test_expect_success 'no counts at all give a limit, also in a few bins of many' 
     best p ".fit.estimates.a.interval[1] | near(0.1; 0.005)"
 '
 
+test_expect_success 'a scatter that the data do not show gets a limit' '
+    rows 50 "x % 2 ? 1 : -1" >data &&
+    fit "parameters: {a: {start: 1}, b: 0, f: {start: 0.5, min: 0}}" a "{file: data, s: sqrt(1.1 + f^2)}" &&
+    warns "\"at-bound\"" &&
+    best p ".fit.estimates.f.interval[1] | near(0.398; 0.005)"
+'
+
 test_expect_success 'a formula with a pole within the errors has an open interval' '
     printf "%s\n" x,i 0,0.1 1,0.3 2,0.1 3,0.3 >d.csv &&
     fit "$only_a, derived: {q: 1 / a, square: 1 / a^2, far: 1 / (a + 2)}" a "{file: d.csv, s: 0.6}" &&

@@ -13,6 +13,7 @@ typedef void residuals_fn(const double *x, double *r);
 typedef struct {
     double low, high;
     int points, rounds;
+    double dip; /* of the first variable, on its lower side; NaN if there is none */
 } found_t;
 
 static variable_t variables[2];
@@ -37,6 +38,7 @@ static found_t run(profile_t *p, residuals_fn *function, long most) {
     }
     found.low = profile_end(p, 0, -1);
     found.high = profile_end(p, 0, 1);
+    found.dip = profile_dip(p, 0, -1) ? profile_dip(p, 0, -1)[0] : NAN;
     profile_destroy(p);
     return found;
 }
@@ -74,6 +76,7 @@ TEST(a_linear_fit_takes_one_round) {
     ck_assert_double_eq_tol(found.high, 1, 1e-6);
     ck_assert_int_eq(found.rounds, 1);
     ck_assert_int_eq(found.points, 4);
+    ck_assert_double_nan(found.dip);
 }
 
 TEST(lopsided_ends_are_found_along_a_curved_valley) {
@@ -88,6 +91,34 @@ TEST(an_end_that_is_never_reached_is_the_bound) {
     found_t found = run(begin(problem, 0), saturating, LONG_MAX);
     ck_assert_double_eq(found.low, -0.3);
     ck_assert_double_eq(found.high, INFINITY);
+}
+
+/* Its second minimum is at -3, behind a barrier of 0.56. */
+static void two_minima(const double *x, double *r) {
+    r[0] = x[0] * (x[0] + 3) / 3;
+    r[1] = x[1];
+}
+
+TEST(a_minimum_that_is_passed_is_a_dip) {
+    found_t found = run(begin(two_variables(), 0), two_minima, LONG_MAX);
+    ck_assert_double_eq_tol(found.low, -1.5 - sqrt(5.25), 0.02);
+    ck_assert_double_eq_tol(found.dip, -3, 1);
+}
+
+/* Far out in the second variable the first is best at 1.5, where it has a valley of its own. */
+static void two_valleys(const double *x, double *r) {
+    r[0] = x[0] - 1.5 / (1 + exp(80 - 4 * x[1]));
+    r[1] = x[1] > 0 ? 0.6 * tanh(x[1] / 0.6) : x[1];
+}
+
+TEST(an_end_is_sought_again_from_the_open_end_of_another) {
+    descent_problem_t problem = two_variables();
+    variables[1].high = 100;
+    profile_t *p = begin(problem, 0);
+    profile_add(p, 1, 1, (double[]){0, 1});
+    found_t found = run(p, two_valleys, LONG_MAX);
+    ck_assert_double_eq_tol(found.low, -1, 0.01);
+    ck_assert_double_eq_tol(found.high, 1.5 + 0.8, 0.03);
 }
 
 TEST(an_end_among_failures_or_beyond_the_budget_is_not_made_up) {

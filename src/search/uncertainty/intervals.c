@@ -76,17 +76,36 @@ static bool is_on_bound(const space_t *space, int axis) {
                                    space->start[space->varied[axis]].number) != NULL;
 }
 
+/* One on its bound that has no slope there, as a scatter that is added in quadrature has none at 0.
+ * Were it not cheap, it would cost too much to find that it has no effect farther out either. */
+static bool is_level_on_bound(const analysis_t *a, int axis) {
+    double *gradient = vec_new(a->unknowns);
+    analysis_parameter_gradient(a, a->whole.varied[axis], gradient);
+    bool is_level = !(analysis_error(a, gradient) < space_usual_size(&a->whole, axis));
+    free(gradient);
+    return is_level && is_on_bound(&a->whole, axis) &&
+           space_parameter(&a->whole, axis)->kind == PARAMETER_FITTED;
+}
+
 /* Where nothing was counted and nothing is expected, the likelihood has a slope and no curvature.
  */
-bool profile_is_needed(const analysis_t *a) {
-    bool has_empty_bin = false;
+static bool has_empty_bin(const analysis_t *a) {
     for (const block_t *b = a->blocks.items; b < a->blocks.items + a->blocks.scan_count; b++)
         for (size_t k = 0; b->data.law.follows_curve && k < b->count; k++)
-            has_empty_bin = has_empty_bin || b->data.measured[b->points[k]] == 0;
-    bool has_limit = false;
+            if (b->data.measured[b->points[k]] == 0)
+                return true;
+    return false;
+}
+
+static bool needs_profile(const analysis_t *a, int axis) {
+    return is_on_bound(&a->whole, axis) && (has_empty_bin(a) || is_level_on_bound(a, axis));
+}
+
+bool profile_is_needed(const analysis_t *a) {
     for (int axis = 0; axis < a->whole.count; axis++)
-        has_limit = has_limit || is_on_bound(&a->whole, axis);
-    return has_empty_bin && has_limit;
+        if (needs_profile(a, axis))
+            return true;
+    return false;
 }
 
 static void *create_profile(context_t *context, err_t *err) {
@@ -102,8 +121,14 @@ static void *create_profile(context_t *context, err_t *err) {
 
     for (int axis = 0; axis < context->space.count && !analysis_is_blurred(a); axis++) {
         const double *gradient = matrix_column(w->gradients, axis);
-        bool is_wanted = context->project->model.uncertainty == UNCERTAINTY_PROFILE ||
-                         is_on_bound(&context->space, axis);
+        bool is_wanted =
+            context->project->model.uncertainty == UNCERTAINTY_PROFILE || needs_profile(a, axis);
+        if (is_level_on_bound(a, axis)) {
+            vec_fill(context->space.count, 0, x);
+            x[axis] = space_usual_size(&context->space, axis) / 2;
+            profile_add(s->profile, axis, covariance_mean_rise(a->covariance), x);
+            continue;
+        }
         if (!is_wanted || !(analysis_error(a, gradient) > 0))
             continue;
         /* The others follow as the objective has them, whose weights need not be the noise's. */

@@ -97,6 +97,10 @@ static bool is_improper(const listing_t *l) {
     return false;
 }
 
+static bool has_profiled_limit(const quantity_evidence_t *evidence) {
+    return evidence->bound && evidence->is_profiled && isfinite(evidence->limit);
+}
+
 static void judge_ends(listing_t *l, int axis, double linear_error) {
     const parameter_t *p = space_parameter(&l->list.space, axis);
     double value = l->list.space.start[l->list.space.varied[axis]].number;
@@ -123,7 +127,8 @@ static void judge_ends(listing_t *l, int axis, double linear_error) {
         *(side > 0 ? &e->high : &e->low) = copysign(INFINITY, side);
         e->error = INFINITY;
     }
-    if ((isinf(e->low) && isinf(e->high)) || linear_error > p->max - p->min) {
+    bool is_loose = (isinf(e->low) && isinf(e->high)) || linear_error > p->max - p->min;
+    if (is_loose && !has_profiled_limit(evidence)) {
         evidence->group = axis + 1;
         evidence->open = NULL;
     }
@@ -165,7 +170,8 @@ static void group_undetermined(listing_t *l) {
     loose.columns = 0;
     for (int axis = 0; axis < all.columns; axis++) {
         gradient_t gradient = {.by_parameters = matrix_column(all, axis)};
-        if (!covariance_determines(l->analysis->covariance, gradient)) {
+        if (!covariance_determines(l->analysis->covariance, gradient) &&
+            !has_profiled_limit(&l->list.evidence[axis])) {
             vec_copy(all.rows, gradient.by_parameters, matrix_column(loose, loose.columns));
             axes[loose.columns++] = axis;
         }

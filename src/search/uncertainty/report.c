@@ -143,6 +143,7 @@ static void write_noise(const analysis_t *a, buf_t *out) {
         json_put_number(out, "level", b->data.sigma ? NAN : n->level);
         json_put_number(out, "growth", n->growth.power);
         json_put_number(out, "trend", n->growth.trend > 0 ? n->growth.trend : 1);
+        json_put_raw(out, "even", n->growth.is_even ? "true" : "false");
         json_put_number(out, "correlation", n->memory);
         json_put_number(out, "credence", n->credence);
         json_put_raw(out, "scaled", n->is_scaled ? "true" : "false");
