@@ -10,10 +10,4 @@ void collective_wait(MPI_Request *request);
 bool collective_agree(MPI_Comm ranks, bool ok);
 void collective_barrier(MPI_Comm ranks);
 
-/* Some collective calls have no form that does not block, and MPICH spins in them. Where ranks
- * outnumber the cores, each of their rounds then takes a time slice of the kernel. Between these
- * two calls, a timer makes this rank give its core to the others often. */
-void collective_begin_yielding(void);
-void collective_end_yielding(void);
-
 #endif

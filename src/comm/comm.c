@@ -6,6 +6,7 @@
 
 #include "comm/collective.h"
 #include "comm/private.h"
+#include "comm/yielding.h"
 #include "util/clock.h"
 
 /* MPI counts bytes in an int. */
@@ -49,9 +50,9 @@ comm_t *comm_adopt(MPI_Comm world) {
     pthread_mutex_init(&c->lock, NULL);
     MPI_Comm_rank(world, &c->rank);
     MPI_Comm_size(world, &c->size);
-    collective_begin_yielding();
+    yielding_t yielding = yielding_begin();
     MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, c->rank, MPI_INFO_NULL, &c->node);
-    collective_end_yielding();
+    yielding_end(&yielding);
     meet_peers(c);
     draw_token(c);
     mail_open(c);

@@ -18,7 +18,9 @@ libfarm_a_SOURCES += \
 	src/comm/ring.c \
 	src/comm/ring.h \
 	src/comm/window.c \
-	src/comm/window.h
+	src/comm/window.h \
+	src/comm/yielding.c \
+	src/comm/yielding.h
 
 unit_tests += \
 	tests/unit/protocol.c \

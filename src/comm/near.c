@@ -10,6 +10,7 @@
 #include "comm/letters.h"
 #include "comm/private.h"
 #include "comm/ring.h"
+#include "comm/yielding.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -112,10 +113,10 @@ near_t *near_open(const comm_t *comm) {
     near->bell = doorbell_open(comm->token, comm->rank);
 
     size_t size = comm_shares_memory(comm, comm->rank) ? sizeof(segment_t) : 0;
-    collective_begin_yielding();
+    yielding_t yielding = yielding_begin();
     MPI_Win_allocate_shared((MPI_Aint)size, 1, MPI_INFO_NULL, comm->node, &near->own,
                             &near->window);
-    collective_end_yielding();
+    yielding_end(&yielding);
     if (size)
         memset(near->own, 0, size);
     find_pairs(near, comm);
@@ -228,9 +229,9 @@ void near_close(near_t *near) {
         buf_free(&pair->arrived);
     }
     collective_barrier(near->world);
-    collective_begin_yielding();
+    yielding_t yielding = yielding_begin();
     MPI_Win_free(&near->window);
-    collective_end_yielding();
+    yielding_end(&yielding);
     fd_close(&near->bell.fd);
     free(near->pairs);
     free(near->by_rank);

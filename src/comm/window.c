@@ -6,6 +6,7 @@
 
 #include "comm/collective.h"
 #include "comm/private.h"
+#include "comm/yielding.h"
 #include "util/clock.h"
 
 static const double FETCH_PAUSE_SECONDS = 1e-4;
@@ -55,9 +56,9 @@ static void share_on_node(window_t *w, size_t size) {
     const comm_t *comm = w->comm;
     void *own;
     MPI_Aint bytes = comm->rank == 0 ? (MPI_Aint)size : 0;
-    collective_begin_yielding();
+    yielding_t yielding = yielding_begin();
     MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, comm->node, &own, &w->shared);
-    collective_end_yielding();
+    yielding_end(&yielding);
     int unit;
     if (comm_shares_memory(comm, comm->rank))
         MPI_Win_shared_query(w->shared, 0, &bytes, &unit, &w->head);
@@ -104,9 +105,9 @@ void window_destroy(window_t *w) {
         MPI_Win_unlock_all(w->all);
         MPI_Win_free(&w->all);
     }
-    collective_begin_yielding();
+    yielding_t yielding = yielding_begin();
     MPI_Win_free(&w->shared);
-    collective_end_yielding();
+    yielding_end(&yielding);
     free(w->rows);
     free(w);
 }

@@ -7,7 +7,8 @@
 
 struct store {
     char *dir, *path;
-    bool is_verified; /* it is open for writing, and was found sound or made so */
+    bool is_verified;  /* it is open for writing, and was found sound or made so */
+    long data_version; /* then; SQLite changes it when another program commits */
     database_t db;
     transaction_t transaction;
     store_finder_t finder;

@@ -117,6 +117,8 @@ static int open_for_run(store_t *s, const char *dir, err_t *err) {
     loss_t loss = {0};
     if ((damaged || !is_sealed) && recount_all(&s->db, &loss, err) < 0)
         return -1;
+    if (database_number(&s->db, &s->data_version, err, "PRAGMA data_version") < 0)
+        return -1;
     s->is_verified = true;
     s->db.has_shown_damage = false;
     if (damaged)
@@ -228,14 +230,23 @@ const char *store_warning(const store_t *s) {
     return s->warning.len ? s->warning.data : NULL;
 }
 
+/* Whether all that has happened to the file since it was verified is our own writing. */
+static bool is_still_sound(store_t *s) {
+    err_t ignored;
+    long data_version;
+    s->db.patience = 0;
+    return s->is_verified && !s->db.failure && database_check_path(&s->db, &ignored) == 0 &&
+           database_number(&s->db, &data_version, &ignored, "PRAGMA data_version") == 0 &&
+           data_version == s->data_version;
+}
+
 void store_close(store_t *s) {
     if (!s)
         return;
     writer_destroy(s->writer);
     store_finder_clear(&s->finder);
     transaction_clear(&s->transaction);
-    err_t ignored;
-    bool is_sound = s->is_verified && !s->db.failure && database_check_path(&s->db, &ignored) == 0;
+    bool is_sound = is_still_sound(s);
     database_close(&s->db);
     if (s->db.has_shown_damage)
         seal_break(s->dir);

@@ -69,4 +69,13 @@ test_expect_success 'damage under an unbroken seal is found by a reader, and rep
     holds p "map(.objective) == [1, 2, 3, 4, 5]"
 '
 
+test_expect_success 'what another program does to the store during a run is found by the next' '
+    sweep p 3 "echo {{ x }}; [ {{ x }} != 3 ] || sqlite3 -cmd \".timeout 9000\" \"{{ project_dir }}/p.out/results.sqlite\" \"UPDATE task_rows SET noise = 1 WHERE model = 0\"" &&
+    taskfarm p.yaml --set limits.models=2 &&
+    test -s p.out/.results.seal &&
+    taskfarm p.yaml &&
+    taskfarm p.yaml 2>err &&
+    has err "was damaged"
+'
+
 test_done
