@@ -14,8 +14,8 @@
  * noise to those of correlated noise. A drift can hardly be told from white noise in a quarter of
  * all scans, so these set what white noise pays for the rest: errors that are wider by a twentieth
  * on average. See tests/bench/noise.py. */
-static const double LEAST_EVIDENCE = 0.3;
-static const double SURE_EVIDENCE = 2.3;
+static const double LEAST_EVIDENCE = 0.4;
+static const double SURE_EVIDENCE = 2.4;
 /* Those that a pattern needs against white noise, and against correlated. */
 static const double OVER_WHITE = 5;
 static const double OVER_CORRELATED = 1;
@@ -63,8 +63,8 @@ static void remove_own_directions(fitted_scan_t *scan, bool has_others) {
 }
 
 /* The logarithm of the odds by which a pattern is likelier than it need be. */
-static double pattern_beyond(double pattern, const streaks_t *noise) {
-    return pattern - fmax(OVER_WHITE, noise->evidence + OVER_CORRELATED);
+static double pattern_beyond(double pattern, double for_memory) {
+    return pattern - fmax(OVER_WHITE, for_memory + OVER_CORRELATED);
 }
 
 /* Looks at the residuals again as a fit would leave them that is weighted for their growth, and
@@ -88,7 +88,7 @@ static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
         make_orthogonal(weighted.directions);
         streaks_t streaks = streaks_find(&weighted, spectrum);
         double pattern = n->streaks.pattern - growth.evidence;
-        if (pattern < streaks.pattern || pattern_beyond(pattern, &streaks) < 0) {
+        if (pattern < streaks.pattern || pattern_beyond(pattern, streaks.evidence) < 0) {
             n->growth = growth;
             n->streaks = streaks;
             vec_copy(count, spectrum, noise->spectrum + b->first);
@@ -108,17 +108,20 @@ void diagnosis_examine(noise_t *noise, int index, fitted_scan_t scan, double var
     scan.directions = main_directions(basis);
     make_orthogonal(scan.directions);
     remove_own_directions(&scan, noise->blocks->scan_count > 1);
+    /* The likelihoods need the degrees of freedom that these directions leave. */
+    double freedom = scan.freedom;
+    scan.freedom =
+        count - pow(vec_norm(count * scan.directions.columns, scan.directions.entries), 2);
     n->streaks = streaks_find(&scan, spectrum);
-    if (!b->data.law.follows_curve && scan.curve && scan.freedom > count / 2.0)
+    if (!b->data.law.follows_curve && scan.curve && freedom > count / 2.0)
         examine_growth(noise, index, &scan);
     matrix_free(&scan.directions);
-    n->has_pattern =
-        pattern_beyond(n->streaks.pattern, &n->streaks) > log(noise->blocks->scan_count);
+    vec_scale(count, fmax(1, scan.freedom / freedom), spectrum);
     n->is_white = n->is_white && !n->streaks.is_tested;
 
-    double leverage = count - scan.freedom;
+    double leverage = count - freedom;
     bool is_fitted = leverage > 1e-6;
-    n->seen.level = vec_dot(count, scan.residuals, scan.residuals) / scan.freedom / variance;
+    n->seen.level = vec_dot(count, scan.residuals, scan.residuals) / freedom / variance;
     n->seen.if_white = growth_is_seen(n->growth) && is_fitted
                            ? noise_variance_along(noise, index, basis) / leverage
                            : 1;
@@ -164,7 +167,7 @@ static double probability_of(double log_odds) {
 /* The scans of one fit are mostly of one instrument, so the odds before a scan is looked at are
  * those among the others. They are found in turn with each scan's own, from half a scan of each
  * kind. One scan alone has even odds. */
-void diagnosis_judge_memories(noise_t *noise) {
+void diagnosis_judge(noise_t *noise) {
     enum { ROUNDS = 30 };
     block_noise_t *first = noise->of_blocks, *end = first + noise->blocks->scan_count;
     double tested = 0;
@@ -186,6 +189,9 @@ void diagnosis_judge_memories(noise_t *noise) {
             fmin(fmax((evidence - LEAST_EVIDENCE) / (SURE_EVIDENCE - LEAST_EVIDENCE), 0), 1);
         if (noise->blocks->items[n - first].scan->estimates_independent)
             n->credence = 1;
+        /* Rare counts come in clumps more often than normal noise does. */
+        double for_tails = fmin(n->chi2_excess / n->points, OVER_WHITE);
+        n->has_pattern = pattern_beyond(n->streaks.pattern, evidence) > log(tested) + for_tails;
     }
 }
 

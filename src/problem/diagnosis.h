@@ -12,8 +12,9 @@
 void diagnosis_examine(noise_t *noise, int block, fitted_scan_t scan, double variance);
 /* Finds the few neighbours that stand out most, among residuals with the variance 1. */
 void diagnosis_find_spike(noise_t *noise, int block, const double *residuals);
-/* Once all are examined: decides how far to believe in each one's memory. */
-void diagnosis_judge_memories(noise_t *noise);
+/* Once all are examined: decides how far to believe in each one's memory, and whether it has a
+ * pattern. */
+void diagnosis_judge(noise_t *noise);
 /* Widens a scan's deviations for its growth and its memory. */
 void diagnosis_widen(noise_t *noise, int block);
 

@@ -39,6 +39,18 @@ static bool is_better(const fitted_scan_t *scan, const products_t *p, feature_t 
     return true;
 }
 
+static feature_t offset(const fitted_scan_t *scan, products_t *p) {
+    int n = scan->directions.rows;
+    feature_t feature = {vec_new(n), .choices = 1};
+    clear_products(scan, p);
+    for (int row = 0; row < n; row++) {
+        feature.shape[row] = 1 / scan->deviations[row];
+        add_row(scan, row, feature.shape[row], p);
+    }
+    is_better(scan, p, &feature);
+    return feature;
+}
+
 static feature_t best_step(const fitted_scan_t *scan, products_t *p) {
     int n = scan->directions.rows;
     feature_t best = {vec_new(n), .choices = n / 2.0};
@@ -108,5 +120,6 @@ void features_find(const fitted_scan_t *scan, feature_t features[FEATURE_KINDS])
     features[0] = best_step(scan, &products);
     features[1] = best_peak(scan, &products);
     features[2] = best_bend(scan, &products);
+    features[3] = offset(scan, &products);
     free(products.with_directions);
 }

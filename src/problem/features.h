@@ -1,13 +1,13 @@
-/* What a model most often lacks, as shapes that can be sought in its residuals: a step, a peak, or
- * a bend. A bend is a power of the curve itself, as in Ramsey's RESET (J. R. Stat. Soc. B 31,
- * 1969); it stands for a second decay, a detector that saturates, or the wrong shape of a line.
- * All three have the spectrum of a drift, and only their place tells them apart. */
+/* What a model most often lacks, as shapes that can be sought in its residuals: an offset, a
+ * step, a peak, or a bend. A bend is a power of the curve itself, as in Ramsey's RESET (J. R. Stat.
+ * Soc. B 31, 1969); it stands for a second decay, a detector that saturates, or the wrong shape of
+ * a line. They all have the spectrum of a drift, and only their place tells them apart. */
 #ifndef TASKFARM_PROBLEM_FEATURES_H
 #define TASKFARM_PROBLEM_FEATURES_H
 
 #include "linalg/matrix.h"
 
-enum { FEATURE_KINDS = 3 };
+enum { FEATURE_KINDS = 4 };
 
 /* A scan after a fit. It borrows its arrays, which have a number for each row. */
 typedef struct {

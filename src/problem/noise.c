@@ -381,7 +381,7 @@ void noise_estimate(noise_t *noise, const residuals_t *r, basis_fn *basis_of, co
         matrix_free(&basis);
     }
     share_levels(noise, r);
-    diagnosis_judge_memories(noise);
+    diagnosis_judge(noise);
     if (basis_of && !noise->is_plain)
         scale_by_chi2(noise);
     for (int i = 0; i < blocks->count; i++) {

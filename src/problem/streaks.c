@@ -14,12 +14,11 @@ enum { LEAST_FREEDOM = 8, SMOOTHINGS = 7, KNEES = 6, MAX_BANDS = 128 };
 static const double BAND_WIDTH = 0.14;
 
 /* The prior weights of autoregressive noise alone, of a slow drift under white noise, of other
- * mixtures, of flicker noise, of a random walk, and of smoothed noise. A drift does most harm and
- * is hardest to see. They give intervals that hold their 68 % in simulations of each kind; see
- * tests/bench/noise.py.
+ * mixtures, of flicker noise, and of smoothed noise. A drift does most harm and is hardest to see.
+ * They give intervals that hold their 68 % in simulations of each kind; see tests/bench/noise.py.
  */
-typedef enum { PURE, DRIFT, MIXED, FLICKER, WALK, SMOOTHED, KINDS } kind_t;
-static const double PRIORS[KINDS] = {0.13, 0.73, 0.03, 0.05, 0.03, 0.03};
+typedef enum { PURE, DRIFT, MIXED, FLICKER, SMOOTHED, KINDS } kind_t;
+static const double PRIORS[KINDS] = {0.15, 0.75, 0.04, 0.03, 0.03};
 static const double SHARES[] = {1, 0.1, 0.2, 0.35, 0.6, 0.85};
 /* Noise that is whiter than this, in the logarithm of the odds, has no pattern. */
 static const double CLEARLY_WHITE = -1;
@@ -237,10 +236,6 @@ static family_t correlated_noises(const bands_t *b) {
             spectrum[band] = 1 + pow(knee / b->middle[band], step % 2 ? 1.4 : 1);
         add_member(&f, b, spectrum, PRIORS[FLICKER] / (2 * KNEES));
     }
-    /* A running total. Its steps are white. */
-    for (int band = 0; band < b->count; band++)
-        spectrum[band] = pow(sin(M_PI_2 * b->middle[band] / b->points), -2);
-    add_member(&f, b, spectrum, PRIORS[WALK]);
     for (int step = 0; step < SMOOTHINGS; step++) {
         double edge = b->points / 2.0 / pow(1.3, step);
         for (int k = 0; edge >= fastest_pattern(b) && k < SMOOTHINGS; k++) {

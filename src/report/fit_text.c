@@ -13,6 +13,8 @@
 static const double LOPSIDED = 0.2;
 /* A side that is this share of the other is only the rounding of a value on a bound or an edge. */
 static const double ON_EDGE = 1e-8;
+/* What changes the errors by less than this share is not worth a word. */
+static const double SLIGHT_WIDENING = 0.05;
 enum {
     ERROR_DIGITS = 2,
     MOST_DIGITS = 15,
@@ -240,20 +242,35 @@ static void describe_noise(const cJSON *scan, buf_t *out) {
                    json_get_number(scan, "credence", 1) < 1 ? "may be" : "is", correlation);
 }
 
+static int by_widening(const void *a, const void *b) {
+    const cJSON *first = *(const cJSON *const *)a, *second = *(const cJSON *const *)b;
+    double more = json_get_number(second, "widening", 1) - json_get_number(first, "widening", 1);
+    return more != 0 ? (more > 0) - (more < 0) : strcmp(first->string, second->string);
+}
+
+/* The scans whose errors have grown most come first. */
 void fit_text_noise(const cJSON *fit, buf_t *out) {
+    size_t count = 0;
+    const cJSON **scans =
+        xcalloc((size_t)cJSON_GetArraySize(json_get(fit, "noise")), sizeof(cJSON *));
+    JSON_EACH (scan, json_get(fit, "noise"))
+        scans[count++] = scan;
+    qsort(scans, count, sizeof(cJSON *), by_widening);
     int shown = 0;
-    JSON_EACH (scan, json_get(fit, "noise")) {
+    for (size_t i = 0; i < count; i++) {
         buf_t found = {0};
-        describe_noise(scan, &found);
+        if (!(fabs(json_get_number(scans[i], "widening", NAN) - 1) < SLIGHT_WIDENING))
+            describe_noise(scans[i], &found);
         if (found.len && shown++ < SHOWN_NOISES)
             buf_printf(out,
                        "%sin scan %s it %s, which makes the errors %.2g times as large on average",
-                       shown > 1 ? "; " : "", scan->string, found.data,
-                       json_get_number(scan, "widening", NAN));
+                       shown > 1 ? "; " : "", scans[i]->string, found.data,
+                       json_get_number(scans[i], "widening", NAN));
         buf_free(&found);
     }
+    free(scans);
     if (shown > SHOWN_NOISES)
-        buf_printf(out, "; likewise in %d more scans", shown - SHOWN_NOISES);
+        buf_printf(out, "; likewise in %d more", shown - SHOWN_NOISES);
 }
 
 static void add_posterior(const cJSON *posterior, buf_t *out) {
@@ -279,7 +296,7 @@ static void add_models(const cJSON *effort, const char *models_key, const char *
 static void add_effort(const cJSON *effort, buf_t *out) {
     buf_puts(out, "effort: ");
     add_models(effort, "models", "rounds", out);
-    buf_puts(out, "; within 1 of the best chi-square after ");
+    buf_puts(out, "; within an error of the answer after ");
     add_models(effort, "models_to_answer", "rounds_to_answer", out);
     buf_putc(out, '\n');
 }

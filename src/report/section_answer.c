@@ -200,8 +200,10 @@ void section_answer(const report_t *r, const buf_t *of_design, buf_t *out) {
         return;
     }
     add_values(r, out);
-    buf_printf(out, "<p class=note>The best model is number %ld, with the objective %.7g",
-               json_get_long(r->best, "model", 0), json_get_number(r->best, "objective", NAN));
+    buf_printf(out, "<p class=note>The best model is number %ld, with ",
+               json_get_long(r->best, "model", 0));
+    if (!fit_text_measure(r->best, out))
+        buf_printf(out, "the objective %.7g", json_get_number(r->best, "objective", NAN));
     if (json_get_long(json_get(r->best, "mean"), "runs", 0) > 1) {
         buf_puts(out, ": ");
         fit_text_mean(r->best, out);

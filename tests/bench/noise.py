@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 from common import Project, table
@@ -149,6 +150,8 @@ WRONG = [
         correlated(0.5), curve=lambda t: decay(t) + 2 * np.exp(-t / 0.5))]),
     ("lacks a step of 6 s, in AR(1) of 0.5", [scan(
         correlated(0.5), curve=lambda t: decay(t) + 0.3 * (t > 6))]),
+    ("lacks an offset of 3 s in 1 scan of 8", [
+        scan(white(0.05), 15, curve=lambda t: decay(t) + 0.15), *[scan(white(0.05), 15)] * 7]),
     ("has a hyperbola for the decay", [scan(white(0.05), 60, formula="A / (1 + t / tau) + b")]),
     ("ends in a wrong minimum", [scan(
         white(1), 80, formula="A * cos(tau * t) + b", curve=lambda t: 5 * np.cos(1.6 * t))]),
@@ -196,7 +199,8 @@ def report(name, scans, more=None, truth=None, model=None, *, replicas):
     far = np.mean([is_far(estimate, value) and not f["warnings"] for f, estimate, value in pairs])
     widening = np.mean([noise["widening"] for found in fits for noise in found["noise"].values()])
     warned = np.mean([bool(found["warnings"]) for found in fits])
-    codes = sorted({code for found in fits for code in found["warnings"]})
+    drawn = Counter(code for found in fits for code in found["warnings"])
+    codes = [f"{count} {code}" for code, count in drawn.most_common()]
     print(f"{name:42}{held:8.1%}{widening:10.2f}{far:12.1%}{warned:8.1%}", *codes, flush=True)
 
 

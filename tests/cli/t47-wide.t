@@ -33,7 +33,7 @@ test_expect_success 'least squares spends its slots on saving rounds, and says w
     narrow=$(rounds) &&
     farm 1 p.yaml -j 16 --fresh &&
     has out "population 16" &&
-    has out "within 1 of the best chi-square after" &&
+    has out "within an error of the answer after" &&
     found_the_peaks &&
     test $((3 * $(rounds))) -le "$narrow"
 '

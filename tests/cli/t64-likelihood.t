@@ -39,7 +39,14 @@ test_expect_success 'shares of trials have the binomial likelihood, also where a
 test_expect_success 'noise that grows along a scan is allowed for, and is no outlier' '
     rows 150 "sin(x / 3) + 0.01 * exp(x / 50) * noise" >data &&
     fit "$only_a" "a * sin(x / 3)" "{file: data}" &&
-    warns "" && has out "times along the scan"
+    warns "" && best p ".fit.noise[\"0\"].trend > 10"
+'
+
+test_expect_success 'one scan of many that is off to one side does not pass for a noisy one' '
+    rows 600 "x % 15 + noise + (int(x / 15) == 7 ? 10 : 0)" |
+        awk "NR == 1 { print \"x,i,well\"; next } { print \$1 % 15 \",\" \$2 \",w\" int(\$1 / 15) }" >d.csv &&
+    fit "$both" "a + b * x" "{each: well, file: d.csv, columns: {x: x, i: i}}" &&
+    best p ".fit.advice | length == 1 and (.[0] | test(\"scan .w7. have a pattern\"))"
 '
 
 test_expect_success 'a running total is named' '

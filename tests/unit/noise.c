@@ -149,7 +149,8 @@ TEST_LOOP(the_cosine_transform_is_its_sum_at_any_length, 3) {
 
 TEST_LOOP(white_noise_correlated_noise_and_a_pattern_are_told_apart, 3) {
     enum { COUNT = 2000 };
-    double residuals[COUNT], power[COUNT];
+    double residuals[COUNT], power[COUNT], ones[COUNT];
+    vec_fill(COUNT, 1, ones);
     double memory = _i == 1 ? 0.7 : 0, noise = 0;
     gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
     for (int k = 0; k < COUNT; k++) {
@@ -157,8 +158,8 @@ TEST_LOOP(white_noise_correlated_noise_and_a_pattern_are_told_apart, 3) {
         residuals[k] = noise + (_i == 2 ? 3 * sin(k / 200.0) : 0);
     }
     gsl_rng_free(rng);
-    streaks_t found =
-        streaks_find(&(fitted_scan_t){residuals, {.rows = COUNT}, .freedom = COUNT}, power);
+    streaks_t found = streaks_find(
+        &(fitted_scan_t){residuals, {.rows = COUNT}, .freedom = COUNT, .deviations = ones}, power);
     ck_assert_int_eq(found.evidence > 0, _i > 0);
     ck_assert_int_eq(found.pattern > fmax(found.evidence, 0) + 1, _i == 2);
     if (_i == 1) {
