@@ -21,8 +21,9 @@ static const double USUAL_TOLERANCE = 0.01;
  * it has then been taken no farther from the minimum than a draw from the posterior lies. */
 static const double LEEWAY = 100;
 static const double LEAST_LEEWAY = 1e-3;
-/* In chi-square: the tolerance of a pass that cannot be the last. */
-static const double ROUGH_TOLERANCE = 1;
+/* A pass that cannot be the last has a tolerance of 1 in chi-square, or of this share of what the
+ * rest adds. */
+static const double ROUGH_SHARE = 0.1;
 /* What the rest of a field should add to chi-square after the first pass, and its share of the
  * prior's variance. They are taken to fall with the square of the modes, and with the modes. */
 static const double AIMED_EFFECT = 2;
@@ -31,7 +32,7 @@ static const double AIMED_VARIANCE = 0.05;
 static const double PINNED_RADIUS = 2;
 /* A budget of fewer Jacobians than the third has none to spare for finding the way. */
 enum { SCOUTING_MODES = 12, SCOUTING_PROBES = 4, SCOUTING_BUDGET = 3 };
-enum { FEWEST_MODES = 16, MAX_PASSES = 20 };
+enum { FEWEST_MODES = 16, MOST_GROWTH = 4, MAX_PASSES = 20 };
 
 struct passes {
     context_t *context;
@@ -46,6 +47,7 @@ struct passes {
     subspace_t subspace;
     bool is_scouting, has_jacobian;
     bool is_coarse;    /* it cannot be the last: it has too few modes, or too short differences */
+    double rest;       /* what the rest of the fields is expected to add to chi-square */
     double unit;       /* what 1 of chi-square is in the objective */
     matrix_t jacobian; /* in the subspace, for pinned descents */
     pins_t pins;
@@ -225,8 +227,9 @@ void passes_adjust(const passes_t *p, descent_t *descent) {
         width = (int)fmin(width, p->basis.columns);
     descent_set_width(descent, width);
     double tolerance = p->context->project->model.tolerance;
-    descent_set_tolerance(descent,
-                          p->unit * (p->is_coarse ? fmax(tolerance, ROUGH_TOLERANCE) : tolerance));
+    if (p->is_coarse)
+        tolerance = fmax(tolerance, fmax(1, ROUGH_SHARE * p->rest));
+    descent_set_tolerance(descent, tolerance * p->unit);
 }
 
 /* Judging a Jacobian. */
@@ -308,7 +311,9 @@ static void judge_field(passes_t *p, const reduced_t *f, linearization_t *l) {
         return;
     int *modes = &p->modes[f->array - model->arrays];
     double strictness = interval_clamp(model->tolerance / USUAL_TOLERANCE, DBL_MIN, 1);
-    double effect = effect_of_rest(p, f, l->fit) / strictness;
+    double effect = effect_of_rest(p, f, l->fit);
+    p->rest += effect;
+    effect /= strictness;
     if (p->is_scouting) {
         double factor = fmax(sqrt(effect / AIMED_EFFECT), variance_of_rest(f, l) / AIMED_VARIANCE);
         *modes = (int)interval_clamp(factor * f->modes, FEWEST_MODES, FIRST_MODES);
@@ -316,8 +321,9 @@ static void judge_field(passes_t *p, const reduced_t *f, linearization_t *l) {
     }
     /* Beyond the first the data would fix the probes, as they cannot fix all the rest. The second
      * is how much chi-square scatters by chance. */
-    if (effect > fmin(f->probes, sqrt(2 * l->subspace.data_rows))) {
-        *modes = 2 * f->modes;
+    double most = fmin(f->probes, sqrt(2 * l->subspace.data_rows));
+    if (effect > most) {
+        *modes = (int)(f->modes * interval_clamp(sqrt(effect / most), 2, MOST_GROWTH));
         p->is_coarse = true;
     }
 }
@@ -333,6 +339,7 @@ void passes_take_jacobian(passes_t *p, descent_t *descent) {
     findings->noise = fmax(findings->noise, DBL_EPSILON); /* no later pass probes for it */
     p->noise = fmax(p->noise, l->at.noise * l->at.residuals.size / sqrt(p->unit));
     p->has_jacobian = true;
+    p->rest = 0;
     p->promised = NAN;
 
     for (const reduced_t *f = p->subspace.fields; f < end_of_fields(p); f++) {
