@@ -61,7 +61,7 @@ int batch_awaits_most(const batch_t *b, int first) {
         if (!b->is_told[k])
             awaited = k;
     }
-    double running = fmin(b->count - first, (double)b->context->width);
+    double running = fmin(b->count - first, (double)b->width);
     return !b->context->reproducible && late <= LATE_SHARE * running ? -1 : awaited;
 }
 
@@ -118,6 +118,7 @@ double *batch_matrix(batch_t *b, int rows) {
 
 static void next_round(batch_t *b) {
     long next_model = b->first_model + b->asked;
+    b->width = b->context->width;
     b->advance(b);
     b->first_model = next_model - b->asked;
     b->done = b->told == b->count;

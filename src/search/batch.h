@@ -30,7 +30,7 @@ typedef struct {
     bool *is_told;
     int count, asked, told;
     int awaited;
-    long first_model; /* of this round */
+    long first_model, width; /* of this round; the latter is the context's as it began */
     bool done;
     arena_t arena; /* for the method's arrays */
 } batch_t;

@@ -40,11 +40,6 @@ static bool has_only_cheap(const project_t *project, space_kind_t kind) {
     return project->model.fitted_count && space_dimensions(&project->model, kind) == 0;
 }
 
-const method_t *modes_chosen(const method_t *method, const project_t *project) {
-    const method_t *other = method->choose ? method->choose(project) : NULL;
-    return other ? other : method;
-}
-
 const method_t *modes_find(const project_t *project) {
     const method_t *method = modes_named(project);
     for (int i = 0; project_has_front(project) && i < COUNT_OF(front_methods); i++)
@@ -52,7 +47,8 @@ const method_t *modes_find(const project_t *project) {
             return front_methods[i];
     if (has_only_cheap(project, SPACE_ALL) && !method_has(method, METHOD_LISTED))
         return &only_cheap_method;
-    return modes_chosen(method, project);
+    const method_t *other = method->choose ? method->choose(project) : NULL;
+    return other ? other : method;
 }
 
 static bool can_polish(const method_t *method, const project_t *project) {
@@ -72,9 +68,9 @@ const method_t *modes_polisher(const project_t *project) {
         if (!can_polish(method, project))
             continue;
         if (method_has(method, METHOD_NEEDS_RESIDUALS))
-            return modes_chosen(method, project);
+            return method;
         if (!first)
-            first = modes_chosen(method, project);
+            first = method;
     }
     return first;
 }

@@ -9,9 +9,7 @@ extern const method_t *const modes_all[];
 
 /* The method of the project's mode, or NULL if there is no such mode. */
 const method_t *modes_named(const project_t *project);
-/* The method, or the one that it chooses to stand in for it. */
-const method_t *modes_chosen(const method_t *method, const project_t *project);
-/* That for the project's mode, unless all that it would vary is cheap. */
+/* That method, or the one that stands in for it, as where all that it would vary is cheap. */
 const method_t *modes_find(const project_t *project);
 /* The local method that suits the project best. */
 const method_t *modes_polisher(const project_t *project);

@@ -2,8 +2,8 @@
  * (search/subspace.h), which it chooses anew for each Jacobian.
  *
  * A pass takes one Jacobian, and descends for as long as updates of that serve. The first scouts:
- * it has few modes, finds the way, and shows how many the second needs. Each later one has twice
- * the modes of each field whose rest still shows in the data. The last is one that needs no more
+ * it has few modes, finds the way, and shows how many the second needs. Each later one has more
+ * modes of each field whose rest still shows in the data. The last is one that needs no more
  * modes, and gains little. Where steps run into the bounds of elements, the pass goes on with
  * further descents that have those pinned (search/pins.h).
  *

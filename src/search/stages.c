@@ -301,8 +301,7 @@ static bool begin_jacobian(stages_t *s, long asked) {
     if (!jacobian_is_stale(s))
         return false;
     if (jacobian_cost(s, SPACE_REAL) > 1)
-        return begin(s, STAGE_JACOBIAN, modes_chosen(&jacobian_method, project_of(s)),
-                     best_of(s)->values, asked);
+        return begin(s, STAGE_JACOBIAN, &jacobian_method, best_of(s)->values, asked);
     findings_forget_errors(findings);
     rounding_set_noise(project_of(s), findings, &findings->best.outcome);
     linearization_set(&findings->linearization, project_of(s), findings->best.values,

@@ -121,10 +121,11 @@ TUNED = [
     Field("many-wells", Aquifer, (24, 24, 80), "matern32", 0.2, 1, 0.02, 8),
     Field("rough", Aquifer, (24, 24, 20), "exponential", 0.4, 0.7, 0.02, 8),
     Field("smooth", Aquifer, (40, 50, 25), "gaussian", 0.15, 1, 0.02, 4),
+    Field("many-rays", Tomography, (30, 30, 200), "matern32", 0.25, 0.4, 0.01, 4),
 ]
 UNTUNED = [
     Field("exact-heads", Aquifer, (15, 20, 50), "gaussian", 0.15, 1, 0.004, 8),
-    Field("rays", Tomography, (30, 30, 200), "matern32", 0.25, 0.4, 0.01, 8),
+    Field("few-rays", Tomography, (20, 40, 60), "exponential", 0.5, 0.3, 0.03, 8),
     Field("layers", Atmosphere, (240, 40), "exponential", 0.3, 0.6, 0.003, 16),
     Field("basin", Aquifer, (30, 50, 60), "matern32", 0.25, 1.2, 0.01, 4),
 ]

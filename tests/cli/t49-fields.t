@@ -97,6 +97,22 @@ test_expect_success 'modes are added while the rest shows in the data' '
     best p ".fit.directions > 100 and .fit.reduced_chi2 < 2"
 '
 
+# Without the fit, the mean of the 60 readings would have an error of 0.2 / sqrt(60).
+test_expect_success 'white noise does not widen the errors of a field' '
+    awk "BEGIN { print \"t i\"; for (t = 0; t < 300; t += 5) print t, sin(t / 30) + 0.28 * sin(t * t) }" >wave.txt &&
+    project p <<-\EOF &&
+	model:
+	  mode: least-squares
+	  parameters: {k: {elements: 300, prior: {mean: 0, s: 1, correlation: {length: 60, kind: matern32}}}}
+	scan: {file: wave.txt, s: 0.2}
+	calculator:
+	  persistent: true
+	  command: [jq, -c, --unbuffered, "[.model.k[.positions.t[]]] as $i | {id, $i, mean: ($i | add / 60)}"]
+	EOF
+    taskfarm p.yaml -q &&
+    best p "(.fit.estimates.mean.error | near(0.0258; 0.003)) and .fit.warnings == []"
+'
+
 test_expect_success 'a field keeps to constraints' '
     field "mode: least-squares, constraints: [k.20 < 1]" &&
     taskfarm p.yaml -q &&
