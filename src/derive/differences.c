@@ -268,7 +268,7 @@ void differences_ask(differences_t *d, const double *at, round_t *round) {
     for (int j = 0; j < d->count && (d->is_hasty || !is_probing(d)); j++) {
         if (!d->columns[j].is_due)
             continue;
-        int spares = (int)fmin((end - round->count) / due-- - 1, MOST_SPARES);
+        int spares = (int)fmin((end - round->count) / fmax(due--, 1) - 1, MOST_SPARES);
         ask_column(d, j, x, round);
         if (!d->is_central && d->columns[j].is_due)
             ask_spares(d, j, spares, x, round);
