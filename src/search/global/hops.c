@@ -12,18 +12,17 @@ static const double TIRING = 0.15;
 /* Two bases are one if their residuals differ by this share of the excess. */
 static const double SAME = 0.1;
 /* So many hops are run before one is chosen, and half as many again before each further one. */
-static const double FIRST_DRAWS = 4;
-static const double DRAWS_PER_AXIS = 0.5;
+static const double DRAWS_PER_AXIS = 1.5;
 /* A base is given up if after so many times as many there is none to choose. */
 static const double IN_VAIN = 4;
 
 /* The shares of the hops that go along weak directions, and that swap two values. The others draw a
  * few values anew. */
 static const double ALONG_WEAK = 0.45;
-static const double SWAPS = 0.15;
+static const double SWAPS = 0.1;
 /* Along each direction, such a hop changes the squares by about so many times the excess, or else
  * spreads about the middle of the cube with this deviation. */
-static const double TEMPERATURE = 5;
+static const double TEMPERATURE = 3;
 static const double SPREAD = 0.24;
 /* How many values are drawn anew besides the first, on average. */
 static const double FURTHER_VALUES = 1.5;
@@ -273,7 +272,7 @@ void hops_take(hops_t *h, const batch_t *batch) {
 
 bool hops_choose(hops_t *h, start_t *start) {
     base_t *base = h->bases;
-    double needed = (FIRST_DRAWS + DRAWS_PER_AXIS * dimensions(h)) * (1 + 0.5 * base->refined);
+    double needed = DRAWS_PER_AXIS * dimensions(h) * (1 + 0.5 * base->refined);
     if (base->drawn < needed)
         return false;
     if (base->hop_count == 0) {

@@ -11,7 +11,7 @@ enum { MOST_EMULATED = 10 };
 /* More members know more, but an emulator takes the cube of their number. */
 enum { CAPACITY = 80, PLAIN_CAPACITY = 256 };
 /* The length of every axis, without emulators. */
-static const double PLAIN_LENGTH = 0.6;
+static const double PLAIN_LENGTH = 0.4;
 /* Members that are nearer than this many lengths add nothing but rounding. */
 static const double TOO_NEAR = 0.08;
 /* See emulator_t. A larger one is quicker where the first lead is right, and a smaller one heeds
