@@ -75,7 +75,7 @@ static void redraw(drawer_t *d, int point, int axis, double share) {
     double *x = matrix_column(d->draws.points, point), own = x[axis];
     double ratio = a->ratios[d->draws.nodes[point * d->draws.points.rows + axis]];
     MATRIX_AT(d->draws.redrawn, axis, point) = own;
-    for (int tried = 0; tried < MOST_TRIES; tried++, share = gsl_rng_uniform(d->rng)) {
+    for (int tried = 0; tried < MOST_TRIES; tried++) {
         int node = quantile(&d->distribution->rules[axis], a->exact, share, &x[axis]);
         if (is_allowed(d, x)) {
             MATRIX_AT(d->draws.redrawn, axis, point) = x[axis];
@@ -83,6 +83,7 @@ static void redraw(drawer_t *d, int point, int axis, double share) {
                 d->draws.weights[point] * 2 / (1 + ratio / a->ratios[node]);
             break;
         }
+        share = gsl_rng_uniform(d->rng);
     }
     x[axis] = own;
 }

@@ -5,15 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "design/rows.h"
 #include "design/statistics.h"
-#include "design/terms.h"
 #include "linalg/factor.h"
+#include "linalg/rows.h"
 #include "linalg/vector.h"
+#include "surrogate/terms.h"
 #include "util/interval.h"
 #include "util/mem.h"
 
-/* The further samples have so many points in all. The least number of them fixes an error to 9 %.
+/* The further samples have so many points in all. From 64 samples, an error is known to 9 %.
  */
 enum { REPEATED_POINTS = 1 << 18, LEAST_REPEATS = 64, MOST_REPEATS = 128 };
 enum { SIZE_STEP = 16 };
@@ -64,20 +64,26 @@ static void clear_fit(fit_t *fit) {
 typedef struct {
     const drawing_t *drawing;
     terms_t terms;
-    matrix_t centred; /* the values less their means, and 0 where they are not known */
+    matrix_t points;  /* that are learnt from */
+    matrix_t centred; /* the values there less their means, and 0 where they are not known */
+    double *means;
     fit_t excesses, failing;
-    double *blurs; /* per constraint: the usual error of its fit */
+    double *misfits; /* per constraint: the usual error of its fit */
 } stand_in_t;
 
-static matrix_t centred_values(matrix_t values) {
-    matrix_t centred = matrix_clone(values);
+static double centred_value(const stand_in_t *s, matrix_t values, int point, int column) {
+    double value = MATRIX_AT(values, point, column);
+    return isnan(value) ? 0 : value - s->means[column];
+}
+
+static void centre_values(stand_in_t *s, matrix_t values) {
+    s->means = vec_new(values.columns);
+    s->centred = matrix_new(s->points.rows, values.columns);
     for (int j = 0; j < values.columns; j++) {
-        double *y = matrix_column(centred, j);
-        double mean = statistics_of((size_t)values.rows, y).mean;
-        for (int i = 0; i < values.rows; i++)
-            y[i] = isnan(y[i]) ? 0 : y[i] - mean;
+        s->means[j] = statistics_of((size_t)values.rows, matrix_column(values, j)).mean;
+        for (int i = 0; i < s->points.rows; i++)
+            MATRIX_AT(s->centred, i, j) = centred_value(s, values, i, j);
     }
-    return centred;
 }
 
 static double median_size(int count, const double *numbers, const bool *wanted) {
@@ -92,7 +98,8 @@ static double median_size(int count, const double *numbers, const bool *wanted) 
 /* Returns the terms' values at the points. */
 static matrix_t fit_stand_in(stand_in_t *s, const outputs_of_sample_t *o) {
     const drawing_t *d = s->drawing;
-    int n = d->points.rows, allowed = 0;
+    int n = d->points.rows < EVENNESS_LEARNT ? d->points.rows : EVENNESS_LEARNT, allowed = 0;
+    s->points = rows_first(d->points, n);
     bool *is_judged = xcalloc((size_t)n, sizeof *is_judged);
     matrix_t failing = matrix_new(n, 1);
     for (int i = 0; i < n; i++) {
@@ -102,18 +109,18 @@ static matrix_t fit_stand_in(stand_in_t *s, const outputs_of_sample_t *o) {
         for (int k = 0; k < o->excesses.columns; k++)
             is_judged[i] = is_judged[i] && isfinite(MATRIX_AT(o->excesses, i, k));
     }
-    s->centred = centred_values(o->values);
+    centre_values(s, o->values);
     s->terms = terms_make(allowed, d->points.columns);
-    terms_extend(&s->terms, d->points, o->excesses, is_judged);
-    terms_extend(&s->terms, d->points, failing, d->allowed);
-    terms_extend(&s->terms, d->points, s->centred, d->allowed);
+    terms_extend(&s->terms, s->points, o->excesses, is_judged);
+    terms_extend(&s->terms, s->points, failing, d->allowed);
+    terms_extend(&s->terms, s->points, s->centred, d->allowed);
 
-    matrix_t basis = terms_evaluate(&s->terms, d->points);
+    matrix_t basis = terms_evaluate(&s->terms, s->points);
     s->failing = fit_where(basis, failing, d->allowed);
     s->excesses = fit_where(basis, o->excesses, is_judged);
-    s->blurs = vec_new(o->excesses.columns);
+    s->misfits = vec_new(o->excesses.columns);
     for (int k = 0; k < o->excesses.columns; k++)
-        s->blurs[k] = median_size(n, matrix_column(s->excesses.missed, k), is_judged) + DBL_MIN;
+        s->misfits[k] = median_size(n, matrix_column(s->excesses.missed, k), is_judged) + DBL_MIN;
     matrix_free(&failing);
     free(is_judged);
     return basis;
@@ -123,15 +130,15 @@ static matrix_t fit_stand_in(stand_in_t *s, const outputs_of_sample_t *o) {
 static double chance_at(const stand_in_t *s, matrix_t excesses, int point, double failing) {
     double chance = failing < 0;
     for (int k = 0; k < excesses.columns; k++)
-        chance *= erfc(MATRIX_AT(excesses, point, k) / s->blurs[k] * M_SQRT1_2) / 2;
+        chance *= erfc(MATRIX_AT(excesses, point, k) / s->misfits[k] * M_SQRT1_2) / 2;
     return chance;
 }
 
 /* Further samples of one size. Each matrix has a column for each. */
 typedef struct {
     int size;
-    matrix_t all,
-        allowed; /* the means of the terms; in the second, a point that is not counts as 0 */
+    matrix_t all;     /* the means of the terms */
+    matrix_t allowed; /* the same, with 0 for the points that are not allowed */
     matrix_t yields;
 } repeats_t;
 
@@ -191,9 +198,9 @@ static double variance_of(matrix_t means, int count, const double *coefficients)
     return variance;
 }
 
-/* The same for samples of the true size, times that size. */
-static double scatter(const trial_t *t, matrix_t large, matrix_t small, int count,
-                      const double *coefficients) {
+/* That variance for samples of the true size, times that size, as s^2 is for random ones. */
+static double scaled_variance(const trial_t *t, matrix_t large, matrix_t small, int count,
+                              const double *coefficients) {
     double variance = t->large.size * variance_of(large, count, coefficients);
     if (t->steps == 0)
         return variance;
@@ -201,29 +208,87 @@ static double scatter(const trial_t *t, matrix_t large, matrix_t small, int coun
     return variance * pow(interval_clamp(fall, 1.0 / SIZE_STEP, 1), t->steps);
 }
 
-/* Lowers the values' ratios to what a regression on the first terms shows. A derived value may be
- * known where no run is allowed, and is then one of those that are fitted `everywhere`. */
-static void judge_values(const stand_in_t *s, const trial_t *t, matrix_t basis, matrix_t values,
-                         bool everywhere, double *ratios) {
+/* For each value, the regression that bounds the error of its mean most closely. */
+typedef struct {
+    /* A derived value may be known where no run is allowed, and is then fitted there too. */
+    bool *is_everywhere;
+    matrix_t coefficients;
+    double *explained; /* as scaled_variance gives it */
+    double *rest;      /* the sum of squares that it misses */
+} choice_t;
+
+/* Tries the regressions on the first terms, which `basis` has. */
+static void try_terms(const stand_in_t *s, const trial_t *t, matrix_t basis, bool everywhere,
+                      choice_t *c) {
     int n = basis.rows;
     fit_t fit = fit_where(basis, s->centred, everywhere ? NULL : s->drawing->allowed);
-    for (int j = 0; j < values.columns; j++) {
-        bool is_everywhere = false;
-        for (int i = 0; i < n; i++)
-            is_everywhere =
-                is_everywhere || (!s->drawing->allowed[i] && !isnan(MATRIX_AT(values, i, j)));
-        if (is_everywhere != everywhere)
+    matrix_t large = everywhere ? t->large.all : t->large.allowed;
+    matrix_t small = everywhere ? t->small.all : t->small.allowed;
+    for (int j = 0; j < s->centred.columns; j++) {
+        if (c->is_everywhere[j] != everywhere)
             continue;
         const double *coefficients = matrix_column(fit.coefficients, j);
-        double explained =
-            everywhere
-                ? scatter(t, t->large.all, t->small.all, basis.columns, coefficients)
-                : scatter(t, t->large.allowed, t->small.allowed, basis.columns, coefficients);
-        double rest = vec_norm(n, matrix_column(fit.missed, j));
-        ratios[j] = fmin(ratios[j], sqrt(n * explained + rest * rest) /
-                                        vec_norm(n, matrix_column(s->centred, j)));
+        double explained = scaled_variance(t, large, small, basis.columns, coefficients);
+        double rest = pow(vec_norm(n, matrix_column(fit.missed, j)), 2);
+        if (!(n * explained + rest < n * c->explained[j] + c->rest[j]))
+            continue;
+        c->explained[j] = explained;
+        c->rest[j] = rest;
+        vec_fill(c->coefficients.rows, 0, matrix_column(c->coefficients, j));
+        vec_copy(basis.columns, coefficients, matrix_column(c->coefficients, j));
     }
     clear_fit(&fit);
+}
+
+/* Adds what the regressions miss of the later points, among which a rare event may be. */
+static void check_later_points(const stand_in_t *s, matrix_t values, choice_t *c) {
+    const drawing_t *d = s->drawing;
+    for (int first = s->points.rows; first < values.rows; first += EVENNESS_LEARNT) {
+        matrix_t points =
+            matrix_new((int)fmin(values.rows - first, EVENNESS_LEARNT), d->points.columns);
+        for (int axis = 0; axis < points.columns; axis++)
+            vec_copy(points.rows, matrix_column(d->points, axis) + first,
+                     matrix_column(points, axis));
+        matrix_t basis = terms_evaluate(&s->terms, points);
+        matrix_t fitted = matrix_product(basis, AS_IS, c->coefficients, AS_IS);
+        for (int j = 0; j < values.columns; j++)
+            for (int i = 0; i < points.rows; i++)
+                if (c->is_everywhere[j] || d->allowed[first + i])
+                    c->rest[j] +=
+                        pow(centred_value(s, values, first + i, j) - MATRIX_AT(fitted, i, j), 2);
+        matrix_free(&points);
+        matrix_free(&basis);
+        matrix_free(&fitted);
+    }
+}
+
+/* The last terms may run wild beyond the points, which adds a scatter that the outputs do not have.
+ * Any first ones give a bound, so the least is taken. */
+static void judge_values(const stand_in_t *s, const trial_t *t, matrix_t basis, matrix_t values,
+                         double *ratios) {
+    choice_t c = {xcalloc((size_t)values.columns, sizeof(bool)),
+                  matrix_new(basis.columns, values.columns), vec_new(values.columns),
+                  vec_new(values.columns)};
+    vec_fill(values.columns, INFINITY, c.rest);
+    for (int j = 0; j < values.columns; j++)
+        for (int i = 0; i < basis.rows; i++)
+            if (!s->drawing->allowed[i] && !isnan(MATRIX_AT(values, i, j)))
+                c.is_everywhere[j] = true;
+    for (int count = basis.columns; count > 0; count = (int)(count * FEWER_TERMS)) {
+        try_terms(s, t, matrix_view(basis.rows, count, basis.entries), false, &c);
+        try_terms(s, t, matrix_view(basis.rows, count, basis.entries), true, &c);
+    }
+    check_later_points(s, values, &c);
+    for (int j = 0; j < values.columns; j++) {
+        double squares = 0;
+        for (int i = 0; i < values.rows; i++)
+            squares += pow(centred_value(s, values, i, j), 2);
+        ratios[j] = sqrt(fmin(1, (values.rows * c.explained[j] + c.rest[j]) / squares));
+    }
+    free(c.is_everywhere);
+    matrix_free(&c.coefficients);
+    free(c.explained);
+    free(c.rest);
 }
 
 /* The variance of being feasible that the stand-in does not foresee, and all of it. */
@@ -256,25 +321,19 @@ void evenness_error_ratios(const drawing_t *drawing, const outputs_of_sample_t *
     stand_in_t s = {.drawing = drawing};
     matrix_t basis = fit_stand_in(&s, o);
     trial_t t = try_out(&s);
-
-    /* The last terms may run wild beyond the points, which adds a scatter that the outputs do not
-     * have. Any first ones give a bound, so the least is taken. */
-    vec_fill(values, 1, ratios);
-    for (int count = basis.columns; count > 0; count = (int)(count * FEWER_TERMS)) {
-        matrix_t first = matrix_view(basis.rows, count, basis.entries);
-        judge_values(&s, &t, first, o->values, false, ratios);
-        judge_values(&s, &t, first, o->values, true, ratios);
-    }
+    judge_values(&s, &t, basis, o->values, ratios);
     double unforeseen, whole;
     judge_chances(&s, basis, o, &unforeseen, &whole);
-    double foreseen = scatter(&t, t.large.yields, t.small.yields, 1, &(double){1});
+    double foreseen = scaled_variance(&t, t.large.yields, t.small.yields, 1, &(double){1});
     ratios[values] = sqrt(fmin(1, (foreseen + unforeseen) / whole));
 
     clear_fit(&s.excesses);
     clear_fit(&s.failing);
-    matrix_t *matrices[] = {&s.centred,      &basis,       &t.large.all,     &t.large.allowed,
-                            &t.large.yields, &t.small.all, &t.small.allowed, &t.small.yields};
+    matrix_t *matrices[] = {&s.points,    &s.centred,       &basis,
+                            &t.large.all, &t.large.allowed, &t.large.yields,
+                            &t.small.all, &t.small.allowed, &t.small.yields};
     for (int i = 0; i < COUNT_OF(matrices); i++)
         matrix_free(matrices[i]);
-    free(s.blurs);
+    free(s.means);
+    free(s.misfits);
 }

@@ -20,7 +20,11 @@ typedef struct {
     void *context;
 } drawing_t;
 
-/* Each column has an output's value at each of those points, or NaN. */
+/* The regressions learn from so many of the first points, and the rest only check them. */
+enum { EVENNESS_LEARNT = 4096 };
+
+/* Each column has an output's value at each of those points, or NaN. The excesses are needed only
+ * for the points that are learnt from. */
 typedef struct {
     matrix_t values;
     matrix_t excesses;  /* of the constraints, which hold up to 0 */

@@ -11,14 +11,10 @@ libfarm_a_SOURCES += \
 	src/design/pareto.h \
 	src/design/regression.c \
 	src/design/regression.h \
-	src/design/rows.c \
-	src/design/rows.h \
 	src/design/sampler.c \
 	src/design/sampler.h \
 	src/design/statistics.c \
 	src/design/statistics.h \
-	src/design/terms.c \
-	src/design/terms.h \
 	src/design/variances.c \
 	src/design/variances.h \
 	src/design/warped.c \

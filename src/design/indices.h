@@ -5,33 +5,30 @@
 #ifndef TASKFARM_DESIGN_INDICES_H
 #define TASKFARM_DESIGN_INDICES_H
 
-#include "design/distribution.h"
+#include "design/regression.h"
 
-/* Borrows all. */
-typedef struct {
-    const distribution_t *distribution;
-    const draws_t *draws; /* from it */
-    matrix_t points; /* a row for each run, in an order in which any first ones are spread evenly */
-    matrix_t values; /* a column for each output; not finite where a run has none */
-} indices_problem_t;
-
-/* The regression holds for an output if it explains this share of the variance of runs that it has
- * not seen, and leaves no index with a larger error than this. */
-#define INDICES_LEAST_EXPLAINED 0.8
+/* An output with a larger error gets no indices. */
 #define INDICES_LARGEST_ERROR 0.1
-/* Fewer cannot be checked. */
-enum { INDICES_LEAST_RUNS = 20 };
 
-/* Each matrix has a row per parameter and a column per output. It has NaN for an output that is
- * constant, or for which the regression does not hold. */
+/* Whether an output has indices, or why not. Stored analyses have these numbers. */
+typedef enum {
+    INDICES_FOUND,
+    INDICES_CONSTANT,
+    INDICES_FEW_RUNS,
+    INDICES_THIN_REGION, /* the constraints allow too little to draw from */
+    INDICES_UNEXPLAINED,
+    INDICES_UNSURE, /* an error is too large */
+} indices_verdict_t;
+
+/* Each matrix has a row per parameter and a column per output, with NaN unless they were found. */
 typedef struct {
     matrix_t first, total, first_error, total_error;
-    /* Per output; NaN if it is constant, and 0 if the runs are too few to tell. */
-    double *explained;
+    indices_verdict_t *verdicts;
+    double *explained; /* per output, as regression_fit gives it */
 } indices_t;
 
 /* Outputs share a regression where that serves them, as the points of a curve often can. */
-indices_t indices_find(const indices_problem_t *problem);
+indices_t indices_find(const runs_t *problem);
 void indices_clear(indices_t *indices);
 
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "design/rows.h"
+#include "linalg/rows.h"
 #include "linalg/vector.h"
 #include "util/mem.h"
 
@@ -14,6 +14,8 @@
 enum { MAX_TUNING_RUNS = 400, MAX_RUNS = 1500, TUNING_STEPS = 32 };
 /* One run in so many is held back for the check. */
 enum { RUNS_PER_CHECK = 5 };
+/* Beyond so many checks, a run is checked only if its value lies so many deviations out. */
+enum { MOST_CHECKS = 4096, FAR_OUT = 4 };
 /* The shares of the runs that each kind of edge has. */
 static const double OUTERMOST = 0.03, MOST_BESIDE_MISSING = 0.4;
 /* Values that agree to this share of their size are constant. */
@@ -31,7 +33,7 @@ static gp_t new_process(const distribution_t *d) {
     return (gp_t){.kernel = &growing_kernel, .dimensions = d->dimensions, .nominal = d->nominal};
 }
 
-regression_t regression_gather(const indices_problem_t *p, const int *outputs, int count) {
+regression_t regression_gather(const runs_t *p, const int *outputs, int count) {
     const distribution_t *d = p->distribution;
     int runs = p->points.rows;
     bool *is_known = xcalloc(2 * (size_t)runs, sizeof *is_known), *is_missing = is_known + runs;
@@ -75,6 +77,27 @@ static bool tune_and_fit(regression_t *r, int count) {
     return fit_first(r, tuned, TUNING_STEPS) && (tuned == count || fit_first(r, count, 0));
 }
 
+/* Adds to each output's number the share of its variance that is explained in the runs from `first`
+ * on. */
+static void check(const regression_t *r, int first, double *explained) {
+    int count = r->points.rows - first, outputs = r->values.columns;
+    int usual_count = count < MOST_CHECKS ? count : MOST_CHECKS;
+    double *x = vec_new(r->points.columns), *predicted = vec_new(2 * outputs);
+    double *values = predicted + outputs;
+    for (int j = 0; j < outputs; j++)
+        explained[j] += 1;
+    for (int i = 0; i < count; i++) {
+        bool is_far_out = vec_largest(outputs, rows_get(r->values, first + i, values)) > FAR_OUT;
+        if (i >= usual_count && !is_far_out)
+            continue;
+        gp_predict(&r->gp, rows_get(r->points, first + i, x), predicted);
+        for (int j = 0; j < outputs; j++)
+            explained[j] -= pow(predicted[j] - values[j], 2) / (is_far_out ? count : usual_count);
+    }
+    free(x);
+    free(predicted);
+}
+
 bool regression_fit(regression_t *r, double *explained) {
     int runs = r->points.rows, outputs = r->values.columns;
     int seen = (int)fmin(runs - floor((double)runs / RUNS_PER_CHECK), MAX_RUNS);
@@ -84,25 +107,23 @@ bool regression_fit(regression_t *r, double *explained) {
         explained[j] = is_constant ? NAN : 0;
         varies = varies || !is_constant;
     }
-    if (!varies || runs < INDICES_LEAST_RUNS || !tune_and_fit(r, seen))
+    if (!varies || runs < REGRESSION_LEAST_RUNS || !tune_and_fit(r, seen))
         return false;
 
-    double *x = vec_new(r->points.columns), *predicted = vec_new(outputs);
-    for (int i = seen; i < runs; i++) {
-        gp_predict(&r->gp, rows_get(r->points, i, x), predicted);
-        for (int j = 0; j < outputs; j++)
-            explained[j] += (1 - pow(predicted[j] - MATRIX_AT(r->values, i, j), 2)) / (runs - seen);
-    }
-    free(x);
-    free(predicted);
+    check(r, seen, explained);
     bool holds = false;
     for (int j = 0; j < outputs; j++)
-        holds = holds || explained[j] >= INDICES_LEAST_EXPLAINED;
+        holds = holds || explained[j] >= REGRESSION_LEAST_EXPLAINED;
     return holds &&
            fit_first(r, (int)fmin(runs, MAX_RUNS), runs <= MAX_TUNING_RUNS ? TUNING_STEPS / 2 : 0);
 }
 
-/* Takes the mark off so many of the least. */
+/* How many runs are missing among the first, which the process has. */
+static int missing_among_fitted(const regression_t *r) {
+    return (int)fmin((double)r->missing.rows * r->gp.points.rows / r->points.rows, MAX_RUNS);
+}
+
+/* Clears the marks of the `count` least numbers. */
 static void unmark_least(int n, const double *numbers, double count, bool *marks) {
     size_t *order = xcalloc((size_t)n, sizeof *order);
     gsl_sort_index(order, numbers, 1, (size_t)n);
@@ -116,7 +137,7 @@ static void unmark_least(int n, const double *numbers, double count, bool *marks
  * the others. */
 static bool *find_inner(const regression_t *r) {
     const gp_t *gp = &r->gp;
-    int n = gp->points.rows, missing = (int)((double)r->missing.rows * n / r->points.rows);
+    int n = gp->points.rows, missing = missing_among_fitted(r);
     double *outward = vec_new(3 * n), *extreme = outward + n, *near = extreme + n;
     double *x = vec_new(2 * gp->dimensions), *other = x + gp->dimensions;
     for (int i = 0; i < n; i++) {
@@ -125,7 +146,7 @@ static bool *find_inner(const regression_t *r) {
             outward[i] = fmin(outward[i], -fabs(x[axis] - 0.5));
         for (int j = 0; j < r->values.columns; j++)
             extreme[i] = fmin(extreme[i], -fabs(MATRIX_AT(r->values, i, j)));
-        for (int k = 0; k < missing && k < MAX_RUNS; k++)
+        for (int k = 0; k < missing; k++)
             near[i] -= product_kernel_between(gp, x, rows_get(r->missing, k, other));
     }
     bool *is_inner = xcalloc((size_t)n, sizeof *is_inner);
@@ -148,6 +169,51 @@ bool regression_without_edge(const regression_t *r, regression_t *inner) {
                             .gp = new_process(r->problem->distribution)};
     free(is_inner);
     return tune_and_fit(inner, inner->points.rows);
+}
+
+static double missing_share(const regression_t *r) {
+    return r->missing.rows / (double)(r->missing.rows + r->points.rows);
+}
+
+/* To the nearest of the first rows, but for one that is x itself. */
+static double nearest_distance(matrix_t points, int count, const double *x) {
+    double least = INFINITY;
+    for (int i = 0; i < count; i++) {
+        double squares = 0;
+        for (int axis = 0; axis < points.columns; axis++)
+            squares += pow(MATRIX_AT(points, i, axis) - x[axis], 2);
+        if (squares > 0)
+            least = fmin(least, squares);
+    }
+    return least;
+}
+
+/* If they are scattered, the nearest run to a missing one is missing only as often as any. */
+double regression_unseen_share(const regression_t *r) {
+    int count = missing_among_fitted(r);
+    double *x = vec_new(r->points.columns), together = 0, share = missing_share(r);
+    for (int i = 0; i < count; i++) {
+        rows_get(r->missing, i, x);
+        if (nearest_distance(r->missing, count, x) <
+            nearest_distance(r->points, r->gp.points.rows, x))
+            together += 1.0 / count;
+    }
+    free(x);
+    return share * fmax(together - share, 0) / (1 - share);
+}
+
+void regression_disagreement(const regression_t *r, const regression_t *inner, double *variances) {
+    int count = missing_among_fitted(r), outputs = r->values.columns;
+    double *x = vec_new(r->points.columns), *own = vec_new(2 * outputs), *other = own + outputs;
+    vec_fill(outputs, 0, variances);
+    for (int i = 0; i < count; i++) {
+        gp_predict(&r->gp, rows_get(r->missing, i, x), own);
+        gp_predict(&inner->gp, x, other);
+        for (int j = 0; j < outputs; j++)
+            variances[j] += pow(own[j] - other[j], 2) * missing_share(r) / count;
+    }
+    free(own);
+    free(x);
 }
 
 regression_errors_t regression_errors(const regression_t *r, int output, double held_back) {

@@ -4,6 +4,8 @@ libfarm_a_SOURCES += \
 	src/linalg/factor.h \
 	src/linalg/matrix.c \
 	src/linalg/matrix.h \
+	src/linalg/rows.c \
+	src/linalg/rows.h \
 	src/linalg/vector.c \
 	src/linalg/vector.h
 

@@ -506,6 +506,8 @@ void names_check_results(names_t *n) {
                         "'%s' is a value of the output already; choose another name",
                         formula->name);
         declare(n, formula->name, ALWAYS_NUMBER);
+        if (has_replicas(p))
+            declare_member(n, formula->name, "error", ALWAYS_NUMBER);
     }
     for (int i = 0; i < p->observation_count; i++) {
         const observation_t *observation = &p->observations[i];

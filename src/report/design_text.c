@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "data/number.h"
+#include "design/indices.h"
 #include "report/fit_text.h"
 #include "report/sensitivity.h"
 #include "report/tolerance.h"
@@ -68,18 +69,23 @@ static void add_output(const cJSON *indices, const cJSON *output, buf_t *out) {
     int ranking[SHOWN_PARAMETERS];
     int count = sensitivity_ranking(output, ranking, SHOWN_PARAMETERS);
     bool is_curve = json_get(output, "scan") != NULL;
-    buf_printf(out, is_curve ? "  scan %s, somewhere along it:" : "  %s:",
+    buf_printf(out, is_curve ? "  scan %s, at most along it:" : "  %s:",
                json_get_string(output, "output", ""));
     if (count == 0)
-        buf_puts(out, cJSON_IsNumber(json_get(output, "explained"))
-                          ? " none"
-                          : " none, since it is the same in all runs");
+        buf_puts(out, json_get_long(output, "verdict", 0) == INDICES_CONSTANT
+                          ? " no indices, since it is the same in all runs, to 13 digits"
+                          : " no indices; see the warning");
     for (int i = 0; i < count; i++) {
         const cJSON *name = cJSON_GetArrayItem(json_get(indices, "parameters"), ranking[i]);
-        buf_printf(out, "%s %s", i ? "," : "", cJSON_GetStringValue(name));
-        if (!is_curve)
-            buf_printf(out, " %.3f +/- %.3f", sensitivity_index(output, "total", ranking[i]),
-                       ceil(1e3 * sensitivity_index(output, "total_error", ranking[i])) / 1e3);
+        double total = 0, error = 0;
+        for (const cJSON *at = output, *end = sensitivity_next(output); at != end; at = at->next) {
+            if (sensitivity_index(at, "total", ranking[i]) >= total) {
+                total = sensitivity_index(at, "total", ranking[i]);
+                error = sensitivity_index(at, "total_error", ranking[i]);
+            }
+        }
+        buf_printf(out, "%s %s %.3f +/- %.3f", i ? "," : "", cJSON_GetStringValue(name), total,
+                   ceil(1e3 * error) / 1e3);
     }
     buf_putc(out, '\n');
 }

@@ -29,8 +29,8 @@ static void add_ends(const trade_t *t, buf_t *out) {
         trade_ends(t, k, &best, &worst);
         buf_puts(out, "<tr>");
         html_element(out, "td", name_of(t, k));
-        buf_printf(out, "<td>%.5g<td>%ld<td>%.5g", trade_value(t, best, k), t->models[best],
-                   trade_value(t, worst, k));
+        buf_printf(out, "<td style=white-space:nowrap>%.5g<td>%ld<td style=white-space:nowrap>%.5g",
+                   trade_value(t, best, k), t->models[best], trade_value(t, worst, k));
     }
     buf_puts(out, "</table>");
 }

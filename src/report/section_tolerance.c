@@ -1,4 +1,5 @@
 /* A sample's yield and statistics, and each value's histogram with its limits. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,6 +8,7 @@
 #include "report/html.h"
 #include "report/tolerance.h"
 #include "search/search.h"
+#include "util/interval.h"
 #include "util/text.h"
 
 enum { SHOWN_VALUES = 16, LEAST_DRAWS = 10, MAX_BINS = 40, MAX_LIMITS = 4 };
@@ -101,8 +103,11 @@ static void draw_histogram(const sweep_t *s, const sweep_column_t *column, stati
         figure_legend(&legend, "line mark", text);
         free(text);
     }
-    char *note =
-        xprintf("The middle 90&nbsp;%% lie between %.4g and %.4g.", statistics.q05, statistics.q95);
+    double size = fmax(fabs(statistics.q05), fabs(statistics.q95));
+    int digits = (int)interval_clamp(3 + log10(size / statistics.s), 3, DBL_DIG);
+    char *note = xprintf(
+        "The middle 90&nbsp;%% lie <span style=white-space:nowrap>from %.*g to %.*g</span>.",
+        digits, statistics.q05, digits, statistics.q95);
     figure_end(out, legend.data, note);
     free(note);
     buf_free(&legend);
@@ -147,6 +152,14 @@ static void add_all(const tolerance_t *t, buf_t *answer, buf_t *figures) {
             "</table></div><p class=note>%s<code>taskfarm results --statistics</code> lists all "
             "values.</p>",
             shown > SHOWN_VALUES ? "Some are left out. " : "");
+    strings_t warnings = {0};
+    tolerance_warnings(t, &warnings);
+    for (int i = 0; i < warnings.count; i++) {
+        buf_puts(answer, "<p class=note>Note: ");
+        html_with_signs(answer, warnings.items[i]);
+        buf_puts(answer, ".</p>");
+    }
+    strings_free(&warnings);
 }
 
 int section_tolerance(const report_t *r, buf_t *answer, buf_t *figures) {

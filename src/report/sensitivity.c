@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "design/indices.h"
+#include "linalg/rows.h"
 #include "linalg/vector.h"
 #include "report/listing.h"
 #include "report/scan_view.h"
@@ -32,7 +33,7 @@ typedef struct {
     sweep_t sweep;
     const project_t *project;
     curve_t *curves; /* per scan */
-    indices_problem_t problem;
+    runs_t problem;
     arena_t arena;
     buf_t json;
 } analysis_t;
@@ -71,16 +72,21 @@ static hash_text_t hash_of(const analysis_t *a) {
     return hash_text(hash_bytes(&hash, sizeof hash));
 }
 
-static indices_t find_together(const analysis_t *a, matrix_t values) {
-    indices_problem_t problem = a->problem;
-    problem.values = values;
-    return indices_find(&problem);
+/* Of the first runs, as many as the values have rows. */
+static indices_t indices_of(const analysis_t *a, matrix_t values) {
+    runs_t runs = a->problem;
+    runs.values = values;
+    runs.points = rows_first(a->sweep.points, values.rows);
+    indices_t indices = indices_find(&runs);
+    matrix_free(&runs.points);
+    return indices;
 }
 
 /* Leaves the object open. */
 static void begin_output(buf_t *out, const char *name, const indices_t *indices, int column) {
     buf_puts(out, out->data[out->len - 1] == '[' ? "{" : ",{");
     json_put_string(out, "output", name);
+    json_put_long(out, "verdict", indices->verdicts[column]);
     json_put_number(out, "explained", indices->explained[column]);
     const matrix_t matrices[] = {indices->first, indices->total, indices->first_error,
                                  indices->total_error};
@@ -100,12 +106,12 @@ static void add_values(analysis_t *a, const int *columns, int count) {
     matrix_t values = matrix_new(s->points.rows, count);
     for (int j = 0; j < count; j++)
         vec_copy(values.rows, s->columns[columns[j]].values, matrix_column(values, j));
-    indices_t indices = find_together(a, values);
+    indices_t indices = indices_of(a, values);
     for (int j = 0; j < count; j++) {
-        int original = sweep_original(s, columns[j]);
         for (int k = columns[j]; k < s->column_count; k++) {
-            if (k != columns[j] && (s->columns[k].kind != SWEEP_OBJECTIVE ||
-                                    sweep_original(s, k) != columns[j] || original != columns[j]))
+            bool is_copy =
+                s->columns[k].kind == SWEEP_OBJECTIVE && sweep_original(s, k) == columns[j];
+            if (k != columns[j] && !is_copy)
                 continue;
             begin_output(&a->json, s->columns[k].name, &indices, j);
             buf_puts(&a->json, k == columns[j] ? "}" : ",\"is_copy\":true}");
@@ -135,14 +141,14 @@ static void add_all_values(analysis_t *a) {
 static void add_curve(analysis_t *a, int scan) {
     const curve_t *curve = &a->curves[scan];
     matrix_t rows =
-        matrix_view(curve->count, a->sweep.points.rows, (const double *)curve->rows.data);
+        matrix_view(curve->count, a->sweep.excesses.rows, (const double *)curve->rows.data);
     bool has_any = false;
     for (int i = 0; curve->count && i < rows.columns; i++)
         has_any = has_any || !isnan(MATRIX_AT(rows, 0, i));
     if (!has_any)
         return;
     matrix_t values = matrix_transposed(rows);
-    indices_t indices = find_together(a, values);
+    indices_t indices = indices_of(a, values);
     for (int k = 0; k < curve->count; k++) {
         begin_output(&a->json, a->project->scans[scan].entry.name, &indices, k);
         json_put_long(&a->json, "scan", scan);
@@ -157,11 +163,16 @@ static void analyse(analysis_t *a, const char *key) {
     const space_t *space = &a->sweep.space;
     distribution_t distribution = marginals_distribution(a->sweep.marginals);
     draws_t draws = distribution_draw(&distribution);
-    a->problem = (indices_problem_t){&distribution, &draws, .points = a->sweep.points};
+    a->problem = (runs_t){.distribution = &distribution, .draws = &draws};
     buf_cut(&a->json, 0);
     buf_puts(&a->json, key);
     json_put_long(&a->json, "failed", a->sweep.failed);
     json_put_long(&a->json, "confined", draws.is_cut);
+    strings_t gaps = {0};
+    sweep_warn_of_gaps(&a->sweep, "for the indices, the surrogate stands in there", &gaps);
+    if (gaps.count)
+        json_put_string(&a->json, "gaps", gaps.items[0]);
+    strings_free(&gaps);
     json_put_raw(&a->json, "parameters", "[");
     for (int axis = 0; axis < space->count; axis++) {
         buf_puts(&a->json, axis ? "," : "");
@@ -238,44 +249,58 @@ int sensitivity_ranking(const cJSON *output, int *parameters, int room) {
     return ranked;
 }
 
+static void explain_verdict(const cJSON *output, buf_t *out) {
+    long verdict = json_get_long(output, "verdict", INDICES_UNEXPLAINED);
+    if (verdict == INDICES_FEW_RUNS)
+        buf_printf(out, "that takes %d runs that give it a value; raise the budget",
+                   REGRESSION_LEAST_RUNS);
+    else if (verdict == INDICES_THIN_REGION)
+        buf_puts(out, "the constraints allow too small a share of the models; narrow the bounds");
+    else if (verdict == INDICES_UNSURE)
+        buf_printf(out,
+                   "they would be uncertain by more than %g, since much of its variance may lie "
+                   "where runs are few or have failed; raise the budget, exclude a failing region "
+                   "by a constraint, or derive its logarithm",
+                   INDICES_LARGEST_ERROR);
+    else
+        buf_printf(out,
+                   "the surrogate does not hold, as it explains %.0f %% of the variance of runs "
+                   "that it has not seen; raise the budget, derive its logarithm if it spans "
+                   "decades, or average it over replicas if it is noisy",
+                   floor(100 * fmax(json_get_number(output, "explained", 0), 0)));
+}
+
 void sensitivity_warnings(const cJSON *indices, strings_t *warnings) {
     for (const cJSON *output = json_first(json_get(indices, "outputs")); output;
          output = sensitivity_next(output)) {
         int points = 0, lacking = 0;
+        const cJSON *first_lacking = NULL;
         for (const cJSON *at = output, *end = sensitivity_next(output); at != end; at = at->next) {
             points++;
-            lacking += !json_get(at, "total") && cJSON_IsNumber(json_get(at, "explained"));
+            if (json_get_long(at, "verdict", 0) > INDICES_CONSTANT && lacking++ == 0)
+                first_lacking = at;
         }
         if (lacking == 0 || json_get(output, "is_copy"))
             continue;
         buf_t line = {0};
         const char *name = json_get_string(output, "output", "");
         if (json_get(output, "scan"))
-            buf_printf(
-                &line,
-                "scan '%s' has no indices at %d of %d points: the surrogate does not hold there",
-                name, lacking, points);
-        else if (json_get_number(output, "explained", 0) == 0)
-            buf_printf(&line, "'%s' has no indices: that takes %d runs that give it a value", name,
-                       INDICES_LEAST_RUNS);
-        else if (json_get_number(output, "explained", 0) >= INDICES_LEAST_EXPLAINED)
-            buf_printf(&line,
-                       "'%s' has no indices: they would be uncertain by more than %g, since much "
-                       "of its variance may lie where few runs are",
-                       name, INDICES_LARGEST_ERROR);
+            buf_printf(&line, "scan '%s' has no indices at %d of %d points; at the first, ", name,
+                       lacking, points);
         else
-            buf_printf(&line,
-                       "'%s' has no indices: the surrogate does not hold, as it explains %.0f %% "
-                       "of the variance of runs that it has not seen",
-                       name, floor(100 * fmax(json_get_number(output, "explained", 0), 0)));
-        buf_puts(&line, "; give it more runs, or average a noisy output over replicas");
+            buf_printf(&line, "'%s' has no indices: ", name);
+        explain_verdict(first_lacking, &line);
         strings_push(warnings, buf_take(&line));
     }
     long failed = json_get_long(indices, "failed", 0);
     if (failed)
-        strings_push(warnings,
-                     xprintf("%ld models failed; for the indices, the surrogate stands in for them",
-                             failed));
+        strings_push(
+            warnings,
+            xprintf("%ld models failed; for the indices, the surrogate stands in for them, "
+                    "so they are of the whole ranges and miss what happens only there",
+                    failed));
+    if (json_get(indices, "gaps"))
+        strings_push(warnings, xstrdup(json_get_string(indices, "gaps", "")));
     if (json_get_long(indices, "confined", 0))
         strings_push(warnings,
                      xstrdup("the indices are those of the models that the constraints on "

@@ -2,12 +2,13 @@
  *
  * They take seconds, so a run keeps them in the store, under the hash of what they were found from.
  * They are a JSON object with `parameters`, a list of names; `failed`, a count of models;
- * `confined`, 1 if constraints on parameters cut the distribution; and `outputs`, a list of objects
+ * `confined`, 1 if constraints on parameters cut the distribution; `gaps`, a warning
+ * if models lack values; and `outputs`, a list of objects
  * with
  *
  *   output       the name of a value or a scan
  *   scan, point  for a curve: their indices
- *   explained    as in indices_t
+ *   verdict, explained: as in indices_t
  *   is_copy      it equals an output before it
  *   first, total, first_error, total_error: a list each, unless the output is constant or the
  *                regression does not hold */

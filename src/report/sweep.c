@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "design/evenness.h"
+#include "linalg/rows.h"
 #include "linalg/vector.h"
 #include "project/array.h"
 #include "report/member.h"
@@ -10,13 +12,12 @@
 #include "tree/recorded.h"
 #include "util/text.h"
 
-/* So many models are given their points, which bounds the time of all regressions. */
-enum { MAX_LOCATED = 1 << 12 };
+/* The first models are given their points, up to so many numbers. */
+enum { MOST_COORDINATES = 1 << 23 };
 
 typedef struct {
     sweep_t *sweep;
-    size_t room;  /* of each column */
-    buf_t points; /* each followed by its excesses */
+    size_t room; /* of each column */
     int located;
     model_fn *watch;
     void *context;
@@ -67,21 +68,25 @@ static void locate(reading_t *r, const model_record_t *model) {
     for (int i = 0; i < project->model.parameter_count; i++)
         values[i] = (value_t){cJSON_GetStringValue(items[i]), cJSON_GetNumberValue(items[i])};
 
-    int width = space->count + project->model.output_constraint_count;
-    double *row = vec_new(width);
-    vec_fill(width, NAN, row);
-    marginals_coordinates(r->sweep->marginals, values, row);
-    r->sweep->is_allowed[r->located] = model->status != MODEL_SKIPPED;
-    r->sweep->has_failed[r->located] = model->status == MODEL_FAILED;
-    if (model->feasibility != UNCONSTRAINED) {
+    sweep_t *s = r->sweep;
+    int constraints = s->excesses.columns;
+    double *x = vec_new(space->count + constraints), *excesses = x + space->count;
+    marginals_coordinates(s->marginals, values, x);
+    for (int axis = 0; axis < space->count; axis++)
+        MATRIX_AT(s->points, r->located, axis) = x[axis];
+    s->is_allowed[r->located] = model->status != MODEL_SKIPPED;
+    s->has_failed[r->located] = model->status == MODEL_FAILED;
+    vec_fill(constraints, NAN, excesses);
+    if (r->located < s->excesses.rows && model->feasibility != UNCONSTRAINED) {
         tree_t tree;
         tree_init(&tree, project, NULL, 0, values, &ignored);
-        recorded_constraints(&tree, model->values, row + space->count, &ignored);
+        recorded_constraints(&tree, model->values, excesses, &ignored);
         tree_clear(&tree);
     }
-    buf_add(&r->points, row, (size_t)width * sizeof *row);
+    for (int k = 0; r->located < s->excesses.rows && k < constraints; k++)
+        MATRIX_AT(s->excesses, r->located, k) = excesses[k];
     r->located++;
-    free(row);
+    free(x);
     free(values);
     free(items);
     cJSON_Delete(parameters);
@@ -106,43 +111,63 @@ static int add_model(void *context, const model_record_t *model) {
     s->failed += model->status == MODEL_FAILED;
     s->skipped += model->status == MODEL_SKIPPED;
     s->feasible += model->status == MODEL_OK && model->feasibility != INFEASIBLE;
-    if (!s->marginals || r->located == MAX_LOCATED)
+    if (r->located == s->points.rows)
         return 0;
     locate(r, model);
-    return r->watch ? r->watch(r->context, model) : 0;
+    return r->watch && r->located <= s->excesses.rows ? r->watch(r->context, model) : 0;
 }
 
-static matrix_t columns_of(const reading_t *r, int first, int count) {
-    int width = r->sweep->space.count + r->sweep->project->model.output_constraint_count;
-    const double *rows = (const double *)r->points.data;
-    matrix_t part = matrix_new(r->located, count);
-    for (int i = 0; i < part.rows; i++)
-        for (int j = 0; j < count; j++)
-            MATRIX_AT(part, i, j) = rows[(size_t)i * (size_t)width + (size_t)(first + j)];
-    return part;
+static void keep_rows(matrix_t *a, int count) {
+    if (a->rows <= count)
+        return;
+    matrix_t first = rows_first(*a, count);
+    matrix_free(a);
+    *a = first;
 }
 
 int sweep_read(sweep_t *s, const view_t *view, const project_t *project, model_fn *watch,
                void *context, err_t *err) {
     *s = (sweep_t){.project = project};
     space_init(&s->space, &project->model, NULL, SPACE_ALL);
-    if (search_draws(project)) {
-        s->marginals = marginals_create(project, &s->space);
-        s->is_allowed = xcalloc(MAX_LOCATED, sizeof *s->is_allowed);
-        s->has_failed = xcalloc(MAX_LOCATED, sizeof *s->has_failed);
-    }
     reading_t r = {.sweep = s,
                    .room = (size_t)tally_models(&view->study->tally),
                    .watch = watch,
                    .context = context};
+    if (search_draws(project)) {
+        double most = fmax((double)MOST_COORDINATES / s->space.count, EVENNESS_LEARNT);
+        int rows = (int)fmin((double)r.room, most);
+        s->marginals = marginals_create(project, &s->space);
+        s->points = matrix_new(rows, s->space.count);
+        s->excesses =
+            matrix_new((int)fmin(rows, EVENNESS_LEARNT), project->model.output_constraint_count);
+        s->is_allowed = xcalloc((size_t)rows, sizeof *s->is_allowed);
+        s->has_failed = xcalloc((size_t)rows, sizeof *s->has_failed);
+    }
     model_query_t query = {.study = view->study->id,
                            .from = search_begins_undrawn(project) ? 1 : 0,
                            .curves = watch != NULL};
     int rc = store_each_model(view->store, query, add_model, &r, err);
-    s->points = columns_of(&r, 0, s->space.count);
-    s->excesses = columns_of(&r, s->space.count, project->model.output_constraint_count);
-    buf_free(&r.points);
+    keep_rows(&s->points, r.located);
+    keep_rows(&s->excesses, r.located);
     return rc;
+}
+
+void sweep_warn_of_gaps(const sweep_t *s, const char *consequence, strings_t *warnings) {
+    long succeeded = (long)s->count - s->failed - s->skipped, lacking = 0;
+    buf_t first = {0};
+    for (int j = 0; j < s->column_count; j++) {
+        long known = 0;
+        for (size_t i = 0; i < s->count; i++)
+            known += !isnan(s->columns[j].values[i]);
+        if (known < succeeded && lacking++ == 0)
+            buf_printf(&first, "'%s' is missing from %ld of the %ld models that succeeded",
+                       s->columns[j].name, succeeded - known, succeeded);
+    }
+    if (lacking > 1)
+        buf_printf(&first, ", and %ld more value%s from some", lacking - 1, lacking > 2 ? "s" : "");
+    if (lacking > 0)
+        strings_push(warnings, xprintf("%s; %s", first.data, consequence));
+    buf_free(&first);
 }
 
 void sweep_clear(sweep_t *s) {

@@ -23,17 +23,20 @@ typedef struct {
     long feasible, failed, skipped;
     sweep_column_t *columns;
     int column_count;
-    /* These have a row for each of a sample's first models, and none for another sweep. */
+    /* These have a row for each model of a sample that is not huge, and none for another sweep. */
     matrix_t points;   /* in the coordinates of marginal.h */
-    matrix_t excesses; /* of the constraints on outputs; NaN unless the model has succeeded */
+    matrix_t excesses; /* of the constraints on outputs; of the first models only; NaN unless one
+                          has succeeded */
     bool *is_allowed, *has_failed; /* the first, by the constraints on parameters */
 } sweep_t;
 
-/* Unless it is NULL, `watch` sees each model that has a row of `points`, with its curves. Clear the
- * sweep in any case. */
+/* Unless it is NULL, `watch` sees each model that has a row of `excesses`, with its curves. Clear
+ * the sweep in any case. */
 int sweep_read(sweep_t *sweep, const view_t *view, const project_t *project, model_fn *watch,
                void *context, err_t *err);
 void sweep_clear(sweep_t *sweep);
+/* Says so if models that have succeeded lack a value. */
+void sweep_warn_of_gaps(const sweep_t *sweep, const char *consequence, strings_t *warnings);
 /* The first column that has the same values as this one, which may be itself. */
 int sweep_original(const sweep_t *sweep, int column);
 

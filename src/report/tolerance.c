@@ -13,9 +13,13 @@
 #include "study/upgrade.h"
 #include "util/text.h"
 
-enum { HARDLY_BEGUN = 16 };
-/* Of a yield, in models: so little that the further samples need not show it. */
+/* Fewer draws than this show no error. Of a hypercube, this share is as good as random. */
+enum { LEAST_DRAWS = 8 };
+static const double BEGINNING = 1.0 / 16;
+/* In models: a smaller error of the yield could escape all the further samples. */
 static const double LEAST_ERROR = 0.1;
+/* A mean whose variance rests on fewer of its many values gets a warning. */
+enum { LEAST_BEARERS = 3, MANY_VALUES = 30 };
 
 typedef struct {
     const sweep_t *sweep;
@@ -56,17 +60,19 @@ static bool is_stratified(const sweep_t *s) {
     for (int i = 0; i < model->array_count; i++)
         if (model->arrays[i].correlation == CORRELATION_GIVEN)
             return false;
-    /* The beginning of a far larger hypercube is as good as random. */
-    bool has_hardly_begun = streq(marginal_sampler(&s->space), "latin") && s->count > 0 &&
-                            block_for(s, 1) > HARDLY_BEGUN;
+    size_t block = marginal_block(modes_population(s->project), false);
+    bool has_hardly_begun =
+        streq(marginal_sampler(&s->space), "latin") && (double)s->count < BEGINNING * (double)block;
     return s->points.rows > 0 && !streq(model->sampler, "random") && !has_hardly_begun;
 }
 
 /* Gives each column's error, and then the yield's, over that of independent draws. A grid is not
  * drawn, and so has none. */
 static void find_ratios(const sweep_t *s, double *ratios) {
-    vec_fill(s->column_count + 1, streq(s->project->model.mode, "grid") ? NAN : 1, ratios);
-    if (!is_stratified(s))
+    bool is_unknown =
+        streq(s->project->model.mode, "grid") || (is_stratified(s) && s->count < LEAST_DRAWS);
+    vec_fill(s->column_count + 1, is_unknown ? NAN : 1, ratios);
+    if (is_unknown || !is_stratified(s))
         return;
     outputs_of_sample_t outputs = {matrix_new(s->points.rows, s->column_count), s->excesses,
                                    s->has_failed};
@@ -81,7 +87,7 @@ static void find_ratios(const sweep_t *s, double *ratios) {
 }
 
 static statistics_t yield_of(const sweep_t *s, double ratio) {
-    statistics_t yield = {NAN, NAN, NAN, NAN, NAN, NAN};
+    statistics_t yield = {NAN, NAN, NAN, NAN, NAN, NAN, s->count, NAN};
     if (!project_is_constrained(s->project) || s->count == 0)
         return yield;
     double n = (double)s->count;
@@ -89,7 +95,7 @@ static statistics_t yield_of(const sweep_t *s, double ratio) {
     yield.s = sqrt(yield.mean * (1 - yield.mean));
     if (isnan(ratio))
         return yield;
-    /* If all are alike, one more might not have been. */
+    /* A yield of 0 or 1 is unsure by one model. */
     yield.error = yield.s > 0 ? fmax(ratio * yield.s / sqrt(n), LEAST_ERROR / n) : 1 / n;
     return yield;
 }
@@ -125,6 +131,27 @@ void tolerance_describe_yield(const tolerance_t *t, buf_t *out) {
         buf_printf(out, "; the %ld that failed count as not feasible", t->sweep.failed);
 }
 
+void tolerance_warnings(const tolerance_t *t, strings_t *warnings) {
+    const sweep_t *s = &t->sweep;
+    if (s->failed + s->skipped > 0)
+        strings_push(warnings,
+                     xprintf("of %zu models, %ld failed and %ld were skipped; the outputs' "
+                             "statistics lack them%s",
+                             s->count, s->failed, s->skipped,
+                             isnan(t->yield.mean) ? "" : ", and they count as not feasible"));
+    sweep_warn_of_gaps(s, "the statistics are of the others", warnings);
+    for (int j = 0; j < s->column_count && s->marginals; j++)
+        if (t->columns[j].bearers < LEAST_BEARERS && t->columns[j].count >= MANY_VALUES &&
+            sweep_original(s, j) == j)
+            strings_push(
+                warnings,
+                xprintf("the variance of '%s' rests on one or two draws, so its mean and s "
+                        "may be far off; draw more models, or go by the quantiles",
+                        s->columns[j].name));
+    if (s->project->model.draws_evenly)
+        strings_push(warnings, xstrdup(UPGRADE_EVEN_DRAWS));
+}
+
 static void add_row(tabulator_t *out, const char *name, statistics_t s) {
     const double cells[] = {s.mean, s.error, s.s, s.q05, s.q50, s.q95};
     tabulate_text(out, name);
@@ -155,14 +182,8 @@ int list_statistics(const view_t *view, format_t format, FILE *out, strings_t *w
                              "mean nothing; use mode sample, without polish");
     if (rc == 0)
         tabulate(&t, &(tabulator_t){.out = out, .format = format});
-    if (rc == 0 && t.sweep.failed + t.sweep.skipped > 0)
-        strings_push(warnings,
-                     xprintf("of %zu models, %ld failed and %ld were skipped; the outputs' "
-                             "statistics lack them%s",
-                             t.sweep.count, t.sweep.failed, t.sweep.skipped,
-                             isnan(t.yield.mean) ? "" : ", and they count as not feasible"));
-    if (rc == 0 && project->model.draws_evenly)
-        strings_push(warnings, xstrdup(UPGRADE_EVEN_DRAWS));
+    if (rc == 0)
+        tolerance_warnings(&t, warnings);
     tolerance_clear(&t);
     project_destroy(project);
     return rc;

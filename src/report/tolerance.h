@@ -19,5 +19,7 @@ int tolerance_find(tolerance_t *tolerance, const view_t *view, const project_t *
 void tolerance_clear(tolerance_t *tolerance);
 /* Appends the yield in words, without an end. */
 void tolerance_describe_yield(const tolerance_t *tolerance, buf_t *out);
+/* Says what the statistics lack, and which are not to be trusted. */
+void tolerance_warnings(const tolerance_t *tolerance, strings_t *warnings);
 
 #endif

@@ -69,9 +69,11 @@ static int check_parameter(const parameter_t *p, const method_t *method, err_t *
     bool is_drawn = method_has(method, METHOD_DRAWS) && p->prior.s > 0;
     if (method_has(method, METHOD_NEEDS_BOUNDS) && !is_drawn && !isfinite(p->max - p->min))
         return location_fail(p->location, err,
-                             "mode %s needs 'min' and 'max' for '%s'; add them, or use local or "
-                             "least-squares, which need only 'start'",
-                             method->name, p->name);
+                             "mode %s needs 'min' and 'max' for '%s'; add them, or %s",
+                             method->name, p->name,
+                             method_has(method, METHOD_DRAWS)
+                                 ? "give it a prior, or make it a constant"
+                                 : "use local or least-squares, which need only 'start'");
     return 0;
 }
 
@@ -187,7 +189,7 @@ static int check_search_keys(const project_t *project, const method_t *method, e
     if (model->budget && method_has(method, METHOD_SWEEP) && has_its_own_end && !model->polish)
         return location_fail(project_model_location(project, "budget"), err,
                              "the models of mode %s are fixed beforehand, so it takes no budget; "
-                             "write limits: {models: %ld}",
+                             "write limits: {models: %ld}, or choose a search such as mode: global",
                              method->name, model->budget);
     if (model->warm && search_is_sweep(project))
         return location_fail(project_model_location(project, "warm"), err,

@@ -6,7 +6,9 @@ libfarm_a_SOURCES += \
 	src/surrogate/kernels.c \
 	src/surrogate/kernels.h \
 	src/surrogate/response.c \
-	src/surrogate/response.h
+	src/surrogate/response.h \
+	src/surrogate/terms.c \
+	src/surrogate/terms.h
 
 unit_tests += \
 	tests/unit/surrogate.c

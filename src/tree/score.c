@@ -177,6 +177,17 @@ static bool has_replicas(const tree_t *t, const char *name) {
     return false;
 }
 
+/* Also for a derived value, through the first `formulas` of those. */
+static bool rests_on_replicas(const tree_t *t, const char *name, int formulas) {
+    for (int i = 0; i < formulas; i++) {
+        const derived_t *formula = &t->project->model.of_outputs[i];
+        for (int k = 0; streq(formula->name, name) && k < expr_name_count(formula->expr); k++)
+            if (rests_on_replicas(t, expr_name(formula->expr, k).name, i))
+                return true;
+    }
+    return has_replicas(t, name);
+}
+
 /* Adds the values' errors to the scope, and appends those of the prediction. If the model cannot be
  * scored without one of its replicas, it has none. */
 static void find_errors(objective_scope_t *scope, buf_t *out) {
@@ -189,8 +200,8 @@ static void find_errors(objective_scope_t *scope, buf_t *out) {
     for (int i = 0; are_known && i < count; i++) {
         const char *of = scope->values.values[i].name;
         char *name = xprintf("%s" ERROR_SUFFIX, of);
-        if (has_replicas(t, of) && !replicas_name_is_error(of) &&
-            !result_find(&scope->values, name))
+        if (rests_on_replicas(t, of, t->project->model.of_outputs_count) &&
+            !replicas_name_is_error(of) && !result_find(&scope->values, name))
             result_add_value(&scope->values, name, errors[size + (size_t)i]);
         free(name);
     }

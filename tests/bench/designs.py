@@ -5,6 +5,7 @@ Usage: designs.py [indices|tails|yields [NAME]...]
 
 import math
 import os
+import statistics
 import sys
 from typing import Any
 
@@ -60,8 +61,25 @@ def network(x, m):
     return cell(0) + cell(1) * cell(2) + 0.5 * cell(3)
 
 
-# Of parameters that are even from 0 to 1. Nothing was tuned on them.
+def ishigami(x, m):
+    a, b, c = (math.pi * (2 * v - 1) for v in x)
+    return m.sin(a) * (1 + 0.1 * c**4) + 7 * m.sin(b) ** 2
+
+
+def sobol_g(x, _):
+    terms = zip(x, [0, 1, 4.5, 9, 99, 99, 99, 99], strict=True)
+    return math.prod((abs(4 * v - 2) + a) / (1 + a) for v, a in terms)
+
+
+def corner_peak(x, _):
+    return (1 + sum(v / (k + 1) for k, v in enumerate(x))) ** -4
+
+
+# Of parameters that are even from 0 to 1. The README says which served for tuning.
 FUNCTIONS = {
+    "ishigami": (ishigami, 3),
+    "corner_peak": (corner_peak, 5),
+    "sobol_g": (sobol_g, 8),
     "resonance": (resonance, 3),
     "weakest_link": (weakest_link, 6),
     "piston": (piston, 7),
@@ -84,6 +102,7 @@ YIELDS = {
     "plane": (lambda x, m: x[0] + 0.5 * x[1], 2),
     "divider": (lambda x, m: (10 + x[0]) / (20 + x[0] + x[1]) * (5 + 0.2 * x[2]) + x[3] / 20, 4),
     "offset": (lambda x, m: m.sqrt(x[0] ** 2 + x[1] ** 2) + 0.2 * sum(x[2:]), 8),
+    "folded": (lambda x, m: abs(x[0] - x[1]) + m.sin(3 * x[2]), 3),
     "clearance": (lambda x, m: x[0] - x[1] + 0.3 * x[2] ** 2, 3),
 }
 # This one is a constraint on parameters, whose models are not run.
@@ -140,29 +159,51 @@ def peer_indices(name, base, seed):
     return np.r_[found["S1"], found["ST"]]
 
 
-def indices(names):
+def runs_needed(sizes, worst_miss):
+    """The first size from which two in a row have their worst index within 0.02."""
+    first = None
+    for size in sizes:
+        if statistics.median(worst_miss(size, seed) for seed in SEEDS) > 0.02:
+            first = None
+        elif first:
+            break
+        else:
+            first = size
+    return first or math.inf
+
+
+def compare_indices(name):
     import numpy as np
 
-    print("runs until the worst index is within 0.02, in the median of the seeds")
-    print(f"{'':12}  SALib taskfarm   ratio  indices within 1, 2 and 3 errors, at all sizes")
+    n = FUNCTIONS[name][1]
+    truth = peer_indices(name, 1 << 17, 99)
+    scores: list[float] = []
+    refused = []
+
+    def own_miss(runs, seed):
+        found, errors = own_indices(name, [{"min": 0, "max": 1}] * n, runs, seed)
+        scores.extend(scores_of(found, errors, truth))
+        refused.append(np.isnan(found[0]))
+        return np.nan_to_num(abs(found - truth).max(), nan=1)
+
+    def peer_miss(base, seed):
+        return abs(peer_indices(name, base, seed) - truth).max()
+
+    # SALib's sizes are best as powers of two, so both double.
+    peer = (n + 2) * runs_needed([16 << k for k in range(13)], peer_miss)
+    own = runs_needed([32 << k for k in range(7)], own_miss)
+    return (
+        f"{peer:6} {own:8} {own / peer:7.3f}  {coverage(scores)}  {sum(refused)} of {len(refused)}"
+    )
+
+
+def indices(names):
+    print(
+        "runs until the worst index is within 0.02, in the median of the seeds; and at all sizes,"
+    )
+    print(f"{'':12}  SALib taskfarm   ratio  indices within 1, 2 and 3 errors; samples without any")
     for name in names or FUNCTIONS:
-        n = FUNCTIONS[name][1]
-        truth = peer_indices(name, 1 << 17, 99)
-        base = 16
-        while np.median([abs(peer_indices(name, base, s) - truth).max() for s in SEEDS]) > 0.02:
-            base *= 2
-        scores: list[float] = []
-        for runs in (32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024):
-            worst = []
-            for seed in SEEDS:
-                found, errors = own_indices(name, [{"min": 0, "max": 1}] * n, runs, seed)
-                worst.append(np.nan_to_num(abs(found - truth).max(), nan=1))
-                scores += scores_of(found, errors, truth)
-            if np.median(worst) <= 0.02:
-                break
-        peer = base * (n + 2)
-        own = runs if np.median(worst) <= 0.02 else math.inf
-        print(f"{name:12} {peer:6} {own:8} {own / peer:7.3f}  {coverage(scores)}", flush=True)
+        print(f"{name:12}", compare_indices(name), flush=True)
 
 
 def exact_indices(function):

@@ -42,12 +42,13 @@ test_expect_success 'replicas that go together in several emitters count once' '
 
 test_expect_success 'an objective and a constraint may name an error' '
     project p <<-EOF &&
-	model: {objective: value + value.error, constraints: [value.error < 0.5]}
+	model: {objective: value + value.error, derived: {twice: 2 * value}, constraints: [twice.error < 1]}
 	symmetry: {count: 5}
 	calculator: {command: "echo {{ id.symmetry }}", output: number}
 	EOF
     farm 1 p.yaml &&
-    best p "(.objective | near(2.7071; 1e-4)) and .feasible == false"
+    best p "(.objective | near(2.7071; 1e-4)) and .feasible == false and
+        (.values[\"twice.error\"] | near(1.4142; 1e-4))"
 '
 
 test_expect_success 'a fit with cheap parameters keeps its own errors' '

@@ -42,6 +42,8 @@ test_expect_success 'among many values, one that is mostly missing takes no runs
     design "$many \"rare{{ a < 0.1 }}\": {{ b }}" "mode: sensitivity" "budget: 40" "$square" \
         "objective: v1" &&
     farm 1 p.yaml &&
+    has err "that takes 20 runs" &&
+    has err "is missing from" &&
     holds p "$by_name | (.[\"v18 b\"].total | near(324 / 325; 0.002)) and (.[\"rare1 b\"] | .parameter == \"b\" and .total == null)" \
         --sensitivity
 '

@@ -27,4 +27,19 @@ test_expect_success 'so they do if a round need not wait for its last models' '
     best p ".objective | below(3.5)"
 '
 
+test_expect_success 'a run that is given up in the one valley is no further minimum' '
+    project p <<-EOF &&
+	model:
+	  mode: global
+	  budget: 900
+	  population: 12
+	  parameters: {a: {min: -2, max: 2}, b: {min: -2, max: 2}, c: {min: -2, max: 2}}
+	calculator:
+	  command: echo {{ 1 + 100 * (b - a^2)^2 + (1 - a)^2 + 100 * (c - b^2)^2 + (1 - b)^2 }}
+	  output: number
+	EOF
+    farm 1 p.yaml &&
+    holds p "length == 1" --minima
+'
+
 test_done

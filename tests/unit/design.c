@@ -2,6 +2,7 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "design/evenness.h"
 #include "design/indices.h"
 #include "design/pareto.h"
 #include "design/sampler.h"
@@ -81,7 +82,7 @@ static indices_t indices_of(case_t c, int seed) {
     quadrature_rule_t rules[] = {rule, rule, rule};
     distribution_t distribution = {.dimensions = 3, .rules = rules};
     draws_t draws = distribution_draw(&distribution);
-    indices_problem_t p = {&distribution, &draws, matrix_new(RUNS, 3), matrix_new(RUNS, 1)};
+    runs_t p = {&distribution, &draws, matrix_new(RUNS, 3), matrix_new(RUNS, 1)};
     gsl_rng *rng = generator(seed);
     sampler_t *sampler = sampler_create("sobol", 3, 0, rng);
     for (int i = 0; i < RUNS; i++) {
@@ -133,6 +134,11 @@ static double fails_before_a_pole(const double *x, int run) {
     return x[0] > 0.6 ? NAN : 1 / (1.05 - x[0]) + 3 * x[1];
 }
 
+static double fails_before_a_peak(const double *x, int run) {
+    (void)run;
+    return x[0] > 0.7 ? NAN : x[1] + 1 / (1 + 100 * pow(x[0] - 0.85, 2));
+}
+
 TEST(the_indices_of_ishigamis_function_are_found) {
     static const double first[] = {0.3139, 0.4424, 0}, total[] = {0.5576, 0.4424, 0.2437};
     indices_t indices = indices_of((case_t){false, ishigami}, 0);
@@ -162,8 +168,46 @@ TEST_LOOP(variance_in_the_tails_is_counted, 2) {
     indices_clear(&indices);
 }
 
-TEST_LOOP(where_failed_runs_hide_the_variance_an_index_is_covered_or_absent, 2) {
-    indices_t indices = indices_of((case_t){false, fails_before_a_pole}, _i);
-    ck_assert(!(fabs(indices.total.entries[0] - 0.929) > 2 * indices.total_error.entries[0]));
+TEST_LOOP(where_failed_runs_hide_the_variance_an_index_is_covered_or_absent, 4) {
+    const case_t cases[] = {{false, fails_before_a_pole}, {false, fails_before_a_peak}};
+    const double totals[] = {0.929, 0.523};
+    indices_t indices = indices_of(cases[_i % 2], _i);
+    double miss = fabs(indices.total.entries[0] - totals[_i % 2]);
+    ck_assert(indices.verdicts[0] == INDICES_UNSURE || miss < 2 * indices.total_error.entries[0]);
     indices_clear(&indices);
+}
+
+static void draw_sobol(void *rng, matrix_t points, bool *allowed) {
+    sampler_t *sampler = sampler_create("sobol", 1, 0, rng);
+    for (int i = 0; i < points.rows; i++) {
+        sampler_next(sampler, &points.entries[i]);
+        allowed[i] = true;
+    }
+    sampler_destroy(sampler);
+}
+
+TEST(a_rare_event_late_in_a_large_sample_counts_for_the_errors_and_the_indices) {
+    enum { RUNS = EVENNESS_LEARNT + 100 };
+    static bool allowed[RUNS], failed[RUNS];
+    gsl_rng *rng = generator(0);
+    drawing_t drawing = {RUNS, matrix_new(RUNS, 1), allowed, draw_sobol, rng};
+    draw_sobol(rng, drawing.points, allowed);
+    outputs_of_sample_t outputs = {matrix_clone(drawing.points), matrix_new(RUNS, 0), failed};
+    double ratios[2];
+    evenness_error_ratios(&drawing, &outputs, ratios);
+    ck_assert_double_lt(ratios[0], 0.1);
+    outputs.values.entries[RUNS - 1] = 1000;
+    evenness_error_ratios(&drawing, &outputs, ratios);
+    ck_assert_double_gt(ratios[0], 0.9);
+
+    distribution_t distribution = {.dimensions = 1};
+    draws_t none = {.is_cut = false};
+    indices_t indices =
+        indices_find(&(runs_t){&distribution, &none, drawing.points, outputs.values});
+    ck_assert_int_eq(indices.verdicts[0], INDICES_UNEXPLAINED);
+    indices_clear(&indices);
+    matrix_free(&outputs.values);
+    matrix_free(&outputs.excesses);
+    matrix_free(&drawing.points);
+    gsl_rng_free(rng);
 }

@@ -71,12 +71,15 @@ typedef struct {
     bool has_samples;
 
     /* Of the run. */
-    int best;      /* among the proxy's models; or -1 */
-    double spread; /* of the last generation's better half */
+    int best;        /* among the proxy's models; or -1 */
+    double spread;   /* of the last generation's better half */
+    int generations; /* without those that ran ahead */
+    long first_model;
     int idle_generations, sure_generations, flat_generations;
 
     int overall_best;
     long spent, last_progress, spent_on_large, spent_on_small, run_began;
+    long next_model; /* the first of the next round */
     bool is_large;
 } assisted_t;
 
@@ -96,7 +99,8 @@ static void begin_run(assisted_t *a, int lambda, double sigma) {
     a->run_samples = arena_calloc(&a->batch.arena, count, sizeof *a->run_samples);
     a->has_samples = false;
     a->best = -1;
-    a->idle_generations = a->sure_generations = a->flat_generations = 0;
+    a->first_model = a->next_model;
+    a->generations = a->idle_generations = a->sure_generations = a->flat_generations = 0;
     a->run_began = a->spent;
     gp_clear(&a->proxy.surface);
     a->proxy.fitted = false;
@@ -127,7 +131,8 @@ static void take_model(assisted_t *a, long model, const double *x, const outcome
         return;
     proxy_add(&a->proxy, model, x, outcome);
     int index = a->proxy.seen_count - 1;
-    if (a->best < 0 || outcome_beats(outcome, outcome_of(a, a->best))) {
+    bool is_of_this_run = model >= a->first_model;
+    if (is_of_this_run && (a->best < 0 || outcome_beats(outcome, outcome_of(a, a->best)))) {
         a->best = index;
         a->idle_generations = 0;
     }
@@ -142,6 +147,7 @@ static void take_model(assisted_t *a, long model, const double *x, const outcome
 
 static void take_round(assisted_t *a) {
     batch_t *b = &a->batch;
+    a->next_model = batch_model(b, b->count);
     a->idle_generations += b->count > 0;
     for (int k = 0; k < b->count; k++)
         if (batch_is_told(b, k))
@@ -192,6 +198,7 @@ static void end_generation(assisted_t *a) {
     a->spread = fabs(a->outcomes[ranking[a->strategy.lambda / 2]].objective -
                      a->outcomes[ranking[0]].objective);
     a->flat_generations = is_on_plateau(a) ? a->flat_generations + 1 : 0;
+    a->generations++;
     strategy_learn(&a->strategy, ranking);
     free(ranking);
 }
@@ -249,7 +256,7 @@ static void choose_runs(assisted_t *a) {
     int count = a->width * (int)ceil(round(wanted) / a->width);
     size_t *ranking = rank_samples(a);
     /* The surrogate's favourites huddle together. While they bring nothing, others take turns. */
-    if (a->strategy.generation % 2 == 1 && a->idle_generations > 0) {
+    if (a->generations % 2 == 1 && a->idle_generations > 0) {
         size_t other = 1 + gsl_rng_uniform_int(a->batch.context->rng, (unsigned long)lambda / 2);
         size_t first = ranking[0];
         ranking[0] = ranking[other];
@@ -277,27 +284,42 @@ static void run_ahead(assisted_t *a) {
     }
 }
 
-static bool run_is_over(const assisted_t *a) {
+static bool has_converged(const assisted_t *a) {
     const strategy_t *s = &a->strategy;
     if (a->sure_generations >= SURE_GENERATIONS || strategy_widest_deviation(s) < TOLERANCE_X)
         return true;
     if (a->flat_generations >= SURE_GENERATIONS)
         return true;
+    if (a->best < 0 || outcome_of(a, a->best)->breach > 0 || a->generations < SURE_GENERATIONS)
+        return false;
+    return a->spread < TOLERANCE_F * fabs(outcome_of(a, a->best)->objective) && a->spread > 0;
+}
+
+static bool is_hopeless(const assisted_t *a) {
+    const strategy_t *s = &a->strategy;
     if (a->idle_generations > IDLE_GENERATIONS + IDLE_SAMPLES_PER_AXIS * s->dimensions / s->lambda)
         return true;
-    if (a->best < 0 || outcome_of(a, a->best)->breach > 0 || s->generation < SURE_GENERATIONS)
+    if (a->best < 0 || outcome_of(a, a->best)->breach > 0 || a->generations < SURE_GENERATIONS)
         return false;
-    if (a->spread < TOLERANCE_F * fabs(outcome_of(a, a->best)->objective) && a->spread > 0)
-        return true;
     double behind = outcome_of(a, a->best)->objective - outcome_of(a, a->overall_best)->objective;
     return HOPE * a->spread < behind && strategy_widest_deviation(s) < SETTLED_DEVIATION;
 }
 
-static void note_minimum(assisted_t *a) {
+/* A run that is given up may be on its way to a known minimum, or to any. */
+static bool has_reached_a_minimum(const assisted_t *a) {
+    if (a->best < 0 || has_converged(a))
+        return a->best >= 0;
+    const seen_t *best = &a->proxy.seen[a->best];
+    for (const seen_t *other = a->proxy.seen; other < a->proxy.seen + a->proxy.seen_count; other++)
+        if (outcome_beats(&other->outcome, &best->outcome) &&
+            vec_distance(a->batch.dimensions, other->x, best->x) < 2 * SETTLED_DEVIATION)
+            return false;
+    return strategy_widest_deviation(&a->strategy) < SETTLED_DEVIATION;
+}
+
+static void note_minimum(assisted_t *a, int index) {
     context_t *context = a->batch.context;
-    if (a->best < 0)
-        return;
-    const seen_t *seen = &a->proxy.seen[a->best];
+    const seen_t *seen = &a->proxy.seen[index];
     known_model_t reached = {
         .model = seen->model, .values = a->field.values, .outcome = seen->outcome};
     a->batch.to_values(&context->space, seen->x, reached.values);
@@ -308,7 +330,8 @@ static void note_minimum(assisted_t *a) {
 /* Returns whether another run has begun. */
 static bool end_run(assisted_t *a) {
     context_t *context = a->batch.context;
-    note_minimum(a);
+    if (has_reached_a_minimum(a))
+        note_minimum(a, a->best);
     a->best = -1;
     long in_vain = a->spent - a->last_progress;
     bool has_budget = context->project->model.budget > 0;
@@ -353,7 +376,7 @@ static void advance(void *state) {
             end_generation(a);
         batch_clear(b);
         a->idle_generations += unrun > 0;
-        if (run_is_over(a) && !end_run(a))
+        if ((has_converged(a) || is_hopeless(a)) && !end_run(a))
             return;
         proxy_fit(&a->proxy, &a->strategy, a->width);
         run_ahead(a);
@@ -413,7 +436,10 @@ static void *assisted_create(context_t *context, err_t *err) {
 
 static void assisted_destroy(void *state) {
     assisted_t *a = state;
-    note_minimum(a);
+    if (has_reached_a_minimum(a))
+        note_minimum(a, a->best);
+    if (a->overall_best >= 0)
+        note_minimum(a, a->overall_best);
     proxy_clear(&a->proxy);
     field_clear(&a->field);
     batch_destroy(state);

@@ -1,6 +1,6 @@
-/* Choosing among the rows of a matrix that has one for each run. */
-#ifndef TASKFARM_DESIGN_ROWS_H
-#define TASKFARM_DESIGN_ROWS_H
+/* Choosing among the rows of a matrix. */
+#ifndef TASKFARM_LINALG_ROWS_H
+#define TASKFARM_LINALG_ROWS_H
 
 #include "linalg/matrix.h"
 

@@ -1,8 +1,10 @@
-/* Terms for a cheap regression, chosen one by one to suit some outputs. Each is an earlier term
- * times a coordinate, its square, or its part beyond a knot, as in Friedman's "Multivariate
- * Adaptive Regression Splines", 1991. The coordinates should lie between about 0 and 1. */
-#ifndef TASKFARM_DESIGN_TERMS_H
-#define TASKFARM_DESIGN_TERMS_H
+/* Terms for a regression that must be evaluated at millions of points, for which a Gaussian process
+ * is too slow. They are chosen one by one to suit some outputs. Each is an earlier term times a
+ * coordinate, its square, an exponential of it, or its part beyond a knot, as in Friedman's
+ * "Multivariate Adaptive Regression Splines", 1991. The coordinates should lie between about 0
+ * and 1. */
+#ifndef TASKFARM_SURROGATE_TERMS_H
+#define TASKFARM_SURROGATE_TERMS_H
 
 #include "linalg/matrix.h"
 

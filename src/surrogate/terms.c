@@ -1,14 +1,16 @@
-#include "design/terms.h"
+#include "surrogate/terms.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "design/rows.h"
+#include "linalg/rows.h"
 #include "linalg/vector.h"
 #include "util/mem.h"
 
 /* The factors of an axis, whose coordinate is taken from -1 to 1. */
-enum { PLAIN, SQUARE, FIRST_KNOT, KNOTS = 9, FACTORS = FIRST_KNOT + KNOTS };
+static const double GROWTHS[] = {-6, -3, -1.5, 1.5, 3, 6};
+enum { PLAIN, SQUARE, FIRST_GROWTH, FIRST_KNOT = FIRST_GROWTH + COUNT_OF(GROWTHS) };
+enum { KNOTS = 9, FACTORS = FIRST_KNOT + KNOTS };
 static const double LAST_KNOT = 0.8;
 enum { POINTS_PER_TERM = 3, MOST_POINTS = 1024, MOST_CANDIDATES = 6000 };
 /* A term must gain so many times the variance that is left, which the best of some thousands does
@@ -27,6 +29,8 @@ static void multiply(matrix_t points, int factor, const double *parent, double *
         double u = 2 * x[i] - 1, beyond = side * (u - knot);
         if (kind >= FIRST_KNOT)
             term[i] = beyond > 0 ? beyond : 0;
+        else if (kind >= FIRST_GROWTH)
+            term[i] = exp(GROWTHS[kind - FIRST_GROWTH] * u);
         else
             term[i] = kind == SQUARE ? u * u : u;
         if (parent)

@@ -1,4 +1,4 @@
-#include "design/rows.h"
+#include "linalg/rows.h"
 
 #include "linalg/vector.h"
 
