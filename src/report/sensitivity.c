@@ -170,8 +170,12 @@ static void analyse(analysis_t *a, const char *key) {
     json_put_long(&a->json, "confined", draws.is_cut);
     strings_t gaps = {0};
     sweep_warn_of_gaps(&a->sweep, "for the indices, the surrogate stands in there", &gaps);
-    if (gaps.count)
-        json_put_string(&a->json, "gaps", gaps.items[0]);
+    json_put_raw(&a->json, "gaps", "[");
+    for (int i = 0; i < gaps.count; i++) {
+        buf_puts(&a->json, i ? "," : "");
+        json_string(&a->json, gaps.items[i]);
+    }
+    buf_putc(&a->json, ']');
     strings_free(&gaps);
     json_put_raw(&a->json, "parameters", "[");
     for (int axis = 0; axis < space->count; axis++) {
@@ -299,8 +303,8 @@ void sensitivity_warnings(const cJSON *indices, strings_t *warnings) {
             xprintf("%ld models failed; for the indices, the surrogate stands in for them, "
                     "so they are of the whole ranges and miss what happens only there",
                     failed));
-    if (json_get(indices, "gaps"))
-        strings_push(warnings, xstrdup(json_get_string(indices, "gaps", "")));
+    JSON_EACH (gap, json_get(indices, "gaps"))
+        strings_push(warnings, xstrdup(gap->valuestring));
     if (json_get_long(indices, "confined", 0))
         strings_push(warnings,
                      xstrdup("the indices are those of the models that the constraints on "

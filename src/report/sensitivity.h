@@ -2,7 +2,7 @@
  *
  * They take seconds, so a run keeps them in the store, under the hash of what they were found from.
  * They are a JSON object with `parameters`, a list of names; `failed`, a count of models;
- * `confined`, 1 if constraints on parameters cut the distribution; `gaps`, a warning
+ * `confined`, 1 if constraints on parameters cut the distribution; `gaps`, warnings
  * if models lack values; and `outputs`, a list of objects
  * with
  *

@@ -109,6 +109,7 @@ static int add_model(void *context, const model_record_t *model) {
     }
     s->count++;
     s->failed += model->status == MODEL_FAILED;
+    s->gave_up += strstr(model->values, "\"" TEXT_GAVE_UP "\":") != NULL;
     s->skipped += model->status == MODEL_SKIPPED;
     s->feasible += model->status == MODEL_OK && model->feasibility != INFEASIBLE;
     if (r->located == s->points.rows)
@@ -168,6 +169,11 @@ void sweep_warn_of_gaps(const sweep_t *s, const char *consequence, strings_t *wa
     if (lacking > 0)
         strings_push(warnings, xprintf("%s; %s", first.data, consequence));
     buf_free(&first);
+    if (s->gave_up)
+        strings_push(
+            warnings,
+            xprintf("%ld of the %ld models that succeeded gave up, so their values are partial",
+                    s->gave_up, succeeded));
 }
 
 void sweep_clear(sweep_t *s) {

@@ -20,7 +20,7 @@ typedef struct {
     space_t space;
     marginals_t *marginals; /* NULL unless it is a sample */
     size_t count;
-    long feasible, failed, skipped;
+    long feasible, failed, skipped, gave_up;
     sweep_column_t *columns;
     int column_count;
     /* These have a row for each model of a sample that is not huge, and none for another sweep. */
@@ -35,7 +35,7 @@ typedef struct {
 int sweep_read(sweep_t *sweep, const view_t *view, const project_t *project, model_fn *watch,
                void *context, err_t *err);
 void sweep_clear(sweep_t *sweep);
-/* Says so if models that have succeeded lack a value. */
+/* Says so if models that have succeeded lack a value, or have only a partial one. */
 void sweep_warn_of_gaps(const sweep_t *sweep, const char *consequence, strings_t *warnings);
 /* The first column that has the same values as this one, which may be itself. */
 int sweep_original(const sweep_t *sweep, int column);
