@@ -14,7 +14,8 @@ static const char *const kind_names[READ_KINDS + 1] = {
     [READ_LIVE_STATE] = "live",   [READ_OWN_ID] = "id",           [READ_GAVE_UP] = "gave-up",
     [READ_INCLUDES] = "includes", [READ_SAMPLED] = "sampled",     [READ_UNKNOWN] = "unknown",
     [READ_WRITTEN] = "written",   [READ_UNSEEN] = "unseen",       [READ_ELSEWHERE] = "elsewhere",
-    [READ_RECENT] = "recent",     [READ_CONTINUED] = "continued",
+    [READ_RECENT] = "recent",     [READ_CONTINUED] = "continued", [READ_CLASH] = "clash",
+    [READ_OWN_WRITING] = "own",
 };
 
 /* A list travels in JSON, and a file's name need not be UTF-8. */

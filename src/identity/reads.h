@@ -26,11 +26,14 @@ typedef enum {
     READ_SAMPLED,  /* whatever any task of this program was seen to read in this study */
     READ_UNKNOWN,  /* whatever the studies that use the result are seen to read */
     READ_WRITTEN,  /* a file that a task wrote, and which therefore is no input in this study */
+    READ_CLASH, /* a file that tasks have shared (study/clashes.h), so none of their results holds
+                 */
 
     /* These are messages from the worker, and no part of a stored list. */
-    READ_RECENT,    /* a READ_FILE that was written after the run began */
-    READ_UNSEEN,    /* it could not be watched, or not wholly; the name, if any, says why */
-    READ_ELSEWHERE, /* it ran on another host than rank 0 */
+    READ_RECENT,      /* a READ_FILE that was written after the run began */
+    READ_UNSEEN,      /* it could not be watched, or not wholly; the name, if any, says why */
+    READ_ELSEWHERE,   /* it ran on another host than rank 0 */
+    READ_OWN_WRITING, /* a file that it wrote and then read, where other tasks can reach it */
     READ_KINDS
 } read_kind_t;
 

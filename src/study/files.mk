@@ -3,6 +3,8 @@ libfarm_a_SOURCES += \
 	src/study/brief.h \
 	src/study/catch_up.c \
 	src/study/catch_up.h \
+	src/study/clashes.c \
+	src/study/clashes.h \
 	src/study/earlier.c \
 	src/study/earlier.h \
 	src/study/errand.c \

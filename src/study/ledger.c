@@ -45,6 +45,7 @@ void ledger_clear(ledger_t *ledger) {
     dict_clear(&ledger->entries);
     dict_clear(&ledger->files);
     dict_clear(&ledger->written);
+    clashes_clear(&ledger->clashes);
     contents_cache_clear(&ledger->cache);
 }
 
@@ -306,10 +307,32 @@ static ledger_entry_t enter_unwatched(ledger_t *ledger, const program_t *program
     return (ledger_entry_t){.id = own->sampled};
 }
 
-ledger_entry_t ledger_enter(ledger_t *ledger, const program_t *program, const char *reads,
+/* The other task's result is stored already, so the study must not be resumed. */
+static bool has_clashed(ledger_t *ledger, const program_t *program, const result_t *result) {
+    const project_t *project = ledger->totals->project;
+    char *name = clashes_find(&ledger->clashes, project, program, result);
+    if (!name)
+        return false;
+    buf_t list = {0};
+    reads_add(&list, &(read_t){.kind = READ_CLASH, .name = name});
+    put_in_pieces(ledger, program, &list);
+    err_set(
+        &ledger->change,
+        "two tasks wrote and read %s at the same time, so the results of this study may be "
+        "wrong, and will not be used again; put {{ id }} in the file's name, or run one task at "
+        "a time; if it is meant to be shared, list it under 'writes'",
+        name);
+    free(name);
+    return true;
+}
+
+ledger_entry_t ledger_enter(ledger_t *ledger, const program_t *program, const result_t *result,
                             long of_steps) {
+    const char *reads = result->reads;
     if (!reads)
         return enter_unwatched(ledger, program, of_steps);
+    if (has_clashed(ledger, program, result))
+        return (ledger_entry_t){.is_doubtful = true};
 
     char *key = xprintf("%d %ld %d %s", program->index, of_steps, ledger->totals->map_has_changed,
                         hash_text(hash_bytes(reads, strlen(reads))).text);

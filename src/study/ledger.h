@@ -7,6 +7,7 @@
 #define TASKFARM_STUDY_LEDGER_H
 
 #include "identity/contents.h"
+#include "study/clashes.h"
 #include "study/totals.h"
 
 /* For which other tasks with the same key a result holds, from the most to the fewest. */
@@ -15,7 +16,7 @@ typedef enum { HOLDS_FOR_ALL, HOLDS_FOR_MODEL, HOLDS_FOR_TASK } holds_for_t;
 typedef struct {
     long id;
     holds_for_t holds_for;
-    bool is_doubtful; /* it has read a file in another state than others have; see `change` */
+    bool is_doubtful; /* it may have read a file that was being changed; see `change` */
 } ledger_entry_t;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     dict_t stored;                   /* ids */
     dict_t entries;                  /* by the hash of what a worker has sent */
     dict_t files, written;
+    clashes_t clashes;
     contents_cache_t cache;
     bool has_warned;
     bool may_be_mixed; /* if a file has changed by the end, some result may be of its new state */
@@ -34,9 +36,9 @@ typedef struct {
 void ledger_init(ledger_t *ledger, totals_t *totals);
 void ledger_clear(ledger_t *ledger);
 
-/* Enters what a worker has reported, which is NULL for an attempt that was not watched. `of_steps`
- * is the id of the last step whose products it got, or 0. */
-ledger_entry_t ledger_enter(ledger_t *ledger, const program_t *program, const char *reads,
+/* Enters the `reads` of a result, which are NULL if its attempt was not watched. `of_steps` is the
+ * id of the last step whose products it got, or 0. */
+ledger_entry_t ledger_enter(ledger_t *ledger, const program_t *program, const result_t *result,
                             long of_steps);
 /* The list of a result that the study has reused, and so now depends on. */
 void ledger_adopt(ledger_t *ledger, long id);

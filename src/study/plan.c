@@ -550,7 +550,7 @@ void plan_finish(plan_t *plan, work_t *work) {
     }
     ledger_entry_t entry = {.id = gate_reads(work->node)};
     if (work->kind != WORK_LIST)
-        entry = ledger_enter(&plan->ledger, work_program(work), work->result.reads, entry.id);
+        entry = ledger_enter(&plan->ledger, work_program(work), &work->result, entry.id);
     if (entry.is_doubtful) {
         result_clear(&work->result);
         plan_drop(plan, work);

@@ -295,6 +295,13 @@ static bool continues_otherwise(const program_t *program, const read_t *item) {
            !hash_equal(program->checkpoint.identity, item->state.hash);
 }
 
+static void judge_clash(const judging_t *j, const read_t *item) {
+    note_change(j, item, "shared file", item->name);
+    const group_t *all = j->list->of_program;
+    for (size_t i = 0; j->list->standing == LIST_STALE && i < all->count; i++)
+        worsen(all->lists[i], LIST_STALE);
+}
+
 static void judge_item(void *context, const read_t *item) {
     const judging_t *j = context;
     const char *state = j->all->project->state;
@@ -323,6 +330,9 @@ static void judge_item(void *context, const read_t *item) {
     case READ_OWN_ID:
     case READ_GAVE_UP:
         worsen(j->list, LIST_PRIVATE);
+        break;
+    case READ_CLASH:
+        judge_clash(j, item);
         break;
     case READ_INCLUDES:
         judge_included(j, item);
@@ -425,14 +435,24 @@ static void gather_input(void *context, const read_t *item) {
         strings_push(&g->changes.names, xstrdup(item->name));
 }
 
-static void gather_inputs(void *context, const list_t *list) {
-    reads_each(list->text, gather_input, context);
+typedef struct {
+    read_fn *visit;
+    void *context;
+} visitor_t;
+
+static void visit_items(void *context, const list_t *list) {
+    const visitor_t *visitor = context;
+    reads_each(list->text, visitor->visit, visitor->context);
+}
+
+void staleness_each_read(staleness_t *s, long study, read_fn *visit, void *context) {
+    s->visit++;
+    walk(s, &reads_of(s, study)->all, false, visit_items, &(visitor_t){visit, context});
 }
 
 void staleness_list_inputs(staleness_t *s, long study, strings_t *names) {
     gathering_t g = {.changes.names = *names};
-    s->visit++;
-    walk(s, &reads_of(s, study)->all, false, gather_inputs, &g);
+    staleness_each_read(s, study, gather_input, &g);
     dict_clear(&g.named);
     *names = g.changes.names;
 }

@@ -3,6 +3,7 @@
 #ifndef TASKFARM_STUDY_STALENESS_H
 #define TASKFARM_STUDY_STALENESS_H
 
+#include "identity/reads.h"
 #include "project/project.h"
 #include "store/store.h"
 
@@ -19,6 +20,8 @@ typedef struct {
 
 /* What has changed for the results of a study, the reused ones included. Empty if nothing has. */
 changes_t staleness_of_study(staleness_t *staleness, long study);
+/* Visits the items of all the lists that they rest on. */
+void staleness_each_read(staleness_t *staleness, long study, read_fn *visit, void *context);
 /* Appends the names of the files that its tasks were seen to read. */
 void staleness_list_inputs(staleness_t *staleness, long study, strings_t *names);
 /* Keeps the store's look-ups from the results of `first_study` and later that are stale, or that

@@ -41,7 +41,7 @@ static void add_once(void *context, const read_t *seen) {
     b->is_unseen |= item.kind == READ_UNSEEN;
 
     char *key = xprintf("%d %s %s", item.kind, hash_text(item.state.hash).text, item.name);
-    if (item.kind != READ_ELSEWHERE && !dict_find(&b->listed, key))
+    if (item.kind != READ_ELSEWHERE && item.kind != READ_OWN_WRITING && !dict_find(&b->listed, key))
         reads_add(&b->list, &item);
     dict_enter(&b->listed, key, 1);
     free(key);

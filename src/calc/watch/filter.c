@@ -196,7 +196,7 @@ static use_t use_of_open(const struct seccomp_notif *call, const file_call_t *ki
     if ((flags & O_PATH) || (flags & O_TMPFILE) == O_TMPFILE)
         return USE_NONE;
     if ((flags & O_ACCMODE) == O_WRONLY || (flags & O_TRUNC))
-        return USE_WRITE;
+        return (flags & (O_APPEND | O_TRUNC)) == O_APPEND ? USE_APPEND : USE_WRITE;
     return (flags & O_ACCMODE) == O_RDWR || (flags & O_CREAT) ? USE_UPDATE : USE_READ;
 }
 

@@ -16,6 +16,7 @@ typedef enum {
     USE_READ,
     USE_UPDATE, /* opened for reading and writing, as Fortran and SQLite open their inputs too */
     USE_WRITE,
+    USE_APPEND,
     USE_REPLACE, /* removed, renamed or linked to; this alone does not follow a symbolic link */
     USE_EXECUTE,
 } use_t;

@@ -168,19 +168,43 @@ static bool is_taskfarm(const char *path) {
            streq(contents_file_id(path).text, contents_file_id("/proc/self/exe").text);
 }
 
+/* Caches, which are made for being shared, are hidden or lie elsewhere. */
+static bool is_place_for_scratch(const char *name) {
+    if (*name == '/')
+        return fnmatch("/tmp/*", name, FNM_PATHNAME | FNM_PERIOD) == 0;
+    return *name != '.' && !strstr(name, "/.");
+}
+
 static void add_written(listing_t *l, const sighting_t *seen, const char *path) {
     bool was_temporary = !seen->was_there && !path_exists(path);
-    if (was_temporary)
+    if (was_temporary && !seen->is_read_back)
         return;
     char *name = input_resolved_name(l->project, path);
-    reads_add(l->list, &(read_t){.kind = READ_WRITTEN, .name = name});
+    if (!was_temporary)
+        reads_add(l->list, &(read_t){.kind = READ_WRITTEN, .name = name});
+    if (seen->is_read_back && is_place_for_scratch(name))
+        reads_add(l->list, &(read_t){.kind = READ_OWN_WRITING, .name = name});
     free(name);
+}
+
+/* A task may start from what an earlier study has kept. */
+static bool is_kept_by_another_study(const study_dirs_t *dirs, const char *path) {
+    char *own = dirs_study(dirs, LAYOUT_KEPT);
+    char *all = path_parent(own);
+    char *tidy = path_tidy(path);
+    bool is_one = path_below(all, tidy) && !path_below(own, tidy) && path_is_file(tidy);
+    free(tidy);
+    free(all);
+    free(own);
+    return is_one;
 }
 
 static void add_sighting(void *context, const sighting_t *seen) {
     listing_t *l = context;
     const char *path = seen->path;
-    if (!input_counts(l->project, l->sight->config->dirs.out_dir, path))
+    const study_dirs_t *dirs = &l->sight->config->dirs;
+    if (!input_counts(l->project, dirs->out_dir, path) &&
+        !(path_below(dirs->out_dir, path) && is_kept_by_another_study(dirs, path)))
         return;
     const char *cache = strstr(path, "/__pycache__/");
     if (cache) {

@@ -32,6 +32,7 @@ enum { MAX_LINKS = 40 };
 typedef struct {
     sighting_t sighting;
     bool is_news;
+    bool is_written_anew;
 } record_t;
 
 /* What the child says of itself, along with its listener. */
@@ -125,11 +126,14 @@ static void note_use(watcher_t *w, const char *path, use_t use, const struct sta
     }
     now->is_directory = file && S_ISDIR(file->stx_mode);
     now->executed |= use == USE_EXECUTE;
-    now->written |= use == USE_WRITE || use == USE_REPLACE;
+    entry->is_written_anew |= use == USE_WRITE || use == USE_REPLACE;
+    now->written |= entry->is_written_anew || use == USE_APPEND;
+    now->is_read_back |= entry->is_written_anew && file && (use == USE_READ || use == USE_UPDATE);
     now->may_be_written |= use == USE_UPDATE;
 
     bool has_changed = !now->written && now->outline != before.outline;
-    bool is_news = !before.path || has_changed || now->written != before.written;
+    bool is_news = !before.path || has_changed || now->written != before.written ||
+                   now->is_read_back != before.is_read_back;
     if (!is_news || entry->is_news)
         return;
     entry->is_news = true;

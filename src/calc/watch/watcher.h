@@ -19,6 +19,7 @@ typedef struct {
     bool was_there;    /* when it was first used */
     bool is_directory, executed, written;
     bool may_be_written; /* only its outline can tell */
+    bool is_read_back;   /* after it was written anew, and not just added to */
 } sighting_t;
 
 typedef struct {
