@@ -70,6 +70,15 @@ for shift in "1000 - 1e3*d*d" "100 / d"; do
     '
 done
 
+test_expect_success 'a jump is read alike by a later study, in whatever order the halves come' '
+    long "[{file: narrow, output: {columns: {x: 1, i: 2}}}]" &&
+    echo "BEGIN { for (k = 0; k < 20000; k++) { x = (k + 10000) % 20000
+        if (x == 5000) print x, 0; print x, (x >= 5000) } }" >table.awk &&
+    printf "x i\n5020.5 1\n5021.5 1\n" >narrow && taskfarm p.yaml -q &&
+    printf "4999.5 1\n5000.5 1\n" >>narrow && as_if_fresh && runs 2 &&
+    holds p "map(.calculated) | sort == [0, 1, 1, 1]" --curves 0
+'
+
 test_expect_success 'a map keeps the rows around its positions' '
     printf "x y i\n10 20 1\n100 7 1\n" >d &&
     project p <<-\EOF &&

@@ -80,7 +80,7 @@ static bool serves_all(const buf_t *json, const readers_t *r) {
     return serves;
 }
 
-/* What is doubtful about a table must be said to each who reads it, which takes its lines. */
+/* A table with warnings is kept as text, since they cite its lines. */
 static bool add_vicinity(const readers_t *r, const output_t *output, buf_t *entries) {
     err_t ignored;
     table_t *table = output_parse_table(output, &r->spec, &ignored);

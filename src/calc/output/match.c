@@ -361,12 +361,15 @@ static int only_varying_axis(const positions_t *rows) {
 static void allow_jumps(match_t *match, int axis) {
     const positions_t *rows = &match->printed->at;
     const double *x = rows->values[axis];
-    size_t jumps = 0;
-    for (size_t i = 1; i < rows->count; i++)
+    size_t jumps = 0, rises = 0, falls = 0;
+    for (size_t i = 1; i < rows->count; i++) {
         jumps += x[i] == x[i - 1] &&
                  !is_same_value(match->printed->intensity[i], match->printed->intensity[i - 1]);
+        rises += x[i] > x[i - 1];
+        falls += x[i] < x[i - 1];
+    }
     match->may_jump = jumps <= FEW_JUMPS || 3 * jumps < match->level_count[axis];
-    match->descends = x[rows->count - 1] < x[0];
+    match->descends = falls > rises;
 }
 
 /* Evenly spaced rows that pass for the positions, rounded, may be an exact grid beside them. The

@@ -134,6 +134,12 @@ static void put_lacks(const choice_t *c, int axis, long spare, buf_t *json) {
     buf_free(&ends);
 }
 
+/* Whether that is a jump or a mistake depends on the whole table. */
+static bool repeats_a_position(const choice_t *c) {
+    int axis;
+    return positions_varying(c->rows, &axis) == 1 && c->levels[axis].count < c->rows->count;
+}
+
 bool vicinity_write(const printed_curve_t *table, const want_t *wants, size_t count, buf_t *json) {
     const positions_t *rows = &table->at;
     for (size_t i = 0; i < count; i++)
@@ -155,7 +161,8 @@ bool vicinity_write(const printed_curve_t *table, const want_t *wants, size_t co
         kept += rows_at[++spare];
 
     bool are_few = kept <= AMPLE_ROWS || kept <= rows->count / LEAST_SAVING;
-    if (are_few) {
+    bool is_written = are_few && !repeats_a_position(&c);
+    if (is_written) {
         buf_putc(json, '{');
         put_column(table->intensity, table->intensity_precision, distances, rows->count, spare,
                    json);
@@ -174,7 +181,7 @@ bool vicinity_write(const printed_curve_t *table, const want_t *wants, size_t co
         free(c.levels[axis].values);
         free(c.distances[axis]);
     }
-    return are_few;
+    return is_written;
 }
 
 /* Reading. */
