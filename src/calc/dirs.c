@@ -1,5 +1,6 @@
 #include "calc/dirs.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,6 +27,11 @@ char *dirs_products(const study_dirs_t *dirs, task_id_t id, int step) {
 
 char *dirs_kept(const study_dirs_t *dirs, const char *name) {
     return xprintf("%s/%s/%ld/%s", dirs->out_dir, layout_name(LAYOUT_KEPT), dirs->study, name);
+}
+
+bool dirs_is_work(const char *path) {
+    return fnmatch("+([0-9])?(.gone)/@(" CANDIDATES_DIR "|+([0-9_-]))?(.gone)", path,
+                   FNM_EXTMATCH | FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
 char *dirs_spanning(const char *out_dir, long dispatch) {

@@ -15,6 +15,14 @@
 #include "project/project.h"
 #include "store/layout.h"
 
+/* In a model's work directory: its files for the best, until its objective is known. */
+#define CANDIDATES_DIR "best"
+/* Among the kept files: for each of the best models, the names of the files that go with it. */
+#define BEST_LISTS_DIR ".best"
+/* In a study's kept files: lines of a kept file's name, a slash and the path of a link to it. One
+ * directory up: the number of the study whose links are there. */
+#define VIEWS_LIST ".to"
+
 typedef struct {
     const project_t *project;
     const char *out_dir;
@@ -30,6 +38,9 @@ char *dirs_in_model(const study_dirs_t *dirs, long model, const char *name);
 /* The products of a prepare step that ran at or above `id`. */
 char *dirs_products(const study_dirs_t *dirs, task_id_t id, int step);
 char *dirs_kept(const study_dirs_t *dirs, const char *name);
+
+/* Whether a path from a study's part of LAYOUT_WORK has a form that runs make there. */
+bool dirs_is_work(const char *path);
 
 /* A dispatch of 0 gives the directory of them all. */
 char *dirs_spanning(const char *out_dir, long dispatch);

@@ -1,6 +1,7 @@
 #include "calc/holdings.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,9 +10,10 @@
 #include "util/percent.h"
 #include "util/text.h"
 
-/* Among the failed directories, it has only those files that were adopted. */
+/* The list in files/STUDY; and in failed/STUDY, for the files that holdings_adopt has added. */
 static const char LIST[] = ".kept";
 static const layout_entry_t places[] = {LAYOUT_KEPT, LAYOUT_FAILED, LAYOUT_WORK};
+static const layout_entry_t listed_places[] = {LAYOUT_KEPT, LAYOUT_FAILED};
 
 /* Names and lines. */
 
@@ -22,8 +24,8 @@ static bool parse_id(const char *text, size_t length, task_id_t *id) {
     return is_one;
 }
 
-/* Takes a path from the study's directory apart: PROJECT_ID.NAME, whatever the project was called
- * then, or ID/NAME for a failed task. Returns false if it has another form. */
+/* Takes a path from the study's directory apart: PROJECT_ID.NAME,
+ * or ID/NAME for a failed task. Returns false if it has another form. */
 static bool split_path(const char *path, holding_t *file) {
     size_t first = strcspn(path, "/");
     if (file->place == LAYOUT_FAILED) {
@@ -34,6 +36,7 @@ static bool split_path(const char *path, holding_t *file) {
         size_t length = strcspn(at + 1, "./");
         if (at[1 + length] == '.' && parse_id(at + 1, length, &file->id)) {
             file->name = at + 1 + length + 1;
+            file->prefix = (size_t)(at - path);
             return true;
         }
     }
@@ -51,6 +54,11 @@ static char *line_of(const holding_t *file) {
                (long long)file->status->st_mtim.tv_sec, file->status->st_mtim.tv_nsec);
     percent_encode(file->name, ends_line, &line);
     return buf_take(&line);
+}
+
+/* The line which says that a study's kept files begin with this name. The caller frees it. */
+static char *project_line(long study, const char *name, size_t length) {
+    return xprintf("project %ld %s", study, hash_text(hash_bytes(name, length)).text);
 }
 
 static void append_to_list(const char *dir, const char *name, const buf_t *lines) {
@@ -121,8 +129,10 @@ void holdings_note_kept(const study_dirs_t *dirs, const char *path) {
 void holdings_clear(holdings_t *h) {
     dict_clear(&h->listed);
     dict_clear(&h->spared);
+    dict_clear(&h->inputs);
     dict_clear(&h->counted);
     strings_free(&h->left);
+    strings_free(&h->used);
 }
 
 static char *place_of(const holdings_t *h, long study, layout_entry_t place) {
@@ -166,6 +176,25 @@ void holdings_spare(holdings_t *h, long study) {
     free(dir);
 }
 
+static void spare_input(void *holdings, const char *path, const char *name,
+                        const struct stat *status) {
+    (void)path;
+    (void)name;
+    dict_add(&((holdings_t *)holdings)->inputs, inode_of(status).text);
+}
+
+void holdings_spare_input(holdings_t *h, const char *path) {
+    char *real = realpath(path, NULL);
+    char *out_dir = realpath(h->out_dir, NULL);
+    struct stat status;
+    if (real && out_dir && path_below(out_dir, real) && stat(real, &status) == 0) {
+        spare_input(h, real, NULL, &status);
+        dir_walk(real, spare_input, h);
+    }
+    free(out_dir);
+    free(real);
+}
+
 /* A list, or the claim to a place among the failed directories. */
 static bool is_bookkeeping(layout_entry_t place, const char *name) {
     if (streq(name, LIST))
@@ -188,9 +217,9 @@ static strings_t find_lists(const char *dir, layout_entry_t place) {
 }
 
 void holdings_read_lists(holdings_t *h, long study) {
-    for (int i = 0; places[i] != LAYOUT_WORK; i++) {
-        char *dir = place_of(h, study, places[i]);
-        strings_t lists = find_lists(dir, places[i]);
+    for (int i = 0; i < COUNT_OF(listed_places); i++) {
+        char *dir = place_of(h, study, listed_places[i]);
+        strings_t lists = find_lists(dir, listed_places[i]);
         for (int k = 0; k < lists.count; k++) {
             buf_t text = {0};
             err_t ignored;
@@ -206,6 +235,7 @@ void holdings_read_lists(holdings_t *h, long study) {
 
 typedef struct {
     holdings_t *holdings;
+    long study;
     layout_entry_t place;
     bool has_spared; /* so the lists are needed again */
 
@@ -228,12 +258,19 @@ static void adopt(void *context, const char *path, const char *name, const struc
     free(line);
 }
 
-void holdings_adopt(holdings_t *h, long study, bool (*is_of_task)(void *, const holding_t *),
-                    void *context) {
-    for (int i = 0; places[i] != LAYOUT_WORK; i++) {
-        walk_t walk = {
-            .holdings = h, .place = places[i], .is_of_task = is_of_task, .context = context};
-        char *dir = place_of(h, study, places[i]);
+void holdings_adopt(holdings_t *h, long study, const char *project,
+                    bool (*is_of_task)(void *, const holding_t *), void *context) {
+    for (int i = 0; i < COUNT_OF(listed_places); i++) {
+        walk_t walk = {.holdings = h,
+                       .study = study,
+                       .place = listed_places[i],
+                       .is_of_task = is_of_task,
+                       .context = context};
+        char *dir = place_of(h, study, walk.place);
+        char *line = project_line(study, project, strlen(project));
+        if (walk.place == LAYOUT_KEPT && path_exists(dir) && dict_add(&h->listed, line))
+            buf_printf(&walk.adopted, "%s\n", line);
+        free(line);
         dir_walk(dir, adopt, &walk);
         if (h->removes)
             append_to_list(dir, LIST, &walk.adopted);
@@ -242,14 +279,23 @@ void holdings_adopt(holdings_t *h, long study, bool (*is_of_task)(void *, const 
     }
 }
 
-static bool is_ours(const walk_t *walk, const char *name, const struct stat *status) {
-    if (walk->place == LAYOUT_WORK || streq(name, ".to") || starts_with(name, ".best/"))
-        return true;
-    holding_t file = {.place = walk->place, .status = status};
-    char *line = split_path(name, &file) ? line_of(&file) : NULL;
-    bool is_listed = line && dict_find(&walk->holdings->listed, line);
+/* Frees the line. */
+static bool has_line(const holdings_t *h, char *line) {
+    bool is_listed = dict_find(&h->listed, line) != NULL;
     free(line);
     return is_listed;
+}
+
+static bool is_ours(const walk_t *walk, const char *name, const struct stat *status) {
+    if (walk->place == LAYOUT_WORK)
+        return dirs_is_work(name);
+    if (fnmatch("@(" VIEWS_LIST "|" BEST_LISTS_DIR "/+([0-9]))", name, FNM_EXTMATCH) == 0)
+        return true;
+    holding_t file = {.place = walk->place, .status = status};
+    if (!split_path(name, &file) || !has_line(walk->holdings, line_of(&file)))
+        return false;
+    return walk->place == LAYOUT_FAILED ||
+           has_line(walk->holdings, project_line(walk->study, name, file.prefix));
 }
 
 static void drop(void *context, const char *path, const char *name, const struct stat *status) {
@@ -258,6 +304,9 @@ static void drop(void *context, const char *path, const char *name, const struct
     if (S_ISDIR(status->st_mode)) {
         if (h->removes)
             rmdir(path);
+    } else if (dict_find(&h->inputs, inode_of(status).text)) {
+        strings_push(&h->used, xstrdup(path));
+        walk->has_spared = true;
     } else if (dict_find(&h->spared, inode_of(status).text)) {
         walk->has_spared = true;
     } else if (is_ours(walk, name, status)) {
@@ -272,7 +321,7 @@ static void drop(void *context, const char *path, const char *name, const struct
 /* The lists go last, so that a kill leaves what the next attempt needs. */
 void holdings_drop(holdings_t *h, long study) {
     for (int i = 0; i < COUNT_OF(places); i++) {
-        walk_t walk = {.holdings = h, .place = places[i]};
+        walk_t walk = {.holdings = h, .study = study, .place = places[i]};
         char *dir = place_of(h, study, places[i]);
         dir_walk(dir, drop, &walk);
         strings_t lists = find_lists(dir, places[i]);

@@ -3,7 +3,8 @@
  * Users work in these directories, so only what is listed goes: failed/STUDY/.ID has what a failed
  * task's directory held when it came there, and files/STUDY/.kept the files that tasks have made.
  * A line has a file's size, its time and its name. That of a kept file is the name which it had in
- * its task's directory, so the line also serves the links that later studies have to it. */
+ * its task's directory, so the line also serves the links that later studies have to it. Another
+ * line tells the name of the study's project, with which the names of its kept files begin. */
 #ifndef TASKFARM_CALC_HOLDINGS_H
 #define TASKFARM_CALC_HOLDINGS_H
 
@@ -23,9 +24,11 @@ typedef struct {
     bool removes;   /* or else it only counts */
     dict_t listed;  /* the lines of the lists */
     dict_t spared;  /* files that a kept study has a link to */
+    dict_t inputs;  /* files that one reads */
     dict_t counted; /* so that a file with several links counts once */
     double bytes;
     strings_t left; /* the files that are not known to be taskfarm's */
+    strings_t used; /* those that stay because they are inputs */
 } holdings_t;
 
 void holdings_clear(holdings_t *holdings);
@@ -36,18 +39,21 @@ void holdings_count(holdings_t *holdings, long study);
 
 /* For a study that is kept. */
 void holdings_spare(holdings_t *holdings, long study);
-/* For one that is not, or has been removed before. */
+/* For a file or directory that such a study reads. */
+void holdings_spare_input(holdings_t *holdings, const char *path);
+/* For a study that is not, or has been removed before. */
 void holdings_read_lists(holdings_t *holdings, long study);
 
 /* A file that lies where a task's would. */
 typedef struct {
     layout_entry_t place;
     task_id_t id;
+    size_t prefix;    /* the length of the project's name before the id */
     const char *name; /* what follows the id */
     const struct stat *status;
 } holding_t;
-/* Lists those files of such a study that are not listed yet, if the caller vouches for them. */
-void holdings_adopt(holdings_t *holdings, long study,
+/* Lists the name of such a study's project, and its unlisted files that the caller vouches for. */
+void holdings_adopt(holdings_t *holdings, long study, const char *project,
                     bool (*is_of_task)(void *context, const holding_t *file), void *context);
 
 /* Adds what may go to `bytes`, and the rest to `left`. Take the latest study first, since its links

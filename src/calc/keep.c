@@ -15,11 +15,6 @@
 #include "util/percent.h"
 #include "util/text.h"
 
-/* In a model's work directory: its files for the best, until its objective is known. */
-#define CANDIDATES_DIR "best"
-/* Among the kept files: for each of the best models, the names of the files that go with it. */
-#define LISTS_DIR ".best"
-
 /* The time of modification that a persistent calculator's file gets once its task has ended. A
  * clock that counts whole seconds cannot tell the files of one quick task from those of the next.
  */
@@ -247,8 +242,8 @@ bool keep_has_best_rules(const study_dirs_t *dirs) {
 }
 
 static char *list_path(const study_dirs_t *dirs, long model) {
-    char name[sizeof LISTS_DIR "/-9223372036854775808"];
-    snprintf(name, sizeof name, LISTS_DIR "/%ld", model);
+    char name[sizeof BEST_LISTS_DIR "/-9223372036854775808"];
+    snprintf(name, sizeof name, BEST_LISTS_DIR "/%ld", model);
     return dirs_kept(dirs, name);
 }
 
@@ -333,7 +328,7 @@ void keep_tidy(const study_dirs_t *dirs, bool (*is_finished)(void *, long),
     }
     strings_free(&models);
 
-    char *lists = dirs_kept(dirs, LISTS_DIR);
+    char *lists = dirs_kept(dirs, BEST_LISTS_DIR);
     if (keep_has_best_rules(dirs))
         dir_list(lists, &models);
     for (int i = 0; i < models.count; i++) {

@@ -10,9 +10,6 @@
 #include "util/files.h"
 #include "util/text.h"
 
-/* In a study's kept files: lines of a kept file's name, a slash and the link's path. One directory
- * up: the number of the study whose links are there. */
-static const char LIST[] = ".to";
 /* Beside the studies' kept files: lines of a stamp, a slash and a path. */
 static const char PLACED[] = ".placed";
 
@@ -199,7 +196,7 @@ static void remove_links(views_t *views) {
 }
 
 void views_add(views_t *views, const char *kept, const char *path) {
-    char *list = dirs_kept(views->dirs, LIST);
+    char *list = dirs_kept(views->dirs, VIEWS_LIST);
     if (append_entry(list, path_base(kept), path))
         make_link(views, path_base(kept), path);
     free(list);
@@ -225,7 +222,7 @@ static void relink_copies(const study_dirs_t *dirs, long shown) {
     study_dirs_t of_shown = *dirs;
     of_shown.study = shown;
     views_t views = {.dirs = &of_shown, .is_leaving = true};
-    char *list = dirs_kept(&of_shown, LIST);
+    char *list = dirs_kept(&of_shown, VIEWS_LIST);
     each_entry(&views, list, relink_if_there);
     free(list);
     views_clear(&views);
@@ -233,7 +230,7 @@ static void relink_copies(const study_dirs_t *dirs, long shown) {
 
 void views_show(views_t *views, bool anew) {
     const study_dirs_t *dirs = views->dirs;
-    char *mark = beside_studies(dirs, LIST);
+    char *mark = beside_studies(dirs, VIEWS_LIST);
     buf_t text = {0};
     err_t ignored;
     file_read(mark, MAX_LINE_BYTES, &text, &ignored);
@@ -246,7 +243,7 @@ void views_show(views_t *views, bool anew) {
         number_text_t number = number_text((double)dirs->study);
         file_write(mark, number.text, strlen(number.text), &ignored);
     }
-    char *list = dirs_kept(dirs, LIST);
+    char *list = dirs_kept(dirs, VIEWS_LIST);
     each_entry(views, list, make_link);
     free(list);
     buf_free(&text);

@@ -89,7 +89,7 @@ void provenance_adopt(store_t *store, long study, holdings_t *holdings) {
     if (store_get_study(store, STUDY_BY_ID, number_text((double)study).text, &p.study, &ignored) ==
             0 &&
         p.study.id)
-        holdings_adopt(holdings, study, is_of_task, &p);
+        holdings_adopt(holdings, study, p.study.name, is_of_task, &p);
     project_destroy(p.project);
     study_clear(&p.study);
 }
