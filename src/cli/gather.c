@@ -14,21 +14,21 @@
 
 enum { SHOWN_LINES = 10 };
 
-/* It must not be moved. */
 typedef struct {
     console_t *console;
     const char *out_dir;
-    project_t
-        steps; /* to the runner they are the prepare steps of a project that has nothing else */
+    /* To the runner they are the prepare steps of a project that has nothing else. */
+    project_t steps;
     runner_config_t config;
-    watch_t watch; /* of those two, for basis.h */
+    watch_t watch; /* for basis.h; it points to those two */
     gathered_t last, now;
 } gathering_t;
 
-static hash_t hash_of_what_is_told(const run_summary_t *summary) {
+static hash_t hash_of_results_and_settings(const run_summary_t *summary) {
     const project_t *project = summary->project;
     buf_t text = {0};
-    canonical_text(ynode_get(project->root, "gather"), &text);
+    if (project->gather_count)
+        canonical_text(ynode_get(project->root, "gather"), &text);
     for (const program_t *step = project->gather; step < project->gather + project->gather_count;
          step++)
         for (int i = 0; i < step->input_count; i++)
@@ -46,9 +46,9 @@ static hash_t hash_of_what_is_told(const run_summary_t *summary) {
 }
 
 static bool products_still_hold(gathering_t *g) {
-    bool hold = hash_equal(g->last.told, g->now.told) &&
+    bool hold = hash_equal(g->last.inputs, g->now.inputs) &&
                 g->last.reads.count == g->steps.step_count &&
-                gathered_is_whole(g->out_dir, &g->last);
+                gathered_inspect(g->out_dir, &g->last, NULL).missing == 0;
     for (int i = 0; hold && i < g->steps.step_count; i++) {
         task_t step = {.program = &g->steps.steps[i]};
         char *change = basis_find_change(&g->watch, &step, g->last.reads.items[i]);
@@ -63,7 +63,7 @@ typedef struct {
     buf_t list;
 } sifting_t;
 
-/* What a step is told stands for the store and the outputs, which every run may write anew. */
+/* The store and the outputs, which every run may write anew, count through `inputs` instead. */
 static void add_if_input(void *context, const read_t *item) {
     sifting_t *s = context;
     const char *out_dir = s->gathering->out_dir;
@@ -166,10 +166,19 @@ static int run_steps(gathering_t *g, err_t *err) {
     return rc;
 }
 
+static void note_edits(const gathering_t *g, buf_t *lines) {
+    strings_t edited = {0};
+    gathered_inspect(g->out_dir, &g->last, &edited);
+    if (edited.count)
+        buf_printf(lines, "%s%s not as gather left it; remove it to have it made again\n",
+                   edited.items[0], edited.count > 1 ? ", among others, is" : " is");
+    strings_free(&edited);
+}
+
 int gather_run(console_t *console, const run_summary_t *summary, err_t *err) {
     const project_t *project = summary->project;
     const study_t *study = summary->study;
-    if (project->gather_count == 0 || !summary->store)
+    if (!summary->store)
         return 0;
 
     gathering_t g = {.console = console,
@@ -188,12 +197,16 @@ int gather_run(console_t *console, const run_summary_t *summary, err_t *err) {
     int rc = 0;
     buf_t line = {0};
     const char *dir = layout_name(LAYOUT_GATHERED);
-    if (study->complete && study->tally.models[MODEL_OK] > 0) {
-        g.now.told = hash_of_what_is_told(summary);
-        if (!products_still_hold(&g) && (rc = run_steps(&g, err)) == 0)
+    if (project->gather_count && study->complete && study->tally.models[MODEL_OK] > 0) {
+        g.now.inputs = hash_of_results_and_settings(summary);
+        if (products_still_hold(&g))
+            note_edits(&g, &line);
+        else if ((rc = run_steps(&g, err)) == 0)
             buf_printf(&line, "gathered into %s/%s\n", g.out_dir, dir);
-    } else if (g.last.products.len && g.last.study != study->id) {
-        buf_printf(&line, "%s/%s is still that of study %ld\n", g.out_dir, dir, g.last.study);
+    } else if (g.last.products.len && gathered_inspect(g.out_dir, &g.last, NULL).present &&
+               !hash_equal(g.last.inputs, hash_of_results_and_settings(summary))) {
+        buf_printf(&line, "%s/%s is still that of %sstudy %ld\n", g.out_dir, dir,
+                   g.last.study == study->id ? "an earlier run of " : "", g.last.study);
     }
     console_note_lines(console, NOTE_INFO, &line);
 

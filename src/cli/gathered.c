@@ -23,7 +23,7 @@ gathered_t gathered_read(const char *out_dir) {
     cJSON *json = json_parse(buf_text(&text), text.len, &ignored);
 
     gathered_t gathered = {.study = json_get_long(json, "study", 0),
-                           .told = hash_parse(json_get_string(json, "told", ""))};
+                           .inputs = hash_parse(json_get_string(json, "inputs", ""))};
     JSON_EACH (list, json_get(json, "reads"))
         if (cJSON_IsString(list))
             strings_push(&gathered.reads, xstrdup(list->valuestring));
@@ -38,7 +38,7 @@ static int write_record(const char *out_dir, const gathered_t *gathered, err_t *
     buf_t text = {0};
     buf_putc(&text, '{');
     json_put_long(&text, "study", gathered->study);
-    json_put_string(&text, "told", hash_text(gathered->told).text);
+    json_put_string(&text, "inputs", hash_text(gathered->inputs).text);
     json_put_string(&text, "products", buf_text(&gathered->products));
     json_put_raw(&text, "reads", "[");
     for (int i = 0; i < gathered->reads.count; i++) {
@@ -58,22 +58,34 @@ void gathered_clear(gathered_t *gathered) {
     buf_free(&gathered->products);
 }
 
+static bool has_contents(const char *path, hash_t hash) {
+    hash_t now;
+    err_t ignored;
+    return path_is_file(path) && hash_file(path, &now, &ignored) == 0 && hash_equal(now, hash);
+}
+
 typedef struct {
     const char *out_dir;
-    bool is_whole;
+    product_count_t count;
+    strings_t *edited;
 } inspection_t;
 
 static void look_for_product(void *context, const read_t *product) {
     inspection_t *inspection = context;
     char *path = gathered_path(inspection->out_dir, product->name);
-    inspection->is_whole &= path_exists(path);
+    bool is_there = path_exists(path);
+    inspection->count.present += is_there;
+    inspection->count.missing += !is_there;
+    if (is_there && inspection->edited && !has_contents(path, product->state.hash))
+        strings_push(inspection->edited, xstrdup(path));
     free(path);
 }
 
-bool gathered_is_whole(const char *out_dir, const gathered_t *gathered) {
-    inspection_t inspection = {out_dir, true};
+product_count_t gathered_inspect(const char *out_dir, const gathered_t *gathered,
+                                 strings_t *edited) {
+    inspection_t inspection = {.out_dir = out_dir, .edited = edited};
     reads_each(buf_text(&gathered->products), look_for_product, &inspection);
-    return inspection.is_whole;
+    return inspection.count;
 }
 
 typedef struct {
@@ -84,12 +96,6 @@ typedef struct {
     err_t *err;
     int rc;
 } publishing_t;
-
-static bool has_contents(const char *path, hash_t hash) {
-    hash_t now;
-    err_t ignored;
-    return path_is_file(path) && hash_file(path, &now, &ignored) == 0 && hash_equal(now, hash);
-}
 
 /* One that the steps no longer make goes, and so do the directories that this leaves empty. */
 static void review_last_product(void *context, const read_t *product) {
@@ -154,6 +160,11 @@ int gathered_publish(const char *out_dir, const char *from, const gathered_t *la
                       .products = &now->products,
                       .warnings = warnings,
                       .err = err};
+    /* After a kill, the products may be a mixture that must not pass for those of any inputs. */
+    gathered_t doubted = *last;
+    doubted.inputs = (hash_t){0};
+    if (write_record(out_dir, &doubted, err) < 0)
+        return -1;
     reads_each(buf_text(&last->products), review_last_product, &p);
     dir_walk(from, place_product, &p);
     dict_clear(&p.unedited);
