@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cli/cli.h"
 #include "data/bounds.h"
 #include "data/number.h"
 #include "project/own_files.h"
@@ -147,6 +148,10 @@ static int add_range(const char *text, const double ends[3], buf_t *out, err_t *
     enum { MAX_PADDED = 100000 };
     if (ends[1] < ends[0] || ends[2] <= 0)
         return errf(err, "the range %s must ascend; write it as FIRST:LAST:STEP", text);
+    if (ends[0] < ends[1] && strchr(text, ':') != strrchr(text, ':') &&
+        ends[2] > 2 * (ends[1] - ends[0]))
+        return errf(err, "the step of %s is longer than the range; write it as FIRST:LAST:STEP",
+                    text);
     int width = (int)strspn(text, "0123456789");
     if (text[0] != '0' || width < 2) {
         buf_printf(out, "{min: %s, max: %s, step: %s}", number_text(ends[0]).text,
@@ -266,11 +271,30 @@ static int add_patterns(const char *key, const strings_t *patterns, buf_t *out, 
     return 0;
 }
 
+/* The user's shell has split the command into these words, and no other shell sees them. */
+static int check_word(const char *word, err_t *err) {
+    static const char *const operators[] = {"|", "&&", "||", "2>&1", NULL};
+    const char *open = strstr(word, "{{");
+    if (open && !strstr(open, "}}"))
+        return errf(
+            err, "the shell has split the command after %s; put quotes around it, as in '{{ x }}'",
+            word);
+    if (text_index(word, operators) >= 0 && !is_other_rank())
+        say(stderr,
+            "the program gets %s as an argument; for a pipeline or the like, put one pair of "
+            "quotes around the whole command\n",
+            word);
+    return 0;
+}
+
 static int add_calculator(const options_t *options, buf_t *out, err_t *err) {
     char *const *command = options->words.items + options->words.count - options->last_words;
     for (int i = 0; i < options->last_words; i++)
         if (!utf8_is_valid(command[i], strlen(command[i])))
             return errf(err, "'%s' is not UTF-8", command[i]);
+    for (int i = 0; options->last_words > 1 && i < options->last_words; i++)
+        if (check_word(command[i], err) < 0)
+            return -1;
     buf_puts(out, "calculator:\n  command: ");
     if (options->last_words == 1)
         add_quoted(command[0], out);

@@ -43,6 +43,34 @@ test_expect_success 'gather keeps its last products until it has new ones, and e
     equal "$(cat p.out/gathered/table)" 4
 '
 
+test_expect_success 'a run says when the gathered products are edited, or of other results' '
+    gathering &&
+    taskfarm p.yaml >out 2>&1 && lacks out "still that of" &&
+    : >p.out/gathered/table &&
+    taskfarm p.yaml >out 2>&1 && has out "table is not as gather left it" && runs 1 &&
+    sed "/^gather:/,\$d" p.yaml >q && mv q p.yaml &&
+    taskfarm p.yaml --set model.parameters.x.max=3 >out 2>&1 && has out "still that of study 1" &&
+    rm -r p.out/gathered/[ft]* &&
+    taskfarm p.yaml --set model.parameters.x.max=3 >out 2>&1 && lacks out "still that of"
+'
+
+for tail in "cat tmp.in" "cat tmp.in; sleep .2; rm -f tmp.in"; do
+    test_expect_success "tasks that pass their values through one file leave no result to reuse: $tail" '
+        line="echo {{ x }} >tmp.in; sleep .5; $tail" &&
+        test_expect_code 1 taskfarm sweep -j 2 x=1,2 -- "$line" 2>err &&
+        has err "two tasks wrote and read tmp.in at the same time" &&
+        taskfarm sweep -j 1 x=1,2 -- "$line" &&
+        holds sweep "map(.values.output) == [\"1\", \"2\"]"
+    '
+done
+
+test_expect_success 'tasks may share a file that they add to, or that is listed' '
+    taskfarm sweep -j 2 x=1,2 -- "echo >>log; echo {{ x }} >{{ id }}; sleep .3; cat log {{ id }}" &&
+    sweep p 2 "cd {{ project_dir }}; echo 1 >cache; sleep .3; cat cache" "  output: number" \
+        "  writes: cache" &&
+    taskfarm p.yaml -j 2
+'
+
 test_expect_success 'a sweep passes any character on, and its CSV has the texts as they are' '
     word=$(printf "a\302\205b\342\200\250\177\357\273\277\"\\\\\t") &&
     taskfarm sweep "x=$word" -- sh -c "printf %s \"\$0\$1\" >got" "{{ x }}" "$word" >out &&
@@ -68,6 +96,12 @@ test_expect_success 'a sweep knows files by their use, and names the habits of o
     test_expect_code 2 taskfarm sweep x=1:3 -- "echo \$x" 2>err && has err "{{ x }}" &&
     test_expect_code 1 taskfarm sweep x=1,2 --value "e=E (.*)" -- echo "{{ x }}" 2>err &&
     has err --file && has err "taskfarm log sweep.yaml 0"
+'
+
+test_expect_success 'a sweep explains the slips of the command line' '
+    test_expect_code 2 taskfarm sweep x=1,2 -- echo {{ x }} 2>err && has err "put quotes around" &&
+    test_expect_code 2 taskfarm sweep x=1:2:10 -- echo "{{ x }}" 2>err && has err FIRST:LAST:STEP &&
+    taskfarm sweep x=0.1:0.3:0.2 -- echo "{{ x }}" "|" wc 2>err && has err "the whole command"
 '
 
 test_expect_success 'a sweep of one model has no best, and a best model that gave up is marked' '
@@ -114,6 +148,39 @@ test_expect_success 'clean leaves a file that the user adds while the study runs
     open_gate && land 0 &&
     taskfarm p.yaml --fresh && taskfarm clean p.yaml --yes &&
     equal "$(files p.out/files/1)" ./p_0_0_0_0_0.made.png
+'
+
+# keeping NAME TEXT [YAML]: unlike sweep, it leaves the output directory.
+keeping() {
+    sweep new 2 "echo {{ x }} $2 >o.dat; echo {{ x }}" "  output: number" "$3" \
+        "keep: {files: {all: {match: o.dat}}}" && mv new.yaml "$1.yaml"
+}
+
+test_expect_success 'clean leaves copies under other names, and what the user has put in work/' '
+    keeping p A && taskfarm p.yaml && keeping p B && taskfarm p.yaml &&
+    (cd p.out/files/1 && cp -p p_0_0_0_0_0.o.dat paper_0_0_0_0_0.o.dat &&
+        mv p_1_0_0_0_0.o.dat KEEP_1_0_0_0_0.o.dat && mkdir -p .best && echo mine >.best/notes) &&
+    mkdir -p p.out/work/1/0/best && echo mine >p.out/work/1/notes && echo 1 >p.out/work/1/0/best/o &&
+    taskfarm clean p.yaml --yes >out && has out work/1/notes &&
+    equal "$(files p.out/files/1)" "./.best/notes ./KEEP_1_0_0_0_0.o.dat ./paper_0_0_0_0_0.o.dat" &&
+    equal "$(files p.out/work/1)" ./notes
+'
+
+test_expect_success 'clean leaves the kept files that a later study reads' '
+    keeping p A && taskfarm p.yaml &&
+    keeping p "\$(cd {{ project_dir }}; cat p.out/files/1/p_1*)" && taskfarm p.yaml &&
+    taskfarm clean p.yaml --yes >out && has out "a kept study or the project reads them" &&
+    equal "$(files p.out/files/1)" ./p_1_0_0_0_0.o.dat &&
+    taskfarm p.yaml && status p ".study == 2" &&
+    keeping p C "  depends: p.out/files/2" && taskfarm p.yaml &&
+    taskfarm clean p.yaml --yes && test ! -e p.out/files/1 &&
+    equal "$(files p.out/files/2)" "./p_0_0_0_0_0.o.dat ./p_1_0_0_0_0.o.dat"
+'
+
+test_expect_success 'clean keeps the latest study of each project in the directory' '
+    keeping p A && taskfarm p.yaml && keeping p B && taskfarm p.yaml &&
+    keeping rival C && taskfarm rival.yaml -o p.out &&
+    taskfarm clean rival.yaml -o p.out --yes >out && has out "kept: studies 2,3"
 '
 
 test_expect_success 'clean removes a checkpoint once no kept study can go on from it' '
