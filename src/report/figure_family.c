@@ -6,6 +6,7 @@
 #include "report/figures.h"
 #include "report/html.h"
 #include "report/scan_view.h"
+#include "report/series.h"
 #include "search/search.h"
 #include "tree/score.h"
 #include "util/text.h"
@@ -138,39 +139,37 @@ static range_t range_of_values(scan_view_t *v, double *const *curves, int count,
 static void draw_family(family_t *f, int index, buf_t *out) {
     scan_view_t *v = &f->views[index];
     const model_column_t *coloured = f->coloured;
-    bool has_names = coloured->categories.count > 0;
+    double values[MAX_CURVES];
+    for (int k = 0; k < f->count; k++)
+        values[k] = coloured->values[f->rows[k]];
+    series_t series = series_find(coloured, values, (size_t)f->count);
     const double *measured = scan_view_order(v, v->scan->points.measured);
     v->is_weighted = false;
     plot_t plot = {.out = out,
                    .x = scan_view_x_axis(v),
                    .y = {.label = scan_view_quantity(v),
                          .range = range_of_values(v, f->curves[index], f->count, measured)},
-                   .frame.width = has_names ? 0 : PLOT_WIDTH - PLOT_BAR_ROOM};
+                   .frame.width = series.count ? 0 : PLOT_WIDTH - PLOT_BAR_ROOM};
     plot_begin(&plot, scan_view_title(v, "the models' curves"));
 
     buf_t legend = {0}, note = {0};
-    dict_t named = {0};
     for (int k = 0; k < f->count; k++) {
-        double value = coloured->values[f->rows[k]];
-        unsigned colour = colours_pick(COLOURS_RISING, range_share(coloured->range, value));
+        unsigned colour =
+            series.count ? series_colour(&series, values[k])
+                         : colours_pick(COLOURS_RISING, range_share(coloured->range, values[k]));
         buf_printf(out, "<g color=#%06x>", colour);
         int dash = f->dashed ? dash_of(f, f->dashed->values[f->rows[k]]) : 0;
         if (f->curves[index][k])
             plot_line(&plot, dashes[dash], v->x, f->curves[index][k], v->count);
         buf_puts(out, "</g>");
-        if (has_names && !isnan(value) && dict_add(&named, number_text(value).text)) {
-            buf_printf(&legend, "<span><i class=line style=color:#%06x></i>", colour);
-            html_text(&legend, coloured->categories.items[(int)value]);
-            buf_puts(&legend, "</span> ");
-        }
     }
-    dict_clear(&named);
+    series_legend(&series, &legend);
     add_dashes_to_legend(f, &legend);
     if (measured) {
         plot_dots(&plot, "mark fine", v->x, measured, v->count);
         figure_legend(&legend, "dots mark", "measured");
     }
-    if (!has_names)
+    if (!series.count)
         plot_colour_bar(&plot, COLOURS_RISING, coloured->range);
 
     buf_puts(&note, "The colour is ");

@@ -6,6 +6,8 @@
 
 #include "report/figures.h"
 #include "report/heat_map.h"
+#include "report/html.h"
+#include "report/series.h"
 #include "search/search.h"
 #include "tree/replicas.h"
 #include "util/text.h"
@@ -105,6 +107,46 @@ static const double *errors_of(const model_sample_t *sample, const model_column_
     return NULL;
 }
 
+/* How many rows of the sample are points of a grid. The models of a polish come after them. */
+static size_t rows_on_grid(const model_sample_t *sample, const project_t *project) {
+    if (!streq(project->model.mode, "grid"))
+        return 0;
+    project_t unpolished = *project;
+    unpolished.model.polish = false;
+    return numbers_search(sample->ids.values, sample->count, (double)search_total(&unpolished));
+}
+
+/* A grid of two parameters gets a line along one for each value of the other, if those are few. */
+static series_t find_lines(const drawing_t *d, const model_column_t *along) {
+    if (d->varied_count != 2 || along->categories.count || d->sample->thinned)
+        return (series_t){0};
+    for (size_t row = 0; row < d->sample->count; row++)
+        if (isnan(along->values[row]))
+            return (series_t){0};
+    const model_column_t *other = d->varied[d->varied[0] == along];
+    if (!project_parameter(d->report->project, other->name))
+        return (series_t){0};
+    return series_find(other, other->values, rows_on_grid(d->sample, d->report->project));
+}
+
+static void draw_line(const drawing_t *d, const plot_t *plot, const series_t *lines, double value,
+                      const model_column_t *along, const model_column_t *quantity) {
+    size_t rows = rows_on_grid(d->sample, d->report->project);
+    double *x = xmemdup(along->values, rows * sizeof *x);
+    size_t count = numbers_distinct(x, rows);
+    double *y = xcalloc(count, sizeof *y);
+    for (size_t i = 0; i < count; i++)
+        y[i] = NAN;
+    for (size_t row = 0; row < rows; row++)
+        if (lines->column->values[row] == value)
+            y[numbers_search(x, count, along->values[row])] = quantity->values[row];
+    buf_printf(d->out, "<g color=#%06x>", series_colour(lines, value));
+    plot_line(plot, "", x, y, count);
+    buf_puts(d->out, "</g>");
+    free(y);
+    free(x);
+}
+
 static void draw_against(const drawing_t *d, const model_column_t *quantity,
                          const model_column_t *parameter) {
     char *title = xprintf("%s against %s", quantity->name, parameter->name);
@@ -119,18 +161,21 @@ static void draw_against(const drawing_t *d, const model_column_t *quantity,
     for (size_t i = 0; errors && i < d->sample->count; i++)
         if (!isnan(errors[i]) && !isnan(parameter->values[i]))
             plot_bars(&plot, &parameter->values[i], &quantity->values[i], &errors[i], 1);
-    draw_models(d, &plot, parameter, quantity);
-    figure_end(d->out, NULL, errors ? "The bars are standard errors from the replicas." : NULL);
-    free(title);
-}
 
-/* How many rows of the sample are points of a grid. The models of a polish come after them. */
-static size_t rows_on_grid(const model_sample_t *sample, const project_t *project) {
-    if (!streq(project->model.mode, "grid"))
-        return 0;
-    project_t unpolished = *project;
-    unpolished.model.polish = false;
-    return numbers_search(sample->ids.values, sample->count, (double)search_total(&unpolished));
+    series_t lines = find_lines(d, parameter);
+    buf_t legend = {0};
+    for (int i = 0; i < lines.count; i++)
+        draw_line(d, &plot, &lines, lines.values[i], parameter, quantity);
+    if (lines.count) {
+        html_text(&legend, lines.column->name);
+        buf_puts(&legend, ": ");
+        series_legend(&lines, &legend);
+    }
+    draw_models(d, &plot, parameter, quantity);
+    figure_end(d->out, legend.data,
+               errors ? "The bars are standard errors from the replicas." : NULL);
+    buf_free(&legend);
+    free(title);
 }
 
 /* Maps a grid over its first two parameters. */

@@ -63,6 +63,8 @@ libfarm_a_SOURCES += \
 	src/report/section_tolerance.c \
 	src/report/sensitivity.c \
 	src/report/sensitivity.h \
+	src/report/series.c \
+	src/report/series.h \
 	src/report/status_text.c \
 	src/report/status_text.h \
 	src/report/sweep.c \
