@@ -94,6 +94,8 @@ static task_end_t review_and_save(slot_t *slot, task_end_t end) {
     end = check_files(slot, end);
     if (has_result(end) && ran_out_of_room(slot))
         end = END_TROUBLE;
+    if (has_result(end) && !slot->result.error)
+        trouble_note_missing_program(&slot->result);
 
     checkpoint_save_last(&slot->checkpoint, end);
     if (has_result(end))

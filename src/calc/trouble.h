@@ -10,6 +10,9 @@ bool trouble_in_message(const char *message);
 /* Whether a program that has failed blames a full disk or a failed fork, on standard error. If so,
  * that becomes the result's error. */
 bool trouble_in_log(result_t *result);
+/* Warns if a shell has said on standard error that a program is missing. A pipeline succeeds all
+ * the same. */
+void trouble_note_missing_program(result_t *result);
 /* Whether the disk of that directory is full. If so, that becomes the result's error. */
 bool trouble_on_disk(const char *dir, result_t *result);
 

@@ -35,11 +35,13 @@ static bool tell_cancelled(const char *models, const cJSON *answer) {
 static int cancel(const options_t *options, const char *out_dir) {
     const char *models = options->words.items[1];
     err_t err;
+    task_id_t id;
     if (!ranges_are_valid(models)) {
-        err_set(&err,
-                "cancel takes models' numbers, as in 3,7,10-12, not '%s'; a task's id begins with "
-                "its model's",
-                models);
+        if (id_parse(models, &id))
+            err_set(&err, "cancel gives up whole models; for that of task %s, write %ld", models,
+                    id.at[LEVEL_MODEL]);
+        else
+            err_set(&err, "cancel takes models' numbers, as in 3,7,10-12, not '%s'", models);
         return complain(EXIT_USAGE, &err);
     }
     const char *rest = models;

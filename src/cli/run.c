@@ -14,6 +14,7 @@
 #include "store/lease.h"
 #include "study/rerun.h"
 #include "util/files.h"
+#include "util/text.h"
 
 static project_t *on_load(void *context, char **out_dir) {
     const console_t *console = context;
@@ -149,6 +150,20 @@ int command_run(const options_t *options) {
     return code;
 }
 
+/* No shell sees a command of several words. */
+static void warn_of_operators(const options_t *options) {
+    static const char *const operators[] = {"|", "&&", "||", "2>&1", NULL};
+    for (int i = options->words.count - options->last_words; i < options->words.count; i++) {
+        if (text_index(options->words.items[i], operators) >= 0) {
+            say(stderr,
+                "the program gets %s as an argument; for a pipeline or the like, put one pair of "
+                "quotes around the whole command\n",
+                options->words.items[i]);
+            return;
+        }
+    }
+}
+
 int command_sweep(const options_t *options) {
     buf_t text = {0};
     err_t err;
@@ -156,6 +171,8 @@ int command_sweep(const options_t *options) {
         buf_free(&text);
         return is_other_rank() ? 0 : complain(EXIT_USAGE, &err);
     }
+    if (!is_other_rank())
+        warn_of_operators(options);
     const char *name = options->name ? options->name : "sweep";
     bool has_extension = fnmatch("*.y*ml", name, 0) == 0;
     char *path = xprintf("%s%s", name, has_extension ? "" : ".yaml");

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cli/cli.h"
 #include "data/bounds.h"
 #include "data/number.h"
 #include "project/own_files.h"
@@ -271,20 +270,9 @@ static int add_patterns(const char *key, const strings_t *patterns, buf_t *out, 
     return 0;
 }
 
-/* The user's shell has split the command into these words, and no other shell sees them. */
-static int check_word(const char *word, err_t *err) {
-    static const char *const operators[] = {"|", "&&", "||", "2>&1", NULL};
+static bool ends_within_template(const char *word) {
     const char *open = strstr(word, "{{");
-    if (open && !strstr(open, "}}"))
-        return errf(
-            err, "the shell has split the command after %s; put quotes around it, as in '{{ x }}'",
-            word);
-    if (text_index(word, operators) >= 0 && !is_other_rank())
-        say(stderr,
-            "the program gets %s as an argument; for a pipeline or the like, put one pair of "
-            "quotes around the whole command\n",
-            word);
-    return 0;
+    return open && !strstr(open, "}}");
 }
 
 static int add_calculator(const options_t *options, buf_t *out, err_t *err) {
@@ -293,8 +281,11 @@ static int add_calculator(const options_t *options, buf_t *out, err_t *err) {
         if (!utf8_is_valid(command[i], strlen(command[i])))
             return errf(err, "'%s' is not UTF-8", command[i]);
     for (int i = 0; options->last_words > 1 && i < options->last_words; i++)
-        if (check_word(command[i], err) < 0)
-            return -1;
+        if (ends_within_template(command[i]))
+            return errf(
+                err,
+                "the shell has split the command after %s; put quotes around it, as in '{{ x }}'",
+                command[i]);
     buf_puts(out, "calculator:\n  command: ");
     if (options->last_words == 1)
         add_quoted(command[0], out);

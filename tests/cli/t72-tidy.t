@@ -101,7 +101,8 @@ test_expect_success 'a sweep knows files by their use, and names the habits of o
 test_expect_success 'a sweep explains the slips of the command line' '
     test_expect_code 2 taskfarm sweep x=1,2 -- echo {{ x }} 2>err && has err "put quotes around" &&
     test_expect_code 2 taskfarm sweep x=1:2:10 -- echo "{{ x }}" 2>err && has err FIRST:LAST:STEP &&
-    taskfarm sweep x=0.1:0.3:0.2 -- echo "{{ x }}" "|" wc 2>err && has err "the whole command"
+    taskfarm sweep x=0.1:0.3:0.2 -- echo "{{ x }}" "|" wc 2>err && has err "the whole command" &&
+    taskfarm sweep x=1,2 -- "nosuch {{ x }} | wc -l" 2>err && has err "nosuch: not found"
 '
 
 test_expect_success 'a sweep of one model has no best, and a best model that gave up is marked' '
