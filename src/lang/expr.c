@@ -503,6 +503,26 @@ bool expr_is_parsed(const expr_t *expr) {
     return expr->parser != NULL;
 }
 
+bool expr_is_multilinear(const expr_t *expr) {
+    int names = 0;
+    for (const char *p = expr->text; *p;) {
+        char *end;
+        if (isalpha((unsigned char)*p) || *p == '_') {
+            p += strspn(p, NAME_CHARACTERS);
+            names++;
+        } else if (isdigit((unsigned char)*p) || *p == '.') {
+            strtod(p, &end);
+            p = end > p ? end : p + 1;
+        } else if (strchr(" +-*", *p) ||
+                   (*p == '/' && isdigit((unsigned char)p[1 + strspn(p + 1, " ")]))) {
+            p++;
+        } else {
+            return false;
+        }
+    }
+    return names == expr->count;
+}
+
 int expr_name_count(const expr_t *expr) {
     return expr->count;
 }

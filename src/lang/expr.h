@@ -31,6 +31,8 @@ const char *expr_text(const expr_t *expr);
 location_t expr_location(const expr_t *expr);
 /* Whether it takes a parser of its own, which costs time and memory. */
 bool expr_is_parsed(const expr_t *expr);
+/* Whether it is plainly a sum of products in which no name is repeated or divides. */
+bool expr_is_multilinear(const expr_t *expr);
 
 /* A name that an expression uses, and where. */
 typedef struct {

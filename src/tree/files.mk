@@ -1,4 +1,6 @@
 libfarm_a_SOURCES += \
+	src/tree/corners.c \
+	src/tree/corners.h \
 	src/tree/crop.c \
 	src/tree/crop.h \
 	src/tree/curve.c \

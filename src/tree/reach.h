@@ -4,8 +4,8 @@
 
 #include "project/project.h"
 
-/* Fails if not. For a calculator that chooses its own grid, it sets what the axes need, and where
- * that grid may be cropped. */
+/* Fails if not. For a calculator that chooses its own grid, it sets what the axes need, and has
+ * crop.h find what is kept of that grid. */
 int reach_check(project_t *project, bool is_search, err_t *err);
 
 #endif
