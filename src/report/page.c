@@ -77,7 +77,7 @@ static const struct {
     const char *anchor, *heading;
     bool has_only_figures;
 } sections[SECTIONS] = {
-    [DESIGN] = {"design", "Design", true},         [CURVES] = {"curves", "More curves", true},
+    [DESIGN] = {"design", "Design", true},         [CURVES] = {"curves", "Curves", true},
     [ERRORS] = {"errors", "Errors", true},         [MINIMA] = {"minima", "Rival minima", false},
     [SEARCH] = {"parameters", "Parameters", true}, [MODELS] = {"table", "Models", false},
     [FAILURES] = {"failures", "Failures", false},  [METHODS] = {"methods", "Methods", false},

@@ -59,4 +59,9 @@ test_expect_success 'check counts what is stored of a sweep, and goes through on
     has out "1000 tasks will be reused, and 28000 will run"
 '
 
+test_expect_success 'a grid of two parameters has a line for each value of the other' '
+    taskfarm sweep a=1:20 b=1,10,100 --value f="(.*)" -- echo "{{ a * b }}" &&
+    equal "$(grep -o "<g color=" sweep.out/report.html | wc -l)" 3
+'
+
 test_done
