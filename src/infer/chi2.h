@@ -13,7 +13,7 @@ typedef struct {
 
 /* That it is this high or higher, by Satterthwaite's approximation. */
 static inline double chi2_chance(chi2_t c) {
-    double effective = fmax(1, fmin(c.freedom, c.independent) / (1 + c.excess / (2 * c.freedom)));
+    double effective = fmax(1, fmin(c.independent, c.freedom / (1 + c.excess / (2 * c.freedom))));
     return gsl_cdf_chisq_Q(c.sum / c.freedom * effective, effective);
 }
 

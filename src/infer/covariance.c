@@ -294,6 +294,14 @@ void covariance_absorb(const covariance_t *c, double *change, double *shift) {
     free(components);
 }
 
+void covariance_influence(const covariance_t *c, const double *gradient, double *of_rows) {
+    const factors_t *p = &c->parameters;
+    vec_fill(p->u.rows, 0, of_rows);
+    for (int k = 0; k < p->u.columns; k++)
+        vec_add(p->u.rows, vec_dot(p->v.rows, matrix_column(p->response, k), gradient),
+                matrix_column(p->u, k), of_rows);
+}
+
 static int source_count(const covariance_t *c, const row_noise_t *noise, int block) {
     return noise->pull_back ? noise->source_count(noise->context, block) : c->blocks[block].count;
 }

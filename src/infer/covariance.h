@@ -58,6 +58,9 @@ void covariance_group(const covariance_t *c, matrix_t gradients, int *groups);
  * and replaces that change by what is left of it. */
 void covariance_absorb(const covariance_t *c, double *change, double *shift);
 
+/* Gives how far a quantity of the parameters moves with each weighted difference. */
+void covariance_influence(const covariance_t *c, const double *gradient, double *of_rows);
+
 /* Takes V, which the calls below need. It may be called again. */
 void covariance_set_noise(covariance_t *c, const row_noise_t *noise);
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "derive/differences.h"
 #include "linalg/vector.h"
 #include "util/cancel.h"
 #include "util/mem.h"
@@ -55,49 +56,6 @@ static void draw_point(const formulas_t *f, matrix_t moves, gsl_rng *rng, double
     vec_copy(f->parameters, f->x, x);
     for (int k = 0; k < moves.columns; k++)
         vec_add(f->parameters, gsl_ran_gaussian_ziggurat(rng, 1), matrix_column(moves, k), x);
-    keep_within_bounds(f, x);
-}
-
-void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t moves,
-                           estimate_t *estimates, double *undefined) {
-    arena_t arena = {0};
-    double *x = arena_own(&arena, vec_new(f->parameters));
-    double *values = arena_own(&arena, vec_new(f->count));
-    double *tangents = arena_own(&arena, vec_new(f->count));
-    double *squares = arena_own(&arena, vec_new(f->count));
-    bool *bends = arena_calloc(&arena, (size_t)f->count, sizeof *bends);
-    int *counts = arena_calloc(&arena, (size_t)f->count, sizeof *counts);
-    matrix_t draws = matrix_new(DRAWS, f->count);
-    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
-
-    bool any_bends = false;
-    for (int draw = 0; draw < (any_bends ? DRAWS : FIRST_DRAWS) && !cancel_requested(); draw++) {
-        draw_point(f, moves, rng, x);
-        f->evaluate(f->context, x, values);
-        vec_add(f->parameters, -1, f->x, x);
-        matrix_apply(jacobian, AS_IS, x, tangents);
-        for (int i = 0; i < f->count; i++) {
-            const estimate_t *e = &estimates[i];
-            if (isfinite(values[i]))
-                MATRIX_AT(draws, counts[i]++, i) = values[i];
-            if (draw >= FIRST_DRAWS || !isfinite(e->value + e->error))
-                continue;
-            squares[i] += pow(values[i] - e->value - tangents[i], 2) / FIRST_DRAWS;
-            if (!(sqrt(squares[i]) <= NOTABLE_BEND * e->error + 1e-12 * fabs(e->value)))
-                any_bends = bends[i] = true;
-        }
-    }
-    for (int i = 0; i < f->count; i++) {
-        undefined[i] = bends[i] ? 1 - (double)counts[i] / DRAWS : 0;
-        if (bends[i]) {
-            estimate_t drawn = estimate_of_draws(counts[i], matrix_column(draws, i));
-            if (!isnan(drawn.value))
-                set_interval(&estimates[i], drawn.low, drawn.high);
-        }
-    }
-    gsl_rng_free(rng);
-    matrix_free(&draws);
-    arena_clear(&arena);
 }
 
 /* The move of one error along which a formula rises fastest; for the caller to free. */
@@ -125,6 +83,92 @@ static double value_along(const formulas_t *f, int formula, const double *move, 
     free(values);
     free(x);
     return value;
+}
+
+/* The least or the greatest value within one error: each step goes to that of the tangent at the
+ * last. NaN if the formula has no value there. */
+static double extreme_of(const formulas_t *f, matrix_t jacobian, matrix_t moves, int formula,
+                         int side) {
+    enum { STEPS = 8 };
+    double *move = steepest_move(jacobian, moves, formula);
+    double extreme = value_along(f, formula, move, side);
+    for (int step = 0; step < STEPS && !isnan(extreme); step++) {
+        double *x = vec_clone(f->parameters, f->x);
+        vec_add(f->parameters, side, move, x);
+        keep_within_bounds(f, x);
+        matrix_t there =
+            differences_of(f->evaluate, f->context, f->count, f->parameters, f->variables, x);
+        free(move);
+        move = steepest_move(there, moves, formula);
+        double value = value_along(f, formula, move, side);
+        extreme = side > 0 ? fmax(extreme, value) : fmin(extreme, value);
+        matrix_free(&there);
+        free(x);
+    }
+    free(move);
+    return extreme;
+}
+
+/* Draws beyond a pole come back in the wrong tail, and those without a value are missing from
+ * theirs. Where there are such, the interval is the formula's range within one error, as a profile
+ * would find it. Returns the share of the draws that is left out. */
+static double take_draws(const formulas_t *f, matrix_t jacobian, matrix_t moves, int formula,
+                         int count, double *draws, estimate_t *e) {
+    static const double FAR_TAIL = 100; /* widths of the interval */
+    estimate_t drawn = estimate_of_draws(count, draws);
+    double left_out = 1 - (double)count / DRAWS;
+    if (isnan(drawn.value))
+        return left_out;
+    if (left_out > 0 || draws[count - 1] - draws[0] > FAR_TAIL * (drawn.high - drawn.low)) {
+        double low = extreme_of(f, jacobian, moves, formula, -1);
+        double high = extreme_of(f, jacobian, moves, formula, 1);
+        if (low <= e->value && e->value <= high && low < high) {
+            set_interval(e, low, high);
+            return 0;
+        }
+    }
+    set_interval(e, drawn.low, drawn.high);
+    return left_out;
+}
+
+void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t moves,
+                           estimate_t *estimates, double *undefined) {
+    arena_t arena = {0};
+    double *x = arena_own(&arena, vec_new(f->parameters));
+    double *step = arena_own(&arena, vec_new(f->parameters));
+    double *values = arena_own(&arena, vec_new(f->count));
+    double *tangents = arena_own(&arena, vec_new(f->count));
+    double *squares = arena_own(&arena, vec_new(f->count));
+    bool *bends = arena_calloc(&arena, (size_t)f->count, sizeof *bends);
+    int *counts = arena_calloc(&arena, (size_t)f->count, sizeof *counts);
+    matrix_t draws = matrix_new(DRAWS, f->count);
+    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
+
+    bool any_bends = false;
+    for (int draw = 0; draw < (any_bends ? DRAWS : FIRST_DRAWS) && !cancel_requested(); draw++) {
+        draw_point(f, moves, rng, x);
+        vec_subtract(f->parameters, x, f->x, step);
+        matrix_apply(jacobian, AS_IS, step, tangents);
+        keep_within_bounds(f, x);
+        f->evaluate(f->context, x, values);
+        for (int i = 0; i < f->count; i++) {
+            const estimate_t *e = &estimates[i];
+            if (isfinite(values[i]))
+                MATRIX_AT(draws, counts[i]++, i) = values[i];
+            if (draw >= FIRST_DRAWS || !isfinite(e->value + e->error))
+                continue;
+            squares[i] += pow(values[i] - e->value - tangents[i], 2) / FIRST_DRAWS;
+            if (!(sqrt(squares[i]) <= NOTABLE_BEND * e->error + 1e-12 * fabs(e->value)))
+                any_bends = bends[i] = true;
+        }
+    }
+    for (int i = 0; i < f->count; i++)
+        undefined[i] = bends[i] ? take_draws(f, jacobian, moves, i, counts[i],
+                                             matrix_column(draws, i), &estimates[i])
+                                : 0;
+    gsl_rng_free(rng);
+    matrix_free(&draws);
+    arena_clear(&arena);
 }
 
 /* It looks ever more closely at the place where the formula is farthest from its best value, for as

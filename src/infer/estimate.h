@@ -35,8 +35,8 @@ typedef struct {
 
 /* The estimates come with their values and linear errors. A formula that bends within those gets
  * the interval that it has over normal draws of the parameters. The columns of `moves` are
- * independent, and each spans half an interval. `undefined` gets the share of the draws in which
- * each has no value. */
+ * independent, and each spans half an interval. `undefined` gets the share of the draws that each
+ * interval leaves out for want of a value. */
 void formulas_follow_bends(const formulas_t *f, matrix_t jacobian, matrix_t moves,
                            estimate_t *estimates, double *undefined);
 /* Whether a formula runs off to infinity within an error, as 1 / b does where b may be 0. Its

@@ -35,12 +35,17 @@ static void add_item(buf_t *list, const char *text) {
     json_string(list, text);
 }
 
+static bool has_warned(const verdict_t *v, const char *code) {
+    char *quoted = xprintf("\"%s\"", code);
+    bool has = strstr(buf_text(&v->codes), quoted) != NULL;
+    free(quoted);
+    return has;
+}
+
 /* Takes over the text. */
 static void add_warning(verdict_t *v, const char *code, char *text) {
-    char *quoted = xprintf("\"%s\"", code);
-    if (!strstr(buf_text(&v->codes), quoted))
+    if (!has_warned(v, code))
         add_item(&v->codes, code);
-    free(quoted);
     add_item(&v->advice, text);
     free(text);
 }
@@ -145,12 +150,14 @@ static bool is_too_low(chi2_t c, int tests) {
     return c.sum / c.freedom < TOO_GOOD_CHI2 && 1 - chi2_chance(c) < FALSE_ALARM / tests;
 }
 
-/* Outliers that a loss deals with do not count. */
+/* Outliers that a loss deals with do not count, nor does a conflict that has been named. */
 static void test_chi2(const evidence_t *e, verdict_t *v) {
     double reduced = e->chi2 / e->freedom;
     if (isnan(reduced) || e->freedom < 1 || e->is_short_of_minimum)
         return;
-    chi2_t chi2 = {e->chi2 - e->forgiven, e->freedom, e->independent, e->chi2_excess};
+    chi2_t chi2 = {e->chi2 - e->forgiven, e->freedom, e->chi2_independent, e->chi2_excess};
+    if (has_conflict(e))
+        chi2.sum = fmax(chi2.sum - pow(e->conflict.deviations, 2), fmin(chi2.sum, e->freedom));
     if (is_too_high(chi2, 1) && !e->is_widened)
         WARN(v, "poor-fit",
              "the model does not describe the data: the reduced chi-square is %.3g, so the errors "
@@ -171,10 +178,15 @@ static void test_chi2(const evidence_t *e, verdict_t *v) {
              reduced, 1 / sqrt(reduced));
 }
 
-/* Among several scans, one may be at fault alone. It is left unsaid after a test before has spoken.
- */
+/* Whether the residuals have a cause that has been named, and say nothing more. */
+static bool are_explained(const evidence_t *e, const verdict_t *v) {
+    return e->is_short_of_minimum || has_warned(v, "coarse-grid");
+}
+
+/* Among several scans, one may be at fault alone. */
 static void test_own_chi2(const evidence_t *e, verdict_t *v) {
-    if (v->codes.len || e->is_arithmetic || (e->scan_count < 2 && !isnan(e->chi2)))
+    bool is_said = are_explained(e, v) || has_warned(v, "poor-fit") || has_warned(v, "too-good");
+    if (is_said || e->is_arithmetic || (e->scan_count < 2 && !isnan(e->chi2)))
         return;
     EACH_SCAN(s, e) {
         if (!(s->chi2.sum > 0) || s->chi2.freedom < 1)
@@ -197,7 +209,11 @@ static bool has_spike(const evidence_t *e, const scan_evidence_t *s) {
     return s->spike > 0 && s->spike_chance < FALSE_ALARM / e->scan_count;
 }
 
-/* A pattern that is no more than a spike is left to the next test, which says where it is. */
+/* One that is no more than a spike is left to the test of those, which says where it is. */
+static bool has_wide_pattern(const evidence_t *e, const scan_evidence_t *s) {
+    return s->has_pattern && (s->is_correlated || !has_spike(e, s));
+}
+
 static void test_correlation(const evidence_t *e, verdict_t *v) {
     if (e->is_short_of_minimum)
         return;
@@ -217,7 +233,7 @@ static void test_correlation(const evidence_t *e, verdict_t *v) {
                  "passes for a change of the parameters, so the errors are too small; fit its "
                  "increments instead, with s: sqrt(i)",
                  s->name);
-        else if (s->has_pattern && !has_conflict(e) && (s->is_correlated || !has_spike(e, s)))
+        else if (has_wide_pattern(e, s))
             WARN(
                 v, "correlated-residuals",
                 "the residuals of scan '%s' have a pattern that is unlike noise; the model "
@@ -233,12 +249,11 @@ static void test_correlation(const evidence_t *e, verdict_t *v) {
     }
 }
 
-/* It is left unsaid where a test before this has found fault with the residuals as a whole. */
 static void test_spikes(const evidence_t *e, verdict_t *v) {
-    if (v->codes.len || e->is_exact)
+    if (are_explained(e, v) || e->is_exact)
         return;
     EACH_SCAN(s, e)
-    if (has_spike(e, s))
+    if (has_spike(e, s) && !has_wide_pattern(e, s))
         WARN(v, "poor-fit",
              "scan '%s' is off by %.2g sigma at %s, which is too much for chance; the "
              "model may lack a feature there, or this may be the wrong minimum (%s); if it is "
@@ -360,6 +375,9 @@ static void test_bounds(const evidence_t *e, verdict_t *v) {
              "better model may lie beyond it",
              first->bound, first->name);
     buf_free(&limits);
+    EACH_QUANTITY(q, e)
+    if (q->bound && q->spans_a_turn)
+        WARN(v, "at-bound", "if '%s' is an angle, write periodic: true", q->name);
 }
 
 static void test_edges(const evidence_t *e, verdict_t *v) {
@@ -420,15 +438,18 @@ static void test_scales(const evidence_t *e, verdict_t *v) {
 }
 
 static void test_rivals(const evidence_t *e, verdict_t *v) {
-    if (e->neighbour.name && e->neighbour.rise < NEIGHBOUR_RISE)
+    bool is_rival = e->has_rival && e->rival_rise < RIVAL_RISE;
+    double rise = e->neighbour.is_the_rival ? e->rival_rise : e->neighbour.rise;
+    bool is_neighbour = e->neighbour.name && rise < NEIGHBOUR_RISE;
+    if (is_neighbour)
         WARN(
             v, "rival-minimum",
             "%s = %s fits about as well when the others are refitted (chi-square changes by about "
             "%+.1f), "
             "so the data do not determine '%s', and the errors hold only if it is right; make it a "
             "constant, and compare the fits for several values",
-            e->neighbour.name, e->neighbour.value, e->neighbour.rise, e->neighbour.name);
-    if (!e->has_rival || !(e->rival_rise < RIVAL_RISE))
+            e->neighbour.name, e->neighbour.value, rise, e->neighbour.name);
+    if (!is_rival || (is_neighbour && e->neighbour.is_the_rival))
         return;
     char *place =
         e->rival_name ? xprintf(" at %s = %.4g", e->rival_name, e->rival_value) : xstrdup("");

@@ -37,6 +37,7 @@ typedef struct {
     const char *bound;  /* "lower" or "upper", if the best model is on one */
     double limit;       /* the end of its interval on the other side; or NaN */
     double limit_error; /* its distance from the value */
+    bool spans_a_turn;  /* its bounds do, as those of an angle */
     bool is_profiled;
     bool has_pole; /* within the errors; it then has no values between these */
     double gap[2];
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     const char *name, *value;
     double rise;
+    bool is_the_rival; /* whose rise is exact */
 } neighbour_t;
 
 /* The parameter that a known flaw of the fit has moved most, and by how many errors. */
@@ -78,9 +80,10 @@ typedef struct {
     /* chi2 is NaN unless all data have deviations. `forgiven` is the part that a loss deals with.
      */
     double points, independent, freedom, chi2, forgiven;
-    double chi2_excess; /* of its variance, over twice the degrees of freedom */
-    bool is_widened;    /* the errors allow for a chi-square that is too high */
-    bool fits_noise;    /* parameters of s, so chi-square cannot be too low */
+    double chi2_independent; /* as in chi2_t */
+    double chi2_excess;      /* of its variance, over twice the degrees of freedom */
+    bool is_widened;         /* the errors allow for a chi-square that is too high */
+    bool fits_noise;         /* parameters of s, so chi-square cannot be too low */
     conflict_t conflict;
     bool is_exact;      /* the residuals are too small to tell of the model */
     bool is_arithmetic; /* they are no noise at all */

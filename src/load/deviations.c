@@ -188,7 +188,8 @@ noise_law_t load_deviations(const points_t *p, const double *weights, scan_t *sc
             p->file, (int)p->lines[point], p->intensity[point],
             names_model ? "give its parameters a 'start' above zero"
             : p->intensity[point] < 0
-                ? "write abs(i), or fit counts before a background is taken off"
+                ? "for counts less a background of B write sqrt(i + B), and for a share of the "
+                  "value abs(i)"
                 : "add a floor, or leave the row out with 'where'");
     scan->sigma = sigma;
 

@@ -9,6 +9,7 @@
 #include "linalg/vector.h"
 #include "problem/growth.h"
 #include "problem/streaks.h"
+#include "util/interval.h"
 
 /* The logarithms of the odds for a memory between which the errors go over from those of white
  * noise to those of correlated noise. A drift can hardly be told from white noise in a quarter of
@@ -21,15 +22,19 @@ static const double OVER_WHITE = 5;
 static const double OVER_CORRELATED = 1;
 /* A direction that is so long in one scan is that scan's alone. */
 static const double OWN_DIRECTION = 0.97;
+/* A direction that is shorter in a scan takes no noise from it to speak of. */
+static const double LEAST_LENGTH = 0.1;
+/* A wrong model looks like noise with a long memory, whose chi-square could be anything. So for its
+ * test, the memory leaves no fewer independent points than this. */
+static const double LEAST_INDEPENDENT = 25;
 
 /* The directions that take noise from a scan, or the first of them if there are too many. */
 static matrix_t main_directions(matrix_t basis) {
     enum { MAX_DIRECTIONS = 32 };
-    static const double LEAST_SHARE = 0.1;
     matrix_t chosen = matrix_new(basis.rows, (int)fmin(basis.columns, MAX_DIRECTIONS));
     int count = 0;
     for (int k = 0; k < basis.columns && count < chosen.columns; k++)
-        if (vec_norm(basis.rows, matrix_column(basis, k)) > LEAST_SHARE)
+        if (vec_norm(basis.rows, matrix_column(basis, k)) > LEAST_LENGTH)
             vec_copy(basis.rows, matrix_column(basis, k), matrix_column(chosen, count++));
     chosen.columns = count;
     return chosen;
@@ -55,7 +60,7 @@ static void remove_own_directions(fitted_scan_t *scan, bool has_others) {
     for (int j = 0; j < scan->directions.columns; j++) {
         double *direction = matrix_column(scan->directions, j);
         double length = vec_norm(count, direction);
-        if (length < (has_others ? OWN_DIRECTION : 0.1))
+        if (length < (has_others ? OWN_DIRECTION : LEAST_LENGTH))
             continue;
         vec_scale(count, 1 / length, direction);
         vec_add(count, -vec_dot(count, direction, scan->residuals), direction, scan->residuals);
@@ -67,9 +72,25 @@ static double pattern_beyond(double pattern, double for_memory) {
     return pattern - fmax(OVER_WHITE, for_memory + OVER_CORRELATED);
 }
 
+/* The logarithm of the odds that the largest residual is an outlier in white noise, of any place
+ * and height. */
+static double evidence_of_outlier(const fitted_scan_t *scan) {
+    int count = scan->directions.rows;
+    double largest = 0;
+    for (int k = 0; k < count; k++) {
+        double left = 1;
+        for (int j = 0; j < scan->directions.columns; j++)
+            left -= pow(MATRIX_AT(scan->directions, k, j), 2);
+        largest = fmax(largest, pow(scan->residuals[k], 2) / fmax(left, LEAST_LENGTH));
+    }
+    double share = largest / vec_dot(count, scan->residuals, scan->residuals);
+    double gain = -scan->freedom * log(fmax(1 - share, 1e-12));
+    return (gain - log1p(gain)) / 2 - log(count) - 1;
+}
+
 /* Looks at the residuals again as a fit would leave them that is weighted for their growth, and
  * keeps those. But what a model lacks is often largest where the curve is, and feigns growth; so
- * the pattern in the residuals as they are competes with it. */
+ * the pattern in the residuals as they are competes with it, and so does a single outlier. */
 static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
     const block_t *b = &noise->blocks->items[index];
     block_noise_t *n = &noise->of_blocks[index];
@@ -82,7 +103,7 @@ static void examine_growth(noise_t *noise, int index, fitted_scan_t *scan) {
     vec_copy(count, scan->residuals, weighted.residuals);
     vec_copy(count, scan->deviations, deviations);
     growth_t growth = growth_find(&weighted, n->correlation, sizes);
-    if (growth_is_seen(growth)) {
+    if (growth_is_seen(growth) && growth.evidence > evidence_of_outlier(scan)) {
         for (int k = 0; k < count; k++)
             deviations[k] *= sizes[k];
         make_orthogonal(weighted.directions);
@@ -115,6 +136,10 @@ void diagnosis_examine(noise_t *noise, int index, fitted_scan_t scan, double var
     n->streaks = streaks_find(&scan, spectrum);
     if (!b->data.law.follows_curve && scan.curve && freedom > count / 2.0)
         examine_growth(noise, index, &scan);
+    /* An outlier at an end tilts the fit, and leaves streaks. It is named as a spike instead. */
+    if (evidence_of_outlier(&scan) >
+        fmax(OVER_WHITE, fmax(n->streaks.evidence, n->streaks.pattern)))
+        n->streaks.evidence = n->streaks.pattern = 0;
     matrix_free(&scan.directions);
     vec_scale(count, fmax(1, scan.freedom / freedom), spectrum);
     n->is_white = n->is_white && !n->streaks.is_tested;
@@ -134,64 +159,74 @@ void diagnosis_examine(noise_t *noise, int index, fitted_scan_t scan, double var
                                       : spectrum[0] * spectrum[0];
 }
 
-/* Chi-square of many points hides a narrow feature that the model lacks. Where it is too high as a
- * whole, or the noise has a memory, a spike must stand out from that. */
-void diagnosis_find_spike(noise_t *noise, int index, const double *residuals) {
+/* Chi-square of many points hides a narrow feature that the model lacks. It must stand out from the
+ * other residuals, unless those are smaller than the given deviations. */
+void diagnosis_find_spike(noise_t *noise, int index, const double *residuals, double freedom) {
+    static const size_t widths[] = {1, 3, 7};
     const block_t *b = &noise->blocks->items[index];
     block_noise_t *n = &noise->of_blocks[index];
-    static const size_t widths[] = {1, 3, 7};
-    double count = (double)b->count;
+    double squares = vec_dot((int)b->count, residuals, residuals);
     double *sums = vec_new((int)b->count);
-    for (int i = 0; i < COUNT_OF(widths) && widths[i] <= b->count; i++) {
+    for (int i = 0; i < COUNT_OF(widths) && widths[i] <= b->count && freedom > 2; i++) {
         size_t windows = b->count + 1 - widths[i];
         for (size_t k = 0; k < windows; k++)
             sums[k] = fabs(gsl_stats_mean(residuals + k, 1, widths[i])) * sqrt((double)widths[i]);
         size_t highest = gsl_stats_max_index(sums, 1, windows);
         double height = sums[highest];
-        double level = fmax(1, vec_norm((int)b->count, residuals) / sqrt(count));
+        double level = sqrt(fmax(squares - height * height, 0) / (freedom - 1));
         if (n->streaks.evidence > SURE_EVIDENCE)
             level = fmax(level, gsl_stats_median(sums, 1, windows) / gsl_cdf_ugaussian_Pinv(0.75));
-        if (height / level > n->spike) {
-            n->spike = height / level;
+        bool is_given = isinf(n->freedom) && level < 1;
+        double spike = is_given ? height : height / level;
+        double chance = is_given ? gsl_cdf_ugaussian_Q(spike) : gsl_cdf_tdist_Q(spike, freedom - 1);
+        if (isfinite(spike) && spike > n->spike) {
+            n->spike = spike;
             n->spike_row = b->first + highest + widths[i] / 2;
+            n->spike_chance = fmin(1, (double)b->count * COUNT_OF(widths) * 2 * chance);
         }
     }
     free(sums);
-    n->spike_chance = fmin(1, count * COUNT_OF(widths) * 2 * gsl_cdf_ugaussian_Q(n->spike));
 }
 
 static double probability_of(double log_odds) {
     return 1 / (1 + exp(-log_odds));
 }
 
+/* One that has a pattern by itself says nothing of the others' noise. */
+static bool lends_evidence(const block_noise_t *n) {
+    return n->streaks.is_tested && pattern_beyond(n->streaks.pattern, n->streaks.evidence) < 0;
+}
+
 /* The scans of one fit are mostly of one instrument, so the odds before a scan is looked at are
- * those among the others. They are found in turn with each scan's own, from half a scan of each
- * kind. One scan alone has even odds. */
+ * those among the others. The share of correlated scans is found by expectation and maximisation,
+ * with Jeffreys's prior; one scan alone then has even odds. */
 void diagnosis_judge(noise_t *noise) {
     enum { ROUNDS = 30 };
-    block_noise_t *first = noise->of_blocks, *end = first + noise->blocks->scan_count;
-    double tested = 0;
-    for (const block_noise_t *n = first; n < end; n++)
-        tested += n->streaks.is_tested;
-    double prior = 0, correlated = 0;
+    int scans = noise->blocks->scan_count;
+    block_noise_t *first = noise->of_blocks, *end = first + scans;
+    double prior = 0, correlated = 0, white = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        prior = round ? log((correlated + 0.5) / (tested - correlated + 0.5)) : 0;
-        correlated = 0;
-        for (const block_noise_t *n = first; n < end; n++)
-            correlated += n->streaks.is_tested ? probability_of(n->streaks.evidence + prior) : 0;
+        prior = log((correlated + 0.5) / (white + 0.5));
+        correlated = white = 0;
+        for (const block_noise_t *n = first; n < end; n++) {
+            double own = probability_of(n->streaks.evidence + prior);
+            correlated += lends_evidence(n) ? own : 0;
+            white += lends_evidence(n) ? 1 - own : 0;
+        }
     }
     for (block_noise_t *n = first; n < end; n++) {
-        if (!n->streaks.is_tested)
-            continue;
-        double others = correlated - probability_of(n->streaks.evidence + prior);
-        double evidence = n->streaks.evidence + log((others + 0.5) / (tested - others - 0.5));
-        n->credence =
-            fmin(fmax((evidence - LEAST_EVIDENCE) / (SURE_EVIDENCE - LEAST_EVIDENCE), 0), 1);
-        if (noise->blocks->items[n - first].scan->estimates_independent)
-            n->credence = 1;
+        double own = probability_of(n->streaks.evidence + prior), lent = lends_evidence(n);
+        double evidence = n->streaks.evidence +
+                          log((correlated - lent * own + 0.5) / (white - lent * (1 - own) + 0.5));
         /* Rare counts come in clumps more often than normal noise does. */
         double for_tails = fmin(n->chi2_excess / n->points, OVER_WHITE);
-        n->has_pattern = pattern_beyond(n->streaks.pattern, evidence) > log(tested) + for_tails;
+        n->has_pattern = pattern_beyond(n->streaks.pattern, evidence) > log(scans) + for_tails;
+        if (!n->streaks.is_tested)
+            continue;
+        n->credence =
+            interval_clamp((evidence - LEAST_EVIDENCE) / (SURE_EVIDENCE - LEAST_EVIDENCE), 0, 1);
+        if (noise->blocks->items[n - first].scan->estimates_independent)
+            n->credence = 1;
     }
 }
 
@@ -223,4 +258,5 @@ void diagnosis_widen(noise_t *noise, int index) {
     for (int k = 0; k < count; k++)
         spectrum[k] = sqrt(((1 - n->credence) * level + n->credence * pow(spectrum[k], 2)) / along);
     n->independent = fmax(1, fmin(count, vec_dot(count, spectrum, spectrum)));
+    n->chi2_independent = fmin(n->chi2_independent, fmax(n->independent, LEAST_INDEPENDENT));
 }

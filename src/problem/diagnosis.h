@@ -11,7 +11,7 @@
  * given. If the noise grows, the residuals become those of a fit that is weighted by it. */
 void diagnosis_examine(noise_t *noise, int block, fitted_scan_t scan, double variance);
 /* Finds the few neighbours that stand out most, among residuals with the variance 1. */
-void diagnosis_find_spike(noise_t *noise, int block, const double *residuals);
+void diagnosis_find_spike(noise_t *noise, int block, const double *residuals, double freedom);
 /* Once all are examined: decides how far to believe in each one's memory, and whether it has a
  * pattern. */
 void diagnosis_judge(noise_t *noise);

@@ -1,15 +1,20 @@
 #include "problem/levels.h"
 
+#include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "linalg/vector.h"
 #include "problem/block.h"
 
-/* A scan with fewer points to spare could be fitted so closely by chance that it would outweigh all
- * others. Such scans share a level. */
-static const double LEAST_FREEDOM = 6;
-/* For the same reason no noise counts as less than this share of the data's variation. */
+/* A scan with fewer degrees of freedom has no level of its own, and shares one. */
+static const double LEAST_FREEDOM = 3;
+/* A scan that the model happened to fit closely would outweigh all others. So no noise counts as
+ * less than this share of the data's variation; and a scan with fewer degrees of freedom than the
+ * second, or than there are parameters, has one more residual that is as large as its data are
+ * rough. Both are in its own units. */
 static const double FLOOR = 1e-4;
+static const double SHORT_SCAN = 6;
 
 static double freedom_of(const scan_t *scan) {
     const transform_t *transform = block_transform(scan);
@@ -21,7 +26,30 @@ static double freedom_of(const scan_t *scan) {
     return fmax(count - scan->background_terms - (scan->scale != SCALE_ONE), 1);
 }
 
-static void describe(const scan_t *scan, noise_level_t *level) {
+/* The variance of noise that would give the data their differences, of the order that leaves least
+ * of the curve. */
+static double roughness(const measurement_t *data) {
+    enum { HIGHEST_ORDER = 4 };
+    double *differences = vec_new((int)data->count);
+    int count = 0;
+    double weight = 0;
+    for (size_t k = 0; k < data->count; k++) {
+        weight += data->weight[data->order[k]];
+        if (data->weight[data->order[k]] != 0)
+            differences[count++] = data->measured[data->order[k]];
+    }
+    double least = INFINITY;
+    for (int order = 1; order <= HIGHEST_ORDER && count - order >= 2; order++) {
+        for (int k = 0; k < count - order; k++)
+            differences[k] = differences[k + 1] - differences[k];
+        least = fmin(least, vec_dot(count - order, differences, differences) / (count - order) /
+                                gsl_sf_choose(2 * (unsigned)order, (unsigned)order));
+    }
+    free(differences);
+    return isfinite(least) ? least * weight / count : 0;
+}
+
+static void describe(const scan_t *scan, int parameters, noise_level_t *level) {
     const measurement_t *data = &scan->data;
     double weight = 0, mean = 0, variation = 0, steps = 0, last = NAN;
     for (size_t k = 0; k < data->count; k++) {
@@ -39,7 +67,13 @@ static void describe(const scan_t *scan, noise_level_t *level) {
         variation = fmax(variation, mean == 0 ? weight : pow(FLOOR * mean, 2) * weight);
     level->freedom = freedom_of(scan);
     level->floor = FLOOR * FLOOR * variation;
+    if (level->freedom < fmax(SHORT_SCAN, parameters + 1))
+        level->floor += roughness(data);
     level->guess = fmax(steps, level->floor);
+}
+
+bool levels_is_shared(const scan_t *scan) {
+    return scan->data.level.freedom < LEAST_FREEDOM;
 }
 
 void levels_assign(project_t *project) {
@@ -49,7 +83,6 @@ void levels_assign(project_t *project) {
         varied += project->model.parameters[i].kind != PARAMETER_CONSTANT;
         has_known = has_known || project->model.parameters[i].prior.s > 0;
     }
-    double needed = fmax(LEAST_FREEDOM, varied + 1);
     int groups = 0, shared = 0, first_long = 0;
     double shared_freedom = 0;
     for (int i = 0; i < project->scan_count; i++) {
@@ -58,8 +91,8 @@ void levels_assign(project_t *project) {
         has_known = has_known || scan->data.sigma;
         if (!scan->intensity || scan->data.sigma)
             continue;
-        describe(scan, level);
-        bool is_short = level->freedom < needed;
+        describe(scan, varied, level);
+        bool is_short = levels_is_shared(scan);
         level->group = is_short && shared ? shared : i + 1;
         groups += level->group == i + 1;
         shared_freedom += is_short ? level->freedom : 0;
@@ -68,7 +101,7 @@ void levels_assign(project_t *project) {
         else if (!first_long)
             first_long = level->group;
     }
-    bool joins = shared && first_long && shared_freedom < needed;
+    bool joins = shared && first_long && shared_freedom < LEAST_FREEDOM;
     for (scan_t *scan = project->scans; scan < project->scans + project->scan_count; scan++) {
         if (joins && scan->data.level.group == shared)
             scan->data.level.group = first_long;

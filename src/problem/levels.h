@@ -11,6 +11,8 @@
  * them against. */
 void levels_assign(project_t *project);
 bool levels_are_fitted(const project_t *project);
+/* Whether a scan is too short for a level of its own. */
+bool levels_is_shared(const scan_t *scan);
 
 typedef struct {
     double total; /* in the place of the plain sum of squares */

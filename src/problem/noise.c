@@ -20,15 +20,15 @@
 
 /* A scan with fewer degrees of freedom borrows its level from all that have no deviations; with
  * fewer than the second there is none to be had. */
-static const double LEAST_OWN_FREEDOM = 3;
+static const double LEAST_OWN_FREEDOM = 0.9;
 static const double LEAST_FREEDOM = 0.5;
 static const double LEAST_LOSS_CURVATURE = 0.1;
 /* Beyond so many deviations, a point that a loss forgives counts as a bad one and no more. */
 static const double OUTLIER = 3;
 /* Twice the logarithm of the likelihood by which noise must be seen not to follow the weights. */
 static const double EVIDENCE = 4;
-/* Errors grow with a chi-square that is less likely than this; by a scan's own, if it has so many
- * degrees of freedom. */
+/* Errors grow with a chi-square that is less likely than this. If only that of all scans together
+ * is, they grow by a scan's own where it has so many degrees of freedom. */
 static const double CHI2_CHANCE = 0.01;
 static const double OWN_CHI2_FREEDOM = 10;
 
@@ -134,6 +134,7 @@ static void count_independent(block_noise_t *n, const block_t *b, bool is_plain)
     } else {
         n->is_traced = b->scan && b->scan->modulation.of_data && !estimates;
     }
+    n->chi2_independent = n->independent;
     n->chi2_terms = block_is_spectrum(b) ? n->independent : count;
     n->is_white = n->independent == count && !mixes && !estimates;
 }
@@ -259,7 +260,7 @@ static double estimate_block(noise_t *noise, int index, const residuals_t *r, ma
                                         : 1 / n->level,
               roots);
     if (has_spikes)
-        diagnosis_find_spike(noise, index, roots);
+        diagnosis_find_spike(noise, index, roots, count - leverage);
     free(influences);
     return nll;
 }
@@ -283,7 +284,7 @@ chi2_t noise_chi2(const noise_t *noise, int index) {
     double freedom = n->chi2_terms;
     for (size_t row = b->first; row < b->first + b->count; row++)
         freedom -= noise->leverages[row];
-    return (chi2_t){n->chi2 - n->forgiven, freedom, n->independent, n->chi2_excess};
+    return (chi2_t){n->chi2 - n->forgiven, freedom, n->chi2_independent, n->chi2_excess};
 }
 
 /* Where the level has not been taken from the residuals already. Observations count only if they
@@ -296,25 +297,35 @@ static bool may_be_scaled(const noise_t *noise, int index) {
            (b->scan || (noise->blocks->scan_count == 0 && !b->is_prior));
 }
 
+static bool is_high(chi2_t chi2, int tests) {
+    return chi2.freedom >= LEAST_FREEDOM && chi2_chance(chi2) < CHI2_CHANCE / tests;
+}
+
+static bool is_high_alone(const noise_t *noise, int index) {
+    return noise->blocks->items[index].scan &&
+           is_high(noise_chi2(noise, index), noise->blocks->scan_count);
+}
+
 static void scale_by_chi2(noise_t *noise) {
     const blocks_t *blocks = noise->blocks;
-    chi2_t all = {0};
+    chi2_t rest = {0};
     for (int i = 0; i < blocks->count; i++) {
         chi2_t own = noise_chi2(noise, i);
-        if (may_be_scaled(noise, i))
-            all = (chi2_t){all.sum + own.sum, all.freedom + own.freedom,
-                           all.independent + own.independent, all.excess + own.excess};
+        if (may_be_scaled(noise, i) && !is_high_alone(noise, i))
+            rest = (chi2_t){rest.sum + own.sum, rest.freedom + own.freedom,
+                            rest.independent + own.independent, rest.excess + own.excess};
     }
-    bool is_high = all.freedom >= LEAST_FREEDOM && chi2_chance(all) < CHI2_CHANCE;
     for (int i = 0; i < blocks->count; i++) {
         block_noise_t *n = &noise->of_blocks[i];
         if (!may_be_scaled(noise, i))
             continue;
         chi2_t own = noise_chi2(noise, i);
-        double reduced = is_high ? all.sum / all.freedom : 1;
-        if (fmin(own.freedom, own.independent) >= OWN_CHI2_FREEDOM &&
-            (is_high || chi2_chance(own) < CHI2_CHANCE / blocks->scan_count))
+        bool is_long = fmin(own.freedom, own.independent) >= OWN_CHI2_FREEDOM;
+        double reduced = 1;
+        if (is_high_alone(noise, i) || (is_long && is_high(rest, 1)))
             reduced = own.sum / own.freedom;
+        else if (is_high(rest, 1))
+            reduced = rest.sum / rest.freedom;
         n->is_scaled = reduced > 1;
         n->widening = sqrt(fmax(reduced, 1));
         vec_scale((int)blocks->items[i].count, n->widening,

@@ -7,14 +7,15 @@
 #include "problem/streaks.h"
 
 typedef struct {
-    double points;      /* that were measured, and have a weight */
-    double independent; /* of them */
-    double freedom;     /* of the estimate of its level; infinite if the data give that */
-    double chi2;        /* over the deviations; NaN without them */
-    double chi2_terms;  /* how many that stands for */
-    double forgiven;    /* the part of it that is due to outliers which a loss deals with */
-    int outliers;       /* how many those are */
-    double chi2_excess; /* of its variance over twice those, as with few counts */
+    double points;           /* that were measured, and have a weight */
+    double independent;      /* of them */
+    double freedom;          /* of the estimate of its level; infinite if the data give that */
+    double chi2;             /* over the deviations; NaN without them */
+    double chi2_terms;       /* how many that stands for */
+    double chi2_independent; /* how many of those it scatters like */
+    double forgiven;         /* the part of it that is due to outliers which a loss deals with */
+    int outliers;            /* how many those are */
+    double chi2_excess;      /* of its variance over twice those, as with few counts */
 
     /* What the errors allow for. */
     double level; /* the factor on the deviations as given; without any, the deviation itself */

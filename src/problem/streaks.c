@@ -9,7 +9,9 @@
 #include "linalg/vector.h"
 #include "util/mem.h"
 
-enum { LEAST_FREEDOM = 8, SMOOTHINGS = 7, KNEES = 6, MAX_BANDS = 128 };
+/* The degrees of freedom that it takes to see a pattern, and a spectrum. */
+enum { PATTERN_FREEDOM = 3, LEAST_FREEDOM = 8 };
+enum { SMOOTHINGS = 7, KNEES = 6, MAX_BANDS = 128 };
 /* Of the frequency: within a band every spectrum counts as level. */
 static const double BAND_WIDTH = 0.14;
 
@@ -292,9 +294,10 @@ static double likelihood_of_patterns(const fitted_scan_t *scan, const bands_t *b
     double likeliest = evidence_of(&smooth);
     feature_t features[FEATURE_KINDS];
     features_find(scan, features);
-    double variance = vec_dot(b->points, scan->residuals, scan->residuals) / scan->freedom;
+    double squares = vec_dot(b->points, scan->residuals, scan->residuals);
     for (int k = 0; k < FEATURE_KINDS; k++) {
-        if (features[k].gain > NOTABLE_GAIN * variance)
+        double variance = (squares - features[k].gain) / (scan->freedom - 1);
+        if (features[k].gain > fmax(NOTABLE_GAIN * variance, 0))
             likeliest = fmax(likeliest, likelihood_with(scan, &features[k]));
         free(features[k].shape);
     }
@@ -303,10 +306,10 @@ static double likelihood_of_patterns(const fitted_scan_t *scan, const bands_t *b
 
 streaks_t streaks_find(const fitted_scan_t *scan, double *power) {
     bands_t b = gather_bands(scan, NULL);
-    double white = b.freedom >= LEAST_FREEDOM ? likelihood_if_white(&b) : NAN;
+    double white = b.freedom > PATTERN_FREEDOM - 0.5 ? likelihood_if_white(&b) : NAN;
     family_t noises = isfinite(white) ? correlated_noises(&b) : (family_t){0};
-    streaks_t s = {.is_tested = noises.sum > 0};
-    if (s.is_tested) {
+    streaks_t s = {.is_tested = noises.sum > 0 && b.freedom > LEAST_FREEDOM - 0.5};
+    if (noises.sum > 0) {
         s.evidence = evidence_of(&noises) - white;
         double total = 0;
         for (int band = 0; band < b.count; band++) {
@@ -318,7 +321,7 @@ streaks_t streaks_find(const fitted_scan_t *scan, double *power) {
         }
         s.correlation /= total;
     }
-    if (s.is_tested && s.evidence > CLEARLY_WHITE)
+    if (noises.sum > 0 && s.evidence > CLEARLY_WHITE)
         s.pattern = likelihood_of_patterns(scan, &b) - white;
     bands_clear(&b);
     return s;

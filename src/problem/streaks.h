@@ -12,7 +12,7 @@
 #include "problem/features.h"
 
 typedef struct {
-    bool is_tested;     /* there were enough points */
+    bool is_tested;     /* there were enough points for a spectrum */
     double evidence;    /* ln of the odds for correlated noise against white, from even ones */
     double pattern;     /* the same for the likeliest pattern, with any noise */
     double correlation; /* of neighbours, by the spectrum */

@@ -176,7 +176,10 @@ void fit_text_value(const cJSON *value, const cJSON *best, buf_t *out) {
         add_with_errors(value->valuedouble, error->valuedouble, error->valuedouble, out);
     else
         fit_text_with_error(cJSON_GetNumberValue(value), replicas_error(name, best), out);
-    if (!cJSON_IsNull(error) || cJSON_IsArray(json_get(estimate, "interval")))
+    bool has_errors = json_get(best, "errors") != NULL;
+    bool is_loose = has_errors && json_first(json_get(json_get(best, "fit"), "undetermined")) &&
+                    cJSON_IsNull(json_get(estimate, "error"));
+    if (!(cJSON_IsNull(error) || is_loose) || cJSON_IsArray(json_get(estimate, "interval")))
         return;
     const cJSON *fit = json_get(best, "fit");
     if (fit && !json_first(json_get(fit, "undetermined")))
@@ -217,7 +220,7 @@ static void add_worst(const cJSON *worst, buf_t *out) {
         else
             buf_printf(out, "in %s", json_get_string(row, "observation", ""));
         JSON_EACH (axis, json_get(row, "at"))
-            buf_printf(out, ", %s = %.6g", axis->string, axis->valuedouble);
+            buf_printf(out, ", %s = %.10g", axis->string, axis->valuedouble);
         if (!row->next)
             buf_putc(out, '\n');
     }
@@ -334,9 +337,10 @@ static void add_fit(const cJSON *best, const cJSON *fit, buf_t *out) {
     add_worst(json_get(fit, "worst"), out);
     if (json_get(fit, "posterior"))
         add_posterior(json_get(fit, "posterior"), out);
-    buf_puts(out, json_first(json_get(fit, "warnings"))
-                      ? "verdict: "
-                      : "verdict: nothing speaks against this fit\n");
+    buf_puts(out, "verdict: ");
+    if (!json_first(json_get(fit, "warnings")))
+        buf_printf(out, "nothing speaks against this fit%s\n",
+                   json_get_number(fit, "dof", 1) < 0.5 ? ", but no point is left to test it" : "");
     JSON_EACH (warning, json_get(fit, "warnings"))
         buf_printf(out, "%s%s", cJSON_GetStringValue(warning), warning->next ? ", " : "\n");
 }

@@ -7,6 +7,8 @@
 #include "util/text.h"
 
 enum { SAMPLES = 16 }; /* of a curve, for its digits */
+/* The most noise that taskfarm's own work on a curve adds, as in a fit of cheap parameters. */
+static const double OF_ARITHMETIC = 1e-10;
 
 static bool has_several_parts(const project_t *project, const residuals_t *r) {
     size_t longest = 0;
@@ -39,11 +41,22 @@ void rounding_of_curves(const project_t *project, const double *predicted, outco
     }
 }
 
+/* Where only cheap parameters vary, its rounding is the same for every model, however coarse. */
+static bool has_one_printout(const model_spec_t *model) {
+    bool any_varies = false;
+    for (const parameter_t *p = model->parameters; p < model->parameters + model->parameter_count;
+         p++) {
+        if (p->kind != PARAMETER_CONSTANT && p->cost != COST_CHEAP)
+            return false;
+        any_varies = any_varies || p->kind != PARAMETER_CONSTANT;
+    }
+    return any_varies;
+}
+
 void rounding_set_noise(const project_t *project, const findings_t *findings, outcome_t *outcome) {
     const residuals_t *r = &outcome->residuals;
-    /* Where only cheap parameters vary, every model has the same printout, however round. */
-    if (project->model.fitted_count > 0 && space_dimensions(&project->model, SPACE_ALL) == 0) {
-        outcome->noise = project->model.noise;
+    if (has_one_printout(&project->model)) {
+        outcome->noise = fmax(fmin(outcome->noise, OF_ARITHMETIC), project->model.noise);
         return;
     }
     if (!(r->size > 0) || !has_several_parts(project, r))

@@ -135,6 +135,9 @@ FURTHER = [
         lambda rng, y: {"i": relative(rng, y), "s": 0.05 * y},
         40, transform="ln(i)", calculated=f"ln({DECAY})")]),
     ("eight scans with a drift each", [scan(drifting, 50)] * 8),
+    ("two scans of 5 points, unlike units", [scan(white(0.05), 5), scan(white(20), 5, 1000)]),
+    ("twelve scans of 4 points", [scan(white(0.05), 4)] * 12),
+    ("5 points beside 100 with s", [scan(white(0.01), 5), scan(white(0.2), 100, s=0.2)]),
     ("weights that are not the noise's", [
         scan(white(0.05), 30, s=0.05, weight=30),
         scan(white(0.05), 30, s=0.05, point_weight="1 + t^2")]),
@@ -152,6 +155,9 @@ WRONG = [
         correlated(0.5), curve=lambda t: decay(t) + 0.3 * (t > 6))]),
     ("lacks an offset of 3 s in 1 scan of 8", [
         scan(white(0.05), 15, curve=lambda t: decay(t) + 0.15), *[scan(white(0.05), 15)] * 7]),
+    ("lacks the background, in counts", [scan(
+        counts, 50, 10, "A * exp(-2.5 * t / tau)", curve=lambda t: 5 * np.exp(-t) + 0.1,
+        s="sqrt(i)")], {"b": 0}, {"A": 5.0, "tau": 2.5}),
     ("has a hyperbola for the decay", [scan(white(0.05), 60, formula="A / (1 + t / tau) + b")]),
     ("ends in a wrong minimum", [scan(
         white(1), 80, formula="A * cos(tau * t) + b", curve=lambda t: 5 * np.cos(1.6 * t))]),
@@ -197,20 +203,31 @@ def report(name, scans, more=None, truth=None, model=None, *, replicas):
     pairs = [(f, f["estimates"][key], truth[key]) for f in fits for key in truth if f != FAILED]
     held = np.mean([holds(estimate, value) for _, estimate, value in pairs])
     far = np.mean([is_far(estimate, value) and not f["warnings"] for f, estimate, value in pairs])
+    worst = min(
+        np.mean([holds(e, value) for _, e, value in pairs[k :: len(truth)]])
+        for k in range(len(truth))
+    )
     widening = np.mean([noise["widening"] for found in fits for noise in found["noise"].values()])
     warned = np.mean([bool(found["warnings"]) for found in fits])
     drawn = Counter(code for found in fits for code in found["warnings"])
     codes = [f"{count} {code}" for code, count in drawn.most_common()]
-    print(f"{name:42}{held:8.1%}{widening:10.2f}{far:12.1%}{warned:8.1%}", *codes, flush=True)
+    print(
+        f"{name:42}{held:8.1%}{worst:8.1%}{widening:10.2f}{far:12.1%}{warned:8.1%}",
+        *codes,
+        flush=True,
+    )
+    return far, warned
 
 
-def main(cases):
+def main(*groups):
     replicas = int(sys.argv[1]) if len(sys.argv) > 1 else 300
-    print(f"{'':42}{'cover':>8}{'widening':>10}{'3 off, mute':>12}{'warned':>8}")
-    for case in cases:
-        if not sys.argv[2:] or any(part in case[0] for part in sys.argv[2:]):
-            report(*case, replicas=replicas)
+    print(f"{'':42}{'cover':>8}{'worst':>8}{'widening':>10}{'3 off, mute':>12}{'warned':>8}")
+    for cases in groups:
+        chosen = [c for c in cases if not sys.argv[2:] or any(p in c[0] for p in sys.argv[2:])]
+        if chosen:
+            far, warned = np.mean([report(*case, replicas=replicas) for case in chosen], axis=0)
+            print(f"{'  together':68}{far:12.1%}{warned:8.1%}", flush=True)
 
 
 if __name__ == "__main__":
-    main(TABLE + FURTHER + WRONG)
+    main(TABLE, FURTHER, WRONG)

@@ -293,4 +293,4 @@ FIFTH = [
 ]  # fmt: skip
 
 if __name__ == "__main__":
-    main(FIRST + SECOND + THIRD + FOURTH + FIFTH)
+    main(FIRST, SECOND, THIRD, FOURTH, FIFTH)

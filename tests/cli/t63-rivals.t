@@ -82,4 +82,16 @@ test_expect_success 'a formula with a pole within the errors has an open interva
     has err "below -10 or above 2;"
 '
 
+test_expect_success 'a formula follows its parameter near a pole, to a bound and across a seam' '
+    printf "%s\n" x,i 0,0.1 1,0.3 2,0.1 3,0.3 >d.csv &&
+    fit "$only_a, derived: {q: 1 / a}" a "{file: d.csv, s: 0.3}" &&
+    best p ".fit.estimates.q.interval | (.[0] | near(1 / 0.35; 0.01)) and (.[1] | near(20; 0.1))" &&
+    fit "parameters: {a: {start: 1, min: 0.5}, b: 0}, derived: {twice: 2 * a}" a "{file: d.csv, s: 0.3}" &&
+    best p ".fit.estimates.twice.interval | .[0] == 1 and (.[1] | near(1.3; 0.01))" &&
+    rows 30 "sin(x / 3 + 0.01) + 0.1 * noise" >data &&
+    fit "parameters: {a: 1, b: 0, p: {start: 0.5, min: 0, max: 6.283185307, periodic: true}}, derived: {deg: 57.3 * p}" \
+        a "{file: data, s: 0.1, calculated: i * sin(x / 3 + p)}" &&
+    error_is deg 1.5 0.2
+'
+
 test_done

@@ -49,6 +49,35 @@ test_expect_success 'one scan of many that is off to one side does not pass for 
     best p ".fit.advice | length == 1 and (.[0] | test(\"scan .w7. have a pattern\"))"
 '
 
+test_expect_success 'short scans have their own noise too, and their own Student factor' '
+    printf "%s\n" x,i 0,1 1,1.3 2,0.8 >few.csv &&
+    rows 100 "2 + 0.001 * noise" >data &&
+    for unit in 1 1000; do
+        fit "$both" a \
+            "{file: few.csv}, {name: long, file: data, transform: $unit * i, calculated: $unit * b + 0 * i}" &&
+            error_is a 0.1453 1e-3 &&
+            best p ".fit.estimates.a.interval | .[1] - .[0] | near(0.384; 0.002)" || return 1
+    done
+'
+
+test_expect_success 'an outlier at the end is no growing noise, and a parabola shows in seven points' '
+    rows 50 "1 + 0.4 * x + 0.3 * noise + (x == 49 ? 6 : 0)" >data &&
+    fit "$both" "a + b * x" "{file: data}" &&
+    warns "\"poor-fit\"" && has err "at x = 49" && lacks out "noise:" &&
+    rows 7 "0.1 * x * x + 0.02 * noise" >data &&
+    fit "$both" "a + b * x" "{file: data}" &&
+    warns "\"correlated-residuals\""
+'
+
+test_expect_success 'a conflict of one prior hides no fault of another scan' '
+    rows 100 "1 + 0.5 * sin(x / 5) + 0.1 * noise" >wavy &&
+    rows 30 "2 + 0.1 * noise" >data &&
+    fit "parameters: {a: {start: 1}, b: {start: 2, prior: {mean: 2.3, s: 0.02}}}" a \
+        "{file: wavy}, {name: other, file: data, s: 0.1, calculated: b + 0 * i}" &&
+    best p ".fit.warnings | index(\"prior-conflict\") != null" &&
+    best p ".fit.advice | any(test(\"scan .0. have a pattern\"))"
+'
+
 test_expect_success 'a running total is named' '
     rows 80 "(total += 20 + int(3 * noise))" >data &&
     fit "$only_a" "a * (x + 1)" "{file: data}" &&

@@ -7,7 +7,7 @@
 
 #define SCAN(...) .scans = &(scan_evidence_t){"s", 100, __VA_ARGS__}, .scan_count = 1
 #define QUANTITY(...) .quantities = &(quantity_evidence_t){"q", __VA_ARGS__}, .quantity_count = 1
-#define CHI2(sum, degrees) .chi2 = (sum), .freedom = (degrees), .independent = (degrees)
+#define CHI2(sum, degrees) .chi2 = (sum), .freedom = (degrees), .chi2_independent = (degrees)
 
 /* Chance exceeds a chi-square of 145.6 with 100 degrees once in 500 times; and a correlation of
  * 0.288 among 100 points. */

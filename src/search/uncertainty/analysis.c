@@ -1,9 +1,11 @@
 #include "search/uncertainty/analysis.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "linalg/vector.h"
+#include "problem/levels.h"
 
 /* A column is taken to be wrong by up to so many times the error that is expected of it. */
 static const double ERROR_MARGIN = 1.4;
@@ -166,6 +168,55 @@ double analysis_error(const analysis_t *a, const double *gradient) {
     return covariance_error(a->covariance, (gradient_t){.by_parameters = gradient});
 }
 
+static double student_of(double freedom) {
+    return isfinite(freedom) && freedom > 0 ? gsl_cdf_tdist_Pinv(gsl_cdf_ugaussian_P(1), freedom)
+                                            : 1;
+}
+
+/* The share of a scan's fitted variance that its noise makes. Its floor may hold the curve too. */
+static double level_response(const analysis_t *a, const block_t *b) {
+    const block_noise_t *n = &a->noise.of_blocks[b - a->blocks.items];
+    double squares = n->level * n->level * n->freedom;
+    double floor = b->data.level.floor;
+    if (levels_is_shared(b->scan))
+        return 0;
+    return (squares + fmin(floor, n->level * n->level)) / (squares + floor);
+}
+
+/* Both go by each scan's share in the variance: the degrees of freedom are Satterthwaite's, and the
+ * factor is that of Meier, "Variance of a weighted mean", Biometrics 9, 1953, with
+ * the 2 that the mean of an inverse chi-square takes from its degrees of freedom. */
+allowance_t analysis_allowance(const analysis_t *a, gradient_t gradient) {
+    static const double PLENTY = 200;
+    const block_noise_t *noises = a->noise.of_blocks;
+    if (gradient.by_terms && a->blocks.count > 1)
+        return (allowance_t){1, student_of(noises[gradient.block].freedom)};
+    double fewest = INFINITY;
+    for (int i = 0; i < a->blocks.scan_count; i++)
+        fewest = fmin(fewest, noises[i].freedom);
+    bool has_spread =
+        a->blocks.count > a->blocks.scan_count && a->blocks.items[a->blocks.scan_count].is_spread;
+    if (a->blocks.count == 1 || fewest > PLENTY || has_spread || a->linear->subspace.fields)
+        return (allowance_t){1, a->noise.student};
+
+    double *rows = vec_new((int)a->blocks.rows);
+    covariance_influence(a->covariance, gradient.by_parameters, rows);
+    for (size_t row = 0; row < a->blocks.rows; row++)
+        rows[row] *= a->noise.deviations[row];
+    double variance = vec_dot((int)a->blocks.rows, rows, rows);
+    double inverse_freedom = 0, excess = 0;
+    for (int i = 0; variance > 0 && i < a->blocks.scan_count; i++) {
+        const block_t *b = &a->blocks.items[i];
+        double share = vec_dot((int)b->count, rows + b->first, rows + b->first) / variance;
+        inverse_freedom += share * share / noises[i].freedom;
+        if (b->data.level.group && !a->noise.is_plain)
+            excess += 4 * share * (1 - share) / fmax(noises[i].freedom - 2, 1) *
+                      pow(level_response(a, b), 2);
+    }
+    free(rows);
+    return (allowance_t){sqrt(1 + excess), student_of(1 / inverse_freedom)};
+}
+
 double analysis_absorb(const analysis_t *a, const double *change, double *shift) {
     int rows = (int)a->blocks.rows;
     matrix_t left = weigh_rows(matrix_view(rows, 1, change), rows, a->noise.weights);
@@ -195,6 +246,17 @@ void analysis_suspect(analysis_t *a, const value_t *values) {
     size_t size = (size_t)a->project->model.parameter_count * sizeof *values;
     if (a->suspect_count < MAX_SUSPECTS)
         a->suspects[a->suspect_count++] = arena_own(&a->arena, xmemdup(values, size));
+}
+
+bool analysis_unwrap(const space_t *space, const double *line, value_t *values) {
+    bool has_any = false;
+    for (int axis = 0; axis < space->count; axis++) {
+        if (space_parameter(space, axis)->periodic) {
+            values[space->varied[axis]].number = line[axis];
+            has_any = true;
+        }
+    }
+    return has_any;
 }
 
 double analysis_calculator_noise(const analysis_t *a) {

@@ -53,6 +53,13 @@ void analysis_parameter_gradient(const analysis_t *analysis, int parameter, doub
 matrix_t analysis_gradients(const analysis_t *analysis, const space_t *space);
 double analysis_error(const analysis_t *analysis, const double *gradient);
 
+/* What a quantity's error needs for levels of noise that are only estimated: a factor, since they
+ * are the weights too; and then the errors in half of its interval. */
+typedef struct {
+    double factor, student;
+} allowance_t;
+allowance_t analysis_allowance(const analysis_t *analysis, gradient_t gradient);
+
 /* Gives the shift of the unknowns that makes up for a change in each row's value. Returns the
  * chi-square of what is left. */
 double analysis_absorb(const analysis_t *analysis, const double *change, double *shift);
@@ -62,6 +69,10 @@ double analysis_rise(const analysis_t *analysis, const outcome_t *outcome);
 double analysis_promise(const analysis_t *analysis, const outcome_t *outcome, double *shift);
 /* Adds a copy of the values to the suspects, if there is room. */
 void analysis_suspect(analysis_t *analysis, const value_t *values);
+
+/* Lets the periodic parameters run on past their seam, as they do on the line, so that a formula of
+ * them does not jump there. Returns whether there are any. */
+bool analysis_unwrap(const space_t *space, const double *line, value_t *values);
 
 /* The calculator's noise, over the change of the curves by one error. */
 double analysis_calculator_noise(const analysis_t *analysis);

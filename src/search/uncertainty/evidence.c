@@ -74,6 +74,7 @@ static void add_blocks(evidence_t *e, const analysis_t *a, const residuals_t *r,
         const block_noise_t *n = &a->noise.of_blocks[i];
         e->points += n->points;
         e->independent += n->independent;
+        e->chi2_independent += n->chi2_independent;
         e->freedom += n->chi2_terms;
         e->chi2 += n->chi2;
         e->forgiven += n->forgiven;
@@ -258,6 +259,20 @@ static void add_constraints(evidence_t *e, const analysis_t *a, const findings_t
     constraints_clear(&edges.constraints);
 }
 
+/* A rival at another integer goes by that, and takes the place of its neighbour's estimate. */
+static void name_other_integer(evidence_t *e, const space_t *space, const known_model_t *rival) {
+    for (int i = 0; i < space->model->parameter_count; i++) {
+        const parameter_t *p = &space->model->parameters[i];
+        if (!p->integer || value_equal(rival->values[i], space->start[i]))
+            continue;
+        e->rival_name = p->name;
+        e->rival_value = rival->values[i].number;
+        if (e->neighbour.name == p->name &&
+            streq(e->neighbour.value, number_text(e->rival_value).text))
+            e->neighbour.is_the_rival = true;
+    }
+}
+
 evidence_t evidence_gather(const analysis_t *a, const findings_t *findings, quantities_t *list,
                            bool has_errors) {
     const outcome_t *best = &findings->best.outcome;
@@ -327,6 +342,7 @@ evidence_t evidence_gather(const analysis_t *a, const findings_t *findings, quan
                        ? minima_farthest_axis(a, rival, &e.rival_value)
                        : -1;
         e.rival_name = axis >= 0 ? space_parameter(&a->whole, axis)->name : NULL;
+        name_other_integer(&e, &list->space, rival);
         e.rival_rise = (rival->outcome.objective - best->objective) / rise;
         e.rival_could_share = a->project->model.uncertainty != UNCERTAINTY_POSTERIOR &&
                               space_shares_the_rest(&list->space, rival->values);

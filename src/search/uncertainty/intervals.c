@@ -132,7 +132,8 @@ static void *create_profile(context_t *context, err_t *err) {
         if (!is_wanted || !(analysis_error(a, gradient) > 0))
             continue;
         /* The others follow as the objective has them, whose weights need not be the noise's. */
-        double rise = covariance_rise(a->covariance, gradient) * pow(a->noise.student, 2);
+        allowance_t more = analysis_allowance(a, (gradient_t){.by_parameters = gradient});
+        double rise = covariance_rise(a->covariance, gradient) * pow(more.factor * more.student, 2);
         covariance_follow(a->covariance, gradient, true, move);
         matrix_apply(w->gradients, TRANSPOSED, move, x);
         vec_scale(context->space.count, sqrt(rise), x);
@@ -195,13 +196,12 @@ static void publish_draws(whole_t *w, matrix_t draws) {
         tree_reset(&w->tree, w->values, &ignored);
         tree_print_vars(&w->tree);
         buf_printf(&findings->samples, "%s\n", w->tree.vars_json);
+        if (analysis_unwrap(&context->space, matrix_column(draws, k), w->values))
+            tree_reset(&w->tree, w->values, &ignored);
         for (int i = 0; i < vars; i++) {
             value_t value = w->tree.vars.items[i].value;
             MATRIX_AT(table, k, i) = value.text ? NAN : value.number;
         }
-        for (int axis = 0; axis < context->space.count; axis++)
-            if (space_parameter(&context->space, axis)->periodic)
-                MATRIX_AT(table, k, context->space.varied[axis]) = MATRIX_AT(draws, axis, k);
         for (int i = 0; i < findings->outputs.count; i++)
             MATRIX_AT(table, k, vars + i) = MATRIX_AT(draws, w->batch.dimensions + i, k);
     }

@@ -44,7 +44,7 @@ static bool follow(const neighbours_t *n, const batch_t *b, int index, analysis_
         a->neighbour = (neighbour_t){
             space->model->parameters[n->items[index].parameter].name,
             arena_own(&a->arena, xstrdup(value.text ? value.text : number_text(value.number).text)),
-            rise};
+            .rise = rise};
     }
     double *shift = vec_new(a->unknowns);
     double gain = analysis_promise(a, outcome, shift);

@@ -25,7 +25,9 @@ typedef struct {
 
 static estimate_t linear_estimate(const listing_t *l, double value, gradient_t gradient) {
     double error = l->has_errors ? covariance_error(l->analysis->covariance, gradient) : NAN;
-    double half = l->analysis->noise.student * error;
+    allowance_t more = error > 0 ? analysis_allowance(l->analysis, gradient) : (allowance_t){1, 1};
+    error *= more.factor;
+    double half = more.student * error;
     return (estimate_t){value, error, value - half, value + half};
 }
 
@@ -116,6 +118,7 @@ static void judge_ends(listing_t *l, int axis, double linear_error) {
     evidence->limit = is_lower ? e->high : e->low;
     if (evidence->limit == (is_lower ? p->max : p->min))
         evidence->limit = NAN;
+    evidence->spans_a_turn = fabs(p->max - p->min - 2 * M_PI) < 0.02 || p->max - p->min == 360;
     evidence->limit_error = fabs(evidence->limit - value);
     evidence->is_profiled = found_interval(l, l->list.space.varied[axis]) != NULL;
 
@@ -157,7 +160,7 @@ static void add_parameter(listing_t *l, int axis) {
     evidence->lacks_interval = !l->list.is_improper &&
                                space->model->uncertainty != UNCERTAINTY_LINEAR && !has_fields &&
                                !found && !isnan(e.error);
-    if (found && space->model->uncertainty == UNCERTAINTY_PROFILE)
+    if (found && space->model->uncertainty != UNCERTAINTY_POSTERIOR)
         l->is_lopsided[axis] = fmax(fabs(found->low - e.low), fabs(found->high - e.high)) >
                                NOTABLE_NONLINEARITY * e.error;
 }
@@ -188,6 +191,7 @@ static void evaluate_derived(void *context, const double *x, double *numbers) {
     const model_spec_t *model = l->list.space.model;
     err_t ignored;
     space_from_line(&l->list.space, x, l->values);
+    analysis_unwrap(&l->list.space, x, l->values);
     tree_reset(&l->tree, l->values, &ignored);
     for (int i = 0; i < model->derived_count; i++) {
         value_t value = l->tree.vars.items[model->parameter_count + i].value;
@@ -259,7 +263,8 @@ static void add_derived(listing_t *l) {
                         formulas_follow_pole(&f, jacobian, moves, i, &estimates[i], gap);
         bool misses_profile = !has_pole && !follow_profile(l, &f, jacobian, i, &estimates[i]);
         quantity_evidence_t *evidence = add(l, space->model->derived[i].name, estimates[i], found);
-        evidence->misses_profile = misses_profile;
+        evidence->misses_profile =
+            misses_profile && space->model->uncertainty == UNCERTAINTY_PROFILE;
         evidence->has_pole = has_pole;
         vec_copy(2, gap, evidence->gap);
         evidence->undefined = found ? 0 : undefined[i];
