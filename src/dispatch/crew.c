@@ -76,23 +76,32 @@ void crew_destroy(crew_t *crew) {
     free(crew);
 }
 
-/* Tells the user, and the rank too: one that was only frozen learns its fate when it thaws. */
-static void dismiss(crew_t *crew, int rank, const char *why) {
+static void tell_of_loss(const crew_t *crew, int rank, const char *why) {
     if (!contacts_are_closing(crew->contacts))
         observer_note(crew->observer, NOTE_WARNING, "rank %d on %s %s; its tasks go to the others",
                       rank, comm_peer(crew->comm, rank)->host.text, why);
+}
+
+/* One that was only frozen learns its fate when it thaws. */
+static void tell_to_stop(crew_t *crew, int rank) {
     contacts_post(crew->contacts, rank, &(message_t){MESSAGE_STOP, .stop.kill = true});
     contacts_send(crew->contacts);
+}
+
+static void dismiss(crew_t *crew, int rank, const char *why) {
+    tell_of_loss(crew, rank, why);
+    tell_to_stop(crew, rank);
 }
 
 static void give_up_on(crew_t *crew, int rank, const char *why) {
     err_t error;
     err_set(&error, "the worker %s", why);
-    dismiss(crew, rank, why);
+    tell_of_loss(crew, rank, why);
     contacts_set_error(crew->contacts, rank, error.text);
     contacts_lose(crew->contacts, rank);
 }
 
+/* It is sent nothing more: MPICH 5.0 crashes in a send over a connection that has been closed. */
 void crew_lose(crew_t *crew, int rank, const char *why) {
     bool is_worker = rank > 0 && rank < contacts_size(crew->contacts);
     if (!is_worker || contacts_get(crew->contacts, rank)->state == CONTACT_LOST)
@@ -141,6 +150,7 @@ void crew_act(crew_t *crew, const action_t *action) {
                       &(message_t){MESSAGE_RELEASE, .dispatch = action->dispatch});
         break;
     case ACTION_LOSE:
+        tell_to_stop(crew, action->worker);
         give_up_on(crew, action->worker, "has been silent for too long");
         break;
     case ACTION_RETIRE:
