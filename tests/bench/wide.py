@@ -21,7 +21,7 @@ class Over(Exception):
     """The goal or the last round is reached."""
 
 
-def ours(problem, start, slots, goal):
+def project_for(problem, start, slots, **limits):
     parameters = {}
     for i, bound in enumerate(problem.bounds):
         parameters[f"p{i}"] = dict(zip(("min", "max", "scale"), bound, strict=False))
@@ -38,12 +38,31 @@ def ours(problem, start, slots, goal):
         },
         "scan": [{"file": "data", "s": problem.s}],
         "calculator": {"command": command, "persistent": True},
-        "limits": {"models": MOST_ROUNDS * slots, "target": goal},
+        "limits": limits,
     }
-    with Project(settings, {"data": table(x=range(len(problem.data)), i=problem.data)}) as project:
+    return Project(settings, {"data": table(x=range(len(problem.data)), i=problem.data)})
+
+
+def ours(problem, start, slots, goal):
+    with project_for(problem, start, slots, models=MOST_ROUNDS * slots, target=goal) as project:
         project.run()
         best = project.best()
         return best["effort"]["rounds"] if best["objective"] <= goal else np.inf
+
+
+def ours_to_end(problem, start, slots, goal):
+    """It is not told the goal, and must have reached that when it ends by itself."""
+    with project_for(problem, start, slots) as project:
+        project.run()
+        best = project.best()
+        return best["effort"]["rounds"] if best["objective"] <= goal else np.inf
+
+
+def next_start(rng, n, start, is_first):
+    """From a fair start, the further descents begin near it."""
+    if start is None:
+        return rng.random(n)
+    return start if is_first else np.clip(start + rng.normal(0, 0.03, n), 0, 1)
 
 
 def rounds_for(count, slots):
@@ -70,20 +89,19 @@ def scipy_starts(problem, start, slots, goal):
         rounds += rounds_for(n, slots)
         return differences(problem, x, problem.residuals(x))
 
-    for _ in range(1 if start is not None else max(1, slots // n)):
+    for lane in range(max(1, slots // n)):
         rounds = -1  # the start goes with its Jacobian
-        try:
-            while rounds < 0 or start is None:
-                x = rng.random(n) if start is None else start
-                least_squares(residuals, x, jacobian, bounds=(0, 1), ftol=1e-3)
-        except Over:
-            pass
+        with contextlib.suppress(Over):
+            while True:
+                x = next_start(rng, n, start, lane == 0 and rounds < 0)
+                ftol = 1e-3 if start is None else 1e-8
+                least_squares(residuals, x, jacobian, bounds=(0, 1), ftol=ftol)
     return soonest if soonest <= MOST_ROUNDS else np.inf
 
 
 def dfo_ls(problem, start, slots, goal):
     """A descent begins as soon as the free slots have run its first n + 1 points, and then keeps
-    one slot. From a start, the later ones begin near it."""
+    one slot."""
     import dfols
 
     n, rng, soonest = len(problem.truth), np.random.default_rng(problem.seed), MOST_ROUNDS + 1
@@ -102,46 +120,53 @@ def dfo_ls(problem, start, slots, goal):
         soonest = when if r @ r <= goal else soonest
         return r
 
-    x = start
+    runs = None
     while now + 1 < soonest:
-        runs = 0
+        x, runs = next_start(rng, n, start, runs is None), 0
         with contextlib.suppress(Over):
-            x = rng.random(n) if x is None else np.clip(x, 0, 1)
             dfols.solve(residuals, x, bounds=(np.zeros(n), np.ones(n)), rhoend=1e-4, maxfun=1000)
-        x = None if start is None else start + rng.normal(0, 0.03, n)
     return soonest if soonest <= MOST_ROUNDS else np.inf
 
 
 def differences(problem, x, r):
-    steps = np.where(x > 0.5, -1e-6, 1e-6)
-    return np.array([problem.residuals(moved) - r for moved in x + np.diag(steps)]).T / steps
+    """Beside a failure the other side is taken, at no cost."""
+    columns = []
+    for axis in np.diag(np.where(x > 0.5, -1e-6, 1e-6)):
+        for step in axis, -axis:
+            moved = problem.residuals(x + step)
+            if moved[0] != wide_problems.FAILED:
+                break
+        columns.append((moved - r) / step.sum())
+    return np.array(columns).T
 
 
 def pest(problem, start, slots, goal):
-    """A Jacobian, and then a round of trial steps, as in PEST. From anywhere, it starts at the best
-    of a round of random points, again and again."""
-    n, rng, rounds = len(problem.truth), np.random.default_rng(problem.seed), 0
+    """A Jacobian, and then a round of trial steps, as in PEST, in lanes as SciPy has them. From
+    anywhere, each descent starts at the best of a round of random points."""
+    n, rng, soonest = len(problem.truth), np.random.default_rng(problem.seed), MOST_ROUNDS + 1
+    lanes = max(1, slots // n)
+    width = slots // lanes
 
     def best_of(points):
         return min(((x, problem.residuals(x)) for x in points), key=lambda p: p[1] @ p[1])
 
-    while rounds < MOST_ROUNDS and (rounds == 0 or start is None):
-        x, r = best_of(rng.random((slots, n)) if start is None else [start])
-        rounds += start is None
-        while rounds < MOST_ROUNDS:
-            j = differences(problem, x, r)
-            gradient = j.T @ r
-            j[:, (x <= 0) & (gradient > 0) | (x >= 1) & (gradient < 0)] = 0
-            u, s, vt = np.linalg.svd(j, full_matrices=False)
-            dampings = (s[0] ** 2 + 1e-300) * np.geomspace(1e-9, 3, min(slots, 16))
-            steps = [-vt.T @ (s / (s**2 + damping) * (u.T @ r)) for damping in dampings]
-            before, (x, r) = r @ r, best_of(np.clip(x + steps, 0, 1))
-            rounds += rounds_for(n, slots) + 1
-            if r @ r <= goal:
-                return rounds
-            if r @ r > (0.999 if start is not None else 0.98) * before:
-                break
-    return np.inf
+    for lane in range(lanes):
+        rounds = 0
+        while rounds < soonest:
+            given = next_start(rng, n, start, lane == 0 and rounds == 0)
+            x, r = best_of(rng.random((width, n)) if start is None else [given])
+            rounds, before = rounds + (start is None), np.inf
+            while rounds < soonest and r @ r < (0.98 if start is None else 0.999) * before:
+                j = differences(problem, x, r)
+                gradient = j.T @ r
+                j[:, (x <= 0) & (gradient > 0) | (x >= 1) & (gradient < 0)] = 0
+                u, s, vt = np.linalg.svd(j, full_matrices=False)
+                dampings = (s[0] ** 2 + 1e-300) * np.geomspace(1e-9, 3, width)
+                steps = [-vt.T @ (s / (s**2 + damping) * (u.T @ r)) for damping in dampings]
+                before, (x, r) = r @ r, best_of(np.clip(x + steps, 0, 1))
+                rounds += rounds_for(n, slots) + 1
+                soonest = min(soonest, rounds) if r @ r <= goal else soonest
+    return soonest if soonest <= MOST_ROUNDS else np.inf
 
 
 def first_population(problem, start, slots, rng):
@@ -211,7 +236,7 @@ def solve(method, name, seed, is_fair, slots):
 
 
 def main():
-    methods = [ours, scipy_starts, dfo_ls, pest, bumps_de, smoother]
+    methods = [ours, ours_to_end, scipy_starts, dfo_ls, pest, bumps_de, smoother]
     wanted = os.environ.get("BENCH_METHODS", " ".join(m.__name__ for m in methods)).split()
     for half in os.environ.get("BENCH_HALVES", "TUNED UNTUNED").split():
         names = [entry[0].__name__ for entry in getattr(wide_problems, half)]

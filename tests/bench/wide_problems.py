@@ -25,6 +25,11 @@ def bands(x, p):
     return gauss(x[:, None], places, widths) @ heights + p[-2] + p[-1] * x / 100
 
 
+def lines(x, p):
+    """Bands of which any may be anywhere."""
+    return bands(x, p)
+
+
 def stack(q, p):
     count = (len(p) - 1) // 3
     thicknesses, densities, roughnesses = p[:count], p[count : 2 * count], p[2 * count :]
@@ -179,6 +184,7 @@ TUNED = [
         0.05,
     ),
     (coating, (1, 2.5, 200), [(0.03, 0.2)] * 6 + [(1.9, 2.5), (1.3, 1.6)] * 3, 0.02),
+    (lines, (0, 100, 300), [(0, 100)] * 10 + [decades(0.5, 5)] * 10 + [(0, 2)] * 10 + FLOOR, 0.03),
 ]
 UNTUNED = [
     (modes, (0, 1, 400), zones(8, 92, 7, 0.8) + [decades(0.01, 0.1)] * 7 + [(-1, 1)] * 7, 0.03),

@@ -17,8 +17,8 @@ typedef double curve_t(int count, const double *p, double x);
 /* Peaks, each with a place and a height. Their widths differ, so they cannot change places. */
 static double peaks(int count, const double *p, double x) {
     double y = 0;
-    for (int k = 0; k < count / 2; k++)
-        y += p[2 * k + 1] * exp(-pow((x - p[2 * k]) / (0.025 + 0.003 * k), 2));
+    for (int j = 0; j + 1 < count; j += 2)
+        y += p[j + 1] * exp(-pow((x - p[j]) / (0.025 + 0.0015 * j), 2));
     return y;
 }
 
@@ -39,7 +39,7 @@ static outcome_t run(fit_t *fit, const value_t *values) {
     if (fit->runs_left-- <= 0)
         return (outcome_t){.objective = NAN};
     int count = fit->project->model.parameter_count;
-    double p[MOST], curve[POINTS];
+    double p[MOST] = {0}, curve[POINTS];
     for (int j = 0; j < count; j++)
         p[j] = values[j].number;
     for (int i = 0; i < POINTS; i++)
@@ -174,7 +174,7 @@ TEST(start_values_get_the_first_descent) {
     buf_printf(&keys, "parameters: {");
     for (int k = 0; k < 6; k++)
         buf_printf(&keys, "x%d: {start: %g, min: 0, max: 1}, h%d: {min: 0, max: 3}, ", k,
-                   TRUTH[2 * k] + 0.01, k);
+                   TRUTH[2L * k] + 0.01, k);
     buf_printf(&keys, "}");
     fit_t fit = fit_make(peaks, COUNT_OF(TRUTH), TRUTH, DEVIATION, buf_text(&keys));
     ck_assert_int_gt(search(&fit, 16, 8, TO_GOAL).to_goal, 0);
@@ -224,7 +224,7 @@ TEST(few_parameters_take_fewer_rounds_on_more_slots) {
         free(keys);
     }
     ck_assert_int_lt(sums[1], sums[0]);
-    ck_assert_int_lt(2 * sums[2], sums[1]);
+    ck_assert_int_lt(2L * sums[2], sums[1]);
 }
 
 /* Half a turn of the phase makes up for the sign. */
@@ -244,13 +244,22 @@ TEST_LOOP(a_rival_is_found_before_the_end, 2) {
 TEST_LOOP(noise_is_told_from_a_smooth_misfit_whatever_the_deviations, 2) {
     fit_t fit = fit_make(wave, 3, (double[]){1.3, 31, 4}, _i ? 100 : DEVIATION,
                          "parameters: {a: {min: 0, max: 3}, b: 31, c: 4}");
-    outcome_t right = run(&fit, (value_t[]){{.number = 1.3}, {.number = 31}, {.number = 4}});
-    outcome_t wrong = run(&fit, (value_t[]){{.number = 1.1}, {.number = 31}, {.number = 4}});
+    outcome_t right = run(&fit, (value_t[MOST]){{.number = 1.3}, {.number = 31}, {.number = 4}});
+    outcome_t wrong = run(&fit, (value_t[MOST]){{.number = 1.1}, {.number = 31}, {.number = 4}});
     ck_assert(misfit_is_noise(fit.project, &right) && misfit_is_mostly_noise(&right));
     ck_assert(!misfit_is_noise(fit.project, &wrong) && !misfit_is_near_noise(&wrong));
     ck_assert_double_lt(misfit_floor(&right), right.objective);
     ck_assert_double_eq_tol(misfit_floor(&wrong) / right.objective, 1, 0.3);
     outcome_clear(&right);
+    outcome_clear(&wrong);
+    fit_clear(&fit);
+}
+
+TEST(a_misfit_among_unordered_rows_is_not_taken_for_noise) {
+    fit_t fit = fit_make(wave, 3, (double[]){1.3, 250, 4}, DEVIATION,
+                         "parameters: {a: {min: 0, max: 3}, b: 250, c: 4}");
+    outcome_t wrong = run(&fit, (value_t[MOST]){{.number = 1.1}, {.number = 250}, {.number = 4}});
+    ck_assert(!misfit_is_mostly_noise(&wrong) && !misfit_is_noise(fit.project, &wrong));
     outcome_clear(&wrong);
     fit_clear(&fit);
 }
@@ -261,7 +270,7 @@ TEST(leaps_go_once_to_each_integer_beside_a_minimum) {
                          "c: {min: 1, max: 4, type: integer}}");
     context_t context = {.project = fit.project};
     space_init(&context.space, &fit.project->model, NULL, SPACE_ALL);
-    value_t values[] = {{.number = 1.3}, {.number = 31}, {.number = 4}};
+    value_t values[MOST] = {{.number = 1.3}, {.number = 31}, {.number = 4}};
     known_model_t minimum = {0, values, run(&fit, values)};
     findings_add_minimum(&context.findings, fit.project, &minimum, -1);
     field_t field;

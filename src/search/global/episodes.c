@@ -71,7 +71,7 @@ void episodes_begin(episodes_t *e) {
         design = LOOKOUT_DESIGN;
     }
     e->count++;
-    e->starts = 0;
+    e->rounds = e->starts = 0;
     e->design_due = (int)count_for(design, field);
     e->record = (record_t){INFINITY, INFINITY, -e->design_due};
 }
@@ -95,6 +95,9 @@ bool episodes_is_spent(const episodes_t *e) {
     if (!e->survey->is_emulated)
         return e->starts >= PLAIN_GENERATIONS * race_generation(e->race) ||
                !survey_best(e->survey, EFFORT_NONE);
+    /* With lanes to spare, descents follow up a lookout's leads while the next one is under way. */
+    if (e->is_lookout && e->race->lanes > 1)
+        return e->rounds >= LEAST_ROUNDS;
     long per_round = context_width(field->context) - e->race->width;
     return e->record.since >= count_for(e->is_lookout ? LOOKOUT_PATIENCE : PATIENCE, field) &&
            e->record.since >= LEAST_ROUNDS * per_round;

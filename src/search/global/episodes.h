@@ -37,7 +37,8 @@ typedef struct {
     /* Of the present one. */
     record_t record; /* counts only the survey's own models */
     int design_due;  /* the models that its design still lacks */
-    int starts;      /* of refinements */
+    int rounds;
+    int starts; /* of refinements */
     bool is_lookout;
 } episodes_t;
 

@@ -18,7 +18,7 @@ static const double IN_VAIN = 4;
 
 /* The shares of the hops that go along weak directions, and that swap two values. The others draw a
  * few values anew. */
-static const double ALONG_WEAK = 0.45;
+static const double ALONG_WEAK = 0.6;
 static const double SWAPS = 0.1;
 /* Along each direction, such a hop changes the squares by about so many times the excess, or else
  * spreads about the middle of the cube with this deviation. */

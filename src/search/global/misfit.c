@@ -15,8 +15,17 @@ static const double SURE_SHARE = 0.9;
 static const double EXACT = 1e-4;
 enum { LEAST_ROWS = 20 }; /* for a misfit to be seen to be smooth */
 
-/* Neighbouring residuals differ by their noise, whatever else is wrong with them. This gives the
- * share of the squares that their second differences put down to it. */
+/* Whether the rows follow curves, as they do not if they are shuffled or each is a thing of its
+ * own. Random values turn at two rows in three. */
+static bool is_ordered(const residuals_t *r) {
+    size_t turns = 0;
+    for (size_t row = 1; row + 1 < r->count; row++)
+        turns += (r->values[row] - r->values[row - 1]) * (r->values[row + 1] - r->values[row]) < 0;
+    return 2 * turns < r->count;
+}
+
+/* Along a curve, neighbouring residuals differ by their noise, whatever else is wrong with them.
+ * This gives the share of the squares that their second differences put down to it. */
 static double share_of_noise(const residuals_t *r) {
     double squares = 0;
     double roughness = 0;
@@ -31,11 +40,12 @@ static double share_of_noise(const residuals_t *r) {
 static bool is_within(const outcome_t *outcome, double times_noise) {
     const residuals_t *r = &outcome->residuals;
     bool is_small = outcome->objective < SMALL_MISFIT * r->size * r->size;
-    return is_small && times_noise * share_of_noise(r) > 1;
+    return is_small && is_ordered(r) && times_noise * share_of_noise(r) > 1;
 }
 
 double misfit_floor(const outcome_t *outcome) {
-    return SURE_SHARE * share_of_noise(&outcome->residuals) * outcome->objective;
+    const residuals_t *r = &outcome->residuals;
+    return is_ordered(r) ? SURE_SHARE * share_of_noise(r) * outcome->objective : 0;
 }
 
 bool misfit_is_near_noise(const outcome_t *outcome) {

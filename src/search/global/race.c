@@ -8,9 +8,11 @@
 static const double FINE_GAIN = 0.002;
 static const double COARSE_GAIN = 0.04;
 static const double CONTENDER = 1.5;
-/* Its pace must be so high, and less if it may be the best; and beyond that, enough to take it to
- * the lead within so many Jacobians. */
+/* Its pace must be so high; higher if it keeps all hops waiting for the only lane; and less if it
+ * may be the answer. Beyond that, it must be enough to take it to the lead within HORIZON
+ * Jacobians. */
 static const double LEAST_PACE = 0.04;
+static const double LONE_PACE = 0.1;
 static const double FINE_PACE = 0.008;
 static const double HORIZON = 8;
 enum { MOST_ROUNDS = 80, MOST_ROUNDS_PER_AXIS = 4 };
@@ -142,9 +144,10 @@ static bool lags(const race_t *race, const refinement_t *r) {
     const outcome_t *own = &r->at.outcome, *lead = leader(race);
     double floor = misfit_floor(lead);
     double behind = log((own->objective - floor) / (lead->objective - floor));
-    bool is_fine = r->effort == EFFORT_THOROUGH && contends(own, lead);
-    double needed = (is_fine ? FINE_PACE : LEAST_PACE) + behind / HORIZON;
-    return lead->breach == 0 && refinement_pace(r, floor) < needed;
+    double needed = r->effort == EFFORT_THOROUGH && contends(own, lead) ? FINE_PACE : LEAST_PACE;
+    if (race->lanes == 1 && !misfit_is_near_noise(own))
+        needed = LONE_PACE;
+    return lead->breach == 0 && refinement_pace(r, floor) < needed + behind / HORIZON;
 }
 
 /* Returns whether a runner goes on. If not, all that it has shown has been noted. */

@@ -136,7 +136,8 @@ static void consider_best_guess(global_t *g) {
         enter_from_survey(g, survey_start_at(&g->survey, best, effort));
 }
 
-/* Beside a likely answer, lookouts do better. */
+/* Hops aim at what is left of the misfit. Once that is mostly noise, emulators have the better
+ * chance of finding a rival, and get the slots. */
 static bool hops_serve(const global_t *g) {
     standing_t standing = race_standing(&g->race);
     bool looks_out = g->survey.is_emulated && standing >= STANDING_LIKELY &&
@@ -214,6 +215,7 @@ static void take_round(global_t *g) {
             survey_add(&g->survey, batch_model(b, k), batch_point(b, k), &b->outcomes[k],
                        EFFORT_NONE, k >= g->first_of_design);
     }
+    g->episodes.rounds++;
     hops_take(&g->hops, b);
     race_take(&g->race, b);
     batch_clear(b);
