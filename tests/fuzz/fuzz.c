@@ -1,10 +1,11 @@
 /* libFuzzer targets for the parsers. FUZZ_TARGET chooses project, template, table, pattern,
- * message, script or reads.
+ * message, script, reads or vicinity.
  * Without libFuzzer, main runs every target on the saved inputs in $TOP_SRCDIR/tests/fuzz/corpus.
  */
 #include <stdlib.h>
 
 #include "calc/output/output.h"
+#include "calc/output/vicinity.h"
 #include "calc/task.h"
 #include "comm/protocol.h"
 #include "identity/reads.h"
@@ -229,13 +230,24 @@ static void fuzz_reads(const char *text, size_t size) {
     buf_free(&twice);
 }
 
+static void fuzz_vicinity(const char *text, size_t size) {
+    double x[] = {1.5, 40};
+    positions_t wanted = {.axes = 1, .count = COUNT_OF(x), .names = {"x"}, .values = {x}};
+    buf_t json = {0};
+    buf_add(&json, text, size);
+    vicinity_t vicinity;
+    vicinity_read(&vicinity, &json, (want_t){&wanted, size % 2 ? &(interval_t){0, 3} : NULL});
+    arena_clear(&vicinity.arena);
+    buf_free(&json);
+}
+
 static const struct {
     const char *name;
     void (*run)(const char *text, size_t size);
 } targets[] = {
     {"project", fuzz_project}, {"template", fuzz_template}, {"table", fuzz_table},
     {"pattern", fuzz_pattern}, {"message", fuzz_message},   {"script", fuzz_script},
-    {"reads", fuzz_reads},
+    {"reads", fuzz_reads},     {"vicinity", fuzz_vicinity},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -203,7 +203,7 @@ static bool serves_on_axis(const positions_t *rows, int axis, const cJSON *lacks
     size_t end_count = 0;
     double *ends = json_get_numbers(lacks, &end_count);
     levels_t levels = levels_of(rows, axis);
-    bool serves = true;
+    bool serves = cJSON_IsArray(lacks) && (ends || !end_count);
     for (size_t part = 0; serves && end_count && part < count_parts(want); part++) {
         stretch_t need = find_need(levels, want, part);
         double low = need.first < 0 ? -INFINITY : levels.values[need.first];
