@@ -45,7 +45,7 @@ static int dash_of(family_t *f, double value) {
     int dash = 0;
     while (dash < f->dash_count && f->dashed_values[dash] != value)
         dash++;
-    if (dash == COUNT_OF(dashes) || isnan(value))
+    if (dash >= COUNT_OF(dashes) || isnan(value))
         return -1;
     f->dashed_values[dash] = value;
     f->dash_count += dash == f->dash_count;
@@ -80,7 +80,7 @@ static void choose_styles(family_t *f) {
 }
 
 static void add_dashes_to_legend(const family_t *f, buf_t *legend) {
-    for (int i = 0; f->dashed && i < f->dash_count; i++) {
+    for (int i = 0; f->dashed && i < f->dash_count && i < COUNT_OF(dashes); i++) {
         double value = f->dashed_values[i];
         const strings_t *names = &f->dashed->categories;
         char *style = xprintf("line %s", dashes[i]);
@@ -139,7 +139,7 @@ static range_t range_of_values(scan_view_t *v, double *const *curves, int count,
 static void draw_family(family_t *f, int index, buf_t *out) {
     scan_view_t *v = &f->views[index];
     const model_column_t *coloured = f->coloured;
-    double values[MAX_CURVES];
+    double values[MAX_CURVES] = {0};
     for (int k = 0; k < f->count; k++)
         values[k] = coloured->values[f->rows[k]];
     series_t series = series_find(coloured, values, (size_t)f->count);
@@ -159,7 +159,7 @@ static void draw_family(family_t *f, int index, buf_t *out) {
                          : colours_pick(COLOURS_RISING, range_share(coloured->range, values[k]));
         buf_printf(out, "<g color=#%06x>", colour);
         int dash = f->dashed ? dash_of(f, f->dashed->values[f->rows[k]]) : 0;
-        if (f->curves[index][k])
+        if (f->curves[index][k] && dash >= 0)
             plot_line(&plot, dashes[dash], v->x, f->curves[index][k], v->count);
         buf_puts(out, "</g>");
     }

@@ -176,6 +176,7 @@ void plan_cancel(plan_t *plan, const char *models, buf_t *numbers) {
 void plan_note_cancelled(plan_t *plan, const work_t *work, const result_t *attempt) {
     result_t failure = *attempt;
     failure.error = work->model->error;
+    open_model_add_time(work->model, attempt->seconds);
     plan->tasks++;
     totals_task(plan->totals, &(task_record_t){.id = work->node->id,
                                                .is_shared = true, /* it counts against no limit */

@@ -119,6 +119,7 @@ test_expect_success 'the log of a cancelled task is kept until it is tried again
     launch 2 p.yaml && await lines "$MARKS/runs" 1 &&
     taskfarm cancel p.yaml 0 && land 1 &&
     taskfarm log p.yaml 0 >log && has log "cancelled by the user" && has log "so far" &&
+    holds p ".[0].seconds > 0" &&
     open_gate && taskfarm p.yaml --retry-failed &&
     status p ".tasks.ok == 1 and .tasks.failed == 0"
 '
