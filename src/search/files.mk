@@ -9,6 +9,8 @@ libfarm_a_SOURCES += \
 	src/search/constraints.h \
 	src/search/effort.c \
 	src/search/effort.h \
+	src/search/explain.c \
+	src/search/explain.h \
 	src/search/findings.c \
 	src/search/findings.h \
 	src/search/global/assisted.c \

@@ -8,10 +8,12 @@
 #include "search/pins.h"
 #include "util/interval.h"
 
-/* A difference moves no element by more than the first share of the prior's deviation; or, where
- * the calculator's noise would leave a column with more than that error, by up to the second. */
+/* Of the prior's deviation: the most that a difference moves an element, and the relative error
+ * that a column may have. To keep to that in spite of noise, it may go up to NOISY_DIFFERENCE. */
 static const double DIFFERENCE = 0.02;
 static const double NOISY_DIFFERENCE = 0.4;
+/* A Jacobian is taken again if the noise calls for differences that are so many times as long. */
+static const double MUCH_LONGER = 3;
 /* In z: the longest difference without noise, and the largest size of a direction. */
 static const double LONGEST_DIFFERENCE = 3;
 static const double LARGEST_SIZE = 30;
@@ -21,18 +23,26 @@ static const double USUAL_TOLERANCE = 0.01;
  * it has then been taken no farther from the minimum than a draw from the posterior lies. */
 static const double LEEWAY = 100;
 static const double LEAST_LEEWAY = 1e-3;
+/* Of the leeway: how much of its promise a fit that has converged may fall short of. */
+static const double SHORTFALL = 0.1;
+/* Steps creep if so many rounds of them gain less than this share of the leeway. */
+enum { ROUNDS_OF_PACE = 4 };
+static const double SLOW_PACE = 0.1;
 /* A pass that cannot be the last has a tolerance of 1 in chi-square, or of this share of what the
  * rest adds. */
 static const double ROUGH_SHARE = 0.1;
 /* What the rest of a field should add to chi-square after the first pass, and its share of the
  * prior's variance. They are taken to fall with the square of the modes, and with the modes. */
 static const double AIMED_EFFECT = 2;
-static const double AIMED_VARIANCE = 0.05;
+static const double AIMED_VARIANCE = 0.045;
 /* A pinned descent goes on from one that has found the residuals straight enough for a step. */
 static const double PINNED_RADIUS = 2;
-/* A budget of fewer Jacobians than the third has none to spare for finding the way. */
-enum { SCOUTING_MODES = 12, SCOUTING_PROBES = 4, SCOUTING_BUDGET = 3 };
-enum { FEWEST_MODES = 16, MOST_GROWTH = 4, MAX_PASSES = 20 };
+enum { SCOUTING_MODES = 12, SCOUTING_PROBES = 4 };
+/* In Jacobians. A smaller budget has no models to spare for scouting. */
+enum { SCOUTING_BUDGET = 3 };
+/* Besides its differences, the first round has the start and two probes for noise. */
+enum { FIRST_EXTRAS = 3 };
+enum { FEWEST_MODES = 16, MOST_AFTER_SCOUTING = 36, MOST_GROWTH = 4, MAX_PASSES = 20 };
 
 struct passes {
     context_t *context;
@@ -50,6 +60,9 @@ struct passes {
     double rest;       /* what the rest of the fields is expected to add to chi-square */
     double unit;       /* what 1 of chi-square is in the objective */
     matrix_t jacobian; /* in the subspace, for pinned descents */
+    double linearized_at, leeway; /* the objective at the last Jacobian; see linearization_t */
+    int rounds;                   /* of steps since then */
+    double earlier;               /* the objective when the pace was last judged */
     pins_t pins;
     bool pins_are_due; /* the next descent is of this pass too */
 
@@ -169,12 +182,11 @@ static void begin_pass(passes_t *p, const known_model_t *from) {
     int least = subspace_least(model);
     p->is_scouting = p->count++ == 0 && !from->values && context_width(context) < least &&
                      context->allowance >= (long)SCOUTING_BUDGET * least;
-    int room = context_width(context) - least - 3; /* the start, and the probes for noise */
+    int room = context_width(context) - least - FIRST_EXTRAS;
     int *modes = xcalloc((size_t)model->array_count, sizeof *modes);
     for (int i = 0; i < model->array_count; i++) {
-        p->modes[i] =
-            (int)fmax(p->modes[i], room > 0 ? FIRST_MODES + room / model->array_count : 0);
-        modes[i] = p->is_scouting ? SCOUTING_MODES : p->modes[i];
+        int affordable = room > 0 ? FIRST_MODES + room / model->array_count : 0;
+        modes[i] = p->is_scouting ? SCOUTING_MODES : (int)fmax(p->modes[i], affordable);
     }
     subspace_clear(&p->subspace);
     p->subspace = subspace_make(context->project, space_of(p),
@@ -234,14 +246,25 @@ void passes_adjust(const passes_t *p, descent_t *descent) {
 
 /* Judging a Jacobian. */
 
-/* Makes the probes stand for all the rest, in whatever is not a prior. */
+/* Makes the probes stand for all the rest, in whatever is not a prior. In the data that holds on
+ * average. For each element it is known exactly how much of its variance the modes leave. */
 static void inflate(const reduced_t *f, linearization_t *l) {
     int data = l->subspace.data_rows, rows = l->fit.rows;
-    for (int j = f->first + f->count - f->probes; j < f->first + f->count; j++) {
+    int end = f->first + f->count, first_probe = end - f->probes;
+    for (int j = first_probe; j < end; j++) {
         vec_scale(data, f->inflation, matrix_column(l->fit, j));
         vec_scale(data, f->inflation, matrix_column(l->values, j));
         vec_scale(l->values.rows - rows, f->inflation, matrix_column(l->values, j) + rows);
-        vec_scale(l->subspace.basis.rows, f->inflation, matrix_column(l->subspace.basis, j));
+    }
+    matrix_t basis = l->subspace.basis;
+    for (int axis = f->first_axis; axis < f->first_axis + f->array->count; axis++) {
+        double rest = pow(space_parameter(&l->space, axis)->prior.s, 2), probed = 0;
+        for (int j = f->first; j < first_probe; j++)
+            rest -= pow(MATRIX_AT(basis, axis, j), 2);
+        for (int j = first_probe; j < end; j++)
+            probed += pow(MATRIX_AT(basis, axis, j), 2);
+        for (int j = first_probe; j < end && probed > 0; j++)
+            MATRIX_AT(basis, axis, j) *= sqrt(fmax(rest, 0) / probed);
     }
 }
 
@@ -287,8 +310,8 @@ static bool is_ignored(const reduced_t *f, const linearization_t *l) {
 
 static bool are_steps_short(const passes_t *p, const reduced_t *f) {
     int last = f->first + f->count - 1;
-    return step_along(p, f, f->first) > 3 * p->variables[f->first].step ||
-           step_along(p, f, last) > 3 * p->variables[last].step;
+    return step_along(p, f, f->first) > MUCH_LONGER * p->variables[f->first].step ||
+           step_along(p, f, last) > MUCH_LONGER * p->variables[last].step;
 }
 
 static void judge_field(passes_t *p, const reduced_t *f, linearization_t *l) {
@@ -316,11 +339,11 @@ static void judge_field(passes_t *p, const reduced_t *f, linearization_t *l) {
     effect /= strictness;
     if (p->is_scouting) {
         double factor = fmax(sqrt(effect / AIMED_EFFECT), variance_of_rest(f, l) / AIMED_VARIANCE);
-        *modes = (int)interval_clamp(factor * f->modes, FEWEST_MODES, FIRST_MODES);
+        *modes = (int)interval_clamp(ceil(factor * f->modes), FEWEST_MODES, MOST_AFTER_SCOUTING);
         return;
     }
-    /* Beyond the first the data would fix the probes, as they cannot fix all the rest. The second
-     * is how much chi-square scatters by chance. */
+    /* With more than 1 for each probe the data would fix those, as they cannot fix all the rest.
+     * And the effect must be less than chi-square scatters by chance. */
     double most = fmin(f->probes, sqrt(2 * l->subspace.data_rows));
     if (effect > most) {
         *modes = (int)(f->modes * interval_clamp(sqrt(effect / most), 2, MOST_GROWTH));
@@ -339,7 +362,9 @@ void passes_take_jacobian(passes_t *p, descent_t *descent) {
     findings->noise = fmax(findings->noise, DBL_EPSILON); /* no later pass probes for it */
     p->noise = fmax(p->noise, l->at.noise * l->at.residuals.size / sqrt(p->unit));
     p->has_jacobian = true;
-    p->rest = 0;
+    p->rest = p->rounds = 0;
+    p->leeway = l->leeway;
+    p->earlier = p->linearized_at = l->at.objective;
     p->promised = NAN;
 
     for (const reduced_t *f = p->subspace.fields; f < end_of_fields(p); f++) {
@@ -371,6 +396,16 @@ static void keep_jacobian(passes_t *p, const descent_state_t *state) {
     }
 }
 
+/* A pass that has gained more than the leeway cannot be the last either. Steps by its outworn
+ * Jacobian can creep on for long, where the next pass makes the same way at once. */
+static bool is_creeping(passes_t *p, double objective) {
+    if (++p->rounds % ROUNDS_OF_PACE != 0)
+        return false;
+    bool is_slow = p->earlier - objective < SLOW_PACE * p->leeway;
+    p->earlier = objective;
+    return is_slow && (p->is_coarse || p->linearized_at - objective > p->leeway);
+}
+
 bool passes_interrupt(passes_t *p, const descent_t *descent, int count) {
     descent_state_t state = descent_state(descent);
     if (!p->has_jacobian)
@@ -388,25 +423,35 @@ bool passes_interrupt(passes_t *p, const descent_t *descent, int count) {
                                    passes_to_line(p, descent_point(descent, k)), false);
     if (p->pins_are_due && !p->is_pinned)
         keep_jacobian(p, &state);
-    return p->pins_are_due || p->stays || !state.is_stepping;
+    return p->pins_are_due || p->stays || !state.is_stepping || is_creeping(p, state.at->objective);
 }
 
-bool passes_go_on(passes_t *p, const descent_t *descent, const known_model_t *at) {
-    context_t *context = p->context;
-    linearization_t *l = &context->findings.linearization;
+/* A descent by updates nearly always ends by stalling, so the fit is judged by what the Jacobian
+ * has promised and the steps have not gained. */
+bool passes_go_on(passes_t *p, descent_state_t *end, const known_model_t *at) {
+    linearization_t *l = &p->context->findings.linearization;
+    end->is_fresh = false;
     if (!p->has_jacobian || p->pins_are_due)
         return p->has_jacobian;
-    if (!p->is_coarse && l->at.objective - at->outcome.objective <= l->leeway) {
-        l->promise = l->at.objective - p->promised;
-        l->settled = !p->stays && descent_state(descent).status != DESCENT_BLOCKED &&
-                     at->outcome.objective - p->promised <= l->leeway;
-        return false;
+    double gain = p->linearized_at - at->outcome.objective;
+    double allowed = p->stays ? INFINITY : SHORTFALL * p->leeway;
+    bool is_short = at->outcome.objective - p->promised > allowed;
+    if (p->is_coarse || gain > p->leeway || (is_short && gain > allowed)) {
+        end->status = DESCENT_CREEPING;
+        return p->count < MAX_PASSES;
     }
-    if (p->count < MAX_PASSES)
-        return true;
-    context->gave_up = true;
-    err_set(&context->reason,
-            "the search is creeping and has not converged; start nearer, or narrow the prior");
+
+    l->promise = l->at.objective - p->promised;
+    l->settled = !p->stays && !is_short && end->status != DESCENT_BLOCKED;
+    if (end->status != DESCENT_BLOCKED)
+        end->status = is_short ? DESCENT_STALLED : DESCENT_CONVERGED;
+    if (is_short)
+        l->leeway = 0;
+    else if (!p->context->gave_up && p->rest > p->context->project->model.tolerance)
+        err_set(&p->context->reason,
+                "the search has converged, but for about %.1g of chi-square in the fields' finer "
+                "patterns; a smaller tolerance fits more of those",
+                p->rest);
     return false;
 }
 

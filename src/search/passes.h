@@ -36,8 +36,8 @@ void passes_adjust(const passes_t *passes, descent_t *descent);
 void passes_take_jacobian(passes_t *passes, descent_t *descent);
 /* Whether the descent is to end before the round of `count` points that it has asked for. */
 bool passes_interrupt(passes_t *passes, const descent_t *descent, int count);
-/* After a descent that has ended at this model. If none is to follow, the findings and the context
- * say how the fit has ended. */
-bool passes_go_on(passes_t *passes, const descent_t *descent, const known_model_t *at);
+/* After a descent that has ended at this model: whether another is to follow. If not, it makes the
+ * state that of the whole fit, whose Jacobian is in the findings alone. */
+bool passes_go_on(passes_t *passes, descent_state_t *end, const known_model_t *at);
 
 #endif

@@ -10,8 +10,10 @@
 /* Of the prior's deviation. An element that is out by less is simply set to its bound, which even
  * the smoothest prior hardly notices. */
 static const double SLACK = 1e-5;
-/* With more pins than the second, a step would take many seconds. */
-enum { FIRST_PINS = 16, MOST_PINS = 1000 };
+enum { FIRST_PINS = 16 };
+/* With more, a step would take many seconds. Elements are then set to their bounds, and a fit that
+ * falls short for it says that it has not converged. */
+enum { MOST_PINS = 1000 };
 
 static double beyond_bounds(const space_t *space, int axis, const double *line) {
     line_axis_t bounds = space_line(space, axis);
@@ -19,8 +21,8 @@ static double beyond_bounds(const space_t *space, int axis, const double *line) 
            space_parameter(space, axis)->prior.s;
 }
 
-/* A pin brings its neighbours in too. So it takes a sample of them, which at most doubles the pins.
- */
+/* Holding one element at its bound pulls its neighbours back inside too. So only a sample of those
+ * that are out get pins, which at most doubles their number. */
 bool pins_add(pins_t *pins, const subspace_t *subspace, const space_t *space, const double *line,
               bool is_on) {
     int *out = xcalloc((size_t)space->count, sizeof *out);

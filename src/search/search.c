@@ -406,7 +406,7 @@ ask_t search_ask(search_t *s, value_t *values, err_t *err) {
     return ASK_DONE;
 }
 
-/* A stage that holds them leaves no model open. */
+/* Models of an earlier stage can be open only if that stage did not hold cheap parameters. */
 bool search_holds_cheap(const search_t *s, long model) {
     return model >= s->context.first_model && method_has(s->stages.method, METHOD_HOLDS_CHEAP);
 }
@@ -444,9 +444,13 @@ void search_report(search_t *s, artefacts_t *artefacts) {
         continue;
     report_findings(project, &s->context.findings, s->done, artefacts);
     const pending_t *held_back;
-    TAILQ_FOREACH (held_back, &s->pending, link)
+    long finished = s->asked;
+    TAILQ_FOREACH (held_back, &s->pending, link) {
         if (held_back->finished)
             effort_hear(&s->rounds, held_back->model, held_back->round, &held_back->outcome);
+        else
+            finished--;
+    }
     if (search_has_residuals(project))
-        effort_report(&s->rounds, project, &best->outcome, s->asked, &artefacts->fit);
+        effort_report(&s->rounds, project, &best->outcome, finished, &artefacts->fit);
 }

@@ -27,8 +27,6 @@ static const double GUESS_ERROR = 0.3;
 static const double SLOW = 0.1;
 /* The gain of a twentieth of a standard deviation, in units of a residual's variance. */
 static const double NEGLIGIBLE = 0.0025;
-/* In tolerances. With the usual one, this is the gain of one standard deviation. */
-static const double FLOOR_PROMISE = 100;
 /* So many poor steps in a row are cheaper than new differences, for each round that those take. */
 static const double SETBACKS_PER_ROUND = 0.3;
 enum { MAX_SETBACKS = 6, MAX_FORKS = 6, MAX_IMPROVEMENTS = 3 };
@@ -50,13 +48,12 @@ typedef struct {
     matrix_t jacobian, gram;
 
     /* Since the last differences. */
-    double *complete_at;     /* the point when they were complete; NULL while they are not */
-    int moves, steps_before; /* the latter are the descent's, when they were taken */
-    double promise;          /* of a full step; NaN until it has been worked out */
-    double *multipliers;     /* of that step */
+    double *complete_at; /* the point when they were complete; NULL while they are not */
+    int moves;
+    double promise;      /* of a full step; NaN until it has been worked out */
+    double *multipliers; /* of that step */
 
     /* Of the latest steps. */
-    double last_gain;     /* of all those by the last Jacobian but one */
     int setbacks;         /* poor ones in a row */
     bool is_slow;         /* the last gain */
     bool is_cramped;      /* the radius has been cut since the last one */
@@ -102,9 +99,6 @@ static void ask_differences(descent_t *d, differences_t *differences, const doub
 
 static void take_jacobian(model_t *m, const sample_t *centre) {
     descent_t *d = m->d;
-    if (m->jacobians > 0 && d->steps > m->steps_before)
-        m->last_gain = fabs(m->secants.anchor.objective - d->at.objective);
-    m->steps_before = d->steps;
     secants_anchor(&m->secants, residual_count(m) + d->constraints, centre, &m->differences);
     free(m->complete_at);
     m->complete_at = vec_clone(d->n, d->at.x);
@@ -378,16 +372,6 @@ static bool has_gained_little(const model_t *m) {
            fabs(m->secants.anchor.objective - d->at.objective) < 2 * d->problem.tolerance;
 }
 
-/* In a flat and curved valley a full step always promises more than any step gains. Such a descent
- * is over once a whole Jacobian has gained less than the tolerance, if the promise is small too. */
-static bool is_at_floor(const model_t *m) {
-    const descent_t *d = m->d;
-    double tolerance = d->problem.tolerance;
-    return d->problem.resolution > 0 && m->last_gain < tolerance && m->promise > tolerance &&
-           m->promise < FLOOR_PROMISE * tolerance && trial_breach(d, &d->at) == 0 &&
-           !trial_is_blocked(d);
-}
-
 /* Central differences are due if the resolution falls short, or to tell why the descent stalls. */
 static bool wants_central(const model_t *m, bool is_minimum) {
     const differences_t *differences = &m->differences;
@@ -426,8 +410,8 @@ static bool approves(void *model, const trial_t *trial) {
     descent_t *d = m->d;
     if (isnan(m->promise)) {
         bool is_minimum = is_stationary(m);
-        if (d->problem.stays || is_at_floor(m)) {
-            conclude(m, is_minimum || is_at_floor(m));
+        if (d->problem.stays) {
+            conclude(m, is_minimum);
             return false;
         }
     }
@@ -518,10 +502,7 @@ static void describe(const void *model, descent_state_t *state) {
 
 static void *create(descent_t *d) {
     model_t *m = xcalloc(1, sizeof *m);
-    *m = (model_t){.d = d,
-                   .last_gain = INFINITY,
-                   .blind_promise = INFINITY,
-                   .multipliers = vec_new(d->constraints)};
+    *m = (model_t){.d = d, .blind_promise = INFINITY, .multipliers = vec_new(d->constraints)};
     m->differences = (differences_t){
         .count = d->n,
         .variables = d->problem.variables,

@@ -127,7 +127,7 @@ UNTUNED = [
     Field("exact-heads", Aquifer, (15, 20, 50), "gaussian", 0.15, 1, 0.004, 8),
     Field("few-rays", Tomography, (20, 40, 60), "exponential", 0.5, 0.3, 0.03, 8),
     Field("layers", Atmosphere, (240, 40), "exponential", 0.3, 0.6, 0.003, 16),
-    Field("basin", Aquifer, (30, 50, 60), "matern32", 0.25, 1.2, 0.01, 4),
+    Field("basin", Aquifer, (30, 50, 60), "matern32", 0.25, 1.2, 0.01, 8),
 ]
 
 
@@ -194,13 +194,15 @@ def peers(field, physics, root, data, truths, rng):
     return whole, runs, least, np.mean((low < truths) & (truths < high))
 
 
-def ours(field, physics, data, truths):
-    """The runs until the data are fitted and to the end, the objective, and the coverage."""
+def ours(field, physics, root, data, truths):
+    """The runs until the data are fitted and to the end, the objective, the coverage, and by what
+    share the elements' errors differ from those of the whole Jacobian, for nine in ten at most."""
     correlation = {"kind": field.kind, "length": field.length}
     prior = {"mean": 0, "s": field.deviation, "correlation": correlation}
     settings = {
         "model": {
             "mode": "least-squares",
+            "population": 1,
             "parameters": {"u": {"elements": "cells.txt", "prior": prior}},
         },
         "scan": {"file": "data.txt", "s": field.noise},
@@ -217,7 +219,11 @@ def ours(field, physics, data, truths):
     intervals = [best["fit"]["estimates"][f"f{k}"]["interval"] or (0, 0) for k in range(FORECASTS)]
     low, high = np.array(intervals).T
     to_fit = np.r_[np.flatnonzero(fits(chi2, data)), np.inf][0] + 1
-    return to_fit, len(chi2), np.nanmin(chi2), np.mean((low < truths) & (truths < high))
+    g = physics.jacobian(np.array(best["parameters"]["u"])) @ root / field.noise
+    removed = np.linalg.solve(np.linalg.cholesky(g @ g.T + np.eye(len(g))), g @ root.T)
+    exact = np.sqrt(field.deviation**2 - np.sum(removed**2, axis=0))
+    off = np.percentile(abs(best["errors"]["u"] / exact - 1), 90)
+    return to_fit, len(chi2), np.nanmin(chi2), np.mean((low < truths) & (truths < high)), off
 
 
 def draw(field, physics, root, rng):
@@ -232,9 +238,9 @@ def compare(field):
     for seed in range(FIRST_SEED, FIRST_SEED + field.seeds):
         rng = np.random.default_rng(seed)
         data, truths = draw(field, physics, root, rng)
-        to_fit, to_end, chi2, covered = ours(field, physics, data, truths)
+        to_fit, to_end, chi2, covered, off = ours(field, physics, root, data, truths)
         whole, ensemble, least, theirs = peers(field, physics, root, data, truths, rng)
-        rows.append([to_fit, to_end, chi2 - least, whole, ensemble, covered, theirs])
+        rows.append([to_fit, to_end, chi2 - least, whole, ensemble, covered, theirs, off])
     medians = "".join(f"{median:9.0f}" for median in np.median(rows, axis=0)[:5])
     shares = "".join(f"{share:9.0%}" for share in np.mean(rows, axis=0)[5:])
     print(f"{field.name:12}{len(root):8}{medians}{shares}", flush=True)
@@ -251,7 +257,10 @@ def serve(field):
 
 def main():
     wanted = os.environ.get("BENCH_FIELDS", "").split()
-    print(" " * 12 + "elements   to fit   to end   excess       GN smoother  covered   theirs")
+    print(
+        " " * 12
+        + "elements   to fit   to end   excess       GN smoother  covered   theirs   errors"
+    )
     for field in TUNED + UNTUNED:
         if not wanted or field.name in wanted:
             compare(field)

@@ -50,20 +50,6 @@ static quantity_evidence_t *add(listing_t *l, const char *name, estimate_t estim
     return &l->list.evidence[index];
 }
 
-/* The probes give an element of a field only roughly the variance of its prior. So what the data
- * add to the inverse of that is added to the inverse of the true one. */
-static estimate_t element_estimate(const listing_t *l, const parameter_t *p, double value,
-                                   const double *gradient) {
-    double error = analysis_error(l->analysis, gradient);
-    double rough = vec_norm(l->analysis->unknowns, gradient);
-    if (error < rough)
-        error = 1 / sqrt(pow(error, -2) - pow(rough, -2) + pow(p->prior.s, -2));
-    else
-        error *= p->prior.s / rough;
-    double half = l->analysis->noise.student * error;
-    return (estimate_t){value, error, value - half, value + half};
-}
-
 /* The side, -1 or 1, on which only a bound ends what was found for a parameter; or 0. */
 static int open_side(const listing_t *l, int axis) {
     const space_t *space = &l->list.space;
@@ -130,7 +116,8 @@ static void judge_ends(listing_t *l, int axis, double linear_error) {
         *(side > 0 ? &e->high : &e->low) = copysign(INFINITY, side);
         e->error = INFINITY;
     }
-    bool is_loose = (isinf(e->low) && isinf(e->high)) || linear_error > p->max - p->min;
+    bool is_held_by_bounds_alone = linear_error > p->max - p->min && !(p->prior.s > 0);
+    bool is_loose = (isinf(e->low) && isinf(e->high)) || is_held_by_bounds_alone;
     if (is_loose && !has_profiled_limit(evidence)) {
         evidence->group = axis + 1;
         evidence->open = NULL;
@@ -143,9 +130,7 @@ static void add_parameter(listing_t *l, int axis) {
     double value = space->start[space->varied[axis]].number;
     gradient_t gradient = {.by_parameters = matrix_column(l->list.gradients, axis)};
     bool has_fields = l->analysis->linear->subspace.fields != NULL;
-    estimate_t e = has_fields && p->array && subspace_is_field(space->model, p->array)
-                       ? element_estimate(l, p, p->log ? 0 : value, gradient.by_parameters)
-                       : linear_estimate(l, p->log ? 0 : value, gradient);
+    estimate_t e = linear_estimate(l, p->log ? 0 : value, gradient);
     if (p->log)
         e = (estimate_t){value, value * e.error, value * exp(e.low), value * exp(e.high)};
     if (!isnan(e.error) && !p->periodic) {
