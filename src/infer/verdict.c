@@ -61,10 +61,16 @@ static const char *how_to_look_further(const evidence_t *e) {
     return e->has_looked_further ? "try another seed or a larger budget" : "try mode global";
 }
 
+static bool lacks_an_interval(const evidence_t *e) {
+    EACH_QUANTITY(q, e) {
+        if (q->lacks_interval)
+            return true;
+    }
+    return false;
+}
+
 static void test_convergence(const evidence_t *e, verdict_t *v) {
-    bool lacks_interval = false;
-    EACH_QUANTITY(q, e)
-    lacks_interval = lacks_interval || q->lacks_interval;
+    bool lacks_interval = lacks_an_interval(e);
 
     if (e->is_short_of_minimum)
         WARN(v, "not-converged",
@@ -115,9 +121,7 @@ static void test_convergence(const evidence_t *e, verdict_t *v) {
 }
 
 static void test_failures(const evidence_t *e, verdict_t *v) {
-    bool lacks_interval = false;
-    EACH_QUANTITY(q, e)
-    lacks_interval = lacks_interval || q->lacks_interval;
+    bool lacks_interval = lacks_an_interval(e);
     if (e->has_posterior ? (double)e->failures > NOTABLE_FAILURES * (double)e->posterior_models
                          : e->failures > 0 && lacks_interval)
         WARN(v, "failed-models",

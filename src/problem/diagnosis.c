@@ -192,9 +192,25 @@ static double probability_of(double log_odds) {
     return 1 / (1 + exp(-log_odds));
 }
 
-/* One that has a pattern by itself says nothing of the others' noise. */
+/* Among many scans some show growth by chance. Where it is that rare, a scan needs more evidence.
+ */
+static void doubt_rare_growth(noise_t *noise) {
+    static const double RARE = 0.1;
+    int scans = noise->blocks->scan_count, growing = 0;
+    for (int i = 0; i < scans; i++)
+        growing += growth_is_seen(noise->of_blocks[i].growth);
+    for (block_noise_t *n = noise->of_blocks; n < noise->of_blocks + scans; n++) {
+        if (growing < RARE * scans && n->growth.evidence < log(scans)) {
+            n->growth = (growth_t){0};
+            n->seen.if_white = 1;
+        }
+    }
+}
+
+/* One that has a clear pattern by itself says nothing of the others' noise. */
 static bool lends_evidence(const block_noise_t *n) {
-    return n->streaks.is_tested && pattern_beyond(n->streaks.pattern, n->streaks.evidence) < 0;
+    return n->streaks.is_tested &&
+           pattern_beyond(n->streaks.pattern, n->streaks.evidence) < OVER_WHITE;
 }
 
 /* The scans of one fit are mostly of one instrument, so the odds before a scan is looked at are
@@ -204,6 +220,7 @@ void diagnosis_judge(noise_t *noise) {
     enum { ROUNDS = 30 };
     int scans = noise->blocks->scan_count;
     block_noise_t *first = noise->of_blocks, *end = first + scans;
+    doubt_rare_growth(noise);
     double prior = 0, correlated = 0, white = 0;
     for (int round = 0; round < ROUNDS; round++) {
         prior = log((correlated + 0.5) / (white + 0.5));

@@ -101,7 +101,7 @@ static feature_t best_bend(const fitted_scan_t *scan, products_t *p) {
     if (scan->curve)
         gsl_stats_minmax(&ends[0], &ends[1], scan->curve, 1, (size_t)n);
     double *shape = vec_new(n);
-    for (int k = 0; ends[1] > ends[0] && k < 2 * COUNT_OF(powers); k++) {
+    for (int k = 0; scan->curve && ends[1] > ends[0] && k < 2 * COUNT_OF(powers); k++) {
         clear_products(scan, p);
         for (int row = 0; row < n; row++) {
             double share = fabs(scan->curve[row] - ends[k % 2]) / (ends[1] - ends[0]);

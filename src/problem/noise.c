@@ -166,102 +166,136 @@ static void trace_points(noise_t *noise, int index, const residuals_t *r, double
     }
 }
 
+/* A block's rows, over the deviations as given or else over their shape. The arrays have a number
+ * for each row, and lie in the memory of the first. */
+typedef struct {
+    double *deviations;
+    double *roots;      /* of the misfit, with the signs of the differences */
+    double *influences; /* the differences, times the share that a loss leaves them */
+    double squares;     /* of the differences */
+    double forgiven, log_deviations, leverage;
+} rows_t;
+
+/* Also sets the block's scores and deviations, and what it counts of outliers and of counts. */
+static rows_t read_rows(noise_t *noise, int index, const residuals_t *r, double power) {
+    const block_t *b = &noise->blocks->items[index];
+    block_noise_t *n = &noise->of_blocks[index];
+    rows_t rows = {.deviations = vec_new(3 * (int)b->count)};
+    rows.roots = rows.deviations + b->count;
+    rows.influences = rows.roots + b->count;
+    for (size_t k = 0; k < b->count; k++) {
+        noise_point_t point = row_point(b, r, k);
+        double deviation = point.deviation * pow(row_weight(b, r, k), -power / 2);
+        double score = row_difference(b, r, k) / deviation, root = point.residual / deviation;
+        /* An event where next to none is expected is rare, but not as its difference would say. */
+        if (b->data.law.is_counts && fabs(score) > fabs(root) + OUTLIER)
+            score = copysign(fabs(root) + OUTLIER, score);
+
+        noise->scores[b->first + k] = score;
+        noise->deviations[b->first + k] = noise->weights[b->first + k] * deviation;
+        rows.deviations[k] = deviation;
+        rows.roots[k] = root;
+        rows.influences[k] = point.share * score;
+        rows.squares += score * score;
+        rows.log_deviations += law_log_deviation(&b->data, b->points[k], deviation);
+        rows.leverage += noise->leverages[b->first + k];
+        if (b->data.law.is_counts)
+            n->chi2_excess += fmin(1 / (deviation * deviation), (double)b->count);
+        if (b->data.loss != LOSS_SQUARES && fabs(score) > OUTLIER) {
+            rows.forgiven += score * score - OUTLIER;
+            n->outliers++;
+        }
+    }
+    return rows;
+}
+
+/* Without deviations, that at their likeliest level. NaN if the rows are not independent. */
+static double nll_of(const block_t *b, const block_noise_t *n, const rows_t *rows) {
+    if (!n->is_white || n->is_traced)
+        return NAN;
+    double count = (double)b->count;
+    double misfit = b->data.sigma ? vec_dot((int)b->count, rows->roots, rows->roots)
+                                  : count * (1 + log(rows->squares / count));
+    return misfit / 2 + rows->log_deviations + count * log(loss_normalizer(b->data.loss)) +
+           (b->transform ? b->transform->log_determinant(b->scan) : 0);
+}
+
+/* The factor on the rows' variances, without bias; NaN from too few points. */
+static double variance_of(const noise_t *noise, int index, const rows_t *rows, matrix_t basis) {
+    const block_t *b = &noise->blocks->items[index];
+    const block_noise_t *n = &noise->of_blocks[index];
+    if (b->data.law.is_fitted)
+        return n->independent / fmax(n->freedom, LEAST_FREEDOM);
+    if (b->data.sigma)
+        return 1;
+    if (n->freedom < LEAST_FREEDOM)
+        return NAN;
+    double removed =
+        n->is_traced && b->transform ? noise_variance_along(noise, index, basis) : rows->leverage;
+    return rows->squares / (double)b->count * n->independent /
+           fmax(n->independent - removed, LEAST_FREEDOM);
+}
+
+/* Hands a scan whose influences should have this variance to diagnosis.h. Changes the rows. */
+static void diagnose(noise_t *noise, int index, const residuals_t *r, rows_t *rows, matrix_t basis,
+                     double variance) {
+    const block_t *b = &noise->blocks->items[index];
+    const block_noise_t *n = &noise->of_blocks[index];
+    int count = (int)b->count;
+    double freedom = count - rows->leverage;
+    bool may_have_spike = n->is_white && b->data.loss == LOSS_SQUARES;
+    bool is_assumed_white = n->is_white && !n->is_traced && !noise->is_plain;
+    if (basis.rows && variance > 0 && (b->scan->estimates_independent || is_assumed_white)) {
+        const double *curve = b->transform ? NULL : r->values + b->first;
+        diagnosis_examine(
+            noise, index,
+            (fitted_scan_t){rows->influences, basis, freedom, curve, rows->deviations}, variance);
+    }
+    if (!may_have_spike)
+        return;
+    bool is_reweighted = growth_is_seen(n->growth);
+    double *scaled = is_reweighted ? rows->influences : rows->roots;
+    vec_scale(count, is_reweighted ? sqrt(count) / vec_norm(count, scaled) : 1 / n->level, scaled);
+    diagnosis_find_spike(noise, index, scaled, freedom);
+}
+
 /* Returns the block's -ln L. The basis has no entries if nothing was fitted. */
 static double estimate_block(noise_t *noise, int index, const residuals_t *r, matrix_t basis) {
     const block_t *b = &noise->blocks->items[index];
     block_noise_t *n = &noise->of_blocks[index];
-    double *scores = noise->scores + b->first;
-    double *deviations = noise->deviations + b->first;
-    double count = (double)b->count;
-    bool has_loss = b->data.loss != LOSS_SQUARES;
-    bool is_plain = noise->is_plain || !basis.rows;
+    int count = (int)b->count;
     *n = (block_noise_t){
         .points = b->scan ? 0 : count, .freedom = INFINITY, .widening = 1, .spike_chance = 1};
     for (size_t i = 0; b->scan && i < b->scan->points.count; i++)
         n->points += b->scan->points.weight[i] != 0;
 
-    /* The deviations as given, or else their shape, and what the residuals come to with those. */
     double power = b->data.sigma ? 0 : likeliest_power(b, r);
-    double squares = 0, losses = 0, log_deviations = 0, outliers = 0, neighbours = 0, leverage = 0;
-    double *influences = vec_new(3 * (int)b->count);
-    double *roots = influences + b->count, *given = roots + b->count;
-    for (size_t k = 0; k < b->count; k++) {
-        noise_point_t point = row_point(b, r, k);
-        double deviation = point.deviation * pow(row_weight(b, r, k), -power / 2);
-        given[k] = deviation;
-        scores[k] = row_difference(b, r, k) / deviation;
-        deviations[k] = noise->weights[b->first + k] * deviation;
-        /* An event where next to none is expected is rare, but not as its difference would say. */
-        roots[k] = point.residual / deviation;
-        if (b->data.law.is_counts && fabs(scores[k]) > fabs(roots[k]) + OUTLIER)
-            scores[k] = copysign(fabs(roots[k]) + OUTLIER, scores[k]);
-
-        influences[k] = point.share * scores[k];
-        neighbours += k ? influences[k] * influences[k - 1] : 0;
-        squares += scores[k] * scores[k];
-        losses += roots[k] * roots[k];
-        log_deviations += law_log_deviation(&b->data, b->points[k], deviation);
-        leverage += noise->leverages[b->first + k];
-        if (b->data.law.is_counts)
-            n->chi2_excess += fmin(1 / (deviation * deviation), count);
-        if (has_loss && fabs(scores[k]) > OUTLIER) {
-            outliers += scores[k] * scores[k] - OUTLIER;
-            n->outliers++;
-        }
-    }
-    double influence = vec_dot((int)b->count, influences, influences);
-    n->correlation = influence > 0 ? neighbours / influence : 0;
-    count_independent(n, b, is_plain);
-    n->chi2 = squares * n->chi2_terms / count;
-    n->forgiven = outliers * n->chi2_terms / count;
+    rows_t rows = read_rows(noise, index, r, power);
+    double influence = vec_dot(count, rows.influences, rows.influences);
+    if (influence > 0)
+        n->correlation = vec_dot(count - 1, rows.influences, rows.influences + 1) / influence;
+    count_independent(n, b, noise->is_plain || !basis.rows);
+    n->chi2 = b->data.sigma ? rows.squares * n->chi2_terms / count : NAN;
+    n->forgiven = rows.forgiven * n->chi2_terms / count;
     if (b->scan && n->is_traced)
         trace_points(noise, index, r, power);
-
-    double variance = 1;
-    double nll = losses / 2 + log_deviations + count * log(loss_normalizer(b->data.loss));
     if (!b->data.sigma || b->data.law.is_fitted)
-        n->freedom = n->independent - leverage;
-    if (b->data.law.is_fitted) {
-        variance = n->independent / fmax(n->freedom, LEAST_FREEDOM);
-    } else if (!b->data.sigma) {
-        n->chi2 = NAN;
-        double left =
-            n->independent -
-            (n->is_traced && b->transform ? noise_variance_along(noise, index, basis) : leverage);
-        variance = n->freedom < LEAST_FREEDOM
-                       ? NAN
-                       : squares / count * n->independent / fmax(left, LEAST_FREEDOM);
-        nll += count / 2 * (1 + log(squares / count)) - losses / 2;
-    }
-    if (!n->is_white || n->is_traced)
-        nll = NAN;
-    else if (b->transform)
-        nll += b->transform->log_determinant(b->scan);
+        n->freedom = n->independent - rows.leverage;
+    double nll = nll_of(b, n, &rows);
 
+    double variance = variance_of(noise, index, &rows, basis);
     double inflation = count / n->independent;
-    double seen = has_loss ? influence / fmax(1, count - leverage) : variance;
-    if (has_loss)
-        inflation *= fmax(seen / pow(mean_curvature(b, r), 2), 1 / LOSS_EFFICIENCY);
-    bool has_spikes = b->scan && n->is_white && !has_loss;
-    bool estimates = b->scan && b->scan->estimates_independent;
-    bool is_open_to_doubt = n->is_white && !n->is_traced && !is_plain;
-    if (b->scan && basis.rows && seen > 0 && (estimates || is_open_to_doubt)) {
-        const double *curve = b->transform ? NULL : r->values + b->first;
-        diagnosis_examine(noise, index,
-                          (fitted_scan_t){influences, basis, count - leverage, curve, given}, seen);
+    double of_influences = variance;
+    if (b->data.loss != LOSS_SQUARES) {
+        of_influences = influence / fmax(1, count - rows.leverage);
+        inflation *= fmax(of_influences / pow(mean_curvature(b, r), 2), 1 / LOSS_EFFICIENCY);
     }
     n->level = sqrt(variance);
-    vec_scale((int)b->count, sqrt(variance * inflation), deviations);
-    vec_scale((int)b->count, 1 / n->level, scores);
-    if (growth_is_seen(n->growth))
-        vec_copy((int)b->count, influences, roots);
-    vec_scale((int)b->count,
-              growth_is_seen(n->growth) ? sqrt(count) / vec_norm((int)b->count, roots)
-                                        : 1 / n->level,
-              roots);
-    if (has_spikes)
-        diagnosis_find_spike(noise, index, roots, count - leverage);
-    free(influences);
+    vec_scale(count, sqrt(variance * inflation), noise->deviations + b->first);
+    vec_scale(count, 1 / n->level, noise->scores + b->first);
+    if (b->scan)
+        diagnose(noise, index, r, &rows, basis, of_influences);
+    free(rows.deviations);
     return nll;
 }
 

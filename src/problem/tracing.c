@@ -34,9 +34,10 @@ void tracing_pull_back(const block_t *b, const double *deviations, const double 
                        double *of_points) {
     const scan_t *scan = b->scan;
     const double *row_deviations = b->transform ? b->data.sigma : deviations;
+    bool is_unit = b->transform && !b->data.sigma;
     double *of_data = vec_new((int)b->data.count);
     for (size_t k = 0; k < b->count; k++) {
-        double deviation = row_deviations ? row_deviations[b->points[k]] : 1;
+        double deviation = is_unit ? 1 : row_deviations[b->points[k]];
         of_data[b->points[k]] = deviation != 0 ? of_rows[k] / deviation : 0;
     }
     if (b->transform)

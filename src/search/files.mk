@@ -95,18 +95,19 @@ libfarm_a_SOURCES += \
 	src/search/uncertainty/draws.h \
 	src/search/uncertainty/evidence.c \
 	src/search/uncertainty/evidence.h \
-	src/search/uncertainty/intervals.c \
 	src/search/uncertainty/methods.h \
 	src/search/uncertainty/minima.c \
 	src/search/uncertainty/minima.h \
 	src/search/uncertainty/neighbours.c \
 	src/search/uncertainty/neighbours.h \
 	src/search/uncertainty/probes.c \
+	src/search/uncertainty/profiling.c \
 	src/search/uncertainty/quantities.c \
 	src/search/uncertainty/quantities.h \
 	src/search/uncertainty/report.c \
 	src/search/uncertainty/report.h \
 	src/search/uncertainty/rivals.c \
+	src/search/uncertainty/sampling.c \
 	src/search/uncertainty/whole.c \
 	src/search/uncertainty/whole.h
 

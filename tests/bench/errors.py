@@ -10,6 +10,7 @@ from common import Project, formula_calculator, table
 DECAY = "a * exp(-x / t) + b", {"a": 3, "t": 2.5, "b": 0.5}
 TWO_DECAYS = "a * exp(-x / t) + b * exp(-x / u)", {"a": 2, "t": 1, "b": 1, "u": 4}
 PEAK = "a * exp(-((x - m) / w)**2) + b", {"a": 1, "m": 4, "w": 1, "b": 0.2}
+PROFILE = {"uncertainty": "profile", "plain_errors": True}  # as lmfit has it
 
 
 def curve(formula, values, x):
@@ -48,7 +49,7 @@ def profiles():
         for seed in 1, 2:
             x, y = measure(formula, truth, s, seed)
             scans = [{"data": {"x": x, "i": y}}]
-            best, models, _ = fit(formula, from_nearby(truth, uncertainty="profile"), scans)
+            best, models, _ = fit(formula, from_nearby(truth, **PROFILE), scans)
             models -= fit(formula, from_nearby(truth), scans)[1] - 1
             calls = []
 

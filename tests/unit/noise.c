@@ -7,6 +7,7 @@
 
 #include "linalg/vector.h"
 #include "problem/compare.h"
+#include "problem/diagnosis.h"
 #include "problem/loss.h"
 #include "problem/problem.h"
 #include "problem/streaks.h"
@@ -166,6 +167,41 @@ TEST_LOOP(white_noise_correlated_noise_and_a_pattern_are_told_apart, 3) {
         ck_assert_double_eq_tol(found.correlation, memory, 0.05);
         ck_assert_double_eq_tol(power[0], 1 / pow(1 - memory, 2), 3);
     }
+}
+
+TEST_LOOP(each_kind_of_feature_is_found_with_its_height, FEATURE_KINDS) {
+    double residuals[POINTS], curve[POINTS], ones[POINTS];
+    vec_fill(POINTS, 1, ones);
+    for (int k = 0; k < POINTS; k++) {
+        curve[k] = 1 + k;
+        double shapes[] = {k < 12, exp(-pow(k - 25, 2) / 2), pow(k / (POINTS - 1.0), 3), 1};
+        residuals[k] = -4 * shapes[_i];
+    }
+    feature_t found[FEATURE_KINDS];
+    features_find(&(fitted_scan_t){residuals, {.rows = POINTS}, POINTS, curve, ones}, found);
+    ck_assert_double_eq_tol(found[_i].height, -4, 1e-6);
+    ck_assert_double_eq_tol(found[_i].gain, vec_dot(POINTS, residuals, residuals), 1e-3);
+    for (int k = 0; k < FEATURE_KINDS; k++) {
+        ck_assert(k == _i || found[k].gain < found[_i].gain);
+        free(found[k].shape);
+    }
+}
+
+TEST_LOOP(scans_lend_each_other_evidence_for_a_memory, 3) {
+    enum { SCANS = 9 };
+    static const scan_t scan;
+    block_t blocks[SCANS];
+    block_noise_t noises[SCANS];
+    for (int k = 0; k < SCANS; k++) {
+        blocks[k] = (block_t){.scan = &scan};
+        /* The others are white, correlated, or have a pattern. */
+        streaks_t others = {true, _i ? 20 : -3, .pattern = _i == 2 ? 40 : 0};
+        noises[k] = (block_noise_t){.points = POINTS,
+                                    .streaks = k ? others : (streaks_t){true, .evidence = 1.4}};
+    }
+    diagnosis_judge(&(noise_t){&(blocks_t){blocks, .scan_count = SCANS}, .of_blocks = noises});
+    ck_assert_double_eq_tol(noises[0].credence, ((double[]){0, 1, 0.5})[_i], 1e-9);
+    ck_assert_int_eq(noises[1].has_pattern, _i == 2);
 }
 
 static double small_counts(int k) {

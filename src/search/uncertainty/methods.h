@@ -11,7 +11,7 @@ extern const method_t jacobian_method;
 extern const method_t probes_method;
 /* Follows the analysis's suspects to their minima: rivals.c */
 extern const method_t rivals_method;
-/* For those kinds of `uncertainty`: intervals.c */
+/* For those kinds of `uncertainty`: profiling.c and sampling.c */
 extern const method_t profile_method, posterior_method;
 /* Whether parameters on their bounds need a profile for their limits, though none is asked for. */
 bool profile_is_needed(const analysis_t *analysis);

@@ -7,7 +7,9 @@
 
 /* The factor by which a rise of chi-square may be less than the Jacobian foresees. */
 static const double LEEWAY = 4;
-/* Of a parameter's size. */
+/* The errors by which a point must be away to be worth a model. */
+static const double APART = 2;
+/* Values are the same within this share of a parameter's size. */
 static const double SAME_VALUE = 0.02;
 
 /* With what was fitted to it; for the caller to free. */
@@ -54,7 +56,8 @@ int minima_farthest_axis(const analysis_t *a, const known_model_t *model, double
     return axis;
 }
 
-/* By how much the objective varies for reasons that do not matter. */
+/* A change of the objective that counts for nothing: the variance of a residual, and the
+ * calculator's noise. */
 static double slack_of(const linearization_t *linear) {
     return linear->at.objective / (double)linear->at.residuals.count + linear->blur;
 }
@@ -157,7 +160,7 @@ void minima_suspect_cheap(analysis_t *a) {
         for (int i = 0; i < model->parameter_count; i++)
             if (model->parameters[i].kind == PARAMETER_FITTED)
                 values[i].number = *number++;
-        if (pow(errors_away(a, values, NULL), 2) > LEEWAY)
+        if (errors_away(a, values, NULL) > APART)
             analysis_suspect(a, values);
     }
     free(values);

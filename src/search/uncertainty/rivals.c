@@ -13,6 +13,7 @@ static const double WORTH_A_DESCENT = 0.05;
 static const double TOLERANCE = 0.02;
 /* That Jacobian is not the suspect's own, and may fail to see this share of what it can gain. */
 static const double UNSEEN_SHARE = 0.05;
+static const double MOSTLY = 0.5;
 
 typedef struct {
     known_model_t lowest;
@@ -27,8 +28,8 @@ typedef struct {
     int rounds;
 } rivals_t;
 
-/* The cheap parameters of a high suspect have been fitted already, and so have the scales. What
- * they seem to promise, such as to bring back a peak that has been put elsewhere, does not count.
+/* Far above the minimum, the promise must come mostly from the searched parameters. The cheap ones
+ * and the scales are at their best there already, so what the Jacobian promises for them is false.
  */
 static bool is_promising(const analysis_t *a, const outcome_t *outcome) {
     matrix_t by_searched = a->linear->fit;
@@ -41,10 +42,10 @@ static bool is_promising(const analysis_t *a, const outcome_t *outcome) {
     free(shift);
     if (rise < HOPELESS_RISE)
         return gain > WORTH_A_DESCENT;
-    return share > 0.5 && rise - gain < fmax(HOPELESS_RISE, UNSEEN_SHARE * rise);
+    return share > MOSTLY && rise - gain < fmax(HOPELESS_RISE, UNSEEN_SHARE * rise);
 }
 
-static void hear(rivals_t *r, suspect_t *s, int index) {
+static void take_result(rivals_t *r, suspect_t *s, int index) {
     whole_t *w = &r->whole;
     const batch_t *b = &w->batch;
     const outcome_t *outcome = &b->outcomes[index];
@@ -86,7 +87,7 @@ static void advance(void *state) {
     suspect_t *end = r->suspects + r->count;
     for (suspect_t *s = r->suspects; s < end; s++)
         for (int k = 0; k < s->count; k++)
-            hear(r, s, s->first + k);
+            take_result(r, s, s->first + k);
     long left = b->context->allowance - b->first_model - b->count;
     batch_clear(b);
     for (suspect_t *s = r->suspects; s < end; s++)
