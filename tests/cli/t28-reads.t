@@ -341,7 +341,10 @@ test_expect_success WATCH 'a task may run taskfarm itself' '
     best p ".objective == 7"
 '
 
-test_expect_success WATCH,ROOT 'a setuid program keeps its privileges' '
+# An MPI in the home directory of root is closed to other users.
+if ! ldd "$builddir/taskfarm" | grep -q "=> $(getent passwd 0 | cut -d: -f6)/"; then test_set_prereq OPEN_LIBRARIES; fi
+
+test_expect_success WATCH,ROOT,OPEN_LIBRARIES 'a setuid program keeps its privileges' '
     home=$(mktemp -d /tmp/taskfarm-test.XXXXXX) &&
     test_when_finished "rm -rf $home" &&
     cp "$builddir/taskfarm" "$(command -v id)" "$home" &&

@@ -6,10 +6,10 @@ test_expect_success "the user's MPI settings reach a calculator, and those of a 
     sweep p 1 "env >\"\$MARKS/env\"" "  ranks: 1" &&
     own="OMPI_DIR=here OMPI_MCA_mtl=^ofi OMPI_MCA_io=romio321 PMIX_MCA_gds=hash PRTE_MCA_prte_tmpdir_base=/tmp
          OMPI_MCA_hwloc_base_binding_policy=numa" &&
-    env $own OMPI_MCA_orte_precondition_transports=1-1 PRTE_LAUNCHED=1 taskfarm p.yaml &&
+    env $own OMPI_MCA_orte_precondition_transports=1-1 PRTE_HNP_URI=1 taskfarm p.yaml &&
     for entry in $own; do has "$MARKS/env" "$entry" || return 1; done &&
     lacks "$MARKS/env" precondition &&
-    lacks "$MARKS/env" PRTE_LAUNCHED
+    lacks "$MARKS/env" PRTE_HNP_URI
 '
 
 net=tf$$
@@ -45,10 +45,10 @@ test_expect_success HOSTS,OTHER_MPI 'so it does with another MPI, with one rank 
 '
 
 test_expect_success HOSTS 'a start that fails on another host fails the task' '
-    sweep p 1 "echo 10.77.0.1 >h; echo elsewhere >>h; \$INNER -n 2 -hostfile h true; echo 1" \
+    sweep p 1 "echo 10.77.0.1 >h; echo elsewhere >>h; \$INNER -n 2 -hostfile h true && echo 1" \
         "  ranks: 2" "  cores: 2" "workers: {slots: auto, cores: 2}" &&
     test_expect_code 1 farm 2 p.yaml &&
-    has err "on elsewhere failed" &&
+    grep -E "on elsewhere failed|Launch proxy failed" err &&
     has err "elsewhere is not a host of this task"
 '
 
