@@ -140,9 +140,10 @@ static int find_calculations(count_t *s, const char *cut, err_t *err) {
     return rc;
 }
 
-static void note_finished(void *finished, long model) {
-    while ((long)((buf_t *)finished)->len <= model)
-        buf_putc(finished, (long)((buf_t *)finished)->len == model);
+static void note_finished(void *context, long model) {
+    buf_t *finished = context;
+    while ((long)finished->len <= model)
+        buf_putc(finished, (char)(finished->len == (size_t)model));
 }
 
 static int note_begun(void *begun, const task_record_t *task) {
