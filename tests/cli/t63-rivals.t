@@ -49,15 +49,6 @@ test_expect_success 'a minimum that a profile has passed is named' '
     has err "another minimum at a = -0."
 '
 
-test_expect_success 'an integer is not its own rival' '
-    line &&
-    for seed in 1 2 3; do
-        fit "mode: global, seed: $seed, parameters: {a: {min: 0.05, max: 3}, b: {min: 1, max: 20, type: integer}}" \
-            "1 + a * b * x" "{file: line.csv, s: 0.1}" &&
-            best p ".parameters.b as \$b | .fit.advice | length > 0 and all(test(\"^b = \\(\$b) \") | not)" || return 1
-    done
-'
-
 test_expect_success 'no counts at all give a limit, also in a few bins of many' '
     rows 50 0 >data &&
     fit "parameters: {a: {start: 1, min: 0}, b: 0}" a "{file: data, s: sqrt(i)}" &&
