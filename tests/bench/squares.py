@@ -4,6 +4,7 @@ A problem is solved when all but tau of the possible gain is made, within 100 (n
 arguments INDEX KIND SEED, this file is the calculator.
 """
 
+import os
 import sys
 from multiprocessing import Pool
 
@@ -12,7 +13,11 @@ import numpy as np
 from common import Project, serve, table
 
 PROBLEMS = list(more_wild.problems())
-KINDS = {"exact": [0], "six digits": [0], "noisy": [1, 2, 3]}
+KINDS = {
+    "exact": [0],
+    "six digits": [0],
+    "noisy": range(1, 1 + int(os.environ.get("BENCH_SEEDS", "3"))),
+}
 NOISE = 1e-3
 np.seterr(all="ignore")
 
