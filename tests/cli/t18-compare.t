@@ -280,12 +280,12 @@ test_expect_success 'cheap parameters keep to bounds and constraints, under any 
 
 test_expect_success 'a search with cheap parameters is the same on any ranks and across stops' '
     line_fit "i + offset" cmaes &&
-    farm 1 p.yaml --set limits.models=24 &&
+    farm 1 p.yaml --set model.population=4 --set limits.models=24 &&
     outcomes p >whole &&
     rm -r p.out &&
     : >"$MARKS/runs" &&
-    farm 3 p.yaml --set limits.models=9 &&
-    farm 2 p.yaml --set limits.models=24 -j 3 &&
+    farm 3 p.yaml --set model.population=4 --set limits.models=9 &&
+    farm 2 p.yaml --set model.population=4 --set limits.models=24 -j 3 &&
     has out "resuming after 9 models" &&
     outcomes p >pieces &&
     test_cmp whole pieces
