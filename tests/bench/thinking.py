@@ -60,7 +60,7 @@ def main():
     seconds, models = replay_time("global", 10, 1000)
     print(f"global: {1000 * seconds / len(models):.1f} ms a model, over {len(models)}")
 
-    seconds, models = replay_time("least-squares", 300, 2000)
+    seconds, models = replay_time("least-squares", 300, 700)
     points = np.array([list(model.values()) for model in models])
     steps = np.sum((points[1:] != points[:-1]).sum(axis=1) > 2)
     print(f"least-squares: {seconds / steps:.2f} s a step, over {steps}")
