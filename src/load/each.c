@@ -6,7 +6,7 @@
 #include "util/dict.h"
 #include "util/text.h"
 
-/* Each reads the whole file. */
+/* Each looks for its rows in the whole table. */
 enum { MAX_EACH = 2000 };
 
 const char *load_each_column(const ynode_t *item) {

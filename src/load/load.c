@@ -7,6 +7,7 @@
 #include "load/costs.h"
 #include "load/entries.h"
 #include "load/file_parameter.h"
+#include "load/measurement.h"
 #include "load/model.h"
 #include "load/model_table.h"
 #include "load/names.h"
@@ -107,6 +108,7 @@ static void load_data(loader_t *l) {
                         "or several projects",
                         MAX_TOTAL_POINTS);
     }
+    load_measurements_end(l);
 }
 
 /* A stage runs only if those before it have succeeded, and may rely on what they have set. */

@@ -14,7 +14,8 @@ typedef struct {
     arena_t *arena; /* owns all that is loaded */
     err_t *err;
     bool failed;
-    int expressions; /* so far, of those that count towards MAX_EXPRESSIONS */
+    int expressions;               /* so far, of those that count towards MAX_EXPRESSIONS */
+    struct last_table *last_table; /* of measurement.c; or NULL */
 } loader_t;
 
 /* Fails at a location in a document. The arguments may point into the present error. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/json.h"
 #include "load/deviations.h"
 #include "load/each.h"
 #include "load/extra.h"
@@ -326,6 +327,44 @@ static void read_table(points_t *p, extraction_t *what, scan_t *scan) {
     scan->reading = arena_own(l->arena, buf_take(&reading));
 }
 
+/* The scans of one `each` mostly read the same table, which is parsed only once. */
+struct last_table {
+    table_t *table;
+    const ynode_t *node; /* the scans' settings */
+    buf_t choices;       /* what their templates came to */
+};
+
+void load_measurements_end(loader_t *l) {
+    if (!l->last_table)
+        return;
+    table_destroy(l->last_table->table);
+    buf_free(&l->last_table->choices);
+    free(l->last_table);
+    l->last_table = NULL;
+}
+
+/* The table lasts until the next call. */
+static const table_t *parse_table(const points_t *p, const buf_t *bytes, const table_form_t *form) {
+    buf_t choices = {0};
+    json_put_string(&choices, "file", form->name);
+    json_put_string(&choices, "after", form->after);
+    json_put_string(&choices, "until", form->until);
+    for (int k = 0; k < form->wanted_count; k++) {
+        json_put_string(&choices, "header", form->wanted[k].header);
+        json_put_long(&choices, "position", form->wanted[k].position);
+    }
+    loader_t *l = p->loader;
+    const struct last_table *last = l->last_table;
+    if (last && last->node == p->node && streq(last->choices.data, choices.data)) {
+        buf_free(&choices);
+        return last->table;
+    }
+    load_measurements_end(l);
+    struct last_table next = {table_parse(bytes->data, bytes->len, form, l->err), p->node, choices};
+    l->last_table = xmemdup(&next, sizeof next);
+    return next.table;
+}
+
 void load_measurement(points_t *p, const ynode_t *file, scan_t *scan) {
     static const column_t intensity = {.name = "i", .header = "i"};
     loader_t *l = p->loader;
@@ -357,11 +396,9 @@ void load_measurement(points_t *p, const ynode_t *file, scan_t *scan) {
         form.time.offset = 0;
     if (!form.encoding)
         form.encoding = stored_encoding(l->project, bytes);
-    table_t *table = table_parse(bytes->data, bytes->len, &form, l->err);
-    what.table = table;
-    if (loader_check(l, table != NULL))
+    what.table = parse_table(p, bytes, &form);
+    if (loader_check(l, what.table != NULL))
         read_table(p, &what, scan);
-    table_destroy(table);
     if (l->failed)
         return;
     stored_note_measurement(p, scan);

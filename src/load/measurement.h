@@ -5,5 +5,7 @@
 #include "load/points.h"
 
 void load_measurement(points_t *points, const ynode_t *file, scan_t *scan);
+/* Call it after the last scan. */
+void load_measurements_end(loader_t *l);
 
 #endif

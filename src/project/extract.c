@@ -114,6 +114,10 @@ static int evaluate(formula_t *f, size_t row, double *result, err_t *err) {
     return 0;
 }
 
+static bool is_own_row(const extraction_t *what, int owner, size_t row) {
+    return !what->own_header || streq(table_cell(what->table, row, owner), what->own_text);
+}
+
 static int choose_rows(const extraction_t *what, extract_t *out, err_t *err) {
     formula_t where;
     if (bind_formula(what, out, what->where, (row_choice_t){.count = table_rows(what->table)},
@@ -123,9 +127,12 @@ static int choose_rows(const extraction_t *what, extract_t *out, err_t *err) {
     int owner = what->own_header ? table_find(what->table, &owners, err) : 0;
     if (owner < 0)
         return -1;
-    out->rows = arena_calloc(&out->arena, table_rows(what->table), sizeof *out->rows);
+    size_t own_rows = 0;
+    for (size_t row = 0; row < table_rows(what->table); row++)
+        own_rows += is_own_row(what, owner, row);
+    out->rows = arena_calloc(&out->arena, own_rows, sizeof *out->rows);
     for (size_t row = 0; row < table_rows(what->table); row++) {
-        if (what->own_header && !streq(table_cell(what->table, row, owner), what->own_text))
+        if (!is_own_row(what, owner, row))
             continue;
         double holds = 1;
         if (what->where && evaluate(&where, row, &holds, err) < 0)

@@ -91,7 +91,7 @@ def backup():
     ideal = count / (slots * (HOSTS - 1 + 0.1))
     for wanted in False, True:
         settings = sweep(
-            count, "[ $(hostname) = 10.77.0.4 ] && exec sleep 10; sleep 1", backup=wanted
+            count, "[ $(hostname) = 10.77.0.4 ] && exec sleep 10; sleep 1 # {{ x }}", backup=wanted
         )
         with hosts() as launcher, Project(settings) as project:
             begin = time.time()
@@ -110,7 +110,7 @@ def proportional_memory(pid):
 
 def large(ranks=256):
     workers = ranks - 1
-    with Project(sweep(20 * workers, ["sleep", "1"])) as project:
+    with Project(sweep(20 * workers, ["sleep", "1"], reuse=False)) as project:
         begin = time.time()
         run = subprocess.Popen(project.command(ranks), stderr=subprocess.DEVNULL)
         status = project.dir / "bench.out" / "status.json"

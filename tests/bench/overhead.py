@@ -91,7 +91,7 @@ def persistent():
 
 def sleeping():
     for ranks, slots in (65, 1), (4, 16):
-        with Project(sweep(640, ["sleep", "1"])) as project:
+        with Project(sweep(640, ["sleep", "1"], reuse=False)) as project:
             project.run(ranks, "-j", str(slots))
             print(f"64 slots as {ranks} ranks: {project.busy(64):.1%} busy", flush=True)
 
