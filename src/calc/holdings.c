@@ -26,7 +26,7 @@ static bool parse_id(const char *text, size_t length, task_id_t *id) {
 
 /* Takes a path from the study's directory apart: PROJECT_ID.NAME,
  * or ID/NAME for a failed task. Returns false if it has another form. */
-static bool split_path(const char *path, holding_t *file) {
+static bool split_path(const char *path, held_file_t *file) {
     size_t first = strcspn(path, "/");
     if (file->place == LAYOUT_FAILED) {
         file->name = path + first;
@@ -48,7 +48,7 @@ static bool ends_line(unsigned char byte) {
 }
 
 /* The caller frees it. */
-static char *line_of(const holding_t *file) {
+static char *line_of(const held_file_t *file) {
     buf_t line = {0};
     buf_printf(&line, "%lld %lld.%09ld ", (long long)file->status->st_size,
                (long long)file->status->st_mtim.tv_sec, file->status->st_mtim.tv_nsec);
@@ -86,7 +86,7 @@ static void list_file(void *context, const char *path, const char *name,
     (void)path;
     arrival_t *arrival = context;
     char *whole = name ? path_join(arrival->top, name) : xstrdup(arrival->top);
-    holding_t file = {.place = arrival->place, .status = status};
+    held_file_t file = {.place = arrival->place, .status = status};
     if (!S_ISDIR(status->st_mode) && split_path(whole, &file)) {
         char *line = line_of(&file);
         buf_printf(&arrival->lines, "%s\n", line);
@@ -239,7 +239,7 @@ typedef struct {
     layout_entry_t place;
     bool has_spared; /* so the lists are needed again */
 
-    bool (*is_of_task)(void *context, const holding_t *file);
+    bool (*is_of_task)(void *context, const held_file_t *file);
     void *context;
     buf_t adopted;
 } walk_t;
@@ -247,7 +247,7 @@ typedef struct {
 static void adopt(void *context, const char *path, const char *name, const struct stat *status) {
     (void)path;
     walk_t *walk = context;
-    holding_t file = {.place = walk->place, .status = status};
+    held_file_t file = {.place = walk->place, .status = status};
     if (S_ISDIR(status->st_mode) || !split_path(name, &file))
         return;
     char *line = line_of(&file);
@@ -259,7 +259,7 @@ static void adopt(void *context, const char *path, const char *name, const struc
 }
 
 void holdings_adopt(holdings_t *h, long study, const char *project,
-                    bool (*is_of_task)(void *, const holding_t *), void *context) {
+                    bool (*is_of_task)(void *, const held_file_t *), void *context) {
     for (int i = 0; i < COUNT_OF(listed_places); i++) {
         walk_t walk = {.holdings = h,
                        .study = study,
@@ -291,7 +291,7 @@ static bool is_ours(const walk_t *walk, const char *name, const struct stat *sta
         return dirs_is_work(name);
     if (fnmatch("@(" VIEWS_LIST "|" BEST_LISTS_DIR "/+([0-9]))", name, FNM_EXTMATCH) == 0)
         return true;
-    holding_t file = {.place = walk->place, .status = status};
+    held_file_t file = {.place = walk->place, .status = status};
     if (!split_path(name, &file) || !has_line(walk->holdings, line_of(&file)))
         return false;
     return walk->place == LAYOUT_FAILED ||

@@ -51,10 +51,10 @@ typedef struct {
     size_t prefix;    /* the length of the project's name before the id */
     const char *name; /* what follows the id */
     const struct stat *status;
-} holding_t;
+} held_file_t;
 /* Lists the name of such a study's project, and its unlisted files that the caller vouches for. */
 void holdings_adopt(holdings_t *holdings, long study, const char *project,
-                    bool (*is_of_task)(void *context, const holding_t *file), void *context);
+                    bool (*is_of_task)(void *context, const held_file_t *file), void *context);
 
 /* Adds what may go to `bytes`, and the rest to `left`. Take the latest study first, since its links
  * rest on the lists of earlier ones. */

@@ -5,6 +5,7 @@
 
 #include "calc/keep.h"
 #include "data/number.h"
+#include "dispatch/run_record.h"
 #include "report/view.h"
 #include "util/clock.h"
 #include "util/percent.h"
@@ -17,7 +18,7 @@ static const double COPIED_BYTES_PER_SECOND = 1e7;
 typedef struct {
     store_t *store;
     study_t study;
-    bool is_read;
+    bool lacks_lists, is_read;
     project_t *project; /* NULL if it cannot be loaded */
     double last_end;    /* of any task */
 
@@ -59,8 +60,10 @@ static bool is_asked_for(const project_t *project, const char *label_name) {
     return is_asked;
 }
 
-static bool is_of_task(void *context, const holding_t *file) {
+static bool is_of_task(void *context, const held_file_t *file) {
     provenance_t *p = context;
+    if (!p->lacks_lists)
+        return false;
     err_t ignored;
     if (!p->is_read) {
         p->project = view_project(&(view_t){.store = p->store, .study = &p->study}, &ignored);
@@ -83,8 +86,19 @@ static bool is_of_task(void *context, const holding_t *file) {
            written <= p->last_end + AT_ONCE + copying;
 }
 
+static bool was_begun_without_lists(store_t *store, long study) {
+    buf_t runs = {0};
+    err_t ignored;
+    int rc = store_get_artefact(store, study, ARTEFACT_RUNS, &runs, &ignored);
+    cJSON *first = json_parse(buf_text(&runs), strcspn(buf_text(&runs), "\n"), &ignored);
+    bool is_old = rc == 0 && strverscmp(json_get_string(first, "taskfarm", "0"), "0.3") < 0;
+    cJSON_Delete(first);
+    buf_free(&runs);
+    return is_old;
+}
+
 void provenance_adopt(store_t *store, long study, holdings_t *holdings) {
-    provenance_t p = {.store = store};
+    provenance_t p = {.store = store, .lacks_lists = was_begun_without_lists(store, study)};
     err_t ignored;
     if (store_get_study(store, STUDY_BY_ID, number_text((double)study).text, &p.study, &ignored) ==
             0 &&

@@ -1,5 +1,6 @@
-/* Tells by the stored times of a study's tasks whether a file that no list of calc/holdings.h has
- * is a task's. Release 0.2 made no lists, and a run that is killed leaves some files out. */
+/* Releases before 0.3 made none of the lists of calc/holdings.h. For the studies that they began,
+ * this tells by the stored times of the tasks whether a file is a task's. That is a guess, so in
+ * any other study a file that no list has stays. */
 #ifndef TASKFARM_CLI_PROVENANCE_H
 #define TASKFARM_CLI_PROVENANCE_H
 

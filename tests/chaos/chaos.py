@@ -89,8 +89,9 @@ def calm_run(study):
 
 def await_moment(study, moment, work_left):
     """`work_left` is in bytes of notes."""
+    # Hydra hangs any MPI program if it gets a signal before it has started the ranks.
+    wait_until(lambda: study.job.has_ended() or study.job.rank(0), PATIENCE)
     if moment == "start-up":
-        wait_until(lambda: study.job.has_ended() or study.job.rank(0), PATIENCE)
         wait_until(study.job.has_ended, study.random.uniform(0, 0.3))
     elif moment == "the end":
         study.await_bytes(0.98 * work_left)

@@ -86,6 +86,9 @@ class Job:
     def land(self, seconds):
         """Returns whether the job, and all that it started, ended by themselves."""
         ended = wait_until(lambda: self.has_ended() and not self.everyone(), seconds)
+        if not ended:
+            pids = ",".join(map(str, self.everyone()))
+            subprocess.run(["ps", "-Lo", "pid,ppid,stat,wchan:24,args", "-p", pids], check=False)
         while self.send(signal.SIGKILL, self.everyone()):
             time.sleep(POLL)
         self.process.wait()

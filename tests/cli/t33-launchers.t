@@ -6,10 +6,10 @@ test_expect_success "the user's MPI settings reach a calculator, and those of a 
     sweep p 1 "env >\"\$MARKS/env\"" "  ranks: 1" &&
     own="OMPI_DIR=here OMPI_MCA_mtl=^ofi OMPI_MCA_io=romio321 PMIX_MCA_gds=hash PRTE_MCA_prte_tmpdir_base=/tmp
          OMPI_MCA_hwloc_base_binding_policy=numa" &&
-    env $own OMPI_MCA_orte_precondition_transports=1-1 PRTE_HNP_URI=1 taskfarm p.yaml &&
+    env $own OMPI_MCA_orte_precondition_transports=1-1 PRTE_SHARED_FS=1 taskfarm p.yaml &&
     for entry in $own; do has "$MARKS/env" "$entry" || return 1; done &&
     lacks "$MARKS/env" precondition &&
-    lacks "$MARKS/env" PRTE_HNP_URI
+    lacks "$MARKS/env" PRTE_SHARED_FS
 '
 
 net=tf$$

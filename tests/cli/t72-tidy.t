@@ -130,7 +130,10 @@ for lists in with without; do
         sweep p 3 "echo {{ x }} | tee made; [ {{ x }} != 3 ]" "  output: number" \
             "keep: {files: {all: {match: made}}}" &&
         test_expect_code 1 taskfarm p.yaml &&
-        if [ $lists = without ]; then rm p.out/files/1/.kept p.out/failed/1/.2_*; fi &&
+        if [ $lists = without ]; then
+            rm p.out/files/1/.kept p.out/failed/1/.2_* &&
+            sqlite3 p.out/results.sqlite "DELETE FROM artefact_rows WHERE name = '\''runs'\''"
+        fi &&
         edited=p.out/files/1/p_1_0_0_0_0.made && echo 7 >$edited && touch -d "1 second" $edited &&
         cp -p p.out/files/1/p_0_0_0_0_0.made p.out/files/1/p_0_0_0_0_0.made.bak &&
         touch -d 2020-01-01 p.out/failed/1/2_0_0_0_0/notes &&
@@ -142,6 +145,14 @@ for lists in with without; do
             "./1/p_0_0_0_0_0.made.bak ./1/p_1_0_0_0_0.made ./2/p_1_0_0_0_0.made ./3/p_0_0_0_0_0.made"
     '
 done
+
+test_expect_success 'clean leaves a note among the files of a failed task, however soon it was made' '
+    sweep p 1 "echo >made; false" &&
+    test_expect_code 1 taskfarm p.yaml &&
+    (cd p.out/failed/1/0_0_0_0_0 && touch -r made notes) &&
+    test_expect_code 1 taskfarm p.yaml --fresh && taskfarm clean p.yaml --yes &&
+    equal "$(files p.out/failed/1)" ./0_0_0_0_0/notes
+'
 
 test_expect_success 'clean leaves a file that the user adds while the study runs' '
     sweep p 2 "echo >made; $(gated 1)" "keep: {files: {all: {match: made}}}" &&
